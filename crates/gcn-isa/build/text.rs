@@ -1,0 +1,56 @@
+//! The lines of the table files, each with its place for error messages.
+
+use std::fmt::Display;
+
+/// A fault in the table, as `FILE:LINE: message`.
+pub type Fault = String;
+
+#[derive(Clone)]
+pub struct Line {
+    file: String,
+    number: usize,
+    pub text: String,
+}
+
+impl Line {
+    pub fn words(&self) -> Vec<&str> {
+        self.text.split_whitespace().collect()
+    }
+
+    pub fn place(&self) -> String {
+        format!("table/{}:{}", self.file, self.number)
+    }
+
+    pub fn fault(&self, message: impl Display) -> Fault {
+        format!("{}: {message}", self.place())
+    }
+
+    /// A decimal or `0x` number.
+    pub fn number(&self, word: &str) -> Result<u64, Fault> {
+        match word.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16),
+            None => word.parse(),
+        }
+        .map_err(|_| self.fault(format!("`{word}` is not a number")))
+    }
+}
+
+/// The lines of `table/FILE` that are left after comments are removed.
+pub fn read(file: &str) -> Result<Vec<Line>, Fault> {
+    let text = std::fs::read_to_string(format!("table/{file}")).map_err(|e| format!("table/{file}: {e}"))?;
+    Ok(split(file, &text))
+}
+
+pub fn split(file: &str, text: &str) -> Vec<Line> {
+    text.lines()
+        .enumerate()
+        .map(|(index, line)| (index + 1, line.split('#').next().unwrap_or("").trim_end()))
+        .filter(|(_, line)| !line.is_empty())
+        .map(|(number, line)| Line { file: file.to_owned(), number, text: line.to_owned() })
+        .collect()
+}
+
+/// `sgpr-init-bug` or `sgpr_init_bug` as `SgprInitBug`.
+pub fn camel_case(name: &str) -> String {
+    name.split(['-', '_']).filter(|part| !part.is_empty()).map(|part| part[..1].to_uppercase() + &part[1..]).collect()
+}
