@@ -1,0 +1,1 @@
+//! Internal to `gcn-toolchain`. Kernel headers, descriptors, notes and metadata.

@@ -1,0 +1,1 @@
+//! Internal to `gcn-toolchain`. Listings, reports and recovered source.

@@ -1,0 +1,1 @@
+//! Internal to `gcn-toolchain`. AMD GPU ELF objects and their containers.

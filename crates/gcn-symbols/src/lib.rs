@@ -1,0 +1,1 @@
+//! Internal to `gcn-toolchain`. The symbol table.

@@ -1,0 +1,1 @@
+//! Internal. What the three command lines share: arguments, files and exit status.
