@@ -1,1 +1,21 @@
 //! Internal to `gcn-toolchain`. AMD GPU ELF objects and their containers.
+//!
+//! [`Object`] is the one model: [`Object::parse`] borrows it from a file and [`Object::write`] makes a file of it.
+
+mod error;
+mod header;
+mod model;
+mod note;
+mod read;
+mod relocation;
+mod section;
+mod write;
+
+pub use error::Error;
+pub use gcn_symbols::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
+pub use header::{CodeObjectVersion, FileKind, Header, OsAbi};
+pub use model::{Group, Object, Segment, SegmentFlags, SegmentKind};
+pub use note::{Note, notes};
+pub use relocation::{Relocation, RelocationFormat, RelocationKind};
+pub use section::{Contents, Section, SectionFlags, SectionKind};
+pub use write::{MAX_FILE_SIZE, encode_relocation, encode_symbol};

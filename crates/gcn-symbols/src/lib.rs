@@ -1,1 +1,7 @@
-//! Internal to `gcn-toolchain`. The symbol table.
+//! Internal to `gcn-toolchain`. Symbols, their attributes, and the rules that choose between definitions.
+
+mod symbol;
+mod table;
+
+pub use symbol::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
+pub use table::{NameTable, Precedence, precedence};

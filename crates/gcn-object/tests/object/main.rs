@@ -1,0 +1,3 @@
+//! Objects and containers, written and read back.
+
+mod elf;
