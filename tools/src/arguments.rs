@@ -1,0 +1,79 @@
+//! From the words of a command line to a tool's options.
+
+use crate::{Failure, stream_output};
+use clap::{Arg, ArgAction, Command, value_parser};
+use clap_complete::Shell;
+use std::ffi::OsString;
+use std::path::Path;
+
+/// How deep response files may name each other.
+const MAX_NESTING: usize = 16;
+
+/// `None` when the command line asked for completions or the man page, which have then been printed.
+pub(crate) fn parse<Cli: clap::Parser>(
+    rewrite: impl FnOnce(Vec<OsString>) -> Result<Vec<OsString>, Failure>,
+) -> Result<Option<Cli>, Failure> {
+    let mut words = Vec::new();
+    expand(std::env::args_os().skip(1).collect(), 0, &mut words)?;
+    let mut command = with_documentation_options(Cli::command());
+    let name = command.get_name().to_owned();
+    let words = add_second_dashes(&command, rewrite(words)?);
+    let words = std::iter::once(name.clone().into()).chain(words);
+    let mut matches = command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit());
+    let mut text = Vec::new();
+    if let Some(&shell) = matches.get_one::<Shell>("completions") {
+        clap_complete::generate(shell, &mut command, name, &mut text);
+    } else if matches.get_flag("man") {
+        clap_mangen::Man::new(command).render(&mut text)?;
+    } else {
+        return Ok(Some(Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit())));
+    }
+    stream_output(Path::new("-"), |stream| Ok(stream.write_all(&text)?)).map(|()| None)
+}
+
+fn with_documentation_options(command: Command) -> Command {
+    let option = |name, help| Arg::new(name).long(name).help(help).exclusive(true).help_heading("Installation");
+    command
+        .arg(
+            option("completions", "Print completions for a shell")
+                .value_name("SHELL")
+                .value_parser(value_parser!(Shell)),
+        )
+        .arg(option("man", "Print the man page").action(ArgAction::SetTrue))
+}
+
+/// Replaces each `@file` by the words in that file.
+fn expand(words: Vec<OsString>, depth: usize, expanded: &mut Vec<OsString>) -> Result<(), Failure> {
+    for word in words {
+        let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
+            expanded.push(word);
+            continue;
+        };
+        let problem = |problem: &dyn std::fmt::Display| Failure::Usage(format!("response file {path}: {problem}"));
+        if depth == MAX_NESTING {
+            return Err(problem(&format_args!("nested more than {MAX_NESTING} deep; does it name itself?")));
+        }
+        let text = std::fs::read_to_string(path).map_err(|error| problem(&error))?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let inner = shlex::split(&text).ok_or_else(|| problem(&"a quote is not closed"))?;
+        expand(inner.into_iter().map(OsString::from).collect(), depth + 1, expanded)?;
+    }
+    Ok(())
+}
+
+/// Turns `-mcpu=gfx900` into `--mcpu=gfx900`, as LLVM's and GNU's tools take both.
+fn add_second_dashes(command: &Command, mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_long = |name: &str| {
+        let has_name = |option: &Arg| {
+            option.get_long() == Some(name) || option.get_all_aliases().is_some_and(|names| names.contains(&name))
+        };
+        matches!(name, "help" | "version") || name.len() > 1 && command.get_arguments().any(has_name)
+    };
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        let text = word.to_string_lossy();
+        if text.strip_prefix('-').and_then(|option| option.split('=').next()).is_some_and(is_long) {
+            *word = ["-".as_ref(), word.as_os_str()].into_iter().collect();
+        }
+    }
+    words
+}
