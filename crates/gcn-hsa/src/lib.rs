@@ -1,1 +1,17 @@
-//! Internal to `gcn-toolchain`. Kernel headers, descriptors, notes and metadata.
+//! Internal to `gcn-toolchain`. What the HSA runtime reads beside the code: kernel headers, descriptors, notes and
+//! metadata, each from source to bytes and back.
+
+mod bits;
+mod descriptor;
+mod error;
+mod kernel_code;
+pub mod metadata;
+mod note;
+mod reference;
+pub mod resources;
+
+pub use descriptor::{Descriptor, DescriptorBuilder, DescriptorError, DescriptorField, DescriptorRules, Directive};
+pub use error::Error;
+pub use kernel_code::{KernelCode, KernelCodeField, LegacyVersion};
+pub use note::{IsaNote, Note, NoteKind};
+pub use reference::field_reference;

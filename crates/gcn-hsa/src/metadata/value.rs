@@ -1,0 +1,66 @@
+use std::cmp::Ordering;
+
+/// A metadata document, or a part of one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Negative(i64),
+    Unsigned(u64),
+    Nil,
+    Bool(bool),
+    Float(f64),
+    String(String),
+    List(Vec<Value>),
+    Map(Vec<(Value, Value)>),
+}
+
+impl Value {
+    /// A map in the order in which LLVM writes one. Of equal keys the last counts, as up to LLVM 16.
+    pub(super) fn sorted_map(mut entries: Vec<(Value, Value)>) -> Value {
+        entries.reverse();
+        entries.sort_by(|a, b| a.0.key_order(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+        Value::Map(entries)
+    }
+
+    fn key_order(&self, other: &Value) -> Ordering {
+        match (self, other) {
+            (Value::Negative(a), Value::Negative(b)) => a.cmp(b),
+            (Value::Unsigned(a), Value::Unsigned(b)) => a.cmp(b),
+            (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
+            (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
+            (Value::String(a), Value::String(b)) => a.cmp(b),
+            _ => self.rank().cmp(&other.rank()),
+        }
+    }
+
+    fn rank(&self) -> u8 {
+        match self {
+            Value::Negative(_) => 0,
+            Value::Unsigned(_) => 1,
+            Value::Nil => 2,
+            Value::Bool(_) => 3,
+            Value::Float(_) => 4,
+            Value::String(_) => 5,
+            Value::List(_) | Value::Map(_) => 6,
+        }
+    }
+
+    /// The value under `key`, if this is a map that has it.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let Value::Map(entries) = self else { return None };
+        entries.iter().find(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
+    }
+
+    /// The items of a list; none for any other value.
+    pub fn items(&self) -> &[Value] {
+        if let Value::List(items) = self { items } else { &[] }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Value::String(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_u64(&self) -> Option<u64> {
+        if let Value::Unsigned(number) = *self { Some(number) } else { None }
+    }
+}

@@ -1,0 +1,143 @@
+//! How registers are counted, and how many waves fit on a SIMD.
+
+use gcn_isa::{Feature, Generation, Processor, WaveSize};
+
+/// The unit of a header's SGPR count.
+pub(crate) const SGPR_GRANULE: u32 = 8;
+
+/// What every wave gets on processors with [`Feature::SgprInitBug`].
+pub(crate) const SGPRS_WITH_INIT_BUG: u32 = 96;
+
+/// The unit of a header's VGPR count.
+pub(crate) fn vgpr_encoding_granule(processor: Processor, wave_size: WaveSize) -> u32 {
+    let per_64_lanes = if processor.generation() >= Generation::Gfx12_5 { 8 } else { 4 };
+    match wave_size {
+        _ if processor.has(Feature::UnifiedRegisters) => 8,
+        WaveSize::Wave32 => per_64_lanes * 2,
+        WaveSize::Wave64 => per_64_lanes,
+    }
+}
+
+/// `extrasgprs(vcc, flat_scratch, xnack)`: the SGPRs after the numbered ones. VCC comes first, then XNACK_MASK, then
+/// FLAT_SCRATCH, so using a later one pays for the earlier ones.
+pub fn extra_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack: bool) -> u32 {
+    match processor.generation() {
+        Generation::Gfx6 | Generation::Gfx7 if flat_scratch => 4,
+        Generation::Gfx8 | Generation::Gfx9 if flat_scratch || processor.has(Feature::ArchitectedFlatScratch) => 6,
+        Generation::Gfx8 | Generation::Gfx9 if xnack => 4,
+        _ if vcc => 2,
+        _ => 0,
+    }
+}
+
+/// `totalnumvgprs(agprs, vgprs)`: what a wave takes of the vector register file.
+pub fn total_vgprs(processor: Processor, agprs: u64, vgprs: u64) -> u64 {
+    if processor.has(Feature::UnifiedRegisters) && agprs != 0 {
+        vgprs.div_ceil(4).saturating_mul(4).saturating_add(agprs)
+    } else {
+        vgprs.max(agprs)
+    }
+}
+
+/// `occupancy(max_waves, granule, file_size, generation, limit, sgprs, vgprs)`, in which a count of 0 sets no limit.
+pub fn occupancy_function(arguments: [u64; 7]) -> u64 {
+    let [max_waves, granule, file_size, generation, limit, sgprs, vgprs] = arguments;
+    // The argument is the number of LLVM's own enumerator.
+    let generation = match generation {
+        ..=6 => Generation::Gfx7,
+        7..=8 => Generation::Gfx9,
+        _ => Generation::Gfx10,
+    };
+    let by_sgprs = if sgprs == 0 { limit } else { waves_by_sgprs(generation, sgprs).unwrap_or(max_waves) };
+    let by_vgprs = if vgprs == 0 { limit } else { waves_by_vgprs(file_size, granule, vgprs).min(max_waves) };
+    limit.min(by_sgprs).min(by_vgprs)
+}
+
+/// From GFX10 on, every wave has its own SGPRs.
+fn waves_by_sgprs(generation: Generation, sgprs: u64) -> Option<u64> {
+    let steps: &[u64] = match generation {
+        Generation::Gfx6 | Generation::Gfx7 => &[48, 56, 64, 72, 80],
+        Generation::Gfx8 | Generation::Gfx9 => &[80, 88, 100],
+        _ => return None,
+    };
+    Some(10 - steps.iter().filter(|&&step| sgprs > step).count() as u64)
+}
+
+fn waves_by_vgprs(file_size: u64, granule: u64, vgprs: u64) -> u64 {
+    let granule = granule.max(1);
+    (file_size / granule / vgprs.max(1).div_ceil(granule)).max(1)
+}
+
+/// What a kernel asks of the hardware.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    pub processor: Processor,
+    pub wave_size: WaveSize,
+    /// A workgroup may spread over both compute units of a workgroup processor.
+    pub wgp_mode: bool,
+    /// With the AGPRs, as [`total_vgprs`] counts.
+    pub vgprs: u32,
+    /// With the [`extra_sgprs`].
+    pub sgprs: u32,
+    pub lds_bytes: u32,
+    /// The work-items in a workgroup that the kernel may be launched with.
+    pub workgroup_sizes: std::ops::RangeInclusive<u32>,
+}
+
+/// The resource that keeps more waves from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limiter {
+    /// The SIMD is full.
+    Hardware,
+    Vgprs,
+    Sgprs,
+    Lds,
+    WorkgroupSize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occupancy {
+    pub waves_per_simd: u32,
+    pub limiter: Limiter,
+}
+
+impl Demand {
+    /// The most work-items that a workgroup can have.
+    pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+
+    /// The occupancy at the most favourable workgroup size, which is the figure that compilers report.
+    pub fn occupancy(&self) -> Occupancy {
+        let processor = self.processor;
+        let max_waves = processor.max_waves_per_simd();
+        let sgprs = if processor.has(Feature::SgprInitBug) { SGPRS_WITH_INIT_BUG } else { self.sgprs };
+        let file_size = processor.vgpr_file_size(self.wave_size);
+        let granule = processor.vgpr_allocation_granule(self.wave_size);
+        let limits = [
+            (waves_by_vgprs(file_size.into(), granule.into(), self.vgprs.into()) as u32, Limiter::Vgprs),
+            (waves_by_sgprs(processor.generation(), sgprs.into()).map_or(max_waves, |n| n as u32), Limiter::Sgprs),
+            (self.waves_by_workgroups(0), Limiter::WorkgroupSize),
+            (self.waves_by_workgroups(self.lds_bytes), Limiter::Lds),
+        ];
+        let tighter = |best: (u32, Limiter), next: (u32, Limiter)| if next.0 < best.0 { next } else { best };
+        let (waves_per_simd, limiter) = limits.into_iter().fold((max_waves, Limiter::Hardware), tighter);
+        Occupancy { waves_per_simd, limiter }
+    }
+
+    /// A workgroup stays within one group of SIMDs, which shares LDS and barriers.
+    fn waves_by_workgroups(&self, lds_bytes: u32) -> u32 {
+        let lds = self.processor.lds_bytes_per_workgroup();
+        let (simds, barriers, lds) = match self.processor.generation() {
+            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 if self.wgp_mode => (4, 32, lds * 2),
+            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => (2, 16, lds),
+            _ => (4, 16, lds),
+        };
+        let slots = self.processor.max_waves_per_simd() * simds;
+        let waves_in = |size: &u32| (*size).clamp(1, Self::MAX_WORKGROUP_SIZE).div_ceil(self.wave_size.lanes());
+        let resident = |waves: u32| {
+            let groups = if waves == 1 { slots } else { (slots / waves).min(barriers) };
+            groups.min(lds / lds_bytes.max(1)) * waves
+        };
+        let sizes = waves_in(self.workgroup_sizes.start())..=waves_in(self.workgroup_sizes.end());
+        sizes.map(resident).max().unwrap_or(slots).div_ceil(simds).max(1)
+    }
+}
