@@ -2,15 +2,21 @@
 //!
 //! [`Object`] is the one model: [`Object::parse`] borrows it from a file and [`Object::write`] makes a file of it.
 
+pub mod archive;
+pub mod bundle;
+mod compression;
+pub mod container;
 mod error;
 mod header;
 mod model;
 mod note;
+mod offload_binary;
 mod read;
 mod relocation;
 mod section;
 mod write;
 
+pub use compression::DEFAULT_UNPACK_LIMIT;
 pub use error::Error;
 pub use gcn_symbols::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
 pub use header::{CodeObjectVersion, FileKind, Header, OsAbi};

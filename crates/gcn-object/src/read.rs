@@ -172,7 +172,7 @@ fn relocations(table: &Section, symbol_count: usize) -> Result<Vec<Relocation>, 
     Ok(list)
 }
 
-fn borrowed<'a>(section: &Section<'a>) -> &'a [u8] {
+pub(crate) fn borrowed<'a>(section: &Section<'a>) -> &'a [u8] {
     match section.contents {
         Contents::Bytes(std::borrow::Cow::Borrowed(bytes)) => bytes,
         _ => &[],

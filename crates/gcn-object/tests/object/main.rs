@@ -1,3 +1,4 @@
 //! Objects and containers, written and read back.
 
+mod containers;
 mod elf;
