@@ -1,1 +1,33 @@
 //! Internal to `gcn-toolchain`. Listings, reports and recovered source.
+//!
+//! [`Inspector`] works on a file of any kind and writes text or JSON. [`CodeObject`] is one ELF file, and gives
+//! [`KernelReport`]s and [`Source`] as data. Nothing here prints, opens files or keeps global state.
+
+mod code_object;
+mod control_flow;
+mod error;
+mod inspector;
+mod json;
+mod kernel;
+mod listing;
+mod members;
+mod notes;
+mod offloading;
+mod options;
+mod parallel;
+mod pattern;
+mod pieces;
+mod report;
+mod resources;
+mod source;
+mod tables;
+mod text;
+mod views;
+
+pub use code_object::{CodeObject, TargetOptions};
+pub use error::Error;
+pub use inspector::{Event, Extraction, FileSink, Inspector};
+pub use options::{ListingOptions, Options, SourceReader, Views};
+pub use pattern::Patterns;
+pub use resources::{Argument, InstructionMix, KernelReport, Mix};
+pub use source::Source;

@@ -59,7 +59,7 @@ impl Descriptor {
     /// A field that is stored as it is written; 0 if the processor lacks it.
     fn get(&self, name: &str) -> u32 {
         match DescriptorField::all(self.processor).find(|field| field.name == name).map(|field| field.storage) {
-            Some(Storage::Direct(bits)) => bits.get(&self.bytes) as u32,
+            Some(Storage::Direct(bits) | Storage::UserSgprs(bits, _)) => bits.get(&self.bytes) as u32,
             _ => 0,
         }
     }
@@ -110,6 +110,11 @@ impl Descriptor {
 
     pub fn uses_dynamic_stack(&self) -> bool {
         self.get(USES_DYNAMIC_STACK) != 0
+    }
+
+    /// Whether the kernel's first 256 bytes are only for firmware that cannot preload arguments.
+    pub fn has_preload_prologue(&self) -> bool {
+        self.processor.generation() < Generation::Gfx12_5 && self.get(PRELOAD_LENGTH) != 0
     }
 
     pub fn wgp_mode(&self) -> bool {

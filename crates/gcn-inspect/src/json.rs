@@ -1,0 +1,223 @@
+//! The views of one code object as JSON. `docs/json.md` is the contract.
+
+use crate::code_object::{CodeObject, Place};
+use crate::control_flow::{self, Function};
+use crate::error::Result;
+use crate::listing::lines::LineTable;
+use crate::listing::{self, text_of};
+use crate::members::Member;
+use crate::resources::{KernelReport, Mix};
+use crate::tables::{relocation_name, visibility_name};
+use crate::text::{demangle, hex_bytes};
+use crate::{Options, notes, report};
+use gcn_check::decode_range;
+use gcn_hsa::NoteKind;
+use gcn_hsa::metadata::Value as Metadata;
+use gcn_object::{Binding, Definition, Header, Relocation, Symbol, SymbolKind};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use std::borrow::Cow;
+
+/// Rises only if a field is removed or changes its meaning.
+pub(crate) const SCHEMA_VERSION: u32 = 1;
+
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+/// The large views have types of their own, which take far less memory than a tree of values.
+#[derive(Serialize)]
+pub(crate) struct Entry<'c> {
+    #[serde(flatten)]
+    fields: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernels: Option<Vec<KernelReport>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    disassembly: Option<Vec<Run<'c>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    control_flow: Option<Vec<Function>>,
+}
+
+#[derive(Serialize)]
+struct Run<'c> {
+    section: Cow<'c, str>,
+    address: u64,
+    size: usize,
+    symbols: Vec<Cow<'c, str>>,
+    instructions: Vec<Instruction<'c>>,
+}
+
+#[derive(Serialize)]
+struct Instruction<'c> {
+    address: u64,
+    bytes: String,
+    mnemonic: Option<&'static str>,
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'c str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u64>,
+}
+
+impl<'c> Entry<'c> {
+    /// What the list of a container says about a member.
+    pub fn listed(member: &Member, path: Option<&str>) -> Entry<'c> {
+        let header = Header::parse(member.bytes).ok();
+        let fields = [
+            ("index", json!(member.index)),
+            ("id", json!(member.id)),
+            ("archive_member", json!(member.archive_member)),
+            ("offset", json!(member.offset)),
+            ("size", json!(member.bytes.len())),
+            ("format", json!(member.format_name())),
+            ("target", json!(member.target.map(|id| id.to_string()))),
+            ("triple", json!(header.map(|header| header.os_abi.triple()))),
+            ("version", json!(member.version.map(|version| version.number()))),
+            ("kind", json!(header.map(|header| report::kind_name(header.kind)))),
+        ];
+        let fields = fields.into_iter().chain(path.map(|path| ("path", json!(path))));
+        let fields = fields.map(|(key, value)| (key.to_owned(), value)).collect();
+        Entry { fields, kernels: None, disassembly: None, control_flow: None }
+    }
+
+    pub fn add_views(
+        &mut self,
+        owner: &'c CodeObject<'c>,
+        options: &Options,
+        lines: Option<&'c LineTable>,
+    ) -> Result<()> {
+        let (object, views) = (&owner.object, options.views);
+        let mut add = |key: &str, items: Vec<Value>| self.fields.insert(key.to_owned(), items.into());
+        let shown_sections = || object.sections_with_ids().filter(|(_, section)| options.shows(section));
+        if views.sections || views.contents {
+            let section = |(id, it): (gcn_object::SectionId, &gcn_object::Section)| {
+                let mut section = json!({
+                    "index": id.0, "name": text(&it.name), "type": it.kind.0, "flags": it.flags.bits(),
+                    "address": it.address, "size": it.size(), "alignment": it.alignment,
+                });
+                if views.contents {
+                    section["contents"] = hex_bytes(it.bytes()).into();
+                }
+                section
+            };
+            add("sections", shown_sections().map(section).collect());
+        }
+        if views.symbols {
+            add("symbols", object.symbols.iter().map(|it| symbol(owner, it)).collect());
+        }
+        if views.dynamic_symbols {
+            add("dynamic_symbols", object.dynamic_symbols()?.iter().map(|it| symbol(owner, it)).collect());
+        }
+        if views.relocations {
+            let all = shown_sections().flat_map(|(_, section)| section.relocations.iter().map(move |it| (section, it)));
+            add("relocations", all.map(|(at, it)| relocation(owner, &object.symbols, Some(&at.name), it)).collect());
+        }
+        if views.dynamic_relocations {
+            let symbols = object.dynamic_symbols()?;
+            let all = object.dynamic_relocations()?;
+            add("dynamic_relocations", all.iter().map(|it| relocation(owner, &symbols, None, it)).collect());
+        }
+        if views.notes {
+            add("notes", object.notes().map(|it| note(&it?)).collect::<Result<_>>()?);
+        }
+        self.kernels = views.kernels.then(|| owner.kernel_reports(&options.kernels, Mix::Always));
+        self.disassembly = views.disassembly.then(|| disassembly(owner, options, lines)).transpose()?;
+        self.control_flow = views.control_flow.then(|| control_flow::functions(owner, options)).transpose()?;
+        Ok(())
+    }
+}
+
+fn symbol(owner: &CodeObject, symbol: &Symbol) -> Value {
+    let kind = match symbol.kind {
+        SymbolKind::NONE => "none",
+        SymbolKind::OBJECT => "object",
+        SymbolKind::FUNCTION => "function",
+        SymbolKind::SECTION => "section",
+        SymbolKind::FILE => "file",
+        SymbolKind::HSA_KERNEL => "hsa_kernel",
+        _ => "other",
+    };
+    let binding = match symbol.binding {
+        Binding::Local => "local",
+        Binding::Global => "global",
+        Binding::Weak => "weak",
+        Binding::Unique => "unique",
+    };
+    let definition = match symbol.definition {
+        Definition::Undefined => "undefined",
+        Definition::Absolute => "absolute",
+        Definition::Common => "common",
+        Definition::Lds => "lds",
+        Definition::Section(_) => "section",
+    };
+    json!({
+        "name": text(owner.object.name_of(symbol)), "demangled_name": demangle(&symbol.name), "type": kind,
+        "binding": binding, "visibility": visibility_name(symbol.visibility).unwrap_or("default"),
+        "definition": definition, "section": symbol.section().map(|id| text(&owner.object.section(id).name)),
+        "value": symbol.value, "size": symbol.size,
+    })
+}
+
+fn relocation(owner: &CodeObject, symbols: &[Symbol], section: Option<&[u8]>, relocation: &Relocation) -> Value {
+    json!({
+        "section": section.map(text), "offset": relocation.offset, "type": relocation_name(owner, relocation.kind),
+        "symbol": relocation.symbol.map(|id| text(owner.object.name_of(&symbols[id.index()]))),
+        "addend": relocation.addend,
+    })
+}
+
+fn note(note: &gcn_object::Note) -> Result<Value> {
+    let decoded = notes::decode(note)?;
+    Ok(json!({
+        "owner": text(note.name), "type": note.kind,
+        "type_name": NoteKind::identify(note.name, note.kind).map(NoteKind::name),
+        "value": decoded.as_ref().map(metadata), "bytes": decoded.is_none().then(|| hex_bytes(note.descriptor)),
+    }))
+}
+
+fn metadata(value: &Metadata) -> Value {
+    match value {
+        Metadata::Negative(number) => json!(number),
+        Metadata::Unsigned(number) => json!(number),
+        Metadata::Nil => Value::Null,
+        Metadata::Bool(truth) => json!(truth),
+        Metadata::Float(number) => json!(number),
+        Metadata::String(text) => json!(text),
+        Metadata::List(items) => items.iter().map(metadata).collect(),
+        Metadata::Map(entries) => {
+            let key = |key: &Metadata| key.as_str().map_or_else(|| metadata(key).to_string(), str::to_owned);
+            entries.iter().map(|(name, value)| (key(name), metadata(value))).collect()
+        }
+    }
+}
+
+fn disassembly<'c>(owner: &'c CodeObject<'c>, options: &Options, lines: Option<&'c LineTable>) -> Result<Vec<Run<'c>>> {
+    let run = |piece: crate::pieces::Piece<'c>| {
+        let section = owner.object.section(piece.section);
+        let code = section.bytes();
+        let instruction = |placed: gcn_check::Placed| {
+            let place = Place::new(piece.section, placed.offset);
+            let position = lines.and_then(|lines| lines.position(owner, place));
+            Instruction {
+                address: owner.address_of(place),
+                bytes: hex_bytes(&code[placed.offset..placed.end()]),
+                mnemonic: placed.instruction.map(|instruction| instruction.mnemonic()),
+                text: text_of(&placed, code),
+                target: placed.branch_target().map(|target| section.address.wrapping_add_signed(target)),
+                file: lines.zip(position).map(|(lines, position)| lines.path(position)),
+                line: position.map(|position| position.line),
+            }
+        };
+        let decoded = piece.decoder().into_iter().flat_map(|decoder| decode_range(decoder, code, piece.range.clone()));
+        Run {
+            section: text(&section.name),
+            address: owner.address_of(piece.start()),
+            size: piece.range.len(),
+            symbols: piece.labels.iter().map(|label| text(&owner.symbol(label).name)).collect(),
+            instructions: decoded.map(instruction).collect(),
+        }
+    };
+    Ok(listing::select(owner, options)?.into_iter().map(run).collect())
+}

@@ -1,0 +1,152 @@
+//! From addresses to source lines, through the DWARF line tables.
+
+use crate::code_object::{CodeObject, Place};
+use crate::text::printable;
+use crate::{Options, SourceReader};
+use gcn_object::{RelocationFormat, Section};
+use gimli::{EndianSlice, LittleEndian};
+use std::collections::HashMap;
+
+type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Position {
+    file: usize,
+    pub line: u64,
+}
+
+struct File {
+    path: String,
+    /// Empty unless the text was asked for and found.
+    lines: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct LineTable {
+    /// By address. A row holds until the next; `None` ends a sequence or stands for line 0.
+    rows: Vec<(u64, Option<Position>)>,
+    files: Vec<File>,
+    file_by_path: HashMap<String, usize>,
+}
+
+/// The sections of a relocatable object all start at 0, so each gets its own range of addresses here.
+fn unique_address(owner: &CodeObject, place: Place) -> u64 {
+    match owner.is_linked() || !owner.object.section(place.section).is_loaded() {
+        true => owner.address_of(place),
+        false => (u64::from(place.section.0) << 32).wrapping_add(place.offset),
+    }
+}
+
+fn relocated(owner: &CodeObject, section: &Section) -> Vec<u8> {
+    let mut bytes = section.bytes().to_vec();
+    for relocation in &section.relocations {
+        let place = relocation.symbol.and_then(|symbol| owner.place_of(owner.object.symbol(symbol)));
+        let width = relocation.kind.width().unwrap_or(0);
+        let field = bytes.get_mut(relocation.offset as usize..).and_then(|rest| rest.get_mut(..width));
+        let (Some(place), Some(field)) = (place, field) else { continue };
+        let addend = match owner.object.relocation_format {
+            RelocationFormat::Rela => relocation.addend,
+            RelocationFormat::Rel => crate::text::little_endian(field) as i64,
+        };
+        field.copy_from_slice(&unique_address(owner, place.plus(addend)).to_le_bytes()[..width]);
+    }
+    bytes
+}
+
+impl LineTable {
+    /// The table, or why there is none.
+    pub fn read(owner: &CodeObject, options: &Options) -> Result<LineTable, String> {
+        owner.object.section_named(".debug_line").ok_or("no line information; build with -g")?;
+        let load = |id: gimli::SectionId| {
+            let Some(mut section) = owner.object.section_named(id.name()).cloned() else { return Ok(Vec::new()) };
+            section.decompress(options.unpack_limit).map(|()| relocated(owner, &section))
+        };
+        let sections = gimli::DwarfSections::load(load).map_err(|error| error.to_string())?;
+        let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
+        let mut table = LineTable::default();
+        table.fill(&dwarf, options.listing.source).map_err(|error| format!("damaged line information: {error}"))?;
+        // Where one sequence ends and another starts, the start counts.
+        table.rows.sort_by_key(|row| (row.0, row.1.is_some()));
+        Ok(table)
+    }
+
+    fn fill(&mut self, dwarf: &gimli::Dwarf<Bytes>, source: Option<SourceReader>) -> gimli::Result<()> {
+        // Sources with `.loc` directives alone have line programs and no units, so units only add their folders.
+        let mut folders = HashMap::new();
+        let mut units = dwarf.units();
+        while let Some(header) = units.next()? {
+            let unit = dwarf.unit(header)?;
+            folders.extend(unit.line_program.map(|program| program.header().offset().0).zip(unit.comp_dir));
+        }
+        let size = gimli::Section::reader(&dwarf.debug_line).len();
+        let mut offset = 0;
+        while offset < size {
+            let folder = folders.get(&offset).copied();
+            let program = dwarf.debug_line.program(gimli::DebugLineOffset(offset), 8, folder, None)?;
+            offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
+            self.add_program(dwarf, program, source)?;
+        }
+        Ok(())
+    }
+
+    fn add_program(
+        &mut self,
+        dwarf: &gimli::Dwarf<Bytes>,
+        program: gimli::IncompleteLineProgram<Bytes>,
+        source: Option<SourceReader>,
+    ) -> gimli::Result<()> {
+        let mut files = HashMap::new();
+        let mut rows = program.rows();
+        while let Some((header, row)) = rows.next_row()? {
+            let file = *files.entry(row.file_index()).or_insert_with(|| self.add_file(dwarf, header, row, source));
+            let position = file.zip(row.line()).map(|(file, line)| Position { file, line: line.get() });
+            // Of the rows at one address, the last counts.
+            self.rows.pop_if(|last| last.0 == row.address() && last.1.is_some());
+            self.rows.push((row.address(), position.filter(|_| !row.end_sequence())));
+        }
+        Ok(())
+    }
+
+    fn add_file(
+        &mut self,
+        dwarf: &gimli::Dwarf<Bytes>,
+        header: &gimli::LineProgramHeader<Bytes>,
+        row: &gimli::LineRow,
+        source: Option<SourceReader>,
+    ) -> Option<usize> {
+        let entry = row.file(header)?;
+        let string = |value| dwarf.attr_line_string(value).ok().map(|bytes| bytes.slice());
+        let mut path = std::path::PathBuf::new();
+        let folder = entry.directory(header).filter(|_| entry.directory_index() != 0);
+        for part in [header.directory(0), folder, Some(entry.path_name())].into_iter().flatten() {
+            path.push(&*String::from_utf8_lossy(string(part)?));
+        }
+        let path = path.to_string_lossy().into_owned();
+        Some(*self.file_by_path.entry(path).or_insert_with_key(|path| {
+            let embedded = entry.source().and_then(string).filter(|text| !text.is_empty()).map(<[u8]>::to_vec);
+            let text = source.and_then(|read| embedded.or_else(|| read(path))).unwrap_or_default();
+            let text = String::from_utf8_lossy(&text);
+            let lines = text.lines().map(|line| printable(line.replace('\t', "    ").as_bytes()).into_owned());
+            self.files.push(File { path: path.clone(), lines: lines.collect() });
+            self.files.len() - 1
+        }))
+    }
+
+    pub fn position(&self, owner: &CodeObject, place: Place) -> Option<Position> {
+        let address = unique_address(owner, place);
+        self.rows[..self.rows.partition_point(|row| row.0 <= address)].last()?.1
+    }
+
+    pub fn path(&self, position: Position) -> &str {
+        &self.files[position.file].path
+    }
+
+    pub fn text(&self, position: Position) -> Option<&str> {
+        let line = self.files[position.file].lines.get(usize::try_from(position.line - 1).ok()?)?;
+        Some(line.trim_start_matches('\u{feff}'))
+    }
+
+    pub fn files_without_text(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(|file| file.lines.is_empty()).map(|file| &*file.path)
+    }
+}

@@ -1,0 +1,106 @@
+//! The disassembly, in llvm-objdump's format.
+
+mod colour;
+mod jumps;
+pub(crate) mod lines;
+mod printer;
+
+use crate::Options;
+use crate::code_object::{CodeObject, Label};
+use crate::error::Result;
+use crate::parallel::map_in_order;
+use crate::pieces::{Cutter, Piece};
+use crate::text::shown;
+use gcn_object::Section;
+use lines::LineTable;
+use printer::Printer;
+use std::collections::HashSet;
+use std::io::Write;
+
+/// The bytes of code that a thread lists at a time. Their text still fits in its cache.
+const BATCH_SIZE: usize = 16 << 10;
+
+/// The pieces that the options select, in the order of the file.
+pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<Vec<Piece<'c>>> {
+    let cutter = Cutter::new(owner, owner.require_target()?);
+    let any_section = options.listing.all_sections || !options.sections.is_empty();
+    let wanted = |section: &Section| options.shows(section) && (any_section || section.is_code());
+    let sections = owner.object.sections_with_ids().filter(|(_, section)| wanted(section));
+    let mut pieces: Vec<_> =
+        sections.flat_map(|(id, section)| cutter.cut(id, options.listing.all_sections || !section.is_code())).collect();
+
+    if !options.symbols.is_empty() {
+        let mut is_named = false;
+        pieces.retain(|piece| {
+            // The code behind a kernel's header has no label of its own.
+            is_named = piece.labels.iter().any(|label| names(owner, label, options).is_some())
+                || (is_named && piece.labels.is_empty() && piece.range.start > 0);
+            is_named
+        });
+    }
+    if !options.kernels.is_empty() {
+        let kernels: Vec<_> = owner.kernels.iter().filter(|it| options.kernels.match_kernel(&it.name)).collect();
+        let launches: HashSet<_> = kernels.iter().map(|kernel| kernel.place).collect();
+        pieces.retain_mut(|piece| {
+            let before = &kernels[..kernels.partition_point(|kernel| kernel.entry <= Some(piece.start()))];
+            let kernel = before.last().filter(|kernel| kernel.has_code_at(piece.start()));
+            kernel.inspect(|kernel| piece.range.end = piece.range.end.min(kernel.code(owner).1.end)).is_some()
+                || launches.contains(&piece.start())
+        });
+    }
+    Ok(pieces)
+}
+
+/// The entry of `--disassemble-symbols` that names this label.
+pub(crate) fn names<'o>(owner: &CodeObject, label: &Label, options: &'o Options) -> Option<&'o String> {
+    let name = &owner.symbol(label).name;
+    options.symbols.iter().find(|wanted| *wanted.as_bytes() == **name || **wanted == shown(name, options.demangle))
+}
+
+/// Pieces that are listed in one go.
+struct Batch<'p> {
+    pieces: &'p [Piece<'p>],
+    opens_section: bool,
+}
+
+fn batches<'p>(pieces: &'p [Piece<'p>], whole_functions: bool) -> Vec<Batch<'p>> {
+    let mut batches = Vec::new();
+    for section in pieces.chunk_by(|a, b| a.section == b.section) {
+        let mut size = 0;
+        let goes_on = |before: &Piece, piece: &Piece| {
+            size += before.range.len();
+            let goes_on = if whole_functions { piece.continues } else { size < BATCH_SIZE };
+            size *= usize::from(goes_on);
+            goes_on
+        };
+        let runs = section.chunk_by(goes_on).enumerate();
+        batches.extend(runs.map(|(index, pieces)| Batch { pieces, opens_section: index == 0 }));
+    }
+    batches
+}
+
+pub(crate) fn write(
+    owner: &CodeObject,
+    options: &Options,
+    lines: Option<&LineTable>,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let pieces = select(owner, options)?;
+    let list = |batch: &Batch| Printer::new(owner, options, lines, batch.pieces).list(batch.opens_section);
+    Ok(map_in_order(&batches(&pieces, options.listing.jumps), options.threads, list, |_, text| out.write_all(&text))?)
+}
+
+/// The text of an instruction, or of the data that stands in its place.
+pub(crate) fn text_of(placed: &gcn_check::Placed, code: &[u8]) -> String {
+    let mut text = Vec::new();
+    match &placed.instruction {
+        Some(instruction) => instruction.print(&mut text),
+        None => {
+            for word in code[placed.offset..placed.end()].chunks(4) {
+                text.extend(if text.is_empty() { &b""[..] } else { b" " });
+                printer::put_data(&mut text, word);
+            }
+        }
+    }
+    String::from_utf8_lossy(&text).into_owned()
+}

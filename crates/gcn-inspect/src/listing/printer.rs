@@ -1,0 +1,299 @@
+//! The lines of a disassembly.
+
+use super::colour::{self, Style};
+use super::jumps::Arrows;
+use super::lines::{LineTable, Position};
+use crate::Options;
+use crate::code_object::{CodeObject, Place};
+use crate::kernel::{Kernel, Launch};
+use crate::pieces::{Content, Piece};
+use crate::tables::{relocation_name, relocation_value};
+use crate::text::{dotted, hex_word, printable, put, shown, signed_hex};
+use gcn_check::Placed;
+use gcn_isa::{Decoder, Target};
+use gcn_object::{Relocation, Section, SectionId, SymbolKind};
+
+/// The columns that an instruction's text is padded to.
+const TEXT_WIDTH: usize = 59;
+/// Bytes of listing for a byte of code, to size the buffer.
+const EXPANSION: usize = 22;
+
+pub(super) struct Printer<'c> {
+    owner: &'c CodeObject<'c>,
+    options: &'c Options<'c>,
+    pieces: &'c [Piece<'c>],
+    id: SectionId,
+    section: &'c Section<'c>,
+    /// Those that are yet to be shown.
+    relocations: &'c [Relocation],
+    lines: Option<&'c LineTable>,
+    last_position: Option<Position>,
+    arrows: Option<Arrows>,
+    out: Vec<u8>,
+}
+
+impl<'c> Printer<'c> {
+    /// `pieces` are of one section, and there is at least one.
+    pub fn new(
+        owner: &'c CodeObject<'c>,
+        options: &'c Options<'c>,
+        lines: Option<&'c LineTable>,
+        pieces: &'c [Piece<'c>],
+    ) -> Printer<'c> {
+        let id = pieces[0].section;
+        let section = owner.object.section(id);
+        let arrows = options.listing.jumps.then(|| Arrows::new(section.bytes(), pieces));
+        let out = Vec::with_capacity(pieces.iter().map(|piece| piece.range.len()).sum::<usize>() * EXPANSION);
+        Printer { owner, options, pieces, id, section, relocations: &[], lines, last_position: None, arrows, out }
+    }
+
+    pub fn list(mut self, opens_section: bool) -> Vec<u8> {
+        if opens_section {
+            put!(&mut self.out, "\nDisassembly of section {}:\n", printable(&self.section.name));
+        }
+        for piece in self.pieces {
+            self.heading(piece);
+            if self.options.views.relocations {
+                self.relocations = self.owner.relocations_from(piece.start());
+            }
+            match piece.content {
+                Content::Code(target) => self.code(piece, Decoder::new(target)),
+                Content::Data => self.data(piece),
+                Content::Launch(kernel) => self.launch(piece, kernel),
+            }
+            self.relocations_before(piece.range.end);
+        }
+        self.out
+    }
+
+    fn address(&self, offset: usize) -> u64 {
+        self.section.address.wrapping_add(offset as u64)
+    }
+
+    fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) {
+        let colour = self.options.listing.colour;
+        self.out.extend(if colour { style.start() } else { b"" });
+        write(self);
+        self.out.extend(if colour { colour::RESET } else { b"" });
+    }
+
+    fn heading(&mut self, piece: &Piece) {
+        let asked_for = piece.labels.iter().find(|label| super::names(self.owner, label, self.options).is_some());
+        let name = match asked_for.or(piece.labels.last()) {
+            Some(label) => &self.owner.symbol(label).name,
+            None if piece.range.start == 0 => &self.section.name,
+            None => return,
+        };
+        let (address, name) = (self.address(piece.range.start), shown(name, self.options.demangle));
+        self.out.push(b'\n');
+        self.styled(Style::Label, |this| put!(&mut this.out, "{address:016x} <{name}>:"));
+        self.out.push(b'\n');
+        self.last_position = None;
+        if self.options.listing.line_numbers && !piece.continues && self.position(piece.range.start).is_some() {
+            let parentheses = if name.ends_with(')') { "" } else { "()" };
+            self.comment(&format!("{name}{parentheses}:"));
+        }
+    }
+
+    fn comment(&mut self, text: &str) {
+        self.styled(Style::Source, |this| put!(&mut this.out, "; {text}"));
+        self.out.push(b'\n');
+    }
+
+    fn code(&mut self, piece: &Piece, decoder: Decoder) {
+        let code = &self.section.bytes()[..piece.range.end];
+        let mut offset = piece.range.start;
+        while offset < code.len() {
+            if code[offset] == 0 && !self.options.listing.zeros {
+                let zeros = self.skippable_zeros(code, offset);
+                if zeros > 0 {
+                    self.out.extend(b"\t\t...\n");
+                    offset += zeros;
+                    continue;
+                }
+            }
+            if self.lines.is_some() {
+                self.source_line(offset);
+            }
+            let placed = Placed::at(&decoder, code, offset);
+            self.instruction(&placed, &code[offset..placed.end()]);
+            offset = placed.end();
+            self.relocations_before(offset);
+        }
+    }
+
+    fn skippable_zeros(&self, code: &[u8], offset: usize) -> usize {
+        let next_relocation = self.relocations.first().map_or(u64::MAX, |relocation| relocation.offset);
+        let end = next_relocation.clamp(offset as u64, code.len() as u64) as usize;
+        let zeros = code[offset..end].iter().take_while(|&&byte| byte == 0).count();
+        if zeros >= 8 { zeros & !3 } else { 0 }
+    }
+
+    #[inline]
+    fn instruction(&mut self, placed: &Placed, bytes: &[u8]) {
+        let Some(instruction) = &placed.instruction else { return self.undecodable(placed.offset, bytes) };
+        let start = self.open_line(placed.offset);
+        let mut unnamed_target = placed.branch_target().map(|target| self.branch_place(target));
+        match unnamed_target.and_then(|place| self.plain_label(place)) {
+            Some(name) => {
+                instruction.print_symbolic(&mut self.out, shown(name, self.options.demangle).as_bytes());
+                unnamed_target = None;
+            }
+            None => instruction.print(&mut self.out),
+        }
+        self.close_line(start, placed.offset, bytes, unnamed_target);
+    }
+
+    #[cold]
+    fn undecodable(&mut self, offset: usize, bytes: &[u8]) {
+        for (offset, chunk) in (offset..).step_by(4).zip(bytes.chunks(4)) {
+            let start = self.open_line(offset);
+            put_data(&mut self.out, chunk);
+            self.close_line(start, offset, chunk, None);
+        }
+    }
+
+    fn branch_place(&self, target: i64) -> Place {
+        self.owner.reach(self.id, target).unwrap_or(Place { section: self.id, offset: target as u64 })
+    }
+
+    /// A branch names its target only if that is a label without a type.
+    fn plain_label(&self, place: Place) -> Option<&'c [u8]> {
+        let mut symbols = self.owner.labels_at(place).iter().map(|label| self.owner.symbol(label));
+        symbols.find(|symbol| symbol.kind == SymbolKind::NONE).map(|symbol| &*symbol.name)
+    }
+
+    /// Returns where the instruction's text will start.
+    #[inline]
+    fn open_line(&mut self, offset: usize) -> usize {
+        if let Some(arrows) = &self.arrows {
+            arrows.draw(offset, self.options.listing.colour, &mut self.out);
+        } else {
+            self.out.push(b'\t');
+        }
+        self.out.len()
+    }
+
+    #[inline]
+    fn close_line(&mut self, text_start: usize, offset: usize, bytes: &[u8], target: Option<Place>) {
+        let padding = TEXT_WIDTH.saturating_sub(self.out.len() - text_start);
+        if self.options.listing.colour {
+            colour::highlight(&mut self.out, text_start);
+        }
+        // Copying a fixed size and cutting it back is quicker than filling a variable one.
+        self.out.extend_from_slice(&[b' '; 64]);
+        self.out.truncate(self.out.len() - 64 + padding);
+        if self.options.listing.colour {
+            self.styled(Style::Encoding, |this| this.encoding(offset, bytes));
+        } else {
+            self.encoding(offset, bytes);
+        }
+        if let Some(place) = target {
+            self.target_note(place);
+        }
+        self.out.push(b'\n');
+    }
+
+    #[inline]
+    fn encoding(&mut self, offset: usize, bytes: &[u8]) {
+        let address = self.address(offset);
+        match u32::try_from(address) {
+            Ok(address) => {
+                let mut text = *b"// 0000........:";
+                text[7..15].copy_from_slice(&hex_word(address));
+                self.out.extend_from_slice(&text);
+            }
+            Err(_) => put!(&mut self.out, "// {address:012X}:"),
+        }
+        let (words, rest) = bytes.as_chunks();
+        for &word in words {
+            let mut text = [b' '; 9];
+            text[1..].copy_from_slice(&hex_word(u32::from_le_bytes(word)));
+            self.out.extend_from_slice(&text);
+        }
+        rest.iter().for_each(|byte| put!(&mut self.out, " {byte:02X}"));
+    }
+
+    fn target_note(&mut self, place: Place) {
+        let (name, base) = match self.owner.label_before(place) {
+            Some(label) => (&self.owner.symbol(label).name, label.place.offset),
+            None => (&self.owner.object.section(place.section).name, 0),
+        };
+        let name = shown(name, self.options.demangle);
+        self.out.push(b' ');
+        self.styled(Style::Label, |this| match place.offset - base {
+            0 => put!(&mut this.out, "<{name}>"),
+            distance => put!(&mut this.out, "<{name}+{distance:#x}>"),
+        });
+    }
+
+    #[inline]
+    fn relocations_before(&mut self, end: usize) {
+        while let [relocation, rest @ ..] = self.relocations
+            && relocation.offset < end as u64
+        {
+            let address = self.section.address.wrapping_add(relocation.offset);
+            let value = relocation_value(self.owner, &self.owner.object.symbols, relocation, self.options.demangle);
+            put!(&mut self.out, "\t\t{address:016x}:  {}\t{value}\n", relocation_name(self.owner, relocation.kind));
+            self.relocations = rest;
+        }
+    }
+
+    fn position(&self, offset: usize) -> Option<Position> {
+        self.lines?.position(self.owner, Place::new(self.id, offset))
+    }
+
+    fn source_line(&mut self, offset: usize) {
+        let (Some(lines), Some(position)) = (self.lines, self.position(offset)) else { return };
+        if self.last_position.replace(position) == Some(position) {
+            return;
+        }
+        if self.options.listing.line_numbers {
+            self.comment(&format!("{}:{}", printable(lines.path(position).as_bytes()), position.line));
+        }
+        if let Some(text) = lines.text(position) {
+            self.comment(text);
+        }
+    }
+
+    fn data(&mut self, piece: &Piece) {
+        for (offset, row) in piece.range.clone().step_by(8).zip(self.section.bytes()[piece.range.clone()].chunks(8)) {
+            let (address, hex) = (self.address(offset), row.iter().map(|byte| format!(" {byte:02x}")));
+            put!(&mut self.out, "{address:8x}:{:33}{}\n", hex.collect::<String>(), dotted(row));
+        }
+    }
+
+    fn launch(&mut self, piece: &Piece, kernel: &Kernel) {
+        match (&kernel.launch, self.owner.target) {
+            (Launch::Header(header), _) => {
+                self.out.extend(b"\t.amd_kernel_code_t\n");
+                header.fields().for_each(|(key, value)| put!(&mut self.out, "\t\t{key} = {value}\n"));
+                self.out.extend(b"\t.end_amd_kernel_code_t\n");
+                if !header.fields_are_exact() {
+                    self.comment("some bits of this header have no key; all its bytes follow");
+                    self.data(piece);
+                }
+            }
+            (Launch::Descriptor(descriptor), Some(Target { id, .. }))
+                if let Some(directives) = descriptor.directives(id, self.owner.descriptor_rules(), 0) =>
+            {
+                put!(&mut self.out, ".amdhsa_kernel {}\n", printable(&kernel.name));
+                directives.iter().for_each(|directive| put!(&mut self.out, "\t{directive}\n"));
+                self.out.extend(b".end_amdhsa_kernel\n");
+            }
+            (Launch::Descriptor(descriptor), _) => {
+                let entry = signed_hex(descriptor.entry_offset());
+                self.comment(&format!("no .amdhsa_kernel block gives this descriptor, whose entry is at .{entry}"));
+                self.data(piece);
+            }
+        }
+    }
+}
+
+/// Up to four bytes that are no instruction.
+pub(crate) fn put_data(out: &mut Vec<u8>, bytes: &[u8]) {
+    match bytes.try_into() {
+        Ok(word) => put!(out, ".long {:#010x}", u32::from_le_bytes(word)),
+        Err(_) => put!(out, ".byte {}", bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", ")),
+    }
+}

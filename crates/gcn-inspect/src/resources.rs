@@ -1,0 +1,251 @@
+//! What each kernel takes of the hardware, from its launch record and its metadata.
+
+use crate::Patterns;
+use crate::code_object::CodeObject;
+use crate::kernel::{Kernel, Launch};
+use crate::text::demangle;
+use gcn_check::decode_range;
+use gcn_hsa::metadata::Value;
+use gcn_hsa::resources::{Demand, Limiter};
+use gcn_isa::{Decoder, Feature, Generation, Target, Unit};
+use serde::Serialize;
+use std::collections::{BTreeMap, HashMap};
+
+/// One kernel's figures. `docs/json.md` describes each field.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct KernelReport {
+    pub name: String,
+    pub demangled_name: Option<String>,
+    pub entry_address: Option<u64>,
+    pub code_bytes: u64,
+    pub wavefront_size: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub lds_bytes: u32,
+    pub scratch_bytes: u32,
+    pub uses_dynamic_stack: bool,
+    pub vgpr_spills: Option<u32>,
+    pub sgpr_spills: Option<u32>,
+    pub kernarg_bytes: u64,
+    pub max_workgroup_size: Option<u32>,
+    pub occupancy: u32,
+    pub max_occupancy: u32,
+    pub occupancy_limited_by: Option<&'static str>,
+    pub arguments: Vec<Argument>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instruction_mix: Option<InstructionMix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Argument {
+    pub name: Option<String>,
+    pub type_name: Option<String>,
+    pub kind: Option<String>,
+    pub address_space: Option<String>,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// How often instructions appear in the code, which is not how often they run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct InstructionMix {
+    pub total: u64,
+    pub by_unit: BTreeMap<&'static str, u64>,
+    pub by_mnemonic: BTreeMap<&'static str, u64>,
+}
+
+/// When a report counts a kernel's instructions, which takes a pass over its code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mix {
+    Never,
+    ForOneKernel,
+    Always,
+}
+
+/// A kernel's entry in the metadata, whose keys have other names in code object v2.
+#[derive(Clone, Copy)]
+struct Entry<'m>(Option<&'m Value>);
+
+impl<'m> Entry<'m> {
+    fn get(self, key: &str, legacy_path: &[&str]) -> Option<&'m Value> {
+        self.0?.get(key).or_else(|| legacy_path.iter().try_fold(self.0?, |value, key| value.get(key)))
+    }
+
+    fn text(self, key: &str, legacy_key: &str) -> Option<&'m str> {
+        self.get(key, &[legacy_key])?.as_str()
+    }
+
+    fn count(self, key: &str, legacy_key: &str) -> Option<u32> {
+        self.get(key, &["CodeProps", legacy_key])?.as_u64()?.try_into().ok()
+    }
+
+    fn list(self, key: &str, legacy_path: &[&str]) -> &'m [Value] {
+        self.get(key, legacy_path).map_or(&[], Value::items)
+    }
+}
+
+impl CodeObject<'_> {
+    /// The figures of the kernels that match, in the order of their code.
+    pub fn kernel_reports(&self, patterns: &Patterns, mix: Mix) -> Vec<KernelReport> {
+        let Some(target) = self.target else { return Vec::new() };
+        let documents = self.metadata();
+        let entries = documents.iter().flat_map(|it| Entry(Some(it)).list("amdhsa.kernels", &["Kernels"]));
+        let by_symbol: HashMap<_, _> =
+            entries.filter_map(|entry| Some((Entry(Some(entry)).text(".symbol", "Name")?.as_bytes(), entry))).collect();
+        let kernels: Vec<_> = self.kernels.iter().filter(|kernel| patterns.match_kernel(&kernel.name)).collect();
+        let with_mix = mix == Mix::Always || (mix == Mix::ForOneKernel && kernels.len() == 1);
+        let report = |kernel: &Kernel| {
+            let entry = Entry(by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied());
+            let instruction_mix = with_mix.then(|| self.instruction_mix(kernel, target));
+            KernelReport { instruction_mix, ..self.report(kernel, entry, target) }
+        };
+        kernels.into_iter().map(report).collect()
+    }
+
+    fn report(&self, kernel: &Kernel, entry: Entry, target: Target) -> KernelReport {
+        let processor = target.processor();
+        let (lds_bytes, scratch_bytes, uses_dynamic_stack, kernarg_bytes, wgp_mode) = match &kernel.launch {
+            Launch::Descriptor(it) => {
+                (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.kernarg_bytes().into(), it.wgp_mode())
+            }
+            Launch::Header(it) => {
+                (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.kernarg_bytes(), it.wgp_mode())
+            }
+        };
+        let registers = Registers::of(kernel, entry, target);
+        let max_workgroup_size = entry.count(".max_flat_workgroup_size", "MaxFlatWorkGroupSize");
+        let required = entry.list(".reqd_workgroup_size", &["Attrs", "ReqdWorkGroupSize"]);
+        let required = required.iter().filter_map(Value::as_u64).reduce(u64::saturating_mul);
+        let workgroup_sizes = match required.and_then(|size| u32::try_from(size).ok()) {
+            Some(size) => size..=size,
+            None => 1..=max_workgroup_size.unwrap_or(Demand::MAX_WORKGROUP_SIZE),
+        };
+        let (wave_size, vgprs, sgprs) = (kernel.wave_size(), registers.allocated, registers.sgprs);
+        let occupancy = Demand { processor, wave_size, wgp_mode, vgprs, sgprs, lds_bytes, workgroup_sizes }.occupancy();
+        KernelReport {
+            name: String::from_utf8_lossy(&kernel.name).into_owned(),
+            demangled_name: demangle(&kernel.name),
+            entry_address: kernel.entry.map(|entry| self.address_of(entry)),
+            code_bytes: kernel.code_size,
+            wavefront_size: wave_size.lanes(),
+            vgprs: registers.vgprs,
+            agprs: registers.agprs,
+            sgprs,
+            lds_bytes,
+            scratch_bytes,
+            uses_dynamic_stack,
+            vgpr_spills: entry.count(".vgpr_spill_count", "NumSpilledVGPRs"),
+            sgpr_spills: entry.count(".sgpr_spill_count", "NumSpilledSGPRs"),
+            // Descriptors before code object v4 leave the size 0.
+            kernarg_bytes: entry.count(".kernarg_segment_size", "KernargSegmentSize").map_or(kernarg_bytes, u64::from),
+            max_workgroup_size,
+            occupancy: occupancy.waves_per_simd,
+            max_occupancy: processor.max_waves_per_simd(),
+            occupancy_limited_by: limiter_name(occupancy.limiter),
+            arguments: arguments(entry),
+            instruction_mix: None,
+        }
+    }
+
+    fn instruction_mix(&self, kernel: &Kernel, target: Target) -> InstructionMix {
+        let (code, range) = kernel.code(self);
+        let mut mix = InstructionMix::default();
+        for placed in decode_range(Decoder::new(Target { wave_size: kernel.wave_size(), ..target }), code, range) {
+            let (unit, mnemonic) =
+                placed.instruction.map_or(("data", ".long"), |it| (unit_name(it.unit()), it.mnemonic()));
+            mix.total += 1;
+            *mix.by_unit.entry(unit).or_default() += 1;
+            *mix.by_mnemonic.entry(mnemonic).or_default() += 1;
+        }
+        mix
+    }
+}
+
+struct Registers {
+    vgprs: u32,
+    agprs: u32,
+    sgprs: u32,
+    /// The vector registers that the hardware sets aside.
+    allocated: u32,
+}
+
+impl Registers {
+    /// The hardware goes by the descriptor. The metadata is finer, and counts where it agrees with the descriptor.
+    fn of(kernel: &Kernel, entry: Entry, target: Target) -> Registers {
+        let descriptor = match &kernel.launch {
+            Launch::Header(it) => {
+                return Registers { vgprs: it.vgprs(), agprs: 0, sgprs: it.sgprs(), allocated: it.vgprs() };
+            }
+            Launch::Descriptor(descriptor) => descriptor,
+        };
+        let processor = target.processor();
+        let stated = |key| entry.0?.get(key)?.as_u64()?.try_into().ok();
+        let allocated = descriptor.vgprs();
+        let total = stated(".vgpr_count").filter(|&count| count <= allocated);
+        let agprs = stated(".agpr_count").filter(|&count| Some(count) <= total && processor.has(Feature::Mai));
+        let (vgprs, agprs) = match (descriptor.accum_offset(), total, agprs) {
+            (Some(_), Some(total), Some(agprs)) => (total - agprs, agprs),
+            (Some(offset), total, _) => {
+                let total = total.unwrap_or(allocated);
+                (total.min(offset), total.saturating_sub(offset))
+            }
+            (None, total, agprs) => (total.unwrap_or(allocated), agprs.unwrap_or(0)),
+        };
+        let granted = descriptor.sgprs();
+        let fewest = if processor.generation() >= Generation::Gfx10 || granted == 8 { 0 } else { granted - 7 };
+        let sgprs = stated(".sgpr_count").filter(|count| (fewest..=granted).contains(count)).unwrap_or(granted);
+        Registers { vgprs, agprs, sgprs, allocated }
+    }
+}
+
+fn arguments(kernel: Entry) -> Vec<Argument> {
+    let mut end = 0_u64;
+    let argument = |value| {
+        let entry = Entry(Some(value));
+        let number = |key, legacy_key| entry.get(key, &[legacy_key]).and_then(Value::as_u64);
+        let text = |key, legacy_key| entry.text(key, legacy_key).map(str::to_owned);
+        // Code object v2 has no offsets: each argument follows the last, at its alignment.
+        let packed = value.get("Align").and_then(Value::as_u64).and_then(|it| end.checked_next_multiple_of(it));
+        let offset = value.get(".offset").and_then(Value::as_u64).or(packed).unwrap_or(end);
+        let size = number(".size", "Size").unwrap_or(0);
+        end = offset.saturating_add(size);
+        Argument {
+            name: text(".name", "Name"),
+            type_name: text(".type_name", "TypeName"),
+            kind: text(".value_kind", "ValueKind"),
+            address_space: text(".address_space", "AddrSpaceQual"),
+            offset,
+            size,
+        }
+    };
+    kernel.list(".args", &["Args"]).iter().map(argument).collect()
+}
+
+fn limiter_name(limiter: Limiter) -> Option<&'static str> {
+    match limiter {
+        Limiter::Hardware => None,
+        Limiter::Vgprs => Some("vgprs"),
+        Limiter::Sgprs => Some("sgprs"),
+        Limiter::Lds => Some("lds"),
+        Limiter::WorkgroupSize => Some("workgroup_size"),
+    }
+}
+
+fn unit_name(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Salu => "scalar_alu",
+        Unit::Control => "control",
+        Unit::Smem => "scalar_memory",
+        Unit::Valu => "vector_alu",
+        Unit::Matrix => "matrix",
+        Unit::Interpolation => "interpolation",
+        Unit::LdsDirect | Unit::Ds => "lds",
+        Unit::Buffer => "buffer",
+        Unit::Image => "image",
+        Unit::Flat => "flat",
+        Unit::Global => "global",
+        Unit::Scratch => "scratch",
+        Unit::Export => "export",
+    }
+}

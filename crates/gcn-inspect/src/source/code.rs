@@ -1,0 +1,135 @@
+//! Instructions and launch records as source.
+
+use super::marks::Mark;
+use super::names::spelled;
+use super::{Writer, statement};
+use crate::code_object::Place;
+use crate::kernel::{Kernel, Launch};
+use crate::pieces::Piece;
+use crate::text::put;
+use gcn_check::Placed;
+use gcn_isa::{Decoder, Instruction, Target};
+use gcn_object::RelocationKind;
+
+/// `s_nop 0`, with which the assembler aligns code.
+const NOP: u32 = 0xbf80_0000;
+/// The words that compilers and linkers put where execution never goes.
+const PADDING: [(u32, &str); 3] = [(NOP, "s_nop 0"), (0xbf9f_0000, "s_code_end"), (0, "padding")];
+
+impl Writer<'_> {
+    pub(super) fn code(&mut self, piece: &Piece, target: Target) {
+        if std::mem::replace(&mut self.wave_size, target.wave_size) != target.wave_size {
+            statement!(self, ".gcn_wavefront_size {}", target.wave_size.lanes());
+        }
+        let decoder = Decoder::new(target);
+        let code = &self.owner.object.section(piece.section).bytes()[..piece.range.end];
+        let (mut offset, mut is_reached) = (piece.range.start, true);
+        while offset < code.len() {
+            is_reached |= self.write_marks(offset as u64, 0);
+            let place = Place::new(piece.section, offset);
+            if !is_reached && let Some(size) = self.padding(place, code) {
+                offset += size;
+                continue;
+            }
+            let placed = Placed::at(&decoder, code, offset);
+            self.write_marks(place.offset, placed.size as u64);
+            self.instruction(place, &placed);
+            (offset, is_reached) = (placed.end(), placed.falls_through());
+        }
+    }
+
+    /// Writes a run of padding in short, or leaves it to the alignment that follows. Returns its size.
+    fn padding(&mut self, place: Place, code: &[u8]) -> Option<usize> {
+        let next_fixup = self.references.fixups.range(place..).next().filter(|it| it.0.section == place.section);
+        let end = self.marks.next_offset(next_fixup.map_or(u64::MAX, |it| it.0.offset).min(code.len() as u64));
+        let words = code[place.offset as usize..end as usize].as_chunks().0;
+        let first = u32::from_le_bytes(*words.first()?);
+        let (word, reading) = PADDING.into_iter().find(|padding| padding.0 == first)?;
+        let count = words.iter().take_while(|&&other| other == words[0]).count();
+        match self.marks.peek() {
+            Some((next, Mark::Align(power)))
+                if word == NOP && next == place.plus(count as i64 * 4) && count * 4 < 1 << power => {}
+            _ => statement!(self, ".fill {count}, 4, {word:#x} ; {reading}"),
+        }
+        Some(count * 4)
+    }
+
+    fn instruction(&mut self, place: Place, placed: &Placed) {
+        let references = self.references;
+        self.source.instructions += 1;
+        if references.anchors.contains(&place) {
+            // On the instruction's own line, nothing can be inserted between the two.
+            put!(&mut self.source.text, "{}:", self.names.anchor(place));
+        }
+        let mut fixups = references.fixups.range(place..place.plus(placed.size as i64));
+        let exact = placed.instruction.filter(Instruction::round_trips);
+        let operand = match (exact, fixups.next(), fixups.next()) {
+            (Some(_), None, _) => Some(references.operands.get(&place).cloned()),
+            (Some(instruction), Some((field, fixups)), None) if let [fixup] = &fixups[..] => {
+                let fits = is_operand_field(&instruction, placed, field.offset - place.offset, fixup.kind);
+                fixup.as_operand().filter(|_| fits).map(Some)
+            }
+            _ => None,
+        };
+        let text = &mut self.source.text;
+        match exact.zip(operand) {
+            Some((instruction, operand)) => {
+                text.push(b'\t');
+                match operand {
+                    Some(operand) => instruction.print_symbolic(text, operand.as_bytes()),
+                    None => instruction.print(text),
+                }
+                text.push(b'\n');
+            }
+            None => self.raw_instruction(place, placed),
+        }
+    }
+
+    fn raw_instruction(&mut self, place: Place, placed: &Placed) {
+        self.source.raw_instructions += 1;
+        self.explicit_relocations(place, placed.size);
+        self.numbers(&self.owner.bytes_from(place)[..placed.size]);
+        if let Some(instruction) = placed.instruction {
+            let text = &mut self.source.text;
+            text.pop();
+            text.extend(b" ; ");
+            instruction.print(text);
+            text.push(b'\n');
+        }
+    }
+
+    pub(super) fn launch(&mut self, piece: &Piece, kernel: &Kernel) {
+        let (place, size) = (piece.start(), piece.range.len());
+        let is_relocated = self.references.fixups.range(place..place.plus(size as i64)).next().is_some();
+        match (&kernel.launch, self.references.blocks.get(&kernel.symbol)) {
+            (Launch::Descriptor(_), Some(directives)) => {
+                self.write_marks(place.offset, size as u64);
+                statement!(self, ".amdhsa_kernel {}", spelled(&kernel.name));
+                directives.iter().for_each(|directive| statement!(self, "\t{directive}"));
+                statement!(self, ".end_amdhsa_kernel");
+            }
+            (Launch::Header(header), _) if header.fields_are_exact() && !is_relocated => {
+                self.write_marks(place.offset, size as u64);
+                statement!(self, ".amd_kernel_code_t");
+                header.fields().for_each(|(key, value)| statement!(self, "\t{key} = {value}"));
+                statement!(self, ".end_amd_kernel_code_t");
+            }
+            _ => {
+                self.write_marks(place.offset, 0);
+                statement!(self, "; No block of directives gives exactly this launch record and its symbol.");
+                self.data(piece.section, piece.range.clone());
+            }
+        }
+    }
+}
+
+/// Whether a relocation at `offset` in an instruction patches the operand that an expression can replace.
+fn is_operand_field(instruction: &Instruction, placed: &Placed, offset: u64, kind: RelocationKind) -> bool {
+    if kind == RelocationKind::REL16 {
+        return offset == 0 && placed.branch_target().is_some();
+    }
+    instruction.literal().is_some_and(|literal| {
+        let fills_it = kind.width() == Some(literal.size.into()) || kind == RelocationKind::GOTPCREL;
+        u64::from(literal.offset) == offset && fills_it
+    })
+}

@@ -1,0 +1,110 @@
+//! Data as source.
+
+use super::names::quoted;
+use super::{Writer, statement};
+use crate::code_object::Place;
+use crate::tables::relocation_name;
+use crate::text::{put, signed_hex};
+use gcn_object::SectionId;
+use std::ops::Range;
+
+const BYTES_PER_LINE: usize = 32;
+/// Shorter runs of zeros or of text stay numbers.
+const SHORTEST_RUN: usize = 8;
+
+impl Writer<'_> {
+    pub(super) fn data(&mut self, section: SectionId, range: Range<usize>) {
+        let bytes = self.owner.object.section(section).bytes();
+        let mut offset = range.start;
+        while offset < range.end {
+            self.write_marks(offset as u64, 0);
+            let place = Place::new(section, offset);
+            let next = self.references.fixups.range(place..Place::new(section, range.end)).next();
+            offset += match next {
+                Some((field, _)) if *field == place => self.pointer(place, range.end - offset),
+                _ => {
+                    let end = self.marks.next_offset(next.map_or(range.end as u64, |(field, _)| field.offset));
+                    self.constants(&bytes[offset..end as usize]);
+                    end as usize - offset
+                }
+            };
+        }
+    }
+
+    /// Writes the relocated field at `place`, which has `room` bytes at most. Returns its size.
+    fn pointer(&mut self, place: Place, room: usize) -> usize {
+        let fixups = &self.references.fixups[&place];
+        let size = fixups[0].width().clamp(1, room);
+        let is_alone = fixups.len() == 1 && self.references.fixups.range(place..place.plus(size as i64)).count() == 1;
+        self.write_marks(place.offset, size as u64);
+        match fixups[0].as_data().filter(|_| is_alone && size == fixups[0].width()) {
+            Some(value) => statement!(self, "{} {value}", if size == 8 { ".quad" } else { ".long" }),
+            None => {
+                self.explicit_relocations(place, size);
+                self.numbers(&self.owner.bytes_from(place)[..size]);
+            }
+        }
+        size
+    }
+
+    /// The relocations of the `size` bytes that come next, as `.reloc` directives.
+    pub(super) fn explicit_relocations(&mut self, place: Place, size: usize) {
+        for (field, fixups) in self.references.fixups.range(place..place.plus(size as i64)) {
+            let distance = signed_hex((field.offset - place.offset) as i64);
+            for fixup in fixups {
+                statement!(self, ".reloc .{distance}, {}, {}", relocation_name(self.owner, fixup.kind), fixup.value());
+            }
+        }
+    }
+
+    fn constants(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
+            let size = if zeros >= BYTES_PER_LINE || zeros == bytes.len() {
+                let size = if zeros == bytes.len() { zeros } else { zeros & !3 };
+                statement!(self, ".zero {size}");
+                size
+            } else if let Some(text) = leading_string(bytes) {
+                statement!(self, ".asciz {}", quoted(text));
+                text.len() + 1
+            } else {
+                let size = if bytes.len() < 4 { bytes.len() } else { bytes.len().min(BYTES_PER_LINE) & !3 };
+                self.numbers(&bytes[..size]);
+                size
+            };
+            bytes = &bytes[size..];
+        }
+    }
+
+    /// One line of words, or of bytes if there is no whole number of words.
+    pub(super) fn numbers(&mut self, bytes: &[u8]) {
+        let text = &mut self.source.text;
+        if let (words, []) = bytes.as_chunks() {
+            text.extend(b"\t.long");
+            words.iter().for_each(|&word| put!(text, " {:#010x},", u32::from_le_bytes(word)));
+        } else {
+            text.extend(b"\t.byte");
+            bytes.iter().for_each(|byte| put!(text, " {byte:#04x},"));
+        }
+        text.pop();
+        text.push(b'\n');
+    }
+
+    /// A section that has no bytes in the file.
+    pub(super) fn zeros(&mut self, size: u64) {
+        let mut offset = 0;
+        while offset < size {
+            self.write_marks(offset, 0);
+            let end = self.marks.next_offset(size);
+            statement!(self, ".zero {}", end - offset);
+            offset = end;
+        }
+    }
+}
+
+/// The text at the start of `bytes`, if a NUL ends it.
+fn leading_string(bytes: &[u8]) -> Option<&[u8]> {
+    const LONGEST: usize = 1024;
+    let length = bytes.iter().take(LONGEST).take_while(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')).count();
+    (length >= SHORTEST_RUN && bytes.get(length) == Some(&0)).then(|| &bytes[..length])
+}

@@ -1,0 +1,126 @@
+//! What stands between the bytes of a section: symbols, labels, alignment and the ends of symbols.
+
+use super::names::Names;
+use super::references::References;
+use super::{Writer, statement};
+use crate::code_object::{CodeObject, Place};
+use crate::kernel::Launch;
+use crate::text::{put, signed_hex};
+use gcn_object::{SectionId, SymbolId, SymbolKind};
+
+/// The hardware wants entry points at multiples of 256 bytes.
+const ENTRY_ALIGNMENT: u32 = 8;
+
+/// Marks at one place are written in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mark {
+    End(SymbolId),
+    /// A power of two that the place is already a multiple of.
+    Align(u32),
+    Symbol(SymbolId),
+    Label,
+}
+
+pub(super) struct Marks {
+    all: Vec<(Place, Mark)>,
+    /// The marks of the current section that are not written yet.
+    pending: std::ops::Range<usize>,
+}
+
+impl Marks {
+    pub fn new(owner: &CodeObject, names: &Names, references: &References) -> Marks {
+        let mut all: Vec<_> = names.labels().map(|place| (place, Mark::Label)).collect();
+        let mut alignments = Vec::new();
+        for (id, symbol, _) in names.symbols() {
+            let Some(place) = owner.place_of(symbol) else { continue };
+            if symbol.kind == SymbolKind::OBJECT && symbol.size > 0 {
+                alignments.push((place, symbol.size.ilog2().min(place.offset.trailing_zeros())));
+            }
+            if !references.blocks.contains_key(&id) {
+                all.push((place, Mark::Symbol(id)));
+                all.extend(end_of(owner, symbol).map(|end| (end, Mark::End(id))));
+            }
+        }
+        for kernel in &owner.kernels {
+            let starts = match &kernel.launch {
+                Launch::Header(_) => [Some(kernel.place), None],
+                // Firmware that preloads the arguments skips the first 256 bytes, which load them for older firmware.
+                Launch::Descriptor(it) => {
+                    [kernel.entry, kernel.entry.filter(|_| it.has_preload_prologue()).map(|it| it.plus(256))]
+                }
+            };
+            alignments.extend(starts.into_iter().flatten().map(|place| (place, ENTRY_ALIGNMENT)));
+        }
+        for (place, wanted) in alignments {
+            let section = owner.object.section(place.section);
+            let power = wanted.min(section.alignment.max(1).ilog2());
+            if power > 0 && place.offset.trailing_zeros() >= power && (1..section.size()).contains(&place.offset) {
+                all.push((place, Mark::Align(power)));
+            }
+        }
+        all.sort_unstable();
+        all.dedup();
+        Marks { all, pending: 0..0 }
+    }
+
+    pub fn enter(&mut self, section: SectionId) {
+        let start = self.all.partition_point(|(place, _)| place.section < section);
+        self.pending = start..self.all.partition_point(|(place, _)| place.section <= section);
+    }
+
+    pub fn peek(&self) -> Option<(Place, Mark)> {
+        self.all[self.pending.clone()].first().copied()
+    }
+
+    /// The offset of the next mark, or `limit` if that comes first.
+    pub fn next_offset(&self, limit: u64) -> u64 {
+        self.peek().map_or(limit, |(place, _)| place.offset.min(limit))
+    }
+}
+
+/// Where a symbol with a size ends, if that is in its section.
+pub(super) fn end_of(owner: &CodeObject, symbol: &gcn_object::Symbol) -> Option<Place> {
+    let place = owner.place_of(symbol).filter(|_| symbol.size > 0)?;
+    let offset = place.offset.checked_add(symbol.size).filter(|&end| end <= owner.object.section(place.section).size());
+    Some(Place { offset: offset?, ..place })
+}
+
+impl Writer<'_> {
+    /// Writes the marks at `offset`, and those inside the `size` bytes that come next.
+    /// Returns whether any of them names a place.
+    pub(super) fn write_marks(&mut self, offset: u64, size: u64) -> bool {
+        let names = self.names;
+        let mut has_name = false;
+        while let Some((place, mark)) = self.marks.peek()
+            && (size == u64::MAX || place.offset < offset.saturating_add(size.max(1)))
+        {
+            self.marks.pending.start += 1;
+            let distance = signed_hex(place.offset.wrapping_sub(offset) as i64);
+            let name = match mark {
+                Mark::Align(power) if distance.is_empty() => {
+                    self.blank_line();
+                    statement!(self, ".p2align {power}");
+                    continue;
+                }
+                Mark::Align(_) => continue,
+                Mark::End(id) => {
+                    let name = names.symbol(id).unwrap_or_default();
+                    statement!(self, ".size {name}, .{distance}-{name}");
+                    self.blank_line();
+                    continue;
+                }
+                Mark::Symbol(id) => {
+                    self.attributes(id);
+                    names.symbol(id).unwrap_or_default()
+                }
+                Mark::Label => &names.label(place),
+            };
+            has_name = true;
+            match distance.is_empty() {
+                true => put!(&mut self.source.text, "{name}:\n"),
+                false => statement!(self, ".set {name}, .{distance}"),
+            }
+        }
+        has_name
+    }
+}

@@ -1,0 +1,121 @@
+//! The names of symbols and labels in recovered source.
+
+use super::sections;
+use crate::code_object::{CodeObject, Place};
+use crate::text::looks_like_register;
+use gcn_object::{Symbol, SymbolId, SymbolKind, Visibility};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// Any bytes as a string in double quotes.
+pub(super) fn quoted(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for &byte in bytes {
+        match byte {
+            b'"' | b'\\' => text.extend(['\\', byte.into()]),
+            b' '..=b'~' => text.push(byte.into()),
+            _ => text.push_str(&format!("\\{byte:03o}")),
+        }
+    }
+    text + "\""
+}
+
+/// A name as an identifier, or in quotes if it would read as something else.
+pub(super) fn spelled(name: &[u8]) -> String {
+    let is_identifier = name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte))
+        && !matches!(name, [] | [b'.'] | [b'0'..=b'9' | b'$', ..] | [b'.', b'0'..=b'9', ..]);
+    if is_identifier && !looks_like_register(name) { String::from_utf8_lossy(name).into_owned() } else { quoted(name) }
+}
+
+pub(super) struct Names<'c> {
+    owner: &'c CodeObject<'c>,
+    /// For each symbol that the source has.
+    symbols: Vec<Option<String>>,
+    /// The start of the labels that are made up here. No symbol has it.
+    prefix: String,
+    labels: BTreeSet<Place>,
+}
+
+impl<'c> Names<'c> {
+    pub fn new(owner: &'c CodeObject<'c>) -> Names<'c> {
+        let all = &owner.object.symbols;
+        let is_written = |symbol: &Symbol| {
+            !symbol.name.is_empty()
+                && !matches!(symbol.kind, SymbolKind::SECTION | SymbolKind::FILE)
+                && symbol.section().is_none_or(|id| sections::is_kept(owner, owner.object.section(id)))
+        };
+        // Objects that were linked together can each have a local symbol of one name. Later ones get a number.
+        let taken: HashSet<&[u8]> = all.iter().map(|symbol| &*symbol.name).collect();
+        let mut suffixes = HashMap::<&[u8], u32>::new();
+        let mut symbols = vec![None; all.len()];
+        let mut order: Vec<_> = (0..all.len()).filter(|&index| is_written(&all[index])).collect();
+        order.sort_by_key(|&index| all[index].is_local());
+        for index in order {
+            let original = &*all[index].name;
+            let mut name = original.to_vec();
+            let suffix = suffixes.entry(original).or_default();
+            while *suffix > 0 && taken.contains(&*name) {
+                name = [original, format!(".{suffix}").as_bytes()].concat();
+                *suffix += 1;
+            }
+            *suffix = (*suffix).max(1);
+            symbols[index] = Some(spelled(&name));
+        }
+
+        let underscores = |name: &&[u8]| Some(name.strip_prefix(b".L")?.iter().take_while(|&&it| it == b'_').count());
+        let prefix = format!(".L{}", "_".repeat(taken.iter().filter_map(underscores).max().unwrap_or(0) + 1));
+        Names { owner, symbols, prefix, labels: BTreeSet::new() }
+    }
+
+    pub fn symbol(&self, id: SymbolId) -> Option<&str> {
+        self.symbols[id.index()].as_deref()
+    }
+
+    /// The symbols that the source has, in the order of the table.
+    pub fn symbols(&self) -> impl Iterator<Item = (SymbolId, &'c Symbol<'c>, &str)> {
+        let all = (0..).map(SymbolId).zip(&self.owner.object.symbols);
+        all.filter_map(|(id, symbol)| Some((id, symbol, self.symbol(id)?)))
+    }
+
+    fn position(&self, place: Place) -> String {
+        let owner = self.owner;
+        match owner.place_at(owner.address_of(place)) == Some(place) {
+            true => format!("{:x}", owner.address_of(place)),
+            false => format!("{}_{:x}", place.section.0, place.offset),
+        }
+    }
+
+    pub fn label(&self, place: Place) -> String {
+        format!("{}{}", self.prefix, self.position(place))
+    }
+
+    /// The label of an instruction that reads the program counter.
+    pub fn anchor(&self, place: Place) -> String {
+        format!("{}pc_{}", self.prefix, self.position(place))
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = Place> {
+        self.labels.iter().copied()
+    }
+
+    /// A made-up label at `place`, which leaves no trace in the object.
+    pub fn temporary(&mut self, place: Place) -> String {
+        self.labels.insert(place);
+        self.label(place)
+    }
+
+    fn at(&mut self, place: Place, suits: impl Fn(&Symbol) -> bool) -> String {
+        let mut labels = self.owner.labels_at(place).iter().filter(|label| suits(self.owner.symbol(label)));
+        let found = labels.find_map(|label| self.symbol(label.symbol)).map(str::to_owned);
+        found.unwrap_or_else(|| self.temporary(place))
+    }
+
+    /// A name for `place` that the assembler resolves by itself.
+    pub fn local(&mut self, place: Place) -> String {
+        self.at(place, |symbol| symbol.is_local())
+    }
+
+    /// A name for `place` that the linker resolves, because no other code object can define it.
+    pub fn bound(&mut self, place: Place) -> String {
+        self.at(place, |symbol| symbol.is_local() || symbol.visibility != Visibility::Default)
+    }
+}

@@ -1,0 +1,346 @@
+//! Finds the operands and the data that stand for addresses, and writes them as expressions.
+
+use super::names::{Names, spelled};
+use super::sections;
+use crate::code_object::{CodeObject, Place};
+use crate::error::Result;
+use crate::kernel::{Kernel, Launch};
+use crate::pieces::Piece;
+use crate::text::{little_endian, printable, signed_hex};
+use gcn_check::{Carrier, Part, PcRelative, PcUse, Placed, decode_range, pc_use};
+use gcn_hsa::{Descriptor, Directive};
+use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile};
+use gcn_object::{Relocation, RelocationFormat, RelocationKind, Symbol, SymbolId, SymbolKind, Visibility};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// A field that the linker or the loader fills in.
+pub(super) struct Fixup {
+    pub kind: RelocationKind,
+    base: String,
+    addend: i64,
+    /// The label of the `s_getpc_b64` whose result the field is added to. Measuring from it, rather than by the
+    /// usual `+4` and `+12`, lets instructions be inserted in between.
+    anchor: Option<String>,
+    /// The field holds bytes that an expression in its place would not give.
+    pub has_own_bytes: bool,
+}
+
+impl Fixup {
+    fn new(kind: RelocationKind, base: String, addend: i64) -> Fixup {
+        Fixup { kind, base, addend, anchor: None, has_own_bytes: false }
+    }
+
+    pub fn width(&self) -> usize {
+        self.kind.width().unwrap_or(0)
+    }
+
+    /// Without a specifier, as `.reloc` takes it.
+    pub fn value(&self) -> String {
+        self.expression("")
+    }
+
+    fn expression(&self, specifier: &str) -> String {
+        let anchor = self.anchor.as_ref().map(|anchor| format!("+(.-{anchor})")).unwrap_or_default();
+        format!("{}{specifier}{anchor}{}", self.base, signed_hex(self.addend))
+    }
+
+    fn specified(&self) -> Option<String> {
+        Some(self.expression(match self.kind {
+            RelocationKind::ABS32_LO => "@abs32@lo",
+            RelocationKind::ABS32_HI => "@abs32@hi",
+            RelocationKind::REL32_LO => "@rel32@lo",
+            RelocationKind::REL32_HI => "@rel32@hi",
+            RelocationKind::REL64 => "@rel64",
+            RelocationKind::GOTPCREL => "@gotpcrel",
+            RelocationKind::GOTPCREL32_LO => "@gotpcrel32@lo",
+            RelocationKind::GOTPCREL32_HI => "@gotpcrel32@hi",
+            _ => return None,
+        }))
+    }
+
+    /// The operand that gives this relocation.
+    pub fn as_operand(&self) -> Option<String> {
+        match self.kind {
+            _ if self.has_own_bytes => None,
+            RelocationKind::REL32 | RelocationKind::REL16 => Some(self.value()),
+            RelocationKind::ABS64 => Some(self.expression("@abs64")),
+            _ => self.specified(),
+        }
+    }
+
+    /// The argument of `.long` or `.quad` that gives this relocation.
+    pub fn as_data(&self) -> Option<String> {
+        match self.kind {
+            _ if self.has_own_bytes => None,
+            RelocationKind::ABS32 | RelocationKind::ABS64 => Some(self.value()),
+            RelocationKind::REL32 => Some(format!("{}-.", self.value())),
+            _ => self.specified(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct References {
+    /// By the place of the field.
+    pub fixups: BTreeMap<Place, Vec<Fixup>>,
+    /// Branch targets and literals that the assembler resolves, by the place of the instruction.
+    pub operands: HashMap<Place, String>,
+    /// The instructions that have an anchor label.
+    pub anchors: HashSet<Place>,
+    /// The descriptors that an `.amdhsa_kernel` block can give, by their symbol.
+    pub blocks: HashMap<SymbolId, Vec<Directive>>,
+    /// The functions that such a block makes protected by itself.
+    pub implicitly_protected: HashSet<SymbolId>,
+    pub warnings: Vec<String>,
+}
+
+struct Finder<'c, 'n> {
+    owner: &'c CodeObject<'c>,
+    names: &'n mut Names<'c>,
+    found: References,
+    /// One more than the highest SGPR in the code of each kernel, by entry point.
+    sgprs_used: HashMap<Option<Place>, u32>,
+}
+
+impl References {
+    pub fn find<'c, 'p>(
+        owner: &'c CodeObject<'c>,
+        names: &mut Names<'c>,
+        pieces: impl Iterator<Item = &'p Piece<'p>>,
+    ) -> Result<References> {
+        let mut finder = Finder { owner, names, found: References::default(), sgprs_used: HashMap::new() };
+        finder.dynamic_relocations()?;
+        let mut anchor_of = HashMap::new();
+        for piece in pieces {
+            if let Some(decoder) = piece.decoder() {
+                finder.code(piece, decoder, &mut anchor_of);
+            }
+        }
+        for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| sections::is_kept(owner, it)) {
+            for relocation in &section.relocations {
+                let place = Place { section: id, offset: relocation.offset };
+                finder.static_relocation(place, relocation, anchor_of.get(&place).copied());
+            }
+        }
+        owner.kernels.iter().for_each(|kernel| finder.launch(kernel));
+        Ok(finder.found)
+    }
+}
+
+impl Finder<'_, '_> {
+    fn warn(&mut self, place: Place, problem: &str) {
+        let section = printable(&self.owner.object.section(place.section).name);
+        self.found.warnings.push(format!("{section} at {:#x}: {problem}", self.owner.address_of(place)));
+    }
+
+    fn add(&mut self, place: Place, fixup: Fixup) {
+        self.found.fixups.entry(place).or_default().push(fixup);
+    }
+
+    /// What a relocation's field holds in the file.
+    fn field(&self, place: Place, kind: RelocationKind) -> u64 {
+        self.owner.bytes_from(place).get(..kind.width().unwrap_or(0)).map_or(0, little_endian)
+    }
+
+    /// The addend, and whether the field holds anything besides.
+    fn addend(&self, place: Place, relocation: &Relocation) -> (i64, bool) {
+        let field = self.field(place, relocation.kind);
+        match self.owner.object.relocation_format {
+            RelocationFormat::Rela => (relocation.addend, field != 0),
+            RelocationFormat::Rel if relocation.kind.width() == Some(4) => ((field as i32).into(), false),
+            RelocationFormat::Rel => (field as i64, false),
+        }
+    }
+
+    fn dynamic_relocations(&mut self) -> Result<()> {
+        let symbols = self.owner.object.dynamic_symbols()?;
+        for relocation in self.owner.object.dynamic_relocations()? {
+            let Some(place) = self.owner.place_at(relocation.offset) else { continue };
+            let (addend, has_own_bytes) = self.addend(place, &relocation);
+            let fixup = match (relocation.symbol, self.kept(self.owner.place_at(addend as u64))) {
+                (Some(symbol), _) => Fixup::new(relocation.kind, spelled(&symbols[symbol.index()].name), addend),
+                (None, Some(target)) if relocation.kind == RelocationKind::RELATIVE64 => {
+                    Fixup::new(RelocationKind::ABS64, self.names.bound(target), 0)
+                }
+                (None, _) => {
+                    self.warn(place, "this pointer leads to no section of the source, and is lost");
+                    continue;
+                }
+            };
+            self.add(place, Fixup { has_own_bytes, ..fixup });
+        }
+        Ok(())
+    }
+
+    fn kept(&self, place: Option<Place>) -> Option<Place> {
+        place.filter(|place| sections::is_kept(self.owner, self.owner.object.section(place.section)))
+    }
+
+    fn static_relocation(&mut self, place: Place, relocation: &Relocation, anchor: Option<Place>) {
+        let (mut addend, has_own_bytes) = self.addend(place, relocation);
+        let is_relative = relocation.kind.is_pc_relative() || relocation.kind.uses_got();
+        let anchor = anchor.filter(|_| is_relative && !has_own_bytes).map(|anchor| {
+            addend = addend.wrapping_sub((place.offset - anchor.offset - LITERAL_OFFSET) as i64);
+            self.anchor(anchor)
+        });
+        let home = relocation.symbol.and_then(|id| self.kept(self.owner.place_of(self.owner.object.symbol(id))));
+        let (base, addend) = match (relocation.symbol.and_then(|id| self.names.symbol(id)), home) {
+            (Some(name), _) => (name.to_owned(), addend),
+            (None, Some(home)) if home.plus(addend).offset <= self.owner.object.section(home.section).size() => {
+                (self.names.temporary(home.plus(addend)), 0)
+            }
+            (None, Some(home)) => (self.names.temporary(home), addend),
+            (None, None) => ("0".to_owned(), addend),
+        };
+        let has_own_bytes = has_own_bytes || relocation.symbol.is_none();
+        self.add(place, Fixup { kind: relocation.kind, base, addend, anchor, has_own_bytes });
+    }
+
+    fn anchor(&mut self, place: Place) -> String {
+        self.found.anchors.insert(place);
+        self.names.anchor(place)
+    }
+
+    fn is_relocated(&self, place: Place) -> bool {
+        self.owner.relocations_from(place).first().is_some_and(|relocation| relocation.offset == place.offset)
+    }
+
+    /// Adds to `anchor_of` the relocated literals that are added to the program counter.
+    fn code(&mut self, piece: &Piece, decoder: Decoder, anchor_of: &mut HashMap<Place, Place>) {
+        let code = self.owner.object.section(piece.section).bytes();
+        let counts_sgprs = self.owner.target.is_some_and(|it| it.processor().generation() < Generation::Gfx10);
+        let mut sgprs_used = 0;
+        for placed in decode_range(decoder, code, piece.range.clone()) {
+            let place = Place::new(piece.section, placed.offset);
+            if counts_sgprs {
+                sgprs_used = sgprs_used.max(numbered_sgprs(&placed));
+            }
+            if let Some(target) = placed.branch_target().filter(|_| !self.is_relocated(place)) {
+                self.branch(place, &placed, target);
+            }
+            match pc_use(decoder, code, &placed) {
+                Some(PcUse::Address(address)) => {
+                    let fields = address.carriers.iter().map(|it| Place::new(piece.section, it.offset).plus(4));
+                    if fields.clone().any(|field| self.is_relocated(field)) {
+                        anchor_of.extend(fields.map(|field| (field, place)));
+                    } else if self.address(place, &placed, &address, decoder).is_none() {
+                        self.warn(place, &format!("the address computed here stays a number; {BREAKS}"));
+                    }
+                }
+                Some(PcUse::Unknown) => self.warn(place, &format!("cannot follow the address read here; {BREAKS}")),
+                Some(PcUse::Prefetch) | None => {}
+            }
+        }
+        let most = self.sgprs_used.entry(self.owner.kernel_at(piece.start()).and_then(|it| it.entry)).or_default();
+        *most = sgprs_used.max(*most);
+    }
+
+    fn branch(&mut self, place: Place, placed: &Placed, target: i64) {
+        // Given a label at this distance, the assembler would pad the branch.
+        let would_be_padded = self.owner.target.is_some_and(|it| it.processor().has(Feature::Branch3fBug))
+            && matches!(placed.flow(), Flow::Jump(0x100) | Flow::ConditionalJump(0x100));
+        let can_change = placed.instruction.is_some_and(|it| it.round_trips()) && !would_be_padded;
+        match self.kept(self.owner.reach(place.section, target)).filter(|_| can_change) {
+            Some(target) => drop(self.found.operands.insert(place, self.names.local(target))),
+            None => self.warn(place, &format!("this branch keeps its distance as a number; {BREAKS}")),
+        }
+    }
+
+    fn address(&mut self, start: Place, placed: &Placed, address: &PcRelative, decoder: Decoder) -> Option<()> {
+        let code = self.owner.object.section(start.section).bytes();
+        let literal_size = |carrier: &Carrier| {
+            let instruction = Placed::at(&decoder, code, carrier.offset).instruction.filter(|it| it.round_trips())?;
+            Some(instruction.literal()?.size)
+        };
+        let sizes: Vec<_> = address.carriers.iter().map(literal_size).collect::<Option<_>>()?;
+        let target = self.owner.reach(start.section, address.target)?;
+        for (carrier, size) in address.carriers.iter().zip(sizes) {
+            let place = Place::new(start.section, carrier.offset);
+            if target.section == start.section {
+                let from = if place == start { ".".to_owned() } else { self.anchor(start) };
+                let offset = signed_hex(-(placed.size as i64) - carrier.bias);
+                let distance = format!("{}-{from}{offset}", self.names.local(target));
+                let operand = match carrier.part {
+                    Part::Low => format!("lit(({distance})&0xffffffff)"),
+                    Part::High => format!("lit((({distance})>>32)&0xffffffff)"),
+                    Part::Whole => format!("lit{}({distance})", if size == 8 { "64" } else { "" }),
+                };
+                self.found.operands.insert(place, operand);
+            } else {
+                let (kind, base) = self.linked_reference(target, carrier.part, size).filter(|_| place != start)?;
+                let fixup = Fixup { anchor: Some(self.anchor(start)), ..Fixup::new(kind, base, -carrier.bias) };
+                self.add(place.plus(LITERAL_OFFSET as i64), fixup);
+            }
+        }
+        Some(())
+    }
+
+    /// The relocation that made a literal point into another section.
+    fn linked_reference(&mut self, target: Place, part: Part, size: u8) -> Option<(RelocationKind, String)> {
+        use RelocationKind as Kind;
+        let (direct, through_got) = match (part, size) {
+            (Part::Low, 4) => (Kind::REL32_LO, Kind::GOTPCREL32_LO),
+            (Part::High, 4) => (Kind::REL32_HI, Kind::GOTPCREL32_HI),
+            (Part::Whole, 8) => (Kind::REL64, Kind::GOTPCREL),
+            _ => return None,
+        };
+        if *self.owner.object.section(target.section).name == *b".got" {
+            let slot = self.found.fixups.get(&target)?.first().filter(|slot| slot.addend == 0)?;
+            return Some((through_got, slot.base.clone()));
+        }
+        Some((direct, self.names.bound(self.kept(Some(target))?)))
+    }
+
+    fn launch(&mut self, kernel: &Kernel) {
+        let Launch::Descriptor(descriptor) = &kernel.launch else { return };
+        let field = kernel.place.plus(Descriptor::ENTRY_FIELD_OFFSET as i64);
+        if let Some(directives) = self.block(kernel, descriptor) {
+            self.found.blocks.insert(kernel.symbol, directives);
+        } else if self.is_relocated(field) {
+        } else if let Some(entry) = self.kept(kernel.entry) {
+            let base = self.names.bound(entry);
+            self.add(field, Fixup::new(RelocationKind::REL64, base, Descriptor::ENTRY_FIELD_OFFSET as i64));
+        } else {
+            self.warn(kernel.place, &format!("this descriptor's entry point is in no section; {BREAKS}"));
+        }
+    }
+
+    /// A block defines the descriptor's symbol after the function's, so the two must be alike.
+    fn block(&mut self, kernel: &Kernel, descriptor: &Descriptor) -> Option<Vec<Directive>> {
+        let owner = self.owner;
+        let keeps_name = |id, symbol: &Symbol| self.names.symbol(id) == Some(&spelled(&symbol.name));
+        let label = owner.labels_at(kernel.entry?).iter().find(|label| *owner.symbol(label).name == *kernel.name)?;
+        let (function, record) = (owner.symbol(label), owner.object.symbol(kernel.symbol));
+        let implicit = (function.visibility, record.visibility) == (Visibility::Protected, Visibility::Default);
+        let alike = function.binding == record.binding
+            && (implicit || (function.visibility == record.visibility && record.visibility != Visibility::Default));
+        let end = kernel.place.plus(Descriptor::SIZE as i64);
+        let is_plain = (record.kind, record.size) == (SymbolKind::OBJECT, Descriptor::SIZE as u64)
+            && owner.labels_between(kernel.place, end.plus(-1)).iter().all(|label| label.place == kernel.place)
+            && self.found.fixups.range(kernel.place..end).count() == usize::from(!owner.is_linked());
+        if !(alike && is_plain && keeps_name(label.symbol, function) && keeps_name(kernel.symbol, record)) {
+            return None;
+        }
+        let sgprs_used = self.sgprs_used.get(&kernel.entry).copied().unwrap_or(0);
+        let directives = descriptor.directives(owner.target?.id, owner.descriptor_rules(), sgprs_used)?;
+        self.found.implicitly_protected.extend(implicit.then_some(label.symbol));
+        Some(directives)
+    }
+}
+
+/// From the start of a scalar instruction to its literal.
+const LITERAL_OFFSET: u64 = 4;
+
+const BREAKS: &str = "inserting or removing code can break it";
+
+/// One more than the highest `sN` that an instruction names.
+fn numbered_sgprs(placed: &Placed) -> u32 {
+    const FIRST_NAMED: u16 = 102;
+    let ends = placed.instruction.iter().flat_map(|it| it.operands()).filter_map(|operand| match operand.value {
+        OperandValue::Registers(it) if it.file == RegisterFile::Scalar && it.first < FIRST_NAMED => {
+            Some(u32::from(it.first) + u32::from(it.count))
+        }
+        _ => None,
+    });
+    ends.max().unwrap_or(0)
+}

@@ -1,0 +1,110 @@
+//! Which sections the source has, and the directives that open them.
+
+use super::names::{Names, spelled};
+use crate::code_object::{CodeObject, Place};
+use gcn_object::{Group, Section, SectionFlags as Flags, SectionId, SectionKind as Kind};
+use std::collections::HashMap;
+
+/// Not the tables that the assembler or the linker makes again, nor a linked file's debug information.
+pub(super) fn is_kept(owner: &CodeObject, section: &Section) -> bool {
+    let is_from_linker = matches!(&*section.name, b".got" | b".relro_padding")
+        || matches!(
+            section.kind,
+            Kind::DYNSYM | Kind::DYNAMIC | Kind::HASH | Kind::GNU_HASH | Kind::STRTAB | Kind::RELA | Kind::REL
+        );
+    match section.kind {
+        _ if section.is_derived() => false,
+        Kind::LLVM_ADDRSIG => false,
+        Kind::NOTE => true,
+        _ => !owner.is_linked() || (section.is_loaded() && !is_from_linker),
+    }
+}
+
+const LETTERS: [(Flags, char); 10] = [
+    (Flags::ALLOC, 'a'),
+    (Flags::WRITE, 'w'),
+    (Flags::EXECUTE, 'x'),
+    (Flags::MERGE, 'M'),
+    (Flags::STRINGS, 'S'),
+    (Flags::TLS, 'T'),
+    (Flags::LINK_ORDER, 'o'),
+    (Flags::GROUP, 'G'),
+    (Flags::RETAIN, 'R'),
+    (Flags::EXCLUDE, 'e'),
+];
+
+const KINDS: [(Kind, &str); 6] = [
+    (Kind::PROGBITS, "progbits"),
+    (Kind::NOBITS, "nobits"),
+    (Kind::NOTE, "note"),
+    (Kind::INIT_ARRAY, "init_array"),
+    (Kind::FINI_ARRAY, "fini_array"),
+    (Kind::PREINIT_ARRAY, "preinit_array"),
+];
+
+/// The sections of code object v1 that have a directive of their own name.
+const HSA_DIRECTIVES: [&str; 4] =
+    [".hsatext", ".hsadata_global_agent", ".hsadata_global_program", ".hsarodata_readonly_agent"];
+
+pub(super) struct Headings<'c> {
+    owner: &'c CodeObject<'c>,
+    names: &'c Names<'c>,
+    groups: HashMap<SectionId, &'c Group>,
+    first_of_name: HashMap<&'c [u8], SectionId>,
+}
+
+impl<'c> Headings<'c> {
+    pub fn new(owner: &'c CodeObject<'c>, names: &'c Names<'c>) -> Headings<'c> {
+        let groups = owner.object.groups.iter().flat_map(|group| group.members.iter().map(move |&id| (id, group)));
+        let mut first_of_name = HashMap::new();
+        for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| !it.flags.contains(Flags::GROUP)) {
+            first_of_name.entry(&*section.name).or_insert(id);
+        }
+        Headings { owner, names, groups: groups.collect(), first_of_name }
+    }
+
+    pub fn directive(&self, id: SectionId) -> String {
+        let section = self.owner.object.section(id);
+        let is_first = self.first_of_name.get(&*section.name) == Some(&id);
+        let name = spelled(&section.name);
+        let is_usual = match Section::hsa(&section.name) {
+            Some(usual) => HSA_DIRECTIVES.contains(&&*name) && usual.flags == section.flags,
+            None => name == ".text" && section.flags == Flags::ALLOC | Flags::EXECUTE,
+        };
+        if is_first && is_usual {
+            return name;
+        }
+
+        let group = self.groups.get(&id);
+        let leader = section.link.and_then(|link| self.leader(link));
+        let mut flags = section.flags;
+        // Merging a linked section again would move what is in it.
+        if self.owner.is_linked() {
+            flags.remove(Flags::MERGE | Flags::STRINGS);
+        }
+        flags.set(Flags::GROUP, group.is_some());
+        flags.set(Flags::LINK_ORDER, flags.contains(Flags::LINK_ORDER) && leader.is_some());
+        let letters: Vec<_> = LETTERS.iter().filter(|(flag, _)| flags.contains(*flag)).map(|it| it.1).collect();
+        let has_letters = letters.len() == flags.bits().count_ones() as usize;
+        let spelled_flags = if has_letters { letters.into_iter().collect() } else { format!("{:#x}", flags.bits()) };
+        let kind = KINDS.iter().find(|it| it.0 == section.kind);
+        let kind = kind.map_or_else(|| format!("{:#x}", section.kind.0), |it| it.1.to_owned());
+
+        let mut arguments = vec![name, format!("\"{spelled_flags}\""), format!("@{kind}")];
+        arguments.extend(flags.contains(Flags::MERGE).then(|| section.entry_size.to_string()));
+        arguments.extend(leader.filter(|_| flags.contains(Flags::LINK_ORDER)).map(str::to_owned));
+        if let Some(group) = group {
+            arguments.push(spelled(self.owner.object.name_of(self.owner.object.symbol(group.signature))));
+            arguments.extend(group.comdat.then(|| "comdat".to_owned()));
+        } else if !is_first {
+            arguments.push(format!("unique, {}", id.0));
+        }
+        format!(".section {}", arguments.join(", "))
+    }
+
+    /// A symbol through which to name a section.
+    fn leader(&self, section: SectionId) -> Option<&str> {
+        let labels = self.owner.labels_between(Place::new(section, 0), Place { section, offset: u64::MAX });
+        labels.iter().find_map(|label| self.names.symbol(label.symbol))
+    }
+}

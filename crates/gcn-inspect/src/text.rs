@@ -1,0 +1,131 @@
+//! Names, numbers and tables as text.
+
+use std::borrow::Cow;
+
+/// Appends formatted text to a byte buffer, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {
+        std::io::Write::write_fmt($out, format_args!($($format)*)).expect("writing to memory cannot fail")
+    };
+}
+pub(crate) use put;
+
+/// A name from a file, with nothing in it that a terminal would act on.
+pub(crate) fn printable(name: &[u8]) -> Cow<'_, str> {
+    let text = String::from_utf8_lossy(name);
+    if !text.contains(char::is_control) {
+        return text;
+    }
+    let escape = |it: char| if it.is_control() { it.escape_default().to_string() } else { it.to_string() };
+    Cow::Owned(text.chars().map(escape).collect())
+}
+
+/// A mangled name can stand for an exponentially longer one.
+const MAX_DEMANGLED_LENGTH: usize = 64 << 10;
+
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() <= MAX_DEMANGLED_LENGTH { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}
+
+/// The C++ name behind a mangled one.
+pub(crate) fn demangle(name: &[u8]) -> Option<String> {
+    demangle_with(name, cpp_demangle::DemangleOptions::new())
+}
+
+/// As [`demangle`], without return type and parameters.
+pub(crate) fn demangle_briefly(name: &[u8]) -> Option<String> {
+    demangle_with(name, cpp_demangle::DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with(name: &[u8], options: cpp_demangle::DemangleOptions) -> Option<String> {
+    let (symbol, suffix) = cpp_demangle::Symbol::with_tail(Some(name).filter(|name| name.starts_with(b"_Z"))?).ok()?;
+    let mut text = Bounded(String::new());
+    symbol.structured_demangle(&mut text, &options).ok()?;
+    Some(printable(&[text.0.as_bytes(), suffix].concat()).into_owned())
+}
+
+/// A symbol's name as listings show it.
+pub(crate) fn shown(name: &[u8], demangled: bool) -> Cow<'_, str> {
+    demangled.then(|| demangle(name)).flatten().map_or_else(|| printable(name), Cow::Owned)
+}
+
+/// Eight upper-case hexadecimal digits, computed side by side in one register.
+#[inline]
+pub(crate) fn hex_word(word: u32) -> [u8; 8] {
+    const EACH: u64 = u64::MAX / 0xff;
+    let mut nibbles = u64::from(word);
+    nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
+    nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
+    nibbles = (nibbles | nibbles << 4) & (0x0f * EACH);
+    let is_letter = (nibbles + 6 * EACH) >> 4 & EACH;
+    (nibbles + u64::from(b'0') * EACH + is_letter * u64::from(b'A' - b'9' - 1)).to_be_bytes()
+}
+
+pub(crate) fn hex_bytes(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
+}
+
+/// The bytes as the right-hand column of a hex dump.
+pub(crate) fn dotted(bytes: &[u8]) -> String {
+    bytes.iter().map(|&byte| if matches!(byte, b' '..=b'~') { byte.into() } else { '.' }).collect()
+}
+
+/// `+0x10`, `-0x4`, or nothing for 0.
+pub(crate) fn signed_hex(value: i64) -> String {
+    match value {
+        0 => String::new(),
+        ..0 => format!("-{:#x}", value.unsigned_abs()),
+        _ => format!("+{value:#x}"),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Align {
+    Left,
+    Right,
+}
+
+/// Writes rows under their headings. The last column is not padded, so it suits long names.
+pub(crate) fn put_table<const N: usize>(out: &mut Vec<u8>, columns: [(&str, Align); N], rows: &[[String; N]]) {
+    let headings = columns.map(|(heading, _)| heading.to_owned());
+    let lines = || std::iter::once(&headings).chain(rows);
+    let widths: [usize; N] = std::array::from_fn(|at| lines().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    for row in lines() {
+        for ((cell, width), (_, align)) in row.iter().zip(widths).zip(columns).take(N - 1) {
+            let padding = " ".repeat(width - cell.chars().count());
+            match align {
+                Align::Left => put!(out, "{cell}{padding}  "),
+                Align::Right => put!(out, "{padding}{cell}  "),
+            }
+        }
+        out.extend(row[N - 1].as_bytes());
+        out.truncate(out.trim_ascii_end().len());
+        out.push(b'\n');
+    }
+}
+
+/// Whether an operand that starts with this word would be read as a register.
+pub(crate) fn looks_like_register(word: &[u8]) -> bool {
+    const FILES: [&str; 5] = ["v", "s", "a", "acc", "ttmp"];
+    const NAMED: [&str; 9] = ["vcc", "exec", "scc", "null", "off", "flat_scratch", "xnack_mask", "tba", "tma"];
+    let numbered = |rest: &[u8]| matches!(rest, [] | [b'[' | b'0'..=b'9', ..]);
+    let whole = word.strip_suffix(b"_lo").or(word.strip_suffix(b"_hi")).unwrap_or(word);
+    FILES.iter().any(|file| word.strip_prefix(file.as_bytes()).is_some_and(numbered))
+        || NAMED.iter().any(|name| name.as_bytes() == whole)
+        || word == b"m0"
+        || word.starts_with(b"src_")
+}
+
+/// The number in up to eight bytes.
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
