@@ -47,11 +47,7 @@ pub(crate) fn raw_header(bytes: &[u8]) -> Result<elf::Header, Error> {
 impl<'a> Object<'a> {
     /// Borrows names and contents from `bytes`.
     pub fn parse(bytes: &'a [u8]) -> Result<Object<'a>, Error> {
-        let raw = raw_header(bytes)?;
-        let mut object = Object::new(Header::from_raw(&raw)?);
-        object.segments = segments(bytes, &raw)?;
-        object.sections = sections(bytes, &raw)?;
-        object.symbols = object.symbol_table(SectionKind::SYMTAB)?;
+        let mut object = Object::parse_outline(bytes)?;
         for index in 0..object.sections.len() {
             let table = &object.sections[index];
             match table.kind {
@@ -62,6 +58,16 @@ impl<'a> Object<'a> {
                 _ => {}
             }
         }
+        Ok(object)
+    }
+
+    /// As [`Object::parse`], but quicker for leaving out relocations and groups.
+    pub fn parse_outline(bytes: &'a [u8]) -> Result<Object<'a>, Error> {
+        let raw = raw_header(bytes)?;
+        let mut object = Object::new(Header::from_raw(&raw)?);
+        object.segments = segments(bytes, &raw)?;
+        object.sections = sections(bytes, &raw)?;
+        object.symbols = object.symbol_table(SectionKind::SYMTAB)?;
         Ok(object)
     }
 

@@ -9,12 +9,12 @@ use object::write::elf::{self as raw, Encoder};
 use object::{LittleEndian, elf};
 
 /// The largest file that the writer makes.
-pub const MAX_FILE_SIZE: u64 = 1 << 32;
+const MAX_FILE_SIZE: u64 = 1 << 32;
 
 /// File offsets follow a section's alignment only this far: they need no more, and padding costs room.
 const MAX_FILE_ALIGNMENT: u64 = 4096;
 
-fn encoder() -> Encoder<LittleEndian> {
+pub(crate) fn encoder() -> Encoder<LittleEndian> {
     Encoder::new(LittleEndian, true, elf::Machine(MACHINE_AMDGPU))
 }
 
@@ -289,13 +289,11 @@ impl Object<'_> {
                 _ => None,
             };
             header.sh_offset = fixed.unwrap_or(end.next_multiple_of(header.sh_addralign.clamp(1, MAX_FILE_ALIGNMENT)));
-            if header.sh_type != elf::SHT_NOBITS {
-                if header.sh_offset < end {
-                    return Err(Error::new("sections overlap in the file"));
-                }
-                let section_end = header.sh_offset.checked_add(header.sh_size);
-                end = section_end.filter(|&end| end < MAX_FILE_SIZE).ok_or_else(too_large)?;
+            if header.sh_offset < end && file_size(header) != 0 {
+                return Err(Error::new("sections overlap in the file"));
             }
+            let section_end = header.sh_offset.checked_add(file_size(header));
+            end = end.max(section_end.filter(|&end| end < MAX_FILE_SIZE).ok_or_else(too_large)?);
         }
         Ok(raw::FileHeaderLayout {
             e_phoff: if self.segments.is_empty() { 0 } else { encoder.file_header_size() },

@@ -2,19 +2,26 @@
 
 use crate::{Binding, Definition, Symbol, SymbolId};
 use indexmap::IndexMap;
+use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
 /// Entries by name, numbered in the order in which the names first appeared.
 #[derive(Debug)]
-pub struct NameTable<'a, T>(IndexMap<&'a [u8], T, foldhash::fast::RandomState>);
+pub struct NameTable<'a, T>(IndexMap<Cow<'a, [u8]>, T, foldhash::fast::RandomState>);
+
+impl<T> Default for NameTable<'_, T> {
+    fn default() -> Self {
+        NameTable(IndexMap::default())
+    }
+}
 
 impl<'a, T> NameTable<'a, T> {
-    pub fn with_capacity(capacity: usize) -> Self {
-        NameTable(IndexMap::with_capacity_and_hasher(capacity, Default::default()))
+    pub fn reserve(&mut self, additional: usize) {
+        self.0.reserve(additional);
     }
 
     /// The number of `name`, which `new` makes an entry for if it has none.
-    pub fn intern(&mut self, name: &'a [u8], new: impl FnOnce() -> T) -> SymbolId {
+    pub fn intern(&mut self, name: Cow<'a, [u8]>, new: impl FnOnce() -> T) -> SymbolId {
         let entry = self.0.entry(name);
         let id = SymbolId(entry.index() as u32);
         entry.or_insert_with(new);
@@ -23,6 +30,10 @@ impl<'a, T> NameTable<'a, T> {
 
     pub fn find(&self, name: &[u8]) -> Option<SymbolId> {
         self.0.get_index_of(name).map(|index| SymbolId(index as u32))
+    }
+
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = SymbolId> + use<T> {
+        (0..self.0.len() as u32).map(SymbolId)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (SymbolId, &T)> {

@@ -1,0 +1,137 @@
+//! Phase 7: the finished arrangement of the output, and where each input byte and symbol lies in it.
+
+use crate::dynamic::Table;
+use crate::gather::{Chunk, OutputSection};
+use crate::program::{InputSection, Place, Program, SymbolRef};
+use crate::provided::Anchor;
+use crate::{Options, Shape, pool, segments};
+use foldhash::HashMap;
+use gcn_object::{Section, SectionFlags, SectionId, SectionKind, Segment, SymbolKind};
+use std::borrow::Cow;
+
+pub struct Layout<'a> {
+    program: &'a Program<'a>,
+    pub shape: Shape,
+    pub sections: Vec<OutputSection<'a>>,
+    pub segments: Vec<Segment>,
+    /// By file and section.
+    placements: Vec<Vec<Option<Placement>>>,
+    by_name: HashMap<Cow<'a, [u8]>, SectionId>,
+}
+
+/// Indices of an input's output section, of its chunk there and, in a pool, of the input among the members.
+#[derive(Clone, Copy)]
+struct Placement {
+    section: SectionId,
+    chunk: u32,
+    member: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub section: SectionId,
+    /// It may lie outside the section, or wrap below it.
+    pub offset: u64,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        program: &'a Program<'a>,
+        options: &Options,
+        shape: Shape,
+        mut sections: Vec<OutputSection<'a>>,
+    ) -> Result<Layout<'a>, String> {
+        let segments = match shape {
+            Shape::Relocatable => Vec::new(),
+            _ => segments::arrange(&mut sections, options, shape)?,
+        };
+        let mut placements: Vec<_> = program.files.iter().map(|file| vec![None; file.kept.len()]).collect();
+        let mut by_name = HashMap::default();
+        for (section, output) in (0..).map(SectionId).zip(&sections) {
+            by_name.insert(output.header.name.clone(), section);
+            for (chunk, (_, contents)) in (0..).zip(&output.chunks) {
+                for (member, input) in (0..).zip(contents.inputs()) {
+                    placements[input.file.0 as usize][input.id.index()] = Some(Placement { section, chunk, member });
+                }
+            }
+        }
+        Ok(Layout { program, shape, sections, segments, placements, by_name })
+    }
+
+    pub fn header(&self, id: SectionId) -> &Section<'a> {
+        &self.sections[id.index()].header
+    }
+
+    pub fn named(&self, name: &[u8]) -> Option<SectionId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn table(&self, table: Table) -> Option<SectionId> {
+        self.sections.iter().position(|section| section.table == Some(table)).map(|index| SectionId(index as u32))
+    }
+
+    fn placement(&self, input: InputSection) -> Option<Placement> {
+        self.placements[input.file.0 as usize][input.id.index()]
+    }
+
+    pub fn output_of(&self, input: InputSection) -> Option<SectionId> {
+        self.placement(input).map(|placement| placement.section)
+    }
+
+    /// `None` if the section, or that piece of it, was dropped.
+    pub fn locate(&self, input: InputSection, offset: u64) -> Option<Location> {
+        let Placement { section, chunk, member } = self.placement(input)?;
+        let (start, chunk) = &self.sections[section.index()].chunks[chunk as usize];
+        let offset = match chunk {
+            Chunk::Whole(_) => offset,
+            Chunk::Pool(pool) => pool::translate(&pool.members[member as usize].1, offset)?,
+        };
+        Some(Location { section, offset: start.wrapping_add(offset) })
+    }
+
+    /// Where a symbol plus an addend lies, if that is in a section.
+    pub fn locate_symbol(&self, symbol: SymbolRef, addend: i64) -> Option<Location> {
+        let base = match self.program.place(symbol) {
+            // With a section symbol, the addend is what chooses a piece of a pool.
+            Place::Input(input, offset) if self.program.symbol(symbol).kind == SymbolKind::SECTION => {
+                return self.locate(input, offset.wrapping_add_signed(addend));
+            }
+            Place::Input(input, offset) => self.locate(input, offset)?,
+            Place::Anchor(anchor) => self.locate_anchor(anchor),
+            _ => return None,
+        };
+        Some(Location { offset: base.offset.wrapping_add_signed(addend), ..base })
+    }
+
+    fn locate_anchor(&self, anchor: &Anchor) -> Location {
+        let last_loaded = |wanted: fn(&Section) -> bool| {
+            let index = self.sections.iter().rposition(|section| section.header.is_loaded() && wanted(&section.header));
+            index.map(|index| SectionId(index as u32))
+        };
+        let section = match anchor {
+            Anchor::FileHeader => None,
+            Anchor::Start(name) | Anchor::End(name) => self.named(name),
+            Anchor::EndOfText => last_loaded(|section| !section.flags.contains(SectionFlags::WRITE)),
+            Anchor::EndOfData => last_loaded(|section| section.kind != SectionKind::NOBITS),
+            Anchor::EndOfImage => last_loaded(|_| true),
+        };
+        match section {
+            Some(section) if matches!(anchor, Anchor::Start(_)) => Location { section, offset: 0 },
+            Some(section) => Location { section, offset: self.header(section).size() },
+            None => Location { section: SectionId(0), offset: self.header(SectionId(0)).address.wrapping_neg() },
+        }
+    }
+
+    pub fn address(&self, location: Location) -> u64 {
+        self.header(location.section).address.wrapping_add(location.offset)
+    }
+
+    /// The ABI's S + A. An undefined symbol counts as zero. `None` if what it named was dropped.
+    pub fn value(&self, symbol: SymbolRef, addend: i64) -> Option<u64> {
+        match self.program.place(symbol) {
+            Place::Absolute(value) => Some(value.wrapping_add_signed(addend)),
+            Place::Undefined | Place::Lds => Some(addend as u64),
+            _ => self.locate_symbol(symbol, addend).map(|location| self.address(location)),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Sections that are cut into pieces and put together anew: mergeable strings and constants.
+
+use crate::program::{InputSection, Program};
+use foldhash::HashMap;
+use gcn_object::{Section, SectionFlags};
+use std::ops::Range;
+
+/// lld sorts pieces into this many runs by the top bits of a 32-bit XXH3, and so must we to get its addresses.
+const SHARDS: usize = 32;
+
+/// Where the bytes from one offset of an input up to the next piece have gone.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub input: u64,
+    /// In the pool. `None` if the piece was dropped.
+    pub output: Option<u64>,
+}
+
+/// What several input sections have become.
+#[derive(Default)]
+pub struct Pool {
+    pub bytes: Vec<u8>,
+    pub members: Vec<(InputSection, Vec<Piece>)>,
+}
+
+/// The offset in the pool of an offset in a member.
+pub fn translate(pieces: &[Piece], offset: u64) -> Option<u64> {
+    let piece = pieces[..pieces.partition_point(|piece| piece.input <= offset)].last()?;
+    piece.output?.checked_add(offset - piece.input)
+}
+
+/// Anything else with `SHF_MERGE` is simply copied, which is always right.
+pub fn is_mergeable(section: &Section) -> bool {
+    let (bytes, width) = (section.bytes(), section.entry_size as usize);
+    let is_terminated = || bytes[bytes.len() - width..].iter().all(|&byte| byte == 0);
+    section.flags & (SectionFlags::MERGE | SectionFlags::WRITE) == SectionFlags::MERGE
+        && section.relocations.is_empty()
+        && !bytes.is_empty()
+        && bytes.len().is_multiple_of(width)
+        && section.alignment <= MAX_PIECE_ALIGNMENT
+        && (!section.flags.contains(SectionFlags::STRINGS) || is_terminated())
+}
+
+/// Each piece is padded to its section's alignment, so a huge one would make a small file into a huge pool.
+const MAX_PIECE_ALIGNMENT: u64 = 256;
+
+fn cut<'s>(section: &'s Section) -> impl Iterator<Item = Range<usize>> + 's {
+    let (width, is_strings) = (section.entry_size as usize, section.flags.contains(SectionFlags::STRINGS));
+    let units = section.bytes().chunks(width).enumerate();
+    let mut start = 0;
+    units.filter(move |(_, unit)| !is_strings || unit.iter().all(|&byte| byte == 0)).map(move |(index, _)| {
+        let end = (index + 1) * width;
+        std::mem::replace(&mut start, end)..end
+    })
+}
+
+/// Stores each distinct piece of these sections once.
+pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64) -> Pool {
+    let mut pool = Pool::default();
+    let mut shards = vec![Vec::new(); SHARDS];
+    for (member, &input) in inputs.iter().enumerate() {
+        let section = program.section(input);
+        let used = program.used_offsets.as_ref().filter(|_| section.is_loaded()).and_then(|all| all.get(&input));
+        let unhashed = usize::from(section.flags.contains(SectionFlags::STRINGS) && section.entry_size == 1);
+        let mut pieces = Vec::new();
+        for range in cut(section) {
+            let (start, end) = (range.start as u64, range.end as u64);
+            let has_use =
+                |used: &Vec<u64>| used.get(used.partition_point(|&at| at < start)).is_some_and(|&at| at < end);
+            if used.is_none_or(has_use) {
+                let bytes = &section.bytes()[range];
+                let hash = twox_hash::XxHash3_64::oneshot(&bytes[..bytes.len() - unhashed]) as u32;
+                shards[(hash >> (32 - SHARDS.ilog2())) as usize].push((bytes, member, pieces.len()));
+            }
+            pieces.push(Piece { input: start, output: None });
+        }
+        pool.members.push((input, pieces));
+    }
+    let mut offsets = HashMap::default();
+    for (bytes, member, piece) in shards.into_iter().flatten() {
+        let offset = *offsets.entry(bytes).or_insert_with(|| {
+            let offset = pool.bytes.len().next_multiple_of(alignment as usize);
+            pool.bytes.resize(offset, 0);
+            pool.bytes.extend_from_slice(bytes);
+            offset as u64
+        });
+        pool.members[member].1[piece].output = Some(offset);
+    }
+    pool
+}

@@ -1,0 +1,75 @@
+//! Phase 8: the output's symbol table.
+
+use crate::layout::Layout;
+use crate::program::{Place, Program, SymbolRef};
+use crate::{Discard, Options, Shape};
+use foldhash::HashMap;
+use gcn_object::{Binding, Definition, SectionFlags, SectionId, Symbol, SymbolId, SymbolKind};
+
+#[derive(Default)]
+pub struct SymbolTable<'a> {
+    /// Where relocations are kept, it starts with a section symbol for each output section.
+    pub list: Vec<Symbol<'a>>,
+    /// Filled only where relocations are kept.
+    pub ids: HashMap<SymbolRef, SymbolId>,
+}
+
+pub fn is_present(program: &Program, symbol: SymbolRef) -> bool {
+    !matches!(program.place(symbol), Place::Discarded)
+}
+
+/// The symbol as the output has it. `None` if what it named was dropped.
+pub fn placed<'a>(program: &Program<'a>, layout: &Layout, reference: SymbolRef) -> Option<Symbol<'a>> {
+    let mut symbol = program.symbol(reference).clone();
+    match program.place(reference) {
+        Place::Input(..) | Place::Anchor(_) | Place::Discarded => {
+            let location = layout.locate_symbol(reference, 0)?;
+            symbol.definition = Definition::Section(location.section);
+            symbol.value = if layout.shape == Shape::Dynamic { layout.address(location) } else { location.offset };
+        }
+        Place::Lds if layout.shape != Shape::Relocatable => symbol.definition = Definition::Absolute,
+        // The v1 loader imports what has this type.
+        Place::Undefined if layout.shape == Shape::Segmented && symbol.binding != Binding::Weak => {
+            symbol.kind = SymbolKind::COMMON;
+        }
+        _ => {}
+    }
+    if layout.shape != Shape::Relocatable && !symbol.visibility.is_exported() {
+        symbol.binding = Binding::Local;
+    }
+    Some(symbol)
+}
+
+pub fn build<'a>(program: &Program<'a>, options: &Options, layout: &Layout) -> SymbolTable<'a> {
+    let mut table = SymbolTable::default();
+    let keeps_relocations = layout.shape != Shape::Dynamic;
+    table.list.reserve(program.files.iter().map(|file| file.object.symbols.len()).sum::<usize>() + 1);
+    if keeps_relocations {
+        table.list.extend((0..layout.sections.len() as u32).map(|index| Symbol::for_section(SectionId(index))));
+    }
+    let locals = program.files_with_ids().flat_map(|(file_id, file)| {
+        let is_listed = |symbol: &Symbol| {
+            let is_merged =
+                symbol.section().is_some_and(|id| file.object.section(id).flags.contains(SectionFlags::MERGE));
+            let is_discarded = match options.discard {
+                _ if layout.shape == Shape::Relocatable || symbol.kind == SymbolKind::HSA_METADATA => false,
+                Discard::Nothing => false,
+                Discard::MergedLabels => is_merged && symbol.name.starts_with(b".L"),
+                Discard::Labels => symbol.name.starts_with(b".L"),
+                Discard::All => true,
+            };
+            symbol.is_local() && symbol.is_defined() && symbol.kind != SymbolKind::SECTION && !is_discarded
+        };
+        let listed = (0..).map(SymbolId).zip(&file.object.symbols).filter(move |(_, symbol)| is_listed(symbol));
+        listed.map(move |(id, _)| SymbolRef::Local(file_id, id))
+    });
+    let globals = program.globals.iter().filter(|(_, global)| global.is_linked).map(|(id, _)| SymbolRef::Global(id));
+    for reference in locals.chain(globals) {
+        let Some(symbol) = placed(program, layout, reference) else { continue };
+        if keeps_relocations {
+            table.ids.insert(reference, SymbolId(table.list.len() as u32));
+        }
+        table.list.push(symbol);
+    }
+    table
+}
