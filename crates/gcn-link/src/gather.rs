@@ -69,7 +69,8 @@ impl<'a> OutputSection<'a> {
 }
 
 pub fn output_name<'a>(section: &Section<'a>) -> Cow<'a, [u8]> {
-    let is_member = |family: &&[u8]| section.name.strip_prefix(*family).is_some_and(|rest| rest.starts_with(b"."));
+    let is_member =
+        |family: &&[u8]| section.name.strip_prefix(*family).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
     FAMILIES.map(str::as_bytes).into_iter().find(is_member).map_or_else(|| section.name.clone(), Cow::from)
 }
 
@@ -78,7 +79,10 @@ pub fn gather<'a>(program: &Program<'a>, shape: Shape) -> Result<Vec<OutputSecti
     let mut lists: Vec<(Cow<[u8]>, Vec<InputSection>)> = Vec::new();
     let mut by_name = HashMap::default();
     let mut frame_tables = Vec::new();
-    for (input, section) in program.kept_sections() {
+    // The linker's own file is the last, but the common symbols in it come first.
+    let is_own = |(input, _): &(InputSection, &Section)| input.file.0 as usize + 1 == program.files.len();
+    let (own, given) = (program.kept_sections().filter(is_own), program.kept_sections().filter(|item| !is_own(item)));
+    for (input, section) in own.chain(given) {
         let name = if shape == Shape::Relocatable { section.name.clone() } else { output_name(section) };
         if shape == Shape::Relocatable && section.flags.intersects(SectionFlags::GROUP | SectionFlags::LINK_ORDER) {
             // A later link must still be able to drop it alone.

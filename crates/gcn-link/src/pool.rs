@@ -61,7 +61,7 @@ pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64) -> Pool
     for (member, &input) in inputs.iter().enumerate() {
         let section = program.section(input);
         let used = program.used_offsets.as_ref().filter(|_| section.is_loaded()).and_then(|all| all.get(&input));
-        let unhashed = usize::from(section.flags.contains(SectionFlags::STRINGS) && section.entry_size == 1);
+        let terminator = if section.flags.contains(SectionFlags::STRINGS) { section.entry_size as usize } else { 0 };
         let mut pieces = Vec::new();
         for range in cut(section) {
             let (start, end) = (range.start as u64, range.end as u64);
@@ -69,7 +69,7 @@ pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64) -> Pool
                 |used: &Vec<u64>| used.get(used.partition_point(|&at| at < start)).is_some_and(|&at| at < end);
             if used.is_none_or(has_use) {
                 let bytes = &section.bytes()[range];
-                let hash = twox_hash::XxHash3_64::oneshot(&bytes[..bytes.len() - unhashed]) as u32;
+                let hash = twox_hash::XxHash3_64::oneshot(&bytes[..bytes.len() - terminator]) as u32;
                 shards[(hash >> (32 - SHARDS.ilog2())) as usize].push((bytes, member, pieces.len()));
             }
             pieces.push(Piece { input: start, output: None });

@@ -20,10 +20,22 @@ pub enum Anchor<'a> {
 
 /// Appends a file of the linker's own.
 pub fn add_sections(program: &mut Program, shape: Shape) {
+    let mut object = Object::default();
     if shape == Shape::Relocatable {
-        return;
+        object.add_section(Section::new(b".note.GNU-stack", SectionKind::PROGBITS, SectionFlags::empty()));
+    } else {
+        allocate_commons(program, shape, &mut object);
+        let signature = concat!("Linker: gcn-ld ", env!("CARGO_PKG_VERSION"), "\0").as_bytes();
+        let comment = Section::new(b".comment", SectionKind::PROGBITS, SectionFlags::MERGE | SectionFlags::STRINGS);
+        object.add_section(Section { entry_size: 1, contents: Contents::Bytes(signature.into()), ..comment });
     }
-    let (file, mut object) = (FileId(program.files.len() as u32), Object::default());
+    let kept = vec![true; object.sections.len()];
+    program.files.push(File::new("<linker>".into(), object, kept));
+}
+
+/// Gives each common symbol a section in `object`, which is to be the program's next file.
+fn allocate_commons(program: &mut Program, shape: Shape, object: &mut Object) {
+    let file = FileId(program.files.len() as u32);
     let storage = Section::hsa(b".hsabss_global_program").filter(|_| shape == Shape::Segmented);
     let writable = SectionFlags::ALLOC | SectionFlags::WRITE;
     let storage = storage.unwrap_or(Section::new(b".bss", SectionKind::NOBITS, writable));
@@ -37,11 +49,6 @@ pub fn add_sections(program: &mut Program, shape: Shape) {
             global.file = Some(file);
         }
     }
-    let signature = concat!("Linker: gcn-ld ", env!("CARGO_PKG_VERSION"), "\0").as_bytes();
-    let comment = Section::new(b".comment", SectionKind::PROGBITS, SectionFlags::MERGE | SectionFlags::STRINGS);
-    object.add_section(Section { entry_size: 1, contents: Contents::Bytes(signature.into()), ..comment });
-    let kept = vec![true; object.sections.len()];
-    program.files.push(File::new("<linker>".into(), object, kept));
 }
 
 /// The section that `__start_NAME` or `__stop_NAME` bounds. Only names that C can spell have such symbols.

@@ -112,11 +112,15 @@ pub fn arrange(sections: &mut [OutputSection], options: &Options, shape: Shape) 
             cursor.offset += cursor.address.wrapping_sub(cursor.offset) % alignment;
             start = cursor;
         }
-        for section in members {
+        for section in &mut *members {
             cursor.place(section, start, options)?;
         }
         if cursor.address > start.address {
             segments.push(Segment { alignment, ..cursor.segment_from(start, load) });
+        }
+        if let Some(padding) = members.last().filter(|last| last.table == Some(Table::RelroPadding)) {
+            // The next segment goes on in the file where the padding began.
+            cursor.address = padding.header.address;
         }
     }
     segments.extend(overlays.iter().map(|overlay| cover(overlay, &sections[overlay.sections.clone()])));

@@ -31,7 +31,8 @@ pub struct InputList(Vec<Item>);
 impl Args for InputList {
     fn augment_args(command: Command) -> Command {
         let list = |name| Arg::new(name).action(ArgAction::Append);
-        let files = list("files").value_name("FILE").value_parser(value_parser!(PathBuf)).value_hint(ValueHint::FilePath);
+        let files =
+            list("files").value_name("FILE").value_parser(value_parser!(PathBuf)).value_hint(ValueHint::FilePath);
         let library = list("library").short('l').long("library").value_name("NAME");
         // Only values have positions, so each use of a switch gets an empty one.
         let switch = |(name, _, help)| list(name).long(name).help(help).num_args(0).default_missing_value("");

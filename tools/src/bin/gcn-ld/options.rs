@@ -13,8 +13,10 @@ fn chosen<T, const N: usize>(choices: [(bool, T); N]) -> Option<T> {
 
 pub fn from_command_line(cli: &Cli) -> Result<Options, Failure> {
     let (symbols, contents) = (&cli.symbols, &cli.contents);
-    let kinds = [(cli.shared, OutputKind::Shared), (cli.pie, OutputKind::Pie), (cli.relocatable, OutputKind::Relocatable)];
-    let policies = [(symbols.no_undefined, UndefinedPolicy::Refuse), (symbols.warn_unresolved_symbols, UndefinedPolicy::Warn)];
+    let kinds =
+        [(cli.shared, OutputKind::Shared), (cli.pie, OutputKind::Pie), (cli.relocatable, OutputKind::Relocatable)];
+    let policies =
+        [(symbols.no_undefined, UndefinedPolicy::Refuse), (symbols.warn_unresolved_symbols, UndefinedPolicy::Warn)];
     let discards = [
         (symbols.discard_all, Discard::All),
         (symbols.discard_locals, Discard::Labels),
@@ -30,7 +32,8 @@ pub fn from_command_line(cli: &Cli) -> Result<Options, Failure> {
             Unresolved::IgnoreAll | Unresolved::IgnoreInObjectFiles => UndefinedPolicy::Allow,
         })),
         allow_multiple_definition: symbols.allow_multiple_definition,
-        symbolic: chosen([(symbols.symbolic, Symbolic::All), (symbols.symbolic_functions, Symbolic::Functions)]).unwrap_or_default(),
+        symbolic: chosen([(symbols.symbolic, Symbolic::All), (symbols.symbolic_functions, Symbolic::Functions)])
+            .unwrap_or_default(),
         gc_sections: contents.gc_sections,
         strip: chosen([(contents.strip_all, Strip::All), (contents.strip_debug, Strip::Debug)]).unwrap_or_default(),
         discard: chosen(discards).unwrap_or_default(),
@@ -62,7 +65,7 @@ fn apply_keyword(options: &mut Options, keyword: &str) -> Result<(), &'static st
         Err("text" | "notext") => options.text_relocations = keyword == "notext",
         Err("execstack" | "noexecstack") => options.executable_stack = keyword == "execstack",
         Err("separate-code" | "noseparate-code") => options.separate_code = keyword == "separate-code",
-        Err("combreloc" | "rela" | "start-stop-gc") => {}
+        Err("combreloc" | "rela" | "nostart-stop-gc") => {}
         _ => return Err("this keyword is not supported; --help lists those that are"),
     }
     Ok(())
