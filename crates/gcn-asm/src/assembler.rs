@@ -1,0 +1,187 @@
+//! The state of one assembly, and the loop over its statements.
+
+use crate::cursor::{Cursor, Name};
+use crate::directives::{self, Conditionals, Kernel, Macros, ObjectFacts, SectionStack};
+use crate::dwarf::DebugInfo;
+use crate::expression::integer;
+use crate::input::{FileId, Input, Interruption};
+use crate::listing::ListingText;
+use crate::program::Program;
+use crate::report::Reports;
+use crate::sections::Fixup;
+use crate::source_map::Record;
+use crate::symbols::Meaning;
+use crate::{Includes, Options, Result, Source};
+use bumpalo::Bump;
+use foldhash::HashMap;
+use gcn_isa::{Encoder, Problem};
+
+/// A large source may expand to this many times its size before it draws on the expansion limit.
+const EXPANSION_ALLOWANCE: u64 = 32;
+
+pub(crate) struct Assembler<'a> {
+    pub options: &'a Options,
+    pub arena: &'a Bump,
+    pub includes: &'a mut dyn Includes,
+    /// By the file that includes and the name that it gives.
+    pub included: HashMap<(FileId, Vec<u8>), FileId>,
+    pub input: Input<'a>,
+    pub conditionals: Conditionals,
+    pub macros: Macros<'a>,
+    pub program: Program<'a>,
+    pub section_stack: SectionStack,
+    /// The bytes in all sections, without their gaps.
+    pub output_size: u64,
+    pub fixups: Vec<Fixup>,
+    pub kernels: Vec<Kernel>,
+    pub facts: ObjectFacts<'a>,
+    /// Made when the first instruction needs it, and again after a directive has changed the target.
+    pub encoder: Option<Encoder>,
+    pub debug: DebugInfo,
+    /// Every instruction, if a review or a listing wants them.
+    pub records: Option<Vec<Record>>,
+    pub listing: Option<ListingText>,
+    pub printed: Vec<u8>,
+    pub reports: Reports,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(options: &'a Options, includes: &'a mut dyn Includes, arena: &'a Bump, record: bool) -> Assembler<'a> {
+        Assembler {
+            options,
+            arena,
+            includes,
+            included: HashMap::default(),
+            input: Input::default(),
+            conditionals: Conditionals::default(),
+            macros: Macros::default(),
+            program: Program::new(arena),
+            section_stack: SectionStack::default(),
+            output_size: 0,
+            fixups: Vec::new(),
+            kernels: Vec::new(),
+            facts: ObjectFacts::new(options),
+            encoder: None,
+            debug: DebugInfo::default(),
+            records: record.then(Vec::new),
+            listing: options.listing.map(ListingText::new),
+            printed: Vec::new(),
+            reports: Reports::default(),
+        }
+    }
+
+    pub fn read(&mut self, source: Source<'a>) {
+        if let Err(message) = self.begin(source) {
+            self.report_unplaced(Problem::new(0..0, message));
+            return self.stop();
+        }
+        let mut scratch = Vec::new();
+        while let Some(text) = self.input.next_line(&mut scratch, self.conditionals.is_skipping()) {
+            let mut line = Cursor::new(text);
+            let outcome =
+                if self.conditionals.is_skipping() { self.skip(&mut line) } else { self.statement(&mut line) };
+            if let Err(problem) = outcome {
+                self.report(problem, text);
+            }
+        }
+        match self.input.interruption {
+            Some(interruption) => self.report_interruption(interruption),
+            None => self.report_open_conditionals(),
+        }
+    }
+
+    fn begin(&mut self, source: Source<'a>) -> std::result::Result<(), String> {
+        let file = self.input.files.add(source.name.to_owned(), source.text, self.arena);
+        self.input.enter_file(file.map_err(|reason| format!("the source {reason}"))?);
+        self.input.budget =
+            self.options.limits.expansion.saturating_add(source.text.len() as u64 * EXPANSION_ALLOWANCE);
+        // Compiler output has about one symbol in 300 bytes.
+        self.program.symbols.reserve(source.text.len() / 256);
+        if let Some(id) = self.options.target {
+            self.set_target(id).map_err(|error| error.to_string())?;
+        }
+        for (name, value) in &self.options.symbols {
+            let id = self.program.symbols.intern(name.as_bytes());
+            self.program.symbols[id].meaning = Meaning::Constant(*value);
+            if let Some(listing) = &mut self.listing {
+                listing.push(format!("\t.set {name}, {value}").as_bytes());
+            }
+        }
+        Ok(())
+    }
+
+    fn report_interruption(&mut self, interruption: Interruption) {
+        let problem = match interruption {
+            Interruption::OpenComment => Problem::new(0..2, "this comment has no closing `*/`"),
+            Interruption::ExpansionLimit => {
+                self.input.origin.verbatim = false;
+                self.expansion_limit(0..0)
+            }
+        };
+        let place = self.input.place(0..2);
+        self.report_at(place, problem);
+        self.stop();
+    }
+
+    /// Carries out the labels of a line, and then its assignment, macro call, directive or instruction.
+    fn statement(&mut self, line: &mut Cursor) -> Result {
+        loop {
+            let name = match line.peek() {
+                None => return Ok(()),
+                Some(b'0'..=b'9') => {
+                    self.numeric_label(line)?;
+                    continue;
+                }
+                Some(_) => line.name("a label, a directive or an instruction")?,
+            };
+            if line.eat(b':') {
+                self.list(&line.text[name.span.start..line.at]);
+                self.label(&name)?;
+            } else if line.eat_equals() {
+                self.list_statement(line, &name);
+                return self.assignment(&name, line);
+            } else if let Some(called) = self.macros.find(name.text) {
+                return self.call(&called, &name, line);
+            } else if name.text[0] == b'.' {
+                return self.directive(&name, line);
+            } else {
+                self.list_statement(line, &name);
+                return self.instruction(&name, line);
+            }
+        }
+    }
+
+    fn directive(&mut self, name: &Name, line: &mut Cursor) -> Result {
+        let Some(directive) = directives::find(name.text) else { return Err(self.unknown_directive(name)) };
+        if !directive.is_macro_language {
+            self.list_statement(line, name);
+        }
+        (directive.handler)(self, line)?;
+        line.expect_end()
+    }
+
+    fn numeric_label(&mut self, line: &mut Cursor) -> Result {
+        let mut ahead = line.clone();
+        let word = ahead.word();
+        let number = integer(word.text).and_then(|number| u64::try_from(number).ok()).filter(|_| ahead.eat(b':'));
+        let number = number.ok_or_else(|| line.expected("a label, a directive or an instruction"))?;
+        *line = ahead;
+        self.list(&line.text[word.span.start..line.at]);
+        self.program.symbols.define_numeric(number, self.program.sections.here());
+        Ok(())
+    }
+
+    #[inline]
+    pub fn list(&mut self, text: &[u8]) {
+        if let Some(listing) = &mut self.listing {
+            listing.push(text);
+        }
+    }
+
+    #[inline]
+    fn list_statement(&mut self, line: &Cursor, first: &Name) {
+        if let Some(listing) = &mut self.listing {
+            listing.push_statement(&line.text[first.span.start..]);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Cutting the arguments of a macro call apart, by llvm-mc's rules.
+
+use crate::Result;
+use crate::assembler::Assembler;
+use crate::cursor::{Cursor, closing_quote, is_space, is_word_byte};
+use crate::input::push_decimal;
+use gcn_isa::Problem;
+use std::ops::Range;
+
+impl Assembler<'_> {
+    /// Reads one argument, and returns where its text is among the input's arguments.
+    /// `None` if there is nothing before the comma, which is not the same as `""`.
+    pub(super) fn argument(&mut self, line: &mut Cursor) -> Result<Option<Range<usize>>> {
+        let start = self.input.arguments.text.len();
+        match line.peek() {
+            None | Some(b',') => return Ok(None),
+            Some(b'%') if self.macros.alternate_syntax => {
+                line.at += 1;
+                let value = self.program.constant(line)?;
+                push_decimal(&mut self.input.arguments.text, value);
+            }
+            Some(b'<') if self.macros.alternate_syntax && bracketed(line, &mut self.input.arguments.text) => {}
+            Some(_) => plain(line, &mut self.input.arguments.text)?,
+        }
+        Ok(Some(start..self.input.arguments.text.len()))
+    }
+
+    /// Keeps `text` as an argument.
+    pub(super) fn literal_argument(&mut self, text: &[u8]) -> Range<usize> {
+        let kept = &mut self.input.arguments.text;
+        kept.extend_from_slice(text);
+        kept.len() - text.len()..kept.len()
+    }
+}
+
+/// Space ends an argument as a comma does, except beside an operator or inside parentheses. Strings lose their quotes.
+pub(super) fn plain(line: &mut Cursor, out: &mut Vec<u8>) -> Result {
+    let (start, mut depth) = (line.start(), 0usize);
+    while let Some(byte) = line.byte(0) {
+        let token = line.at;
+        line.at += 1;
+        match byte {
+            b',' if depth == 0 => {
+                line.at = token;
+                break;
+            }
+            _ if is_space(byte) && depth == 0 => {
+                line.start();
+                if !at_operator(line) {
+                    break;
+                }
+                continue;
+            }
+            b'"' => {
+                line.at = token;
+                out.extend_from_slice(line.quoted()?.text);
+                continue;
+            }
+            b'\'' => {
+                let nearby = &line.text[..line.text.len().min(token + 4)];
+                line.at = closing_quote(nearby, token).unwrap_or(line.at);
+            }
+            b'(' => depth += 1,
+            b')' => depth = depth.saturating_sub(1),
+            _ if is_word_byte(byte) => _ = line.take_while(is_word_byte),
+            _ => {}
+        }
+        out.extend_from_slice(&line.text[token..line.at]);
+        if depth == 0 && is_operator_byte(byte) {
+            line.start();
+        }
+    }
+    if depth == 0 { Ok(()) } else { Err(Problem::new(start..line.at, "this argument has a `(` that is not closed")) }
+}
+
+fn is_operator_byte(byte: u8) -> bool {
+    matches!(byte, b'+' | b'-' | b'~' | b'/' | b'*' | b'=' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>')
+}
+
+fn at_operator(line: &Cursor) -> bool {
+    line.byte(0).is_some_and(is_operator_byte)
+}
+
+/// Reads `.altmacro`'s `<text>`, in which `!` protects the next character, if it is closed.
+fn bracketed(line: &mut Cursor, out: &mut Vec<u8>) -> bool {
+    let (start, mut at) = (out.len(), line.at + 1);
+    loop {
+        match line.text[at..] {
+            [] => {
+                out.truncate(start);
+                return false;
+            }
+            [b'>', ..] => {
+                line.at = at + 1;
+                return true;
+            }
+            [b'!', byte, ..] | [byte, ..] => {
+                out.push(byte);
+                at += if line.text[at] == b'!' && at + 1 < line.text.len() { 2 } else { 1 };
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Choosing the section that bytes go to.
+
+use super::{unmatched, whole};
+use crate::Result;
+use crate::assembler::Assembler;
+use crate::cursor::{Cursor, Name, is_space, show};
+use crate::expression::integer;
+use crate::sections::{Section, SectionKey, Sections};
+use gcn_isa::Problem;
+use gcn_object::{CodeObjectVersion, SectionFlags, SectionId, SectionKind};
+
+const FLAG_LETTERS: [(u8, SectionFlags); 10] = [
+    (b'a', SectionFlags::ALLOC),
+    (b'w', SectionFlags::WRITE),
+    (b'x', SectionFlags::EXECUTE),
+    (b'M', SectionFlags::MERGE),
+    (b'S', SectionFlags::STRINGS),
+    (b'G', SectionFlags::GROUP),
+    (b'T', SectionFlags::TLS),
+    (b'o', SectionFlags::LINK_ORDER),
+    (b'R', SectionFlags::RETAIN),
+    (b'e', SectionFlags::EXCLUDE),
+];
+
+const FLAG_WORDS: [(&str, SectionFlags); 5] = [
+    ("alloc", SectionFlags::ALLOC),
+    ("write", SectionFlags::WRITE),
+    ("execinstr", SectionFlags::EXECUTE),
+    ("tls", SectionFlags::TLS),
+    ("exclude", SectionFlags::EXCLUDE),
+];
+
+const KINDS: [(&str, SectionKind); 8] = [
+    ("progbits", SectionKind::PROGBITS),
+    ("nobits", SectionKind::NOBITS),
+    ("note", SectionKind::NOTE),
+    ("init_array", SectionKind::INIT_ARRAY),
+    ("fini_array", SectionKind::FINI_ARRAY),
+    ("preinit_array", SectionKind::PREINIT_ARRAY),
+    ("llvm_dependent_libraries", SectionKind(0x6fff_4c04)),
+    ("llvm_offloading", SectionKind(0x6fff_4c0b)),
+];
+
+/// What an empty section takes of the output limit.
+const SECTION_COST: u64 = 512;
+
+#[derive(Default)]
+pub(crate) struct SectionStack {
+    previous: Option<SectionId>,
+    /// The current and the previous section at each `.pushsection`.
+    pushed: Vec<(SectionId, Option<SectionId>)>,
+}
+
+impl<'a> Assembler<'a> {
+    fn switch_to(&mut self, id: SectionId) {
+        self.section_stack.previous = Some(std::mem::replace(&mut self.program.sections.current, id));
+    }
+
+    /// Runs `write` with `id` as the current section.
+    pub(super) fn in_section(&mut self, id: SectionId, write: impl FnOnce(&mut Self) -> Result) -> Result {
+        let outer = std::mem::replace(&mut self.program.sections.current, id);
+        let outcome = write(self);
+        self.program.sections.current = outer;
+        outcome
+    }
+
+    pub(super) fn standard_section(&mut self, line: &mut Cursor, name: &'static [u8]) -> Result {
+        let id = self.program.sections.standard(name);
+        self.switch_to(id);
+        self.subsection(line)
+    }
+
+    pub(super) fn hsa_section(&mut self, line: &mut Cursor, name: &'static [u8]) -> Result {
+        self.require_v1(line)?;
+        self.standard_section(line, name)
+    }
+
+    pub(super) fn subsection(&mut self, line: &mut Cursor) -> Result {
+        let start = line.start();
+        if line.at_end() || self.program.constant(line)? == 0 {
+            return Ok(());
+        }
+        Err(Problem::new(start..line.at, "subsections other than 0 are not supported")
+            .with_hint("use a section of its own, such as `.text.cold`"))
+    }
+
+    pub(super) fn push_section(&mut self, line: &mut Cursor) -> Result {
+        self.section_stack.pushed.push((self.program.sections.current, self.section_stack.previous));
+        self.section(line)
+    }
+
+    pub(super) fn pop_section(&mut self, line: &mut Cursor) -> Result {
+        (self.program.sections.current, self.section_stack.previous) =
+            self.section_stack.pushed.pop().ok_or_else(|| unmatched(line, ".pushsection"))?;
+        Ok(())
+    }
+
+    pub(super) fn previous_section(&mut self, line: &mut Cursor) -> Result {
+        let previous = self.section_stack.previous;
+        self.switch_to(previous.ok_or_else(|| Problem::new(whole(line), "there is no previous section"))?);
+        Ok(())
+    }
+
+    /// `.section NAME[, FLAGS[, @TYPE[, ENTRY_SIZE][, LINKED][, GROUP[, comdat]][, unique, N]]]`
+    pub(super) fn section(&mut self, line: &mut Cursor) -> Result {
+        let name = match self.section_name(line)? {
+            b".hsatext" if self.facts.choose_legacy(CodeObjectVersion::V1) == CodeObjectVersion::V1 => {
+                self.encoder = None;
+                self.switch_to(Sections::TEXT);
+                line.rest();
+                return Ok(());
+            }
+            name => name,
+        };
+        let mut section = Section::named(SectionKey { name, ..SectionKey::default() });
+        let is_described = line.eat(b',') && self.attributes(line, &mut section)?;
+        let Some(id) = self.program.sections.find(&section.key) else {
+            self.grow(SECTION_COST, whole(line))?;
+            let id = self.program.sections.add(section);
+            self.switch_to(id);
+            return Ok(());
+        };
+        self.switch_to(id);
+        let shape = |section: &Section| (section.kind, section.flags, section.entry_size);
+        if is_described && shape(&section) != shape(&self.program.sections[id]) {
+            let message = format!("the section `{}` already has other flags, type or entry size", show(name));
+            return Err(Problem::new(whole(line), message).with_hint("name it alone to go back to it"));
+        }
+        Ok(())
+    }
+
+    fn section_name(&mut self, line: &mut Cursor) -> Result<&'a [u8]> {
+        if line.peek() == Some(b'"') {
+            return Ok(self.arena.alloc_slice_copy(&line.name("a name")?.unescaped()));
+        }
+        match line.take_while(|byte| !matches!(byte, b',' | 0) && !is_space(byte)) {
+            [] => Err(line.expected("a name")),
+            name => Ok(self.arena.alloc_slice_copy(name)),
+        }
+    }
+
+    /// Returns whether they say anything.
+    fn attributes(&mut self, line: &mut Cursor, section: &mut Section<'a>) -> Result<bool> {
+        let flags = flags(line)?;
+        section.flags |= flags;
+        let has_kind = line.eat(b',');
+        if has_kind {
+            section.kind = kind(line)?;
+        }
+        let introduce =
+            |line: &mut Cursor, what| if has_kind && line.eat(b',') { Ok(()) } else { Err(line.expected(what)) };
+        let mut ahead = line.clone();
+        if flags.contains(SectionFlags::MERGE)
+            || ahead.eat(b',') && ahead.peek().is_some_and(|byte| byte.is_ascii_digit())
+        {
+            introduce(line, "a type and an entry size")?;
+            section.entry_size = self.program.constant_in(line, "the entry size", 0..=u32::MAX)?.into();
+        }
+        if flags.contains(SectionFlags::LINK_ORDER) {
+            introduce(line, "a type and the symbol that the section is linked to")?;
+            if !line.eat(b'0') {
+                let name = line.name("a symbol")?;
+                let id = self.program.symbols.intern(&name.unescaped());
+                section.key.linked_to = Some(self.program.symbols[id].name);
+                section.linked_to = Some((id, self.input.place(name.span)));
+            }
+        }
+        if flags.contains(SectionFlags::GROUP) {
+            introduce(line, "a type and a group name")?;
+            section.key.group = Some(self.section_name(line)?);
+            section.comdat = eat_keyword(line, b"comdat");
+        }
+        if eat_keyword(line, b"unique") {
+            line.expect(b',')?;
+            section.key.unique = Some(self.program.constant(line)?);
+        }
+        Ok(has_kind || !flags.is_empty())
+    }
+
+    pub(super) fn ident(&mut self, line: &mut Cursor) -> Result {
+        let text = line.string()?;
+        let id = self.program.sections.add(Section::strings(SectionKey { name: b".comment", ..SectionKey::default() }));
+        let opening: &[u8] = if self.program.sections[id].bytes.is_empty() { b"\0" } else { b"" };
+        self.in_section(id, |asm| asm.emit(&[opening, &text, b"\0"].concat(), whole(line)))
+    }
+}
+
+fn eat_keyword(line: &mut Cursor, keyword: &[u8]) -> bool {
+    let mut ahead = line.clone();
+    let found = ahead.eat(b',') && ahead.word().text == keyword;
+    if found {
+        *line = ahead;
+    }
+    found
+}
+
+/// `"awx"`, a number in quotes, or `#alloc, #write`.
+fn flags(line: &mut Cursor) -> Result<SectionFlags> {
+    let mut flags = SectionFlags::empty();
+    if line.eat(b'#') {
+        loop {
+            flags |= line.word().choose("section flag", &FLAG_WORDS)?;
+            let mut ahead = line.clone();
+            if !(ahead.eat(b',') && ahead.eat(b'#')) {
+                return Ok(flags);
+            }
+            *line = ahead;
+        }
+    }
+    let letters = line.quoted()?;
+    if let Some(bits) = integer(letters.text).and_then(|bits| u64::try_from(bits).ok()) {
+        return Ok(SectionFlags::from_bits_retain(bits));
+    }
+    for (at, letter) in (letters.span.start + 1..).zip(letters.text) {
+        let Some(&(_, flag)) = FLAG_LETTERS.iter().find(|(known, _)| known == letter) else {
+            let unknown = Name { text: std::slice::from_ref(letter), span: at..at + 1 }.unknown("section flag", []);
+            return Err(unknown.with_hint(format!("the flags are `{}`", show(&FLAG_LETTERS.map(|row| row.0)))));
+        };
+        flags |= flag;
+    }
+    Ok(flags)
+}
+
+fn kind(line: &mut Cursor) -> Result<SectionKind> {
+    let name = match line.peek() {
+        Some(b'"') => line.quoted()?,
+        _ if line.eat(b'@') || line.eat(b'%') => line.word(),
+        _ => return Err(line.expected("a type such as `@progbits`")),
+    };
+    let Some(kind) = integer(name.text).and_then(|number| u32::try_from(number).ok()).map(SectionKind) else {
+        return name.choose("section type", &KINDS);
+    };
+    if gcn_object::Section::new(name.text, kind, SectionFlags::empty()).is_derived() {
+        return Err(name.problem("sections of this type are made by the assembler"));
+    }
+    Ok(kind)
+}

@@ -1,0 +1,251 @@
+//! From text to a constant or a formula.
+
+use super::functions::FUNCTIONS;
+use super::operators::{Binary, Unary};
+use super::{Fault, Float, Node, Stage, float, integer};
+use crate::Result;
+use crate::cursor::{Cursor, Name, is_word_byte};
+use crate::program::Program;
+use crate::symbols::{EntryId, Meaning};
+use gcn_isa::{ExprId, Extent, Problem, Value};
+use gcn_object::RelocationKind;
+
+/// How deep brackets, calls and unary operators may nest.
+const MAX_DEPTH: u32 = 256;
+
+const SPECIFIERS: [(&str, RelocationKind); 9] = [
+    ("abs32@lo", RelocationKind::ABS32_LO),
+    ("abs32@hi", RelocationKind::ABS32_HI),
+    ("abs64", RelocationKind::ABS64),
+    ("rel32@lo", RelocationKind::REL32_LO),
+    ("rel32@hi", RelocationKind::REL32_HI),
+    ("rel64", RelocationKind::REL64),
+    ("gotpcrel", RelocationKind::GOTPCREL),
+    ("gotpcrel32@lo", RelocationKind::GOTPCREL32_LO),
+    ("gotpcrel32@hi", RelocationKind::GOTPCREL32_HI),
+];
+
+impl Program<'_> {
+    pub fn expression(&mut self, line: &mut Cursor) -> Result<Value> {
+        self.operation(line, 0, 0)
+    }
+
+    pub fn expression_within(&mut self, line: &mut Cursor, extent: Extent) -> Result<Value> {
+        match extent {
+            Extent::Whole => self.expression(line),
+            Extent::Primary => self.primary(line, 0),
+        }
+    }
+
+    /// Reads an expression whose value must be known by now.
+    pub fn constant(&mut self, line: &mut Cursor) -> Result<i64> {
+        let start = line.start();
+        let value = self.expression(line)?;
+        self.value(value, Stage::Reading).map_err(|fault| self.explain(fault, Stage::Reading, line.since(start)))
+    }
+
+    /// Reads a constant that must be in `range`, and that errors call `what`.
+    pub fn constant_in<T>(&mut self, line: &mut Cursor, what: &str, range: std::ops::RangeInclusive<T>) -> Result<T>
+    where
+        T: TryFrom<i64> + PartialOrd + std::fmt::Display,
+    {
+        let start = line.start();
+        let value = self.constant(line)?;
+        T::try_from(value).ok().filter(|value| range.contains(value)).ok_or_else(|| {
+            let (least, most) = range.into_inner();
+            Problem::new(line.since(start), format!("{what} is {value}, but must be from {least} to {most}"))
+        })
+    }
+
+    /// A formula for the value that `id` has now or, if it has none, will be given first.
+    pub fn refer_to(&mut self, id: EntryId, specifier: Option<RelocationKind>) -> ExprId {
+        self.symbols[id].awaited = true;
+        self.formulas.add(Node::Symbol(id, specifier))
+    }
+
+    pub fn plus(&mut self, formula: ExprId, addend: i64) -> ExprId {
+        let addend = self.formulas.add(Node::Constant(addend));
+        self.formulas.add(Node::Binary(Binary::Add, formula, addend))
+    }
+
+    /// Reads operands for as long as the operators between them bind tighter than `floor`.
+    fn operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Value> {
+        let mut left = self.primary(line, depth)?;
+        loop {
+            let end = line.at;
+            let next = Binary::read(&line.text[line.start()..]);
+            let Some((operator, length)) = next.filter(|(operator, _)| operator.precedence() > floor) else {
+                line.at = end;
+                return Ok(left);
+            };
+            line.at += length;
+            let right = self.operation(line, operator.precedence(), depth)?;
+            left = match (left, right) {
+                (Value::Known(a), Value::Known(b)) if let Some(result) = operator.apply(a, b) => Value::Known(result),
+                _ => {
+                    let node = Node::Binary(operator, self.formulas.of(left), self.formulas.of(right));
+                    Value::Deferred(self.formulas.add(node))
+                }
+            };
+        }
+    }
+
+    #[inline]
+    fn primary(&mut self, line: &mut Cursor, depth: u32) -> Result<Value> {
+        match line.peek() {
+            Some(b'0'..=b'9') => self.number(line),
+            Some(byte) if is_word_byte(byte) => {
+                let name = line.word();
+                self.named(name, line, depth)
+            }
+            _ => self.punctuated(line, depth),
+        }
+    }
+
+    fn punctuated(&mut self, line: &mut Cursor, depth: u32) -> Result<Value> {
+        let operator = match line.byte(0) {
+            _ if depth >= MAX_DEPTH => return Err(too_deep(line)),
+            Some(b'"') => return self.symbol(line.name("a symbol")?, line),
+            Some(b'\'') => return character(line),
+            Some(open @ (b'(' | b'[')) => {
+                line.at += 1;
+                let value = self.operation(line, 0, depth + 1)?;
+                return line.expect(if open == b'(' { b')' } else { b']' }).map(|()| value);
+            }
+            Some(b'+') => None,
+            Some(b'-') => Some(Unary::Negate),
+            Some(b'~') => Some(Unary::Complement),
+            Some(b'!') => Some(Unary::Not),
+            _ => return Err(line.expected("an expression")),
+        };
+        line.at += 1;
+        Ok(match (operator, self.primary(line, depth + 1)?) {
+            (None, value) => value,
+            (Some(operator), Value::Known(value)) => Value::Known(operator.apply(value)),
+            (Some(operator), Value::Deferred(id)) => Value::Deferred(self.formulas.add(Node::Unary(operator, id))),
+        })
+    }
+
+    fn number(&mut self, line: &mut Cursor) -> Result<Value> {
+        let word = line.word();
+        if word.text.len() < 19 && word.text[0] != b'0' && word.text.iter().all(u8::is_ascii_digit) {
+            return Ok(Value::Known(word.text.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0'))));
+        }
+        if let Some(value) = integer(word.text) {
+            let value = u64::try_from(value).map_err(|_| word.problem(format!("{word} does not fit in 64 bits")))?;
+            return Ok(Value::Known(value as i64));
+        }
+        if let [digits @ .., direction @ (b'b' | b'f')] = word.text
+            && digits.iter().all(u8::is_ascii_digit)
+            && let Some(number) = integer(digits).and_then(|number| u64::try_from(number).ok())
+        {
+            let id = match direction {
+                b'f' => Some(self.symbols.forward_numeric(number)),
+                _ => self.symbols.backward_numeric(number),
+            };
+            let id = id.ok_or_else(|| word.problem(format!("no label `{number}:` comes before this")))?;
+            let specifier = specifier(line)?;
+            return Ok(Value::Deferred(self.refer_to(id, specifier)));
+        }
+        if !word.text.iter().any(|byte| b".eEpP".contains(byte)) {
+            return Err(word.problem(format!("`{word}` is not a number that fits in 64 bits")));
+        }
+        line.at = word.span.start;
+        float_bits(line)
+    }
+
+    #[inline]
+    fn named(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Value> {
+        match name.text {
+            b"." => {
+                let here = self.symbols.mark(self.sections.here());
+                Ok(Value::Deferred(self.refer_to(here, None)))
+            }
+            [b'.', b'0'..=b'9', rest @ ..] if rest.iter().all(|byte| b"0123456789eE".contains(byte)) => {
+                line.at = name.span.start;
+                float_bits(line)
+            }
+            _ if line.clone().eat(b'(') => self.call(name, line, depth),
+            _ => self.symbol(name, line),
+        }
+    }
+
+    #[inline]
+    fn symbol(&mut self, name: Name, line: &mut Cursor) -> Result<Value> {
+        let id = self.symbols.intern(&name.unescaped());
+        let specifier = specifier(line)?;
+        let fault = match self.symbols[id].meaning {
+            Meaning::Constant(value) if specifier.is_none() => return Ok(Value::Known(value)),
+            Meaning::Predefined(symbol) => match self.quantity(symbol.quantity) {
+                Some(value) => return Ok(Value::Known(value)),
+                None => Fault::NoTarget,
+            },
+            Meaning::Poisoned => Fault::Reported,
+            _ => return Ok(Value::Deferred(self.refer_to(id, specifier))),
+        };
+        Err(self.explain(fault, Stage::Reading, name.span))
+    }
+
+    fn call(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Value> {
+        let function = name.choose("function", &FUNCTIONS)?;
+        if depth >= MAX_DEPTH {
+            return Err(too_deep(line));
+        }
+        line.expect(b'(')?;
+        let mut arguments = vec![self.operation(line, 0, depth + 1)?];
+        while line.eat(b',') {
+            arguments.push(self.operation(line, 0, depth + 1)?);
+        }
+        line.expect(b')')?;
+        if let Some(count) = function.argument_count().filter(|&count| count != arguments.len()) {
+            return Err(name.problem(format!("`{name}` takes {count} arguments, not {}", arguments.len())));
+        }
+        let known = |argument: &Value| if let Value::Known(value) = *argument { Some(value) } else { None };
+        if let Some(constants) = arguments.iter().map(known).collect::<Option<Vec<_>>>()
+            && let Ok(value) = function.apply(&constants, self.target.map(|target| target.processor()))
+        {
+            return Ok(Value::Known(value));
+        }
+        let (first, count) = (self.formulas.arguments.len() as u32, arguments.len() as u32);
+        for argument in arguments {
+            let id = self.formulas.of(argument);
+            self.formulas.arguments.push(id);
+        }
+        Ok(Value::Deferred(self.formulas.add(Node::Call { function, first, count })))
+    }
+}
+
+#[inline]
+fn specifier(line: &mut Cursor) -> Result<Option<RelocationKind>> {
+    if line.byte(0) != Some(b'@') {
+        return Ok(None);
+    }
+    line.at += 1;
+    let start = line.at;
+    let text = line.take_while(|byte| is_word_byte(byte) || byte == b'@');
+    let found = SPECIFIERS.iter().find(|(name, _)| name.as_bytes().eq_ignore_ascii_case(text));
+    let unknown = || Name { text, span: start..line.at }.unknown("relocation specifier", SPECIFIERS.map(|row| row.0));
+    found.map(|&(_, kind)| Some(kind)).ok_or_else(unknown)
+}
+
+/// In an integer expression, a floating-point number stands for the bits of its `double`.
+fn float_bits(line: &mut Cursor) -> Result<Value> {
+    float(line, Float::Double).map(|bits| Value::Known(bits as i64))
+}
+
+fn character(line: &mut Cursor) -> Result<Value> {
+    line.at += 1;
+    let byte = match line.byte(0) {
+        Some(b'\\') => line.escape()?,
+        Some(byte) => {
+            line.at += 1;
+            byte
+        }
+        None => return Err(line.expected("a character")),
+    };
+    line.expect(b'\'').map(|()| Value::Known(byte.into()))
+}
+
+fn too_deep(line: &Cursor) -> Problem {
+    Problem::new(line.at..line.at + 1, format!("the expression nests more than {MAX_DEPTH} deep"))
+}

@@ -1,0 +1,122 @@
+//! The files that have been read, and how an offset in one becomes a name and a line.
+
+use super::lines::line_end;
+use crate::Location;
+use crate::cursor::{Cursor, Span};
+use bumpalo::Bump;
+use std::cell::OnceCell;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct FileId(u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Position {
+    pub file: FileId,
+    pub offset: u32,
+}
+
+/// A preprocessor's `# LINE "FILE"`, which renumbers the lines after it.
+struct Marker {
+    offset: u32,
+    line: u32,
+    name: String,
+}
+
+struct File<'a> {
+    name: String,
+    text: &'a [u8],
+    markers: Vec<Marker>,
+    newlines: OnceCell<Vec<u32>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Files<'a>(Vec<File<'a>>);
+
+impl<'a> Files<'a> {
+    /// Fails with the reason why `text` cannot be source.
+    pub fn add(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
+        let mut text = match text {
+            _ if u32::try_from(text.len()).is_err() => return Err("is larger than 4 GiB"),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err("is in UTF-16; save it as UTF-8"),
+            [0x7f, b'E', b'L', b'F', ..] => return Err("is an ELF file, not assembly source"),
+            [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest,
+        };
+        let is_lone_return = |at: usize| text[at] == b'\r' && !matches!(text.get(at + 1), Some(b'\n' | b'\r'));
+        if memchr::memchr_iter(b'\r', text).any(is_lone_return) {
+            text = arena.alloc_slice_fill_with(text.len(), |at| if is_lone_return(at) { b'\n' } else { text[at] });
+        }
+        self.0.push(File { name, text, markers: Vec::new(), newlines: OnceCell::new() });
+        Ok(FileId(self.0.len() as u32 - 1))
+    }
+
+    fn file(&self, id: FileId) -> &File<'a> {
+        &self.0[id.0 as usize]
+    }
+
+    pub fn name(&self, id: FileId) -> &str {
+        &self.file(id).name
+    }
+
+    pub fn text(&self, id: FileId) -> &'a [u8] {
+        self.file(id).text
+    }
+
+    /// Takes note of a line that starts with `#`, if it is a line marker and not a comment.
+    pub(super) fn read_marker(&mut self, position: Position, line: &[u8]) {
+        let mut cursor = Cursor::new(line);
+        cursor.eat(b'#');
+        let number = match cursor.word().text {
+            b"line" => cursor.word().text,
+            word => word,
+        };
+        let markers = &mut self.0[position.file.0 as usize].markers;
+        if let Some(line) = str::from_utf8(number).ok().and_then(|number| number.parse().ok())
+            && let Ok(name) = cursor.string_without_nul()
+            && !name.is_empty()
+            && markers.last().is_none_or(|last| last.offset < position.offset)
+        {
+            markers.push(Marker { offset: position.offset, line, name: String::from_utf8_lossy(&name).into_owned() });
+        }
+    }
+
+    /// The file name and line number that the author knows a position by.
+    pub fn line(&self, position: Position) -> (&str, u32) {
+        let file = self.file(position.file);
+        let line = file.lines_before(position.offset);
+        match file.markers[..file.markers.partition_point(|marker| marker.offset < position.offset)].last() {
+            Some(marker) => {
+                (&marker.name, marker.line.saturating_add((line - file.lines_before(marker.offset)).saturating_sub(1)))
+            }
+            None => (&file.name, line + 1),
+        }
+    }
+
+    /// The location of `span`, counted from `position`, or of the whole statement there.
+    pub fn location(&self, position: Position, span: Option<Span>) -> Location {
+        let file = self.file(position.file);
+        let base = position.offset as usize;
+        let span = span.unwrap_or_else(|| statement_span(&file.text[base..]));
+        let start = file.text.len().min(base + span.start);
+        let line_start = memchr::memrchr(b'\n', &file.text[..start]).map_or(0, |at| at + 1);
+        let text = file.text[line_start..line_end(file.text, start)].trim_ascii_end();
+        let (name, line) = self.line(Position { offset: start as u32, ..position });
+        Location::new(name, line, text, start - line_start..base + span.end - line_start)
+    }
+}
+
+fn statement_span(text: &[u8]) -> Span {
+    let mut scratch = Vec::new();
+    let line = match super::lines::next_line(text, &mut 0, &mut scratch) {
+        super::lines::Line::Plain(range) => &text[range],
+        _ => &scratch,
+    };
+    line.len() - line.trim_ascii_start().len()..line.len()
+}
+
+impl File<'_> {
+    fn lines_before(&self, offset: u32) -> u32 {
+        let newlines =
+            self.newlines.get_or_init(|| memchr::memchr_iter(b'\n', self.text).map(|at| at as u32).collect());
+        newlines.partition_point(|&newline| newline < offset) as u32
+    }
+}

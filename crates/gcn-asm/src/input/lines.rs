@@ -1,0 +1,70 @@
+//! Cutting a file into lines without comments.
+
+use crate::cursor::{closing_quote, is_space};
+use memchr::{memchr, memchr2, memchr3, memmem};
+use std::ops::Range;
+
+pub(super) enum Line {
+    /// These bytes of the file, which may be none.
+    Plain(Range<usize>),
+    /// The line is in the scratch buffer, with its block comments blanked so that offsets still match the file.
+    Blanked,
+    /// A block comment starts at this offset and never ends.
+    OpenComment(usize),
+}
+
+/// Reads the line at `*at`, and leaves `*at` at the next one.
+#[inline]
+pub(super) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> Line {
+    let start = *at;
+    let rest = &text[start..];
+    let length = memchr3(b'\n', b';', b'/', rest).unwrap_or(rest.len());
+    match rest.get(length) {
+        None | Some(b'\n') => *at += length + 1,
+        Some(b';') if memchr2(b'"', b'\'', &rest[..length]).is_none() => *at = line_end(text, start + length) + 1,
+        _ => return line_with_quotes_or_slashes(text, at, scratch),
+    }
+    Line::Plain(start..start + rest[..length].trim_ascii_end().len())
+}
+
+pub(super) fn line_end(text: &[u8], from: usize) -> usize {
+    memchr(b'\n', &text[from..]).map_or(text.len(), |length| from + length)
+}
+
+fn line_with_quotes_or_slashes(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> Line {
+    let start = *at;
+    let mut end = start + text[start..].iter().take_while(|&&byte| is_space(byte)).count();
+    if text.get(end) == Some(&b'#') {
+        *at = line_end(text, end) + 1;
+        return Line::Plain(start..*at - 1);
+    }
+    scratch.clear();
+    // After one quote has found no partner, searching again for each later one would take quadratic time.
+    let mut quotes_pair = true;
+    loop {
+        match text[end..] {
+            [] | [b'\n' | b';', ..] | [b'/', b'/', ..] => break,
+            [b'"' | b'\'', ..] if quotes_pair => match closing_quote(text, end) {
+                Some(after) => end = after,
+                None => quotes_pair = false,
+            },
+            [b'/', b'*', ..] => {
+                let Some(length) = memmem::find(&text[end + 2..], b"*/") else {
+                    *at = text.len();
+                    return Line::OpenComment(end);
+                };
+                scratch.extend(&text[start + scratch.len()..end]);
+                end += length + 4;
+                scratch.resize(end - start, b' ');
+            }
+            _ => end += 1,
+        }
+    }
+    *at = line_end(text, end) + 1;
+    if scratch.is_empty() {
+        return Line::Plain(start..start + text[start..end].trim_ascii_end().len());
+    }
+    scratch.extend(&text[start + scratch.len()..end]);
+    scratch.truncate(scratch.trim_ascii_end().len());
+    Line::Blanked
+}

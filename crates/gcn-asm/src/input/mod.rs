@@ -1,0 +1,274 @@
+//! The stack of files and expansions that statements come from.
+//!
+//! An expansion makes one line at a time, so a false conditional or a long repeat takes no memory.
+
+mod files;
+mod lines;
+mod template;
+mod trail;
+
+pub(crate) use files::{FileId, Files, Position};
+pub(crate) use template::{Body, Substitution, Template};
+pub(crate) use trail::{Cause, Place, Trails};
+
+use crate::cursor::{Span, is_space};
+use lines::Line;
+use std::io::Write;
+use std::ops::Range;
+use std::rc::Rc;
+use template::Insert;
+use trail::StepId;
+
+/// What a line or an iteration takes of the expansion limit, beside its text.
+const LINE_COST: u64 = 16;
+
+/// Where the current line was written.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Origin {
+    pub position: Position,
+    /// Whether the line reads as it does in the file, with no argument put in.
+    pub verbatim: bool,
+}
+
+/// Why the input ended before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interruption {
+    OpenComment,
+    ExpansionLimit,
+}
+
+/// The arguments of every open expansion, innermost last.
+#[derive(Default)]
+pub(crate) struct Arguments {
+    pub text: Vec<u8>,
+    pub ranges: Vec<Range<usize>>,
+}
+
+/// How much of [`Arguments`] belongs to outer expansions.
+#[derive(Clone, Copy)]
+pub(crate) struct ArgumentMark {
+    text: usize,
+    pub ranges: usize,
+}
+
+impl Arguments {
+    pub fn mark(&self) -> ArgumentMark {
+        ArgumentMark { text: self.text.len(), ranges: self.ranges.len() }
+    }
+
+    pub fn release(&mut self, mark: ArgumentMark) {
+        self.text.truncate(mark.text);
+        self.ranges.truncate(mark.ranges);
+    }
+}
+
+pub(crate) struct Expansion {
+    pub template: Rc<Template>,
+    /// Each iteration takes its arguments one further on from here.
+    pub arguments: ArgumentMark,
+    pub iterations: u64,
+    pub call_number: u64,
+    /// The value of `\+` in the first iteration.
+    pub count: u64,
+}
+
+enum Reader<'a> {
+    File { id: FileId, text: &'a [u8], at: usize },
+    Expansion { expansion: Expansion, iteration: u64, line: usize },
+}
+
+struct Frame<'a> {
+    reader: Reader<'a>,
+    cause: Cause<'a>,
+    entered_at: Position,
+    /// Made when the first [`Place`] in this frame is.
+    step: Option<StepId>,
+    open_conditionals: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Input<'a> {
+    pub files: Files<'a>,
+    pub trails: Trails<'a>,
+    pub arguments: Arguments,
+    pub origin: Origin,
+    pub interruption: Option<Interruption>,
+    /// What is left of the expansion limit.
+    pub budget: u64,
+    frames: Vec<Frame<'a>>,
+}
+
+impl<'a> Input<'a> {
+    pub fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub fn enter_file(&mut self, id: FileId) {
+        self.enter(Reader::File { id, text: self.files.text(id), at: 0 }, Cause::Include, 0);
+    }
+
+    pub fn enter_expansion(&mut self, expansion: Expansion, cause: Cause<'a>, open_conditionals: usize) {
+        self.enter(Reader::Expansion { expansion, iteration: 0, line: 0 }, cause, open_conditionals);
+    }
+
+    fn enter(&mut self, reader: Reader<'a>, cause: Cause<'a>, open_conditionals: usize) {
+        self.frames.push(Frame { reader, cause, entered_at: self.origin.position, step: None, open_conditionals });
+    }
+
+    fn leave(&mut self) {
+        if let Some(Frame { reader: Reader::Expansion { expansion, .. }, .. }) = self.frames.pop() {
+            self.arguments.release(expansion.arguments);
+        }
+    }
+
+    /// Abandons the innermost expansion, and returns how many conditionals were open when it began.
+    pub fn exit_expansion(&mut self) -> Option<usize> {
+        let index = self.frames.iter().rposition(|frame| frame.cause != Cause::Include)?;
+        let open_conditionals = self.frames[index].open_conditionals;
+        while self.frames.len() > index {
+            self.leave();
+        }
+        Some(open_conditionals)
+    }
+
+    /// Abandons all input.
+    pub fn stop(&mut self) {
+        self.frames.clear();
+    }
+
+    /// Takes `cost` of the expansion limit, and interrupts the input if there is not that much.
+    pub fn spend(&mut self, cost: u64) {
+        match self.budget.checked_sub(cost) {
+            Some(rest) => self.budget = rest,
+            None => self.interruption = Some(Interruption::ExpansionLimit),
+        }
+    }
+
+    pub fn is_expanding(&self) -> bool {
+        self.frames.last().is_some_and(|frame| frame.cause != Cause::Include)
+    }
+
+    /// Whether an open expansion replaced a parameter that had no backslash.
+    pub fn has_bare_names(&self) -> bool {
+        let is_bare = |reader: &Reader| matches!(reader, Reader::Expansion { expansion, .. } if expansion.template.has_bare_names);
+        self.frames.iter().any(|frame| is_bare(&frame.reader))
+    }
+
+    /// The line that a debugger should show: the current one, or the call that the macros around it began with.
+    pub fn outermost_call(&self) -> Position {
+        let call = self.frames.iter().find(|frame| matches!(frame.cause, Cause::Macro(_)));
+        call.map_or(self.origin.position, |frame| frame.entered_at)
+    }
+
+    /// The place of `span` in the current line.
+    pub fn place(&mut self, span: Span) -> Place {
+        let recorded = self.frames.iter().rposition(|frame| frame.step.is_some());
+        let mut trail = recorded.and_then(|index| self.frames[index].step);
+        // The main file is the first frame, and nothing led to it.
+        for frame in self.frames.iter_mut().skip(recorded.unwrap_or(0) + 1) {
+            trail = Some(self.trails.add(frame.cause, frame.entered_at, trail));
+            frame.step = trail;
+        }
+        let span = self.origin.verbatim.then_some((span.start as u32, span.end as u32));
+        Place { position: self.origin.position, span, trail }
+    }
+
+    /// The next line that is not blank. With `only_conditionals`, other lines may be passed over.
+    #[inline]
+    pub fn next_line<'s>(&mut self, scratch: &'s mut Vec<u8>, only_conditionals: bool) -> Option<&'s [u8]>
+    where
+        'a: 's,
+    {
+        while self.interruption.is_none() {
+            match self.advance(scratch, only_conditionals) {
+                Some(Some(line)) => return Some(line),
+                Some(None) => return Some(scratch),
+                None if self.frames.is_empty() || self.interruption.is_some() => break,
+                None => self.leave(),
+            }
+        }
+        None
+    }
+
+    /// The next line of the current file or expansion, for a block that must end where it began.
+    pub fn next_line_of_block<'s>(&mut self, scratch: &'s mut Vec<u8>) -> Option<&'s [u8]>
+    where
+        'a: 's,
+    {
+        Some(self.advance(scratch, false)?.unwrap_or(scratch))
+    }
+
+    /// The next line of the innermost frame: `Some(None)` if it is in `scratch`.
+    #[inline]
+    fn advance(&mut self, scratch: &mut Vec<u8>, only_conditionals: bool) -> Option<Option<&'a [u8]>> {
+        let Reader::File { id, text, at } = &mut self.frames.last_mut()?.reader else {
+            return self.expand_line(scratch, only_conditionals).map(|()| None);
+        };
+        while *at < text.len() {
+            let position = Position { file: *id, offset: *at as u32 };
+            let borrowed = match lines::next_line(text, at, scratch) {
+                Line::Plain(range) => Some(&text[range]),
+                Line::Blanked => None,
+                Line::OpenComment(offset) => {
+                    self.origin = Origin { position: Position { offset: offset as u32, ..position }, verbatim: true };
+                    self.interruption = Some(Interruption::OpenComment);
+                    break;
+                }
+            };
+            let line = borrowed.unwrap_or(scratch);
+            match line.iter().find(|&&byte| !is_space(byte)) {
+                None => {}
+                Some(b'#') => self.files.read_marker(position, line),
+                Some(_) => {
+                    self.origin = Origin { position, verbatim: true };
+                    return Some(borrowed);
+                }
+            }
+        }
+        None
+    }
+
+    fn expand_line(&mut self, out: &mut Vec<u8>, only_conditionals: bool) -> Option<()> {
+        let Reader::Expansion { expansion, iteration, line: next } = &mut self.frames.last_mut()?.reader else {
+            return None;
+        };
+        let template = &*expansion.template;
+        let mut cost = LINE_COST;
+        let line = loop {
+            cost += 1;
+            match template.lines.get(*next) {
+                Some(line) if line.may_be_conditional || !only_conditionals => break Some(line),
+                Some(_) => *next += 1,
+                None if *iteration + 1 >= expansion.iterations || cost > self.budget => break None,
+                None => (*iteration, *next) = (*iteration + 1, 0),
+            }
+        };
+        out.clear();
+        if let Some(line) = line {
+            *next += 1;
+            self.origin = Origin { position: line.position, verbatim: line.verbatim };
+            let first_argument = expansion.arguments.ranges + *iteration as usize;
+            for piece in &template.pieces[line.pieces.clone()] {
+                out.extend_from_slice(&template.text[piece.text.clone()]);
+                match piece.then {
+                    Insert::Nothing => {}
+                    Insert::Argument(_) if out.len() as u64 > self.budget => break,
+                    Insert::Argument(index) => {
+                        let range = self.arguments.ranges[first_argument + index].clone();
+                        out.extend_from_slice(&self.arguments.text[range]);
+                    }
+                    Insert::CallNumber => push_decimal(out, expansion.call_number as i64),
+                    Insert::Count => push_decimal(out, (expansion.count + *iteration) as i64),
+                }
+            }
+        }
+        let found = line.is_some();
+        self.spend(cost + out.len() as u64);
+        (found && self.interruption.is_none()).then_some(())
+    }
+}
+
+pub(crate) fn push_decimal(out: &mut Vec<u8>, value: i64) {
+    // Writing to a vector cannot fail.
+    let _ = write!(out, "{value}");
+}

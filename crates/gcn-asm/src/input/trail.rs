@@ -1,0 +1,86 @@
+//! Where a statement came from, in a form that outlasts the statement.
+
+use super::{Files, Position};
+use crate::cursor::{Span, show};
+use crate::{Location, Note};
+
+/// Why a frame of input was entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cause<'a> {
+    Include,
+    Macro(&'a [u8]),
+    Repeat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StepId(u32);
+
+struct Step<'a> {
+    cause: Cause<'a>,
+    position: Position,
+    outer: Option<StepId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    pub position: Position,
+    /// `None` for the whole statement.
+    pub(super) span: Option<(u32, u32)>,
+    pub(super) trail: Option<StepId>,
+}
+
+impl Place {
+    /// Offsets in a line with arguments put in say nothing about the file, so such a place stays whole.
+    pub fn narrowed(self, span: Span) -> Place {
+        Place { span: self.span.and(Some((span.start as u32, span.end as u32))), ..self }
+    }
+
+    pub fn location(&self, files: &Files) -> Location {
+        files.location(self.position, self.span.map(|(start, end)| start as usize..end as usize))
+    }
+}
+
+/// The calls and includes that some [`Place`] refers to. The others leave no record.
+#[derive(Default)]
+pub(crate) struct Trails<'a>(Vec<Step<'a>>);
+
+/// How many steps are shown at each end of a long trail.
+const SHOWN_STEPS: usize = 5;
+
+impl<'a> Trails<'a> {
+    pub(super) fn add(&mut self, cause: Cause<'a>, position: Position, outer: Option<StepId>) -> StepId {
+        self.0.push(Step { cause, position, outer });
+        StepId(self.0.len() as u32 - 1)
+    }
+
+    /// Innermost first.
+    pub fn steps(&self, place: Place) -> impl Iterator<Item = (Cause<'a>, Position)> {
+        let step = |id: Option<StepId>| id.map(|id| &self.0[id.0 as usize]);
+        std::iter::successors(step(place.trail), move |inner| step(inner.outer)).map(|step| (step.cause, step.position))
+    }
+
+    pub fn notes(&self, place: Place, files: &Files) -> Vec<Note> {
+        let mut steps: Vec<_> = self.steps(place).collect();
+        steps.dedup();
+        let hidden = SHOWN_STEPS..steps.len().saturating_sub(SHOWN_STEPS);
+        let shown = steps.iter().enumerate().filter(|(index, _)| !hidden.contains(index));
+        let note = |(index, &(cause, position))| {
+            let mut message = match cause {
+                Cause::Include => "in the file included here".to_owned(),
+                Cause::Macro(name) => format!("in this call of `{}`", show(name)),
+                Cause::Repeat => "in this repeat".to_owned(),
+            };
+            if index == hidden.end && !hidden.is_empty() {
+                message += &format!(", through {} more steps", hidden.len());
+            }
+            Note { message, location: files.location(position, None) }
+        };
+        shown.map(note).collect()
+    }
+}
+
+impl From<Position> for Place {
+    fn from(position: Position) -> Place {
+        Place { position, span: None, trail: None }
+    }
+}

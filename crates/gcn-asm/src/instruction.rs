@@ -1,0 +1,136 @@
+//! Handing instructions to the encoder, and their bytes to the current section.
+
+use crate::assembler::Assembler;
+use crate::cursor::{Cursor, Name, Span};
+use crate::expression::{Fault, Stage};
+use crate::program::Program;
+use crate::report::no_target;
+use crate::sections::{Field, Filler, Fixup, GapKind, Point};
+use crate::source_map::Record;
+use crate::{Result, Syntax};
+use gcn_isa::{Dialect, Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Problem, Value};
+use gcn_object::CodeObjectVersion;
+
+/// The encoder's view of the expression language.
+struct Operands<'p, 'a> {
+    program: &'p mut Program<'a>,
+    stage: Stage,
+    /// The last expression that had no value, which explains a refusal.
+    unknown: Option<(ExprId, Span)>,
+}
+
+impl Expressions for Operands<'_, '_> {
+    fn parse(&mut self, text: &[u8], start: usize, extent: Extent) -> Result<(Value, usize)> {
+        let mut line = Cursor { text, at: start };
+        let value = self.program.expression_within(&mut line, extent)?;
+        let Value::Deferred(id) = value else { return Ok((value, line.at)) };
+        match self.program.value(value, self.stage) {
+            Ok(constant) => return Ok((Value::Known(constant), line.at)),
+            Err(Fault::NotConstant(_)) => self.unknown = Some((id, start..line.at)),
+            Err(fault) => return Err(self.program.explain(fault, self.stage, start..line.at)),
+        }
+        Ok((value, line.at))
+    }
+}
+
+impl Assembler<'_> {
+    pub fn instruction(&mut self, mnemonic: &Name, line: &Cursor) -> Result {
+        let start = mnemonic.span.start;
+        let in_line = |problem| shifted(problem, start);
+        let text = &line.text[start..];
+        let mut encoded = self.encode(text).map_err(|problem| self.with_macro_hint(in_line(problem), mnemonic))?;
+        if let Some(warning) = encoded.warning.take() {
+            self.warn(in_line(warning), line.text);
+        }
+        let (point, whole) = (self.program.sections.here(), start..line.text.len());
+        self.program.registers.add(encoded.registers);
+        self.describe_instruction(point);
+        self.emit(encoded.bytes(), whole.clone())?;
+        if let Some(fixup) = &encoded.fixup {
+            self.add_operand_fixup(fixup, point, start, encoded.bytes());
+        }
+        if let Some(records) = &mut self.records {
+            records.push(Record { point, place: self.input.place(whole) });
+        }
+        if let Some(listing) = &mut self.listing {
+            listing.note_encoding(point, encoded.bytes().len());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn encode(&mut self, text: &[u8]) -> Result<Encoded> {
+        let encoder = match (&mut self.encoder, self.program.target) {
+            (Some(encoder), _) => encoder,
+            (_, None) => return Err(self.fatal(no_target(0..text.len()))),
+            (encoder, Some(target)) => encoder.insert(Encoder::new(
+                target,
+                match self.options.syntax {
+                    Syntax::Llvm38 => Dialect::Llvm38,
+                    Syntax::Current if self.facts.version() == CodeObjectVersion::V1 => Dialect::CurrentWithWarnings,
+                    Syntax::Current | Syntax::Llvm16 => Dialect::Current,
+                },
+            )),
+        };
+        let mut operands = Operands { program: &mut self.program, stage: Stage::Operand, unknown: None };
+        let mut outcome = encoder.encode(text, &mut operands);
+        if operands.unknown.is_none() {
+            return outcome;
+        }
+        if outcome.is_err() {
+            // A field that takes no fixup may still take the distance between two earlier labels.
+            (operands.stage, operands.unknown) = (Stage::Reading, None);
+            outcome = encoder.encode(text, &mut operands);
+        }
+        let unknown = operands.unknown;
+        self.charge_for_evaluation();
+        outcome.map_err(|problem| self.blame_expression(problem, unknown))
+    }
+
+    /// An undefined symbol explains a refused operand better than the encoder can.
+    fn blame_expression(&mut self, problem: Problem, unknown: Option<(ExprId, Span)>) -> Problem {
+        let refused = problem.clone().into_details().span;
+        if let Some((id, span)) = unknown
+            && span.start < refused.end
+            && refused.start < span.end
+            && let Err(fault @ Fault::NotConstant(symbol)) = self.program.value(Value::Deferred(id), Stage::Reading)
+            && !self.program.symbols[symbol].is_defined()
+            && span != refused
+        {
+            return self.program.explain(fault, Stage::Reading, span);
+        }
+        problem
+    }
+
+    /// What the encoder takes for an unknown mnemonic may be a misspelled macro.
+    fn with_macro_hint(&self, problem: Problem, mnemonic: &Name) -> Problem {
+        let details = problem.clone().into_details();
+        let is_unexplained = details.span == mnemonic.span && details.hint.is_none();
+        match is_unexplained.then(|| gcn_isa::closest(&mnemonic.to_string(), self.macros.names())).flatten() {
+            Some(close) => problem.with_hint(format!("did you mean the macro `{close}`?")),
+            None => problem,
+        }
+    }
+
+    fn add_operand_fixup(&mut self, fixup: &gcn_isa::Fixup, instruction: Point, column: usize, bytes: &[u8]) {
+        let field = match fixup.kind {
+            FixupKind::Branch => Field::Branch,
+            FixupKind::Literal32 => Field::Literal(4),
+            FixupKind::Literal64 => Field::Literal(8),
+        };
+        let place = self.input.place(column + fixup.span.start..column + fixup.span.end);
+        let point = Point { bytes: instruction.bytes + u64::from(fixup.offset), ..instruction };
+        self.fixups.push(Fixup { point, field, value: fixup.expression, place });
+        // The fault is in SOPP branches, not in `s_call_b64` and the other SOPK ones.
+        let is_sopp_branch = field == Field::Branch && matches!(bytes, [_, _, 0x80..=0xff, 0xbf]);
+        if is_sopp_branch && self.program.target.is_some_and(|target| target.processor().has(Feature::Branch3fBug)) {
+            self.add_gap(GapKind::BranchPad(fixup.expression), Filler::Nops, place);
+        }
+    }
+}
+
+fn shifted(problem: Problem, by: usize) -> Problem {
+    let details = problem.into_details();
+    let moved = Problem::new(details.span.start + by..details.span.end + by, details.message);
+    details.hint.into_iter().fold(moved, Problem::with_hint)
+}

@@ -1,0 +1,111 @@
+//! What a caller chooses.
+
+use gcn_isa::TargetId;
+use gcn_object::{CodeObjectVersion, OsAbi};
+use std::io;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Without it, the source must name its target.
+    pub target: Option<TargetId>,
+    /// LLVM's `-mattr` list, such as `+wavefrontsize64,-xnack`.
+    pub features: String,
+    /// Without it, the source's target decides, or else HSA.
+    pub os_abi: Option<OsAbi>,
+    /// Without it, the source's directives decide, or else the newest.
+    pub code_object_version: Option<CodeObjectVersion>,
+    pub syntax: Syntax,
+    /// Symbols that are defined before the first line.
+    pub symbols: Vec<(String, i64)>,
+    /// Describe the source's own lines in DWARF, unless it has `.loc` directives.
+    pub debug: bool,
+    /// Write DWARF 5 even where the source does not ask for it with `.file 0`.
+    pub dwarf5: bool,
+    /// The folder that debug information names as the one that paths start from.
+    pub compilation_folder: String,
+    pub fatal_warnings: bool,
+    pub no_warnings: bool,
+    pub listing: Option<Listing>,
+    pub limits: Limits,
+}
+
+/// Whose reading to take where releases of LLVM read the same text differently.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Syntax {
+    #[default]
+    Current,
+    Llvm16,
+    Llvm38,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// The source with macros, repeats, conditionals and includes carried out.
+    Expanded,
+    /// The same, with the bytes of each instruction in a comment.
+    Encodings,
+}
+
+/// Where a runaway source is stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Stop after this many errors; 0 for never.
+    pub errors: usize,
+    /// How deep macro calls, repeats and includes may nest.
+    pub nesting: usize,
+    /// The bytes of text that expansions may produce, beyond an allowance in proportion to the source.
+    pub expansion: u64,
+    /// The bytes that all sections together may hold.
+    pub output: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { errors: 20, nesting: 1000, expansion: 256 << 20, output: 512 << 20 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct IncludedFile {
+    /// What diagnostics call it.
+    pub name: String,
+    pub contents: Vec<u8>,
+}
+
+/// Finds the files of `.include` and `.incbin`.
+pub trait Includes {
+    /// The file that the file called `from` names as `name`.
+    fn read(&mut self, name: &str, from: &str) -> io::Result<IncludedFile>;
+}
+
+/// For sources that stand alone.
+#[derive(Clone, Copy, Debug)]
+pub struct NoIncludes;
+
+impl Includes for NoIncludes {
+    fn read(&mut self, _: &str, _: &str) -> io::Result<IncludedFile> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+}
+
+/// The operating system of a triple such as `amdgcn-amd-amdhsa`.
+pub fn parse_triple(triple: &str) -> Result<OsAbi, String> {
+    let mut fields = triple.split('-');
+    if fields.next() != Some("amdgcn") {
+        return Err(format!("the triple `{triple}` is not for `amdgcn`"));
+    }
+    fields.try_fold(OsAbi::None, |so_far, field| match field {
+        "amdhsa" => Ok(OsAbi::Hsa),
+        "amdpal" => Ok(OsAbi::Pal),
+        "mesa3d" => Ok(OsAbi::Mesa3d),
+        "" | "amd" | "mesa" | "unknown" | "none" | "opencl" | "amdgiz" | "hcc" | "llvm" | "elf" => Ok(so_far),
+        _ => Err(format!("unknown field `{field}` in the triple; the systems are amdhsa, amdpal and mesa3d")),
+    })
+}
+
+/// An integer as the source would write it, with or without a minus sign.
+pub fn parse_integer(text: &str) -> Option<i64> {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let magnitude = u64::try_from(crate::expression::integer(digits.as_bytes())?).ok()?;
+    if digits.len() == text.len() { Some(magnitude as i64) } else { 0i64.checked_sub_unsigned(magnitude) }
+}

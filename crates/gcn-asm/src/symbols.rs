@@ -1,0 +1,183 @@
+//! The symbols of the source, while it is being read.
+
+use crate::input::Place;
+use crate::predefined::Predefined;
+use crate::sections::Point;
+use bumpalo::Bump;
+use foldhash::HashMap;
+use gcn_isa::ExprId;
+use gcn_object::{Binding, SymbolKind, Visibility};
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct EntryId(u32);
+
+impl EntryId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    #[default]
+    Undefined,
+    Label(Point),
+    Constant(i64),
+    /// Assigned an expression that was not a constant at the time.
+    Formula(ExprId),
+    Common {
+        alignment: u64,
+    },
+    Lds {
+        alignment: u64,
+    },
+    Predefined(Predefined),
+    /// Its definition had an error, so errors in its uses would be noise.
+    Poisoned,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Entry<'a> {
+    /// Empty for `.` and for numeric labels.
+    pub name: &'a [u8],
+    pub meaning: Meaning,
+    /// `None` until a directive sets it.
+    pub binding: Option<Binding>,
+    pub visibility: Visibility,
+    pub kind: SymbolKind,
+    pub size: Option<u64>,
+    /// Where it was defined.
+    pub place: Option<Place>,
+    /// Whether it belongs in the symbol table even if no relocation names it.
+    pub listed: bool,
+    /// Whether an expression is waiting for its value, which a later assignment must then leave alone.
+    pub awaited: bool,
+    /// Whether an error has already said that it is not defined.
+    pub blamed: bool,
+}
+
+impl Entry<'_> {
+    pub fn is_defined(&self) -> bool {
+        !matches!(self.meaning, Meaning::Undefined)
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.name.is_empty() || self.name.starts_with(b".L")
+    }
+
+    /// What the linker will see. Only what is defined here is local unless declared so.
+    pub fn effective_binding(&self) -> Binding {
+        self.binding.unwrap_or(match self.meaning {
+            Meaning::Undefined | Meaning::Common { .. } | Meaning::Lds { .. } => Binding::Global,
+            _ => Binding::Local,
+        })
+    }
+}
+
+/// The nearest definitions of a label such as `1:`.
+#[derive(Clone, Copy, Default)]
+struct NumericLabel {
+    backward: Option<EntryId>,
+    forward: Option<EntryId>,
+}
+
+pub(crate) struct Symbols<'a> {
+    arena: &'a Bump,
+    /// In order of first mention, which is LLVM's order and so decides the linked file's.
+    entries: Vec<Entry<'a>>,
+    by_name: HashMap<&'a [u8], EntryId>,
+    numeric: HashMap<u64, NumericLabel>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(arena: &'a Bump) -> Symbols<'a> {
+        Symbols { arena, entries: Vec::new(), by_name: HashMap::default(), numeric: HashMap::default() }
+    }
+
+    pub fn reserve(&mut self, count: usize) {
+        self.entries.reserve(count);
+        self.by_name.reserve(count);
+    }
+
+    pub fn find(&self, name: &[u8]) -> Option<EntryId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn intern(&mut self, name: &[u8]) -> EntryId {
+        self.find(name).unwrap_or_else(|| {
+            let name = self.arena.alloc_slice_copy(name);
+            self.add(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() })
+        })
+    }
+
+    pub fn add(&mut self, entry: Entry<'a>) -> EntryId {
+        let id = EntryId(self.entries.len() as u32);
+        if !entry.name.is_empty() {
+            self.by_name.insert(entry.name, id);
+        }
+        self.entries.push(entry);
+        id
+    }
+
+    /// A label without a name.
+    pub fn mark(&mut self, point: Point) -> EntryId {
+        self.add(Entry { meaning: Meaning::Label(point), ..Entry::default() })
+    }
+
+    /// Gives a variable its next value. Expressions that are waiting for the old one keep it, in the old entry.
+    pub fn assign(&mut self, id: EntryId, meaning: Meaning) -> EntryId {
+        let entry = &mut self[id];
+        if entry.awaited && entry.is_defined() {
+            let successor = Entry { meaning, awaited: false, ..entry.clone() };
+            (entry.listed, entry.binding) = (false, None);
+            return self.add(successor);
+        }
+        entry.meaning = meaning;
+        id
+    }
+
+    pub fn define_numeric(&mut self, number: u64, point: Point) {
+        let id = self.forward_numeric(number);
+        self[id].meaning = Meaning::Label(point);
+        self.numeric.insert(number, NumericLabel { backward: Some(id), forward: None });
+    }
+
+    pub fn backward_numeric(&self, number: u64) -> Option<EntryId> {
+        self.numeric.get(&number)?.backward
+    }
+
+    pub fn forward_numeric(&mut self, number: u64) -> EntryId {
+        let label = self.numeric.get(&number).copied().unwrap_or_default();
+        let id = label.forward.unwrap_or_else(|| self.add(Entry::default()));
+        self.numeric.insert(number, NumericLabel { forward: Some(id), ..label });
+        id
+    }
+
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = EntryId> + use<> {
+        (0..self.entries.len() as u32).map(EntryId)
+    }
+
+    /// A defined name that `id`'s may be a misspelling of.
+    pub fn similar(&self, id: EntryId) -> Option<&'a str> {
+        // Near neighbours are the likely ones, and a file of errors must not take quadratic time.
+        const REACH: usize = 2000;
+        let near = self.entries.iter().skip(id.index().saturating_sub(REACH)).take(2 * REACH);
+        let names = near.filter(|entry| entry.is_defined()).filter_map(|entry| str::from_utf8(entry.name).ok());
+        gcn_isa::closest(&crate::cursor::show(self[id].name), names.filter(|name| name.len() > 1))
+    }
+}
+
+impl<'a> Index<EntryId> for Symbols<'a> {
+    type Output = Entry<'a>;
+
+    fn index(&self, id: EntryId) -> &Entry<'a> {
+        &self.entries[id.index()]
+    }
+}
+
+impl IndexMut<EntryId> for Symbols<'_> {
+    fn index_mut(&mut self, id: EntryId) -> &mut Self::Output {
+        &mut self.entries[id.index()]
+    }
+}

@@ -1,0 +1,153 @@
+//! `gcn-as`: assembly source to code object.
+
+mod clang;
+mod cli;
+mod includes;
+
+use cli::Cli;
+use gcn_asm::{Diagnostic, Listing, Options, Source};
+use gcn_tools::{Failure, Input, Severity, refuse_overwrite, report, wants_colour, write_output};
+use includes::Search;
+use rayon::prelude::*;
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+const STANDARD_STREAM: &str = "-";
+
+fn main() -> ExitCode {
+    gcn_tools::run(clang::respell, run)
+}
+
+/// One input, and where its object or expanded source goes.
+struct Job<'c> {
+    input: &'c Path,
+    output: Option<PathBuf>,
+}
+
+/// What a job has for the terminal. It is printed afterwards, so that parallel jobs appear in order.
+#[derive(Default)]
+struct Transcript {
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+fn run(cli: Cli) -> Result<(), Failure> {
+    let options = cli.options()?;
+    let jobs = jobs(&cli, &options)?;
+    if let Some(folder) = &cli.out_dir {
+        std::fs::create_dir_all(folder).map_err(|error| Failure::in_file(folder.display(), error))?;
+    }
+    let work = |job: &Job| {
+        let mut transcript = Transcript::default();
+        let outcome = assemble(job, &cli, &options, &mut transcript);
+        (transcript, outcome)
+    };
+    // One job is not worth starting threads for.
+    let results = if let [job] = &jobs[..] { vec![work(job)] } else { jobs.par_iter().map(work).collect() };
+    let mut overall = Ok(());
+    for (transcript, outcome) in results {
+        // If standard error is gone there is nobody left to tell.
+        let _ = std::io::stderr().write_all(&transcript.stderr);
+        if !transcript.stdout.is_empty() {
+            write_output(STANDARD_STREAM.as_ref(), &transcript.stdout)?;
+        }
+        match outcome {
+            Ok(()) | Err(Failure::ClosedPipe) => {}
+            Err(failure) => {
+                failure.message().inspect(|message| report("gcn-as", Severity::Error, message));
+                overall = Err(Failure::Reported);
+            }
+        }
+    }
+    overall
+}
+
+fn jobs<'c>(cli: &'c Cli, options: &Options) -> Result<Vec<Job<'c>>, Failure> {
+    let mut inputs: Vec<_> = cli.inputs.iter().map(PathBuf::as_path).collect();
+    if inputs.is_empty() {
+        inputs.push(STANDARD_STREAM.as_ref());
+    }
+    if inputs.len() > 1 && (cli.output.is_some() || cli.depfile.is_some() || cli.depfile_target.is_some()) {
+        return Err(Failure::Usage("several inputs need `--out-dir` in place of one output name".into()));
+    }
+    let mut writers = HashMap::new();
+    let job = |input: &'c Path| {
+        let output = match (&cli.output, &cli.out_dir, options.listing) {
+            (Some(output), ..) => Some(output.clone()),
+            (None, None, Some(_)) => None,
+            (None, folder, listing) => {
+                let stem = if input == STANDARD_STREAM { None } else { input.file_name() };
+                let extension = match listing {
+                    Some(Listing::Expanded) => "s",
+                    _ if cli.shared => "co",
+                    _ => "o",
+                };
+                Some(folder.clone().unwrap_or_default().join(stem.unwrap_or("a".as_ref())).with_extension(extension))
+            }
+        };
+        if let Some(output) = &output
+            && let Some(other) = writers.insert(output.clone(), input)
+        {
+            let [other, input, output] = [other, input, output].map(Path::display);
+            return Err(Failure::Usage(format!("{other} and {input} would both be written to {output}")));
+        }
+        Ok(Job { input, output })
+    };
+    inputs.into_iter().map(job).collect()
+}
+
+fn assemble(job: &Job, cli: &Cli, options: &Options, transcript: &mut Transcript) -> Result<(), Failure> {
+    let input = Input::open(job.input)?;
+    let mut search = Search { folders: &cli.include_folders, limit: options.limits.output, found: Vec::new() };
+    let assembly = gcn_asm::assemble(Source { name: input.name(), text: &input }, options, &mut search);
+
+    // Standard output carries one thing only.
+    let is_taken = options.listing.is_some() || job.output.as_deref() == Some(STANDARD_STREAM.as_ref());
+    (if is_taken { &mut transcript.stderr } else { &mut transcript.stdout }).extend(assembly.printed);
+    let render = |diagnostic: &Diagnostic| diagnostic.render(input.name(), wants_colour(&std::io::stderr()));
+    transcript.stderr.extend(assembly.diagnostics.iter().map(render).flat_map(String::into_bytes));
+    let product = match (options.listing, &job.output) {
+        (Some(Listing::Expanded), Some(_)) => assembly.object.and(Some(assembly.listing)),
+        _ => {
+            transcript.stdout.extend(assembly.listing);
+            assembly.object
+        }
+    };
+    let mut product = product.ok_or(Failure::Reported)?;
+    let Some(output) = &job.output else { return Ok(()) };
+    if cli.shared {
+        product =
+            link(input.name(), &product, options, |message| transcript.stderr.extend(render(&message).into_bytes()))?;
+    }
+
+    let source = Some(job.input).filter(|&input| input != STANDARD_STREAM);
+    let read = || source.into_iter().chain(search.found.iter().map(PathBuf::as_path));
+    refuse_overwrite(output, read())?;
+    if let Some(path) = cli.depfile.clone().or_else(|| cli.write_depfile.then(|| output.with_extension("d"))) {
+        refuse_overwrite(&path, read())?;
+        let target = cli.depfile_target.as_ref().unwrap_or(output);
+        write_output(
+            &path,
+            &includes::depfile(target, source, &search.found, cli.phony_rules).map_err(Failure::Input)?,
+        )?;
+    }
+    write_output(output, &product)
+}
+
+/// Makes a loadable code object, and gives `tell` the linker's errors and warnings.
+fn link(name: &str, bytes: &[u8], options: &Options, mut tell: impl FnMut(Diagnostic)) -> Result<Vec<u8>, Failure> {
+    let input = gcn_link::Input { name, bytes, on_demand: false };
+    let (linked, messages) = match gcn_link::link(&[input], &gcn_link::Options::default()) {
+        Ok(linked) if options.no_warnings => (Some(linked.bytes), Vec::new()),
+        Ok(linked) if options.fatal_warnings && !linked.warnings.is_empty() => (None, linked.warnings),
+        Ok(linked) => (Some(linked.bytes), linked.warnings),
+        Err(errors) => (None, errors.0),
+    };
+    let severity = if linked.is_some() { gcn_asm::Severity::Warning } else { gcn_asm::Severity::Error };
+    for message in messages {
+        tell(Diagnostic { severity, message, location: None, notes: Vec::new(), hint: None });
+    }
+    linked.ok_or(Failure::Reported)
+}
