@@ -59,11 +59,8 @@ impl Note {
     /// The whole record, padded to a multiple of 4 bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (_, owner, number, _) = KINDS[self.kind as usize];
-        let mut record = [owner.len() as u32 + 1, self.contents.len() as u32, number].map(u32::to_le_bytes).concat();
-        record.extend(owner.as_bytes());
-        record.resize((record.len() + 1).next_multiple_of(4), 0);
-        record.extend(&self.contents);
-        record.resize(record.len().next_multiple_of(4), 0);
+        let mut record = Vec::new();
+        gcn_object::Note { name: owner.as_bytes(), kind: number, descriptor: &self.contents }.append_to(&mut record);
         record
     }
 }

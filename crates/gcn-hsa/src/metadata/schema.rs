@@ -193,7 +193,7 @@ impl Checker {
         for Key(name, ..) in keys.iter().filter(|key| key.1 == Required && owner.node.get(key.0).is_none()) {
             let error = Error::new(format!("{} lacks the key `{name}`", owner.describe()));
             // A misspelled key is one mistake, not a missing and an unknown key.
-            match strangers.iter().position(|(text, _)| gcn_isa::closest(text, [*name]).is_some() && is_typo(text)) {
+            match strangers.iter().position(|(text, _)| is_misspelling(text, name, keys)) {
                 Some(index) => {
                     let (text, offset) = strangers.swap_remove(index);
                     self.report(offset, error.with_hint(format!("is `{text}` meant to be `{name}`?")))
@@ -211,9 +211,9 @@ impl Checker {
     }
 }
 
-/// `.agpr_count` is one letter from two required keys, and is a key in its own right.
-fn is_typo(key: &str) -> bool {
-    key != ".agpr_count"
+fn is_misspelling(text: &str, name: &str, keys: &[Key]) -> bool {
+    // `.agpr_count` is one letter from two required keys, and is a key in its own right.
+    gcn_isa::closest(text, keys.iter().map(|key| key.0).chain([".agpr_count"])) == Some(name)
 }
 
 fn mismatch(place: &str, shape: Shape, found: Option<&str>) -> Error {

@@ -296,12 +296,12 @@ impl Finder<'_, '_> {
         let field = kernel.place.plus(Descriptor::ENTRY_FIELD_OFFSET as i64);
         if let Some(directives) = self.block(kernel, descriptor) {
             self.found.blocks.insert(kernel.symbol, directives);
-        } else if self.is_relocated(field) {
-        } else if let Some(entry) = self.kept(kernel.entry) {
+        } else if !self.is_relocated(field) {
+            let Some(entry) = self.kept(kernel.entry) else {
+                return self.warn(kernel.place, &format!("this descriptor's entry point is in no section; {BREAKS}"));
+            };
             let base = self.names.bound(entry);
             self.add(field, Fixup::new(RelocationKind::REL64, base, Descriptor::ENTRY_FIELD_OFFSET as i64));
-        } else {
-            self.warn(kernel.place, &format!("this descriptor's entry point is in no section; {BREAKS}"));
         }
     }
 
