@@ -1,0 +1,59 @@
+//! `--bundle`.
+
+use crate::support::assert_contains;
+use crate::*;
+use gcn_object::container;
+
+const TARGETS: [&str; 3] = ["gfx90a:xnack+", "gfx90a:xnack-", "gfx1100"];
+
+/// `a.co`, `b.co` and `c.co` for the three targets, and `d.co` for any gfx90a.
+fn with_code_objects() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", ".rept 1000\ns_nop 0\n.endr");
+    for (name, target) in ('a'..).zip(TARGETS.into_iter().chain(["gfx90a"])) {
+        sandbox.ok(&format!("gcn-as --mcpu={target} k.s -o {name}.o"));
+        sandbox.ok(&format!("gcn-ld {name}.o -o {name}.co"));
+    }
+    sandbox
+}
+
+#[test]
+fn a_bundle_holds_each_object_under_its_target() {
+    let sandbox = with_code_objects();
+    let [plain, compressed] = ["", "--compress"].map(|option| link(&sandbox, &format!("--bundle {option} a.co b.co c.co")));
+    assert!(compressed.len() < plain.len() / 4);
+    for bundle in [plain, compressed] {
+        let parts = container::parts(&bundle, 1 << 20).unwrap();
+        let unpacked = parts[0].unpack(1 << 20).unwrap();
+        let entries = unpacked.entries().unwrap();
+        assert_eq!(entries[1..].iter().map(|entry| entry.target().unwrap()).collect::<Vec<_>>(), TARGETS);
+        assert_eq!((entries[3].bytes, entries[3].offset % 4096), (&sandbox.read("c.co")[..], 0));
+    }
+}
+
+#[test]
+fn a_device_must_have_one_choice_only() {
+    let sandbox = with_code_objects();
+    assert_contains(&sandbox.fails("gcn-ld --bundle c.co c.co"), "cannot share a bundle");
+    assert_contains(&sandbox.fails("gcn-ld --bundle a.co d.co"), "a.co (gfx90a:xnack+) and d.co (gfx90a)");
+    assert_contains(&sandbox.fails("gcn-ld --bundle a.o"), "not linked yet");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn clang_reads_our_bundles_and_we_read_its() {
+    let sandbox = with_code_objects();
+    let bundler = "clang-offload-bundler-22 --type=o";
+    let id = "hipv4-amdgcn-amd-amdhsa--gfx1100";
+    for option in ["", "--compress"] {
+        sandbox.ok(&format!("gcn-ld --bundle {option} a.co b.co c.co -o ours"));
+        sandbox.ok(&format!("{bundler} --unbundle --input=ours --targets={id} --output=out.co"));
+        assert_eq!(sandbox.read("out.co"), sandbox.read("c.co"));
+
+        let inputs = format!("--targets=host-x86_64-unknown-linux-gnu,{id} --input=/dev/null --input=c.co");
+        sandbox.ok(&format!("{bundler} {option} {inputs} --output=theirs"));
+        let theirs = sandbox.read("theirs");
+        let parts = container::parts(&theirs, 1 << 20).unwrap();
+        assert_eq!(parts[0].unpack(1 << 20).unwrap().entries().unwrap()[1].bytes, sandbox.read("c.co"));
+    }
+}

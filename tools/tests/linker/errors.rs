@@ -1,0 +1,81 @@
+//! Links that must fail, and say why.
+
+use crate::support::assert_contains;
+use crate::*;
+
+#[test]
+fn an_undefined_symbol_names_the_functions_that_need_it() {
+    let sandbox = assembled(&[".type caller,@function\ncaller: s_nop 0\n.rept 4\ns_mov_b32 s0, _Z4workif@gotpcrel\n.endr"]);
+    let expected = "gcn-ld: error: undefined symbol `_Z4workif` (work(int, float))
+  referenced by a.o:(.text+0x8) in `caller`
+  referenced by a.o:(.text+0x10) in `caller`
+  referenced by a.o:(.text+0x18) in `caller`
+  and 1 more times\n";
+    assert_eq!(sandbox.fails("gcn-ld -shared --no-undefined a.o"), expected);
+    assert_contains(&sandbox.run("gcn-ld a.o").expect_status(0).stderr, "warning: undefined symbol");
+    link(&sandbox, "-shared a.o");
+}
+
+#[test]
+fn a_duplicate_names_both_files() {
+    let sandbox = assembled(&[".globl f\nf: s_endpgm", ".data\n.long 0\n.globl f\nf:"]);
+    let expected = "gcn-ld: error: duplicate symbol `f`\n  defined in a.o:(.text+0x0)\n  defined in b.o:(.data+0x4)\n";
+    assert_eq!(sandbox.fails("gcn-ld a.o b.o"), expected);
+    link(&sandbox, "a.o b.o -z muldefs");
+}
+
+#[test]
+fn a_target_conflict_names_the_two_files_that_disagree() {
+    let target = |id| format!(".amdgcn_target \"amdgcn-amd-amdhsa--{id}\"");
+    let old = format!(".amdhsa_code_object_version 4\n{}", target("gfx90a"));
+    let sandbox = assembled(&[&target("gfx90a"), &target("gfx90a:xnack+"), &target("gfx90a:xnack-"), &target("gfx942"), &old]);
+    assert_contains(&sandbox.fails("gcn-ld a.o b.o c.o"), "b.o is gfx90a:xnack+ but c.o is gfx90a:xnack-");
+    assert_contains(&sandbox.fails("gcn-ld a.o d.o"), "a.o is gfx90a but d.o is gfx942");
+    assert_contains(&sandbox.fails("gcn-ld a.o e.o"), "a.o is v6 but e.o is v4");
+}
+
+#[test]
+fn a_reference_that_nobody_can_fill_in_is_refused() {
+    let hidden = |definition| format!(".globl x\n.hidden x\n{definition}");
+    for (user, definition, reason) in [
+        ("s_branch x", ".fill 0x20000\nx:", "a branch reaches"),
+        (".data\n.long x", "x = 0x100000000", "does not fit in 32 bits"),
+        ("s_mov_b32 s0, x@rel32@lo", "x = 4", "it is absolute"),
+        (".rodata\n.quad x", "x:", "the section is read-only"),
+        (".data\n.long x", "x:", "only for an exported symbol"),
+        ("s_mov_b32 s0, x@abs32@lo", ".amdgpu_lds x, 16, 4", "it is in LDS"),
+        ("s_mov_b32 s0, x@gotpcrel", "", "undefined hidden symbol `x`"),
+    ] {
+        assert_contains(&assembled(&[user, &hidden(definition)]).fails("gcn-ld -shared a.o b.o"), reason);
+    }
+}
+
+#[test]
+fn the_wrong_kind_of_file_is_called_what_it_is() {
+    let sandbox = assembled(&["s_endpgm"]);
+    sandbox.ok("gcn-ld a.o -o a.co");
+    sandbox.write("a.bc", b"BC\xc0\xde");
+    sandbox.write("a.s", "s_endpgm");
+    sandbox.write("short.o", &sandbox.read("a.o")[..100]);
+    for (input, expected) in [
+        ("a.bc", "a.bc: this is LLVM bitcode"),
+        ("a.co", "a.co: this code object is linked already"),
+        ("a.s", "a.s: not an ELF object"),
+        ("short.o", "is cut short"),
+        ("-lnone", "cannot find -lnone"),
+        (".", "cannot read .: Is a directory"),
+    ] {
+        assert_contains(&sandbox.fails(&format!("gcn-ld {input}")), expected);
+    }
+}
+
+#[test]
+fn an_option_that_would_change_the_output_is_never_ignored() {
+    let sandbox = assembled(&["s_endpgm"]);
+    for option in ["--emit-relocs", "-z rodynamic", "-m elf_x86_64", "--icf=all", "--compress", "--bundle --gc-sections"] {
+        let stderr = sandbox.run(&format!("gcn-ld a.o {option}")).expect_status(2).stderr;
+        assert_contains(&stderr, option.split([' ', '=']).next().unwrap());
+    }
+    let harmless = "-flavor gnu -m elf64_amdgpu -plugin-opt=mcpu=gfx900 -plugin-opt=-mattr=-xnack --lto-O3 -O2 -shared";
+    assert_eq!(link(&sandbox, &format!("{harmless} a.o")), link(&sandbox, "a.o"));
+}
