@@ -1,0 +1,169 @@
+//! Code objects to facts, listings and source.
+
+use crate::assemble::parse_target;
+use crate::{Diagnostic, Error, Output, Severity};
+use gcn_inspect::{Event, Inspector, KernelReport, Mix, Patterns, TargetOptions, Views};
+use gcn_object::container::{self, Format};
+use gcn_object::{DEFAULT_UNPACK_LIMIT, FileKind, Object};
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+/// One AMD GPU ELF file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CodeObject<'a> {
+    /// The file: borrowed from the input, unless it was compressed there.
+    pub bytes: Cow<'a, [u8]>,
+    /// Such as `gfx90a:xnack-`, if the processor is a known one.
+    pub target: Option<String>,
+    /// From 1 to 6. Objects for PAL and Mesa have none.
+    pub version: Option<u8>,
+    /// Whether it can be loaded, rather than linked.
+    pub is_linked: bool,
+    /// In the order of their code.
+    pub kernels: Vec<Kernel>,
+}
+
+/// A kernel and what it needs to run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// Its symbol, without `.kd`.
+    pub name: String,
+    /// The size of its code.
+    pub code_bytes: u64,
+    /// 32 or 64.
+    pub wavefront_size: u32,
+    /// Vector registers.
+    pub vgprs: u32,
+    /// Accumulation registers.
+    pub agprs: u32,
+    /// Scalar registers.
+    pub sgprs: u32,
+    /// Local data share per workgroup.
+    pub lds_bytes: u32,
+    /// Scratch memory per work-item.
+    pub scratch_bytes: u32,
+    /// The size of its argument block.
+    pub kernarg_bytes: u64,
+    /// The waves that one SIMD can hold.
+    pub occupancy: u32,
+    /// As its metadata gives them, hidden ones included.
+    pub arguments: Vec<Argument>,
+}
+
+/// One argument of a [`Kernel`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Argument {
+    /// Its name in the source, if that was kept.
+    pub name: Option<String>,
+    /// The metadata's value kind, such as `global_buffer`.
+    pub kind: Option<String>,
+    /// Its place in the argument block.
+    pub offset: u64,
+    /// In bytes.
+    pub size: u64,
+}
+
+/// Describes each code object in a file: a bare one, or those in an archive, a bundle or a host ELF or PE file.
+pub fn inspect(file: &[u8]) -> Result<Vec<CodeObject<'_>>, Error> {
+    let mut found = Vec::new();
+    for part in container::parts(file, DEFAULT_UNPACK_LIMIT).map_err(Error::one)? {
+        let unpacked = part.unpack(DEFAULT_UNPACK_LIMIT).map_err(Error::one)?;
+        let entries = unpacked.entries().map_err(Error::one)?;
+        for entry in entries.iter().filter(|entry| Format::of(entry.bytes) == Some(Format::CodeObject)) {
+            found.push(describe(match part.format {
+                Format::CompressedBundle => entry.bytes.to_vec().into(),
+                _ => part.bytes[entry.offset as usize..][..entry.bytes.len()].into(),
+            })?);
+        }
+    }
+    Ok(found)
+}
+
+fn describe(bytes: Cow<[u8]>) -> Result<CodeObject, Error> {
+    let object = Object::parse_outline(&bytes).map_err(Error::one)?;
+    let opened = gcn_inspect::CodeObject::open(&bytes, &TargetOptions::default()).map_err(Error::one)?;
+    Ok(CodeObject {
+        target: object.target().map(|target| target.to_string()),
+        version: object.version().map(|version| version.number()),
+        is_linked: object.header.kind != FileKind::Relocatable,
+        kernels: opened.kernel_reports(&Patterns::default(), Mix::Never).into_iter().map(kernel).collect(),
+        bytes,
+    })
+}
+
+fn kernel(report: KernelReport) -> Kernel {
+    let argument = |gcn_inspect::Argument { name, kind, offset, size, .. }| Argument { name, kind, offset, size };
+    Kernel {
+        name: report.name,
+        code_bytes: report.code_bytes,
+        wavefront_size: report.wavefront_size,
+        vgprs: report.vgprs,
+        agprs: report.agprs,
+        sgprs: report.sgprs,
+        lds_bytes: report.lds_bytes,
+        scratch_bytes: report.scratch_bytes,
+        kernarg_bytes: report.kernarg_bytes,
+        occupancy: report.occupancy,
+        arguments: report.arguments.into_iter().map(argument).collect(),
+    }
+}
+
+/// How to disassemble.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DisassembleOptions {
+    /// A target ID to take in place of the file's.
+    pub target: Option<String>,
+    /// A list such as `+wavefrontsize64,+real-true16`, as for `--mattr`.
+    pub features: String,
+    /// The input is bare machine code for `target`.
+    pub raw: bool,
+}
+
+/// The listing that `gcn-objdump -d` prints, for any file that [`inspect`] takes.
+///
+/// ```
+/// # use gcn_toolchain::{DisassembleOptions, disassemble};
+/// let mut options = DisassembleOptions::default();
+/// options.target = Some("gfx900".into());
+/// options.raw = true;
+/// assert!(disassemble(&[0x80, 0x02, 0x02, 0x7e], &options)?.contains("v_mov_b32_e32 v1, 0"));
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn disassemble(file: &[u8], options: &DisassembleOptions) -> Result<String, Error> {
+    let options = gcn_inspect::Options {
+        target: TargetOptions { id: parse_target(options.target.as_deref())?, features: options.features.clone() },
+        views: Views { disassembly: true, ..Views::default() },
+        raw: options.raw,
+        ..gcn_inspect::Options::default()
+    };
+    let (mut listing, first_error) = (Vec::new(), OnceLock::new());
+    let observer = |event| {
+        if let Event::Error { object, message } = event {
+            first_error.get_or_init(|| Error::one(format_args!("{object}: {message}")));
+        }
+    };
+    let outcome = Inspector { name: "<input>", file, options: &options, observer: &observer }.show(&mut listing);
+    first_error.into_inner().map_or(outcome.map_err(Error::one), Err)?;
+    Ok(String::from_utf8_lossy(&listing).into())
+}
+
+/// Source that assembles and links back to this one code object, as from `gcn-objdump --emit-asm`.
+/// The warnings name the places that an edit could break.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, build, recover_source};
+/// let original = build("again: s_sleep 1\ns_branch again", &AssembleOptions::for_target("gfx1030"))?.bytes;
+/// let source = String::from_utf8(recover_source(&original)?.bytes).unwrap();
+/// let patched = build(source.replace("s_sleep 1", "s_sleep 2"), &AssembleOptions::default())?.bytes;
+/// assert!(String::from_utf8(recover_source(&patched)?.bytes).unwrap().contains("s_sleep 2"));
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn recover_source(code_object: &[u8]) -> Result<Output, Error> {
+    let opened = gcn_inspect::CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)?;
+    let source = opened.recover_source().map_err(Error::one)?;
+    Ok(Output { bytes: source.text, warnings: Diagnostic::all(Severity::Warning, source.warnings) })
+}

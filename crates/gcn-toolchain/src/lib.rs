@@ -1,0 +1,52 @@
+//! Assemble, link, disassemble and inspect AMD GPU code objects in memory.
+//!
+//! No function starts a process, opens a file, prints, exits or keeps global state, so all can be called from many
+//! threads at once. The same input always gives the same bytes.
+//!
+//! ```
+//! use gcn_toolchain::{AssembleOptions, DisassembleOptions, build, disassemble, inspect};
+//!
+//! let source = "
+//!     .globl nothing
+//!     .p2align 8
+//!     .type nothing,@function
+//! nothing:
+//!     s_endpgm
+//!
+//!     .rodata
+//!     .p2align 6
+//!     .amdhsa_kernel nothing
+//!         .amdhsa_next_free_vgpr 8
+//!         .amdhsa_next_free_sgpr 8
+//!     .end_amdhsa_kernel
+//! ";
+//! let code_object = build(source, &AssembleOptions::for_target("gfx1100"))?.bytes;
+//!
+//! assert_eq!(inspect(&code_object)?[0].kernels[0].name, "nothing");
+//! assert!(disassemble(&code_object, &DisassembleOptions::default())?.contains("s_endpgm"));
+//! # Ok::<(), gcn_toolchain::Error>(())
+//! ```
+//!
+//! Options and results are `#[non_exhaustive]`: start from a constructor or `default()`, then set fields.
+
+#![warn(missing_docs)]
+
+mod assemble;
+mod diagnostic;
+mod inspect;
+mod link;
+
+pub use assemble::{AssembleOptions, IncludedFile, Syntax, assemble, assemble_with_includes, build};
+pub use diagnostic::{Diagnostic, Error, Location, Note, Severity};
+pub use inspect::{Argument, CodeObject, DisassembleOptions, Kernel, disassemble, inspect, recover_source};
+pub use link::{BundleOptions, LinkInput, LinkOptions, bundle, link};
+
+/// A file that was made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its contents.
+    pub bytes: Vec<u8>,
+    /// What may be wrong with it.
+    pub warnings: Vec<Diagnostic>,
+}

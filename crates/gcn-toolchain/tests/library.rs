@@ -1,0 +1,43 @@
+//! The promises that the documentation's examples do not show.
+
+use gcn_toolchain::*;
+
+#[test]
+fn threads_do_not_disturb_each_other() {
+    let job = |count: i64| {
+        let mut options = AssembleOptions::for_target(["gfx803", "gfx942", "gfx1201"][count as usize % 3]);
+        options.symbols.push(("COUNT".into(), count));
+        build(".rept COUNT * 50\nv_mov_b32 v0, COUNT\n.endr", &options).unwrap()
+    };
+    let together = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..12).map(|count| scope.spawn(move || job(count))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect::<Vec<_>>()
+    });
+    assert_eq!(together, (0..12).map(job).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_error_in_an_included_file_has_its_trail() {
+    let mut options = AssembleOptions::for_target("gfx900");
+    options.name = Some("k.s".into());
+    let resolve = |name: &str, from: &str| Ok(IncludedFile::new(format!("{from}/{name}"), "\n.error \"no\""));
+    let error = assemble_with_includes(".include \"a.inc\"", &options, resolve).unwrap_err();
+    let Diagnostic { severity, location: Some(location), notes, .. } = &error.diagnostics[0] else { panic!("{error}") };
+    assert_eq!((*severity, &*location.file, location.line), (Severity::Error, "k.s/a.inc", 2));
+    assert_eq!(notes[0].location.file, "k.s");
+}
+
+#[test]
+fn warnings_of_both_steps_come_with_the_output() {
+    let built = build(".warning \"look\"\n.data\n.globl x\nx: .quad x", &AssembleOptions::for_target("gfx900")).unwrap();
+    assert_eq!(built.warnings.iter().map(|warning| warning.location.is_some()).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn bad_options_and_bad_files_are_errors() {
+    let message = |error: Error| error.to_string();
+    assert!(message(assemble("", &AssembleOptions::for_target("gfx9000")).unwrap_err()).contains("unknown processor"));
+    assert!(message(inspect(b"\x7fELF").unwrap_err()).contains("cut short"));
+    assert!(disassemble(b"text", &DisassembleOptions::default()).is_err());
+    assert!(link(&[], &LinkOptions::default()).is_err());
+}

@@ -1,0 +1,2 @@
+// What fill.s stores.
+.set VALUE, 42
