@@ -23,7 +23,10 @@ impl<'a> LinkInput<'a> {
 
 fn for_linker<'a>(inputs: &[LinkInput<'a>]) -> Vec<gcn_link::Input<'a>> {
     let is_archive = |bytes| Format::of(bytes) == Some(Format::Archive);
-    inputs.iter().map(|&LinkInput { name, bytes }| gcn_link::Input { name, bytes, on_demand: is_archive(bytes) }).collect()
+    inputs
+        .iter()
+        .map(|&LinkInput { name, bytes }| gcn_link::Input { name, bytes, on_demand: is_archive(bytes) })
+        .collect()
 }
 
 /// How to link.

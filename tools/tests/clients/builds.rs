@@ -62,7 +62,10 @@ fn an_install_from_git_runs_the_main_job() {
     repository.ok("git add .");
     repository.ok("git -c user.name=test -c user.email=test@example.invalid commit --quiet --message=all");
     repository.ok(&cargo("package --workspace --locked --no-verify"));
-    user.ok(&cargo(&format!("install --debug --locked --root . --git 'file://{}' gcn-tools", repository.path("").display())));
+    user.ok(&cargo(&format!(
+        "install --debug --locked --root . --git 'file://{}' gcn-tools",
+        repository.path("").display()
+    )));
     for name in ["fill.s", "value.inc"] {
         user.write(name, repository.read(&format!("tools/examples/kernels/{name}")));
     }

@@ -28,7 +28,9 @@ fn gcc_offloads_through_gcn_as_and_gcn_ld() {
         }
         let options = format!("-march=gfx900 -lm -B{}/", sandbox.path("tools").display());
         let source = testdata("linker/offload.c");
-        sandbox.ok(&format!("gcc-12 -O2 -fopenmp -foffload=amdgcn-amdhsa '-foffload-options={options}' -save-temps '{source}' -lm"));
+        sandbox.ok(&format!(
+            "gcc-12 -O2 -fopenmp -foffload=amdgcn-amdhsa '-foffload-options={options}' -save-temps '{source}' -lm"
+        ));
         assert_eq!(sandbox.read_text("ran"), "as\nld\n");
         sandbox
     };
@@ -48,7 +50,8 @@ fn the_code_object_manager_reads_our_objects() {
     let kernels = root().join("tools/examples/kernels");
     let source = std::fs::read_to_string(kernels.join("fill.s")).unwrap();
     sandbox.write("fill.s", source.replace("[1, 2]", "[1, 1]"));
-    sandbox.ok(&format!("gcn-as --mcpu=gfx906:xnack- --code-object-version=4 -I '{}' fill.s -o k.o", kernels.display()));
+    sandbox
+        .ok(&format!("gcn-as --mcpu=gfx906:xnack- --code-object-version=4 -I '{}' fill.s -o k.o", kernels.display()));
     sandbox.ok("gcn-ld k.o -o k.co");
     sandbox.ok(&format!("cc '{}' -lamd_comgr -o reader", testdata("linker/comgr.c")));
     let report = sandbox.ok(&format!("'{}' k.co", sandbox.path("reader").display()));

@@ -29,7 +29,9 @@ fn the_loaded_image_is_llds() {
         "-shared compressed.o lib/libx.a",
         "-shared both.o helper.o",
     ];
-    for arguments in with_program.map(|options| format!("{options} {PROGRAM}")).into_iter().chain(others.map(String::from)) {
+    for arguments in
+        with_program.map(|options| format!("{options} {PROGRAM}")).into_iter().chain(others.map(String::from))
+    {
         println!("{arguments}");
         sandbox.ok(&format!("gcn-ld {arguments} -o ours.co"));
         sandbox.ok(&format!("ld.lld-22 {arguments} -o theirs.co"));

@@ -20,7 +20,8 @@ fn with_code_objects() -> Sandbox {
 #[test]
 fn a_bundle_holds_each_object_under_its_target() {
     let sandbox = with_code_objects();
-    let [plain, compressed] = ["", "--compress"].map(|option| link(&sandbox, &format!("--bundle {option} a.co b.co c.co")));
+    let [plain, compressed] =
+        ["", "--compress"].map(|option| link(&sandbox, &format!("--bundle {option} a.co b.co c.co")));
     assert!(compressed.len() < plain.len() / 4);
     for bundle in [plain, compressed] {
         let parts = container::parts(&bundle, 1 << 20).unwrap();

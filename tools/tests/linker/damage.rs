@@ -8,7 +8,8 @@ use gcn_link::{Input, Options, OutputKind};
 fn random_damage_never_panics() {
     let sandbox = with_objects("gcn-as");
     sandbox.ok(&format!("gcn-as '{}' -o v1.o", testdata("linker/v1.s")));
-    let programs = [&["main.o", "lib/libx.a"][..], &["v1.o"]].map(|names| Vec::from_iter(names.iter().map(|name| sandbox.read(name))));
+    let programs = [&["main.o", "lib/libx.a"][..], &["v1.o"]]
+        .map(|names| Vec::from_iter(names.iter().map(|name| sandbox.read(name))));
     let rounds = std::env::var("GCN_LINK_ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap());
     let mut state = 0x9e37_79b9_7f4a_7c15_u64;
     let mut below = |limit: usize| {
@@ -23,7 +24,8 @@ fn random_damage_never_panics() {
             let (at, value) = (below(files[file].len()), [0, 1, 2, 3, 4, 8, 0xff, below(256) as u8][below(8)]);
             files[file].iter_mut().skip(at).take([1, 1, 1, 8][below(4)]).for_each(|byte| *byte = value);
         }
-        let inputs: Vec<_> = files.iter().zip([false, true]).map(|(bytes, on_demand)| Input { name: "x", bytes, on_demand }).collect();
+        let inputs: Vec<_> =
+            files.iter().zip([false, true]).map(|(bytes, on_demand)| Input { name: "x", bytes, on_demand }).collect();
         let kind = [OutputKind::CodeObject, OutputKind::Pie, OutputKind::Relocatable][below(3)];
         let options = Options { kind, gc_sections: below(2) == 0, map: true, ..Options::default() };
         if let Ok(output) = gcn_link::link(&inputs, &options) {

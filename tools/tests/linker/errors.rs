@@ -5,7 +5,8 @@ use crate::*;
 
 #[test]
 fn an_undefined_symbol_names_the_functions_that_need_it() {
-    let sandbox = assembled(&[".type caller,@function\ncaller: s_nop 0\n.rept 4\ns_mov_b32 s0, _Z4workif@gotpcrel\n.endr"]);
+    let sandbox =
+        assembled(&[".type caller,@function\ncaller: s_nop 0\n.rept 4\ns_mov_b32 s0, _Z4workif@gotpcrel\n.endr"]);
     let expected = "gcn-ld: error: undefined symbol `_Z4workif` (work(int, float))
   referenced by a.o:(.text+0x8) in `caller`
   referenced by a.o:(.text+0x10) in `caller`
@@ -28,7 +29,8 @@ fn a_duplicate_names_both_files() {
 fn a_target_conflict_names_the_two_files_that_disagree() {
     let target = |id| format!(".amdgcn_target \"amdgcn-amd-amdhsa--{id}\"");
     let old = format!(".amdhsa_code_object_version 4\n{}", target("gfx90a"));
-    let sandbox = assembled(&[&target("gfx90a"), &target("gfx90a:xnack+"), &target("gfx90a:xnack-"), &target("gfx942"), &old]);
+    let sandbox =
+        assembled(&[&target("gfx90a"), &target("gfx90a:xnack+"), &target("gfx90a:xnack-"), &target("gfx942"), &old]);
     assert_contains(&sandbox.fails("gcn-ld a.o b.o c.o"), "b.o is gfx90a:xnack+ but c.o is gfx90a:xnack-");
     assert_contains(&sandbox.fails("gcn-ld a.o d.o"), "a.o is gfx90a but d.o is gfx942");
     assert_contains(&sandbox.fails("gcn-ld a.o e.o"), "a.o is v6 but e.o is v4");
@@ -72,7 +74,9 @@ fn the_wrong_kind_of_file_is_called_what_it_is() {
 #[test]
 fn an_option_that_would_change_the_output_is_never_ignored() {
     let sandbox = assembled(&["s_endpgm"]);
-    for option in ["--emit-relocs", "-z rodynamic", "-m elf_x86_64", "--icf=all", "--compress", "--bundle --gc-sections"] {
+    for option in
+        ["--emit-relocs", "-z rodynamic", "-m elf_x86_64", "--icf=all", "--compress", "--bundle --gc-sections"]
+    {
         let stderr = sandbox.run(&format!("gcn-ld a.o {option}")).expect_status(2).stderr;
         assert_contains(&stderr, option.split([' ', '=']).next().unwrap());
     }

@@ -62,7 +62,11 @@ fn an_archive_gives_only_what_is_needed_wherever_it_stands() {
     ] {
         let bytes = link(&sandbox, &format!("--no-undefined {arguments}"));
         let object = Object::parse(&bytes).unwrap();
-        assert_eq!((find(&object, "helper").is_some(), find(&object, "spare").is_some()), (true, has_spare), "{arguments}");
+        assert_eq!(
+            (find(&object, "helper").is_some(), find(&object, "spare").is_some()),
+            (true, has_spare),
+            "{arguments}"
+        );
     }
 }
 
@@ -106,7 +110,10 @@ fn addends_that_are_stored_in_place_count() {
     let bytes = link(&sandbox, "twice.o");
     let object = Object::parse(&bytes).unwrap();
     let first = address(&object, "first") as i64;
-    assert_eq!(object.dynamic_relocations().unwrap().iter().map(|r| r.addend).collect::<Vec<_>>(), [first + 2, first + 18]);
+    assert_eq!(
+        object.dynamic_relocations().unwrap().iter().map(|r| r.addend).collect::<Vec<_>>(),
+        [first + 2, first + 18]
+    );
 }
 
 #[test]
@@ -119,7 +126,9 @@ fn features_that_one_file_leaves_open_follow_the_other() {
 #[test]
 fn a_build_id_follows_the_contents() {
     let sandbox = assembled(&["s_nop 0", "s_nop 1"]);
-    let id = |arguments| Object::parse(&link(&sandbox, arguments)).unwrap().notes().next().unwrap().unwrap().descriptor.to_vec();
+    let id = |arguments| {
+        Object::parse(&link(&sandbox, arguments)).unwrap().notes().next().unwrap().unwrap().descriptor.to_vec()
+    };
     assert_eq!(id("--build-id a.o"), id("--build-id=sha1 a.o"));
     assert_ne!(id("--build-id a.o"), id("--build-id b.o"));
     assert_eq!(id("--build-id=0xc0de a.o"), [0xc0, 0xde]);
@@ -143,6 +152,9 @@ fn the_map_shows_where_inputs_and_symbols_went() {
     let object = Object::parse(&bytes).unwrap();
     let helper = address(&object, "helper");
     assert_eq!(object.header.entry, helper);
-    assert_contains(&sandbox.read_text("k.map"), &format!("{helper:x}        4     4         lib/libx.a(helper.o):(.text)\n"));
+    assert_contains(
+        &sandbox.read_text("k.map"),
+        &format!("{helper:x}        4     4         lib/libx.a(helper.o):(.text)\n"),
+    );
     assert_contains(&sandbox.read_text("k.map"), &format!("{helper:x}        0     1                 helper\n"));
 }

@@ -28,7 +28,9 @@ fn with_objects(assembler: &str) -> Sandbox {
     let mut archive = b"!<arch>\n".to_vec();
     for name in ["helper.o", "spare.o", "library.o"] {
         let member = sandbox.read(name);
-        archive.extend(format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, member.len()).bytes());
+        archive.extend(
+            format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, member.len()).bytes(),
+        );
         archive.extend(member);
     }
     sandbox.write("lib/libx.a", archive);
