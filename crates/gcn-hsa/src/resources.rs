@@ -112,11 +112,12 @@ impl Demand {
         let sgprs = if processor.has(Feature::SgprInitBug) { SGPRS_WITH_INIT_BUG } else { self.sgprs };
         let file_size = processor.vgpr_file_size(self.wave_size);
         let granule = processor.vgpr_allocation_granule(self.wave_size);
+        // Of equal limits the first is named: compilers round register counts up to what LDS leaves room for.
         let limits = [
-            (waves_by_vgprs(file_size.into(), granule.into(), self.vgprs.into()) as u32, Limiter::Vgprs),
-            (waves_by_sgprs(processor.generation(), sgprs.into()).map_or(max_waves, |n| n as u32), Limiter::Sgprs),
             (self.waves_by_workgroups(0), Limiter::WorkgroupSize),
             (self.waves_by_workgroups(self.lds_bytes), Limiter::Lds),
+            (waves_by_vgprs(file_size.into(), granule.into(), self.vgprs.into()) as u32, Limiter::Vgprs),
+            (waves_by_sgprs(processor.generation(), sgprs.into()).map_or(max_waves, |n| n as u32), Limiter::Sgprs),
         ];
         let tighter = |best: (u32, Limiter), next: (u32, Limiter)| if next.0 < best.0 { next } else { best };
         let (waves_per_simd, limiter) = limits.into_iter().fold((max_waves, Limiter::Hardware), tighter);

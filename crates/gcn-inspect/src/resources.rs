@@ -7,7 +7,7 @@ use crate::text::demangle;
 use gcn_check::decode_range;
 use gcn_hsa::metadata::Value;
 use gcn_hsa::resources::{Demand, Limiter};
-use gcn_isa::{Decoder, Feature, Generation, Target, Unit};
+use gcn_isa::{Decoder, Feature, Target, Unit};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -121,7 +121,7 @@ impl CodeObject<'_> {
             Some(size) => size..=size,
             None => 1..=max_workgroup_size.unwrap_or(Demand::MAX_WORKGROUP_SIZE),
         };
-        let (wave_size, vgprs, sgprs) = (kernel.wave_size(), registers.allocated, registers.sgprs);
+        let (wave_size, vgprs, sgprs) = (kernel.wave_size(), registers.held_vgprs, registers.held_sgprs);
         let occupancy = Demand { processor, wave_size, wgp_mode, vgprs, sgprs, lds_bytes, workgroup_sizes }.occupancy();
         KernelReport {
             name: String::from_utf8_lossy(&kernel.name).into_owned(),
@@ -131,7 +131,7 @@ impl CodeObject<'_> {
             wavefront_size: wave_size.lanes(),
             vgprs: registers.vgprs,
             agprs: registers.agprs,
-            sgprs,
+            sgprs: registers.sgprs,
             lds_bytes,
             scratch_bytes,
             uses_dynamic_stack,
@@ -166,8 +166,9 @@ struct Registers {
     vgprs: u32,
     agprs: u32,
     sgprs: u32,
-    /// The vector registers that the hardware sets aside.
-    allocated: u32,
+    /// What the hardware sets aside, which can be more than the code uses.
+    held_vgprs: u32,
+    held_sgprs: u32,
 }
 
 impl Registers {
@@ -175,7 +176,8 @@ impl Registers {
     fn of(kernel: &Kernel, entry: Entry, target: Target) -> Registers {
         let descriptor = match &kernel.launch {
             Launch::Header(it) => {
-                return Registers { vgprs: it.vgprs(), agprs: 0, sgprs: it.sgprs(), allocated: it.vgprs() };
+                let (vgprs, sgprs) = (it.vgprs(), it.sgprs());
+                return Registers { vgprs, agprs: 0, sgprs, held_vgprs: vgprs, held_sgprs: sgprs };
             }
             Launch::Descriptor(descriptor) => descriptor,
         };
@@ -193,9 +195,10 @@ impl Registers {
             (None, total, agprs) => (total.unwrap_or(allocated), agprs.unwrap_or(0)),
         };
         let granted = descriptor.sgprs();
-        let fewest = if processor.generation() >= Generation::Gfx10 || granted == 8 { 0 } else { granted - 7 };
-        let sgprs = stated(".sgpr_count").filter(|count| (fewest..=granted).contains(count)).unwrap_or(granted);
-        Registers { vgprs, agprs, sgprs, allocated }
+
+        let sgprs = stated(".sgpr_count").filter(|&count| count <= granted).unwrap_or(granted);
+        // The limit on waves changes within a granule of 8.
+        Registers { vgprs, agprs, sgprs, held_vgprs: allocated, held_sgprs: sgprs.max(granted - 7) }
     }
 }
 

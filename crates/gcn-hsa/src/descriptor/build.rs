@@ -165,12 +165,25 @@ impl DescriptorBuilder {
         let reserved = |name, fallback| self.given(name).map_or(fallback, |value| value != 0);
         let xnack = reserved(RESERVE_XNACK_MASK, may_use_xnack(self.target.id));
         let extra = extra_sgprs(processor, reserved(RESERVE_VCC, true), reserved(RESERVE_FLAT_SCRATCH, true), xnack);
-        let sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0);
-        let most = most_numbered_sgprs(processor, extra);
+        let mut sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0);
+        // Preloaded arguments need their registers even if the code never names them.
+        if self.given(PRELOAD_LENGTH).is_some_and(|length| length > 0) {
+            sgprs = sgprs.max(self.given(USER_SGPR_COUNT).unwrap_or(self.enabled_user_sgprs()));
+        }
+        // GFX6 has no flat scratch. LLVM counts it anyway, and so refuses what its own compiler writes near the limit.
+        let needed = if processor.generation() == Generation::Gfx6 {
+            extra_sgprs(processor, reserved(RESERVE_VCC, true), false, false)
+        } else {
+            extra
+        };
+        let most = most_numbered_sgprs(processor, needed);
         if sgprs > most {
             return Err(too_many(NEXT_FREE_SGPR, sgprs, most));
         }
-        Ok(blocks(if processor.has(Feature::SgprInitBug) { SGPRS_WITH_INIT_BUG } else { sgprs + extra }, SGPR_GRANULE))
+        Ok(blocks(
+            if processor.has(Feature::SgprInitBug) { SGPRS_WITH_INIT_BUG } else { (sgprs + extra).min(most + needed) },
+            SGPR_GRANULE,
+        ))
     }
 
     fn accum_blocks(&self, offset: u32) -> Result<u32, DescriptorError> {

@@ -22,6 +22,7 @@ fn blocks_give_the_recorded_words() {
     // RSRC3, RSRC1, RSRC2, and the properties with the preload word.
     for (name, lines, words) in [
         ("gfx600", "next_free_vgpr=256", [0, 0x00ac_003f, 0x80, 0]),
+        ("gfx600", "next_free_sgpr=104 reserve_vcc=0", [0, 0x00ac_0300, 0x80, 0]),
         ("gfx802", "", [0, 0x00ac_02c0, 0x80, 0]),
         ("gfx803", "next_free_sgpr=3", [0, 0x00ac_0040, 0x80, 0]),
         ("gfx803", "next_free_sgpr=3 reserve_flat_scratch=0", [0, 0x00ac_0000, 0x80, 0]),
@@ -31,7 +32,7 @@ fn blocks_give_the_recorded_words() {
         (
             "gfx942",
             "user_sgpr_kernarg_preload_length=4 user_sgpr_kernarg_preload_offset=2",
-            [0, 0xac_0000, 0x88, 0x104_0000],
+            [0, 0xac_0040, 0x88, 0x104_0000],
         ),
         ("gfx1030", "next_free_vgpr=32 wavefront_size32=0", [0, 0xe0ac_0007, 0x80, 0]),
         ("gfx1030,+cumode", "", [0, 0xc0ac_0000, 0x80, 0x400]),

@@ -54,7 +54,9 @@ impl Writer<'_> {
             match symbol.definition {
                 Definition::Section(_) => {}
                 Definition::Undefined => self.attributes(id),
-                Definition::Common => statement!(self, ".comm {name}, {}, {}", symbol.size, symbol.value.max(1).ilog2()),
+                Definition::Common => {
+                    statement!(self, ".comm {name}, {}, {}", symbol.size, symbol.value.max(1).ilog2())
+                }
                 Definition::Lds => statement!(self, ".amdgpu_lds {name}, {}, {}", symbol.size, symbol.value),
                 Definition::Absolute => {
                     self.attributes(id);
