@@ -11,7 +11,9 @@ impl Inspector<'_> {
     /// Describes each offload binary, and stores each entry of each bundle. `store` gets the suffix that goes after
     /// the input's own path.
     pub fn offloading(&self, store: FileSink, out: &mut dyn Write) -> Result<()> {
-        writeln!(out, "\n{}:\tfile format {}", printable(self.name.as_bytes()), self.format_name())?;
+        if Format::of(self.file) != Some(Format::OffloadBinary) {
+            writeln!(out, "\n{}:\tfile format {}", printable(self.name.as_bytes()), self.format_name())?;
+        }
         let (mut images, mut bundles, mut last_part) = (0, 0, None);
         visit_groups(self.file, self.options, |members, _| {
             for member in members {
@@ -49,14 +51,11 @@ fn describe_image(number: usize, member: &Member, out: &mut dyn Write) -> Result
     let id = printable(member.id.unwrap_or_default().as_bytes());
     let (producer, rest) = id.split_once('-').unwrap_or((&id, ""));
     let (triple, arch) = rest.split_at(rest.find("-gfx").or(rest.rfind('-')).unwrap_or(rest.len()));
+    let (triple, arch) = (triple.trim_end_matches('-'), arch.trim_start_matches('-'));
     let kind = if member.format_name() == "bitcode" { "llvm ir" } else { member.format_name() };
     writeln!(out, "\nOFFLOADING IMAGE [{number}]:")?;
     for (key, value) in [("kind", kind), ("arch", arch), ("triple", triple), ("producer", producer)] {
-        writeln!(
-            out,
-            "{key:16}{}",
-            value.strip_suffix('-').filter(|_| key == "triple").unwrap_or(value.trim_start_matches('-'))
-        )?;
+        writeln!(out, "{key:16}{value}")?;
     }
     Ok(())
 }

@@ -40,7 +40,7 @@ pub(crate) fn symbols(owner: &CodeObject, table: SymbolTable, options: &Options,
     put!(out, "\n{title}:\n");
     for symbol in symbols {
         let scope = match symbol.binding {
-            _ if !symbol.is_defined() => ' ',
+            _ if matches!(symbol.definition, Definition::Undefined | Definition::Common) => ' ',
             Binding::Local => 'l',
             Binding::Global => 'g',
             Binding::Weak => ' ',

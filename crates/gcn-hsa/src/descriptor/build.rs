@@ -166,8 +166,11 @@ impl DescriptorBuilder {
         let xnack = reserved(RESERVE_XNACK_MASK, may_use_xnack(self.target.id));
         let extra = extra_sgprs(processor, reserved(RESERVE_VCC, true), reserved(RESERVE_FLAT_SCRATCH, true), xnack);
         let mut sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0);
-        // Preloaded arguments need their registers even if the code never names them.
-        if self.given(PRELOAD_LENGTH).is_some_and(|length| length > 0) {
+        // Preloaded arguments need their registers even if the code never names them. LLVM dropped gfx940 and
+        // gfx941 before it had this rule.
+        if self.given(PRELOAD_LENGTH).is_some_and(|length| length > 0)
+            && !matches!(processor.name(), "gfx940" | "gfx941")
+        {
             sgprs = sgprs.max(self.given(USER_SGPR_COUNT).unwrap_or(self.enabled_user_sgprs()));
         }
         // GFX6 has no flat scratch. LLVM counts it anyway, and so refuses what its own compiler writes near the limit.
