@@ -104,6 +104,8 @@ impl<'a> Symbols<'a> {
         self.by_name.get(name).copied()
     }
 
+    /// Finds or makes the entry for a name that the source mentions.
+    #[inline]
     pub fn intern(&mut self, name: &[u8]) -> EntryId {
         self.find(name).unwrap_or_else(|| {
             let name = self.arena.alloc_slice_copy(name);

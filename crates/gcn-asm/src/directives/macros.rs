@@ -186,7 +186,7 @@ impl<'a> Assembler<'a> {
                     next = None;
                     let names = parameters.iter().flat_map(|parameter| str::from_utf8(parameter.name));
                     let index = parameters.iter().position(|parameter| parameter.name == keyword.text);
-                    index.ok_or_else(|| keyword.unknown(&format!("parameter of `{name}`:"), names))?
+                    index.ok_or_else(|| keyword.unknown("parameter", names))?
                 }
                 (None, Some(index)) if index < parameters.len() => {
                     next = Some(index + 1);

@@ -138,7 +138,13 @@ impl Assembler<'_> {
     }
 
     pub(super) fn set_visibility(&mut self, line: &mut Cursor, visibility: Visibility) -> Result {
-        line.list(|line| self.symbol(line).map(|(id, _)| self.program.symbols[id].visibility = visibility))
+        line.list(|line| {
+            let (id, _) = self.symbol(line)?;
+            let entry = &mut self.program.symbols[id];
+            entry.visibility = visibility;
+            entry.listed |= !entry.is_temporary();
+            Ok(())
+        })
     }
 
     pub(super) fn set_type(&mut self, line: &mut Cursor) -> Result {
@@ -156,16 +162,12 @@ impl Assembler<'_> {
     }
 
     pub(super) fn set_size(&mut self, line: &mut Cursor) -> Result {
-        let name = line.name("a symbol")?;
-        let is_new = self.program.symbols.find(&name.unescaped()).is_none();
-        let id = self.program.symbols.intern(&name.unescaped());
+        let name = &*self.arena.alloc_slice_copy(&line.name("a symbol")?.unescaped());
         line.expect(b',')?;
         let start = line.start();
         let size = self.program.expression(line)?;
         let size = self.program.formulas.of(size);
-        // A size alone does not put a symbol in the table.
-        self.program.symbols[id].listed &= !is_new;
-        self.facts.sizes.push((self.program.symbols[id].name, size, self.input.place(start..line.at)));
+        self.facts.sizes.push((name, size, self.input.place(start..line.at)));
         Ok(())
     }
 
@@ -188,6 +190,7 @@ impl Assembler<'_> {
 
     /// `.amdgpu_lds NAME, SIZE[, ALIGNMENT]`
     pub(super) fn lds(&mut self, line: &mut Cursor) -> Result {
+        let is_mentioned = self.program.symbols.find(&line.clone().name("a symbol")?.unescaped()).is_some();
         let (id, name) = self.symbol(line)?;
         line.expect(b',')?;
         let processor = self.target(line)?.processor();
@@ -196,7 +199,10 @@ impl Assembler<'_> {
         let most = u64::from(processor.lds_bytes_per_workgroup()) << u8::from(pooled);
         let size = self.program.constant_in(line, "the size", 0..=most)?;
         let alignment = if line.eat(b',') { self.boundary(line, Unit::Bytes)? } else { 4 };
-        self.define_storage(id, &name, Meaning::Lds { alignment }, size)
+        self.define_storage(id, &name, Meaning::Lds { alignment }, size)?;
+        // As in LLVM, it takes another mention to put the symbol in the table.
+        self.program.symbols[id].listed &= is_mentioned;
+        Ok(())
     }
 
     /// Declaring the same storage again is harmless.

@@ -21,7 +21,6 @@ pub(crate) struct ObjectFacts<'a> {
     /// From the directives that the source uses.
     implied_version: Option<CodeObjectVersion>,
     pub pal: PalMetadata,
-    pub source_names: Vec<Vec<u8>>,
     pub has_addrsig: bool,
     pub significant_addresses: Vec<&'a [u8]>,
     pub weak_targets: Vec<EntryId>,

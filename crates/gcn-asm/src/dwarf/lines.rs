@@ -79,8 +79,8 @@ impl Assembler<'_> {
     /// `.file "NAME"`, or `.file NUMBER ["FOLDER"] "NAME" [md5 SUM] [source "TEXT"]`
     pub fn file(&mut self, line: &mut Cursor) -> Result {
         if line.peek() == Some(b'"') {
-            self.facts.source_names.push(line.string_without_nul()?);
-            return Ok(());
+            // LLVM writes no file symbols for this target.
+            return line.string().map(drop);
         }
         let number = plain_number(line)?;
         let mut file = SourceFile { name: line.string_without_nul()?, ..SourceFile::default() };

@@ -63,6 +63,8 @@ pub(super) struct Memo {
     /// Nodes to visit, and whether their operands have been.
     stack: Vec<(ExprId, bool)>,
     visits: u64,
+    /// Every symbol on a cycle fails alike, so only the first is reported.
+    cycle_reported: bool,
 }
 
 impl Program<'_> {
@@ -220,6 +222,9 @@ impl Program<'_> {
     #[cold]
     pub fn explain(&mut self, fault: Fault, stage: Stage, span: Span) -> Problem {
         let id = match fault {
+            Fault::Cycle if std::mem::replace(&mut self.formulas.memo.cycle_reported, true) => {
+                return already_reported();
+            }
             Fault::Cycle => return Problem::new(span, "this depends on a symbol that is defined in terms of itself"),
             Fault::DivisionByZero => return Problem::new(span, "division by zero"),
             Fault::NoTarget => return no_target(span),

@@ -149,7 +149,7 @@ impl Assembler<'_> {
         if kind.width() > Some(size.into()) {
             let undefined = term.plus.filter(|&symbol| !self.program.symbols[symbol].is_defined() && size < 4);
             return Err(undefined.map_or_else(
-                || problem(format!("{kind} needs a field of more than {} bits", size * 8)),
+                || problem(format!("this address does not fit in {} bits", size * 8)),
                 |symbol| self.not_constant(symbol),
             ));
         }
@@ -204,7 +204,7 @@ impl Assembler<'_> {
         let keeps_name = entry.effective_binding() != Binding::Local
             || matches!(entry.kind, SymbolKind::HSA_KERNEL | SymbolKind::TLS)
             // The linker moves merged pieces one by one, and a table entry holds no addend.
-            || self.program.sections[section].flags.contains(SectionFlags::MERGE) && addend != 0
+            || self.program.sections[section].flags.contains(SectionFlags::MERGE) && addend != 0 && entry.kind != SymbolKind::SECTION
             || kind.uses_got() && own != 0;
         Ok(if keeps_name { (Referent::Symbol(id), addend) } else { (Referent::Section(section), address) })
     }

@@ -10,10 +10,11 @@ pub(crate) use layout::leb128;
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::report::no_target;
-use crate::sections::{Section, Sections};
+use crate::sections::{Point, Section, Sections};
+use crate::symbols::Meaning;
 use crate::{Assembly, Review, SourceMap};
 use gcn_isa::Problem;
-use gcn_object::{CodeObjectVersion, Contents, Header, Object, SectionFlags, SectionId, SectionKind};
+use gcn_object::{CodeObjectVersion, Contents, Header, Object, SectionFlags, SectionId, SectionKind, SymbolKind};
 
 /// The final bytes of each section, and the relocations that go with them.
 #[derive(Default)]
@@ -53,6 +54,7 @@ impl<'a> Assembler<'a> {
         for note in self.facts.pal.notes() {
             self.add_note(&note, &Cursor::new(b"")).map_err(|problem| self.report_unplaced(problem)).ok()?;
         }
+        self.define_section_names();
         self.lay_out()?;
         let mut image = Image { contents: self.join_sections(), relocations: Vec::new() };
         for kernel in std::mem::take(&mut self.kernels) {
@@ -73,6 +75,18 @@ impl<'a> Assembler<'a> {
             }
         }
         (self.reports.errors == 0).then_some(object)
+    }
+
+    /// A section's name that is no symbol's stands for the start of the section.
+    fn define_section_names(&mut self) {
+        for section in self.program.sections.ids() {
+            let Some(id) = self.program.symbols.find(self.program.sections[section].key.name) else { continue };
+            let entry = &mut self.program.symbols[id];
+            if !entry.is_defined() && entry.binding.is_none() {
+                entry.meaning = Meaning::Label(Point { section, gaps: 0, bytes: 0 });
+                (entry.kind, entry.listed) = (SymbolKind::SECTION, false);
+            }
+        }
     }
 
     fn section_header(&mut self, id: SectionId) -> gcn_object::Section<'a> {

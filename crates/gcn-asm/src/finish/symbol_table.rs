@@ -28,10 +28,7 @@ impl<'a> Assembler<'a> {
         self.settle_attributes(image);
         let ids = self.program.symbols.ids();
         object.symbols.reserve(ids.len());
-        for name in std::mem::take(&mut self.facts.source_names) {
-            let (name, kind, definition) = (name.into(), SymbolKind::FILE, Definition::Absolute);
-            object.add_symbol(Symbol { name, kind, definition, ..Symbol::default() });
-        }
+
         let entries = ids.map(|id| self.listed_symbol(id).map(|symbol| object.add_symbol(symbol))).collect();
         let mut numbering = Numbering { entries, sections: vec![None; object.sections.len()] };
         for relocation in std::mem::take(&mut image.relocations) {
@@ -71,7 +68,8 @@ impl<'a> Assembler<'a> {
             }
         }
         for (name, formula, place) in std::mem::take(&mut self.facts.sizes) {
-            let id = self.program.symbols.intern(name);
+            // A size alone does not put a symbol in the table.
+            let Some(id) = self.program.symbols.find(name) else { continue };
             match self.program.value(Value::Deferred(formula), Stage::LaidOut) {
                 Ok(size) => self.program.symbols[id].size = Some(size as u64),
                 Err(fault) => {
@@ -109,7 +107,9 @@ impl<'a> Assembler<'a> {
                         // Another name for something undefined lives on only in relocations against that.
                         let (section, offset) = self.address_of(term)?;
                         let base = &self.program.symbols[base];
-                        kind = if kind == SymbolKind::NONE { base.kind } else { kind };
+                        if kind == SymbolKind::NONE && base.kind != SymbolKind::SECTION {
+                            kind = base.kind;
+                        }
                         size = size.or(base.size);
                         (Definition::Section(section), offset as u64)
                     }

@@ -1,0 +1,3 @@
+; flags:
+s_endpgm
+s_endpgm

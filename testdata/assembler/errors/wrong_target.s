@@ -1,0 +1,2 @@
+; flags: --mcpu=gfx900
+.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"

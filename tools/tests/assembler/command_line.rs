@@ -1,0 +1,117 @@
+//! Options, files and exit status.
+
+use crate::support::{Sandbox, assert_contains, testdata};
+
+const KERNEL: &str = "v_add_co_u32 v0, vcc, v1, v2\n.long TILE\n";
+
+#[test]
+fn other_assemblers_command_lines_mean_the_same() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", KERNEL);
+    sandbox.ok(
+        "gcn-as --mcpu=gfx1010:xnack- --mattr=+wavefrontsize64,+cumode --code-object-version=4 --defsym TILE=8 k.s",
+    );
+    for options in [
+        "-triple=amdgcn--amdhsa -arch=amdgcn -mcpu=gfx1010 -mattr=-xnack,+wavefrontsize64 -filetype=obj \
+         --amdhsa-code-object-version=4 --fatal-warnings -defsym=TILE=8",
+        "-x assembler -target amdgcn-amd-amdhsa -c -mcpu=gfx1010 -mno-xnack -mwavefrontsize64 -mcumode \
+         -mcode-object-version=4 -Wa,-defsym,TILE=0x8 -Xclangas -target-feature -Xclangas +real-true16",
+        "--target=amdgcn-amd-amdhsa -mcpu=gfx1010:xnack- -mwavefrontsize64 -mcode-object-version=4 -Wa,--defsym=TILE=8",
+    ] {
+        sandbox.ok(&format!("gcn-as {options} k.s -o other.o"));
+        assert!(sandbox.read("other.o") == sandbox.read("k.o"), "{options}");
+    }
+    assert_contains(&sandbox.ok("gcn-as --version"), concat!("version ", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn unsupported_options_are_named() {
+    let sandbox = Sandbox::new();
+    for (options, culprit) in [
+        ("-fsanitize=address", "-fsanitize=address"),
+        ("-gsplit-dwarf", "-gsplit-dwarf"),
+        ("-Wa,--noexecstack", "--noexecstack"),
+        ("-filetype=asm", "asm"),
+        ("-x assembler-with-cpp", "assembler-with-cpp"),
+        ("-triple=x86_64-linux-gnu", "x86_64"),
+        ("-mcpu=gfx900 -mattr=+dpp8", "dpp8"),
+        ("--defsym=A=b", "`b`"),
+    ] {
+        assert_contains(&sandbox.run(&format!("gcn-as {options} k.s")).expect_status(2).stderr, culprit);
+    }
+}
+
+#[test]
+fn depfiles_name_every_included_file() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("my dir")).unwrap();
+    sandbox.write("k.s", ".include \"a.inc\"\n.include \"a.inc\"\n");
+    sandbox.write("my dir/a.inc", ".incbin \"$#.bin\", 1, 2\n");
+    sandbox.write("my dir/$#.bin", "abcd");
+    sandbox.ok("gcn-as --mcpu=gfx900 -I 'my dir' -MD k.s");
+    assert_eq!(sandbox.read_text("k.d"), "k.o: \\\n  k.s \\\n  my\\ dir/a.inc \\\n  my\\ dir/$$\\#.bin\n");
+    assert!(sandbox.read("k.o").windows(4).any(|bytes| bytes == b"bcbc"));
+    sandbox.ok("gcn-as --mcpu=gfx900 '-Imy dir' -MD -MF other.d -MT goal -MP k.s");
+    assert!(sandbox.read_text("other.d").starts_with("goal:"));
+    assert_contains(&sandbox.read_text("other.d"), "\nmy\\ dir/a.inc:\n");
+}
+
+#[test]
+fn shared_is_assembling_and_then_linking() {
+    let (sandbox, source) = (Sandbox::new(), testdata("vector_add.s"));
+    sandbox.ok(&format!("gcn-as --shared {source}"));
+    sandbox.ok(&format!("gcn-as {source}"));
+    sandbox.ok("gcn-ld vector_add.o -o linked.co");
+    assert!(sandbox.read("vector_add.co") == sandbox.read("linked.co"));
+}
+
+#[test]
+fn many_inputs_succeed_and_fail_on_their_own() {
+    let sandbox = Sandbox::new();
+    for (name, source) in [("a.s", ".byte 1"), ("b.s", ".byte 1000"), ("c.s", ".byte 3"), ("d.s", ".byte 2000")] {
+        sandbox.write(name, source);
+    }
+    let errors = sandbox.fails("gcn-as --mcpu=gfx900 a.s b.s c.s d.s --out-dir build");
+    assert!(errors.find("b.s:1").unwrap() < errors.find("d.s:1").unwrap());
+    assert_eq!(
+        ["a", "b", "c", "d"].map(|name| sandbox.path(&format!("build/{name}.o")).exists()),
+        [true, false, true, false]
+    );
+    sandbox.run("gcn-as --mcpu=gfx900 a.s c.s -o both.o").expect_status(2);
+    sandbox.run("gcn-as --mcpu=gfx900 a.s ./a.s --out-dir build").expect_status(2);
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", ".include \"a.inc\"");
+    sandbox.write("a.inc", ".byte 1");
+    for output in ["k.s", "a.inc"] {
+        assert_contains(&sandbox.fails(&format!("gcn-as --mcpu=gfx900 k.s -o {output}")), "also an input");
+    }
+    assert_eq!(sandbox.read_text("a.inc"), ".byte 1");
+}
+
+#[test]
+fn encodings_are_shown_as_they_end_up() {
+    let source = b".macro twice what\n\\what\n\\what\n.endm\nloop: twice \"s_branch loop\"\n";
+    let listing = Sandbox::new().run_with_input("gcn-as --mcpu=gfx900 --show-encoding", source).expect_status(0).text();
+    assert_eq!(
+        listing.split_whitespace().collect::<Vec<_>>().join(" "),
+        "loop: s_branch loop ; encoding: [0xff,0xff,0x82,0xbf] s_branch loop ; encoding: [0xfe,0xff,0x82,0xbf]"
+    );
+}
+
+#[test]
+fn diagnostics_follow_their_options() {
+    let sandbox = Sandbox::new();
+    sandbox.write("errors.s", ".byte 1000\n".repeat(30));
+    let count = |options: &str| {
+        sandbox.fails(&format!("gcn-as --mcpu=gfx900 errors.s {options}")).matches("does not fit").count()
+    };
+    assert_eq!(["", "--error-limit=2", "--error-limit=0"].map(count), [20, 2, 30]);
+    sandbox.write("warning.s", ".warning \"hm\"\n.print \"hello\"");
+    assert_eq!(sandbox.ok("gcn-as --mcpu=gfx900 warning.s"), "hello\n");
+    assert_eq!(sandbox.run("gcn-as --mcpu=gfx900 warning.s -w").expect_status(0).stderr, "");
+    assert_contains(&sandbox.fails("gcn-as --mcpu=gfx900 warning.s --fatal-warnings"), "warning.s:1:1: error: hm");
+}

@@ -1,0 +1,33 @@
+//! Tests of `gcn-as` and the library under it.
+
+mod command_line;
+mod language;
+mod library;
+mod llvm;
+mod runaways;
+#[path = "../support/mod.rs"]
+pub mod support;
+
+use support::{Sandbox, testdata};
+
+/// A source under `testdata/assembler`, whose first line is `; flags: ...`.
+struct Case {
+    name: String,
+    flags: String,
+}
+
+/// Copies a folder of cases into a sandbox, so that messages name them without a path.
+fn cases(folder: &str) -> (Sandbox, Vec<Case>) {
+    let (sandbox, mut cases) = (Sandbox::new(), Vec::new());
+    for entry in std::fs::read_dir(testdata(&format!("assembler/{folder}"))).unwrap() {
+        let path = entry.unwrap().path();
+        let (name, text) = (path.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        sandbox.write(name, &text);
+        if let Some(name) = name.strip_suffix(".s") {
+            let flags = text.lines().next().unwrap().strip_prefix("; flags:").unwrap();
+            cases.push(Case { name: name.into(), flags: flags.into() });
+        }
+    }
+    assert!(!cases.is_empty());
+    (sandbox, cases)
+}
