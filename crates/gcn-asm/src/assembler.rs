@@ -4,7 +4,7 @@ use crate::cursor::{Cursor, Name};
 use crate::directives::{self, Conditionals, Kernel, Macros, ObjectFacts, SectionStack};
 use crate::dwarf::DebugInfo;
 use crate::expression::integer;
-use crate::input::{FileId, Input, Interruption};
+use crate::input::{FileId, Input, Interruption, MAX_INSERTED};
 use crate::listing::ListingText;
 use crate::program::Program;
 use crate::report::Reports;
@@ -33,6 +33,10 @@ pub(crate) struct Assembler<'a> {
     /// The bytes in all sections, without their gaps.
     pub output_size: u64,
     pub fixups: Vec<Fixup>,
+/// How many gaps, lines of macros and frame rules have been made.
+pub other_items: usize,
+/// How many items of every kind the expansion limit has been charged for.
+pub charged_items: usize,
     pub kernels: Vec<Kernel>,
     pub facts: ObjectFacts<'a>,
     /// Made when the first instruction needs it, and again after a directive has changed the target.
@@ -58,7 +62,7 @@ impl<'a> Assembler<'a> {
             program: Program::new(arena),
             section_stack: SectionStack::default(),
             output_size: 0,
-            fixups: Vec::new(),
+            fixups: Vec::new(), other_items: 0, charged_items: 0,
             kernels: Vec::new(),
             facts: ObjectFacts::new(options),
             encoder: None,
@@ -83,6 +87,7 @@ impl<'a> Assembler<'a> {
             if let Err(problem) = outcome {
                 self.report(problem, text);
             }
+            self.charge_for_memory();
         }
         match self.input.interruption {
             Some(interruption) => self.report_interruption(interruption),
@@ -113,11 +118,10 @@ impl<'a> Assembler<'a> {
     fn report_interruption(&mut self, interruption: Interruption) {
         let problem = match interruption {
             Interruption::OpenComment => Problem::new(0..2, "this comment has no closing `*/`"),
-            Interruption::ExpansionLimit => {
-                self.input.origin.verbatim = false;
-                self.expansion_limit(0..0)
-            }
+            Interruption::ExpansionLimit => self.expansion_limit(0..0),
+Interruption::LongLine => Problem::new(0..0, format!("the arguments put into this line exceed {MAX_INSERTED} bytes")),
         };
+        self.input.origin.verbatim = interruption == Interruption::OpenComment;
         let place = self.input.place(0..2);
         self.report_at(place, problem);
         self.stop();

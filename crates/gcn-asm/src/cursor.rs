@@ -21,6 +21,21 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 
+/// How many of eight bytes, from the first on, are letters, digits, `_` or `.`. Compilers write long names, and
+/// a loop over their bytes mispredicts its end.
+#[inline]
+fn common_word_bytes(bytes: [u8; 8]) -> usize {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    const TOP_BITS: u64 = EACH * 0x80;
+    let all = u64::from_le_bytes(bytes);
+    let low = all & !TOP_BITS;
+    // Adding to seven bits sets the eighth from a threshold on, and carries into no neighbour.
+    let within = |bytes: u64, first: u8, last: u8| (bytes + EACH * u64::from(0x80 - first)) & !(bytes + EACH * u64::from(0x7f - last));
+    let letters = within(low | (EACH * 0x20), b'a', b'z');
+    let wanted = letters | within(low, b'0', b'9') | within(low, b'_', b'_') | within(low, b'.', b'.');
+    ((!wanted | all) & TOP_BITS).trailing_zeros() as usize / 8
+}
+
 pub(crate) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\x0c')
 }
@@ -55,15 +70,17 @@ impl<'l> Name<'l> {
     /// With the escapes of a quoted name carried out. One that is invalid, or would give a NUL, stays as it is.
     #[inline]
     pub fn unescaped(&self) -> Cow<'l, [u8]> {
-        if self.text.len() == self.span.len() {
-            return Cow::Borrowed(self.text);
-        }
+        if self.text.len() == self.span.len() { Cow::Borrowed(self.text) } else { Cow::Owned(self.without_escapes()) }
+    }
+
+    #[cold]
+    fn without_escapes(&self) -> Vec<u8> {
         let (mut inside, mut bytes) = (Cursor::new(self.text), Vec::new());
         loop {
             bytes.extend(inside.take_while(|byte| byte != b'\\'));
             let start = inside.at;
             match inside.byte(0).map(|_| inside.escape()) {
-                None => return Cow::Owned(bytes),
+                None => return bytes,
                 Some(Ok(byte @ 1..)) => bytes.push(byte),
                 Some(_) => bytes.extend(&self.text[start..inside.at]),
             }
@@ -120,8 +137,9 @@ impl<'l> Cursor<'l> {
     }
 
     /// Passes over space, and returns the offset of the next token.
-    pub fn start(&mut self) -> usize {
-        self.take_while(is_space);
+    #[inline]
+pub fn start(&mut self) -> usize {
+        while self.byte(0).is_some_and(is_space) { self.at += 1; }
         self.at
     }
 
@@ -186,21 +204,35 @@ impl<'l> Cursor<'l> {
     }
 
     /// The next run of word bytes, which may be empty.
-    pub fn word(&mut self) -> Name<'l> {
+    #[inline]
+pub fn word(&mut self) -> Name<'l> {
         let start = self.start();
-        Name { text: self.take_while(is_word_byte), span: start..self.at }
+        while let Some(&bytes) = self.text[self.at..].first_chunk() {
+            let count = common_word_bytes(bytes);
+            self.at += count;
+            if count < bytes.len() { break; }
+        }
+        self.take_while(is_word_byte);
+        Name { text: &self.text[start..self.at], span: start..self.at }
     }
 
     /// A word that does not start with a digit, or any quoted text.
-    pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {
+    #[inline]
+pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {
         match self.peek() {
-            Some(b'"') => self.quoted().and_then(|name| match name.text {
+            Some(byte) if is_word_byte(byte) && !byte.is_ascii_digit() => Ok(self.word()),
+            Some(b'"') => self.quoted_name(),
+            _ => Err(self.expected(wanted)),
+        }
+    }
+
+    #[cold]
+    fn quoted_name(&mut self) -> Result<Name<'l>> {
+        let name = self.quoted()?;
+        match name.text {
                 [] => Err(name.problem("a name cannot be empty")),
                 text if text.contains(&0) => Err(name.problem("a name cannot hold a NUL byte")),
                 _ => Ok(name),
-            }),
-            Some(byte) if is_word_byte(byte) && !byte.is_ascii_digit() => Ok(self.word()),
-            _ => Err(self.expected(wanted)),
         }
     }
 
@@ -279,6 +311,20 @@ impl<'l> Cursor<'l> {
             } else if !self.eat(b',') {
                 return Err(self.expected("`,` or the end of the line"));
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_ends_at_the_same_byte_wherever_that_is() {
+        for (byte, at) in (0..=255).flat_map(|byte| (1..18).map(move |at| (byte, at))) {
+            let mut text = *b"azAZ09_.azAZ09_.aa";
+            text[at] = byte;
+            assert_eq!(Cursor::new(&text).word().span.end, if is_word_byte(byte) { text.len() } else { at });
         }
     }
 }

@@ -53,7 +53,7 @@ pub struct Limits {
     pub errors: usize,
     /// How deep macro calls, repeats and includes may nest.
     pub nesting: usize,
-    /// The bytes of text that expansions may produce, beyond an allowance in proportion to the source.
+    /// The bytes of text, symbols and the like that expansions may produce, beyond an allowance in proportion to the source.
     pub expansion: u64,
     /// The bytes that all sections together may hold.
     pub output: u64,
@@ -61,7 +61,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { errors: 20, nesting: 1000, expansion: 256 << 20, output: 512 << 20 }
+        Limits { errors: 20, nesting: 1000, expansion: 128 << 20, output: 512 << 20 }
     }
 }
 

@@ -107,10 +107,13 @@ impl<'a> Symbols<'a> {
     /// Finds or makes the entry for a name that the source mentions.
     #[inline]
     pub fn intern(&mut self, name: &[u8]) -> EntryId {
-        self.find(name).unwrap_or_else(|| {
-            let name = self.arena.alloc_slice_copy(name);
-            self.add(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() })
-        })
+        self.find(name).unwrap_or_else(|| self.add_named(name))
+    }
+
+    #[inline(never)]
+    fn add_named(&mut self, name: &[u8]) -> EntryId {
+        let name = self.arena.alloc_slice_copy(name);
+        self.add(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() })
     }
 
     pub fn add(&mut self, entry: Entry<'a>) -> EntryId {

@@ -11,6 +11,9 @@ use gcn_isa::Problem;
 /// What evaluating one node of a formula takes of the expansion limit.
 const VISIT_COST: u64 = 4;
 
+/// What a symbol, a fixup or a like item takes of the expansion limit.
+const ITEM_COST: u64 = 48;
+
 /// What opening a file takes of the expansion limit, beside its size.
 const FILE_COST: u64 = 4096;
 
@@ -27,6 +30,17 @@ impl Assembler<'_> {
     /// A formula that stays open is walked at each use, which a source could make quadratic.
     pub fn charge_for_evaluation(&mut self) {
         self.input.spend(self.program.take_visits() * VISIT_COST);
+    }
+
+    /// A short line can leave much more in memory than its text.
+    #[inline]
+    pub fn charge_for_memory(&mut self) {
+        let program = &self.program;
+        let items = program.symbols.ids().len() + program.formulas.count() + self.fixups.len() + self.other_items;
+        let new = items - std::mem::replace(&mut self.charged_items, items);
+        if new != 0 && self.input.is_expanding() {
+            self.input.spend(new as u64 * ITEM_COST);
+        }
     }
 
     /// The problem with a block that began at `origin` and has met the end of its file or macro.

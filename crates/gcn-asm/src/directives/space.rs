@@ -25,6 +25,7 @@ const MAX_ZEROS: u64 = 1 << 48;
 impl Assembler<'_> {
     pub fn add_gap(&mut self, kind: GapKind, filler: Filler, place: Place) {
         let point = self.program.sections.here();
+self.other_items += 1;
         self.program.sections.current().gaps.push(Gap { point, kind, filler, place, size: 0, total: 0 });
     }
 

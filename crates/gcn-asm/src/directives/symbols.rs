@@ -25,8 +25,7 @@ const KINDS: [(&str, SymbolKind); 12] = [
     ("gnu_unique_object", SymbolKind::OBJECT),
 ];
 
-/// What a new symbol takes of the expansion limit, for the memory that it keeps.
-const SYMBOL_COST: u64 = 64;
+
 
 impl Assembler<'_> {
     fn symbol<'l>(&mut self, line: &mut Cursor<'l>) -> Result<(EntryId, Name<'l>)> {
@@ -37,9 +36,7 @@ impl Assembler<'_> {
     /// Gives a symbol that has no meaning yet its one and only.
     pub(super) fn define(&mut self, id: EntryId, name: &Name, meaning: Meaning) -> Result {
         self.require_undefined(id, name)?;
-        if self.input.is_expanding() {
-            self.input.spend(SYMBOL_COST);
-        }
+        
         let entry = &mut self.program.symbols[id];
         (entry.meaning, entry.place) = (meaning, Some(self.input.place(name.span.clone())));
         entry.listed |= !entry.is_temporary();

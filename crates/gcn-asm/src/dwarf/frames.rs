@@ -125,6 +125,7 @@ impl Assembler<'_> {
         let frame = self.frame(line)?;
         let bytes = frame.rule_bytes(rule, &operands).map_err(|message| Problem::new(whole(line), message))?;
         frame.rules.push((point, bytes));
+self.other_items += 1;
         Ok(())
     }
 

@@ -41,6 +41,10 @@ pub(crate) struct Formulas {
 }
 
 impl Formulas {
+    pub fn count(&self) -> usize {
+self.nodes.len()
+}
+
     fn node(&self, id: ExprId) -> Node {
         self.nodes[id.0 as usize]
     }

@@ -102,6 +102,7 @@ impl Program<'_> {
         }
     }
 
+    #[inline(never)]
     fn punctuated(&mut self, line: &mut Cursor, depth: u32) -> Result<Value> {
         let operator = match line.byte(0) {
             _ if depth >= MAX_DEPTH => return Err(too_deep(line)),
@@ -126,11 +127,25 @@ impl Program<'_> {
         })
     }
 
+    /// Reads the plain decimal numbers itself, which are nearly all.
+    #[inline]
     fn number(&mut self, line: &mut Cursor) -> Result<Value> {
-        let word = line.word();
-        if word.text.len() < 19 && word.text[0] != b'0' && word.text.iter().all(u8::is_ascii_digit) {
-            return Ok(Value::Known(word.text.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0'))));
+        let (start, mut value) = (line.at, 0i64);
+        while let Some(digit @ b'0'..=b'9') = line.byte(0) {
+            value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
+            line.at += 1;
         }
+        let is_decimal = line.at == start + 1 || line.text[start] != b'0' && line.at - start < 19;
+        if is_decimal && !line.byte(0).is_some_and(is_word_byte) {
+            return Ok(Value::Known(value));
+        }
+        line.at = start;
+        self.other_number(line)
+    }
+
+    #[inline(never)]
+    fn other_number(&mut self, line: &mut Cursor) -> Result<Value> {
+        let word = line.word();
         if let Some(value) = integer(word.text) {
             let value = u64::try_from(value).map_err(|_| word.problem(format!("{word} does not fit in 64 bits")))?;
             return Ok(Value::Known(value as i64));
@@ -186,6 +201,7 @@ impl Program<'_> {
         Err(self.explain(fault, Stage::Reading, name.span))
     }
 
+    #[inline(never)]
     fn call(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Value> {
         let function = name.choose("function", &FUNCTIONS)?;
         if depth >= MAX_DEPTH {

@@ -22,6 +22,9 @@ use trail::StepId;
 /// What a line or an iteration takes of the expansion limit, beside its text.
 const LINE_COST: u64 = 16;
 
+/// How much the arguments put into one line may add up to.
+pub(crate) const MAX_INSERTED: usize = 1 << 20;
+
 /// Where the current line was written.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Origin {
@@ -35,6 +38,7 @@ pub(crate) struct Origin {
 pub(crate) enum Interruption {
     OpenComment,
     ExpansionLimit,
+    LongLine,
 }
 
 /// The arguments of every open expansion, innermost last.
@@ -248,14 +252,20 @@ impl<'a> Input<'a> {
             *next += 1;
             self.origin = Origin { position: line.position, verbatim: line.verbatim };
             let first_argument = expansion.arguments.ranges + *iteration as usize;
-            for piece in &template.pieces[line.pieces.clone()] {
+            let mut inserted = 0;
+for piece in &template.pieces[line.pieces.clone()] {
                 out.extend_from_slice(&template.text[piece.text.clone()]);
                 match piece.then {
                     Insert::Nothing => {}
-                    Insert::Argument(_) if out.len() as u64 > self.budget => break,
+                    
                     Insert::Argument(index) => {
                         let range = self.arguments.ranges[first_argument + index].clone();
-                        out.extend_from_slice(&self.arguments.text[range]);
+                        inserted += range.len();
+if inserted > MAX_INSERTED {
+    self.interruption = Some(Interruption::LongLine);
+    return None;
+}
+out.extend_from_slice(&self.arguments.text[range]);
                     }
                     Insert::CallNumber => push_decimal(out, expansion.call_number as i64),
                     Insert::Count => push_decimal(out, (expansion.count + *iteration) as i64),
