@@ -33,10 +33,10 @@ pub(crate) struct Assembler<'a> {
     /// The bytes in all sections, without their gaps.
     pub output_size: u64,
     pub fixups: Vec<Fixup>,
-/// How many gaps, lines of macros and frame rules have been made.
-pub other_items: usize,
-/// How many items of every kind the expansion limit has been charged for.
-pub charged_items: usize,
+    /// How many gaps, lines of macros and frame rules have been made.
+    pub other_items: usize,
+    /// How many items of every kind the expansion limit has been charged for.
+    pub charged_items: usize,
     pub kernels: Vec<Kernel>,
     pub facts: ObjectFacts<'a>,
     /// Made when the first instruction needs it, and again after a directive has changed the target.
@@ -62,7 +62,9 @@ impl<'a> Assembler<'a> {
             program: Program::new(arena),
             section_stack: SectionStack::default(),
             output_size: 0,
-            fixups: Vec::new(), other_items: 0, charged_items: 0,
+            fixups: Vec::new(),
+            other_items: 0,
+            charged_items: 0,
             kernels: Vec::new(),
             facts: ObjectFacts::new(options),
             encoder: None,
@@ -119,7 +121,9 @@ impl<'a> Assembler<'a> {
         let problem = match interruption {
             Interruption::OpenComment => Problem::new(0..2, "this comment has no closing `*/`"),
             Interruption::ExpansionLimit => self.expansion_limit(0..0),
-Interruption::LongLine => Problem::new(0..0, format!("the arguments put into this line exceed {MAX_INSERTED} bytes")),
+            Interruption::LongLine => {
+                Problem::new(0..0, format!("the arguments put into this line exceed {MAX_INSERTED} bytes"))
+            }
         };
         self.input.origin.verbatim = interruption == Interruption::OpenComment;
         let place = self.input.place(0..2);

@@ -30,7 +30,9 @@ fn common_word_bytes(bytes: [u8; 8]) -> usize {
     let all = u64::from_le_bytes(bytes);
     let low = all & !TOP_BITS;
     // Adding to seven bits sets the eighth from a threshold on, and carries into no neighbour.
-    let within = |bytes: u64, first: u8, last: u8| (bytes + EACH * u64::from(0x80 - first)) & !(bytes + EACH * u64::from(0x7f - last));
+    let within = |bytes: u64, first: u8, last: u8| {
+        (bytes + EACH * u64::from(0x80 - first)) & !(bytes + EACH * u64::from(0x7f - last))
+    };
     let letters = within(low | (EACH * 0x20), b'a', b'z');
     let wanted = letters | within(low, b'0', b'9') | within(low, b'_', b'_') | within(low, b'.', b'.');
     ((!wanted | all) & TOP_BITS).trailing_zeros() as usize / 8
@@ -138,8 +140,10 @@ impl<'l> Cursor<'l> {
 
     /// Passes over space, and returns the offset of the next token.
     #[inline]
-pub fn start(&mut self) -> usize {
-        while self.byte(0).is_some_and(is_space) { self.at += 1; }
+    pub fn start(&mut self) -> usize {
+        while self.byte(0).is_some_and(is_space) {
+            self.at += 1;
+        }
         self.at
     }
 
@@ -205,12 +209,14 @@ pub fn start(&mut self) -> usize {
 
     /// The next run of word bytes, which may be empty.
     #[inline]
-pub fn word(&mut self) -> Name<'l> {
+    pub fn word(&mut self) -> Name<'l> {
         let start = self.start();
         while let Some(&bytes) = self.text[self.at..].first_chunk() {
             let count = common_word_bytes(bytes);
             self.at += count;
-            if count < bytes.len() { break; }
+            if count < bytes.len() {
+                break;
+            }
         }
         self.take_while(is_word_byte);
         Name { text: &self.text[start..self.at], span: start..self.at }
@@ -218,7 +224,7 @@ pub fn word(&mut self) -> Name<'l> {
 
     /// A word that does not start with a digit, or any quoted text.
     #[inline]
-pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {
+    pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {
         match self.peek() {
             Some(byte) if is_word_byte(byte) && !byte.is_ascii_digit() => Ok(self.word()),
             Some(b'"') => self.quoted_name(),
@@ -230,9 +236,9 @@ pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {
     fn quoted_name(&mut self) -> Result<Name<'l>> {
         let name = self.quoted()?;
         match name.text {
-                [] => Err(name.problem("a name cannot be empty")),
-                text if text.contains(&0) => Err(name.problem("a name cannot hold a NUL byte")),
-                _ => Ok(name),
+            [] => Err(name.problem("a name cannot be empty")),
+            text if text.contains(&0) => Err(name.problem("a name cannot hold a NUL byte")),
+            _ => Ok(name),
         }
     }
 

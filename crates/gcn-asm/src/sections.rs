@@ -1,16 +1,20 @@
 //! The sections of the source, while they are being filled.
 //!
-//! A section is its bytes of known size, with gaps between them whose size only the layout can tell.
+//! A section is its bytes of known size, in source order, with gaps between them whose size only the layout can tell.
+//! A change of subsection is a gap too, at which the layout may take up the bytes in another order.
 
 use crate::input::Place;
 use crate::symbols::EntryId;
 use foldhash::HashMap;
 use gcn_isa::{ExprId, Value};
 use gcn_object::{RelocationKind, SectionFlags, SectionId, SectionKind};
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 /// `s_nop 0`, on every processor.
 pub(crate) const NOP: [u8; 4] = [0, 0, 0x80, 0xbf];
+
+/// Keeps the offsets in a section of zeros clear of overflow.
+pub(crate) const MAX_ZEROS: u64 = 1 << 48;
 
 /// A position in a section, which the layout turns into an offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +83,7 @@ pub(crate) enum GapKind {
         size: u8,
     },
     Org(Value),
+    Subsection,
     /// The `s_nop` that follows a branch whose distance would otherwise be the one that gfx1010 gets wrong.
     BranchPad(ExprId),
 }
@@ -90,8 +95,10 @@ pub(crate) struct Gap {
     pub filler: Filler,
     pub place: Place,
     pub size: u64,
-    /// The size of this gap and all before it.
-    pub total: u64,
+    /// That of the gap and the bytes after it.
+    pub subsection: u32,
+    /// What the layout adds, wrapping, to the offsets of the bytes after it.
+    pub shift: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,6 +202,30 @@ impl<'a> Section<'a> {
         self.kind != SectionKind::NOBITS
     }
 
+    /// The one that bytes go to.
+    pub fn subsection(&self) -> u32 {
+        self.gaps.last().map_or(0, |gap| gap.subsection)
+    }
+
+    /// The bytes of known size before the first gap.
+    pub fn opening_size(&self) -> u64 {
+        self.gaps.first().map_or(self.fixed_size(), |gap| gap.point.bytes)
+    }
+
+    /// The index of each gap with the bytes of known size after it, in the order of the object.
+    pub fn stretches(&self) -> Vec<(usize, Range<u64>)> {
+        let end = |index: usize| self.gaps.get(index + 1).map_or(self.fixed_size(), |next| next.point.bytes);
+        let mut stretches: Vec<_> =
+            self.gaps.iter().enumerate().map(|(index, gap)| (index, gap.point.bytes..end(index))).collect();
+        stretches.sort_by_key(|&(index, _)| self.gaps[index].subsection);
+        stretches
+    }
+
+    /// With the gaps at their present sizes.
+    pub fn size(&self) -> u64 {
+        self.gaps.iter().fold(self.fixed_size(), |size, gap| size.saturating_add(gap.size))
+    }
+
     /// Without the gaps.
     pub fn fixed_size(&self) -> u64 {
         self.bytes.len() as u64 + self.detached
@@ -239,17 +270,14 @@ impl<'a> Sections<'a> {
     }
 
     pub fn here(&self) -> Point {
-        self.end_of(self.current)
-    }
-
-    pub fn end_of(&self, section: SectionId) -> Point {
+        let section = self.current;
         Point { section, gaps: self[section].gaps.len() as u32, bytes: self[section].fixed_size() }
     }
 
     /// The offset of `point` with the gaps at their present sizes.
     pub fn offset(&self, point: Point) -> u64 {
         let gaps = &self[point.section].gaps[..point.gaps as usize];
-        point.bytes.saturating_add(gaps.last().map_or(0, |gap| gap.total))
+        point.bytes.wrapping_add(gaps.last().map_or(0, |gap| gap.shift))
     }
 
     pub fn ids(&self) -> impl Iterator<Item = SectionId> + use<> {

@@ -35,6 +35,19 @@ first:
 . = . + 2
 last:
 size = 3
+.rodata
+.byte 1
+.subsection 2
+.p2align 2
+second: .byte 2, second - middle
+.pushsection .rodata, 1
+middle: .byte 3
+.popsection
+.byte 4
+.rodata
+.byte 5
+.previous
+.byte 6
 .bss
 .zero 1000000
 .p2align 5

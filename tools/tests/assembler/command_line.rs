@@ -63,6 +63,8 @@ fn shared_is_assembling_and_then_linking() {
     sandbox.ok(&format!("gcn-as {source}"));
     sandbox.ok("gcn-ld vector_add.o -o linked.co");
     assert!(sandbox.read("vector_add.co") == sandbox.read("linked.co"));
+    sandbox.ok(&format!("gcn-as -x assembler -target amdgcn-amd-amdhsa {source} -o driver.co"));
+    assert!(sandbox.read("driver.co") == sandbox.read("linked.co"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn runaway_sources_end_in_an_error_and_keep_the_old_output() {
         (".macro m\nm\n.endm\nm", "--max-nesting"),
         (".include \"k.s\"", "--max-nesting"),
         (".macro m a\nm \\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\n.endm\nm x", "the arguments put into this line"),
-(".rept 2000\n.long a, a, a, a, a, a, a, a\n.endr", "--max-expansion"),
+        (".rept 2000\n.long a, a, a, a, a, a, a, a\n.endr", "--max-expansion"),
         (".macro m n\n.if \\n\nm (\\n-1)\nm (\\n-1)\n.endif\n.endm\nm 60", "--max-expansion"),
         (".rept 1<<40\n.endr", "--max-expansion"),
         (".rept 9999\n.rept 9999\n.rept 9999\n.endr\n.endr\n.endr", "--max-expansion"),

@@ -117,7 +117,7 @@ impl<'a> Assembler<'a> {
         let (name, place) = (&*self.arena.alloc_slice_copy(name.text), self.input.place(name.span));
         let defined = Macro { name, parameters, body, templates: Default::default(), calls: Cell::new(0), place };
         self.other_items += 1 + defined.body.line_count();
-self.macros.by_name.insert(name, Rc::new(defined));
+        self.macros.by_name.insert(name, Rc::new(defined));
         outcome
     }
 

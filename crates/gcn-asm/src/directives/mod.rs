@@ -116,7 +116,7 @@ directives! { |asm, line|
         b".pushsection" => asm.push_section(line),
         b".popsection" => asm.pop_section(line),
         b".previous" => asm.previous_section(line),
-        b".subsection" => asm.subsection(line),
+        b".subsection" => asm.subsection(line, asm.program.sections.current),
         b".text" => asm.standard_section(line, b".text"),
         b".data" => asm.standard_section(line, b".data"),
         b".rodata" => asm.standard_section(line, b".rodata"),

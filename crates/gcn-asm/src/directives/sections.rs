@@ -5,7 +5,7 @@ use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name, is_space, show};
 use crate::expression::integer;
-use crate::sections::{Section, SectionKey, Sections};
+use crate::sections::{Filler, GapKind, Section, SectionKey, Sections};
 use gcn_isa::Problem;
 use gcn_object::{CodeObjectVersion, SectionFlags, SectionId, SectionKind};
 
@@ -44,16 +44,30 @@ const KINDS: [(&str, SectionKind); 8] = [
 /// What an empty section takes of the output limit.
 const SECTION_COST: u64 = 512;
 
+/// A section and a subsection of it.
+type Destination = (SectionId, u32);
+
 #[derive(Default)]
 pub(crate) struct SectionStack {
-    previous: Option<SectionId>,
+    previous: Option<Destination>,
     /// The current and the previous section at each `.pushsection`.
-    pushed: Vec<(SectionId, Option<SectionId>)>,
+    pushed: Vec<(Destination, Option<Destination>)>,
 }
 
 impl<'a> Assembler<'a> {
-    fn switch_to(&mut self, id: SectionId) {
-        self.section_stack.previous = Some(std::mem::replace(&mut self.program.sections.current, id));
+    fn destination(&mut self) -> Destination {
+        (self.program.sections.current, self.program.sections.current().subsection())
+    }
+
+    fn switch_to(&mut self, (id, subsection): Destination) {
+        self.section_stack.previous = Some(self.destination());
+        self.program.sections.current = id;
+        if self.destination() != (id, subsection) {
+            self.add_gap(GapKind::Subsection, Filler::ZEROS, self.input.origin.position.into());
+            if let Some(gap) = self.program.sections.current().gaps.last_mut() {
+                gap.subsection = subsection;
+            }
+        }
     }
 
     /// Runs `write` with `id` as the current section.
@@ -66,8 +80,7 @@ impl<'a> Assembler<'a> {
 
     pub(super) fn standard_section(&mut self, line: &mut Cursor, name: &'static [u8]) -> Result {
         let id = self.program.sections.standard(name);
-        self.switch_to(id);
-        self.subsection(line)
+        self.subsection(line, id)
     }
 
     pub(super) fn hsa_section(&mut self, line: &mut Cursor, name: &'static [u8]) -> Result {
@@ -75,23 +88,26 @@ impl<'a> Assembler<'a> {
         self.standard_section(line, name)
     }
 
-    pub(super) fn subsection(&mut self, line: &mut Cursor) -> Result {
-        let start = line.start();
-        if line.at_end() || self.program.constant(line)? == 0 {
-            return Ok(());
-        }
-        Err(Problem::new(start..line.at, "subsections other than 0 are not supported")
-            .with_hint("use a section of its own, such as `.text.cold`"))
+    pub(super) fn subsection(&mut self, line: &mut Cursor, id: SectionId) -> Result {
+        let number = if line.at_end() { 0 } else { self.subsection_number(line)? };
+        self.switch_to((id, number));
+        Ok(())
+    }
+
+    fn subsection_number(&mut self, line: &mut Cursor) -> Result<u32> {
+        self.program.constant_in(line, "the subsection", 0..=i32::MAX as u32)
     }
 
     pub(super) fn push_section(&mut self, line: &mut Cursor) -> Result {
-        self.section_stack.pushed.push((self.program.sections.current, self.section_stack.previous));
+        let current = self.destination();
+        self.section_stack.pushed.push((current, self.section_stack.previous));
         self.section(line)
     }
 
     pub(super) fn pop_section(&mut self, line: &mut Cursor) -> Result {
-        (self.program.sections.current, self.section_stack.previous) =
-            self.section_stack.pushed.pop().ok_or_else(|| unmatched(line, ".pushsection"))?;
+        let (current, previous) = self.section_stack.pushed.pop().ok_or_else(|| unmatched(line, ".pushsection"))?;
+        self.switch_to(current);
+        self.section_stack.previous = previous;
         Ok(())
     }
 
@@ -101,26 +117,29 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// `.section NAME[, FLAGS[, @TYPE[, ENTRY_SIZE][, LINKED][, GROUP[, comdat]][, unique, N]]]`
+    /// `.section NAME[, SUBSECTION][, FLAGS[, @TYPE[, ENTRY_SIZE][, LINKED][, GROUP[, comdat]][, unique, N]]]`
     pub(super) fn section(&mut self, line: &mut Cursor) -> Result {
         let name = match self.section_name(line)? {
             b".hsatext" if self.facts.choose_legacy(CodeObjectVersion::V1) == CodeObjectVersion::V1 => {
                 self.encoder = None;
-                self.switch_to(Sections::TEXT);
+                self.switch_to((Sections::TEXT, 0));
                 line.rest();
                 return Ok(());
             }
             name => name,
         };
         let mut section = Section::named(SectionKey { name, ..SectionKey::default() });
+        let has_subsection =
+            line.peek() == Some(b',') && matches!(line.text[line.at + 1..].trim_ascii_start(), [b'0'..=b'9', ..]);
+        let subsection = if has_subsection && line.eat(b',') { self.subsection_number(line)? } else { 0 };
         let is_described = line.eat(b',') && self.attributes(line, &mut section)?;
         let Some(id) = self.program.sections.find(&section.key) else {
             self.grow(SECTION_COST, whole(line))?;
             let id = self.program.sections.add(section);
-            self.switch_to(id);
+            self.switch_to((id, subsection));
             return Ok(());
         };
-        self.switch_to(id);
+        self.switch_to((id, subsection));
         let shape = |section: &Section| (section.kind, section.flags, section.entry_size);
         if is_described && shape(&section) != shape(&self.program.sections[id]) {
             let message = format!("the section `{}` already has other flags, type or entry size", show(name));

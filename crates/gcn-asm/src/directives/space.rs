@@ -5,7 +5,7 @@ use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Span};
 use crate::finish::check_fit;
 use crate::input::Place;
-use crate::sections::{Alignment, Filler, Gap, GapKind};
+use crate::sections::{Alignment, Filler, Gap, GapKind, MAX_ZEROS};
 use crate::{Result, Syntax};
 use gcn_isa::{Problem, Value};
 use gcn_object::SectionFlags;
@@ -19,14 +19,12 @@ pub(super) enum Unit {
 
 const MAX_LOG2_ALIGNMENT: u32 = 31;
 
-/// Keeps the offsets in a section of zeros clear of overflow.
-const MAX_ZEROS: u64 = 1 << 48;
-
 impl Assembler<'_> {
     pub fn add_gap(&mut self, kind: GapKind, filler: Filler, place: Place) {
         let point = self.program.sections.here();
-self.other_items += 1;
-        self.program.sections.current().gaps.push(Gap { point, kind, filler, place, size: 0, total: 0 });
+        self.other_items += 1;
+        let section = self.program.sections.current();
+        section.gaps.push(Gap { point, kind, filler, place, size: 0, subsection: section.subsection(), shift: 0 });
     }
 
     pub(super) fn emit_filler(&mut self, filler: Filler, length: u64, span: Span) -> Result {

@@ -25,8 +25,6 @@ const KINDS: [(&str, SymbolKind); 12] = [
     ("gnu_unique_object", SymbolKind::OBJECT),
 ];
 
-
-
 impl Assembler<'_> {
     fn symbol<'l>(&mut self, line: &mut Cursor<'l>) -> Result<(EntryId, Name<'l>)> {
         let name = line.name("a symbol")?;
@@ -36,7 +34,7 @@ impl Assembler<'_> {
     /// Gives a symbol that has no meaning yet its one and only.
     pub(super) fn define(&mut self, id: EntryId, name: &Name, meaning: Meaning) -> Result {
         self.require_undefined(id, name)?;
-        
+
         let entry = &mut self.program.symbols[id];
         (entry.meaning, entry.place) = (meaning, Some(self.input.place(name.span.clone())));
         entry.listed |= !entry.is_temporary();

@@ -51,6 +51,7 @@ struct Common {
 struct Frame {
     common: Common,
     start: Point,
+    subsection: u32,
     rules: Vec<(Point, Vec<u8>)>,
     cfa_offset: i64,
     place: Place,
@@ -87,14 +88,23 @@ impl Assembler<'_> {
         }
         let common = Common { return_column: PC_REGISTER, is_signal: false };
         let (start, place) = (self.program.sections.here(), self.input.place(whole(line)));
-        match self.debug.frames.open.replace(Frame { common, start, rules: Vec::new(), cfa_offset: 0, place }) {
+        let subsection = self.program.sections.current().subsection();
+        match self.debug.frames.open.replace(Frame {
+            common,
+            start,
+            subsection,
+            rules: Vec::new(),
+            cfa_offset: 0,
+            place,
+        }) {
             Some(_) => Err(Problem::new(whole(line), "the frame before this one has no `.cfi_endproc`")),
             None => Ok(()),
         }
     }
 
     fn frame(&mut self, line: &Cursor) -> Result<&mut Frame> {
-        let open = self.debug.frames.open.as_mut().filter(|frame| frame.start.section == self.program.sections.current);
+        let here = (self.program.sections.current, self.program.sections.current().subsection());
+        let open = self.debug.frames.open.as_mut().filter(|frame| (frame.start.section, frame.subsection) == here);
         open.ok_or_else(|| Problem::new(whole(line), "no `.cfi_startproc` is open in this section"))
     }
 
@@ -125,7 +135,7 @@ impl Assembler<'_> {
         let frame = self.frame(line)?;
         let bytes = frame.rule_bytes(rule, &operands).map_err(|message| Problem::new(whole(line), message))?;
         frame.rules.push((point, bytes));
-self.other_items += 1;
+        self.other_items += 1;
         Ok(())
     }
 

@@ -210,7 +210,7 @@ impl Assembler<'_> {
         for (index, (point, _)) in rows.iter().enumerate() {
             order.entry(point.section).or_insert(index);
         }
-        rows.sort_by_key(|(point, _)| order[&point.section]);
+        rows.sort_by_key(|&(point, _)| (order[&point.section], sections.offset(point)));
         let mut spans = Vec::new();
         for sequence in rows.chunk_by(|a, b| a.0.section == b.0.section) {
             let (section, start) = (sequence[0].0.section, sections.offset(sequence[0].0));
@@ -231,7 +231,7 @@ impl Assembler<'_> {
                 };
                 program.generate_row();
             }
-            let size = sections.offset(sections.end_of(section));
+            let size = sections[section].size();
             program.end_sequence(size - start);
             spans.push((section, size));
         }

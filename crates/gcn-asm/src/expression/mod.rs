@@ -42,8 +42,8 @@ pub(crate) struct Formulas {
 
 impl Formulas {
     pub fn count(&self) -> usize {
-self.nodes.len()
-}
+        self.nodes.len()
+    }
 
     fn node(&self, id: ExprId) -> Node {
         self.nodes[id.0 as usize]

@@ -3,12 +3,15 @@
 use crate::Result;
 use crate::assembler::Assembler;
 use crate::expression::Stage;
-use crate::sections::{Gap, GapKind, NOP};
+use crate::sections::{Gap, GapKind, MAX_ZEROS, NOP};
 use gcn_isa::{ExprId, Problem, Value};
 use gcn_object::SectionId;
 
 /// Real sources settle in a handful of passes.
 const MAX_PASSES: usize = 100;
+
+/// Where sizes are cut off, to stay clear of overflow until they are refused.
+const MAX_GAP: i64 = MAX_ZEROS as i64 + 1;
 
 /// The distance, in words from the next instruction, that gfx1010 gets wrong.
 const FAULTY_BRANCH_DISTANCE: i64 = 0x3f;
@@ -72,7 +75,7 @@ impl Assembler<'_> {
     fn demand(&mut self, gap: &Gap) -> Option<i64> {
         let mut value = |formula| self.program.value(Value::Deferred(formula), Stage::LaidOut).ok();
         Some(match gap.kind {
-            GapKind::Align(_) => 0,
+            GapKind::Align(_) | GapKind::Subsection => 0,
             // Never shrinking is what makes the passes end.
             GapKind::Leb128 { value: formula, signed } => {
                 leb128(value(formula)?, signed, gap.size as usize).len() as i64
@@ -96,9 +99,10 @@ impl Assembler<'_> {
 
     /// Returns a gap whose size has changed.
     fn resize_gaps(&mut self, id: SectionId, demands: &[i64]) -> Option<Gap> {
-        let (mut total, mut moved) = (0u64, None);
-        for (gap, &demand) in self.program.sections[id].gaps.iter_mut().zip(demands) {
-            let (offset, demand) = (gap.point.bytes.saturating_add(total), demand.max(0) as u64);
+        let section = &mut self.program.sections[id];
+        let (mut offset, mut moved) = (section.opening_size(), None);
+        for (index, bytes) in section.stretches() {
+            let (gap, demand) = (&mut section.gaps[index], demands[index].clamp(0, MAX_GAP) as u64);
             let size = match gap.kind {
                 GapKind::Align(alignment) => alignment.padding(offset),
                 GapKind::Org(_) => demand.saturating_sub(offset),
@@ -107,8 +111,8 @@ impl Assembler<'_> {
             if size != gap.size && moved.is_none() {
                 moved = Some(gap.clone());
             }
-            total = total.saturating_add(size);
-            (gap.size, gap.total) = (size, total);
+            (gap.size, gap.shift) = (size, offset.wrapping_add(size).wrapping_sub(bytes.start));
+            offset = bytes.end.wrapping_add(gap.shift);
         }
         moved
     }
@@ -121,6 +125,13 @@ impl Assembler<'_> {
                 self.report_at(gap.place, problem);
             }
         }
+        if self.program.sections[id].size() > MAX_ZEROS {
+            self.report_at(
+                self.gap(id, 0).place,
+                Problem::new(0..0, format!("a section can have at most {MAX_ZEROS} bytes")),
+            );
+            return None;
+        }
         (!self.reports.stopped).then_some(())
     }
 
@@ -130,7 +141,7 @@ impl Assembler<'_> {
         }
         let offset = self.program.sections.offset(gap.point) as i64;
         let message = match gap.kind {
-            GapKind::Align(_) | GapKind::BranchPad(_) => return Ok(()),
+            GapKind::Align(_) | GapKind::Subsection | GapKind::BranchPad(_) => return Ok(()),
             GapKind::Leb128 { value, .. } => return self.final_value(value).map(drop),
             GapKind::Fill { count, .. } => match self.final_value(count)? {
                 0.. => return Ok(()),
@@ -151,18 +162,17 @@ impl Assembler<'_> {
     }
 
     fn join(&mut self, id: SectionId) -> Vec<u8> {
-        let size = self.program.sections.offset(self.program.sections.end_of(id));
+        let size = self.program.sections[id].size();
         let section = &mut self.program.sections[id];
         let fixed = std::mem::take(&mut section.bytes);
         section.detached += fixed.len() as u64;
         if section.gaps.is_empty() || !section.holds_bytes() {
             return fixed;
         }
-        let (mut joined, mut copied) = (Vec::with_capacity(size as usize), 0);
-        for index in 0..section.gaps.len() {
+        let mut joined = Vec::with_capacity(size as usize);
+        joined.extend_from_slice(&fixed[..section.opening_size() as usize]);
+        for (index, bytes) in section.stretches() {
             let gap = self.gap(id, index);
-            joined.extend_from_slice(&fixed[copied..gap.point.bytes as usize]);
-            copied = gap.point.bytes as usize;
             match gap.kind {
                 GapKind::Leb128 { value, signed }
                     if let Ok(value) = self.program.value(Value::Deferred(value), Stage::LaidOut) =>
@@ -171,8 +181,8 @@ impl Assembler<'_> {
                 }
                 _ => gap.filler.append(&mut joined, gap.size as usize),
             }
+            joined.extend_from_slice(&fixed[bytes.start as usize..bytes.end as usize]);
         }
-        joined.extend_from_slice(&fixed[copied..]);
         joined
     }
 }

@@ -101,7 +101,7 @@ impl<'a> Assembler<'a> {
             }
         }
         (header.entry_size, header.alignment) = (entry_size, alignment);
-        header.contents = Contents::Zeros(sections.offset(sections.end_of(id)));
+        header.contents = Contents::Zeros(sections[id].size());
         if let Some((symbol, place)) = linked_to {
             header.link = self.program.point_of(symbol).map(|point| point.section);
             if header.link.is_none() {

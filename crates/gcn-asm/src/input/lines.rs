@@ -21,7 +21,9 @@ pub(super) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> L
     let length = memchr3(b'\n', b';', b'/', rest).unwrap_or(rest.len());
     match rest.get(length) {
         None | Some(b'\n') => *at += length + 1,
-        Some(b';') if length < 2 || memchr2(b'"', b'\'', &rest[..length]).is_none() => *at = line_end(text, start + length) + 1,
+        Some(b';') if length < 2 || memchr2(b'"', b'\'', &rest[..length]).is_none() => {
+            *at = line_end(text, start + length) + 1
+        }
         _ => return line_with_quotes_or_slashes(text, at, scratch),
     }
     Line::Plain(start..start + rest[..length].trim_ascii_end().len())

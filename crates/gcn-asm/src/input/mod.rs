@@ -253,19 +253,19 @@ impl<'a> Input<'a> {
             self.origin = Origin { position: line.position, verbatim: line.verbatim };
             let first_argument = expansion.arguments.ranges + *iteration as usize;
             let mut inserted = 0;
-for piece in &template.pieces[line.pieces.clone()] {
+            for piece in &template.pieces[line.pieces.clone()] {
                 out.extend_from_slice(&template.text[piece.text.clone()]);
                 match piece.then {
                     Insert::Nothing => {}
-                    
+
                     Insert::Argument(index) => {
                         let range = self.arguments.ranges[first_argument + index].clone();
                         inserted += range.len();
-if inserted > MAX_INSERTED {
-    self.interruption = Some(Interruption::LongLine);
-    return None;
-}
-out.extend_from_slice(&self.arguments.text[range]);
+                        if inserted > MAX_INSERTED {
+                            self.interruption = Some(Interruption::LongLine);
+                            return None;
+                        }
+                        out.extend_from_slice(&self.arguments.text[range]);
                     }
                     Insert::CallNumber => push_decimal(out, expansion.call_number as i64),
                     Insert::Count => push_decimal(out, (expansion.count + *iteration) as i64),

@@ -12,8 +12,9 @@ pub(crate) struct Body {
 }
 
 impl Body {
-pub fn line_count(&self) -> usize { self.lines.len() }
-
+    pub fn line_count(&self) -> usize {
+        self.lines.len()
+    }
 
     pub fn push(&mut self, line: &[u8], origin: Origin) {
         self.text.extend_from_slice(line);

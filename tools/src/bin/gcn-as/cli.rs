@@ -1,6 +1,6 @@
 //! The options.
 
-use clap::{ArgAction, Parser, ValueEnum};
+use clap::{Parser, ValueEnum};
 use gcn_asm::{Limits, Listing, Options, Syntax, parse_triple};
 use gcn_isa::{Target, TargetId};
 use gcn_object::{CodeObjectVersion, OsAbi};
@@ -32,7 +32,7 @@ pub struct Cli {
     pub out_dir: Option<PathBuf>,
     /// Link as well, and write a loadable code object
     #[arg(long)]
-    pub shared: bool,
+    shared: bool,
     /// Print the source with macros expanded, and write no object
     #[arg(short = 'E', long, conflicts_with_all = ["shared", "show_encoding"])]
     expand: bool,
@@ -115,8 +115,8 @@ pub struct Cli {
     arch: Option<String>,
     #[arg(short = 'x', hide = true, value_parser = ["assembler"])]
     language: Option<String>,
-    #[arg(short = 'c', long = "assemble", hide = true, action = ArgAction::Count)]
-    _assemble: u8,
+    #[arg(short = 'c', long = "assemble", hide = true)]
+    assemble_only: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -138,6 +138,11 @@ fn definition(text: &str) -> Result<(String, i64), String> {
 }
 
 impl Cli {
+    /// `-x assembler` marks a command line meant for clang, which links unless it is told not to.
+    pub fn links(&self) -> bool {
+        self.shared || self.language.is_some() && !self.assemble_only && !self.expand
+    }
+
     pub fn options(&self) -> Result<Options, Failure> {
         let features = self.mattr.join(",");
         if let Some(id) = self.mcpu {

@@ -81,7 +81,7 @@ fn jobs<'c>(cli: &'c Cli, options: &Options) -> Result<Vec<Job<'c>>, Failure> {
                 let stem = if input == STANDARD_STREAM { None } else { input.file_name() };
                 let extension = match listing {
                     Some(Listing::Expanded) => "s",
-                    _ if cli.shared => "co",
+                    _ if cli.links() => "co",
                     _ => "o",
                 };
                 Some(folder.clone().unwrap_or_default().join(stem.unwrap_or("a".as_ref())).with_extension(extension))
@@ -117,7 +117,7 @@ fn assemble(job: &Job, cli: &Cli, options: &Options, transcript: &mut Transcript
     };
     let mut product = product.ok_or(Failure::Reported)?;
     let Some(output) = &job.output else { return Ok(()) };
-    if cli.shared {
+    if cli.links() {
         product =
             link(input.name(), &product, options, |message| transcript.stderr.extend(render(&message).into_bytes()))?;
     }
