@@ -10,7 +10,7 @@ fn runaway_sources_end_in_an_error_and_keep_the_old_output() {
         (".macro m\nm\n.endm\nm", "--max-nesting"),
         (".include \"k.s\"", "--max-nesting"),
         (".macro m a\nm \\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\\a\n.endm\nm x", "the arguments put into this line"),
-        (".rept 2000\n.long a, a, a, a, a, a, a, a\n.endr", "--max-expansion"),
+        (".rept 9000\n.long a, a, a, a, a, a, a, a\n.endr", "--max-expansion"),
         (".macro m n\n.if \\n\nm (\\n-1)\nm (\\n-1)\n.endif\n.endm\nm 60", "--max-expansion"),
         (".rept 1<<40\n.endr", "--max-expansion"),
         (".rept 9999\n.rept 9999\n.rept 9999\n.endr\n.endr\n.endr", "--max-expansion"),
@@ -29,7 +29,7 @@ fn runaway_sources_end_in_an_error_and_keep_the_old_output() {
         (&format!(".amdgpu_metadata\n{}\n.end_amdgpu_metadata", "[".repeat(200_000)), "nests more than"),
     ] {
         sandbox.write("k.s", source);
-        let errors = sandbox.fails("gcn-as --mcpu=gfx900 --max-expansion=1000000 k.s");
+        let errors = sandbox.fails("gcn-as --mcpu=gfx900 --max-expansion=5000000 k.s");
         assert_contains(&errors, message);
         assert_eq!(errors.matches("error:").count(), 1, "{errors}");
         assert_eq!(sandbox.read_text("k.o"), "earlier");
