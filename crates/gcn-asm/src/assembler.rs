@@ -16,9 +16,6 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use gcn_isa::{Encoder, Problem};
 
-/// A large source may expand to this many times its size before it draws on the expansion limit.
-const EXPANSION_ALLOWANCE: u64 = 32;
-
 pub(crate) struct Assembler<'a> {
     pub options: &'a Options,
     pub arena: &'a Bump,
@@ -98,10 +95,10 @@ impl<'a> Assembler<'a> {
     }
 
     fn begin(&mut self, source: Source<'a>) -> std::result::Result<(), String> {
-        let file = self.input.files.add(source.name.to_owned(), source.text, self.arena);
+        self.input.budget = self.options.limits.expansion;
+        let file = self.input.add_file(source.name.to_owned(), source.text, self.arena);
         self.input.enter_file(file.map_err(|reason| format!("the source {reason}"))?);
-        self.input.budget =
-            self.options.limits.expansion.saturating_add(source.text.len() as u64 * EXPANSION_ALLOWANCE);
+
         // Compiler output has about one symbol in 300 bytes.
         self.program.symbols.reserve(source.text.len() / 256);
         if let Some(id) = self.options.target {

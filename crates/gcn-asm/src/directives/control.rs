@@ -8,7 +8,7 @@ use crate::report::already_reported;
 use crate::{IncludedFile, Result};
 use gcn_isa::Problem;
 
-/// What evaluating one node of a formula takes of the expansion limit.
+/// What evaluating one node of a formula, or reading one byte of an included file, takes of the expansion limit.
 const VISIT_COST: u64 = 4;
 
 /// What a symbol, a fixup or a like item takes of the expansion limit.
@@ -72,12 +72,15 @@ impl Assembler<'_> {
             Some(&id) => id,
             None => {
                 let file = self.read_included(&key.1, span.clone())?;
-                let added = self.input.files.add(file.name, self.arena.alloc_slice_copy(&file.contents), self.arena);
+                let added = match self.input.files.find(&file.name, &file.contents) {
+                    Some(id) => Ok(id),
+                    None => self.input.add_file(file.name, self.arena.alloc_slice_copy(&file.contents), self.arena),
+                };
                 let id = added.map_err(|reason| self.fatal(Problem::new(span, format!("the file {reason}"))))?;
                 *self.included.entry(key).or_insert(id)
             }
         };
-        self.input.spend(FILE_COST + 4 * self.input.files.text(id).len() as u64);
+        self.input.spend(ITEM_COST + VISIT_COST * self.input.files.text(id).len() as u64);
         self.input.enter_file(id);
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::lines::line_end;
 use crate::Location;
 use crate::cursor::{Cursor, Span};
 use bumpalo::Bump;
+use foldhash::HashMap;
 use std::cell::OnceCell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,11 +31,20 @@ struct File<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Files<'a>(Vec<File<'a>>);
+pub(crate) struct Files<'a> {
+    list: Vec<File<'a>>,
+    /// By name, each with its text as it was read.
+    known: HashMap<String, (&'a [u8], FileId)>,
+}
 
 impl<'a> Files<'a> {
-    /// Fails with the reason why `text` cannot be source.
-    pub fn add(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
+    /// The same file again, perhaps reached from another.
+    pub fn find(&self, name: &str, text: &[u8]) -> Option<FileId> {
+        self.known.get(name).filter(|(known, _)| *known == text).map(|&(_, id)| id)
+    }
+
+    pub(super) fn add(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
+        let (id, as_read) = (FileId(self.list.len() as u32), text);
         let mut text = match text {
             _ if u32::try_from(text.len()).is_err() => return Err("is larger than 4 GiB"),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err("is in UTF-16; save it as UTF-8"),
@@ -45,12 +55,13 @@ impl<'a> Files<'a> {
         if memchr::memchr_iter(b'\r', text).any(is_lone_return) {
             text = arena.alloc_slice_fill_with(text.len(), |at| if is_lone_return(at) { b'\n' } else { text[at] });
         }
-        self.0.push(File { name, text, markers: Vec::new(), newlines: OnceCell::new() });
-        Ok(FileId(self.0.len() as u32 - 1))
+        self.known.insert(name.clone(), (as_read, id));
+        self.list.push(File { name, text, markers: Vec::new(), newlines: OnceCell::new() });
+        Ok(id)
     }
 
     fn file(&self, id: FileId) -> &File<'a> {
-        &self.0[id.0 as usize]
+        &self.list[id.0 as usize]
     }
 
     pub fn name(&self, id: FileId) -> &str {
@@ -69,7 +80,7 @@ impl<'a> Files<'a> {
             b"line" => cursor.word().text,
             word => word,
         };
-        let markers = &mut self.0[position.file.0 as usize].markers;
+        let markers = &mut self.list[position.file.0 as usize].markers;
         if let Some(line) = str::from_utf8(number).ok().and_then(|number| number.parse().ok())
             && let Ok(name) = cursor.string_without_nul()
             && !name.is_empty()

@@ -12,6 +12,7 @@ pub(crate) use template::{Body, Substitution, Template};
 pub(crate) use trail::{Cause, Place, Trails};
 
 use crate::cursor::{Span, is_space};
+use bumpalo::Bump;
 use lines::Line;
 use std::io::Write;
 use std::ops::Range;
@@ -21,6 +22,9 @@ use trail::StepId;
 
 /// What a line or an iteration takes of the expansion limit, beside its text.
 const LINE_COST: u64 = 16;
+
+/// A source file may expand to this many times its size before it draws on the expansion limit.
+const ALLOWANCE: u64 = 32;
 
 /// How much the arguments put into one line may add up to.
 pub(crate) const MAX_INSERTED: usize = 1 << 20;
@@ -105,6 +109,12 @@ pub(crate) struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn depth(&self) -> usize {
         self.frames.len()
+    }
+
+    /// Fails with the reason why `text` cannot be source.
+    pub fn add_file(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
+        self.budget = self.budget.saturating_add(text.len() as u64 * ALLOWANCE);
+        self.files.add(name, text, arena)
     }
 
     pub fn enter_file(&mut self, id: FileId) {
