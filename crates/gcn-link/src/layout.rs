@@ -2,6 +2,7 @@
 
 use crate::dynamic::Table;
 use crate::gather::{Chunk, OutputSection};
+use crate::pins::Pins;
 use crate::program::{InputSection, Place, Program, SymbolRef};
 use crate::provided::Anchor;
 use crate::{Options, Shape, pool, segments};
@@ -43,7 +44,8 @@ impl<'a> Layout<'a> {
     ) -> Result<Layout<'a>, String> {
         let segments = match shape {
             Shape::Relocatable => Vec::new(),
-            _ => segments::arrange(&mut sections, options, shape)?,
+            Shape::Segmented => segments::arrange(&mut sections, options, shape, Pins::default())?,
+            Shape::Dynamic => segments::arrange(&mut sections, options, shape, Pins::of(program))?,
         };
         let mut placements: Vec<_> = program.files.iter().map(|file| vec![None; file.kept.len()]).collect();
         let mut by_name = HashMap::default();

@@ -15,6 +15,7 @@ mod liveness;
 mod loader;
 mod map;
 mod options;
+mod pins;
 mod pool;
 mod program;
 mod provided;

@@ -2,6 +2,7 @@
 
 use crate::dynamic::Table;
 use crate::gather::OutputSection;
+use crate::pins::Pins;
 use crate::{Options, OutputKind, Shape};
 use gcn_object::{Contents, Section, SectionFlags, SectionKind, Segment, SegmentFlags, SegmentKind};
 use std::ops::Range;
@@ -77,7 +78,12 @@ struct Planned {
 }
 
 /// Sorts the sections, gives the loaded ones an address and an offset, and returns the program headers.
-pub fn arrange(sections: &mut [OutputSection], options: &Options, shape: Shape) -> Result<Vec<Segment>, String> {
+pub fn arrange(
+    sections: &mut [OutputSection],
+    options: &Options,
+    shape: Shape,
+    mut pins: Pins,
+) -> Result<Vec<Segment>, String> {
     let rank = |section: &Section| rank(section, options, shape);
     sections.sort_by_cached_key(|section| (rank(&section.header), section.header.kind == SectionKind::NOBITS));
     let loaded_count = sections.partition_point(|section| section.header.is_loaded());
@@ -109,10 +115,12 @@ pub fn arrange(sections: &mut [OutputSection], options: &Options, shape: Shape) 
             let in_page = if is_separate { 0 } else { cursor.address % page };
             let first_alignment = if shape == Shape::Segmented { alignment } else { members[0].header.alignment };
             cursor.address = (cursor.address.next_multiple_of(page) + in_page).next_multiple_of(first_alignment);
+            cursor.address = pins.address(&members[0].header, cursor.address);
             cursor.offset += cursor.address.wrapping_sub(cursor.offset) % alignment;
             start = cursor;
         }
         for section in &mut *members {
+            cursor.address = pins.address(&section.header, cursor.address);
             cursor.place(section, start, options)?;
         }
         if cursor.address > start.address {
@@ -197,7 +205,7 @@ impl Cursor {
     /// Puts the section here, in a segment that began at `start`, and moves past it.
     fn place(&mut self, section: &mut OutputSection, start: Cursor, options: &Options) -> Result<(), String> {
         let header = &mut section.header;
-        self.address = self.address.next_multiple_of(header.alignment);
+
         if header.kind != SectionKind::NOBITS {
             self.offset = start.offset + (self.address - start.address);
         }

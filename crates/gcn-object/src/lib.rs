@@ -21,7 +21,7 @@ pub use compression::DEFAULT_UNPACK_LIMIT;
 pub use error::Error;
 pub use gcn_symbols::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
 pub use header::{CodeObjectVersion, FileKind, Header, OsAbi};
-pub use model::{Group, Object, Segment, SegmentFlags, SegmentKind};
+pub use model::{Group, Object, Segment, SegmentFlags, SegmentKind, legacy_target};
 pub use note::{Note, notes};
 pub use relocation::{Relocation, RelocationFormat, RelocationKind};
 pub use section::{Contents, Section, SectionFlags, SectionKind};

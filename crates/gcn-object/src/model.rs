@@ -140,7 +140,7 @@ impl<'a> Object<'a> {
 }
 
 /// The loader's reading of an ISA note: some steppings are aliases, and on GFX9 an odd one means xnack.
-fn legacy_target(noted: IsaVersion) -> Option<TargetId> {
+pub fn legacy_target(noted: IsaVersion) -> Option<TargetId> {
     let (stepping, xnack) = match (noted.major, noted.minor, noted.stepping) {
         (8, 0, 0) => (2, false),
         (8, 0, 4) => (3, false),

@@ -158,3 +158,15 @@ fn the_map_shows_where_inputs_and_symbols_went() {
     );
     assert_contains(&sandbox.read_text("k.map"), &format!("{helper:x}        0     1                 helper\n"));
 }
+
+#[test]
+fn a_recorded_layout_keeps_distances_until_a_section_outgrows_them() {
+    let layout = ".section .gcn.layout,\"e\"\n.quad 0x40\n.asciz \".rodata\"\n.quad 0x3000\n.asciz \".text\"";
+    let distance = |size: u32| {
+        let bytes = link(&assembled(&[&format!("code: .long 0\n.rodata\ndata: .zero {size}\n{layout}")]), "a.o");
+        let object = Object::parse(&bytes).unwrap();
+        address(&object, "code") - address(&object, "data")
+    };
+    assert_eq!(distance(16), 0x3000 - 0x40);
+    assert!(distance(0x4000) >= 0x4000);
+}
