@@ -99,6 +99,7 @@ impl<'a> Assembler<'a> {
         let file = self.input.add_file(source.name.to_owned(), source.text, self.arena);
         self.input.enter_file(file.map_err(|reason| format!("the source {reason}"))?);
 
+        self.program.symbols.source = source.text;
         // Compiler output has about one symbol in 300 bytes.
         self.program.symbols.reserve(source.text.len() / 256);
         if let Some(id) = self.options.target {

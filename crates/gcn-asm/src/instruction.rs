@@ -22,7 +22,11 @@ struct Operands<'p, 'a> {
 impl Expressions for Operands<'_, '_> {
     fn parse(&mut self, text: &[u8], start: usize, extent: Extent) -> Result<(Value, usize)> {
         let mut line = Cursor { text, at: start };
-        let value = self.program.expression_within(&mut line, extent)?;
+        let known_symbols = self.program.symbols.ids().len();
+        let value = self.program.expression_within(&mut line, extent);
+        // The encoder may only be trying a form. A name that it keeps is listed by its definition or relocation.
+        self.program.symbols.unlist_from(known_symbols);
+        let value = value?;
         let Value::Deferred(id) = value else { return Ok((value, line.at)) };
         match self.program.value(value, self.stage) {
             Ok(constant) => return Ok((Value::Known(constant), line.at)),

@@ -84,6 +84,8 @@ struct NumericLabel {
 
 pub(crate) struct Symbols<'a> {
     arena: &'a Bump,
+    /// Names that are written out in the main file need no copy.
+    pub source: &'a [u8],
     /// In order of first mention, which is LLVM's order and so decides the linked file's.
     entries: Vec<Entry<'a>>,
     by_name: HashMap<&'a [u8], EntryId>,
@@ -92,7 +94,7 @@ pub(crate) struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     pub fn new(arena: &'a Bump) -> Symbols<'a> {
-        Symbols { arena, entries: Vec::new(), by_name: HashMap::default(), numeric: HashMap::default() }
+        Symbols { arena, source: &[], entries: Vec::new(), by_name: HashMap::default(), numeric: HashMap::default() }
     }
 
     pub fn reserve(&mut self, count: usize) {
@@ -110,9 +112,16 @@ impl<'a> Symbols<'a> {
         self.find(name).unwrap_or_else(|| self.add_named(name))
     }
 
+    /// `name`, for as long as the assembly lasts.
+    pub fn keep(&self, name: &[u8]) -> &'a [u8] {
+        let offset = name.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        let in_source = self.source.get(offset..).and_then(|rest| rest.get(..name.len()));
+        in_source.unwrap_or_else(|| self.arena.alloc_slice_copy(name))
+    }
+
     #[inline(never)]
     fn add_named(&mut self, name: &[u8]) -> EntryId {
-        let name = self.arena.alloc_slice_copy(name);
+        let name = self.keep(name);
         self.add(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() })
     }
 
@@ -123,6 +132,12 @@ impl<'a> Symbols<'a> {
         }
         self.entries.push(entry);
         id
+    }
+
+    /// Leaves the entries after the first `count` out of the symbol table, until something else puts them in.
+    #[inline]
+    pub fn unlist_from(&mut self, count: usize) {
+        self.entries[count..].iter_mut().for_each(|entry| entry.listed = false);
     }
 
     /// A label without a name.

@@ -8,8 +8,8 @@ use crate::input::Place;
 use crate::report::from_hsa;
 use gcn_hsa::metadata::{self, MetadataError};
 use gcn_hsa::{IsaNote, Note};
-use gcn_isa::{IsaVersion, Problem, Processor, Setting, TargetId};
-use gcn_object::{CodeObjectVersion, OsAbi, SectionFlags};
+use gcn_isa::{IsaVersion, Problem};
+use gcn_object::{CodeObjectVersion, OsAbi, SectionFlags, legacy_target};
 
 /// The text of a metadata block, and where each of its lines starts there and in the source.
 struct Yaml {
@@ -150,15 +150,3 @@ impl Assembler<'_> {
 }
 
 type Assemble = fn(&[u8]) -> std::result::Result<Note, Vec<MetadataError>>;
-
-/// The target that a legacy ISA version stands for. On early GFX9, an odd stepping is the even one with xnack.
-fn legacy_target(version: IsaVersion) -> Option<TargetId> {
-    let (stepping, xnack) = match (version.major, version.minor, version.stepping) {
-        (8, 0, 0) => (2, None),
-        (8, 0, 4) => (3, None),
-        (9, 0, stepping @ 0..=7) => (stepping & !1, Some(if stepping & 1 == 1 { Setting::On } else { Setting::Off })),
-        (.., stepping) => (stepping, None),
-    };
-    let id = TargetId::new(Processor::from_version(IsaVersion { stepping, ..version })?);
-    Some(TargetId { xnack: xnack.unwrap_or(id.xnack), ..id })
-}

@@ -157,7 +157,7 @@ impl Assembler<'_> {
     }
 
     pub(super) fn set_size(&mut self, line: &mut Cursor) -> Result {
-        let name = &*self.arena.alloc_slice_copy(&line.name("a symbol")?.unescaped());
+        let name = self.program.symbols.keep(&line.name("a symbol")?.unescaped());
         line.expect(b',')?;
         let start = line.start();
         let size = self.program.expression(line)?;
