@@ -40,7 +40,7 @@ fn a_target_conflict_names_the_two_files_that_disagree() {
 fn a_reference_that_nobody_can_fill_in_is_refused() {
     let hidden = |definition| format!(".globl x\n.hidden x\n{definition}");
     for (user, definition, reason) in [
-        ("s_branch x", ".fill 0x20000\nx:", "a branch reaches"),
+        ("s_branch far\n.section .text.far,\"ax\"\n.fill 0x20000\nfar:", "x:", "a branch reaches"),
         (".data\n.long x", "x = 0x100000000", "does not fit in 32 bits"),
         ("s_mov_b32 s0, x@rel32@lo", "x = 4", "it is absolute"),
         (".rodata\n.quad x", "x:", "the section is read-only"),

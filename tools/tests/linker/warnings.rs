@@ -33,7 +33,7 @@ fn symbols_must_be_ones_that_the_loader_can_use() {
     link(&assembled(&[".data\n.globl x\n.type x,@object\nx: .quad x"]), "a.o");
     assert_warns(&[".data\n.globl x\nx: .quad x"], "a.o", "`x` has no type");
     assert_warns(&[".data\n.weak x\n.quad x"], "a.o", "`x` is weak and undefined");
-    assert_warns(&[".amdgpu_lds x, 4, 4"], "a.o", "`x` is a global variable with no section");
+    assert_warns(&[".globl x\n.amdgpu_lds x, 4, 4"], "a.o", "`x` is a global variable with no section");
 }
 
 #[test]
