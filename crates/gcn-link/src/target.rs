@@ -19,7 +19,8 @@ pub fn merge(program: &Program) -> Result<(Header, Option<CodeObjectVersion>), S
             return Err(conflict(first, "OS ABI", header.os_abi.triple().into(), other.os_abi.triple().into()));
         }
         if (file.object.version(), other.abi_version) != (version, header.abi_version) {
-            return Err(conflict(first, "code object versions", version_name(first), version_name(file)));
+            let conflict = conflict(first, "code object versions", version_name(first), version_name(file));
+            return Err(format!("{conflict}\n  `gcn-as --code-object-version=N` chooses the version"));
         }
         let target_conflict = |earlier: &File| conflict(earlier, "targets", target_name(earlier), target_name(file));
         let feature_bits = if header.has_any_setting() && header.target().is_some() { 0xf00 } else { 0 };

@@ -14,33 +14,31 @@ fn clang_links_through_gcn_ld() {
     sandbox.assert_same_object("ours.co", "theirs.co");
 }
 
-/// GCC runs `as` and `ld` from a folder given with `-B`.
+/// The host compiler passes no tool paths to the step that assembles and links for the GPU. So that step is run
+/// again from its saved arguments, with `-B` naming a folder in which `as` and `ld` are the tools under test.
 #[test]
 #[cfg(unix)]
 #[ignore = "needs gcc-12-offload-amdgcn and LLVM"]
 fn gcc_offloads_through_gcn_as_and_gcn_ld() {
-    let offload = |assembler: &str, linker: &str| {
-        let sandbox = Sandbox::new();
-        for (name, program) in [("as", assembler), ("ld", linker)] {
-            use std::os::unix::fs::PermissionsExt;
-            sandbox.write(&format!("tools/{name}"), format!("#!/bin/sh\necho {name} >> ran\nexec {program} \"$@\"\n"));
-            std::fs::set_permissions(sandbox.path(&format!("tools/{name}")), PermissionsExt::from_mode(0o755)).unwrap();
+    let sandbox = Sandbox::new();
+    let options = "-O2 -fopenmp -foffload=amdgcn-amdhsa '-foffload-options=-march=gfx900 -lm' -save-temps";
+    sandbox.ok(&format!("gcc-12 {options} '{}' -lm", testdata("linker/offload.c")));
+    let ours = ["gcn-as", "gcn-ld"].map(|tool| tool_folder().join(tool));
+    let theirs = ["/usr/bin/llvm-mc-22", "/usr/bin/lld-22"].map(std::path::PathBuf::from);
+    for (folder, tools) in [("ours", ours), ("theirs", theirs)] {
+        std::fs::create_dir(sandbox.path(folder)).unwrap();
+        for (name, tool) in ["as", "ld"].into_iter().zip(tools) {
+            std::os::unix::fs::symlink(tool, sandbox.path(folder).join(name)).unwrap();
         }
-        let options = format!("-march=gfx900 -lm -B{}/", sandbox.path("tools").display());
-        let source = testdata("linker/offload.c");
-        sandbox.ok(&format!(
-            "gcc-12 -O2 -fopenmp -foffload=amdgcn-amdhsa '-foffload-options={options}' -save-temps '{source}' -lm"
-        ));
-        assert_eq!(sandbox.read_text("ran"), "as\nld\n");
-        sandbox
-    };
-    let ours = |tool| format!("'{}'", tool_folder().join(tool).display());
-    let sandbox = offload(&ours("gcn-as"), &ours("gcn-ld"));
-    // GCC's libraries are code object v4, which was llvm-mc's default when they were built.
-    let reference = offload("llvm-mc-22 --amdhsa-code-object-version=4", "ld.lld-22");
-    let output = "a.xamdgcn-amdhsa.mkoffload.hsaco";
-    assert_contains(&sandbox.ok(&format!("llvm-nm-22 {output}")), " printf\n");
-    sandbox.assert_same_object(output, &reference.path(output).display().to_string());
+        // GCC 12 does not say that its libraries are version 4, which was the default when they were built.
+        let options = format!("-B{folder}/ -Wa,--amdhsa-code-object-version=4 @a.xamdgcn-amdhsa.ld_args -v");
+        let step = sandbox.run(&format!("x86_64-linux-gnu-accel-amdgcn-amdhsa-gcc-12 {options}")).expect_status(0);
+        assert_contains(&step.stderr, &format!("{folder}/as -triple"));
+        sandbox.write(&format!("{folder}.co"), sandbox.read("a.xamdgcn-amdhsa.mkoffload.hsaco"));
+    }
+    assert_contains(&sandbox.ok("llvm-readelf-22 -p .comment ours.co"), "gcn-ld");
+    assert_contains(&sandbox.ok("llvm-nm-22 --dynamic ours.co"), " printf\n");
+    sandbox.assert_same_object("ours.co", "theirs.co");
 }
 
 #[test]
