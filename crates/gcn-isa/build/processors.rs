@@ -1,6 +1,7 @@
 //! Reads features.txt and processors.txt.
 
 use crate::text::{self, Fault, Line, camel_case};
+use indexmap::IndexSet;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -8,23 +9,30 @@ use std::fmt::Write;
 pub const GENERATIONS: [&str; 8] = ["6", "7", "8", "9", "10", "11", "12", "12.5"];
 
 #[derive(Clone, Default)]
-pub struct Processor {
-    pub name: String,
+struct Processor {
+    name: String,
+    set: InstructionSet,
+    keys: BTreeMap<String, String>,
+}
+
+/// Processors that agree in these have the same instructions.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct InstructionSet {
     pub generation: usize,
     /// One bit for each line of features.txt.
     pub features: u128,
-    keys: BTreeMap<String, String>,
 }
 
 pub struct Processors {
     /// Name and documentation.
-    pub features: Vec<(String, String)>,
-    pub all: Vec<Processor>,
+    features: Vec<(String, String)>,
+    all: Vec<Processor>,
+    pub sets: IndexSet<InstructionSet>,
 }
 
 impl Processors {
     pub fn read() -> Result<Self, Fault> {
-        let mut table = Processors { features: Vec::new(), all: Vec::new() };
+        let mut table = Processors { features: Vec::new(), all: Vec::new(), sets: IndexSet::new() };
         for line in text::read("features.txt")? {
             let (name, doc) = line.text.split_once(' ').ok_or_else(|| line.fault("a feature needs a description"))?;
             if table.features.len() == u128::BITS as usize {
@@ -37,7 +45,26 @@ impl Processors {
             table.all.push(processor);
         }
         table.all.retain(|processor| processor.keys.contains_key("number"));
+        table.sets = table.all.iter().map(|processor| processor.set).collect();
+        if table.sets.len() > u64::BITS as usize {
+            return Err("table/processors.txt: more distinct instruction sets than `Sets` has bits".to_owned());
+        }
         Ok(table)
+    }
+
+    /// One bit for each instruction set that passes the test.
+    pub fn sets_where(&self, test: impl Fn(InstructionSet) -> bool) -> u64 {
+        self.sets.iter().enumerate().filter(|(_, set)| test(**set)).fold(0, |bits, (index, _)| bits | 1 << index)
+    }
+
+    pub fn sets_of(&self, generation: usize) -> u64 {
+        self.sets_where(|set| set.generation == generation)
+    }
+
+    /// The name of a processor that has one of these instruction sets.
+    pub fn first_of(&self, sets: u64) -> &str {
+        let set = self.sets[sets.trailing_zeros() as usize];
+        self.all.iter().find(|processor| processor.set == set).map_or("", |processor| &processor.name)
     }
 
     pub fn feature(&self, line: &Line, name: &str) -> Result<u128, Fault> {
@@ -50,9 +77,9 @@ impl Processors {
         let mut processor = Processor::default();
         for word in &words[1..] {
             if let Some(name) = word.strip_prefix('+') {
-                processor.features |= self.feature(line, name)?;
+                processor.set.features |= self.feature(line, name)?;
             } else if let Some(name) = word.strip_prefix('-') {
-                processor.features &= !self.feature(line, name)?;
+                processor.set.features &= !self.feature(line, name)?;
             } else {
                 match word.split_once('=') {
                     Some(("like", name)) => {
@@ -60,7 +87,7 @@ impl Processors {
                         processor = earlier.ok_or_else(|| line.fault(format!("no earlier line is `{name}`")))?.clone();
                         processor.keys.retain(|key, _| ["vgprs", "granule", "waves", "lds"].contains(&key.as_str()));
                     }
-                    Some(("generation", name)) => processor.generation = generation(line, name)?,
+                    Some(("generation", name)) => processor.set.generation = generation(line, name)?,
                     Some((key @ ("number" | "generic" | "vgprs" | "granule" | "waves" | "lds"), value)) => {
                         processor.keys.insert(key.to_owned(), line.number(value)?.to_string());
                     }
@@ -92,15 +119,16 @@ impl Processors {
             let [major, minor, stepping] = processor.version();
             writeln!(
                 out,
-                "Facts {{ name: {:?}, old_names: {:?}, number: {}, generic_version: {}, features: {:#x}, \
+                "Facts {{ name: {:?}, old_names: {:?}, number: {}, generic_version: {}, features: {:#x}, set: {}, \
                  version: IsaVersion {{ major: {major}, minor: {minor}, stepping: {stepping} }}, \
                  generation: Generation::Gfx{}, vgprs: {}, vgpr_granule: {}, waves: {}, lds_kib: {} }},",
                 processor.name,
                 processor.keys.get("names").map_or("", String::as_str),
                 key("number"),
                 key("generic"),
-                processor.features,
-                GENERATIONS[processor.generation].replace('.', "_"),
+                processor.set.features,
+                self.sets.get_index_of(&processor.set).unwrap_or_default(),
+                GENERATIONS[processor.set.generation].replace('.', "_"),
                 key("vgprs"),
                 key("granule"),
                 key("waves"),

@@ -38,16 +38,20 @@ impl Line {
 /// The lines of `table/FILE` that are left after comments are removed.
 pub fn read(file: &str) -> Result<Vec<Line>, Fault> {
     let text = std::fs::read_to_string(format!("table/{file}")).map_err(|e| format!("table/{file}: {e}"))?;
-    Ok(split(file, &text))
+    let lines =
+        text.lines().enumerate().map(|(index, line)| (index + 1, line.split('#').next().unwrap_or("").trim_end()));
+    let kept = lines.filter(|(_, line)| !line.is_empty());
+    Ok(kept.map(|(number, line)| Line { file: file.to_owned(), number, text: line.to_owned() }).collect())
 }
 
-pub fn split(file: &str, text: &str) -> Vec<Line> {
-    text.lines()
-        .enumerate()
-        .map(|(index, line)| (index + 1, line.split('#').next().unwrap_or("").trim_end()))
-        .filter(|(_, line)| !line.is_empty())
-        .map(|(number, line)| Line { file: file.to_owned(), number, text: line.to_owned() })
-        .collect()
+/// The lines of all files in `table/FOLDER`.
+pub fn read_folder(folder: &str) -> Result<Vec<Line>, Fault> {
+    let entries = std::fs::read_dir(format!("table/{folder}")).map_err(|e| format!("table/{folder}: {e}"))?;
+    let mut files: Vec<_> =
+        entries.flatten().map(|entry| format!("{folder}/{}", entry.file_name().display())).collect();
+    files.retain(|file| file.ends_with(".txt"));
+    files.sort();
+    Ok(files.iter().map(|file| read(file)).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 /// `sgpr-init-bug` or `sgpr_init_bug` as `SgprInitBug`.

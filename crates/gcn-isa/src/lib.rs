@@ -1,11 +1,36 @@
 //! Internal to `gcn-toolchain`. AMD GPU processors, and their instructions as text and as bytes.
+//!
+//! The files in `table/` describe every instruction. The build compiles them to the types of `schema`, and the
+//! rest of the crate interprets those: `encoder` and `matcher` one way, `decoder` and `printer` the other, both
+//! through the kinds of operand in `operand`.
 
-mod interface;
+mod cursor;
+mod decoder;
+mod describe;
+mod encoder;
+mod explain;
+mod expression;
+mod hash;
+mod instruction;
+mod matcher;
+mod operand;
+mod operation;
+mod printer;
+mod problem;
 mod processor;
+mod rules;
+mod schema;
 mod suggest;
+mod table;
 mod target;
 
-pub use interface::*;
+pub use decoder::{Decoder, Undecodable};
+pub use encoder::{Dialect, Encoded, Encoder, Fixup, FixupKind, RegisterUse};
+pub use explain::{explain, list_targets};
+pub use expression::{ExprId, Expressions, Extent, NoExpressions, Value};
+pub use instruction::{Flow, Instruction, Literal, Operand, OperandValue, RegisterFile, Registers};
+pub use problem::{Problem, ProblemDetails};
 pub use processor::{Feature, Generation, IsaVersion, Processor, WaveSize};
+pub use schema::{Access, Unit};
 pub use suggest::closest;
 pub use target::{Setting, Target, TargetError, TargetId};

@@ -10,6 +10,7 @@ struct Facts {
     number: u8,
     generic_version: u8,
     features: u128,
+    set: u8,
     version: IsaVersion,
     generation: Generation,
     vgprs: u16,
@@ -104,6 +105,11 @@ impl Processor {
 
     pub fn generation(self) -> Generation {
         self.facts().generation
+    }
+
+    /// Its place among the distinct instruction sets of the table.
+    pub(crate) fn instruction_set(self) -> u8 {
+        self.facts().set
     }
 
     pub fn has(self, feature: Feature) -> bool {

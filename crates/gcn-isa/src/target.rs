@@ -1,6 +1,6 @@
 //! Target IDs such as `gfx90a:xnack-`, and the options that change how instructions read.
 
-use crate::{Feature, Processor, WaveSize};
+use crate::{Feature, Generation, Processor, WaveSize};
 use std::fmt;
 use std::str::FromStr;
 
@@ -112,7 +112,8 @@ pub struct Target {
 impl Target {
     pub fn new(id: TargetId) -> Target {
         let wave_size = id.processor.default_wave_size();
-        Target { id, wave_size, real_true16: false, cu_mode: false, tg_split: false }
+        let real_true16 = id.processor.generation() == Generation::Gfx11;
+        Target { id, wave_size, real_true16, cu_mode: false, tg_split: false }
     }
 
     pub fn processor(&self) -> Processor {

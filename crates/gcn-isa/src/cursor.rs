@@ -1,0 +1,199 @@
+//! A position in an instruction's text, and the tokens that every kind of operand needs.
+
+use crate::problem::{Mismatch, Parse};
+use std::ops::Range;
+
+const IN_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 128 {
+        table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'.' | b'$' | b'@' | b'?');
+        byte += 1;
+    }
+    table
+};
+
+#[inline]
+pub fn is_in_word(byte: u8) -> bool {
+    IN_WORD[usize::from(byte)]
+}
+
+/// Always rests on a token or at the end, never on a blank.
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    pub line: &'a [u8],
+    pub at: usize,
+    /// Where the last token ended.
+    end: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(line: &'a [u8]) -> Cursor<'a> {
+        let mut cursor = Cursor { line, at: 0, end: 0 };
+        cursor.advance(0);
+        cursor
+    }
+
+    /// The byte `offset` further on, or 0 past the end.
+    #[inline]
+    pub fn ahead(&self, offset: usize) -> u8 {
+        self.line.get(self.at + offset).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.ahead(0)
+    }
+
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.at >= self.line.len()
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.line.get(self.at..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn advance(&mut self, length: usize) {
+        self.at += length;
+        self.end = self.at;
+        while matches!(self.peek(), b' ' | b'\t' | b'\r') {
+            self.at += 1;
+        }
+    }
+
+    #[inline]
+    pub fn after(mut self, length: usize) -> Cursor<'a> {
+        self.advance(length);
+        self
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Parse<()> {
+        if self.eat(byte) { Ok(()) } else { Err(self.missing(byte)) }
+    }
+
+    #[cold]
+    fn missing(&self, byte: u8) -> Mismatch {
+        Mismatch::formatted(self.token(), format!("expected `{}`", char::from(byte)))
+    }
+
+    /// The name or number that starts here, which may be empty.
+    #[inline]
+    pub fn word(&self) -> &'a [u8] {
+        let rest = self.rest();
+        &rest[..rest.iter().position(|&byte| !is_in_word(byte)).unwrap_or(rest.len())]
+    }
+
+    #[inline]
+    pub fn take_word(&mut self) -> &'a [u8] {
+        let word = self.word();
+        self.advance(word.len());
+        word
+    }
+
+    #[inline]
+    pub fn is_at_word(&self, word: &str) -> bool {
+        self.rest().starts_with(word.as_bytes()) && !is_in_word(self.ahead(word.len()))
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.is_at_word(word);
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    /// Takes `word` and then `punctuation`, or nothing.
+    #[inline]
+    pub fn eat_pair(&mut self, word: &str, punctuation: u8) -> bool {
+        let found = self.is_at_word(word) && self.after(word.len()).peek() == punctuation;
+        if found {
+            *self = self.after(word.len()).after(1);
+        }
+        found
+    }
+
+    /// From `start` to the end of the last token taken.
+    #[inline]
+    pub fn since(&self, start: usize) -> Range<usize> {
+        start..self.end.max(start)
+    }
+
+    pub fn token(&self) -> Range<usize> {
+        self.at..(self.at + self.word().len().max(1)).min(self.line.len())
+    }
+
+    /// The whole operand that starts here, as far as brackets and blanks show.
+    #[cold]
+    pub fn operand(&self) -> Range<usize> {
+        let mut depth = 0;
+        let length = self.rest().iter().position(|byte| {
+            depth += i32::from(b"[(".contains(byte)) - i32::from(b"])".contains(byte));
+            depth <= 0 && b", \t".contains(byte)
+        });
+        self.at..length.map_or(self.line.len(), |length| self.at + length.max(1))
+    }
+
+    /// A decimal or hexadecimal integer that no operator follows. Anything else is left for the expression language.
+    #[inline]
+    pub fn plain_integer(&mut self, bar_ends_it: bool) -> Option<i64> {
+        let sign = usize::from(self.peek() == b'-');
+        let (radix, first, most_digits) = match (self.ahead(sign), self.ahead(sign + 1)) {
+            (b'0', b'x') => (16, sign + 2, 16),
+            (b'0', _) => (10, sign, 1),
+            _ => (10, sign, 18),
+        };
+        let (mut value, mut length) = (0u64, first);
+        while let Some(digit) = char::from(self.ahead(length)).to_digit(radix) {
+            value = value.wrapping_mul(radix.into()).wrapping_add(digit.into());
+            length += 1;
+        }
+        if length == first || length - first > most_digits || is_in_word(self.ahead(length)) {
+            return None;
+        }
+        let after = self.after(length);
+        let next = after.peek();
+        if !(matches!(next, 0 | b',' | b']' | b')' | b':' | b'}') || is_in_word(next) || next == b'|' && bar_ends_it) {
+            return None;
+        }
+        *self = after;
+        Some(if sign == 1 { value.wrapping_neg() } else { value } as i64)
+    }
+
+    /// A float such as `-1.5`, `2e3` or `0x1.8p1`.
+    pub fn float(&mut self) -> Option<f64> {
+        let mut cursor = *self;
+        let negative = cursor.eat(b'-');
+        if !(cursor.peek().is_ascii_digit() || cursor.peek() == b'.' && cursor.ahead(1).is_ascii_digit()) {
+            return None;
+        }
+        let word = cursor.word();
+        let is_hex = matches!(word, [b'0', b'x' | b'X', ..]);
+        let exponent = if is_hex { b'p' } else { b'e' };
+        if !word.iter().any(|byte| *byte == b'.' || byte.eq_ignore_ascii_case(&exponent)) {
+            return None;
+        }
+        let mut length = word.len();
+        if word[length - 1].eq_ignore_ascii_case(&exponent) && matches!(cursor.ahead(length), b'+' | b'-') {
+            length += 1 + cursor.rest()[length + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        }
+        let text = str::from_utf8(&cursor.rest()[..length]).ok()?;
+        let value = if is_hex { hexf_parse::parse_hexf64(text, false).ok()? } else { text.parse().ok()? };
+        *self = cursor.after(length);
+        Some(if negative { -value } else { value })
+    }
+}

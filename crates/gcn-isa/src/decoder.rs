@@ -1,0 +1,74 @@
+//! Bytes to an instruction.
+
+use crate::operand::source::Source;
+use crate::operation::{Operation, TRAILER_SIZE};
+use crate::schema::{Class, Kind, Type};
+use crate::table::Form;
+use crate::{Instruction, Target, operand};
+
+/// Turns bytes into instructions.
+#[derive(Clone, Copy, Debug)]
+pub struct Decoder {
+    target: Target,
+}
+
+/// Bytes that are no instruction: a multiple of 4, or all that is left of the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Undecodable {
+    pub size: usize,
+}
+
+impl Decoder {
+    pub fn new(target: Target) -> Decoder {
+        Decoder { target }
+    }
+
+    /// The instruction at the start of `code`.
+    pub fn decode(&self, code: &[u8]) -> Result<Instruction, Undecodable> {
+        let one_word = Undecodable { size: code.len().min(4) };
+        let bits = u128::from_le_bytes(code.first_chunk().copied().unwrap_or_else(|| padded(code)));
+        let (form, second) = Form::decode(self.target.processor(), bits).ok_or(one_word)?;
+        let shape = form.shape();
+        let size = usize::from(shape.words) * 4;
+        let rest = code.get(size..).ok_or(one_word)?;
+        let bits = bits & u128::MAX >> (128 - 8 * size);
+        let mut operation = Operation { target: self.target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 };
+        let mut trailer_size = trailer_size(&operation).ok_or(Undecodable { size })?;
+        if let Some(second) = second {
+            let second = Operation { shape: second.shape(), ..operation };
+            trailer_size = trailer_size.max(self::trailer_size(&second).ok_or(Undecodable { size })?);
+        }
+        if trailer_size != 0 {
+            operation.trailer = padded(rest.get(..trailer_size.into()).ok_or(one_word)?);
+            operation.trailer_size = trailer_size;
+        }
+        Ok(Instruction { operation, form, second })
+    }
+}
+
+fn padded<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
+    let mut padded = [0; SIZE];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    padded
+}
+
+/// How many bytes follow the shape's own words, unless an operand has a number that means nothing.
+#[inline]
+fn trailer_size(operation: &Operation) -> Option<u8> {
+    operation.shape.operands().try_fold(0, |size, slot| {
+        let needed = match &slot.kind {
+            Kind::Register(register) if !register.class.meets(Class(!Class::VECTOR.0)) && slot.field.width() < 9 => 0,
+            Kind::Register(register) => match operation.source(slot, register) {
+                Source::Reserved => return None,
+                Source::Literal(size) => size,
+                _ => 0,
+            },
+            Kind::Constant(Type::F64) => 8,
+            Kind::Constant(_) | Kind::RegisterValue | Kind::WideOffset => 4,
+            Kind::ImageAddress(..) => operand::image::trailer_size(operation),
+            _ => 0,
+        };
+        // A literal has one size, whichever operands use it.
+        (size == 0 || needed == 0 || size == needed).then_some(size.max(needed))
+    })
+}

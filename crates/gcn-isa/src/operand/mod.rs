@@ -1,0 +1,153 @@
+//! The kinds of operand and modifier. Each file reads and prints its kinds; this one only says which.
+
+mod buffer_format;
+mod choice;
+pub mod constant;
+pub mod control;
+pub mod export;
+mod float;
+pub mod image;
+mod lanes;
+mod list;
+mod message;
+pub mod number;
+pub mod register;
+pub mod source;
+mod swizzle;
+
+use crate::matcher::Matcher;
+use crate::printer::Printer;
+use crate::problem::Parse;
+use crate::schema::{Kind, Slot};
+pub use choice::check_bypass;
+pub use register::is_at_register;
+
+/// What one part of the text leaves for a later part, or for the last checks.
+#[derive(Default)]
+pub struct Notes {
+    /// Whether `th` was spelled as a bypass, if its value is the one that bypasses at system scope.
+    bypass: Option<bool>,
+    /// The bits of a buffer format that are given.
+    format_bits: u8,
+    /// How many registers each element of an image address named, if they were written as a list.
+    address_list: Option<[u8; image::MOST_ADDRESSES]>,
+}
+
+#[inline]
+pub fn parse(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
+    match slot.kind {
+        Kind::Register(ref register) => source::parse(matcher, slot, register),
+        Kind::Keyword => choice::parse_keyword(matcher, slot),
+        Kind::Constant(_) | Kind::RegisterValue | Kind::WideOffset => constant::parse_literal(matcher, slot),
+        Kind::Number(range, _) => number::parse_operand(matcher, slot, range),
+        Kind::Branch => number::parse_branch(matcher, slot),
+        Kind::HardwareRegister => message::parse_hardware_register(matcher, slot),
+        Kind::Message => message::parse(matcher, slot),
+        Kind::Counters(set) => control::parse_counters(matcher, slot, set),
+        Kind::Delay => control::parse_delay(matcher, slot),
+        Kind::GprIndex => control::parse_index_mode(matcher, slot),
+        Kind::Version => control::parse_version(matcher, slot),
+        Kind::Attribute => export::parse_attribute(matcher, slot),
+        Kind::Symbol(set) => choice::parse_symbol(matcher, slot, set),
+        Kind::ExportSource(index) => export::parse_source(matcher, slot, index),
+        Kind::ImageAddress(..) => image::parse_address(matcher, slot),
+        _ => Err(matcher.expected(slot, matcher.cursor.at)),
+    }
+}
+
+#[inline]
+pub fn print(printer: &mut Printer, slot: &Slot) {
+    let value = printer.operation.get(slot);
+    match slot.kind {
+        Kind::Register(ref register) => source::print(printer, slot, register),
+        Kind::Constant(_) | Kind::RegisterValue | Kind::WideOffset => constant::print_literal(printer, slot),
+        Kind::Number(_, radix) => number::print(printer, slot, radix),
+        Kind::Branch => number::print_branch(printer, value),
+        Kind::HardwareRegister => message::print_hardware_register(printer, value),
+        Kind::Message => message::print(printer, value),
+        Kind::Counters(set) => control::print_counters(printer, set, value),
+        Kind::Delay => control::print_delay(printer, value),
+        Kind::GprIndex => control::print_index_mode(printer, value),
+        Kind::Version => control::print_version(printer, value),
+        Kind::Attribute => export::print_attribute(printer, value),
+        Kind::Symbol(set) => choice::print_symbol(printer, set, value),
+        Kind::ExportSource(index) => export::print_source(printer, slot, index),
+        Kind::ImageAddress(..) => image::print_address(printer, slot),
+        _ => printer.bytes(slot.name.bytes()),
+    }
+}
+
+/// Whether `word` starts this modifier. `has_value` says that a colon follows it.
+#[inline]
+pub fn answers_to(slot: &Slot, word: &[u8], has_value: bool) -> bool {
+    match slot.kind {
+        Kind::Flag => word == slot.name.bytes() || word.strip_prefix(b"no") == Some(slot.name.bytes()),
+        Kind::Implied => word == slot.name.bytes(),
+        Kind::LanePattern | Kind::WideLanePattern => lanes::is_pattern(word),
+        _ if !has_value => false,
+        Kind::OutputScale => word == b"mul" || word == b"div",
+        Kind::BufferFormat => word == b"format" || word == b"dfmt" || word == b"nfmt",
+        _ => word == slot.name.bytes(),
+    }
+}
+
+/// A modifier that has no default.
+#[inline]
+pub fn is_required(kind: Kind) -> bool {
+    matches!(kind, Kind::Required(..) | Kind::Dimension | Kind::LanePattern | Kind::WideLanePattern | Kind::LaneList)
+}
+
+/// The cursor is on a word that the slot answers to.
+pub fn parse_modifier(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
+    let start = matcher.cursor.at;
+    let word = matcher.cursor.take_word();
+    if !matches!(slot.kind, Kind::Flag | Kind::Implied | Kind::LanePattern | Kind::WideLanePattern) {
+        matcher.cursor.expect(b':')?;
+    }
+    let value = match slot.kind {
+        Kind::Value(range, _) | Kind::Always(range, _) | Kind::Required(range, _) => {
+            number::parse(matcher, slot, range)?
+        }
+        Kind::Choice(set) | Kind::AlwaysChoice(set) => matcher.symbol(set)?,
+        Kind::NumberedChoice(set) => choice::parse_numbered(matcher, set)?,
+        Kind::Dimension => choice::parse_dimension(matcher)?,
+        Kind::TemporalHint(set) => choice::parse_hint(matcher, slot, set)?,
+        Kind::List | Kind::HalfList | Kind::ShortList(_) | Kind::AlwaysList(_) | Kind::LateList(_) => {
+            return list::parse(matcher, slot, start);
+        }
+        Kind::OutputScale => number::parse_output_scale(matcher, word, start)?,
+        Kind::LanePattern | Kind::WideLanePattern => lanes::parse_pattern(matcher, slot, word, start)?,
+        Kind::LaneList => lanes::parse_lane_list(matcher, 8)?,
+        Kind::BoundControl => lanes::parse_bound_control(matcher)?,
+        Kind::Swizzle => swizzle::parse(matcher)?,
+        Kind::BufferFormat => buffer_format::parse(matcher, slot, word, start)?,
+        _ => u64::from(word == slot.name.bytes()),
+    };
+    matcher.set(slot.field, value);
+    Ok(())
+}
+
+pub fn print_modifier(printer: &mut Printer, slot: &Slot) {
+    let value = printer.operation.get(slot);
+    match slot.kind {
+        Kind::Flag | Kind::Implied => return printer.bytes(slot.name.bytes()),
+        Kind::OutputScale => return number::print_output_scale(printer, value),
+        Kind::LanePattern | Kind::WideLanePattern => return lanes::print_pattern(printer, slot, value),
+        _ => printer.key(slot),
+    }
+    match slot.kind {
+        Kind::Value(_, radix) | Kind::Always(_, radix) | Kind::Required(_, radix) => {
+            number::print(printer, slot, radix)
+        }
+        Kind::Choice(set) | Kind::AlwaysChoice(set) | Kind::NumberedChoice(set) => {
+            choice::print_symbol(printer, set, value)
+        }
+        Kind::Dimension => choice::print_dimension(printer, value),
+        Kind::TemporalHint(set) => choice::print_hint(printer, set, value),
+        Kind::LaneList => lanes::print_lane_list(printer, 8, value),
+        Kind::BoundControl => printer.decimal(value),
+        Kind::Swizzle => swizzle::print(printer, value),
+        Kind::BufferFormat => buffer_format::print(printer, value),
+        _ => list::print(printer, slot, value),
+    }
+}

@@ -1,0 +1,298 @@
+//! The names of registers: `v5`, `s[4:7]`, `[v1, v2]`, `v3.h`, `vcc`.
+
+use crate::cursor::{Cursor, is_in_word};
+use crate::matcher::Matcher;
+use crate::printer::Printer;
+use crate::problem::{Mismatch, Parse, Reason};
+use crate::schema::Class;
+use crate::table::SymbolSet;
+use crate::{Feature, Generation, Processor};
+
+pub const VCC: u16 = 106;
+pub const EXEC: u16 = 126;
+pub const SCC: u16 = 253;
+const LDS_DIRECT: u16 = 254;
+const TRAP_TEMPORARIES_END: u16 = 124;
+const VECTOR_COUNT: u16 = 256;
+
+/// The sets of named registers, each with how many words its members have; 0 for any number.
+const NAMED: [(SymbolSet, u8); 3] =
+    [(SymbolSet::ScalarPair, 2), (SymbolSet::ScalarRegister, 1), (SymbolSet::ScalarSource, 0)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Half {
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    /// One element.
+    pub class: Class,
+    /// The operand number of a scalar, or the index of a vector register.
+    pub number: u16,
+    /// 0 for those that stand for any number of words, such as `null`.
+    pub count: u8,
+    pub half: Option<Half>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum File {
+    Vgpr,
+    Agpr,
+    Sgpr,
+    TrapTemporary,
+}
+
+fn first_trap_temporary(processor: Processor) -> u16 {
+    if processor.generation() >= Generation::Gfx9 { 108 } else { 112 }
+}
+
+impl Register {
+    pub fn vector(class: Class, number: u16, count: u8) -> Register {
+        Register { class, number, count, half: None }
+    }
+
+    fn named(number: u16, count: u8) -> Register {
+        let class = match (number, count) {
+            (VCC | 107, _) => Class::VCC,
+            (EXEC | 127, _) => Class::EXEC,
+            (124 | 125, 0) => Class::NULL,
+            (124 | 125, _) => Class::M0,
+            (LDS_DIRECT, _) => Class::LDS_DIRECT,
+            (_, 0) => Class::STATE,
+            _ => Class::SGPR,
+        };
+        Register { class, number, count, half: None }
+    }
+
+    /// The register with this operand number. Its count is `words` if it has a name at that size.
+    #[inline]
+    pub fn scalar(processor: Processor, number: u16, words: u8) -> Option<Register> {
+        if u32::from(number) < processor.sgpr_count()
+            || (first_trap_temporary(processor)..TRAP_TEMPORARIES_END).contains(&number)
+        {
+            return Some(Register { class: Class::SGPR, number, count: words, half: None });
+        }
+        let mut sets = NAMED.iter().skip(usize::from(words != 2));
+        sets.find(|(set, _)| set.name(processor, number.into()).is_some())
+            .map(|&(_, count)| Register::named(number, count))
+    }
+
+    /// Why the hardware cannot address this range, if it cannot.
+    #[inline]
+    pub fn fault(self, processor: Processor, may_be_unaligned: bool) -> Option<&'static str> {
+        if self.count < 2 {
+            return None;
+        }
+        let end = self.number + u16::from(self.count);
+        if self.class.meets(Class::VECTOR) {
+            let must_align = processor.has(Feature::AlignedVgprs) && !may_be_unaligned;
+            return match () {
+                _ if end > VECTOR_COUNT && processor.generation() < Generation::Gfx12_5 => {
+                    Some("the last vector register is number 255")
+                }
+                _ if must_align && self.number % 2 != 0 => {
+                    Some("on this processor, a range of vector registers starts at an even number")
+                }
+                _ => None,
+            };
+        }
+        let sgprs = processor.sgpr_count() as u16;
+        let limit = if self.number < sgprs {
+            sgprs
+        } else if self.count == 2 {
+            u16::MAX
+        } else {
+            TRAP_TEMPORARIES_END
+        };
+        match self.count {
+            _ if end > limit => Some("this range runs past the last register"),
+            2 if self.number % 2 != 0 => Some("a pair of scalar registers starts at an even number"),
+            3.. if self.number % 4 != 0 => Some("a range of three or more scalar registers starts at a multiple of 4"),
+            _ => None,
+        }
+    }
+}
+
+/// The file and the length of its prefix, if a numbered register or a range starts here.
+#[inline]
+fn numbered_file(cursor: &Cursor) -> Option<(File, usize)> {
+    let (file, length) = match cursor.rest() {
+        [b'v', ..] => (File::Vgpr, 1),
+        [b's', ..] => (File::Sgpr, 1),
+        [b'a', b'c', b'c', ..] => (File::Agpr, 3),
+        [b'a', ..] => (File::Agpr, 1),
+        [b't', b't', b'm', b'p', ..] => (File::TrapTemporary, 4),
+        _ => return None,
+    };
+    let next = cursor.ahead(length);
+    (next.is_ascii_digit() || !is_in_word(next) && cursor.after(length).peek() == b'[').then_some((file, length))
+}
+
+/// `5` or `5.h`, `offset` bytes on: the index, the half and the length of the whole word.
+#[inline]
+fn single_index(cursor: &Cursor, offset: usize) -> Option<(u32, Option<Half>, usize)> {
+    let (mut index, mut length) = (0u32, offset);
+    while cursor.ahead(length).is_ascii_digit() {
+        index = index.saturating_mul(10).saturating_add(u32::from(cursor.ahead(length) - b'0'));
+        length += 1;
+    }
+    let half = half_suffix(cursor, length);
+    length += 2 * usize::from(half.is_some());
+    (!is_in_word(cursor.ahead(length))).then_some((index, half, length))
+}
+
+#[inline]
+fn half_suffix(cursor: &Cursor, offset: usize) -> Option<Half> {
+    match (cursor.ahead(offset), cursor.ahead(offset + 1)) {
+        (b'.', b'l') => Some(Half::Low),
+        (b'.', b'h') => Some(Half::High),
+        _ => None,
+    }
+}
+
+pub fn is_at_register(cursor: Cursor) -> bool {
+    match numbered_file(&cursor) {
+        Some((_, length)) => !cursor.ahead(length).is_ascii_digit() || single_index(&cursor, length).is_some(),
+        None => NAMED.iter().any(|(set, _)| set.is_on_any_processor(cursor.word())),
+    }
+}
+
+/// The register that stands here, if one does.
+#[inline]
+pub fn parse(matcher: &mut Matcher) -> Parse<Option<Register>> {
+    match numbered_file(&matcher.cursor) {
+        Some((file, length)) => parse_numbered(matcher, file, length),
+        None if matcher.cursor.peek() == b'[' => parse_list(matcher).map(Some),
+        None if matcher.cursor.peek().is_ascii_lowercase() => parse_named(matcher),
+        None => Ok(None),
+    }
+}
+
+#[inline]
+fn parse_numbered(matcher: &mut Matcher, file: File, prefix: usize) -> Parse<Option<Register>> {
+    let start = matcher.cursor.at;
+    let (first, last, half) = if matcher.cursor.ahead(prefix).is_ascii_digit() {
+        let Some((index, half, length)) = single_index(&matcher.cursor, prefix) else { return Ok(None) };
+        matcher.cursor.advance(length);
+        (index.into(), index.into(), half)
+    } else {
+        matcher.cursor = matcher.cursor.after(prefix).after(1);
+        let first = matcher.integer()?;
+        let last = if matcher.cursor.eat(b':') { matcher.integer()? } else { first };
+        let half = half_suffix(&matcher.cursor, 1).filter(|_| matcher.cursor.peek() == b']');
+        matcher.cursor.expect(b']')?;
+        if half.is_some() {
+            matcher.cursor.advance(2);
+        }
+        (first, last, half)
+    };
+    let processor = matcher.operation.processor();
+    let (class, base, size) = match file {
+        File::Vgpr => (Class::VGPR, 0, VECTOR_COUNT),
+        File::Agpr => (Class::AGPR, 0, if processor.has(Feature::Mai) { VECTOR_COUNT } else { 0 }),
+        File::Sgpr => (Class::SGPR, 0, processor.sgpr_count() as u16),
+        File::TrapTemporary => {
+            let base = first_trap_temporary(processor);
+            (Class::SGPR, base, TRAP_TEMPORARIES_END - base)
+        }
+    };
+    // From gfx1250 on, a range may run on into the next 256 VGPRs.
+    let end_limit = if file == File::Vgpr { i64::MAX } else { size.into() };
+    if !(0..size.into()).contains(&first) || !(first..end_limit.min(first + 32)).contains(&last) {
+        return Err(bad_index(matcher, start, prefix, size, first, last));
+    }
+    let used = match file {
+        File::Vgpr => &mut matcher.registers.vgprs,
+        File::Agpr => &mut matcher.registers.agprs,
+        File::Sgpr => &mut matcher.registers.sgprs,
+        File::TrapTemporary => &mut 0,
+    };
+    *used = (*used).max(last as u16 + 1);
+    Ok(Some(Register { class, number: base + first as u16, count: (last - first + 1) as u8, half }))
+}
+
+#[cold]
+fn bad_index(matcher: &Matcher, start: usize, prefix: usize, size: u16, first: i64, last: i64) -> Mismatch {
+    let name = String::from_utf8_lossy(&matcher.cursor.line[start..start + prefix]);
+    let processor = matcher.operation.processor();
+    let exists = |index: i64| (0..size.into()).contains(&index);
+    let message = match [first, last].into_iter().find(|&index| !exists(index)) {
+        _ if size == 0 => format!("{processor} has no accumulation registers"),
+        Some(index) => format!("there is no {name}{index}; {processor} has {name}0 to {name}{}", size - 1),
+        None if last < first => format!("the range {name}[{first}:{last}] runs backwards"),
+        None => format!("the range {name}[{first}:{last}] has more than 32 registers"),
+    };
+    Mismatch::formatted(matcher.cursor.since(start), message)
+}
+
+fn parse_named(matcher: &mut Matcher) -> Parse<Option<Register>> {
+    let word = matcher.cursor.word();
+    for (set, count) in NAMED {
+        if let Some(number) = set.value(matcher.operation.processor(), word) {
+            matcher.cursor.advance(word.len());
+            return Ok(Some(Register::named(number as u16, count)));
+        }
+    }
+    let Some(&(set, _)) = NAMED.iter().find(|(set, _)| set.is_on_any_processor(word)) else { return Ok(None) };
+    let span = matcher.cursor.token();
+    matcher.cursor.advance(word.len());
+    Err(Mismatch { span, reason: Reason::UnknownSymbol(set) })
+}
+
+/// `[s4, s5]` is `s[4:5]`, and `[vcc_lo, vcc_hi]` is `vcc`.
+fn parse_list(matcher: &mut Matcher) -> Parse<Register> {
+    matcher.cursor.advance(1);
+    let mut list = parse_list_element(matcher)?;
+    while matcher.cursor.eat(b',') {
+        let start = matcher.cursor.at;
+        let next = parse_list_element(matcher)?;
+        if next.class != list.class || next.number != list.number + u16::from(list.count) || next.count != 1 {
+            return Err(Mismatch::new(matcher.cursor.since(start), "the registers of a list must follow one another"));
+        }
+        list.count = list.count.saturating_add(1);
+    }
+    matcher.cursor.expect(b']')?;
+    Ok(list)
+}
+
+fn parse_list_element(matcher: &mut Matcher) -> Parse<Register> {
+    let span = matcher.cursor.operand();
+    let register = if matcher.cursor.peek() == b'[' { None } else { parse(matcher)? };
+    let single = register.filter(|register| register.count <= 1 && register.half.is_none());
+    single.ok_or_else(|| Mismatch::new(span, "expected a single 32-bit register"))
+}
+
+#[inline]
+pub fn print(printer: &mut Printer, register: Register) {
+    let processor = printer.operation.processor();
+    let first_temporary = first_trap_temporary(processor);
+    let (prefix, first) = match register.class {
+        Class::VGPR => ("v", register.number),
+        Class::AGPR => ("a", register.number),
+        _ if u32::from(register.number) < processor.sgpr_count() => ("s", register.number),
+        _ if (first_temporary..TRAP_TEMPORARIES_END).contains(&register.number) => {
+            ("ttmp", register.number - first_temporary)
+        }
+        _ => {
+            let set = NAMED.iter().find(|(_, count)| *count == register.count);
+            return printer.text(set.and_then(|(set, _)| set.name(processor, register.number.into())).unwrap_or("?"));
+        }
+    };
+    prefix.bytes().for_each(|byte| printer.byte(byte));
+    if register.count > 1 {
+        printer.byte(b'[');
+        printer.decimal(first.into());
+        printer.byte(b':');
+        printer.decimal(u64::from(first) + u64::from(register.count) - 1);
+        printer.byte(b']');
+    } else {
+        printer.decimal(first.into());
+    }
+    match register.half {
+        Some(Half::Low) => printer.text(".l"),
+        Some(Half::High) => printer.text(".h"),
+        None => {}
+    }
+}

@@ -1,0 +1,281 @@
+//! An operand that is a register or may be one: `v1`, `-|s2|`, `sext(v3)`, `0.5`, `lit(1)`, `off`.
+
+use super::constant::{self, LITERAL, LITERAL64};
+use super::register::{self, Half, Register, VCC};
+use crate::Extent;
+use crate::cursor::Cursor;
+use crate::matcher::Matcher;
+use crate::operation::Operation;
+use crate::printer::Printer;
+use crate::problem::{Mismatch, Parse};
+use crate::schema::{Access, Class, Coding, RegisterSlot, Slot, Traits, Width};
+use crate::table::Name;
+
+const FIRST_VGPR: u16 = 256;
+/// Where the first half of a two-word dual instruction has the lowest bit of its destination.
+const FIRST_DESTINATION_BIT: u32 = 56;
+
+/// What a register field holds.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Register(Register),
+    Inline(u8),
+    /// With its size in bytes.
+    Literal(u8),
+    Off,
+    /// A number that means nothing here.
+    Reserved,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Signs {
+    pub neg: bool,
+    pub abs: bool,
+    pub sext: bool,
+}
+
+impl Operation {
+    #[inline]
+    pub fn is_vector(&self, slot: &Slot, register: &RegisterSlot) -> bool {
+        match register.coding {
+            Coding::Vgpr => !register.scalar.get(self.bits),
+            Coding::OddOrEven => true,
+            Coding::Code => self.get(slot) >= FIRST_VGPR.into(),
+            Coding::Pair | Coding::Quad | Coding::AlwaysVcc => false,
+        }
+    }
+
+    #[inline]
+    pub fn source(&self, slot: &Slot, register: &RegisterSlot) -> Source {
+        let value = self.get(slot) as u16;
+        let words = self.words(register.width);
+        if self.is_vector(slot, register) {
+            return if words == 0 { Source::Off } else { Source::Register(self.vector(slot, register, value, words)) };
+        }
+        let number = match register.coding {
+            Coding::Pair => value * 2,
+            Coding::Quad => value * 4,
+            Coding::AlwaysVcc => VCC,
+            _ => value,
+        };
+        match number as u8 {
+            LITERAL if register.class.meets(Class::LITERAL) => Source::Literal(4),
+            LITERAL64 if register.class.meets(Class::LITERAL64) => Source::Literal(8),
+            code if constant::is_inline(self.processor(), code) => Source::Inline(code),
+            _ => Register::scalar(self.processor(), number, words).map_or(Source::Reserved, Source::Register),
+        }
+    }
+
+    #[inline]
+    fn vector(&self, slot: &Slot, register: &RegisterSlot, value: u16, words: u8) -> Register {
+        let is_agpr = register.acc.get(self.bits) || register.class.0 & Class::VECTOR.0 == Class::AGPR.0;
+        let mut number = value % FIRST_VGPR;
+        if register.coding == Coding::OddOrEven {
+            number = number * 2 + u16::from(self.bits >> FIRST_DESTINATION_BIT & 1 == 0);
+        }
+        let mut half = None;
+        if register.half.exists() {
+            half = Some(if register.half.get(self.bits) { Half::High } else { Half::Low });
+            number %= if has_half_inside(slot, register) { 128 } else { 256 };
+        }
+        Register { class: if is_agpr { Class::AGPR } else { Class::VGPR }, number, count: words, half }
+    }
+
+    /// The registers that the operand `name` stands for, if it is a register.
+    pub fn register(&self, name: Name) -> Option<Register> {
+        let slot = self.shape.operands().find(|slot| slot.name == name)?;
+        let crate::schema::Kind::Register(register) = &slot.kind else { return None };
+        if let Source::Register(register) = self.source(slot, register) { Some(register) } else { None }
+    }
+}
+
+/// The one-word encodings take a 16-bit operand's half from the top bit of its register number.
+fn has_half_inside(slot: &Slot, register: &RegisterSlot) -> bool {
+    slot.field.mask() & register.half.mask() != 0
+}
+
+#[inline]
+pub fn parse(matcher: &mut Matcher, slot: &'static Slot, register: &RegisterSlot) -> Parse<()> {
+    let start = matcher.cursor.at;
+    match register::parse(matcher)? {
+        Some(found) => encode_register(matcher, slot, register, found, start),
+        None => parse_decorated(matcher, slot, register, start),
+    }
+}
+
+fn is_at_negatable(cursor: Cursor) -> bool {
+    matches!(cursor.peek(), b'|' | b'[') || register::is_at_register(cursor) || cursor.is_at_word("abs")
+}
+
+fn parse_decorated(matcher: &mut Matcher, slot: &'static Slot, register: &RegisterSlot, start: usize) -> Parse<()> {
+    if register.class.meets(Class::OFF) && matcher.cursor.eat_word("off") {
+        matcher.written[matcher.index].words = 0;
+        return Ok(());
+    }
+    let cursor = &mut matcher.cursor;
+    if cursor.peek() == b'-' && cursor.after(1).peek() == b'-' {
+        return Err(Mismatch::new(cursor.operand(), "two minus signs are ambiguous; write `neg(-1)` for the modifier"));
+    }
+    let sext = cursor.eat_pair("sext", b'(');
+    let minus = cursor.peek() == b'-' && is_at_negatable(cursor.after(1)) && cursor.eat(b'-');
+    let neg = !minus && cursor.eat_pair("neg", b'(');
+    let abs = cursor.eat_pair("abs", b'(');
+    let bars = !abs && cursor.eat(b'|');
+    let signs = Signs { neg: minus || neg, abs: abs || bars, sext };
+    let mut unset = signs;
+    if let Some(found) = if signs == Signs::default() { None } else { register::parse(matcher)? } {
+        encode_register(matcher, slot, register, found, start)?;
+    } else if register.class.meets(Class::CONSTANT) && matcher.is_at_expression() {
+        let extent = if bars { Extent::Primary } else { Extent::Whole };
+        unset = constant::parse_source(matcher, slot, register, signs, extent)?;
+    } else {
+        return Err(matcher.expected(slot, start));
+    }
+    for (is_open, closer) in [(bars, b'|'), (abs, b')'), (neg, b')'), (sext, b')')] {
+        if is_open {
+            matcher.cursor.expect(closer)?;
+        }
+    }
+    for (is_wanted, bit, lack) in [
+        (unset.neg, register.neg, "this operand cannot be negated"),
+        (unset.abs, register.abs, "this operand cannot take an absolute value"),
+        (unset.sext, register.sext, "this operand cannot take `sext`"),
+    ] {
+        if is_wanted && !bit.exists() {
+            return Err(Mismatch::new(matcher.cursor.since(start), lack));
+        }
+        matcher.operation.bits |= if is_wanted { bit.mask() } else { 0 };
+    }
+    Ok(())
+}
+
+#[inline]
+fn encode_register(
+    matcher: &mut Matcher,
+    slot: &'static Slot,
+    register: &RegisterSlot,
+    found: Register,
+    start: usize,
+) -> Parse<()> {
+    let operation = &matcher.operation;
+    let has_right_size = match register.width {
+        Width::Words(..) => found.count == operation.words(register.width) || found.count == 0,
+        _ => true,
+    };
+    if !register.class.meets(found.class)
+        || !has_right_size
+        || register.coding == Coding::AlwaysVcc && found.number != VCC
+    {
+        return Err(matcher.expected(slot, start));
+    }
+    if let Some(fault) = found.fault(operation.processor(), operation.shape.is(Traits::UNALIGNED)) {
+        return Err(Mismatch::new(matcher.cursor.since(start), fault));
+    }
+    matcher.written[matcher.index].words = found.count;
+    if found.class.meets(Class::VECTOR) {
+        return encode_vector(matcher, slot, register, found, start);
+    }
+    if found.half.is_some() {
+        return Err(Mismatch::new(matcher.cursor.since(start), "only a VGPR has `.l` and `.h`"));
+    }
+    if register.access == Access::Read && !found.class.meets(Class(Class::NULL.0 | Class::LDS_DIRECT.0)) {
+        matcher.scalar_reads.add(found.number, found.count, matcher.index);
+    }
+    let divisor = match register.coding {
+        Coding::Pair => 2,
+        Coding::Quad => 4,
+        _ => 1,
+    };
+    matcher.set(slot.field, (found.number / divisor).into());
+    matcher.operation.bits |= register.scalar.mask();
+    Ok(())
+}
+
+#[inline]
+fn encode_vector(
+    matcher: &mut Matcher,
+    slot: &Slot,
+    register: &RegisterSlot,
+    found: Register,
+    start: usize,
+) -> Parse<()> {
+    let refuse = |matcher: &Matcher, why| Err(Mismatch::new(matcher.cursor.since(start), why));
+    let value = match register.coding {
+        Coding::Code => FIRST_VGPR + found.number,
+        Coding::OddOrEven if (matcher.operation.bits >> FIRST_DESTINATION_BIT) as u16 % 2 == found.number % 2 => {
+            return refuse(matcher, "one destination of a dual instruction must be even and the other odd");
+        }
+        Coding::OddOrEven => found.number / 2,
+        _ => found.number,
+    };
+    matcher.set(slot.field, value.into());
+    if register.half.exists() && found.number >= 128 && has_half_inside(slot, register) {
+        return refuse(matcher, "in this encoding, a 16-bit operand must be in v0 to v127");
+    }
+    if let Some(half) = found.half {
+        let mask = register.half.mask();
+        if mask == 0 {
+            return refuse(matcher, "this operand is a whole register, so it takes no `.l` or `.h`");
+        }
+        // `op_sel` comes later in the text, so a disagreement is found there.
+        _ = matcher.agree(mask, if half == Half::High { mask } else { 0 });
+    }
+    if register.acc.exists()
+        && !matcher.agree(register.acc.mask(), u128::from(found.class == Class::AGPR) << register.acc.0)
+    {
+        return refuse(matcher, "the data operands must be all VGPRs or all AGPRs");
+    }
+    Ok(())
+}
+
+#[inline]
+pub fn print(printer: &mut Printer, slot: &Slot, register: &RegisterSlot) {
+    let operation = &printer.operation;
+    let source = operation.source(slot, register);
+    let bits = operation.bits;
+    let (neg, abs, sext) = (register.neg.get(bits), register.abs.get(bits), register.sext.get(bits));
+    // A minus sign would become a part of a constant.
+    let spelled_neg = neg && !abs && !matches!(source, Source::Register(_));
+    if neg || abs || sext {
+        printer.text(if sext {
+            "sext("
+        } else if spelled_neg {
+            "neg("
+        } else if neg {
+            "-"
+        } else {
+            ""
+        });
+        printer.text(if abs { "|" } else { "" });
+    }
+    match source {
+        Source::Register(found) => print_register(printer, register, found),
+        Source::Inline(code) => {
+            printer.marked(register.class.meets(Class::INLINE), |printer| {
+                constant::print_inline(printer, register.ty, code)
+            });
+        }
+        Source::Literal(_) => constant::print_source_literal(printer, register),
+        Source::Off | Source::Reserved => {
+            printer.text("off");
+            printer.leave_out(slot, printer.operation.get(slot));
+        }
+    }
+    if neg || abs || sext {
+        printer.text(if abs { "|" } else { "" });
+        printer.text(if sext || spelled_neg { ")" } else { "" });
+    }
+    if register.acc.exists() && !printer.operation.is_vector(slot, register) && slot.name != Name::Src2 {
+        printer.leave_out_bits(bits & register.acc.mask());
+    }
+}
+
+#[inline]
+fn print_register(printer: &mut Printer, register: &RegisterSlot, mut found: Register) {
+    let operation = &printer.operation;
+    let is_valid = register.class.meets(found.class)
+        && (found.count == 0 || found.count == operation.words(register.width))
+        && found.fault(operation.processor(), operation.shape.is(Traits::UNALIGNED)).is_none();
+    found.half = found.half.filter(|_| printer.names_halves);
+    printer.marked(is_valid, |printer| register::print(printer, found));
+}

@@ -1,0 +1,155 @@
+//! An instruction to text.
+
+use crate::matcher::MOST_WORDS;
+use crate::operation::Operation;
+use crate::schema::{Kind, Slot, Traits};
+use crate::table::{Form, Name};
+use crate::{Generation, Instruction, operand};
+
+pub struct Printer<'a> {
+    pub operation: Operation,
+    out: &'a mut Vec<u8>,
+    /// Stands in for the branch distance or the literal.
+    pub expression: Option<&'a [u8]>,
+    pub names_halves: bool,
+    /// The bits that the text so far would not give back.
+    stray: u128,
+    pub stray_trailer: [u32; 3],
+}
+
+/// Returns whether the text needed `stray_bits`.
+pub fn print(instruction: &Instruction, out: &mut Vec<u8>, expression: Option<&[u8]>) -> bool {
+    let operation = instruction.operation;
+    let mut printer = Printer { operation, out, expression, names_halves: false, stray: 0, stray_trailer: [0; 3] };
+    let (mut base, mut covered) = (operation.shape.base, operation.shape.covered);
+    printer.half(instruction.form);
+    if let Some(second) = instruction.second {
+        printer.text(" :: ");
+        printer.half(second);
+        base |= second.shape().base;
+        covered |= second.shape().covered;
+    }
+    printer.stray |= (operation.bits ^ base) & !covered;
+    let has_stray_bits = printer.stray != 0 || printer.stray_trailer != [0; 3];
+    if has_stray_bits {
+        printer.stray_bits();
+    }
+    has_stray_bits
+}
+
+impl Printer<'_> {
+    #[inline]
+    fn half(&mut self, form: Form) {
+        let shape = form.shape();
+        self.operation.shape = shape;
+        self.names_halves = self.operation.generation() >= Generation::Gfx11
+            && (self.operation.target.real_true16 || self.operation.needs_half_names());
+        self.text(form.mnemonic().text());
+        if shape.is(Traits::SHOWS_SUFFIX) {
+            self.text(shape.suffix.text());
+        }
+        let mut needs_comma = false;
+        for slot in shape.operands() {
+            if needs_comma {
+                self.byte(b',');
+            }
+            self.byte(b' ');
+            operand::print(self, slot);
+            needs_comma = slot.name != Name::Target;
+        }
+        for slot in shape.modifiers() {
+            if self.operation.get(slot) != slot.default.into() || is_always_listed(slot.kind) {
+                self.byte(b' ');
+                operand::print_modifier(self, slot);
+            }
+        }
+    }
+
+    #[cold]
+    fn stray_bits(&mut self) {
+        let own_words = usize::from(self.operation.shape.words);
+        let words: [u32; MOST_WORDS] = std::array::from_fn(|index| match index.checked_sub(own_words) {
+            None => (self.stray >> (32 * index)) as u32,
+            Some(index) => self.stray_trailer.get(index).copied().unwrap_or_default(),
+        });
+        self.text(" stray_bits:");
+        let count = self.operation.size() / 4;
+        self.list(&words[..count], |printer, &word| printer.hex(word.into()));
+    }
+
+    /// Notes bits of a slot that the text leaves out. `value` is in the field's own terms.
+    pub fn leave_out(&mut self, slot: &Slot, value: u64) {
+        self.stray |= slot.field.place(value);
+    }
+
+    pub fn leave_out_bits(&mut self, bits: u128) {
+        self.stray |= bits;
+    }
+
+    /// Marks a value that the hardware does not define, so that the text cannot assemble to anything else.
+    pub fn marked(&mut self, is_valid: bool, print: impl FnOnce(&mut Self)) {
+        if is_valid {
+            return print(self);
+        }
+        self.text("invalid(");
+        print(self);
+        self.byte(b')');
+    }
+
+    pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        let mut separator = b'[';
+        for item in items {
+            self.byte(std::mem::replace(&mut separator, b','));
+            print(self, item);
+        }
+        self.byte(b']');
+    }
+
+    #[inline]
+    pub fn byte(&mut self, byte: u8) {
+        self.out.push(byte);
+    }
+
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.out.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.bytes(text.as_bytes());
+    }
+
+    /// The slot's name and a colon.
+    pub fn key(&mut self, slot: &Slot) {
+        self.bytes(slot.name.bytes());
+        self.byte(b':');
+    }
+
+    #[inline]
+    pub fn decimal(&mut self, value: u64) {
+        match value {
+            0..10 => self.byte(b'0' + value as u8),
+            10..100 => self.bytes(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
+            _ => self.text(itoa::Buffer::new().format(value)),
+        }
+    }
+
+    pub fn signed(&mut self, value: i64, print: impl FnOnce(&mut Self, u64)) {
+        if value < 0 {
+            self.byte(b'-');
+        }
+        print(self, value.unsigned_abs());
+    }
+
+    pub fn hex(&mut self, value: u64) {
+        self.text("0x");
+        let digits = (64 - (value | 1).leading_zeros()).div_ceil(4);
+        self.out.extend((0..digits).rev().map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
+    }
+}
+
+fn is_always_listed(kind: Kind) -> bool {
+    matches!(kind, Kind::Implied | Kind::Always(..) | Kind::AlwaysChoice(_) | Kind::AlwaysList(_))
+        || operand::is_required(kind)
+}

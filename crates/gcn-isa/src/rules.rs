@@ -1,0 +1,263 @@
+//! The rules that span several operands, checked once the text of a form is read.
+
+use crate::instruction::OperandValue;
+use crate::matcher::Matcher;
+use crate::operand::register::Register;
+use crate::operand::{self, export, image};
+use crate::operation::Operation;
+use crate::problem::{Mismatch, Parse};
+use crate::schema::{Access, Class, ImplicitRegister, Kind, Shape, Slot, Traits, Type, Unit, Width};
+use crate::table::Name;
+use crate::{Feature, Generation, Problem};
+
+/// The distinct scalar registers that the sources name, as (operand number, count).
+#[derive(Default)]
+pub struct ScalarReads {
+    registers: [(u16, u8); 8],
+    count: usize,
+    /// The operand that named the last of them.
+    last_operand: usize,
+}
+
+impl ScalarReads {
+    #[inline]
+    pub fn add(&mut self, number: u16, words: u8, operand: usize) {
+        if !self.registers[..self.count].contains(&(number, words)) && self.count < self.registers.len() {
+            self.registers[self.count] = (number, words);
+            self.count += 1;
+            self.last_operand = operand;
+        }
+    }
+}
+
+impl Matcher<'_> {
+    #[inline]
+    pub fn check(&mut self) -> Parse<()> {
+        let shape = self.operation.shape;
+        if self.operation.bits & shape.select != shape.pattern {
+            return Err(self.wrong_variant());
+        }
+        if shape.is(Traits::REQUIRES_MODIFIER) {
+            self.required_modifiers()?;
+        }
+        match shape.unit {
+            Unit::Salu | Unit::Control | Unit::Ds if !shape.is(Traits::EVEN_DATA) => Ok(()),
+            Unit::Valu | Unit::Interpolation if !shape.is(Traits::SEPARATE_RESULT) => self.constant_bus(),
+            _ => self.rarer_rules(),
+        }
+    }
+
+    fn whole(&self, why: &'static str) -> Mismatch {
+        Mismatch::new(self.cursor.since(0), why)
+    }
+
+    fn rarer_rules(&mut self) -> Parse<()> {
+        let shape = self.operation.shape;
+        if matches!(shape.unit, Unit::Valu | Unit::Matrix) {
+            self.constant_bus()?;
+        }
+        if shape.unit == Unit::Image {
+            image_modifiers(&self.operation).map_err(|why| self.whole(why))?;
+        }
+        if matches!(shape.unit, Unit::Buffer | Unit::Image | Unit::Matrix) {
+            self.sizes_by_modifiers()?;
+        }
+        if shape.unit == Unit::Export && self.operation.is_set(Name::Compr) {
+            export::compress(self).map_err(|why| self.whole(why))?;
+        }
+        operand::check_bypass(self).and_then(|()| register_placement(&self.operation)).map_err(|why| self.whole(why))
+    }
+
+    /// A modifier that chooses between forms disagrees with the operands.
+    #[cold]
+    fn wrong_variant(&self) -> Mismatch {
+        let shape = self.operation.shape;
+        let wrong = (self.operation.bits ^ shape.pattern) & shape.select;
+        let Some(slot) = shape.modifiers().find(|slot| slot.field.mask() & wrong != 0) else {
+            return self.whole("these operands do not fit together");
+        };
+        let name = if slot.name == Name::Th { "th:TH_ATOMIC_RETURN" } else { slot.name.text() };
+        let verb = if shape.pattern & wrong & slot.field.mask() != 0 { "needs" } else { "cannot take" };
+        Mismatch::formatted(self.cursor.since(0), format!("with these operands, the instruction {verb} `{name}`"))
+    }
+
+    fn required_modifiers(&self) -> Parse<()> {
+        let mut modifiers = self.operation.shape.modifiers().enumerate();
+        match modifiers.find(|(index, slot)| operand::is_required(slot.kind) && !self.was_given(*index)) {
+            Some((_, Slot { name: Name::DppCtrl, .. })) => {
+                Err(self.whole("DPP needs a pattern, such as `quad_perm:[0,1,2,3]`"))
+            }
+            Some((_, slot)) => {
+                Err(Mismatch::formatted(self.cursor.since(0), format!("`{}` is missing", slot.name.text())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The scalar registers and the literal of a vector instruction all come over one narrow bus.
+    #[inline]
+    fn constant_bus(&mut self) -> Parse<()> {
+        let operation = &self.operation;
+        let has_literal = operation.trailer_size != 0;
+        if self.scalar_reads.count == 0 && !has_literal && !operation.shape.is(Traits::PARTNER) {
+            return Ok(());
+        }
+        let last_operand = self.scalar_reads.last_operand;
+        for slot in operation.shape.implicit() {
+            if let Kind::Implicit(
+                register @ (ImplicitRegister::Vcc | ImplicitRegister::M0),
+                Access::Read | Access::ReadWrite,
+            ) = slot.kind
+            {
+                let registers = operation.implicit(register);
+                self.scalar_reads.add(registers.first, registers.count, last_operand);
+            }
+        }
+        let limit =
+            if operation.generation() >= Generation::Gfx10 && !operation.shape.is(Traits::ONE_SCALAR) { 2 } else { 1 };
+        if self.scalar_reads.count + usize::from(has_literal) <= limit {
+            return Ok(());
+        }
+        // The lane number of v_writelane does not use the bus when it is in M0.
+        if operation.shape.is(Traits::LANE_IN_M0)
+            && operation.register(Name::Src1).is_some_and(|lane| lane.class == Class::M0)
+        {
+            return Ok(());
+        }
+        let span = if operation.shape.is(Traits::SECOND) { self.cursor.since(0) } else { self.span_of(last_operand) };
+        let limit = ["one scalar register or literal", "two scalar registers or literals"][limit - 1];
+        let problem = Problem::new(span, format!("this instruction can read only {limit} (the constant bus limit)"));
+        Err(problem.with_hint("VCC and M0 count where they are read; move one value into a VGPR first").into())
+    }
+
+    fn sizes_by_modifiers(&self) -> Parse<()> {
+        for (index, slot) in self.operation.shape.operands().enumerate() {
+            match slot.kind {
+                Kind::Register(register) if !matches!(register.width, Width::Words(..)) => {
+                    let (needed, written) = (self.operation.words(register.width), self.written[index].words);
+                    if needed != written {
+                        return Err(Mismatch::formatted(self.span_of(index), wrong_size(register.width, needed)));
+                    }
+                }
+                Kind::ImageAddress(..) => {
+                    image::check_address(self, slot).map_err(|why| Mismatch::formatted(self.span_of(index), why))?
+                }
+                _ => {}
+            }
+        }
+        let operation = &self.operation;
+        if operation.is_set(Name::Addr64) && (operation.is_set(Name::Offen) || operation.is_set(Name::Idxen)) {
+            return Err(self.whole("`addr64` cannot be combined with `offen` or `idxen`"));
+        }
+        Ok(())
+    }
+}
+
+fn wrong_size(width: Width, needed: u8) -> String {
+    let modifiers = match width {
+        Width::BufferAddress => "`offen`, `idxen` and `addr64`",
+        Width::WithStatus(_) | Width::Words(..) => "`tfe`",
+        Width::ImageData => "`dmask`, `d16` and `tfe`",
+        Width::Gathered => "`d16` and `tfe`",
+        Width::MatrixA | Width::MatrixB => "the matrix's format",
+    };
+    let needed = match needed {
+        0 => "`off`".to_owned(),
+        1 => "one register".to_owned(),
+        _ => format!("{needed} registers"),
+    };
+    format!("expected {needed}, going by the instruction and {modifiers}")
+}
+
+fn image_modifiers(operation: &Operation) -> Result<(), &'static str> {
+    let (shape, dmask) = (operation.shape, operation.value(Name::Dmask));
+    if shape.is(Traits::GATHER) && !dmask.is_power_of_two() {
+        Err("this instruction reads one channel, so `dmask` must have one bit set")
+    } else if shape.is(Traits::IMAGE_ATOMIC) && !matches!(dmask, 1 | 3 | 15) {
+        Err("an image atomic needs `dmask:0x1`, `dmask:0x3` or `dmask:0xf`")
+    } else if shape.is(Traits::MULTISAMPLE) && operation.value(Name::Dim) < 6 {
+        Err("this instruction needs a multisampled dimension")
+    } else {
+        Ok(())
+    }
+}
+
+fn overlap(first: Register, second: Register) -> bool {
+    matches!((first.value(), second.value()), (OperandValue::Registers(a), OperandValue::Registers(b)) if a.overlaps(b))
+}
+
+fn register_placement(operation: &Operation) -> Result<(), &'static str> {
+    let shape = operation.shape;
+    let with_result = |name| operation.register(Name::Vdst).zip(operation.register(name));
+    let overlaps_result = |name| with_result(name).is_some_and(|(result, source)| overlap(result, source));
+    if shape.is(Traits::SEPARATE_RESULT) && [Name::Src0, Name::Src1, Name::Src2].into_iter().any(overlaps_result) {
+        return Err("the destination must not overlap a source");
+    }
+    if shape.is(Traits::WHOLE_ACCUMULATOR)
+        && with_result(Name::Src2)
+            .is_some_and(|(result, sum)| result.count > 4 && result != sum && overlap(result, sum))
+    {
+        return Err("the third source must be the destination itself, or lie apart from it");
+    }
+    if shape.is(Traits::EVEN_DATA)
+        && operation.processor().has(Feature::AlignedVgprs)
+        && operation.value(Name::Data0) % 2 != 0
+    {
+        return Err("on this processor, the data register must have an even number");
+    }
+    Ok(())
+}
+
+/// The two halves read their sources through the same register banks.
+pub fn dual_registers(matcher: &Matcher, first_shape: &'static Shape) -> Parse<()> {
+    let second = matcher.operation;
+    let halves = [Operation { shape: first_shape, ..second }, second];
+    let fault = |why| Err(matcher.whole(why));
+    if second.target.wave_size != crate::WaveSize::Wave32 {
+        return fault("dual instructions run only in wave32");
+    }
+    let is_wide = second.shape.words == 3;
+    let [first_result, second_result] = halves.map(|half| half.register(Name::Vdst));
+    if first_result.zip(second_result).is_some_and(|(first, second)| overlap(first, second)) {
+        return fault("the two destinations must not overlap");
+    }
+    // On GFX12, the second of two moves reads through the third source's port.
+    let is_move = |half: &Operation| half.shape.operands == 2;
+    if second.generation() >= Generation::Gfx12 && !is_wide && halves.iter().all(is_move) {
+        return Ok(());
+    }
+    let ports = [
+        (Name::Src0, 4, "the first sources are in the same VGPR bank: their numbers must differ modulo 4"),
+        (Name::Src1, 4, "the second sources are in the same VGPR bank: their numbers must differ modulo 4"),
+        (Name::Src2, if is_wide { 4 } else { 2 }, "the third sources are in the same VGPR bank"),
+    ];
+    for (name, banks, why) in ports {
+        let [Some(first), Some(other)] = halves.map(|half| dual_source(&half, name)) else { continue };
+        let is_one_read =
+            first.number == other.number && second.generation() >= Generation::Gfx12 && first.count == other.count;
+        let banks_of = |register: Register| {
+            (0..register.count).fold(0, |all, word| all | 1 << ((register.number + u16::from(word)) % banks))
+        };
+        if banks_of(first) & banks_of(other) != 0 && !is_one_read {
+            return fault(why);
+        }
+    }
+    Ok(())
+}
+
+/// A destination that is added to is read as the third source.
+fn dual_source(half: &Operation, name: Name) -> Option<Register> {
+    let accumulates =
+        |slot: &Slot| matches!(slot.kind, Kind::Register(register) if register.access == Access::ReadWrite);
+    let name = if name == Name::Src2 && half.shape.operands().any(accumulates) { Name::Vdst } else { name };
+    half.register(name).filter(|register| register.class == Class::VGPR)
+}
+
+/// LLVM 22 accepts this, but the hardware puts an inline constant in the half that the instruction does not read.
+pub fn inline_bf16_warning(operation: &Operation, ty: Type) -> Option<(&'static str, &'static str)> {
+    let reads_low_half = operation.shape.suffix == crate::schema::Suffix::E32;
+    (ty == Type::Bf16 && reads_low_half && operation.generation() == Generation::Gfx12_5).then_some((
+        "an inline float reaches this instruction as an f32, and it reads the low half, which is 0",
+        "use the `_e64` form with `op_sel:[1,0]`, or write `lit(...)`",
+    ))
+}

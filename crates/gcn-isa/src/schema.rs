@@ -1,0 +1,387 @@
+//! The types that the instruction table is compiled to.
+
+use crate::table::{Name, SymbolSet};
+
+/// Up to three runs of bits as (lowest bit, width), the least significant run first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field(pub [u8; 6]);
+
+impl Field {
+    pub fn width(self) -> u32 {
+        u32::from(self.0[1] + self.0[3] + self.0[5])
+    }
+
+    pub fn max(self) -> u64 {
+        (1 << self.width()) - 1
+    }
+
+    #[inline]
+    pub fn get(self, bits: u128) -> u64 {
+        let [low, width, low2, width2, low3, width3] = self.0;
+        let run = |low: u8, width: u8| (bits >> (low & 127)) as u64 & ((1 << width) - 1);
+        match width2 {
+            0 => run(low, width),
+            _ => run(low, width) | run(low2, width2) << width | run(low3, width3) << (width + width2),
+        }
+    }
+
+    /// The bits that hold `value`, which is cut to the field's width.
+    #[inline]
+    pub fn place(self, value: u64) -> u128 {
+        let [low, width, low2, width2, low3, width3] = self.0;
+        let run = |value: u64, low: u8, width: u8| u128::from(value & ((1 << width) - 1)) << (low & 127);
+        match width2 {
+            0 => run(value, low, width),
+            _ => {
+                run(value, low, width)
+                    | run(value >> width, low2, width2)
+                    | run(value >> (width + width2), low3, width3)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn mask(self) -> u128 {
+        self.place(u64::MAX)
+    }
+}
+
+/// The position of one bit, or [`NO`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bit(pub u8);
+
+pub const NO: Bit = Bit(u8::MAX);
+
+impl Bit {
+    pub fn exists(self) -> bool {
+        self != NO
+    }
+
+    #[inline]
+    pub fn mask(self) -> u128 {
+        1u128.checked_shl(self.0.into()).unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn get(self, bits: u128) -> bool {
+        self.exists() && bits >> (self.0 & 127) & 1 != 0
+    }
+}
+
+/// The things that an operand may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Class(pub u16);
+
+impl Class {
+    /// With the trap temporaries and the other registers that are addressed like them.
+    pub const SGPR: Class = Class(1);
+    pub const VCC: Class = Class(1 << 1);
+    pub const M0: Class = Class(1 << 2);
+    pub const EXEC: Class = Class(1 << 3);
+    pub const NULL: Class = Class(1 << 4);
+    /// Read-only values such as `src_scc` and `src_shared_base`.
+    pub const STATE: Class = Class(1 << 5);
+    pub const LDS_DIRECT: Class = Class(1 << 6);
+    pub const INLINE: Class = Class(1 << 7);
+    pub const LITERAL: Class = Class(1 << 8);
+    pub const LITERAL64: Class = Class(1 << 9);
+    pub const VGPR: Class = Class(1 << 10);
+    pub const AGPR: Class = Class(1 << 11);
+    pub const OFF: Class = Class(1 << 12);
+    pub const VECTOR: Class = Class(Class::VGPR.0 | Class::AGPR.0);
+    pub const CONSTANT: Class = Class(Class::INLINE.0 | Class::LITERAL.0);
+
+    #[inline]
+    pub fn meets(self, other: Class) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// How a constant is converted for an operand. Integers wider than 64 bits, and 16-bit pairs, are `B32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    B16,
+    F16,
+    Bf16,
+    B32,
+    F32,
+    /// An inline constant fills the low half.
+    F16x2,
+    Bf16x2,
+    /// An inline constant fills both halves.
+    F16Pair,
+    B64,
+    F64,
+}
+
+/// How many registers an operand has. All but `Words` depend on the instruction's modifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// In wave32 and in wave64.
+    Words(u8, u8),
+    /// One more with `tfe`.
+    WithStatus(u8),
+    BufferAddress,
+    ImageData,
+    Gathered,
+    MatrixA,
+    MatrixB,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+/// What the number in a register field means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coding {
+    /// An operand number: scalars and constants below 256, VGPRs from there on.
+    Code,
+    Vgpr,
+    Pair,
+    Quad,
+    AlwaysVcc,
+    /// A VGPR without its lowest bit, which is the opposite of the other half's destination.
+    OddOrEven,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RegisterSlot {
+    pub class: Class,
+    pub ty: Type,
+    pub width: Width,
+    pub access: Access,
+    pub coding: Coding,
+    pub neg: Bit,
+    pub abs: Bit,
+    pub sext: Bit,
+    /// Set when a `Coding::Vgpr` field holds a scalar operand number instead.
+    pub scalar: Bit,
+    /// Set for the high half of a register.
+    pub half: Bit,
+    /// Set for an AGPR.
+    pub acc: Bit,
+}
+
+/// The values that a number field takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Range {
+    Unsigned,
+    Signed,
+    Either,
+}
+
+/// How a listing writes a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Radix {
+    Decimal,
+    Hex,
+    /// Decimal up to 64, like an inline constant.
+    Small,
+    /// Decimal from -16 to 64.
+    SignedSmall,
+    /// Decimal up to 10.
+    BitTable,
+}
+
+/// What an image address holds, beyond the offset, bias and compare values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressParts {
+    Level,
+    Position,
+    PositionAndLevel,
+    Gradients,
+    GradientsAndLevel,
+    HalfGradients,
+    HalfGradientsAndLevel,
+    Ray,
+    Ray64,
+    Ray8,
+    DualRay,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImplicitRegister {
+    Vcc,
+    Exec,
+    M0,
+    Scc,
+}
+
+/// The kinds of operand and modifier. `operand/mod.rs` says which file handles each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Register(RegisterSlot),
+    /// The slot's name, as a word.
+    Keyword,
+    /// A literal that is always there.
+    Constant(Type),
+    RegisterValue,
+    /// GFX7's literal SMEM offset.
+    WideOffset,
+    Number(Range, Radix),
+    Branch,
+    HardwareRegister,
+    Message,
+    Counters(SymbolSet),
+    Delay,
+    GprIndex,
+    Version,
+    Attribute,
+    Symbol(SymbolSet),
+    ExportSource(u8),
+    ImageAddress(u8, AddressParts),
+
+    Flag,
+    /// A flag that is set whether it is written or not.
+    Implied,
+    Value(Range, Radix),
+    /// A value that is listed even at its default.
+    Always(Range, Radix),
+    Required(Range, Radix),
+    Choice(SymbolSet),
+    AlwaysChoice(SymbolSet),
+    /// A choice that may be given by number.
+    NumberedChoice(SymbolSet),
+    Dimension,
+    TemporalHint(SymbolSet),
+    /// `[0,1,0]`, one element for each bit of the field.
+    List,
+    /// An `op_sel` that LLVM has only along with `v0.h`.
+    HalfList,
+    /// A list of this length, whose last elements are always 0.
+    ShortList(u8),
+    AlwaysList(u8),
+    /// A list that starts with this many zeros.
+    LateList(u8),
+    OutputScale,
+    LanePattern,
+    WideLanePattern,
+    LaneList,
+    BoundControl,
+    Swizzle,
+    BufferFormat,
+
+    Implicit(ImplicitRegister, Access),
+    /// A field that another operand sets.
+    Side,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub name: Name,
+    pub kind: Kind,
+    pub field: Field,
+    pub default: u8,
+}
+
+/// The part of the processor that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Salu,
+    /// SOPP: flow control, waits, messages and no-ops.
+    Control,
+    Smem,
+    Valu,
+    /// MFMA, SMFMAC, WMMA and SWMMAC.
+    Matrix,
+    Interpolation,
+    LdsDirect,
+    Ds,
+    Buffer,
+    Image,
+    Flat,
+    Global,
+    Scratch,
+    Export,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suffix {
+    None,
+    E32,
+    E64,
+    Sdwa,
+    Dpp,
+    E64Dpp,
+}
+
+impl Suffix {
+    pub fn text(self) -> &'static str {
+        match self {
+            Suffix::None => "",
+            Suffix::E32 => "_e32",
+            Suffix::E64 => "_e64",
+            Suffix::Sdwa => "_sdwa",
+            Suffix::Dpp => "_dpp",
+            Suffix::E64Dpp => "_e64_dpp",
+        }
+    }
+}
+
+/// The table's `!name` words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Traits(pub u32);
+
+impl Traits {
+    pub const SHOWS_SUFFIX: Traits = Traits(1);
+    /// Another way to write the bits of a different form; never listed.
+    pub const SPELLING: Traits = Traits(1 << 1);
+    /// A spelling that only LLVM 3.8 had.
+    pub const LLVM38: Traits = Traits(1 << 2);
+    /// The first half of a dual instruction.
+    pub const PARTNER: Traits = Traits(1 << 3);
+    pub const SECOND: Traits = Traits(1 << 4);
+    pub const JUMP: Traits = Traits(1 << 5);
+    pub const CONDITIONAL_JUMP: Traits = Traits(1 << 6);
+    pub const CALL: Traits = Traits(1 << 7);
+    pub const INDIRECT_CALL: Traits = Traits(1 << 8);
+    pub const INDIRECT_JUMP: Traits = Traits(1 << 9);
+    pub const END: Traits = Traits(1 << 10);
+    /// All from `JUMP` to `END`.
+    pub const FLOW: Traits = Traits(0x3f << 5);
+    /// Exempt from `Feature::AlignedVgprs`.
+    pub const UNALIGNED: Traits = Traits(1 << 11);
+    // Each of the rest turns on a check in rules.rs.
+    pub const ONE_SCALAR: Traits = Traits(1 << 12);
+    pub const SEPARATE_RESULT: Traits = Traits(1 << 13);
+    pub const WHOLE_ACCUMULATOR: Traits = Traits(1 << 14);
+    pub const EVEN_DATA: Traits = Traits(1 << 15);
+    pub const IMAGE_ATOMIC: Traits = Traits(1 << 16);
+    pub const GATHER: Traits = Traits(1 << 17);
+    pub const MULTISAMPLE: Traits = Traits(1 << 18);
+    pub const LANE_IN_M0: Traits = Traits(1 << 19);
+    pub const REQUIRES_MODIFIER: Traits = Traits(1 << 20);
+}
+
+/// A signature joined to a layout: all of an instruction but its name and opcode.
+#[derive(Debug)]
+pub struct Shape {
+    /// The bits before any operand is set.
+    pub base: u128,
+    /// The bits that tell this shape from others with the same opcode, and their values.
+    pub select: u128,
+    pub pattern: u128,
+    /// The bits that the text of the instruction decides.
+    pub covered: u128,
+    pub op: Field,
+    pub first_slot: u32,
+    pub operands: u8,
+    pub modifiers: u8,
+    pub implicit: u8,
+    /// Without a literal or more image addresses.
+    pub words: u8,
+    pub unit: Unit,
+    pub suffix: Suffix,
+    pub traits: Traits,
+}
+
+impl Shape {
+    #[inline]
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits.0 & traits.0 != 0
+    }
+}
