@@ -7,6 +7,7 @@
 mod cursor;
 mod decoder;
 mod describe;
+mod effects;
 mod encoder;
 mod explain;
 mod expression;
@@ -25,6 +26,7 @@ mod table;
 mod target;
 
 pub use decoder::{Decoder, Undecodable};
+pub use effects::{Effect, Location, Portion};
 pub use encoder::{Dialect, Encoded, Encoder, Fixup, FixupKind, RegisterUse};
 pub use explain::{explain, list_targets};
 pub use expression::{ExprId, Expressions, Extent, NoExpressions, Value};
@@ -33,4 +35,5 @@ pub use problem::{Problem, ProblemDetails};
 pub use processor::{Feature, Generation, IsaVersion, Processor, WaveSize};
 pub use schema::{Access, Unit};
 pub use suggest::closest;
+pub use table::Name;
 pub use target::{Setting, Target, TargetError, TargetId};

@@ -355,6 +355,11 @@ impl Traits {
     pub const MULTISAMPLE: Traits = Traits(1 << 18);
     pub const LANE_IN_M0: Traits = Traits(1 << 19);
     pub const REQUIRES_MODIFIER: Traits = Traits(1 << 20);
+    // These only describe the instruction to analyses.
+    pub const TRANSCENDENTAL: Traits = Traits(1 << 21);
+    /// The result, or the data of a store, is one half of a register.
+    pub const LOW_HALF: Traits = Traits(1 << 22);
+    pub const HIGH_HALF: Traits = Traits(1 << 23);
 }
 
 /// A signature joined to a layout: all of an instruction but its name and opcode.

@@ -120,6 +120,10 @@ impl Form {
         &generated::SHAPES[usize::from(generated::FORM_SHAPES[usize::from(self.0)])]
     }
 
+    pub fn index(self) -> u16 {
+        self.0
+    }
+
     pub fn opcode(self) -> u64 {
         generated::FORM_OPCODES[usize::from(self.0)].into()
     }

@@ -1,0 +1,132 @@
+//! What an instruction reads and writes, in the detail and at the speed that the checker needs.
+
+use crate::operand::register::{Half, Register};
+use crate::operand::source::Source;
+use crate::operand::{export, image};
+use crate::operation::Operation;
+use crate::schema::{Access, Class, Kind, Slot, Suffix, Traits};
+use crate::table::Name;
+use crate::{Instruction, OperandValue, Registers};
+
+/// Something that holds a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Registers(Registers),
+    /// What `s_getreg_b32` and `s_setreg_b32` reach, by its number.
+    HardwareRegister(u8),
+    /// A read-only source such as `src_vccz` or `src_lds_direct`, by its operand number.
+    State(u8),
+}
+
+/// How much of each register an operand covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    Whole,
+    LowHalf,
+    HighHalf,
+}
+
+/// One access of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effect {
+    pub operand: Name,
+    pub location: Location,
+    pub portion: Portion,
+    pub access: Access,
+    pub implicit: bool,
+}
+
+impl Instruction {
+    /// Calls `visit` for each access, of both halves of a dual instruction.
+    #[inline]
+    pub fn for_each_effect(&self, mut visit: impl FnMut(Effect)) {
+        for form in [Some(self.form), self.second].into_iter().flatten() {
+            let operation = Operation { shape: form.shape(), ..self.operation };
+            for slot in operation.shape.operands().chain(operation.shape.implicit()) {
+                operation.slot_effects(slot, &mut visit);
+            }
+        }
+    }
+
+    /// A small number that instructions share if they have one mnemonic and one encoding.
+    pub fn form_number(&self) -> u16 {
+        self.form.index()
+    }
+
+    /// The bits of an operand or a modifier, if the instruction has it.
+    pub fn field(&self, name: Name) -> Option<u64> {
+        self.operation.shape.slot(name).map(|slot| self.operation.get(slot))
+    }
+
+    pub fn is_dpp(&self) -> bool {
+        matches!(self.operation.shape.suffix, Suffix::Dpp | Suffix::E64Dpp)
+    }
+
+    pub fn is_transcendental(&self) -> bool {
+        self.operation.shape.is(Traits::TRANSCENDENTAL)
+    }
+
+    /// Whether it is an image instruction that passes through the sampler.
+    pub fn is_sampled(&self) -> bool {
+        let shape = self.operation.shape;
+        shape.slot(Name::Ssamp).is_some() || shape.is(Traits::MULTISAMPLE)
+    }
+}
+
+impl Operation {
+    #[inline]
+    fn slot_effects(&self, slot: &Slot, visit: &mut impl FnMut(Effect)) {
+        let mut emit = |location, portion, access, implicit| {
+            visit(Effect { operand: slot.name, location, portion, access, implicit });
+        };
+        match slot.kind {
+            Kind::Register(kind) => {
+                if let Source::Register(register) = self.source(slot, &kind)
+                    && let Some(location) = register.location()
+                {
+                    emit(location, self.portion(slot, register), kind.access, false);
+                }
+            }
+            Kind::Implicit(register, access) => {
+                emit(Location::Registers(self.implicit(register)), Portion::Whole, access, true);
+            }
+            Kind::ImageAddress(..) => (0..)
+                .map_while(|part| image::address_part(self, slot, part)?.location())
+                .for_each(|location| emit(location, Portion::Whole, Access::Read, false)),
+            Kind::ExportSource(index) => {
+                if let Some(location) = export::source(self, index).and_then(Register::location) {
+                    emit(location, Portion::Whole, Access::Read, false);
+                }
+            }
+            Kind::HardwareRegister => {
+                // As with any operand, the destination comes first.
+                let is_first = self.shape.operands().next().is_some_and(|first| first.name == slot.name);
+                let access = if is_first { Access::Write } else { Access::Read };
+                emit(Location::HardwareRegister(self.get(slot) as u8 & 0x3f), Portion::Whole, access, false);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn portion(&self, slot: &Slot, register: Register) -> Portion {
+        let is_data = || matches!(slot.name, Name::Vdst | Name::Vdata | Name::Data0);
+        match register.half {
+            Some(Half::Low) => Portion::LowHalf,
+            Some(Half::High) => Portion::HighHalf,
+            None if self.shape.is(Traits::LOW_HALF) && is_data() => Portion::LowHalf,
+            None if self.shape.is(Traits::HIGH_HALF) && is_data() => Portion::HighHalf,
+            None => Portion::Whole,
+        }
+    }
+}
+
+impl Register {
+    #[inline]
+    fn location(self) -> Option<Location> {
+        match self.value() {
+            OperandValue::Registers(registers) => Some(Location::Registers(registers)),
+            _ => (self.class != Class::NULL).then_some(Location::State(self.number as u8)),
+        }
+    }
+}
