@@ -60,6 +60,7 @@ impl CodeObject<'_> {
         for (id, pieces) in &kept {
             writer.section(*id, &headings.directive(*id), pieces);
         }
+        writer.layout();
         writer.closing_symbols();
         Ok(writer.source)
     }

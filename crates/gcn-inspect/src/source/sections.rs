@@ -1,8 +1,9 @@
 //! Which sections the source has, and the directives that open them.
 
-use super::names::{Names, spelled};
+use super::names::{Names, quoted, spelled};
+use super::{Writer, statement};
 use crate::code_object::{CodeObject, Place};
-use gcn_object::{Group, Section, SectionFlags as Flags, SectionId, SectionKind as Kind};
+use gcn_object::{CodeObjectVersion, Group, Section, SectionFlags as Flags, SectionId, SectionKind as Kind};
 use std::collections::HashMap;
 
 /// Not the tables that the assembler or the linker makes again, nor a linked file's debug information.
@@ -17,6 +18,29 @@ pub(super) fn is_kept(owner: &CodeObject, section: &Section) -> bool {
         Kind::LLVM_ADDRSIG => false,
         Kind::NOTE => true,
         _ => !owner.is_linked() || (section.is_loaded() && !is_from_linker),
+    }
+}
+
+impl Writer<'_> {
+    /// Entry offsets and PC-relative literals span sections, and the options of the first link decided how far.
+    pub(super) fn layout(&mut self) {
+        let owner = self.owner;
+        let is_placed =
+            |it: &&Section| it.is_loaded() && it.kind != Kind::NOTE && (is_kept(owner, it) || *it.name == *b".got");
+        let mut placed: Vec<_> = owner.object.sections.iter().filter(is_placed).collect();
+        if !owner.is_linked() || owner.version == Some(CodeObjectVersion::V1) || placed.len() < 2 {
+            return;
+        }
+        placed.sort_by_key(|section| section.address);
+        self.blank_line();
+        statement!(
+            self,
+            "; The old addresses. gcn-ld keeps the distances between them for as long as the sections fit."
+        );
+        statement!(self, ".section .gcn.layout, \"e\", @progbits");
+        for section in placed {
+            statement!(self, ".quad {:#x}\n\t.asciz {}", section.address, quoted(&section.name));
+        }
     }
 }
 

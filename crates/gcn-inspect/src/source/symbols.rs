@@ -1,6 +1,5 @@
 //! The directives that give symbols their attributes.
 
-use super::names::quoted;
 use super::{Writer, marks, statement};
 use crate::tables::visibility_name;
 use gcn_object::{Binding, Definition, SectionKind, SymbolId, SymbolKind};
@@ -9,10 +8,7 @@ impl Writer<'_> {
     /// Binding and visibility come first: this keeps the order of the symbol table, and an `.amdhsa_kernel` block
     /// copies them from its function as they are when it is read.
     pub(super) fn declarations(&mut self) {
-        let (owner, names) = (self.owner, self.names);
-        for file in owner.object.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::FILE) {
-            statement!(self, ".file {}", quoted(&file.name));
-        }
+        let names = self.names;
         self.blank_line();
         for (id, symbol, name) in names.symbols() {
             match symbol.binding {
