@@ -1,0 +1,159 @@
+use crate::support::{Sandbox, assert_contains};
+use crate::{built, built_from, instructions};
+
+#[test]
+fn lines_have_llvm_objdumps_format() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.s",
+        "s_nop 0\n.type f,@function\nf: s_branch plain\ns_cbranch_scc0 .Lx\n.Lx: s_mov_b32 s0, x@rel32@lo+4\n\
+         plain: .long 0xffffffff, 0, 0, 0\n.type o,@object\no: .ascii \"data, in text\"\n.size o, 13\n.byte 0, 0, 0, 1, 2",
+    );
+    sandbox.ok("gcn-as --mcpu=gfx900 k.s -o k.o");
+    let expected = "
+k.o:\tfile format elf64-amdgpu
+
+Disassembly of section .text:
+
+0000000000000000 <.text>:
+\ts_nop 0                                                    // 000000000000: BF800000
+
+0000000000000004 <f>:
+\ts_branch plain                                             // 000000000004: BF820003
+\ts_cbranch_scc0 0                                           // 000000000008: BF840000 <f+0x8>
+\ts_mov_b32 s0, lit(0x0)                                     // 00000000000C: BE8000FF 00000000
+\t\t0000000000000010:  R_AMDGPU_REL32_LO\tx+0x4
+
+0000000000000014 <plain>:
+\t.long 0xffffffff                                           // 000000000014: FFFFFFFF
+\t\t...
+
+0000000000000024 <o>:
+      24: 64 61 74 61 2c 20 69 6e         data, in
+      2c: 20 74 65 78 74 00 00 00          text...
+\t.byte 0x01, 0x02                                           // 000000000034: 01 02
+";
+    assert_eq!(sandbox.ok("gcn-objdump -dr k.o"), expected);
+    assert!(!sandbox.ok("gcn-objdump -dz k.o").contains("\t..."));
+    assert_eq!(instructions(&sandbox.ok("gcn-objdump --disassemble-symbols=f k.o")).len(), 3);
+    assert_contains(&sandbox.run("gcn-objdump --disassemble-symbols=g k.o").stderr, "no symbol is named `g`");
+}
+
+#[test]
+fn listings_neither_crash_nor_lie() {
+    for (processor, source, expected) in [
+        ("gfx900", ".long 0xd1010003, 0x0001ff04\ns_endpgm", &[".long 0xd1010003", ".long 0x0001ff04", "s_endpgm"][..]),
+        ("gfx700", "s_endpgm", &["s_endpgm"]),
+        ("gfx1201", ".long 0xd5350806, 0x00021107", &["v_mul_f16_e64 v6.l, v7.h, v8.l op_sel:[1,0,0]"]),
+        ("gfx1201", ".long 0x7f0a3906", &["v_mov_b16_e32 v5.h, v6.l"]),
+        ("gfx1100", ".long 0xca101305, 0x02020106", &["v_dual_mov_b32 v2, v5 :: v_dual_mov_b32 v3, v6"]),
+    ] {
+        let sandbox = built_from(&format!("--mcpu={processor}"), source);
+        assert_eq!(instructions(&sandbox.ok("gcn-objdump -d k.o")), expected);
+        crate::source::assert_comes_back(&sandbox, "k.o");
+    }
+}
+
+#[test]
+fn each_kernel_is_read_with_its_own_wave_size() {
+    let kernel = |name, lanes, mask| {
+        format!(
+            ".text\n.gcn_wavefront_size {lanes}\n.globl {name}\n.p2align 8\n{name}: v_cmp_eq_u32_e64 {mask}, v0, v1\n\
+             v_cmp_eq_u32 v0, v1\ns_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel {name}\n.amdhsa_next_free_vgpr 2\n\
+             .amdhsa_next_free_sgpr 6\n.amdhsa_wavefront_size32 {}\n.end_amdhsa_kernel\n",
+            u8::from(lanes == 32)
+        )
+    };
+    let sandbox = built_from("--mcpu=gfx1030", &(kernel("wide", 64, "s[4:5]") + &kernel("narrow", 32, "s4")));
+    for file in ["k.o", "k.co"] {
+        let listing = |flags| instructions(&sandbox.ok(&format!("gcn-objdump -d {flags} {file}")))[..2].join("; ");
+        assert_eq!(listing("--kernel wide"), "v_cmp_eq_u32_e64 s[4:5], v0, v1; v_cmp_eq_u32_e32 vcc, v0, v1");
+        assert_eq!(listing("--kernel narrow"), "v_cmp_eq_u32_e64 s4, v0, v1; v_cmp_eq_u32_e32 vcc_lo, v0, v1");
+        assert_eq!(listing("--kernel wide --mattr=+wavefrontsize32"), listing("--kernel narrow"));
+        crate::source::assert_comes_back(&sandbox, file);
+    }
+}
+
+#[test]
+fn a_legacy_header_is_shown_field_by_field() {
+    for name in ["v1.s", "v2.s"] {
+        let listing = built(name).ok("gcn-objdump --disassemble-symbols count k.co");
+        assert_contains(&listing, "<count>:\n\t.amd_kernel_code_t\n\t\tamd_code_version_major = 1\n");
+        assert_contains(&listing, "\t.end_amd_kernel_code_t\n\ts_sub_u32 s0, s0, 1 ");
+        assert_contains(&listing, "<count+0x100>\n");
+    }
+}
+
+#[test]
+fn tables_and_contents() {
+    let sandbox = built("calls.s");
+    for (flags, expected) in [
+        ("-h k.o", " .bss          00000064 0000000000000000 BSS\n"),
+        ("-tC k.o", "0000000000000100 g     F .text\t000000000000004c .protected scale(float*, int)\n"),
+        ("-T k.co", "  w   D  *UND*\t0000000000000000 imported\n"),
+        (
+            "-r -j .data k.o",
+            "[.data]:\nOFFSET           TYPE                     VALUE\n0000000000000000 R_AMDGPU_ABS64           .rodata+0x84\n",
+        ),
+        ("-R k.co", " R_AMDGPU_ABS64           shared+0x8\n"),
+        ("-s -j .rodata k.o", " 0080 11111111 22222222 33333333 44444444  ....\"\"\"\"3333DDDD\n"),
+        ("-D -j .rodata k.co", "<far.kd>:\n.amdhsa_kernel far\n\t.amdhsa_group_segment_fixed_size 0\n"),
+        ("--notes k.co", "    .symbol: _Z5scalePfi.kd\n"),
+    ] {
+        assert_contains(&sandbox.ok(&format!("gcn-objdump {flags}")), expected);
+    }
+    assert_contains(&built("v1.s").ok("gcn-objdump -r --notes k.co"), "R_AMDGPU_64 ");
+}
+
+#[test]
+fn arrows_join_branches_to_their_targets() {
+    let listing = built("calls.s").ok("gcn-objdump -d --visualize-jumps --kernel scale k.co");
+    let expected = ["╭──> s_cmp_eq_u32 s2, 0", "│╭── s_cbranch_scc1 3", "││   s_swappc_b64 s[30:31], s[6:7]"];
+    let lines = instructions(&listing);
+    assert_eq!(lines[8..11], expected);
+    assert_eq!(lines[12..], ["╰┼── s_branch 65531", "╰─> s_endpgm"]);
+}
+
+#[test]
+fn colour_adds_only_escapes() {
+    let sandbox = built("calls.s");
+    let coloured = sandbox.ok("gcn-objdump -d --color=always k.co");
+    assert_contains(&coloured, "\x1b[1mv_add_u32_e32\x1b[0m \x1b[36mv0\x1b[0m, \x1b[35m1\x1b[0m");
+    let mut parts = coloured.split('\x1b');
+    let first = parts.next().unwrap().to_owned();
+    assert_eq!(
+        parts.fold(first, |text, part| text + part.split_once('m').unwrap().1),
+        sandbox.ok("gcn-objdump -d k.co")
+    );
+}
+
+#[test]
+fn source_lines_come_from_the_line_table() {
+    let sandbox = built_from("--mcpu=gfx900 -g", ".type f,@function\nf: s_nop 1 ; first\n\ns_endpgm ; last\n");
+    for file in ["k.o", "k.co"] {
+        let listing = sandbox.ok(&format!("gcn-objdump -lS {file}"));
+        assert_contains(&listing, "<f>:\n; f():\n; /");
+        assert_contains(&listing, "/k.s:4\n; s_endpgm ; last\n\ts_endpgm ");
+    }
+    std::fs::remove_file(sandbox.path("k.s")).unwrap();
+    assert_contains(&sandbox.run("gcn-objdump -S k.o").expect_status(0).stderr, "cannot read /");
+    assert_contains(&built("v2.s").run("gcn-objdump -l k.o").expect_status(0).stderr, "no line information");
+}
+
+#[test]
+fn bare_machine_code_needs_a_processor() {
+    let sandbox = Sandbox::new();
+    let code = [0x7e00_0280_u32, 0xbf81_0000].map(u32::to_le_bytes).concat();
+    let listing = sandbox.run_with_input("gcn-objdump --raw --mcpu=fiji -", &code).expect_status(0).text();
+    assert_eq!(instructions(&listing), ["v_mov_b32_e32 v0, 0", "s_endpgm"]);
+    sandbox.run_with_input("gcn-objdump --raw -", &code).expect_status(2);
+}
+
+#[test]
+fn the_output_is_the_same_for_any_number_of_threads() {
+    let functions = ".rept 200\n.type f\\+,@function\nf\\+: .fill 200, 4, 0x7e020280\ns_branch f\\+\n.endr\n";
+    let sandbox = built_from("--mcpu=gfx900", functions);
+    let listing = |threads| sandbox.ok(&format!("gcn-objdump -d --threads {threads} k.co"));
+    assert_eq!(instructions(&listing(1)).len(), 200 * 201);
+    assert!([2, 3, 16].into_iter().all(|threads| listing(threads) == listing(1)));
+}

@@ -1,0 +1,54 @@
+//! `gcn-objdump`, from the outside.
+
+mod containers;
+mod damage;
+mod listing;
+mod reference;
+mod reports;
+mod source;
+#[path = "../support/mod.rs"]
+pub mod support;
+
+use serde_json::Value;
+use support::{Sandbox, testdata};
+
+/// A sandbox with `k.o` and `k.co`, built from a file in `testdata/inspector`.
+fn built(name: &str) -> Sandbox {
+    built_from("", &std::fs::read_to_string(testdata(&format!("inspector/{name}"))).unwrap())
+}
+
+fn built_from(flags: &str, source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", source);
+    sandbox.ok(&format!("gcn-as {flags} k.s -o k.o"));
+    sandbox.ok("gcn-ld k.o -o k.co");
+    sandbox
+}
+
+/// The `code_objects` of `gcn-objdump --json ARGUMENTS`.
+fn json(sandbox: &Sandbox, arguments: &str) -> Value {
+    let mut document: Value = serde_json::from_str(&sandbox.ok(&format!("gcn-objdump --json {arguments}"))).unwrap();
+    assert_eq!(document["schema_version"], 1);
+    document["code_objects"].take()
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().expect("a list")
+}
+
+/// The text of each instruction in a listing.
+fn instructions(listing: &str) -> Vec<&str> {
+    listing.lines().filter_map(|line| Some(line.split_once("// ")?.0.trim())).collect()
+}
+
+/// A small seeded generator (xorshift).
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        (self.0 >> 8) as usize % limit
+    }
+}
