@@ -25,6 +25,22 @@ pub struct Views {
     pub control_flow: bool,
 }
 
+impl Views {
+    pub const ALL: Views = Views {
+        summary: true,
+        kernels: true,
+        sections: true,
+        symbols: true,
+        dynamic_symbols: true,
+        relocations: true,
+        dynamic_relocations: true,
+        notes: true,
+        contents: true,
+        disassembly: true,
+        control_flow: true,
+    };
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct ListingOptions<'a> {
     /// Disassemble data too.

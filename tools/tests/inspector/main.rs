@@ -1,7 +1,6 @@
 //! `gcn-objdump`, from the outside.
 
 mod containers;
-mod damage;
 mod listing;
 mod reference;
 mod reports;

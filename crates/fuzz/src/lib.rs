@@ -1,0 +1,39 @@
+//! Internal. Fuzz targets: functions that take any bytes, and panic if the toolchain breaks a promise on them.
+
+mod samples;
+mod targets {
+    pub mod assembler;
+    pub mod decoder;
+    pub mod linker;
+    pub mod metadata;
+    pub mod reader;
+    pub mod recovery;
+}
+
+use targets::{assembler, decoder, linker, metadata, reader, recovery};
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub name: &'static str,
+    /// Returns whether the toolchain accepted the input.
+    pub run: fn(&[u8]) -> bool,
+    /// Inputs to start from, made from the files in `testdata`.
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+pub const TARGETS: [Target; 6] = [
+    Target { name: "assembler", run: assembler::run, seeds: assembler::seeds },
+    Target { name: "decoder", run: decoder::run, seeds: decoder::seeds },
+    Target { name: "reader", run: reader::run, seeds: reader::seeds },
+    Target { name: "metadata", run: metadata::run, seeds: metadata::seeds },
+    Target { name: "linker", run: linker::run, seeds: linker::seeds },
+    Target { name: "recovery", run: recovery::run, seeds: assembler::seeds },
+];
+
+impl Target {
+    /// The files in `testdata/fuzz/NAME`: inputs that once failed, and formats that the toolchain cannot write.
+    pub fn stored_inputs(&self) -> Vec<Vec<u8>> {
+        let files = samples::files(&samples::testdata().join("fuzz").join(self.name));
+        files.iter().map(|path| std::fs::read(path).expect("testdata is readable")).collect()
+    }
+}

@@ -1,0 +1,61 @@
+//! Source gives errors, or an object that can be read.
+//!
+//! An input is a line of two bytes, for the processor and for flags, and then the source.
+
+use crate::samples;
+use gcn_asm::{Assembly, IncludedFile, Includes, Limits, Listing, Options, Severity, Source, Syntax};
+use gcn_isa::{Processor, TargetId};
+use gcn_object::{Object, OsAbi};
+
+/// Low enough that a runaway source is quick.
+const LIMITS: Limits = Limits { errors: 20, nesting: 20, expansion: 64 << 10, output: 256 << 10 };
+
+/// Every `.include` finds the main file.
+struct Itself<'a>(&'a [u8]);
+
+impl Includes for Itself<'_> {
+    fn read(&mut self, name: &str, _: &str) -> std::io::Result<IncludedFile> {
+        Ok(IncludedFile { name: name.to_owned(), contents: self.0.to_vec() })
+    }
+}
+
+fn assemble(input: &[u8]) -> Option<Assembly> {
+    let (&[processor, flags, _], text) = input.split_first_chunk()?;
+    let choice = |low: u8| usize::from(flags >> low & 3);
+    let options = Options {
+        target: Processor::from_number(processor).map(TargetId::new),
+        debug: flags & 1 != 0,
+        dwarf5: flags & 2 != 0,
+        syntax: [Syntax::Current, Syntax::Current, Syntax::Llvm16, Syntax::Llvm38][choice(2)],
+        os_abi: [None, Some(OsAbi::Pal), Some(OsAbi::Mesa3d), Some(OsAbi::None)][choice(4)],
+        listing: [None, None, Some(Listing::Expanded), Some(Listing::Encodings)][choice(6)],
+        limits: LIMITS,
+        ..Options::default()
+    };
+    Some(gcn_asm::assemble(Source { name: "k.s", text }, &options, &mut Itself(text)))
+}
+
+pub fn object(input: &[u8]) -> Option<Vec<u8>> {
+    assemble(input)?.object
+}
+
+pub fn run(input: &[u8]) -> bool {
+    let Some(Assembly { object, diagnostics, .. }) = assemble(input) else { return false };
+    for diagnostic in &diagnostics {
+        assert!(!diagnostic.render("k.s", false).contains('\x1b'), "a message passes on an escape");
+    }
+    let has_errors = diagnostics.iter().any(|it| it.severity == Severity::Error);
+    assert_eq!(object.is_none(), has_errors, "there is an object or an error, never both or neither");
+    object.inspect(|object| drop(Object::parse(object).expect("the object can be read"))).is_some()
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let numbers = ["gfx900", "gfx942", "gfx1030", "gfx1201"].map(|it| Processor::from_name(it).unwrap().number());
+    let seeds = |source: Vec<u8>| {
+        let seed = |processor, flags| [&[processor, flags, b'\n'], &source[..]].concat();
+        let mut choices = [0].into_iter().chain(numbers);
+        let processor = choices.find(|&it| object(&seed(it, 0)).is_some()).unwrap_or(numbers[0]);
+        [seed(processor, 0), seed(processor, 1)]
+    };
+    samples::sources().into_iter().flat_map(seeds).collect()
+}

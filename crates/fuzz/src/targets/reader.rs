@@ -1,0 +1,72 @@
+//! Any file gives an error or an answer in every view and job of `gcn-objdump`, and JSON is always well formed.
+
+use crate::samples;
+use gcn_inspect::{Extraction, Inspector, ListingOptions, Options, Views};
+use gcn_object::{Contents, Object, Section, SectionFlags, SectionKind, bundle};
+use std::io::sink;
+
+pub fn run(file: &[u8]) -> bool {
+    let listing = ListingOptions {
+        line_numbers: true,
+        source: Some(&|_| Some(b"first\nsecond".to_vec())),
+        jumps: true,
+        colour: true,
+        ..ListingOptions::default()
+    };
+    let base = Options { listing, demangle: true, unpack_limit: 64 << 10, ..Options::default() };
+    // These views stop at damage that the others can pass, so each gets a run of its own.
+    let fragile = [
+        Views { dynamic_symbols: true, dynamic_relocations: true, ..Views::default() },
+        Views { notes: true, relocations: true, ..Views::default() },
+    ];
+    let sturdy = Views { dynamic_symbols: false, dynamic_relocations: false, notes: false, ..Views::ALL };
+    let inspector = |options| Inspector { name: "file", file, options, observer: &drop };
+    if inspector(&base).list(&mut sink()).is_err() {
+        return false;
+    }
+
+    let mut accepted = false;
+    for views in fragile.into_iter().chain([sturdy]) {
+        let (text, json) = (Options { views, ..base.clone() }, Options { views, json: true, ..base.clone() });
+        let inspector = |options| Inspector { name: "file", file, options, observer: &drop };
+        accepted = inspector(&text).show(&mut sink()).is_ok();
+        let mut document = Vec::new();
+        if inspector(&json).show(&mut document).is_ok() || !document.is_empty() {
+            serde_json::from_slice::<serde_json::Value>(&document).expect("the JSON is well formed");
+        }
+    }
+    let listing = ListingOptions { all_sections: true, ..ListingOptions::default() };
+    let data = Options { views: Views { disassembly: true, ..Views::default() }, listing, ..base.clone() };
+    let mut store = |name: &str, _: &[u8]| {
+        assert!(!name.contains(['/', '\\']), "`{name}` leaves the folder");
+        Ok(name.to_owned())
+    };
+    let jobs = [
+        inspector(&data).show(&mut sink()),
+        inspector(&base).extract(Extraction::Source, &mut store, &mut sink()),
+        inspector(&base).offloading(&mut store, &mut sink()),
+    ];
+    accepted && jobs.iter().all(Result::is_ok)
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let objects = samples::objects();
+    let linked: Vec<_> = objects.iter().filter_map(|object| samples::linked(object)).collect();
+    let smallest = objects.iter().min_by_key(|object| object.len()).expect("some sources assemble");
+    let plain = bundle::write(&[("hipv4-amdgcn-amd-amdhsa--gfx900".into(), smallest)]);
+    let compressed = bundle::write_compressed(&plain);
+    let host = host_file(&compressed);
+    let containers = vec![samples::archive(&[smallest, &host]), plain, compressed, host];
+    [objects, linked, containers].concat()
+}
+
+fn host_file(fat_binary: &[u8]) -> Vec<u8> {
+    const MACHINE_FIELD: usize = 18;
+    const X86_64: u8 = 62;
+    let mut object = Object::default();
+    let section = Section::new(&b".hip_fatbin"[..], SectionKind::PROGBITS, SectionFlags::ALLOC);
+    object.add_section(Section { contents: Contents::Bytes(fat_binary.into()), ..section });
+    let mut bytes = object.write().expect("the file is small");
+    bytes[MACHINE_FIELD] = X86_64;
+    bytes
+}

@@ -1,0 +1,36 @@
+//! The source that is recovered from an object, linked or not, rebuilds to the same loaded bytes.
+//!
+//! An input is that of the assembler's target.
+
+use super::assembler;
+use crate::samples;
+use gcn_asm::{NoIncludes, Source};
+use gcn_inspect::CodeObject;
+use gcn_object::Object;
+
+/// The sections that the loader reads, without the tables that a linker makes.
+fn loaded(file: &[u8]) -> Vec<(String, Vec<u8>)> {
+    let object = Object::parse(file).expect("our output can be read");
+    let is_table = |name: &str| name.starts_with(".dyn") || name.ends_with(".hash") || name == ".rela.dyn";
+    let sections = object.sections.iter().filter(|it| it.is_loaded() && !it.bytes().is_empty());
+    let mut loaded: Vec<_> = sections.map(|it| (it.display_name().into(), it.bytes().to_vec())).collect();
+    loaded.retain(|(name, _): &(String, _)| !is_table(name));
+    loaded.sort();
+    loaded
+}
+
+fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
+    let object = CodeObject::open(file, &Default::default()).expect("our output can be read");
+    let source = object.recover_source().expect("our output can be recovered");
+    let assembly = gcn_asm::assemble(Source { name: "k.s", text: &source.text }, &Default::default(), &mut NoIncludes);
+    let rebuilt = assembly.object.and_then(|object| finish(&object));
+    let is_same = rebuilt.is_some_and(|rebuilt| loaded(&rebuilt) == loaded(file));
+    assert!(is_same, "{}\n{:?}", String::from_utf8_lossy(&source.text), assembly.diagnostics);
+}
+
+pub fn run(input: &[u8]) -> bool {
+    let Some(object) = assembler::object(input) else { return false };
+    check(&object, |object| Some(object.to_vec()));
+    samples::linked(&object).inspect(|linked| check(linked, samples::linked));
+    true
+}
