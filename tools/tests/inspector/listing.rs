@@ -46,7 +46,7 @@ fn listings_neither_crash_nor_lie() {
         ("gfx700", "s_endpgm", &["s_endpgm"]),
         ("gfx1201", ".long 0xd5350806, 0x00021107", &["v_mul_f16_e64 v6.l, v7.h, v8.l op_sel:[1,0,0]"]),
         ("gfx1201", ".long 0x7f0a3906", &["v_mov_b16_e32 v5.h, v6.l"]),
-        ("gfx1100", ".long 0xca101305, 0x02020106", &["v_dual_mov_b32 v2, v5 :: v_dual_mov_b32 v3, v6"]),
+        ("gfx1100", ".long 0xca101305, 0x02020106", &["v_dual_mov_b32 v2, v5 :: v_dual_mov_b32 v3, v6 stray_bits:[0x1200,0x0]"]),
     ] {
         let sandbox = built_from(&format!("--mcpu={processor}"), source);
         assert_eq!(instructions(&sandbox.ok("gcn-objdump -d k.o")), expected);
@@ -108,10 +108,10 @@ fn tables_and_contents() {
 #[test]
 fn arrows_join_branches_to_their_targets() {
     let listing = built("calls.s").ok("gcn-objdump -d --visualize-jumps --kernel scale k.co");
-    let expected = ["╭──> s_cmp_eq_u32 s2, 0", "│╭── s_cbranch_scc1 3", "││   s_swappc_b64 s[30:31], s[6:7]"];
+    let expected = ["╭─> s_cmp_eq_u32 s2, 0", "╭┼── s_cbranch_scc1 3", "││   s_swappc_b64 s[30:31], s[6:7]"];
     let lines = instructions(&listing);
     assert_eq!(lines[8..11], expected);
-    assert_eq!(lines[12..], ["╰┼── s_branch 65531", "╰─> s_endpgm"]);
+    assert_eq!(lines[12..], ["│╰── s_branch 65531", "╰──> s_endpgm"]);
 }
 
 #[test]

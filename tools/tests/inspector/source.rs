@@ -114,7 +114,7 @@ fn odd_names_sections_and_notes_come_back() {
         .L_10: s_endpgm
         .section .text.f, "axG", @progbits, f, comdat
         .weak f
-        f: s_mov_b32 s0, text@abs32@lo
+        f: s_mov_b32 s0, text@rel32@lo
         .section .rodata.str, "aMS", @progbits, 1
         text: .asciz "some text to merge"
         .section .data, "aw", @progbits, unique, 1
