@@ -1,5 +1,6 @@
 //! Instructions and launch records as source.
 
+use super::exact::Verifier;
 use super::marks::Mark;
 use super::names::spelled;
 use super::{Writer, statement};
@@ -21,7 +22,7 @@ impl Writer<'_> {
         if std::mem::replace(&mut self.wave_size, target.wave_size) != target.wave_size {
             statement!(self, ".gcn_wavefront_size {}", target.wave_size.lanes());
         }
-        let decoder = Decoder::new(target);
+        let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
         let code = &self.owner.object.section(piece.section).bytes()[..piece.range.end];
         let (mut offset, mut is_reached) = (piece.range.start, true);
         while offset < code.len() {
@@ -33,7 +34,7 @@ impl Writer<'_> {
             }
             let placed = Placed::at(&decoder, code, offset);
             self.write_marks(place.offset, placed.size as u64);
-            self.instruction(place, &placed);
+            self.instruction(place, &placed, verifier.exact(&placed, code));
             (offset, is_reached) = (placed.end(), placed.falls_through());
         }
     }
@@ -54,7 +55,7 @@ impl Writer<'_> {
         Some(count * 4)
     }
 
-    fn instruction(&mut self, place: Place, placed: &Placed) {
+    fn instruction(&mut self, place: Place, placed: &Placed, exact: Option<Instruction>) {
         let references = self.references;
         self.source.instructions += 1;
         if references.anchors.contains(&place) {
@@ -62,7 +63,6 @@ impl Writer<'_> {
             put!(&mut self.source.text, "{}:", self.names.anchor(place));
         }
         let mut fixups = references.fixups.range(place..place.plus(placed.size as i64));
-        let exact = placed.instruction.filter(Instruction::round_trips);
         let operand = match (exact, fixups.next(), fixups.next()) {
             (Some(_), None, _) => Some(references.operands.get(&place).cloned()),
             (Some(instruction), Some((field, fixups)), None) if let [fixup] = &fixups[..] => {

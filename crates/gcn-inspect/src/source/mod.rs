@@ -5,6 +5,7 @@
 
 mod code;
 mod data;
+mod exact;
 mod marks;
 mod names;
 mod notes;

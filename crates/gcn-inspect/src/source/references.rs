@@ -1,15 +1,16 @@
 //! Finds the operands and the data that stand for addresses, and writes them as expressions.
 
+use super::exact::Verifier;
 use super::names::{Names, spelled};
 use super::sections;
 use crate::code_object::{CodeObject, Place};
 use crate::error::Result;
 use crate::kernel::{Kernel, Launch};
-use crate::pieces::Piece;
+use crate::pieces::{Content, Piece};
 use crate::text::{little_endian, printable, signed_hex};
 use gcn_check::{Carrier, Part, PcRelative, PcUse, Placed, decode_range, pc_use};
 use gcn_hsa::{Descriptor, Directive};
-use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile};
+use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile, Target};
 use gcn_object::{Relocation, RelocationFormat, RelocationKind, Symbol, SymbolId, SymbolKind, Visibility};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -112,8 +113,8 @@ impl References {
         finder.dynamic_relocations()?;
         let mut anchor_of = HashMap::new();
         for piece in pieces {
-            if let Some(decoder) = piece.decoder() {
-                finder.code(piece, decoder, &mut anchor_of);
+            if let Content::Code(target) = piece.content {
+                finder.code(piece, target, &mut anchor_of);
             }
         }
         for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| sections::is_kept(owner, it)) {
@@ -206,24 +207,29 @@ impl Finder<'_, '_> {
     }
 
     /// Adds to `anchor_of` the relocated literals that are added to the program counter.
-    fn code(&mut self, piece: &Piece, decoder: Decoder, anchor_of: &mut HashMap<Place, Place>) {
+    fn code(&mut self, piece: &Piece, target: Target, anchor_of: &mut HashMap<Place, Place>) {
+        let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
         let code = self.owner.object.section(piece.section).bytes();
-        let counts_sgprs = self.owner.target.is_some_and(|it| it.processor().generation() < Generation::Gfx10);
+        let counts_sgprs = target.processor().generation() < Generation::Gfx10;
         let mut sgprs_used = 0;
         for placed in decode_range(decoder, code, piece.range.clone()) {
             let place = Place::new(piece.section, placed.offset);
             if counts_sgprs {
                 sgprs_used = sgprs_used.max(numbered_sgprs(&placed));
             }
-            if let Some(target) = placed.branch_target().filter(|_| !self.is_relocated(place)) {
-                self.branch(place, &placed, target);
+            if let Some(reached) = placed.branch_target().filter(|_| !self.is_relocated(place)) {
+                // Given a label at this distance, the assembler would pad the branch.
+                let would_be_padded = target.processor().has(Feature::Branch3fBug)
+                    && matches!(placed.flow(), Flow::Jump(0x100) | Flow::ConditionalJump(0x100));
+                let can_change = verifier.exact(&placed, code).is_some() && !would_be_padded;
+                self.branch(place, self.owner.reach(place.section, reached).filter(|_| can_change));
             }
             match pc_use(decoder, code, &placed) {
                 Some(PcUse::Address(address)) => {
                     let fields = address.carriers.iter().map(|it| Place::new(piece.section, it.offset).plus(4));
                     if fields.clone().any(|field| self.is_relocated(field)) {
                         anchor_of.extend(fields.map(|field| (field, place)));
-                    } else if self.address(place, &placed, &address, decoder).is_none() {
+                    } else if self.address(place, &placed, &address, target).is_none() {
                         self.warn(place, &format!("the address computed here stays a number; {BREAKS}"));
                     }
                 }
@@ -235,22 +241,18 @@ impl Finder<'_, '_> {
         *most = sgprs_used.max(*most);
     }
 
-    fn branch(&mut self, place: Place, placed: &Placed, target: i64) {
-        // Given a label at this distance, the assembler would pad the branch.
-        let would_be_padded = self.owner.target.is_some_and(|it| it.processor().has(Feature::Branch3fBug))
-            && matches!(placed.flow(), Flow::Jump(0x100) | Flow::ConditionalJump(0x100));
-        let can_change = placed.instruction.is_some_and(|it| it.round_trips()) && !would_be_padded;
-        match self.kept(self.owner.reach(place.section, target)).filter(|_| can_change) {
+    fn branch(&mut self, place: Place, target: Option<Place>) {
+        match self.kept(target) {
             Some(target) => drop(self.found.operands.insert(place, self.names.local(target))),
             None => self.warn(place, &format!("this branch keeps its distance as a number; {BREAKS}")),
         }
     }
 
-    fn address(&mut self, start: Place, placed: &Placed, address: &PcRelative, decoder: Decoder) -> Option<()> {
+    fn address(&mut self, start: Place, placed: &Placed, address: &PcRelative, processor: Target) -> Option<()> {
         let code = self.owner.object.section(start.section).bytes();
         let literal_size = |carrier: &Carrier| {
-            let instruction = Placed::at(&decoder, code, carrier.offset).instruction.filter(|it| it.round_trips())?;
-            Some(instruction.literal()?.size)
+            let placed = Placed::at(&Decoder::new(processor), code, carrier.offset);
+            Some(Verifier::new(processor).exact(&placed, code)?.literal()?.size)
         };
         let sizes: Vec<_> = address.carriers.iter().map(literal_size).collect::<Option<_>>()?;
         let target = self.owner.reach(start.section, address.target)?;
