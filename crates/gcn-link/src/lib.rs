@@ -79,6 +79,8 @@ enum Shape {
 pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Errors> {
     let mut warnings = Vec::new();
     let mut program = resolve::load(inputs, options)?;
+    let hash_style = pins::Pins::of(&program).hash_style().filter(|_| options.hash_style == HashStyle::default());
+    let options = &Options { hash_style: hash_style.unwrap_or(options.hash_style), ..options.clone() };
     let (header, version) = target::merge(&program)?;
     let shape = match version {
         _ if options.kind == OutputKind::Relocatable => Shape::Relocatable,

@@ -3,6 +3,7 @@
 //! Keeping their distances keeps every PC-relative literal, whatever options that file was linked with.
 //! Each record is a 64-bit address and a section name that ends in NUL.
 
+use crate::HashStyle;
 use crate::program::Program;
 use foldhash::HashMap;
 use gcn_object::Section;
@@ -33,12 +34,21 @@ impl<'p> Pins<'p> {
         pins
     }
 
-    /// Where a section goes that could go at `natural`: never lower, so a section that has grown pushes it on.
-    pub fn address(&mut self, section: &Section, natural: u64) -> u64 {
+    /// The one hash table that the old file had. A second would lengthen `.dynamic`, and move `.got`.
+    pub fn hash_style(&self) -> Option<HashStyle> {
+        match [".hash", ".gnu.hash"].map(|name| self.addresses.contains_key(name.as_bytes())) {
+            [true, false] => Some(HashStyle::Sysv),
+            [false, true] => Some(HashStyle::Gnu),
+            _ => None,
+        }
+    }
+
+    /// Where a section goes that would go at `natural`: never below `lowest`, so a section that has grown pushes it on.
+    pub fn address(&mut self, section: &Section, lowest: u64, natural: u64) -> u64 {
         let natural = natural.next_multiple_of(section.alignment);
         let Some(old) = self.addresses.remove(&*section.name) else { return natural };
         let shift = *self.shift.get_or_insert(natural.wrapping_sub(old).wrapping_add(PAGE_SIZE - 1) & !(PAGE_SIZE - 1));
         let wanted = old.wrapping_add(shift);
-        if wanted.wrapping_sub(natural) <= MAX_GAP { wanted.next_multiple_of(section.alignment) } else { natural }
+        if wanted.wrapping_sub(lowest) <= MAX_GAP { wanted.next_multiple_of(section.alignment) } else { natural }
     }
 }

@@ -114,13 +114,14 @@ pub fn arrange(
             let is_separate = shape == Shape::Segmented || options.separate_code && borders_code;
             let in_page = if is_separate { 0 } else { cursor.address % page };
             let first_alignment = if shape == Shape::Segmented { alignment } else { members[0].header.alignment };
-            cursor.address = (cursor.address.next_multiple_of(page) + in_page).next_multiple_of(first_alignment);
-            cursor.address = pins.address(&members[0].header, cursor.address);
+            let fresh_page = cursor.address.next_multiple_of(page);
+            let natural = (fresh_page + in_page).next_multiple_of(first_alignment);
+            cursor.address = pins.address(&members[0].header, fresh_page, natural);
             cursor.offset += cursor.address.wrapping_sub(cursor.offset) % alignment;
             start = cursor;
         }
         for section in &mut *members {
-            cursor.address = pins.address(&section.header, cursor.address);
+            cursor.address = pins.address(&section.header, cursor.address, cursor.address);
             cursor.place(section, start, options)?;
         }
         if cursor.address > start.address {

@@ -46,7 +46,11 @@ fn listings_neither_crash_nor_lie() {
         ("gfx700", "s_endpgm", &["s_endpgm"]),
         ("gfx1201", ".long 0xd5350806, 0x00021107", &["v_mul_f16_e64 v6.l, v7.h, v8.l op_sel:[1,0,0]"]),
         ("gfx1201", ".long 0x7f0a3906", &["v_mov_b16_e32 v5.h, v6.l"]),
-        ("gfx1100", ".long 0xca101305, 0x02020106", &["v_dual_mov_b32 v2, v5 :: v_dual_mov_b32 v3, v6 stray_bits:[0x1200,0x0]"]),
+        (
+            "gfx1100",
+            ".long 0xca101305, 0x02020106",
+            &["v_dual_mov_b32 v2, v5 :: v_dual_mov_b32 v3, v6 stray_bits:[0x1200,0x0]"],
+        ),
     ] {
         let sandbox = built_from(&format!("--mcpu={processor}"), source);
         assert_eq!(instructions(&sandbox.ok("gcn-objdump -d k.o")), expected);

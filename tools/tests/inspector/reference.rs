@@ -69,8 +69,9 @@ fn compiled_kernels_are_listed_as_by_llvm_and_come_back() {
         compile(&sandbox, target, "-g -c -o k.o");
         sandbox.ok("ld.lld-22 -shared k.o -o k.co");
         let features = if target.ends_with("64") { "--mattr=+wavefrontsize64" } else { "" };
-        let views = if ["gfx600", "gfx700"].contains(&target) { "-htrs" } else { "-htrsdl" };
-        for file in ["k.o", "k.co"] {
+        // In an object, LLVM's -l takes variables at the same offset for the function.
+        for (file, views) in [("k.o", "-htrsd"), ("k.co", "-htrsdl")] {
+            let views = if ["gfx600", "gfx700"].contains(&target) { "-htrs" } else { views };
             let ours = sandbox.ok(&format!("gcn-objdump {views} {file}"));
             let theirs = sandbox.ok(&format!("llvm-objdump-22 {views} {features} {file}"));
             assert_eq!(ours.lines().zip(theirs.lines()).find(|(a, b)| a != b), None, "{file} for {target}");
@@ -86,7 +87,8 @@ fn compiled_kernels_are_listed_as_by_llvm_and_come_back() {
 #[ignore = "needs LLVM"]
 fn other_layouts_come_back() {
     let sandbox = crate::built("calls.s");
-    for flags in ["--build-id", "--hash-style=gnu", "-soname libk.so.1", "-z separate-code", "-s"] {
+    for flags in ["--build-id", "--hash-style=gnu", "--hash-style=sysv", "-soname libk.so.1", "-z separate-code", "-s"]
+    {
         sandbox.ok(&format!("ld.lld-22 -shared {flags} k.o -o k.co"));
         sandbox.ok("gcn-objdump --emit-asm k.co -o again.s");
         sandbox.ok("gcn-as again.s -o again.o");

@@ -244,10 +244,9 @@ impl<'c> Printer<'c> {
     }
 
     fn source_line(&mut self, offset: usize) {
-        let (Some(lines), Some(position)) = (self.lines, self.position(offset)) else { return };
-        if self.last_position.replace(position) == Some(position) {
-            return;
-        }
+        let position = self.position(offset);
+        let is_new = std::mem::replace(&mut self.last_position, position) != position;
+        let (Some(lines), Some(position), true) = (self.lines, position, is_new) else { return };
         if self.options.listing.line_numbers {
             self.comment(&format!("{}:{}", printable(lines.path(position).as_bytes()), position.line));
         }

@@ -25,11 +25,18 @@ impl Writer<'_> {
     /// Entry offsets and PC-relative literals span sections, and the options of the first link decided how far.
     pub(super) fn layout(&mut self) {
         let owner = self.owner;
-        let is_placed =
-            |it: &&Section| it.is_loaded() && it.kind != Kind::NOTE && (is_kept(owner, it) || *it.name == *b".got");
+        let is_placed = |it: &&Section| {
+            let is_spacer = *it.name == *b".got" || it.kind == Kind::DYNAMIC;
+            it.is_loaded() && it.kind != Kind::NOTE && (is_kept(owner, it) || is_spacer)
+        };
         let mut placed: Vec<_> = owner.object.sections.iter().filter(is_placed).collect();
         if !owner.is_linked() || owner.version == Some(CodeObjectVersion::V1) || placed.len() < 2 {
             return;
+        }
+        let hash_tables: Vec<_> =
+            owner.object.sections.iter().filter(|it| matches!(it.kind, Kind::HASH | Kind::GNU_HASH)).collect();
+        if let [only] = hash_tables[..] {
+            placed.push(only);
         }
         placed.sort_by_key(|section| section.address);
         self.blank_line();
