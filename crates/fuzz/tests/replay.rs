@@ -1,9 +1,14 @@
 //! Each target on its seeds, on the inputs that once failed, and on seeded damage to both.
 
-use gcn_fuzz::TARGETS;
+use gcn_fuzz::{TARGETS, Target};
 
 const ROUNDS: usize = 500;
 const EXTREMES: [u64; 8] = [0, 1, 64, 0x7fff_ffff, 0xffff_ffff, 1 << 63, u64::MAX - 7, u64::MAX];
+
+fn run(target: Target, input: &[u8]) -> bool {
+    let outcome = std::panic::catch_unwind(|| (target.run)(input));
+    outcome.unwrap_or_else(|_| panic!("{} fails on b\"{}\"", target.name, input.escape_ascii()))
+}
 
 #[test]
 fn every_target_holds() {
@@ -14,7 +19,7 @@ fn every_target_holds() {
     };
     for target in TARGETS {
         let inputs = [(target.seeds)(), target.stored_inputs()].concat();
-        let accepted: Vec<_> = inputs.iter().filter(|input| (target.run)(input) && input.len() > 8).collect();
+        let accepted: Vec<_> = inputs.iter().filter(|input| run(target, input) && input.len() > 8).collect();
         assert!(accepted.len() > 3, "{} refuses its seeds", target.name);
 
         let survives = |_: &usize| {
@@ -27,7 +32,7 @@ fn every_target_holds() {
                     _ => input[start & !7..][..8].copy_from_slice(&EXTREMES[below(EXTREMES.len())].to_le_bytes()),
                 }
             }
-            (target.run)(&input)
+            run(target, &input)
         };
         // Damage that is always refused at the door would test nothing.
         let survivors = (0..ROUNDS).filter(survives).count();

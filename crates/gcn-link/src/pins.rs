@@ -34,9 +34,13 @@ impl<'p> Pins<'p> {
         pins
     }
 
+    pub fn has(&self, section: &str) -> bool {
+        self.addresses.contains_key(section.as_bytes())
+    }
+
     /// The one hash table that the old file had. A second would lengthen `.dynamic`, and move `.got`.
     pub fn hash_style(&self) -> Option<HashStyle> {
-        match [".hash", ".gnu.hash"].map(|name| self.addresses.contains_key(name.as_bytes())) {
+        match [".hash", ".gnu.hash"].map(|name| self.has(name)) {
             [true, false] => Some(HashStyle::Sysv),
             [false, true] => Some(HashStyle::Gnu),
             _ => None,

@@ -85,7 +85,9 @@ pub fn arrange(
     mut pins: Pins,
 ) -> Result<Vec<Segment>, String> {
     let rank = |section: &Section| rank(section, options, shape);
-    sections.sort_by_cached_key(|section| (rank(&section.header), section.header.kind == SectionKind::NOBITS));
+    // Recovered source brings its own global offset table, which goes where ours would.
+    let is_late = |section: &Section| *section.name == *b".got" && pins.has(".got");
+    sections.sort_by_cached_key(|it| (rank(&it.header), it.header.kind == SectionKind::NOBITS, is_late(&it.header)));
     let loaded_count = sections.partition_point(|section| section.header.is_loaded());
     let sections = &mut sections[..loaded_count];
     let ranks: Vec<_> = sections.iter().map(|section| rank(&section.header)).collect();

@@ -76,7 +76,7 @@ fn objects_of_every_version_come_back() {
     for version in 3..=6 {
         let source = assert_both_come_back(&built_from(&format!("--code-object-version={version}"), &modern));
         for expected in
-            [".amdhsa_kernel far", "shared@gotpcrel32@lo", ".quad _Z6helperi", "  .vgpr_count: 1", ".weak imported"]
+            [".amdhsa_kernel far", "_got.shared@rel32@lo", ".quad _Z6helperi", "  .vgpr_count: 1", ".weak imported"]
         {
             assert_contains(&source, expected);
         }
@@ -260,4 +260,10 @@ fn the_patching_guide_works() {
     sandbox.write("guide.sh", blocks.collect::<String>());
     sandbox.ok("sh -e guide.sh");
     assert_contains(&sandbox.ok("gcn-objdump -d --kernel scale patched.hsaco"), "s_setprio 3");
+}
+
+#[test]
+fn a_frame_table_keeps_its_functions() {
+    let functions = ".rept 2\n.cfi_startproc\ns_nop 1\n.cfi_def_cfa 64, 8\ns_endpgm\n.cfi_endproc\n.endr";
+    assert_eq!(assert_both_come_back(&built_from("--mcpu=gfx900", functions)).matches("-.\n").count(), 2);
 }

@@ -23,9 +23,12 @@ fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
     let object = CodeObject::open(file, &Default::default()).expect("our output can be read");
     let source = object.recover_source().expect("our output can be recovered");
     let assembly = gcn_asm::assemble(Source { name: "k.s", text: &source.text }, &Default::default(), &mut NoIncludes);
-    let rebuilt = assembly.object.and_then(|object| finish(&object));
-    let is_same = rebuilt.is_some_and(|rebuilt| loaded(&rebuilt) == loaded(file));
-    assert!(is_same, "{}\n{:?}", String::from_utf8_lossy(&source.text), assembly.diagnostics);
+    let text = String::from_utf8_lossy(&source.text);
+    let object = assembly.object.unwrap_or_else(|| panic!("{text}\n{}", assembly.diagnostics[0].render("", false)));
+    let rebuilt = finish(&object).unwrap_or_else(|| panic!("{text}\ndoes not link"));
+    let (old, new) = (loaded(file), loaded(&rebuilt));
+    let changed = old.iter().chain(&new).find(|section| !old.contains(section) || !new.contains(section));
+    assert_eq!(changed.map(|(name, _)| name), None, "{text}\nchanges a section");
 }
 
 pub fn run(input: &[u8]) -> bool {

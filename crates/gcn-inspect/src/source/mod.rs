@@ -6,6 +6,7 @@
 mod code;
 mod data;
 mod exact;
+mod fixup;
 mod marks;
 mod names;
 mod notes;

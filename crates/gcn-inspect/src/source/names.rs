@@ -33,6 +33,8 @@ pub(super) struct Names<'c> {
     /// The start of the labels that are made up here. No symbol has it.
     prefix: String,
     labels: BTreeSet<Place>,
+    /// The symbol that each slot of the global offset table points to.
+    slots: HashMap<Place, String>,
 }
 
 impl<'c> Names<'c> {
@@ -63,7 +65,7 @@ impl<'c> Names<'c> {
 
         let underscores = |name: &&[u8]| Some(name.strip_prefix(b".L")?.iter().take_while(|&&it| it == b'_').count());
         let prefix = format!(".L{}", "_".repeat(taken.iter().filter_map(underscores).max().unwrap_or(0) + 1));
-        Names { owner, symbols, prefix, labels: BTreeSet::new() }
+        Names { owner, symbols, prefix, labels: BTreeSet::new(), slots: HashMap::new() }
     }
 
     pub fn symbol(&self, id: SymbolId) -> Option<&str> {
@@ -85,7 +87,17 @@ impl<'c> Names<'c> {
     }
 
     pub fn label(&self, place: Place) -> String {
-        format!("{}{}", self.prefix, self.position(place))
+        match self.slots.get(&place) {
+            Some(symbol) => format!("{}{}_got.{symbol}", self.prefix, self.position(place)),
+            None => format!("{}{}", self.prefix, self.position(place)),
+        }
+    }
+
+    /// Makes the label of a slot say what it points to, unless the label is in use already.
+    pub fn name_slot(&mut self, place: Place, symbol: &str) {
+        if !symbol.starts_with('"') && !self.labels.contains(&place) {
+            self.slots.insert(place, symbol.to_owned());
+        }
     }
 
     /// The label of an instruction that reads the program counter.

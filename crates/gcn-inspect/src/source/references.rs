@@ -1,6 +1,7 @@
 //! Finds the operands and the data that stand for addresses, and writes them as expressions.
 
 use super::exact::Verifier;
+use super::fixup::Fixup;
 use super::names::{Names, spelled};
 use super::sections;
 use crate::code_object::{CodeObject, Place};
@@ -11,74 +12,8 @@ use crate::text::{little_endian, printable, signed_hex};
 use gcn_check::{Carrier, Part, PcRelative, PcUse, Placed, decode_range, pc_use};
 use gcn_hsa::{Descriptor, Directive};
 use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile, Target};
-use gcn_object::{Relocation, RelocationFormat, RelocationKind, Symbol, SymbolId, SymbolKind, Visibility};
+use gcn_object::{Relocation, RelocationFormat, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-/// A field that the linker or the loader fills in.
-pub(super) struct Fixup {
-    pub kind: RelocationKind,
-    base: String,
-    addend: i64,
-    /// The label of the `s_getpc_b64` whose result the field is added to. Measuring from it, rather than by the
-    /// usual `+4` and `+12`, lets instructions be inserted in between.
-    anchor: Option<String>,
-    /// The field holds bytes that an expression in its place would not give.
-    pub has_own_bytes: bool,
-}
-
-impl Fixup {
-    fn new(kind: RelocationKind, base: String, addend: i64) -> Fixup {
-        Fixup { kind, base, addend, anchor: None, has_own_bytes: false }
-    }
-
-    pub fn width(&self) -> usize {
-        self.kind.width().unwrap_or(0)
-    }
-
-    /// Without a specifier, as `.reloc` takes it.
-    pub fn value(&self) -> String {
-        self.expression("")
-    }
-
-    fn expression(&self, specifier: &str) -> String {
-        let anchor = self.anchor.as_ref().map(|anchor| format!("+(.-{anchor})")).unwrap_or_default();
-        format!("{}{specifier}{anchor}{}", self.base, signed_hex(self.addend))
-    }
-
-    fn specified(&self) -> Option<String> {
-        Some(self.expression(match self.kind {
-            RelocationKind::ABS32_LO => "@abs32@lo",
-            RelocationKind::ABS32_HI => "@abs32@hi",
-            RelocationKind::REL32_LO => "@rel32@lo",
-            RelocationKind::REL32_HI => "@rel32@hi",
-            RelocationKind::REL64 => "@rel64",
-            RelocationKind::GOTPCREL => "@gotpcrel",
-            RelocationKind::GOTPCREL32_LO => "@gotpcrel32@lo",
-            RelocationKind::GOTPCREL32_HI => "@gotpcrel32@hi",
-            _ => return None,
-        }))
-    }
-
-    /// The operand that gives this relocation.
-    pub fn as_operand(&self) -> Option<String> {
-        match self.kind {
-            _ if self.has_own_bytes => None,
-            RelocationKind::REL32 | RelocationKind::REL16 => Some(self.value()),
-            RelocationKind::ABS64 => Some(self.expression("@abs64")),
-            _ => self.specified(),
-        }
-    }
-
-    /// The argument of `.long` or `.quad` that gives this relocation.
-    pub fn as_data(&self) -> Option<String> {
-        match self.kind {
-            _ if self.has_own_bytes => None,
-            RelocationKind::ABS32 | RelocationKind::ABS64 => Some(self.value()),
-            RelocationKind::REL32 => Some(format!("{}-.", self.value())),
-            _ => self.specified(),
-        }
-    }
-}
 
 #[derive(Default)]
 pub(super) struct References {
@@ -118,6 +53,9 @@ impl References {
             }
         }
         for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| sections::is_kept(owner, it)) {
+            if owner.is_linked() && *section.name == *b".eh_frame" {
+                finder.frame_table(id);
+            }
             for relocation in &section.relocations {
                 let place = Place { section: id, offset: relocation.offset };
                 finder.static_relocation(place, relocation, anchor_of.get(&place).copied());
@@ -168,9 +106,28 @@ impl Finder<'_, '_> {
                     continue;
                 }
             };
+            if *self.owner.object.section(place.section).name == *b".got" {
+                self.names.name_slot(place, &fixup.base);
+            }
             self.add(place, Fixup { has_own_bytes, ..fixup });
         }
         Ok(())
+    }
+
+    /// Each FDE starts with its distance to a function, and a linker drops those that have no relocation there.
+    fn frame_table(&mut self, id: SectionId) {
+        let mut record = Place::new(id, 0);
+        while let [length, cie, distance, ..] = *self.owner.bytes_from(record).as_chunks().0
+            && length != [0; 4]
+        {
+            let field = record.plus(8);
+            let function = self.owner.reach(id, field.offset as i64 + i64::from(i32::from_le_bytes(distance)));
+            if let Some(function) = self.kept(function).filter(|_| cie != [0; 4]) {
+                let base = self.names.bound(function);
+                self.add(field, Fixup::new(RelocationKind::REL32, base, 0));
+            }
+            record = record.plus(4 + i64::from(u32::from_le_bytes(length)));
+        }
     }
 
     fn kept(&self, place: Option<Place>) -> Option<Place> {
@@ -279,18 +236,13 @@ impl Finder<'_, '_> {
 
     /// The relocation that made a literal point into another section.
     fn linked_reference(&mut self, target: Place, part: Part, size: u8) -> Option<(RelocationKind, String)> {
-        use RelocationKind as Kind;
-        let (direct, through_got) = match (part, size) {
-            (Part::Low, 4) => (Kind::REL32_LO, Kind::GOTPCREL32_LO),
-            (Part::High, 4) => (Kind::REL32_HI, Kind::GOTPCREL32_HI),
-            (Part::Whole, 8) => (Kind::REL64, Kind::GOTPCREL),
+        let kind = match (part, size) {
+            (Part::Low, 4) => RelocationKind::REL32_LO,
+            (Part::High, 4) => RelocationKind::REL32_HI,
+            (Part::Whole, 8) => RelocationKind::REL64,
             _ => return None,
         };
-        if *self.owner.object.section(target.section).name == *b".got" {
-            let slot = self.found.fixups.get(&target)?.first().filter(|slot| slot.addend == 0)?;
-            return Some((through_got, slot.base.clone()));
-        }
-        Some((direct, self.names.bound(self.kept(Some(target))?)))
+        Some((kind, self.names.bound(self.kept(Some(target))?)))
     }
 
     fn launch(&mut self, kernel: &Kernel) {

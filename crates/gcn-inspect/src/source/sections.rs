@@ -6,9 +6,10 @@ use crate::code_object::{CodeObject, Place};
 use gcn_object::{CodeObjectVersion, Group, Section, SectionFlags as Flags, SectionId, SectionKind as Kind};
 use std::collections::HashMap;
 
-/// Not the tables that the assembler or the linker makes again, nor a linked file's debug information.
+/// Not the tables that the assembler or the linker makes again, nor a linked file's debug information. The global
+/// offset table is kept: a new one could have its slots in another order, or lack those whose uses were not found.
 pub(super) fn is_kept(owner: &CodeObject, section: &Section) -> bool {
-    let is_from_linker = matches!(&*section.name, b".got" | b".relro_padding")
+    let is_from_linker = *section.name == *b".relro_padding"
         || matches!(
             section.kind,
             Kind::DYNSYM | Kind::DYNAMIC | Kind::HASH | Kind::GNU_HASH | Kind::STRTAB | Kind::RELA | Kind::REL
@@ -25,10 +26,8 @@ impl Writer<'_> {
     /// Entry offsets and PC-relative literals span sections, and the options of the first link decided how far.
     pub(super) fn layout(&mut self) {
         let owner = self.owner;
-        let is_placed = |it: &&Section| {
-            let is_spacer = *it.name == *b".got" || it.kind == Kind::DYNAMIC;
-            it.is_loaded() && it.kind != Kind::NOTE && (is_kept(owner, it) || is_spacer)
-        };
+        let is_placed =
+            |it: &&Section| it.is_loaded() && it.kind != Kind::NOTE && (is_kept(owner, it) || it.kind == Kind::DYNAMIC);
         let mut placed: Vec<_> = owner.object.sections.iter().filter(is_placed).collect();
         if !owner.is_linked() || owner.version == Some(CodeObjectVersion::V1) || placed.len() < 2 {
             return;
