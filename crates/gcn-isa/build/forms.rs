@@ -119,8 +119,8 @@ impl Expander {
         let mut variants = Vec::new();
         for (mut shape, layout, opcode_offset) in found {
             let shows_suffix = match shape.suffix.as_str() {
-                "e32" if row.minus.contains("suffix") => false,
-                "e32" | "e64" => has_both_sizes || row.plus.contains("suffix"),
+                _ if shape.traits.remove("bare") => false,
+                "e32" | "e64" => has_both_sizes,
                 suffix => suffix != "none",
             };
             shape.traits.extend(shows_suffix.then(|| "shows-suffix".to_owned()));

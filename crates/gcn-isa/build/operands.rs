@@ -44,7 +44,7 @@ impl Type<'_> {
 }
 
 const SCALAR_REGISTERS: [&str; 5] = ["sgpr", "vcc", "m0", "exec", "null"];
-const SCALAR_VALUES: [&str; 4] = ["state", "inline", "literal", "lds-direct"];
+const SCALAR_VALUES: [&str; 5] = ["state", "inline", "literal", "literal64", "lds-direct"];
 const VECTORS: [&str; 3] = ["vgpr", "agpr", "off"];
 
 type Class = BTreeSet<&'static str>;

@@ -86,7 +86,10 @@ impl Row {
                 (("-", ""), _) => instruction.opcode = None,
                 (("+", flag), _) => _ = (traits.minus.remove(flag), traits.plus.insert(flag.to_owned())),
                 (("-", flag), _) => _ = (traits.plus.remove(flag), traits.minus.insert(flag.to_owned())),
-                (("~", flag), _) => _ = (traits.plus.remove(flag), traits.minus.remove(flag)),
+                (("~", flag), _) => {
+                    _ = (traits.plus.remove(flag), traits.minus.remove(flag));
+                    traits.words.retain(|word| word != flag);
+                }
                 (("@", encoding), _) => traits.encoding = encoding.to_owned(),
                 (("=", signature), _) => traits.signature = signature.to_owned(),
                 (("<" | ">" | "!", _), _) => traits.words.push(change.clone()),

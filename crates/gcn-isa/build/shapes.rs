@@ -43,13 +43,18 @@ struct Builder<'a> {
     classes: &'a Classes,
     /// The bits that belong to one slot alone.
     owned: u128,
+    /// The modifiers that the row or its signature does without.
+    omitted: BTreeSet<String>,
 }
 
 pub fn build(words: &Alternative, layout: &Layout, classes: &Classes, row: &Traits) -> Result<Shape, Fault> {
     let mut layout = layout.clone();
     let mut slots = Vec::new();
+    let mut omitted = row.minus.clone();
     for (text, line) in words {
-        if !layout.assign(text, line)? {
+        if let Some(modifier) = text.strip_prefix('-') {
+            omitted.insert(modifier.to_owned());
+        } else if !layout.assign(text, line)? {
             slots.push((text, line));
         }
     }
@@ -68,15 +73,15 @@ pub fn build(words: &Alternative, layout: &Layout, classes: &Classes, row: &Trai
     shape.pattern = shape.base & shape.select;
     shape.covered = shape.select | shape.op.mask();
     let owned = shape.op.mask() | layout.fields["prefix"].mask();
-    let mut builder = Builder { shape, layout, classes, owned };
+    let mut builder = Builder { shape, layout, classes, owned, omitted };
     for (text, line) in slots {
-        builder.add(text, line, row)?;
+        builder.add(text, line)?;
     }
     Ok(builder.shape)
 }
 
 impl Builder<'_> {
-    fn add(&mut self, text: &str, line: &Line, row: &Traits) -> Result<(), Fault> {
+    fn add(&mut self, text: &str, line: &Line) -> Result<(), Fault> {
         if let Some(name) = text.strip_prefix('!') {
             self.shape.traits.insert(name.to_owned());
             return Ok(());
@@ -111,7 +116,7 @@ impl Builder<'_> {
             self.shape.covered |= self.side_fields(kind);
             self.shape.operands.push(slot(&rust_kind(kind), &field, 0));
         } else if let Some(field) = field
-            && !row.minus.contains(name)
+            && !self.omitted.contains(name)
             && self.shape.modifiers.iter().all(|modifier| modifier.name != name)
         {
             let (kind, default) = kind.split_once('~').unwrap_or((kind, "0"));

@@ -103,12 +103,13 @@ fn modifier(slot: &Slot) -> String {
             let (low, high) = operand::number::bounds(slot, range).into_inner();
             format!("{name}:{low}..{high}")
         }
-        Kind::Choice(set) | Kind::AlwaysChoice(set) | Kind::NumberedChoice(set) | Kind::TemporalHint(set) => {
+        Kind::Choice(set) | Kind::AlwaysChoice(set) | Kind::TemporalHint(set) => {
             format!("{name}:{}NAME", set.prefix())
         }
         Kind::OutputScale => "mul:2|mul:4|div:2".to_owned(),
         Kind::LanePattern => "quad_perm:[...]|row_shl:N|...".to_owned(),
         Kind::WideLanePattern => "row_newbcast:N|row_share:N".to_owned(),
+        Kind::IndexKey(..) => format!("{name}:N"),
         Kind::BoundControl => format!("{name}:0..1"),
         Kind::Dimension => format!("{name}:1D|2D|..."),
         Kind::Swizzle => format!("{name}:swizzle(...)"),

@@ -24,6 +24,7 @@ mod schema;
 mod suggest;
 mod table;
 mod target;
+mod template;
 
 pub use decoder::{Decoder, Undecodable};
 pub use effects::{Effect, Location, Portion};
@@ -37,3 +38,4 @@ pub use schema::{Access, Unit};
 pub use suggest::closest;
 pub use table::Name;
 pub use target::{Setting, Target, TargetError, TargetId};
+pub use template::{Template, templates};

@@ -7,7 +7,7 @@ use crate::problem::{Mismatch, Parse, Reason};
 use crate::rules::ScalarReads;
 use crate::schema::{Field, Kind, Slot, Unit};
 use crate::table::{Form, SymbolSet};
-use crate::{ExprId, Expressions, Extent, Problem, Target, Value, operand};
+use crate::{ExprId, Expressions, Extent, Generation, Problem, Target, Value, operand};
 use std::ops::{Range, RangeInclusive};
 
 /// No shape has more.
@@ -97,7 +97,10 @@ impl<'a> Matcher<'a> {
 
     /// Before LLVM 12, a typed buffer's format stood before its scalar offset.
     fn formats_between_operands(&mut self) -> Parse<()> {
-        while self.find_modifier().is_some_and(|(_, slot)| slot.kind == Kind::BufferFormat) {
+        let is_unified = self.operation.generation() >= Generation::Gfx10;
+        while self.cursor.is_at_word("format") == is_unified
+            && self.find_modifier().is_some_and(|(_, slot)| slot.kind == Kind::BufferFormat)
+        {
             self.modifier()?;
             self.cursor.eat(b',');
         }

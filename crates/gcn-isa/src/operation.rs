@@ -84,11 +84,18 @@ impl Operation {
 
     /// Whether a listing must write `v0.l` and `v0.h`, because a high half is chosen that `op_sel` would not show.
     pub fn needs_half_names(&self) -> bool {
-        let is_plain = |slot: &&Slot| slot.name == Name::OpSel && slot.kind != Kind::HalfList;
+        let is_plain = |slot: &&Slot| slot.name == Name::OpSel && !matches!(slot.kind, Kind::HalfList(_) | Kind::QuietList);
         let shown = self.shape.modifiers().find(is_plain).map_or(0, |slot| slot.field.mask());
-        self.shape.operands().any(|slot| match &slot.kind {
-            Kind::Register(register) => register.half.get(self.bits & !shown) && self.is_vector(slot, register),
-            _ => false,
+        self.high_halves() & !shown != 0
+    }
+
+    /// The bits that are set to choose the high half of a VGPR.
+    pub fn high_halves(&self) -> u128 {
+        self.shape.operands().fold(0, |bits, slot| match &slot.kind {
+            Kind::Register(register) if register.half.get(self.bits) && self.is_vector(slot, register) => {
+                bits | register.half.mask()
+            }
+            _ => bits,
         })
     }
 }

@@ -58,10 +58,20 @@ impl Printer<'_> {
             needs_comma = slot.name != Name::Target;
         }
         for slot in shape.modifiers() {
-            if self.operation.get(slot) != slot.default.into() || is_always_listed(slot.kind) {
+            if self.lists(slot) {
                 self.byte(b' ');
                 operand::print_modifier(self, slot);
             }
+        }
+    }
+
+    #[inline]
+    fn lists(&self, modifier: &Slot) -> bool {
+        let operation = &self.operation;
+        match modifier.kind {
+            Kind::Implied | Kind::Always(..) | Kind::AlwaysChoice(_) | Kind::AlwaysList(_) => true,
+            Kind::QuietList => operation.bits & modifier.field.mask() & !operation.high_halves() != 0,
+            kind => operation.get(modifier) != modifier.default.into() || operand::is_required(kind),
         }
     }
 
@@ -147,9 +157,4 @@ impl Printer<'_> {
         let digits = (64 - (value | 1).leading_zeros()).div_ceil(4);
         self.out.extend((0..digits).rev().map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
     }
-}
-
-fn is_always_listed(kind: Kind) -> bool {
-    matches!(kind, Kind::Implied | Kind::Always(..) | Kind::AlwaysChoice(_) | Kind::AlwaysList(_))
-        || operand::is_required(kind)
 }

@@ -2,7 +2,7 @@
 
 use crate::instruction::OperandValue;
 use crate::matcher::Matcher;
-use crate::operand::register::Register;
+use crate::operand::register::{EXEC, Register};
 use crate::operand::{self, export, image};
 use crate::operation::Operation;
 use crate::problem::{Mismatch, Parse};
@@ -10,7 +10,9 @@ use crate::schema::{Access, Class, ImplicitRegister, Kind, Shape, Slot, Traits, 
 use crate::table::Name;
 use crate::{Feature, Generation, Problem};
 
-/// The distinct scalar registers that the sources name, as (operand number, count).
+const SOURCES: [Name; 3] = [Name::Src0, Name::Src1, Name::Src2];
+
+/// The distinct scalar registers and literals that the sources name, as (operand number, count).
 #[derive(Default)]
 pub struct ScalarReads {
     registers: [(u16, u8); 8],
@@ -42,7 +44,7 @@ impl Matcher<'_> {
         }
         match shape.unit {
             Unit::Salu | Unit::Control | Unit::Ds if !shape.is(Traits::EVEN_DATA) => Ok(()),
-            Unit::Valu | Unit::Interpolation if !shape.is(Traits::SEPARATE_RESULT) => self.constant_bus(),
+            Unit::Valu | Unit::Interpolation if !shape.is(Traits(Traits::SEPARATE_RESULT.0 | Traits::ONE_SCALAR_WORD.0)) => self.constant_bus(),
             _ => self.rarer_rules(),
         }
     }
@@ -55,6 +57,11 @@ impl Matcher<'_> {
         let shape = self.operation.shape;
         if matches!(shape.unit, Unit::Valu | Unit::Matrix) {
             self.constant_bus()?;
+        }
+        let operation = &self.operation;
+        let overlaps_result = |name| operation.register(Name::Vdst).zip(operation.register(name)).is_some_and(|(a, b)| overlap(a, b));
+        if shape.is(Traits::SEPARATE_RESULT) && SOURCES.into_iter().any(overlaps_result) {
+            self.warning = Some(Problem::new(self.span_of(0), "this is written before the sources that it overlaps are read"));
         }
         if shape.unit == Unit::Image {
             image_modifiers(&self.operation).map_err(|why| self.whole(why))?;
@@ -98,8 +105,7 @@ impl Matcher<'_> {
     #[inline]
     fn constant_bus(&mut self) -> Parse<()> {
         let operation = &self.operation;
-        let has_literal = operation.trailer_size != 0;
-        if self.scalar_reads.count == 0 && !has_literal && !operation.shape.is(Traits::PARTNER) {
+        if self.scalar_reads.count == 0 && !operation.shape.is(Traits::PARTNER) {
             return Ok(());
         }
         let last_operand = self.scalar_reads.last_operand;
@@ -110,12 +116,14 @@ impl Matcher<'_> {
             ) = slot.kind
             {
                 let registers = operation.implicit(register);
-                self.scalar_reads.add(registers.first, registers.count, last_operand);
+                if !self.scalar_reads.registers[..self.scalar_reads.count].contains(&(registers.first, 2)) {
+                    self.scalar_reads.add(registers.first, registers.count, last_operand);
+                }
             }
         }
         let limit =
             if operation.generation() >= Generation::Gfx10 && !operation.shape.is(Traits::ONE_SCALAR) { 2 } else { 1 };
-        if self.scalar_reads.count + usize::from(has_literal) <= limit {
+        if self.scalar_reads.count <= limit {
             return Ok(());
         }
         // The lane number of v_writelane does not use the bus when it is in M0.
@@ -189,9 +197,13 @@ fn overlap(first: Register, second: Register) -> bool {
 fn register_placement(operation: &Operation) -> Result<(), &'static str> {
     let shape = operation.shape;
     let with_result = |name| operation.register(Name::Vdst).zip(operation.register(name));
-    let overlaps_result = |name| with_result(name).is_some_and(|(result, source)| overlap(result, source));
-    if shape.is(Traits::SEPARATE_RESULT) && [Name::Src0, Name::Src1, Name::Src2].into_iter().any(overlaps_result) {
-        return Err("the destination must not overlap a source");
+    let is_scalar = |name| operation.register(name).is_some_and(|source| source.class != Class::VGPR);
+    let selects = || operation.value(Name::OpSel) | operation.value(Name::OpSelHi);
+    if shape.is(Traits::ONE_SCALAR_WORD) && (0..3).any(|index| is_scalar(SOURCES[index]) && selects() >> index & 1 != 0) {
+        return Err("only the first word of a scalar source is read, so its `op_sel` and `op_sel_hi` must be 0");
+    }
+    if shape.unit == Unit::Scratch && operation.register(Name::Saddr).is_some_and(|base| base.number == EXEC + 1) {
+        return Err("`exec_hi` cannot be an address: its number stands for `off`");
     }
     if shape.is(Traits::WHOLE_ACCUMULATOR)
         && with_result(Name::Src2)
@@ -223,7 +235,7 @@ pub fn dual_registers(matcher: &Matcher, first_shape: &'static Shape) -> Parse<(
     }
     // On GFX12, the second of two moves reads through the third source's port.
     let is_move = |half: &Operation| half.shape.operands == 2;
-    if second.generation() >= Generation::Gfx12 && !is_wide && halves.iter().all(is_move) {
+    if second.generation() >= Generation::Gfx12 && halves.iter().all(is_move) {
         return Ok(());
     }
     let ports = [

@@ -242,16 +242,19 @@ pub enum Kind {
     /// A value that is listed even at its default.
     Always(Range, Radix),
     Required(Range, Radix),
+    /// A value with this maximum in wave32, and that in wave64.
+    IndexKey(u8, u8),
+    /// A name, or its number.
     Choice(SymbolSet),
     AlwaysChoice(SymbolSet),
-    /// A choice that may be given by number.
-    NumberedChoice(SymbolSet),
     Dimension,
     TemporalHint(SymbolSet),
     /// `[0,1,0]`, one element for each bit of the field.
     List,
-    /// An `op_sel` that LLVM has only along with `v0.h`.
-    HalfList,
+    /// An `op_sel` that LLVM has only along with `v0.h`, padded to this length.
+    HalfList(u8),
+    /// An `op_sel` that is listed only for what `v0.h` cannot say.
+    QuietList,
     /// A list of this length, whose last elements are always 0.
     ShortList(u8),
     AlwaysList(u8),
@@ -326,40 +329,56 @@ impl Suffix {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits(pub u32);
 
+/// Gives each name a bit of its own.
+macro_rules! traits {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum TraitBit { $($name),* }
+
+        impl Traits {
+            $($(#[$doc])* pub const $name: Traits = Traits(1 << TraitBit::$name as u32);)*
+        }
+    };
+}
+
 impl Traits {
-    pub const SHOWS_SUFFIX: Traits = Traits(1);
-    /// Another way to write the bits of a different form; never listed.
-    pub const SPELLING: Traits = Traits(1 << 1);
-    /// A spelling that only LLVM 3.8 had.
-    pub const LLVM38: Traits = Traits(1 << 2);
-    /// The first half of a dual instruction.
-    pub const PARTNER: Traits = Traits(1 << 3);
-    pub const SECOND: Traits = Traits(1 << 4);
-    pub const JUMP: Traits = Traits(1 << 5);
-    pub const CONDITIONAL_JUMP: Traits = Traits(1 << 6);
-    pub const CALL: Traits = Traits(1 << 7);
-    pub const INDIRECT_CALL: Traits = Traits(1 << 8);
-    pub const INDIRECT_JUMP: Traits = Traits(1 << 9);
-    pub const END: Traits = Traits(1 << 10);
     /// All from `JUMP` to `END`.
-    pub const FLOW: Traits = Traits(0x3f << 5);
+    pub const FLOW: Traits = Traits(2 * Traits::END.0 - Traits::JUMP.0);
+}
+
+traits! {
+    SHOWS_SUFFIX,
+    /// Another way to write the bits of a different form; never listed.
+    SPELLING,
+    /// A spelling that only LLVM 3.8 had.
+    LLVM38,
+    /// The first half of a dual instruction.
+    PARTNER,
+    SECOND,
+    JUMP,
+    CONDITIONAL_JUMP,
+    CALL,
+    INDIRECT_CALL,
+    INDIRECT_JUMP,
+    END,
     /// Exempt from `Feature::AlignedVgprs`.
-    pub const UNALIGNED: Traits = Traits(1 << 11);
+    UNALIGNED,
     // Each of the rest turns on a check in rules.rs.
-    pub const ONE_SCALAR: Traits = Traits(1 << 12);
-    pub const SEPARATE_RESULT: Traits = Traits(1 << 13);
-    pub const WHOLE_ACCUMULATOR: Traits = Traits(1 << 14);
-    pub const EVEN_DATA: Traits = Traits(1 << 15);
-    pub const IMAGE_ATOMIC: Traits = Traits(1 << 16);
-    pub const GATHER: Traits = Traits(1 << 17);
-    pub const MULTISAMPLE: Traits = Traits(1 << 18);
-    pub const LANE_IN_M0: Traits = Traits(1 << 19);
-    pub const REQUIRES_MODIFIER: Traits = Traits(1 << 20);
+    ONE_SCALAR,
+    SEPARATE_RESULT,
+    WHOLE_ACCUMULATOR,
+    EVEN_DATA,
+    IMAGE_ATOMIC,
+    GATHER,
+    MULTISAMPLE,
+    LANE_IN_M0,
+    REQUIRES_MODIFIER,
     // These only describe the instruction to analyses.
-    pub const TRANSCENDENTAL: Traits = Traits(1 << 21);
+    TRANSCENDENTAL,
     /// The result, or the data of a store, is one half of a register.
-    pub const LOW_HALF: Traits = Traits(1 << 22);
-    pub const HIGH_HALF: Traits = Traits(1 << 23);
+    LOW_HALF,
+    HIGH_HALF,
+    ONE_SCALAR_WORD,
 }
 
 /// A signature joined to a layout: all of an instruction but its name and opcode.

@@ -107,6 +107,7 @@ impl Type {
     fn inline_code(self, processor: Processor, bits: u64) -> Option<u8> {
         let integer = match self {
             Type::F16 | Type::Bf16 => (bits as i16).into(),
+            Type::F16Pair if bits >> 16 == bits & 0xffff => (bits as i16).into(),
             Type::B64 | Type::F64 => bits as i64,
             _ => (bits as i32).into(),
         };
@@ -154,7 +155,10 @@ fn choose(
     {
         return Ok(Constant::Inline(code));
     }
-    if !slot.class.meets(Class::LITERAL) {
+    // Beside a constant that is always a 64-bit literal, a source can only share it.
+    if slot.class.meets(Class::LITERAL64) && !slot.class.meets(Class::LITERAL) {
+        return literal_value(Kind::Constant(ty), number, demand).map(Constant::DoubleWord);
+    } else if !slot.class.meets(Class::LITERAL) {
         return Err("this operand cannot be a literal here; only inline constants fit, such as -16 to 64 and 1.0");
     }
     let has_room = slot.class.meets(Class::LITERAL64);
@@ -222,6 +226,7 @@ pub fn parse_source(
             return Err(matcher.unknown_value(start));
         }
         let is_wide = register.class.meets(Class::LITERAL64) && demand != Demand::Literal;
+        matcher.scalar_reads.add(LITERAL.into(), register.ty.bits().div_ceil(32) as u8, matcher.index);
         matcher.set(slot.field, if is_wide { LITERAL64 } else { LITERAL }.into());
         return matcher.defer_literal(expression, if is_wide { 8 } else { 4 }, span).map(|()| signs);
     }
@@ -248,6 +253,9 @@ pub fn parse_source(
         }
         Constant::DoubleWord(value) => matcher.set_literal(value, 8, span).map(|()| LITERAL64)?,
     };
+    if code >= LITERAL64 {
+        matcher.scalar_reads.add(LITERAL.into(), register.ty.bits().div_ceil(32) as u8, matcher.index);
+    }
     matcher.set(slot.field, code.into());
     matcher.operation.bits |= register.scalar.mask();
     Ok(unset)
@@ -275,6 +283,7 @@ pub fn parse_literal(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
     }
     let (number, demand) = parse_number(matcher, Extent::Whole)?;
     let (span, size) = (matcher.cursor.since(start), if slot.kind == Kind::Constant(Type::F64) { 8 } else { 4 });
+    matcher.scalar_reads.add(LITERAL.into(), size / 4, matcher.index);
     match number {
         Number::Deferred(_) if matches!(slot.kind, Kind::Constant(Type::F16) | Kind::WideOffset) => {
             Err(matcher.unknown_value(start))
@@ -301,23 +310,17 @@ fn print_spelling(printer: &mut Printer, gives_literal: impl Fn(Number, Demand) 
         return printer.bytes(expression);
     }
     let literal = printer.operation.literal();
-    let spellings = |value: u64| {
-        let (unsigned, signed) = (Number::Integer(value as i64), Number::Integer((value as i32).into()));
-        let (high_word, single) = (Number::Integer((value >> 32) as i64), f32::from_bits(value as u32));
-        let plain = [unsigned, high_word].map(|number| (number, Demand::None));
-        let rest = [
-            (unsigned, Demand::Literal),
-            (unsigned, Demand::Literal64),
-            (signed, Demand::None),
-            (signed, Demand::Literal),
-        ];
-        plain
-            .into_iter()
-            .chain(rest)
-            .chain([Demand::None, Demand::Literal].map(|demand| (Number::Float(single.into()), demand)))
+    let (unsigned, signed) = (Number::Integer(literal as i64), Number::Integer((literal as i32).into()));
+    let (high_word, single) = (Number::Integer((literal >> 32) as i64), f32::from_bits(literal as u32));
+    let likeliest = match printer.operation.trailer_size {
+        8 if literal >> 32 == 0 => (unsigned, Demand::Literal64),
+        8 if literal as u32 == 0 => (high_word, Demand::None),
+        _ => (unsigned, Demand::None),
     };
-    let (number, demand) =
-        spellings(literal).find(|&(number, demand)| gives_literal(number, demand)).unwrap_or_else(|| {
+    let numbers = [unsigned, signed, Number::Float(single.into())].into_iter();
+    let others = numbers.flat_map(|number| [Demand::None, Demand::Literal, Demand::Literal64].map(|demand| (number, demand)));
+    let mut spellings = [likeliest].into_iter().chain(others);
+    let (number, demand) = spellings.find(|&(number, demand)| gives_literal(number, demand)).unwrap_or_else(|| {
             printer.stray_trailer[0] = literal as u32 & 0xffff_0000;
             (Number::Integer(literal as i64 & 0xffff), Demand::Literal)
         });

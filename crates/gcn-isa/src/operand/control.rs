@@ -177,8 +177,11 @@ pub fn parse_version(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
     if !matcher.cursor.rest().windows(set.prefix().len()).any(|part| part == set.prefix().as_bytes()) {
         return number::parse_operand(matcher, slot, Range::Either);
     }
-    let mut value = 0;
+    let (mut value, mut open) = (0, 0);
     loop {
+        while matcher.cursor.eat(b'(') {
+            open += 1;
+        }
         let start = matcher.cursor.at;
         value |= match set.is_on_any_processor(matcher.cursor.word()) {
             true => matcher.symbol(set)?,
@@ -188,9 +191,12 @@ pub fn parse_version(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
                 Value::Deferred(_) => return Err(matcher.unknown_value(start)),
             },
         };
+        while open > 0 && matcher.cursor.eat(b')') {
+            open -= 1;
+        }
         if !matcher.cursor.eat(b'|') {
             matcher.set(slot.field, value);
-            return Ok(());
+            return if open == 0 { Ok(()) } else { matcher.cursor.expect(b')') };
         }
     }
 }
@@ -200,12 +206,14 @@ pub fn print_version(printer: &mut Printer, value: u64) {
     if value & 0x1f00 != 0 {
         return printer.hex(value);
     }
+    (1..(value >> 8).count_ones()).for_each(|_| printer.byte(b'('));
     match set.name(processor, value & 0xff) {
         Some(name) => printer.text(name),
         None => printer.decimal(value & 0xff),
     }
+    let mut separator = "|";
     for (name, _) in set.on(processor).filter(|(_, bit)| value & bit > 0xff) {
-        printer.byte(b'|');
+        printer.text(std::mem::replace(&mut separator, ")|"));
         printer.text(name);
     }
 }

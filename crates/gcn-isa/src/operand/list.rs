@@ -10,7 +10,7 @@ const MOST_ELEMENTS: u32 = 4;
 /// How many elements come before those of the field, and how many a listing has in all.
 fn extent(slot: &Slot) -> (u32, u32) {
     match slot.kind {
-        Kind::ShortList(length) | Kind::AlwaysList(length) => (0, length.into()),
+        Kind::ShortList(length) | Kind::AlwaysList(length) | Kind::HalfList(length @ 1..) => (0, length.into()),
         Kind::LateList(skipped) => (skipped.into(), u32::from(skipped) + slot.field.width()),
         _ => (0, slot.field.width()),
     }

@@ -113,7 +113,7 @@ pub fn parse_hardware_register(matcher: &mut Matcher, slot: &'static Slot) -> Pa
         }
         matcher.cursor.expect(b')')?;
     } else if matcher.cursor.eat(b'{') {
-        loop {
+        while matcher.cursor.peek() != b'}' {
             let span = matcher.cursor.token();
             let (field, range) = match matcher.cursor.take_word() {
                 b"id" => (&mut id, 0..=63),

@@ -18,7 +18,7 @@ mod swizzle;
 use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::Parse;
-use crate::schema::{Kind, Slot};
+use crate::schema::{Kind, Slot, Width};
 pub use choice::check_bypass;
 pub use register::is_at_register;
 
@@ -108,11 +108,13 @@ pub fn parse_modifier(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         Kind::Value(range, _) | Kind::Always(range, _) | Kind::Required(range, _) => {
             number::parse(matcher, slot, range)?
         }
-        Kind::Choice(set) | Kind::AlwaysChoice(set) => matcher.symbol(set)?,
-        Kind::NumberedChoice(set) => choice::parse_numbered(matcher, set)?,
+        Kind::Choice(set) | Kind::AlwaysChoice(set) => choice::parse_numbered(matcher, set)?,
+        Kind::IndexKey(wave32, wave64) => {
+            matcher.integer_in(0..=matcher.operation.words(Width::Words(wave32, wave64)).into())? as u64
+        }
         Kind::Dimension => choice::parse_dimension(matcher)?,
         Kind::TemporalHint(set) => choice::parse_hint(matcher, slot, set)?,
-        Kind::List | Kind::HalfList | Kind::ShortList(_) | Kind::AlwaysList(_) | Kind::LateList(_) => {
+        Kind::List | Kind::HalfList(_) | Kind::QuietList | Kind::ShortList(_) | Kind::AlwaysList(_) | Kind::LateList(_) => {
             return list::parse(matcher, slot, start);
         }
         Kind::OutputScale => number::parse_output_scale(matcher, word, start)?,
@@ -139,13 +141,13 @@ pub fn print_modifier(printer: &mut Printer, slot: &Slot) {
         Kind::Value(_, radix) | Kind::Always(_, radix) | Kind::Required(_, radix) => {
             number::print(printer, slot, radix)
         }
-        Kind::Choice(set) | Kind::AlwaysChoice(set) | Kind::NumberedChoice(set) => {
+        Kind::Choice(set) | Kind::AlwaysChoice(set) => {
             choice::print_symbol(printer, set, value)
         }
         Kind::Dimension => choice::print_dimension(printer, value),
         Kind::TemporalHint(set) => choice::print_hint(printer, set, value),
         Kind::LaneList => lanes::print_lane_list(printer, 8, value),
-        Kind::BoundControl => printer.decimal(value),
+        Kind::BoundControl | Kind::IndexKey(..) => printer.decimal(value),
         Kind::Swizzle => swizzle::print(printer, value),
         Kind::BufferFormat => buffer_format::print(printer, value),
         _ => list::print(printer, slot, value),

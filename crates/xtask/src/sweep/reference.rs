@@ -1,0 +1,105 @@
+//! Batches of single instructions through llvm-mc.
+
+use anyhow::{Context, Result, ensure};
+use gcn_isa::{Generation, Target, WaveSize};
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::process::Command;
+
+/// llvm-mc crashes on some input. A batch is halved until that input stands alone, so small batches lose less.
+const BATCH: usize = 8192;
+
+pub struct Reference(pub Target);
+
+/// The text of an instruction, and its bytes.
+pub type Listed = (String, Vec<u8>);
+
+struct Output {
+    listed: Vec<Listed>,
+    messages: String,
+}
+
+impl Reference {
+    /// LLVM 22 no longer has gfx940 and gfx941.
+    pub fn is_current(&self) -> bool {
+        !matches!(self.0.processor().name(), "gfx940" | "gfx941")
+    }
+
+    pub fn can_disassemble(&self) -> bool {
+        self.0.processor().generation() >= Generation::Gfx8
+    }
+
+    /// `None` if it crashed.
+    fn run(&self, mode: &str, input: &str) -> Result<Option<Output>> {
+        let program = if self.is_current() { "llvm-mc-22" } else { "llvm-mc-19" };
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, input)?;
+        let wave = if self.0.wave_size == WaveSize::Wave32 { 32 } else { 64 };
+        let output = Command::new(program)
+            .args([mode, "--triple=amdgcn-amd-amdhsa", "--show-encoding"])
+            .arg(format!("--mcpu={}", self.0.processor()))
+            .arg(format!("--mattr=+wavefrontsize{wave},{}real-true16", if self.0.real_true16 { '+' } else { '-' }))
+            .arg(file.path())
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .output()
+            .with_context(|| format!("cannot run {program}"))?;
+        let listed = String::from_utf8_lossy(&output.stdout).lines().filter_map(parse_line).collect();
+        let messages = String::from_utf8_lossy(&output.stderr).replace(&*file.path().to_string_lossy(), "");
+        Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { listed, messages }))
+    }
+
+    /// For each line its bytes, unless it is refused.
+    pub fn assemble(&self, lines: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
+        in_batches(lines, &[None], &|lines| {
+            // After an error, the parser may skip the next line.
+            let Some(output) = self.run("--assemble", &(lines.join("\n\n") + "\n"))? else { return Ok(None) };
+            let errors = output.messages.lines().filter(|line| line.contains(": error:"));
+            let refused: HashSet<usize> = errors.filter_map(|line| line.split(':').nth(1)?.parse().ok()).collect();
+            let is_accepted = |index: &usize| !refused.contains(&(2 * index + 1));
+            if (0..lines.len()).filter(is_accepted).count() != output.listed.len() {
+                return Ok(None);
+            }
+            let mut codes = output.listed.into_iter().map(|(_, code)| code);
+            Ok(Some((0..lines.len()).map(|index| is_accepted(&index).then(|| codes.next()).flatten()).collect()))
+        })
+    }
+
+    /// The instructions that it finds in these pieces of code, each with the bytes that it would write for it.
+    pub fn disassemble(&self, codes: &[Vec<u8>]) -> Result<Vec<Listed>> {
+        let listed = in_batches(codes, &[], &|codes| {
+            let mut input = String::new();
+            for code in codes {
+                writeln!(input, "{code:?}")?;
+            }
+            Ok(self.run("--disassemble", &input)?.map(|output| output.listed))
+        })?;
+        ensure!(!listed.is_empty(), "llvm-mc listed nothing for {}", self.0.processor());
+        Ok(listed)
+    }
+}
+
+type Attempt<'a, In, Out> = &'a dyn Fn(&[In]) -> Result<Option<Vec<Out>>>;
+
+/// `lost` stands for the result of an input on which `attempt` fails.
+fn in_batches<In: std::fmt::Debug, Out: Clone>(inputs: &[In], lost: &[Out], attempt: Attempt<In, Out>) -> Result<Vec<Out>> {
+    if inputs.len() <= BATCH
+        && let Some(outputs) = attempt(inputs)?
+    {
+        return Ok(outputs);
+    } else if inputs.len() <= 1 {
+        eprintln!("LOST {inputs:02x?}");
+        return Ok(lost.to_vec());
+    }
+    let (first, second) = inputs.split_at(inputs.len() / 2);
+    let mut outputs = in_batches(first, lost, attempt)?;
+    outputs.append(&mut in_batches(second, lost, attempt)?);
+    Ok(outputs)
+}
+
+/// `s_nop 0   ; encoding: [0x00,0x00,0x80,0xbf]`. A byte that waits for a symbol leaves the code empty.
+fn parse_line(line: &str) -> Option<Listed> {
+    let (text, bytes) = line.split_once("; encoding: [")?;
+    let byte = |byte: &str| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok();
+    let code: Option<_> = bytes.trim_end_matches(']').split(',').map(byte).collect();
+    Some((text.split_whitespace().collect::<Vec<_>>().join(" "), code.unwrap_or_default()))
+}
