@@ -121,8 +121,10 @@ impl Expander {
             let shows_suffix = match shape.suffix.as_str() {
                 _ if shape.traits.remove("bare") => false,
                 "e32" | "e64" => has_both_sizes,
-                suffix => suffix != "none",
+                suffix => !["none", "e96"].contains(&suffix),
             };
+            let is_shadowed = shape.suffix == "e96" || shape.suffix == "e64" && has_both_sizes && !shows_suffix;
+            shape.traits.extend(is_shadowed.then(|| "shadowed".to_owned()));
             shape.traits.extend(shows_suffix.then(|| "shows-suffix".to_owned()));
             variants.push(Variant { shape: self.forms.shapes.insert_full(shape).0, layout, opcode_offset });
         }

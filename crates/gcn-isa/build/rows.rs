@@ -21,7 +21,7 @@ impl Traits {
     pub fn test(&self, term: &str) -> bool {
         let mut types = split_call(&self.signature).1.into_iter().filter_map(Type::parse);
         match term {
-            "narrow" => types.all(|ty| ty.words == 1),
+            "narrow" => !self.plus.contains("wide") && types.all(|ty| ty.words == 1),
             "halves" => types.any(|ty| ty.is_half()),
             _ => term.strip_prefix('+').is_some_and(|flag| self.plus.contains(flag)),
         }

@@ -117,7 +117,8 @@ fn unknown_symbol(processor: Processor, set: SymbolSet, name: &str, span: Range<
 fn surplus(target: Target, line: &[u8], span: Range<usize>, expressions: &mut dyn Expressions) -> Problem {
     let cursor = Cursor::new(line);
     let rest = Cursor::new(&line[span.start..]);
-    if !rest.peek().is_ascii_alphabetic() || crate::operand::is_at_register(rest) {
+    // `scc` is a modifier too.
+    if !rest.peek().is_ascii_alphabetic() || crate::operand::is_at_register(rest) && !rest.is_at_word("scc") {
         return Problem::new(span, "too many operands");
     }
     let (word, processor) = (quoted(rest.line, &rest.token()), target.processor());

@@ -3,10 +3,11 @@
 use crate::cursor::Cursor;
 use crate::describe;
 use crate::matcher::{MOST_WORDS, Matcher};
+use crate::operation::Operation;
 use crate::problem::{Mismatch, Parse, Reason};
-use crate::schema::{Kind, Suffix, Traits};
+use crate::schema::{Kind, Shape, Suffix, Traits};
 use crate::table::{Form, Mnemonic};
-use crate::{ExprId, Expressions, Problem, Processor, Target, rules};
+use crate::{Decoder, ExprId, Expressions, Problem, Processor, Target, printer, rules};
 use std::ops::Range;
 
 /// Decides the spellings that mean one thing in LLVM 3.8 and another since.
@@ -95,6 +96,7 @@ pub(crate) fn split_suffix(word: &[u8]) -> (&[u8], Suffix) {
         [name @ .., b'_', b'e', b'3', b'2'] => (name, Suffix::E32),
         [name @ .., b'_', b'e', b'6', b'4'] => (name, Suffix::E64),
         [name @ .., b'_', b'e', b'6', b'4', b'_', b'd', b'p', b'p'] => (name, Suffix::E64Dpp),
+        [name @ .., b'_', b'e', b'9', b'6'] => (name, Suffix::E96),
         [name @ .., b'_', b'd', b'p', b'p'] => (name, Suffix::Dpp),
         [name @ .., b'_', b's', b'd', b'w', b'a'] => (name, Suffix::Sdwa),
         _ => (word, Suffix::None),
@@ -109,10 +111,11 @@ pub(crate) struct Closest {
 }
 
 impl Closest {
-    fn offer(&mut self, mismatch: Mismatch, reached: usize) {
+    fn offer(&mut self, mismatch: Mismatch, reached: usize, shape: &Shape) {
         // At one place, a stated cause says more than a list of what would fit, and a long list more than a short.
         let rank = match mismatch.reason {
             Reason::Surplus => (mismatch.span.start, 0),
+            Reason::Expected(_) if shape.is(Traits::SPELLING) => (mismatch.span.start, 0),
             Reason::Expected(slot) => match slot.kind {
                 Kind::Register(register) => (mismatch.span.start, 1 + register.class.0.count_ones()),
                 _ => (mismatch.span.start, 1),
@@ -184,7 +187,9 @@ impl Encoder {
             let mut matcher = Matcher::new(cursor, expressions, self.target, form);
             match read_whole(&mut matcher) {
                 Ok(()) => return Some(finish(matcher)),
-                Err(mismatch) if !form.shape().is(Traits::LLVM38) => closest.offer(mismatch, matcher.cursor.at),
+                Err(mismatch) if !form.shape().is(Traits::LLVM38) => {
+                    closest.offer(mismatch, matcher.cursor.at, form.shape())
+                }
                 Err(_) => {}
             }
         }
@@ -201,11 +206,20 @@ fn read_whole(matcher: &mut Matcher) -> Parse<()> {
     if !matcher.cursor.is_done() {
         return Err(Mismatch { span: matcher.cursor.operand(), reason: Reason::Surplus });
     }
-    let words = matcher.operation.size() / 4;
-    if matcher.stray_bits.is_some_and(|stray| stray[words..].iter().any(|&word| word != 0)) {
-        return Err(Mismatch::new(matcher.cursor.since(0), "`stray_bits` has more words than the instruction"));
+    match matcher.stray_bits {
+        Some(stray) if !are_stray(&matcher.operation, stray) => {
+            let problem = Problem::new(matcher.cursor.since(0), "these `stray_bits` would change the instruction");
+            Err(problem.with_hint("they belong to the line as it was listed; remove them if you have edited it").into())
+        }
+        _ => Ok(()),
     }
-    Ok(())
+}
+
+/// Whether a listing would give just these bits as stray, so that the rest of the text stays true.
+#[cold]
+fn are_stray(operation: &Operation, stray: [u32; MOST_WORDS]) -> bool {
+    let decoded = Decoder::new(operation.target).decode(&bytes(operation, Some(stray))[..operation.size()]);
+    decoded.is_ok_and(|decoded| printer::print(&decoded, &mut Vec::new(), None) == stray)
 }
 
 fn read_second_half(matcher: &mut Matcher) -> Parse<()> {
@@ -227,18 +241,23 @@ fn read_second_half(matcher: &mut Matcher) -> Parse<()> {
 }
 
 #[inline]
-fn finish(matcher: Matcher) -> Encoded {
-    let operation = &matcher.operation;
+fn bytes(operation: &Operation, stray_bits: Option<[u32; MOST_WORDS]>) -> [u8; 28] {
     let mut bytes = [0; 28];
     bytes[..16].copy_from_slice(&operation.bits.to_le_bytes());
     bytes[usize::from(operation.shape.words.min(4)) * 4..][..operation.trailer.len()]
         .copy_from_slice(&operation.trailer);
-    if let Some(stray) = matcher.stray_bits {
+    if let Some(stray) = stray_bits {
         let stray: [[u8; 4]; MOST_WORDS] = stray.map(u32::to_le_bytes);
         bytes.iter_mut().zip(stray.as_flattened()).for_each(|(byte, stray)| *byte ^= stray);
     }
+    bytes
+}
+
+#[inline]
+fn finish(matcher: Matcher) -> Encoded {
+    let operation = &matcher.operation;
     Encoded {
-        bytes,
+        bytes: bytes(operation, matcher.stray_bits),
         size: operation.size() as u8,
         fixup: matcher.fixup,
         registers: matcher.registers,

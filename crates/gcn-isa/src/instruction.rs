@@ -165,7 +165,7 @@ impl Instruction {
     pub fn round_trips(&self) -> bool {
         let operation = &self.operation;
         let mut text = Vec::with_capacity(128);
-        !printer::print(self, &mut text, None)
+        printer::print(self, &mut text, None) == [0; 5]
             && Encoder::new(operation.target, Dialect::Current).encode(&text, &mut NoExpressions).is_ok_and(|encoded| {
                 let words = &operation.bits.to_le_bytes()[..usize::from(operation.shape.words) * 4];
                 encoded.bytes().strip_prefix(words) == Some(&operation.trailer[..operation.trailer_size.into()])

@@ -84,7 +84,9 @@ impl Operation {
 
     /// Whether a listing must write `v0.l` and `v0.h`, because a high half is chosen that `op_sel` would not show.
     pub fn needs_half_names(&self) -> bool {
-        let is_plain = |slot: &&Slot| slot.name == Name::OpSel && !matches!(slot.kind, Kind::HalfList(_) | Kind::QuietList);
+        let is_plain = |slot: &&Slot| {
+            slot.name == Name::OpSel && !matches!(slot.kind, Kind::HalfList(_) | Kind::QuietList | Kind::TiedList)
+        };
         let shown = self.shape.modifiers().find(is_plain).map_or(0, |slot| slot.field.mask());
         self.high_halves() & !shown != 0
     }

@@ -1,10 +1,11 @@
 //! An instruction to text.
 
+use crate::encoder::Closest;
 use crate::matcher::MOST_WORDS;
 use crate::operation::Operation;
 use crate::schema::{Kind, Slot, Traits};
 use crate::table::{Form, Name};
-use crate::{Generation, Instruction, operand};
+use crate::{Dialect, Encoder, Generation, Instruction, NoExpressions, operand};
 
 pub struct Printer<'a> {
     pub operation: Operation,
@@ -17,11 +18,12 @@ pub struct Printer<'a> {
     pub stray_trailer: [u32; 3],
 }
 
-/// Returns whether the text needed `stray_bits`.
-pub fn print(instruction: &Instruction, out: &mut Vec<u8>, expression: Option<&[u8]>) -> bool {
+/// Returns the words of `stray_bits`, which are all 0 if the text has none.
+pub fn print(instruction: &Instruction, out: &mut Vec<u8>, expression: Option<&[u8]>) -> [u32; MOST_WORDS] {
     let operation = instruction.operation;
     let mut printer = Printer { operation, out, expression, names_halves: false, stray: 0, stray_trailer: [0; 3] };
     let (mut base, mut covered) = (operation.shape.base, operation.shape.covered);
+    let start = printer.out.len();
     printer.half(instruction.form);
     if let Some(second) = instruction.second {
         printer.text(" :: ");
@@ -29,12 +31,11 @@ pub fn print(instruction: &Instruction, out: &mut Vec<u8>, expression: Option<&[
         base |= second.shape().base;
         covered |= second.shape().covered;
     }
-    printer.stray |= (operation.bits ^ base) & !covered;
-    let has_stray_bits = printer.stray != 0 || printer.stray_trailer != [0; 3];
-    if has_stray_bits {
-        printer.stray_bits();
+    if operation.shape.is(Traits::SHADOWED) {
+        printer.pin_encoding(start, instruction.form);
     }
-    has_stray_bits
+    printer.stray |= (operation.bits ^ base) & !covered;
+    if printer.stray != 0 || printer.stray_trailer != [0; 3] { printer.stray_bits() } else { [0; MOST_WORDS] }
 }
 
 impl Printer<'_> {
@@ -65,6 +66,17 @@ impl Printer<'_> {
         }
     }
 
+    /// Adds the form's suffix to the text at `start`, if that would otherwise assemble to another encoding.
+    #[cold]
+    fn pin_encoding(&mut self, start: usize, form: Form) {
+        let encoder = Encoder::new(self.operation.target, Dialect::Current);
+        let encoded = encoder.first_fit(&self.out[start..], &mut NoExpressions, |_| true, &mut Closest::default());
+        if encoded.is_some_and(|encoded| encoded.bytes()[3] != self.operation.bits.to_le_bytes()[3]) {
+            let end = start + form.mnemonic().text().len();
+            self.out.splice(end..end, form.shape().suffix.text().bytes());
+        }
+    }
+
     #[inline]
     fn lists(&self, modifier: &Slot) -> bool {
         let operation = &self.operation;
@@ -76,7 +88,7 @@ impl Printer<'_> {
     }
 
     #[cold]
-    fn stray_bits(&mut self) {
+    fn stray_bits(&mut self) -> [u32; MOST_WORDS] {
         let own_words = usize::from(self.operation.shape.words);
         let words: [u32; MOST_WORDS] = std::array::from_fn(|index| match index.checked_sub(own_words) {
             None => (self.stray >> (32 * index)) as u32,
@@ -85,6 +97,7 @@ impl Printer<'_> {
         self.text(" stray_bits:");
         let count = self.operation.size() / 4;
         self.list(&words[..count], |printer, &word| printer.hex(word.into()));
+        words
     }
 
     /// Notes bits of a slot that the text leaves out. `value` is in the field's own terms.

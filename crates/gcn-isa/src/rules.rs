@@ -44,7 +44,11 @@ impl Matcher<'_> {
         }
         match shape.unit {
             Unit::Salu | Unit::Control | Unit::Ds if !shape.is(Traits::EVEN_DATA) => Ok(()),
-            Unit::Valu | Unit::Interpolation if !shape.is(Traits(Traits::SEPARATE_RESULT.0 | Traits::ONE_SCALAR_WORD.0)) => self.constant_bus(),
+            Unit::Valu | Unit::Interpolation
+                if !shape.is(Traits(Traits::SEPARATE_RESULT.0 | Traits::ONE_SCALAR_WORD.0)) =>
+            {
+                self.constant_bus()
+            }
             _ => self.rarer_rules(),
         }
     }
@@ -59,9 +63,11 @@ impl Matcher<'_> {
             self.constant_bus()?;
         }
         let operation = &self.operation;
-        let overlaps_result = |name| operation.register(Name::Vdst).zip(operation.register(name)).is_some_and(|(a, b)| overlap(a, b));
+        let overlaps_result =
+            |name| operation.register(Name::Vdst).zip(operation.register(name)).is_some_and(|(a, b)| overlap(a, b));
         if shape.is(Traits::SEPARATE_RESULT) && SOURCES.into_iter().any(overlaps_result) {
-            self.warning = Some(Problem::new(self.span_of(0), "this is written before the sources that it overlaps are read"));
+            self.warning =
+                Some(Problem::new(self.span_of(0), "this is written before the sources that it overlaps are read"));
         }
         if shape.unit == Unit::Image {
             image_modifiers(&self.operation).map_err(|why| self.whole(why))?;
@@ -181,8 +187,10 @@ fn image_modifiers(operation: &Operation) -> Result<(), &'static str> {
     let (shape, dmask) = (operation.shape, operation.value(Name::Dmask));
     if shape.is(Traits::GATHER) && !dmask.is_power_of_two() {
         Err("this instruction reads one channel, so `dmask` must have one bit set")
-    } else if shape.is(Traits::IMAGE_ATOMIC) && !matches!(dmask, 1 | 3 | 15) {
-        Err("an image atomic needs `dmask:0x1`, `dmask:0x3` or `dmask:0xf`")
+    } else if shape.is(Traits::COMPARE_SWAP) && !matches!(dmask, 3 | 15) {
+        Err("a compare-and-swap has two values, so it needs `dmask:0x3` or `dmask:0xf`")
+    } else if shape.is(Traits::IMAGE_ATOMIC) && !shape.is(Traits::COMPARE_SWAP) && !matches!(dmask, 1 | 3) {
+        Err("an image atomic needs `dmask:0x1` or `dmask:0x3`")
     } else if shape.is(Traits::MULTISAMPLE) && operation.value(Name::Dim) < 6 {
         Err("this instruction needs a multisampled dimension")
     } else {
@@ -199,7 +207,8 @@ fn register_placement(operation: &Operation) -> Result<(), &'static str> {
     let with_result = |name| operation.register(Name::Vdst).zip(operation.register(name));
     let is_scalar = |name| operation.register(name).is_some_and(|source| source.class != Class::VGPR);
     let selects = || operation.value(Name::OpSel) | operation.value(Name::OpSelHi);
-    if shape.is(Traits::ONE_SCALAR_WORD) && (0..3).any(|index| is_scalar(SOURCES[index]) && selects() >> index & 1 != 0) {
+    if shape.is(Traits::ONE_SCALAR_WORD) && (0..3).any(|index| is_scalar(SOURCES[index]) && selects() >> index & 1 != 0)
+    {
         return Err("only the first word of a scalar source is read, so its `op_sel` and `op_sel_hi` must be 0");
     }
     if shape.unit == Unit::Scratch && operation.register(Name::Saddr).is_some_and(|base| base.number == EXEC + 1) {

@@ -255,6 +255,8 @@ pub enum Kind {
     HalfList(u8),
     /// An `op_sel` that is listed only for what `v0.h` cannot say.
     QuietList,
+    /// A `HalfList` that has the destination twice, because that is also the third source.
+    TiedList,
     /// A list of this length, whose last elements are always 0.
     ShortList(u8),
     AlwaysList(u8),
@@ -310,6 +312,8 @@ pub enum Suffix {
     Sdwa,
     Dpp,
     E64Dpp,
+    /// The three-word dual encoding. LLVM has no way to ask for it.
+    E96,
 }
 
 impl Suffix {
@@ -321,6 +325,7 @@ impl Suffix {
             Suffix::Sdwa => "_sdwa",
             Suffix::Dpp => "_dpp",
             Suffix::E64Dpp => "_e64_dpp",
+            Suffix::E96 => "_e96",
         }
     }
 }
@@ -348,6 +353,8 @@ impl Traits {
 
 traits! {
     SHOWS_SUFFIX,
+    /// Listed without its suffix, although an earlier form may take the same text.
+    SHADOWED,
     /// Another way to write the bits of a different form; never listed.
     SPELLING,
     /// A spelling that only LLVM 3.8 had.
@@ -369,6 +376,7 @@ traits! {
     WHOLE_ACCUMULATOR,
     EVEN_DATA,
     IMAGE_ATOMIC,
+    COMPARE_SWAP,
     GATHER,
     MULTISAMPLE,
     LANE_IN_M0,

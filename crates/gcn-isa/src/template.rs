@@ -40,7 +40,8 @@ pub fn templates(processor: Processor) -> Vec<Template> {
     let forms = Mnemonic::all().flat_map(own_forms).filter(|form| is_listed(form.shape()));
     let (seconds, firsts): (Vec<_>, Vec<_>) = forms.partition(|form| form.shape().is(Traits::SECOND));
     let template = |forms: &[Form]| {
-        let mut template = Template { words: forms[0].shape().words, bits: 0, operands: Vec::new(), modifiers: Vec::new() };
+        let mut template =
+            Template { words: forms[0].shape().words, bits: 0, operands: Vec::new(), modifiers: Vec::new() };
         forms.iter().for_each(|&form| template.add(form));
         template
     };

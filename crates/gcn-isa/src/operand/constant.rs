@@ -244,7 +244,15 @@ pub fn parse_source(
             }
             code
         }
-        Constant::Word(word) => matcher.set_literal(word.into(), 4, span).map(|()| LITERAL)?,
+        Constant::Word(word) => {
+            if matches!((register.ty, number), (Type::B16, Number::Float(_))) {
+                let message =
+                    format!("this becomes an f32, of which the operand takes the low half: {:#x}", word as u16);
+                matcher.warning =
+                    Some(Problem::new(span.clone(), message).with_hint("write the 16 bits as an integer"));
+            }
+            matcher.set_literal(word.into(), 4, span).map(|()| LITERAL)?
+        }
         Constant::Truncated(word) => {
             let rounded = f64::from_bits(u64::from(word) << 32);
             let message = format!("a literal holds only the high 32 bits of a double, so this is {rounded}");
@@ -318,12 +326,13 @@ fn print_spelling(printer: &mut Printer, gives_literal: impl Fn(Number, Demand) 
         _ => (unsigned, Demand::None),
     };
     let numbers = [unsigned, signed, Number::Float(single.into())].into_iter();
-    let others = numbers.flat_map(|number| [Demand::None, Demand::Literal, Demand::Literal64].map(|demand| (number, demand)));
+    let others =
+        numbers.flat_map(|number| [Demand::None, Demand::Literal, Demand::Literal64].map(|demand| (number, demand)));
     let mut spellings = [likeliest].into_iter().chain(others);
     let (number, demand) = spellings.find(|&(number, demand)| gives_literal(number, demand)).unwrap_or_else(|| {
-            printer.stray_trailer[0] = literal as u32 & 0xffff_0000;
-            (Number::Integer(literal as i64 & 0xffff), Demand::Literal)
-        });
+        printer.stray_trailer[0] = literal as u32 & 0xffff_0000;
+        (Number::Integer(literal as i64 & 0xffff), Demand::Literal)
+    });
     printer.text(["", "lit(", "lit64("][demand as usize]);
     match number {
         Number::Integer(value) if literal >> 32 == 0 => printer.signed(value, Printer::hex),

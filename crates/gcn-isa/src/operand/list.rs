@@ -11,6 +11,7 @@ const MOST_ELEMENTS: u32 = 4;
 fn extent(slot: &Slot) -> (u32, u32) {
     match slot.kind {
         Kind::ShortList(length) | Kind::AlwaysList(length) | Kind::HalfList(length @ 1..) => (0, length.into()),
+        Kind::TiedList => (0, MOST_ELEMENTS),
         Kind::LateList(skipped) => (skipped.into(), u32::from(skipped) + slot.field.width()),
         _ => (0, slot.field.width()),
     }
@@ -26,6 +27,9 @@ pub fn parse(matcher: &mut Matcher, slot: &Slot, start: usize) -> Parse<()> {
         }
     }
     matcher.cursor.expect(b']')?;
+    if slot.kind == Kind::TiedList && elements & 8 != 0 {
+        elements = elements & 3 | 4;
+    }
     let skipped = extent(slot).0;
     let value = elements >> skipped & slot.field.max();
     // A 1 that has no bit of its own is still true where the encoding leaves that element set.
@@ -47,5 +51,6 @@ pub fn parse(matcher: &mut Matcher, slot: &Slot, start: usize) -> Parse<()> {
 
 pub fn print(printer: &mut Printer, slot: &Slot, value: u64) {
     let (skipped, length) = extent(slot);
+    let value = if slot.kind == Kind::TiedList { value | (value & 4) << 1 } else { value };
     printer.list(0..length, |printer, index| printer.decimal(value << skipped >> index & 1));
 }

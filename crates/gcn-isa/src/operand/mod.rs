@@ -114,7 +114,13 @@ pub fn parse_modifier(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         }
         Kind::Dimension => choice::parse_dimension(matcher)?,
         Kind::TemporalHint(set) => choice::parse_hint(matcher, slot, set)?,
-        Kind::List | Kind::HalfList(_) | Kind::QuietList | Kind::ShortList(_) | Kind::AlwaysList(_) | Kind::LateList(_) => {
+        Kind::List
+        | Kind::HalfList(_)
+        | Kind::QuietList
+        | Kind::TiedList
+        | Kind::ShortList(_)
+        | Kind::AlwaysList(_)
+        | Kind::LateList(_) => {
             return list::parse(matcher, slot, start);
         }
         Kind::OutputScale => number::parse_output_scale(matcher, word, start)?,
@@ -141,9 +147,7 @@ pub fn print_modifier(printer: &mut Printer, slot: &Slot) {
         Kind::Value(_, radix) | Kind::Always(_, radix) | Kind::Required(_, radix) => {
             number::print(printer, slot, radix)
         }
-        Kind::Choice(set) | Kind::AlwaysChoice(set) => {
-            choice::print_symbol(printer, set, value)
-        }
+        Kind::Choice(set) | Kind::AlwaysChoice(set) => choice::print_symbol(printer, set, value),
         Kind::Dimension => choice::print_dimension(printer, value),
         Kind::TemporalHint(set) => choice::print_hint(printer, set, value),
         Kind::LaneList => lanes::print_lane_list(printer, 8, value),

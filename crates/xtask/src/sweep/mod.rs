@@ -121,7 +121,10 @@ pub fn run(options: &Options) -> Result<()> {
         eprintln!("{name}: {count} lines");
         lines += count;
     }
-    ensure!(failures == 0, "{failures} of {lines} lines differ from LLVM; the columns end with our result, then LLVM's");
+    ensure!(
+        failures == 0,
+        "{failures} of {lines} lines differ from LLVM; the columns end with our result, then LLVM's"
+    );
     eprintln!("{lines} lines, with no difference but the deliberate ones");
     Ok(())
 }
@@ -136,6 +139,8 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
             codes.extend((0..options.variations).map(|_| rows::vary(&ours, &template, &mut random)));
         }
     }
+    // These crash LLVM's disassembler, and each crash costs a search. The opcodes below have every operand number.
+    codes.retain(|code| ours.list(code).is_some_and(|(listing, _)| !listing.contains("_sel:invalid")));
     let opcodes = opcodes::all(processor.generation()).filter(|_| random.f64() < options.share);
     codes.extend(opcodes.map(|bits| with_literal(bits, 4, 0)));
 
@@ -178,6 +183,14 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
             (Err(_), None) => continue,
         };
         findings.push(Finding { difference, line: line.clone(), ours: mine, theirs: hex(&theirs.unwrap_or_default()) });
+    }
+    // LLVM may have listed a line for bytes with stray bits, and list the line's own bytes otherwise.
+    let needs_listing = |finding: &Finding| matches!(finding.difference, Difference::Listing | Difference::Missing);
+    let codes: Vec<_> =
+        findings.iter().filter(|it| needs_listing(it)).filter_map(|it| lines[&it.line].clone()).collect();
+    if !codes.is_empty() {
+        let listed: BTreeSet<_> = reference.disassemble(&codes)?.into_iter().map(|(line, _)| line).collect();
+        findings.retain(|finding| !needs_listing(finding) || listed.contains(&finding.line));
     }
     // A small share gives a mnemonic too few lines to judge it by.
     for mnemonic in only_ours.difference(&shared).filter(|_| options.share >= 1.0) {

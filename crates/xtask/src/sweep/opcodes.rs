@@ -24,8 +24,15 @@ const fn space(
 const ALL: RangeInclusive<Generation> = Gfx6..=Gfx12_5;
 const IDENTITY_DPP: u128 = 0xff00_e400;
 /// A VGPR, an SGPR, DPP, DPP8 and SDWA.
-const SHORT_VECTOR: &[u128] =
-    &[0x100, 0, IDENTITY_DPP << 32 | 0xfa, 0xff01_5100 << 32 | 0xfa, 0xe9, 0x0006_0600 << 32 | 0xf9, 0x0606_0000 << 32 | 0xf9];
+const SHORT_VECTOR: &[u128] = &[
+    0x100,
+    0,
+    IDENTITY_DPP << 32 | 0xfa,
+    0xff01_5100 << 32 | 0xfa,
+    0xe9,
+    0x0006_0600 << 32 | 0xf9,
+    0x0606_0000 << 32 | 0xf9,
+];
 /// One, two and three VGPRs, VGPRs with an SGPR, DPP and DPP8.
 const LONG_VECTOR: &[u128] = &[
     0,
@@ -54,7 +61,8 @@ const PACKED: &[u128] = &[
     0x1c02_00e9 << 32 | 0x4000,
 ];
 const DUAL: &[u128] = &[0x0000_0301_0000_0100, 0x0000_0101_0000_0100];
-const WIDE_DUAL: &[u128] = &[0x0a00_0000_0000_0102_0000_0100, 0x0a00_0208_0000_0102_0000_0100, 0x0a02_0208_0000_0102_0000_0100];
+const WIDE_DUAL: &[u128] =
+    &[0x0a00_0000_0000_0102_0000_0100, 0x0a00_0208_0000_0102_0000_0100, 0x0a02_0208_0000_0102_0000_0100];
 const FLAT: &[u128] = &[0, 0x7f << 48, 0x7d << 48, 0x7c << 48, 1 << 55, 0x7c, 1 << 52 | 0x7c, 1 << 49];
 const IMAGE: &[u128] = &[0x100, 0x300, 0x9f00, 0x8f80, 0x130, 0x118];
 const WIDE_IMAGE: &[u128] = &[0x40_0000, 0xc0_0000, 0x3c0_0010, 0x40_0006, 0x7c7c_0000_7c00_0000_0040_0001];
@@ -75,8 +83,18 @@ const SPACES: &[Space] = &[
     space(Gfx9..=Gfx9, 0xd380_0000, 16..23, PACKED),
     space(Gfx10..=Gfx12_5, 0xcc00_0000, 16..24, PACKED),
     space(Gfx9..=Gfx9, 0xd3ac_0000, 80..87, &[0x0402_0100_d380_0800_0002_0100_0000_0000]),
-    space(Gfx12_5..=Gfx12_5, 0xcc35_0000, 80..88, &[0x0402_0100_cc00_0000_0402_0100_0000_0000, 0x1c02_0100_cc00_4000_0402_0100_0000_0000]),
-    space(Gfx12_5..=Gfx12_5, 0xcc3a_0000, 80..88, &[0x0402_0100_cc00_0000_0402_0100_0000_0000, 0x1c02_0100_cc00_4000_0402_0100_0000_0000]),
+    space(
+        Gfx12_5..=Gfx12_5,
+        0xcc35_0000,
+        80..88,
+        &[0x0402_0100_cc00_0000_0402_0100_0000_0000, 0x1c02_0100_cc00_4000_0402_0100_0000_0000],
+    ),
+    space(
+        Gfx12_5..=Gfx12_5,
+        0xcc3a_0000,
+        80..88,
+        &[0x0402_0100_cc00_0000_0402_0100_0000_0000, 0x1c02_0100_cc00_4000_0402_0100_0000_0000],
+    ),
     space(Gfx11..=Gfx12_5, 0xc800_0000, 17..26, DUAL),
     space(Gfx12_5..=Gfx12_5, 0xcf00_0000, 12..24, WIDE_DUAL),
     space(Gfx6..=Gfx10, 0xc800_0000, 16..18, &[0]),
@@ -95,12 +113,16 @@ const SPACES: &[Space] = &[
     space(Gfx12..=Gfx12_5, 0xe400_0000, 14..22, WIDE_IMAGE),
     space(Gfx8..=Gfx9, 0xc400_0000, 4..10, &[0]),
     space(ALL, 0xf800_0000, 4..10, &[0]),
+    // Every number of a source, in 32 and in 64 bits, and of a scalar destination.
+    space(ALL, 0x7e00_0000, 0..8, &[0x200, 0x1e00]),
+    space(ALL, 0xbe80_0000, 16..23, &[0x300, 0x400]),
 ];
 
 /// The bits of each opcode with each choice of operands.
 pub fn all(generation: Generation) -> impl Iterator<Item = u128> {
     SPACES.iter().filter(move |space| space.generations.contains(&generation)).flat_map(|space| {
-        let opcodes = (0..1 << space.opcode.len()).map(|opcode| u128::from(space.prefix) | opcode << space.opcode.start);
+        let opcodes =
+            (0..1 << space.opcode.len()).map(|opcode| u128::from(space.prefix) | opcode << space.opcode.start);
         opcodes.flat_map(|bits| space.operands.iter().map(move |operands| bits | operands))
     })
 }

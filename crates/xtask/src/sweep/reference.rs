@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, ensure};
 use gcn_isa::{Generation, Target, WaveSize};
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::process::Command;
 
@@ -15,7 +14,7 @@ pub struct Reference(pub Target);
 pub type Listed = (String, Vec<u8>);
 
 struct Output {
-    listed: Vec<Listed>,
+    text: String,
     messages: String,
 }
 
@@ -43,24 +42,27 @@ impl Reference {
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .output()
             .with_context(|| format!("cannot run {program}"))?;
-        let listed = String::from_utf8_lossy(&output.stdout).lines().filter_map(parse_line).collect();
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
         let messages = String::from_utf8_lossy(&output.stderr).replace(&*file.path().to_string_lossy(), "");
-        Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { listed, messages }))
+        Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { text, messages }))
     }
 
     /// For each line its bytes, unless it is refused.
     pub fn assemble(&self, lines: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
         in_batches(lines, &[None], &|lines| {
-            // After an error, the parser may skip the next line.
-            let Some(output) = self.run("--assemble", &(lines.join("\n\n") + "\n"))? else { return Ok(None) };
+            // After an error, the parser may skip the next line, and may write the refused one all the same.
+            let source: String =
+                lines.iter().enumerate().map(|(index, line)| format!("{line}\n\n.long {index}\n")).collect();
+            let Some(output) = self.run("--assemble", &source)? else { return Ok(None) };
+            let mut codes: Vec<_> =
+                output.text.split(".long").map(|part| Some(part.lines().find_map(parse_line)?.1)).collect();
+            codes.pop();
+            ensure!(codes.len() == lines.len(), "llvm-mc skipped a line: {}", output.messages);
             let errors = output.messages.lines().filter(|line| line.contains(": error:"));
-            let refused: HashSet<usize> = errors.filter_map(|line| line.split(':').nth(1)?.parse().ok()).collect();
-            let is_accepted = |index: &usize| !refused.contains(&(2 * index + 1));
-            if (0..lines.len()).filter(is_accepted).count() != output.listed.len() {
-                return Ok(None);
+            for number in errors.filter_map(|line| line.split(':').nth(1)?.parse::<usize>().ok()) {
+                codes[(number - 1) / 3] = None;
             }
-            let mut codes = output.listed.into_iter().map(|(_, code)| code);
-            Ok(Some((0..lines.len()).map(|index| is_accepted(&index).then(|| codes.next()).flatten()).collect()))
+            Ok(Some(codes))
         })
     }
 
@@ -71,7 +73,7 @@ impl Reference {
             for code in codes {
                 writeln!(input, "{code:?}")?;
             }
-            Ok(self.run("--disassemble", &input)?.map(|output| output.listed))
+            Ok(self.run("--disassemble", &input)?.map(|output| output.text.lines().filter_map(parse_line).collect()))
         })?;
         ensure!(!listed.is_empty(), "llvm-mc listed nothing for {}", self.0.processor());
         Ok(listed)
@@ -81,13 +83,12 @@ impl Reference {
 type Attempt<'a, In, Out> = &'a dyn Fn(&[In]) -> Result<Option<Vec<Out>>>;
 
 /// `lost` stands for the result of an input on which `attempt` fails.
-fn in_batches<In: std::fmt::Debug, Out: Clone>(inputs: &[In], lost: &[Out], attempt: Attempt<In, Out>) -> Result<Vec<Out>> {
+fn in_batches<In, Out: Clone>(inputs: &[In], lost: &[Out], attempt: Attempt<In, Out>) -> Result<Vec<Out>> {
     if inputs.len() <= BATCH
         && let Some(outputs) = attempt(inputs)?
     {
         return Ok(outputs);
     } else if inputs.len() <= 1 {
-        eprintln!("LOST {inputs:02x?}");
         return Ok(lost.to_vec());
     }
     let (first, second) = inputs.split_at(inputs.len() / 2);

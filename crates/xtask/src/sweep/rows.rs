@@ -32,7 +32,10 @@ fn draw(random: &mut Rng) -> u64 {
 pub fn vary(ours: &Ours, template: &Template, random: &mut Rng) -> Vec<u8> {
     let mut bits = template.bits;
     let literal = random.u64(..);
-    let faults = |bits| ours.list(&with_literal(bits, template.words, literal)).map_or(usize::MAX, |(text, _)| text.matches("invalid(").count());
+    let faults = |bits| {
+        ours.list(&with_literal(bits, template.words, literal))
+            .map_or(usize::MAX, |(text, _)| text.matches("invalid(").count())
+    };
     let share_of_modifiers = random.u8(0..4);
     let modifiers = template.modifiers.iter().filter(|_| random.u8(0..6) < share_of_modifiers).collect::<Vec<_>>();
     for &mask in modifiers.into_iter().chain(&template.operands) {
