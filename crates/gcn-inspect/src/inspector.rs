@@ -2,7 +2,7 @@
 
 use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
-use crate::json::{Entry, SCHEMA_VERSION};
+use crate::json::{self, Entry, SCHEMA_VERSION};
 use crate::members::{Member, visit_groups};
 use crate::parallel::map_in_order;
 use crate::text::Align::{Left, Right};
@@ -150,7 +150,7 @@ impl Inspector<'_> {
     pub fn list(&self, out: &mut dyn Write) -> Result<()> {
         if self.options.json {
             return self.as_json(out, |array| {
-                self.each_selected(|it, _| to_json(&Entry::listed(it, None)), |_, it, _| array.push(&it))
+                self.each_selected(|it, _| to_json(&Entry::listed(it)), |_, it, _| array.push(&it))
             });
         }
 
@@ -231,7 +231,7 @@ impl Inspector<'_> {
     fn json_views(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
         let object = self.open_code(member, warnings)?;
         let lines = object.as_ref().and_then(|object| views::line_table(object, self.options, warnings));
-        let mut entry = Entry::listed(member, None);
+        let mut entry = Entry::listed(member);
         if let Some(object) = &object {
             entry.add_views(object, self.options, lines.as_ref())?;
         }
@@ -252,13 +252,20 @@ impl Inspector<'_> {
     }
 
     fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {
-        let mut source = self.open_code(member, warnings)?.map(|object| object.recover_source()).transpose()?;
-        warnings.extend(source.iter_mut().flat_map(|source| source.warnings.drain(..)));
+        let source = self.open_code(member, warnings)?.map(|object| object.recover_source()).transpose()?;
+        warnings.extend(source.iter().flat_map(|source| source.warnings.clone()));
         Ok(source)
     }
 
-    /// Writes source for the one selected code object.
+    /// Writes source for the one selected code object or, as JSON, for each.
     pub fn emit_source(&self, out: &mut dyn Write) -> Result<()> {
+        if self.options.json {
+            let entry = |member: &Member, warnings: &mut Vec<String>| {
+                let source = self.source_of(member, warnings)?;
+                to_json(&Entry::listed(member).with("source", source.as_ref().map(json::source).into()))
+            };
+            return self.as_json(out, |array| self.each_selected(entry, |_, entry, _| array.push(&entry)));
+        }
         let indices = self.collect_selected(|member| member.index)?;
         if indices.len() > 1 {
             return Err(Error::Input(format!(
@@ -290,7 +297,7 @@ impl Inspector<'_> {
         }
         self.as_json(out, |array| {
             self.each_selected(prepare, |it, source, _| {
-                array.push(&to_json(&Entry::listed(it, Some(&save(it, source)?)))?)
+                array.push(&to_json(&Entry::listed(it).with("path", save(it, source)?.into()))?)
             })
         })
     }

@@ -9,7 +9,7 @@ use crate::members::Member;
 use crate::resources::{KernelReport, Mix};
 use crate::tables::{relocation_name, visibility_name};
 use crate::text::{demangle, hex_bytes};
-use crate::{Options, notes, report};
+use crate::{Options, Source, notes, report};
 use gcn_check::decode_range;
 use gcn_hsa::NoteKind;
 use gcn_hsa::metadata::Value as Metadata;
@@ -63,7 +63,7 @@ struct Instruction<'c> {
 
 impl<'c> Entry<'c> {
     /// What the list of a container says about a member.
-    pub fn listed(member: &Member, path: Option<&str>) -> Entry<'c> {
+    pub fn listed(member: &Member) -> Entry<'c> {
         let header = Header::parse(member.bytes).ok();
         let fields = [
             ("index", json!(member.index)),
@@ -77,9 +77,13 @@ impl<'c> Entry<'c> {
             ("version", json!(member.version.map(|version| version.number()))),
             ("kind", json!(header.map(|header| report::kind_name(header.kind)))),
         ];
-        let fields = fields.into_iter().chain(path.map(|path| ("path", json!(path))));
-        let fields = fields.map(|(key, value)| (key.to_owned(), value)).collect();
+        let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         Entry { fields, kernels: None, disassembly: None, control_flow: None }
+    }
+
+    pub fn with(mut self, key: &str, value: Value) -> Entry<'c> {
+        self.fields.insert(key.to_owned(), value);
+        self
     }
 
     pub fn add_views(
@@ -127,6 +131,13 @@ impl<'c> Entry<'c> {
         self.control_flow = views.control_flow.then(|| control_flow::functions(owner, options)).transpose()?;
         Ok(())
     }
+}
+
+pub(crate) fn source(source: &Source) -> Value {
+    json!({
+        "text": text(&source.text), "warnings": source.warnings,
+        "instruction_count": source.instructions, "raw_instruction_count": source.raw_instructions,
+    })
 }
 
 fn symbol(owner: &CodeObject, symbol: &Symbol) -> Value {

@@ -13,7 +13,7 @@ impl Patterns {
         Patterns(patterns.into_iter().map(|it| (WildMatch::new(it.as_ref()), it.as_ref().parse().ok())).collect())
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 

@@ -12,12 +12,13 @@ pub(crate) use put;
 
 /// A name from a file, with nothing in it that a terminal would act on.
 pub(crate) fn printable(name: &[u8]) -> Cow<'_, str> {
-    let text = String::from_utf8_lossy(name);
-    if !text.contains(char::is_control) {
-        return text;
+    // Without an early exit, this becomes vector code.
+    let is_plain = name.iter().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+    if is_plain && let Ok(text) = str::from_utf8(name) {
+        return text.into();
     }
     let escape = |it: char| if it.is_control() { it.escape_default().to_string() } else { it.to_string() };
-    Cow::Owned(text.chars().map(escape).collect())
+    String::from_utf8_lossy(name).chars().map(escape).collect()
 }
 
 /// A mangled name can stand for an exponentially longer one.
@@ -54,16 +55,23 @@ pub(crate) fn shown(name: &[u8], demangled: bool) -> Cow<'_, str> {
     demangled.then(|| demangle(name)).flatten().map_or_else(|| printable(name), Cow::Owned)
 }
 
-/// Eight upper-case hexadecimal digits, computed side by side in one register.
+/// The two upper-case hexadecimal digits of each byte.
+const DIGIT_PAIRS: [[u8; 2]; 256] = {
+    let (mut pairs, mut byte) = ([[0; 2]; 256], 0);
+    while byte < pairs.len() {
+        let digits = b"0123456789ABCDEF";
+        pairs[byte] = [digits[byte >> 4], digits[byte & 15]];
+        byte += 1;
+    }
+    pairs
+};
+
+/// Fills eight bytes with the upper-case digits of a word.
 #[inline]
-pub(crate) fn hex_word(word: u32) -> [u8; 8] {
-    const EACH: u64 = u64::MAX / 0xff;
-    let mut nibbles = u64::from(word);
-    nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
-    nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
-    nibbles = (nibbles | nibbles << 4) & (0x0f * EACH);
-    let is_letter = (nibbles + 6 * EACH) >> 4 & EACH;
-    (nibbles + u64::from(b'0') * EACH + is_letter * u64::from(b'A' - b'9' - 1)).to_be_bytes()
+pub(crate) fn hex_word(word: u32, text: &mut [u8]) {
+    for (pair, byte) in text.as_chunks_mut().0.iter_mut().zip(word.to_be_bytes()) {
+        *pair = DIGIT_PAIRS[usize::from(byte)];
+    }
 }
 
 pub(crate) fn hex_bytes(bytes: &[u8]) -> String {

@@ -2,10 +2,15 @@
 
 use crate::error::{Error, number};
 use crate::{Contents, Section, SectionFlags};
+use ruzstd::decoding::StreamingDecoder;
+use ruzstd::decoding::errors::FrameDecoderError;
 use std::io::{self, Read};
 
 /// How large one compressed bundle or section may be once unpacked, unless the caller says otherwise.
 pub const DEFAULT_UNPACK_LIMIT: u64 = 1 << 32;
+
+/// Up to this size, memory is taken without asking whether there is enough. It is also zstd's usual largest window.
+const LARGE: u64 = 128 << 20;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Method {
@@ -19,21 +24,50 @@ pub(crate) fn decompress(method: Method, input: &mut &[u8], size: u64, limit: u6
     if size > limit {
         return Err(Error::new(format!("compressed data claims to hold {size} bytes; the limit is {limit}")));
     }
-    let mut output = Vec::new();
     let enough = size.saturating_add(1);
     let outcome = match method {
-        Method::Zlib => flate2::bufread::ZlibDecoder::new(input).take(enough).read_to_end(&mut output),
-        // The window only caps how much of the output the decoder holds back.
-        Method::Zstd => ruzstd::decoding::StreamingDecoder::new_with_max_window_size(input, size.max(1 << 27))
-            .map_err(io::Error::other)
-            .and_then(|decoder| decoder.take(enough).read_to_end(&mut output)),
+        Method::Zlib => read_up_to(flate2::bufread::ZlibDecoder::new(input), enough),
+        Method::Zstd => zstd_window(input, size)
+            .and_then(|window| StreamingDecoder::new_with_max_window_size(input, window).map_err(io::Error::other))
+            .and_then(|decoder| read_up_to(decoder, enough)),
     };
-    let found = outcome.map_err(|error| Error::new(format!("cannot unpack compressed data: {error}")))? as u64;
+    let output = outcome
+        .map_err(|error| Error::new(format!("cannot unpack compressed data that claims {size} bytes: {error}")))?;
+    let found = output.len() as u64;
     if found != size {
         let found = if found > size { "more".into() } else { found.to_string() };
         return Err(Error::new(format!("compressed data claims to hold {size} bytes but holds {found}")));
     }
     Ok(output)
+}
+
+/// Once a stream has proved large, room is taken for all of it, so that one that cannot fit fails early.
+fn read_up_to(decoder: impl Read, most: u64) -> io::Result<Vec<u8>> {
+    let (mut decoder, mut output) = (decoder.take(most), Vec::new());
+    if decoder.by_ref().take(LARGE).read_to_end(&mut output)? as u64 == LARGE {
+        reserve(&mut output, decoder.limit())?;
+        decoder.read_to_end(&mut output)?;
+    }
+    Ok(output)
+}
+
+/// The most output that the decoder may hold back. It panics if it cannot get that memory, so we ask first.
+fn zstd_window(stream: &[u8], size: u64) -> io::Result<u64> {
+    /// Its buffer doubles, and old and new exist side by side.
+    const BUFFERS: u64 = 3;
+    match StreamingDecoder::new_with_max_window_size(stream, LARGE) {
+        Err(FrameDecoderError::WindowSizeTooBig { requested, .. }) if requested / 2 <= size => {
+            reserve(&mut Vec::new(), requested.saturating_mul(BUFFERS).saturating_add(size)).map(|()| requested)
+        }
+        _ => Ok(LARGE),
+    }
+}
+
+fn reserve(buffer: &mut Vec<u8>, more: u64) -> io::Result<()> {
+    buffer.try_reserve_exact(more.try_into().unwrap_or(usize::MAX))?;
+    // An allocation that nothing uses would be optimised away.
+    std::hint::black_box(buffer);
+    Ok(())
 }
 
 impl Section<'_> {

@@ -29,6 +29,8 @@ fn views_work_on_the_selection() {
     for (selection, expected) in [
         ("--target gfx900", &[0, 2][..]),
         ("--target gfx90a", &[1, 3]),
+        ("--arch-name gfx90a", &[1, 3]),
+        ("--arch-name amdgcn", &[0, 1, 2, 3]),
         ("--target gfx90a:xnack-", &[1, 3]),
         ("--target 'gfx9*' --index 0,3", &[0, 3]),
         ("--kernel 'sc?le'", &[1, 3]),
@@ -95,4 +97,31 @@ fn bad_input_gets_a_message_and_keeps_the_output() {
     assert_contains(&sandbox.fails("gcn-objdump . -o out"), "cannot read .");
     assert_eq!(sandbox.read_text("out"), "earlier");
     assert_contains(&sandbox.fails("gcn-objdump --emit-asm k.co -o k.co"), "is also an input");
+}
+
+/// A version 3 bundle whose zstd frame has this window and really holds `blocks` times 128 KiB.
+fn lying_bundle(claimed: u64, window_power: u8, blocks: usize) -> Vec<u8> {
+    let run_of_zeros = (128 << 10 << 3 | 2_u32).to_le_bytes();
+    let frame =
+        [&[0x28, 0xb5, 0x2f, 0xfd, 0, (window_power - 10) << 3], &*run_of_zeros.repeat(blocks), &[1, 0, 0]].concat();
+    let sizes = [frame.len() as u64 + 32, claimed, 0].map(u64::to_le_bytes);
+    [b"CCOB\x03\0\x01\0", sizes.as_flattened(), &frame].concat()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_bundle_that_lies_about_its_size_ends_in_an_error_under_a_memory_cap() {
+    const TEN_GIGABYTES: usize = 80_000;
+    let sandbox = Sandbox::new();
+    for (bundle, message) in [
+        (lying_bundle(1 << 40, 20, 1), "the limit is"),
+        (lying_bundle(4_000_000_000, 20, 1), "but holds 131072"),
+        (lying_bundle(100, 20, TEN_GIGABYTES), "but holds more"),
+        (lying_bundle(100, 31, TEN_GIGABYTES), "window"),
+        (lying_bundle(4_000_000_000, 20, TEN_GIGABYTES), "out of memory"),
+        (lying_bundle(4_000_000_000, 31, TEN_GIGABYTES), "out of memory"),
+    ] {
+        sandbox.write("lie", bundle);
+        assert_contains(&sandbox.fails("sh -c 'ulimit -v 2000000; ulimit -t 5; gcn-objdump lie'"), message);
+    }
 }

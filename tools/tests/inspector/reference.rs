@@ -1,7 +1,7 @@
 //! Comparisons with LLVM, and real binaries.
 
 use crate::source::{assert_comes_back, assert_survives_insertion};
-use crate::support::{Sandbox, assert_contains, testdata};
+use crate::support::{Sandbox, testdata};
 use crate::{Random, items, json};
 use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorRules};
 use gcn_isa::{Processor, Target, TargetId};
@@ -111,10 +111,11 @@ fn rocrand_comes_back() {
     assert_eq!(paths.lines().count(), 7);
     for path in paths.lines() {
         assert_eq!(assert_comes_back(&sandbox, path), "");
-        let source = sandbox.read_text("again.s");
-        assert_contains(&source, ".amdgpu_metadata");
-        let code = source.split_once("\t.text\n").unwrap().1;
-        assert!(code.matches(".long").count() * 100 < code.lines().count() && !source.contains("; No block"));
+        let source = &json(&sandbox, &format!("--emit-asm {path}"))[0]["source"];
+        let [all, raw] = ["instruction_count", "raw_instruction_count"].map(|key| source[key].as_u64().unwrap());
+        assert!(raw * 100 < all, "{raw} of {all} in {path}");
+        let text = source["text"].as_str().unwrap();
+        assert!(text.contains(".amdgpu_metadata") && !text.contains("; No block"), "{path}");
     }
     assert!(assert_survives_insertion(&sandbox, paths.lines().next().unwrap()) > 1000);
 }

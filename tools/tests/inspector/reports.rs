@@ -72,7 +72,7 @@ fn collect_keys(value: &Value, keys: &mut BTreeSet<String>) {
 fn every_json_key_is_documented() {
     let sandbox = built_from("-g", &std::fs::read_to_string(crate::testdata("inspector/calls.s")).unwrap());
     let mut keys = BTreeSet::new();
-    for arguments in ["-dlrhst --kernels --notes --cfg k.o", "-TR k.co", "--extract out k.co"] {
+    for arguments in ["-dlrhst --kernels --notes --cfg k.o", "-TR k.co", "--extract out k.co", "--emit-asm k.co"] {
         collect_keys(&json(&sandbox, arguments), &mut keys);
     }
     assert!(keys.len() > 60, "{keys:?}");

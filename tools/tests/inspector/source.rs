@@ -267,3 +267,11 @@ fn a_frame_table_keeps_its_functions() {
     let functions = ".rept 2\n.cfi_startproc\ns_nop 1\n.cfi_def_cfa 64, 8\ns_endpgm\n.cfi_endproc\n.endr";
     assert_eq!(assert_both_come_back(&built_from("--mcpu=gfx900", functions)).matches("-.\n").count(), 2);
 }
+
+#[test]
+fn stray_bits_stay_with_their_instruction_and_other_words_stay_raw() {
+    let sandbox = built_from("--mcpu=gfx1030", ".long 0xd4f10000, 0x0002230f, 0xffffffff");
+    let source = &json(&sandbox, "--emit-asm k.o")[0]["source"];
+    assert_eq!([&source["instruction_count"], &source["raw_instruction_count"]], [2, 1]);
+    assert_contains(&assert_both_come_back(&sandbox), "\tv_cmpx_lt_u64_e64 v[15:16], v[17:18] stray_bits:[0x7e,0x0]\n");
+}

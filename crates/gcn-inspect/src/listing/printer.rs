@@ -197,18 +197,23 @@ impl<'c> Printer<'c> {
     #[inline]
     fn encoding(&mut self, offset: usize, bytes: &[u8]) {
         let address = self.address(offset);
-        match u32::try_from(address) {
-            Ok(address) => {
-                let mut text = *b"// 0000........:";
-                text[7..15].copy_from_slice(&hex_word(address));
-                self.out.extend_from_slice(&text);
-            }
-            Err(_) => put!(&mut self.out, "// {address:012X}:"),
-        }
         let (words, rest) = bytes.as_chunks();
-        for &word in words {
+        let later_words = match (u32::try_from(address), words) {
+            (Ok(address), [first, later @ ..]) => {
+                let mut text = *b"// 0000........: ........";
+                hex_word(address, &mut text[7..15]);
+                hex_word(u32::from_le_bytes(*first), &mut text[17..]);
+                self.out.extend_from_slice(&text);
+                later
+            }
+            _ => {
+                put!(&mut self.out, "// {address:012X}:");
+                words
+            }
+        };
+        for &word in later_words {
             let mut text = [b' '; 9];
-            text[1..].copy_from_slice(&hex_word(u32::from_le_bytes(word)));
+            hex_word(u32::from_le_bytes(word), &mut text[1..]);
             self.out.extend_from_slice(&text);
         }
         rest.iter().for_each(|byte| put!(&mut self.out, " {byte:02X}"));

@@ -41,7 +41,7 @@ pub struct Cli {
     pub output: PathBuf,
     /// Write JSON, one document for each file
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Use this many threads [default: one for each processor]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -90,7 +90,7 @@ pub struct Cli {
     #[arg(long, conflicts_with_all = ["views", "emit_asm", "extract"], help_heading = JOBS)]
     pub list: bool,
     /// Write source that gcn-as and gcn-ld rebuild to the same bytes
-    #[arg(long, conflicts_with_all = ["views", "json"], help_heading = JOBS)]
+    #[arg(long, conflicts_with = "views", help_heading = JOBS)]
     pub emit_asm: bool,
     /// Write each code object to a file in DIR; with --emit-asm, its source
     #[arg(long, value_name = "DIR", conflicts_with = "views", help_heading = JOBS)]
@@ -100,7 +100,7 @@ pub struct Cli {
     pub offloading: bool,
 
     /// Only code objects for this target, such as gfx90a, gfx90a:xnack- or 'gfx11*'
-    #[arg(long, alias = "arch-name", value_name = "PATTERN", value_delimiter = ',', help_heading = SELECTION)]
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',', help_heading = SELECTION)]
     target: Vec<String>,
     /// Only kernels with this mangled or C++ name, and the code objects that have one
     #[arg(long, value_name = "PATTERN", help_heading = SELECTION)]
@@ -146,6 +146,9 @@ pub struct Cli {
     /// Taken for scripts that were written for llvm-objdump; the file states its triple
     #[arg(long, hide = true)]
     triple: Option<String>,
+    /// llvm-objdump's spelling of --target, which its users also give as `amdgcn`
+    #[arg(long, hide = true)]
+    arch_name: Option<String>,
 }
 
 impl Cli {
@@ -166,10 +169,14 @@ impl Cli {
         }
     }
 
+    fn targets(&self) -> Patterns {
+        Patterns::new(self.target.iter().chain(self.arch_name.iter().filter(|name| *name != "amdgcn")))
+    }
+
     /// Whether nothing says what to show, or of which code object.
     pub fn asks_for_nothing(&self) -> bool {
         self.named_views() == Views::default()
-            && self.target.is_empty()
+            && self.targets().is_empty()
             && self.kernel.is_empty()
             && self.index.is_empty()
     }
@@ -189,7 +196,7 @@ impl Cli {
                 colour,
             },
             indices: self.index.clone(),
-            targets: Patterns::new(&self.target),
+            targets: self.targets(),
             kernels: Patterns::new(&self.kernel),
             sections: self.section.clone(),
             symbols: self.disassemble_symbols.clone(),

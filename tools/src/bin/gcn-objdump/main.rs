@@ -18,7 +18,7 @@ fn main() -> ExitCode {
 }
 
 fn inspect_all(cli: &Cli) -> Result<(), Failure> {
-    if cli.emit_asm && cli.extract.is_none() && cli.files.len() > 1 {
+    if cli.emit_asm && cli.extract.is_none() && !cli.json && cli.files.len() > 1 {
         return Err(Failure::Usage(
             "--emit-asm takes one file, unless --extract names a folder for the sources".into(),
         ));
