@@ -133,7 +133,7 @@ impl<'a> Assembler<'a> {
     fn statement(&mut self, line: &mut Cursor) -> Result {
         loop {
             let name = match line.peek() {
-                None => return Ok(()),
+                None | Some(b'#') => return Ok(()),
                 Some(b'0'..=b'9') => {
                     self.numeric_label(line)?;
                     continue;

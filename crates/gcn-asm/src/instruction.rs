@@ -99,8 +99,9 @@ impl Assembler<'_> {
             && refused.start < span.end
             && let Err(fault @ Fault::NotConstant(symbol)) = self.program.value(Value::Deferred(id), Stage::Reading)
             && !self.program.symbols[symbol].is_defined()
-            && span != refused
         {
+            // Every instruction that is left out gets an error on its own line.
+            self.program.symbols[symbol].blamed = false;
             return self.program.explain(fault, Stage::Reading, span);
         }
         problem

@@ -233,7 +233,7 @@ impl<'a> DynamicTables<'a> {
                 bytes.extend([0; SYMBOL_SIZE as usize]);
                 for &(id, name) in &self.symbols {
                     let symbol = symtab::placed(self.program, layout, SymbolRef::Global(id)).unwrap_or_default();
-                    encode_symbol(&mut bytes, &symbol, name, |section| section.0 + 1);
+                    encode_symbol(&mut bytes, &symbol, name, symbol.section().map(|section| section.0 + 1));
                 }
             }
             Table::Relocations => {

@@ -5,6 +5,7 @@ use crate::program::{Place, Program, SymbolRef};
 use crate::{Discard, Options, Shape};
 use foldhash::HashMap;
 use gcn_object::{Binding, Definition, SectionFlags, SectionId, Symbol, SymbolId, SymbolKind};
+use std::collections::hash_map::Entry;
 
 #[derive(Default)]
 pub struct SymbolTable<'a> {
@@ -71,5 +72,26 @@ pub fn build<'a>(program: &Program<'a>, options: &Options, layout: &Layout) -> S
         }
         table.list.push(symbol);
     }
+    if layout.shape == Shape::Relocatable {
+        table.name_got_targets(program, layout);
+    }
     table
+}
+
+impl<'a> SymbolTable<'a> {
+    /// A GOT slot holds its symbol's address without the addend. So where an input's section symbol asks for one,
+    /// the output's section symbol cannot stand in for it.
+    fn name_got_targets(&mut self, program: &Program<'a>, layout: &Layout) {
+        for (input, section) in program.kept_sections() {
+            for relocation in section.relocations.iter().filter(|relocation| relocation.kind.uses_got()) {
+                let target = program.reference(input.file, relocation.symbol);
+                if let Entry::Vacant(id) = self.ids.entry(target)
+                    && let Some(symbol) = placed(program, layout, target)
+                {
+                    id.insert(SymbolId(self.list.len() as u32));
+                    self.list.push(Symbol { kind: SymbolKind::NONE, ..symbol });
+                }
+            }
+        }
+    }
 }

@@ -7,6 +7,7 @@ use crate::read::{MACHINE_AMDGPU, SHN_AMDGPU_LDS};
 use crate::*;
 use object::write::elf::{self as raw, Encoder};
 use object::{LittleEndian, elf};
+use std::collections::BTreeMap;
 
 /// The largest file that the writer makes.
 const MAX_FILE_SIZE: u64 = 1 << 32;
@@ -18,15 +19,10 @@ pub(crate) fn encoder() -> Encoder<LittleEndian> {
     Encoder::new(LittleEndian, true, elf::Machine(MACHINE_AMDGPU))
 }
 
-/// Appends a symbol table entry. Returns the section's number if that needs the extension table.
-pub fn encode_symbol(
-    table: &mut Vec<u8>,
-    symbol: &Symbol,
-    name_offset: u32,
-    section_number: impl FnOnce(SectionId) -> u32,
-) -> Option<u32> {
+/// Appends a symbol table entry.
+pub fn encode_symbol(table: &mut Vec<u8>, symbol: &Symbol, name_offset: u32, section_number: Option<u32>) {
     let entry = raw::Sym {
-        section: symbol.section().map(section_number),
+        section: section_number,
         st_name: name_offset,
         st_info: elf::SymbolInfo(symbol.binding.number() << 4 | symbol.kind.0),
         st_other: elf::SymbolOther(symbol.other | symbol.visibility as u8),
@@ -39,7 +35,7 @@ pub fn encode_symbol(
         st_value: symbol.value,
         st_size: symbol.size,
     };
-    encoder().symbol(table, &entry)
+    encoder().symbol(table, &entry);
 }
 
 /// Appends a relocation table entry.
@@ -114,6 +110,16 @@ impl<'o> Numbering<'o> {
     fn symbols_in_order(&self) -> impl Iterator<Item = &'o Symbol<'o>> + use<'o> {
         let symbols = self.object.symbols.iter();
         symbols.clone().filter(|symbol| symbol.is_local()).chain(symbols.filter(|symbol| !symbol.is_local()))
+    }
+
+    /// Each symbol with the number of its section. A local one that is only the name of a group lies in that group.
+    fn symbols_with_homes(&self) -> impl Iterator<Item = (&'o Symbol<'o>, Option<u32>)> {
+        let signatures = self.object.groups.iter().map(|group| self.symbols[group.signature.index()]);
+        let groups: BTreeMap<u32, u32> = signatures.zip(1..).collect();
+        self.symbols_in_order().zip(1..).map(move |(symbol, number)| match symbol.definition {
+            Definition::Undefined if symbol.is_local() => (symbol, groups.get(&number).copied()),
+            _ => (symbol, symbol.section().map(|id| self.sections[id.index()])),
+        })
     }
 
     fn group_words(&self, group: &'o Group) -> impl Iterator<Item = u32> {
@@ -196,7 +202,6 @@ impl<'o> Numbering<'o> {
     /// Appends one of the derived tables, or a section's own bytes.
     fn contents(&self, source: Source<'o>, section_names: &[u8], file: &mut Vec<u8>) {
         let object = self.object;
-        let section_number = |id: SectionId| self.sections[id.index()];
         match source {
             Source::Group(group) => file.extend(self.group_words(group).flat_map(u32::to_le_bytes)),
             Source::Section(id) => file.extend_from_slice(object.section(id).bytes()),
@@ -208,15 +213,15 @@ impl<'o> Numbering<'o> {
             Source::Symbols => {
                 file.extend([0; 24]);
                 let mut next_name = 1;
-                for symbol in self.symbols_in_order() {
-                    encode_symbol(file, symbol, if symbol.name.is_empty() { 0 } else { next_name }, section_number);
+                for (symbol, home) in self.symbols_with_homes() {
+                    encode_symbol(file, symbol, if symbol.name.is_empty() { 0 } else { next_name }, home);
                     next_name += stored_name_size(symbol) as u32;
                 }
             }
             Source::SymbolSections => {
                 file.extend([0; 4]);
-                for symbol in self.symbols_in_order() {
-                    let number = symbol.section().map(section_number).filter(|&n| n >= elf::SHN_LORESERVE.into());
+                for (_, home) in self.symbols_with_homes() {
+                    let number = home.filter(|&number| number >= elf::SHN_LORESERVE.into());
                     file.extend(number.unwrap_or(0).to_le_bytes());
                 }
             }

@@ -50,5 +50,14 @@ end:
 .if end - start == 4
     .byte 10
 .endif
+
+; A name counts as defined once it has a value or an address.
+waiting = elsewhere
+.comm allocated_later, 4
+.irp name, waiting, allocated_later, .text
+    .ifdef \name
+        .ascii "\name"
+    .endif
+.endr
 .end
 nor this

@@ -52,3 +52,10 @@ middle: .byte 3
 .zero 1000000
 .p2align 5
 .long 0
+
+.data
+.base64 "QUJD", "QQ=="
+.version "1.0"
+.section .first, "aG", @progbits, 7, comdat
+.section .joined, "a?", @progbits
+.section .options, "e", @llvm_linker_options

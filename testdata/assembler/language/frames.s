@@ -22,3 +22,9 @@
     .long 0
 .cfi_def_cfa_register 65
 .cfi_endproc
+
+.cfi_startproc
+.cfi_register s30, v40
+.cfi_undefined s70
+.cfi_same_value exec
+.cfi_endproc

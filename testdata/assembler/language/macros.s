@@ -65,3 +65,16 @@ label\@: .long label\@ - label_base /* a comment
 .endm
 label_base: label
 label
+
+; A comment that comes out of quotes is a comment, and a lone dot joins its neighbours.
+.noaltmacro
+.macro as_statement text
+    \text
+.endm
+as_statement ".byte 1 ; one"
+as_statement ".byte /* three */ 2 // two"
+.macro as_text text
+    .ascii "\text"
+.endm
+as_text a . b
+commented: # a label may stand before this kind too

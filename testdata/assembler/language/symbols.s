@@ -43,3 +43,10 @@ local: .long reference, local + 1, function, inside + 1, alias, function - ., el
 .section .order, "ao", @progbits, local
 .addrsig
 .addrsig_sym function
+
+.data
+becomes_label = 1
+.long becomes_label
+becomes_label:
+.weakref unused_alias, never_listed
+.long (outside + 4)@rel32@lo, outside - 8 @abs32@hi

@@ -117,3 +117,11 @@ fn diagnostics_follow_their_options() {
     assert_eq!(sandbox.run("gcn-as --mcpu=gfx900 warning.s -w").expect_status(0).stderr, "");
     assert_contains(&sandbox.fails("gcn-as --mcpu=gfx900 warning.s --fatal-warnings"), "warning.s:1:1: error: hm");
 }
+
+#[test]
+fn targets_and_instructions_can_be_looked_up() {
+    let sandbox = Sandbox::new();
+    assert_contains(&sandbox.ok("gcn-as --list-targets"), "gfx942");
+    assert_contains(&sandbox.ok("gcn-as --mcpu=gfx900 --explain v_add_f32"), "v_add_f32");
+    assert_contains(&sandbox.fails("gcn-as --explain v_ad_f32"), "v_ad_f32");
+}

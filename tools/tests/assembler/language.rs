@@ -33,10 +33,11 @@ fn describe(file: &[u8]) -> String {
 
 #[test]
 fn sources_give_the_recorded_objects() {
-    let (sandbox, cases) = cases("language");
-    for Case { name, flags } in cases {
-        sandbox.ok(&format!("gcn-as {flags} {name}.s -o out.o"));
-        insta::assert_snapshot!(format!("object-{name}"), describe(&sandbox.read("out.o")));
+    for (sandbox, cases) in ["language", "older"].map(cases) {
+        for Case { name, flags } in cases {
+            sandbox.ok(&format!("gcn-as {flags} {name}.s -o out.o"));
+            insta::assert_snapshot!(format!("object-{name}"), describe(&sandbox.read("out.o")));
+        }
     }
 }
 

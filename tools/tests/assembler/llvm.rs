@@ -18,6 +18,19 @@ fn the_language_cases_give_llvms_objects() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn sources_for_older_releases_give_the_objects_of_llvm_16() {
+    let (sandbox, cases) = cases("older");
+    for Case { name, flags } in cases {
+        let source = sandbox.read_text(&format!("{name}.s"));
+        let their_flags = source.lines().find_map(|line| line.strip_prefix("; llvm-16:")).unwrap();
+        sandbox.ok(&format!("gcn-as {flags} {name}.s"));
+        sandbox.ok(&format!("llvm-mc-16 {LLVM_MC} {their_flags} {name}.s"));
+        sandbox.assert_same_object(&format!("{name}.o"), "llvm.o");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn the_examples_give_llvms_objects() {
     let sandbox = Sandbox::new();
     for (name, reference) in [

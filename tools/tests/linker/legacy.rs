@@ -54,7 +54,7 @@ fn symbols_and_relocations_count_from_their_sections() {
 #[test]
 fn no_distance_between_segments_is_fixed() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.s", format!("{START}.hsatext\ns_mov_b32 s0, x@rel32@lo\n.hsadata_global_agent\nx: .long 0"));
+    sandbox.write("a.s", format!("{START}.hsatext\ns_mov_b32 s0, x\n.hsadata_global_agent\nx: .long 0"));
     sandbox.ok("gcn-as a.s -o a.o");
     assert_contains(&sandbox.fails("gcn-ld a.o"), "loads each segment apart");
 }

@@ -6,7 +6,6 @@ pub mod support;
 mod against_lld;
 mod bundles;
 mod compiled;
-mod damage;
 mod errors;
 mod files;
 mod image;

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, closing_quote, is_space, is_word_byte};
-use crate::input::push_decimal;
+use crate::input::{Arguments, push_decimal};
 use gcn_isa::Problem;
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ impl Assembler<'_> {
                 push_decimal(&mut self.input.arguments.text, value);
             }
             Some(b'<') if self.macros.alternate_syntax && bracketed(line, &mut self.input.arguments.text) => {}
-            Some(_) => plain(line, &mut self.input.arguments.text)?,
+            Some(_) => plain(line, &mut self.input.arguments)?,
         }
         Ok(Some(start..self.input.arguments.text.len()))
     }
@@ -34,8 +34,8 @@ impl Assembler<'_> {
 }
 
 /// Space ends an argument as a comma does, except beside an operator or inside parentheses. Strings lose their quotes.
-pub(super) fn plain(line: &mut Cursor, out: &mut Vec<u8>) -> Result {
-    let (start, mut depth) = (line.start(), 0usize);
+pub(super) fn plain(line: &mut Cursor, arguments: &mut Arguments) -> Result {
+    let (start, mut depth, out) = (line.start(), 0usize, &mut arguments.text);
     while let Some(byte) = line.byte(0) {
         let token = line.at;
         line.at += 1;
@@ -46,14 +46,17 @@ pub(super) fn plain(line: &mut Cursor, out: &mut Vec<u8>) -> Result {
             }
             _ if is_space(byte) && depth == 0 => {
                 line.start();
-                if !at_operator(line) {
+                if !is_operator(&line.text[line.at..]) {
                     break;
                 }
                 continue;
             }
             b'"' => {
                 line.at = token;
-                out.extend_from_slice(line.quoted()?.text);
+                let text = line.quoted()?.text;
+                arguments.have_comments |=
+                    text.contains(&b';') || text.windows(2).any(|two| two == b"//" || two == b"/*");
+                out.extend_from_slice(text);
                 continue;
             }
             b'\'' => {
@@ -66,19 +69,19 @@ pub(super) fn plain(line: &mut Cursor, out: &mut Vec<u8>) -> Result {
             _ => {}
         }
         out.extend_from_slice(&line.text[token..line.at]);
-        if depth == 0 && is_operator_byte(byte) {
+        if depth == 0 && is_operator(&line.text[token..]) {
             line.start();
         }
     }
     if depth == 0 { Ok(()) } else { Err(Problem::new(start..line.at, "this argument has a `(` that is not closed")) }
 }
 
-fn is_operator_byte(byte: u8) -> bool {
-    matches!(byte, b'+' | b'-' | b'~' | b'/' | b'*' | b'=' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>')
-}
-
-fn at_operator(line: &Cursor) -> bool {
-    line.byte(0).is_some_and(is_operator_byte)
+/// Whether `text` starts with an operator. A dot counts where it stands alone.
+fn is_operator(text: &[u8]) -> bool {
+    match text {
+        [b'.', rest @ ..] => !rest.first().is_some_and(|&next| is_word_byte(next)),
+        _ => matches!(text, [b'+' | b'-' | b'~' | b'/' | b'*' | b'=' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>', ..]),
+    }
 }
 
 /// Reads `.altmacro`'s `<text>`, in which `!` protects the next character, if it is closed.

@@ -4,10 +4,12 @@ use super::{unmatched, whole};
 use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, closing_quote};
+use crate::expression::{Fault, Stage};
 use crate::input::Position;
 use crate::predefined::Era;
+use crate::sections::SectionKey;
 use crate::symbols::Meaning;
-use gcn_isa::Problem;
+use gcn_isa::{Problem, Value};
 
 /// What a conditional asks. The flag is the answer that selects its first branch.
 #[derive(Clone, Copy)]
@@ -131,13 +133,24 @@ impl Assembler<'_> {
         })
     }
 
-    fn is_defined(&self, name: &[u8]) -> bool {
-        let Some(entry) = self.program.symbols.find(name).map(|id| &self.program.symbols[id]) else { return false };
+    /// Whether a name has a value or an address by now.
+    fn is_defined(&mut self, name: &[u8]) -> bool {
+        let is_section = || self.program.sections.find(&SectionKey { name, ..SectionKey::default() }).is_some();
+        let Some(entry) = self.program.symbols.find(name).map(|id| &self.program.symbols[id]) else {
+            return is_section();
+        };
         match entry.meaning {
+            Meaning::Undefined => is_section(),
+            Meaning::Common { .. } | Meaning::Lds { .. } => false,
+            Meaning::Formula(formula) => {
+                let value = self.program.value(Value::Deferred(formula), Stage::Reading);
+                self.charge_for_evaluation();
+                !matches!(value, Err(Fault::NotConstant(id)) if !self.program.symbols[id].is_defined())
+            }
             Meaning::Predefined(symbol) if !entry.listed => {
                 symbol.era == Era::Both || (symbol.era == Era::Modern) == self.facts.is_modern()
             }
-            _ => entry.is_defined(),
+            _ => true,
         }
     }
 

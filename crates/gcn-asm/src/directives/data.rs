@@ -7,6 +7,7 @@ use crate::cursor::{Cursor, Span, show};
 use crate::expression::{Float, Stage, float, integer};
 use crate::finish::{check_fit, leb128};
 use crate::sections::{Field, Filler, Fixup, GapKind, Point};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use gcn_isa::{Problem, Value};
 use gcn_object::RelocationKind;
 
@@ -85,6 +86,14 @@ impl Assembler<'_> {
             }
             bytes.extend(terminator);
             self.emit_data(&bytes, line.since(start))
+        })
+    }
+
+    pub(super) fn base64(&mut self, line: &mut Cursor) -> Result {
+        line.list(|line| {
+            let text = line.quoted()?;
+            let bytes = BASE64_STANDARD.decode(text.text).map_err(|_| text.problem("this is not padded Base64"))?;
+            self.emit_data(&bytes, text.span)
         })
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Kernel {
 }
 
 impl Assembler<'_> {
-    /// Gives `read` each line up to `closer`. Returns whether all went well; errors are then `opening`'s again.
+    /// Calls `read` until it has taken each line up to `closer`. Returns whether all went well; errors are then `opening`'s again.
     pub(super) fn block(
         &mut self,
         opening: &mut Cursor,
@@ -44,7 +44,7 @@ impl Assembler<'_> {
             self.list(text);
             let mut line = Cursor::new(text);
             let is_last = line.word().text.eq_ignore_ascii_case(closer.as_bytes());
-            let outcome = if is_last { line.expect_end() } else { read(self, &mut Cursor::new(text)) };
+            let outcome = if is_last { line.expect_end() } else { self.items(text, &mut read) };
             if let Err(problem) = outcome {
                 self.report(problem, text);
                 is_sound = false;
@@ -57,10 +57,18 @@ impl Assembler<'_> {
         Err(self.unclosed(origin, opening, closer))
     }
 
-    fn setting<F>(&mut self, field: &'static F, line: &mut Cursor) -> Result<Setting<F>> {
+    fn items(&mut self, text: &[u8], read: &mut impl FnMut(&mut Self, &mut Cursor) -> Result) -> Result {
+        let mut line = Cursor::new(text);
+        while !line.at_end() {
+            read(self, &mut line)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the value of the field whose name is at `start`.
+    fn setting<F>(&mut self, field: &'static F, start: usize, line: &mut Cursor) -> Result<Setting<F>> {
         let value = self.program.expression(line)?;
-        line.expect_end()?;
-        Ok(Setting { field, value, place: self.input.place(whole(line)) })
+        Ok(Setting { field, value, place: self.input.place(line.since(start)) })
     }
 
     /// Reserves the bytes of a block, which get their values if the block `is_sound`.
@@ -80,9 +88,9 @@ impl Assembler<'_> {
         let (processor, mut settings) = (self.target(line)?.processor(), Vec::new());
         let is_sound = self.block(line, ".end_amdhsa_kernel", |asm, line| {
             let name = line.name("a field such as `.amdhsa_next_free_vgpr`")?;
-            let field =
-                DescriptorField::find(&show(name.text), processor).map_err(|error| from_hsa(error, name.span))?;
-            settings.push(asm.setting(field, line)?);
+            let field = DescriptorField::find(&show(name.text), processor)
+                .map_err(|error| from_hsa(error, name.span.clone()))?;
+            settings.push(asm.setting(field, name.span.start, line)?);
             Ok(())
         })?;
         let name = line.name("the name of the kernel")?;
@@ -111,9 +119,9 @@ impl Assembler<'_> {
         let mut settings = Vec::new();
         let mut read = |asm: &mut Self, line: &mut Cursor| {
             let name = line.name("a key such as `workitem_vgpr_count`")?;
-            let field = KernelCodeField::find(&show(name.text)).map_err(|error| from_hsa(error, name.span))?;
+            let field = KernelCodeField::find(&show(name.text)).map_err(|error| from_hsa(error, name.span.clone()))?;
             line.expect(b'=')?;
-            settings.push(asm.setting(field, line)?);
+            settings.push(asm.setting(field, name.span.start, line)?);
             Ok(())
         };
         let is_sound = self.block(line, ".end_amd_kernel_code_t", &mut read)?;

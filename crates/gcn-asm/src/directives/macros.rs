@@ -135,10 +135,10 @@ impl<'a> Assembler<'a> {
             }
             let qualifiers = [("req", Qualifier::Required), ("vararg", Qualifier::Vararg)];
             let qualifier = line.eat(b':').then(|| line.word().choose("qualifier", &qualifiers)).transpose()?;
-            let mut default = Vec::new();
-            if line.eat(b'=') {
-                arguments::plain(line, &mut default)?;
-            }
+            let start = self.input.arguments.text.len();
+            let outcome = if line.eat(b'=') { arguments::plain(line, &mut self.input.arguments) } else { Ok(()) };
+            let default = self.input.arguments.text.split_off(start);
+            outcome?;
             parameters.push(Parameter { name: self.arena.alloc_slice_copy(name.text), default, qualifier });
             line.eat(b',');
         }

@@ -94,6 +94,7 @@ directives! { |asm, line|
         b".double" | b".dc.d" => asm.floats(line, Float::Double),
         b".ascii" => asm.strings(line, b""),
         b".asciz" | b".string" => asm.strings(line, b"\0"),
+        b".base64" => asm.base64(line),
         b".uleb128" => asm.leb128(line, false),
         b".sleb128" => asm.leb128(line, true),
         b".incbin" => asm.include_binary(line),
@@ -128,6 +129,7 @@ directives! { |asm, line|
         b".hsadata_global_program" => asm.hsa_section(line, b".hsadata_global_program"),
         b".hsarodata_readonly_agent" => asm.hsa_section(line, b".hsarodata_readonly_agent"),
         b".ident" => asm.ident(line),
+        b".version" => asm.version_note(line),
 
         b".set" | b".equ" => asm.set(line),
         b".equiv" => asm.set_once(line),
@@ -166,6 +168,7 @@ directives! { |asm, line|
 
         b".file" => asm.file(line),
         b".loc" => asm.loc(line),
+        b".line" => asm.program.constant(line).map(drop),
         b".cfi_sections" => asm.cfi_sections(line),
         b".cfi_startproc" => asm.begin_frame(line),
         b".cfi_endproc" => asm.end_frame(line),

@@ -91,6 +91,7 @@ impl Assembler<'_> {
             yaml.lines.push((yaml.text.len(), asm.input.place(0..0)));
             yaml.text.extend(line.text);
             yaml.text.push(b'\n');
+            line.rest();
             Ok(())
         })?;
         Ok(yaml)
@@ -119,7 +120,8 @@ impl Assembler<'_> {
 
     pub(super) fn metadata(&mut self, line: &mut Cursor) -> Result {
         self.require_modern(line)?;
-        self.metadata_note(line, ".end_amdgpu_metadata", metadata::assemble)
+        let assemble = if self.is_for_older_llvm() { metadata::assemble_with_all_booleans } else { metadata::assemble };
+        self.metadata_note(line, ".end_amdgpu_metadata", assemble)
     }
 
     pub(super) fn legacy_metadata(&mut self, line: &mut Cursor, closer: &str) -> Result {

@@ -30,15 +30,23 @@ const FLAG_WORDS: [(&str, SectionFlags); 5] = [
     ("exclude", SectionFlags::EXCLUDE),
 ];
 
-const KINDS: [(&str, SectionKind); 8] = [
+const KINDS: [(&str, SectionKind); 16] = [
     ("progbits", SectionKind::PROGBITS),
     ("nobits", SectionKind::NOBITS),
     ("note", SectionKind::NOTE),
     ("init_array", SectionKind::INIT_ARRAY),
     ("fini_array", SectionKind::FINI_ARRAY),
     ("preinit_array", SectionKind::PREINIT_ARRAY),
+    ("unwind", SectionKind(0x7000_0001)),
+    ("llvm_odrtab", SectionKind(0x6fff_4c00)),
+    ("llvm_linker_options", SectionKind(0x6fff_4c01)),
     ("llvm_dependent_libraries", SectionKind(0x6fff_4c04)),
+    ("llvm_sympart", SectionKind(0x6fff_4c05)),
+    ("llvm_call_graph_profile", SectionKind(0x6fff_4c09)),
+    ("llvm_bb_addr_map", SectionKind(0x6fff_4c0a)),
     ("llvm_offloading", SectionKind(0x6fff_4c0b)),
+    ("llvm_lto", SectionKind(0x6fff_4c0c)),
+    ("llvm_jt_sizes", SectionKind(0x6fff_4c0d)),
 ];
 
 /// What an empty section takes of the output limit.
@@ -160,8 +168,13 @@ impl<'a> Assembler<'a> {
 
     /// Returns whether they say anything.
     fn attributes(&mut self, line: &mut Cursor, section: &mut Section<'a>) -> Result<bool> {
-        let flags = flags(line)?;
+        let (flags, joins_group) = flags(line)?;
         section.flags |= flags;
+        let current = self.program.sections.current();
+        if joins_group && current.key.group.is_some() {
+            (section.key.group, section.comdat) = (current.key.group, current.comdat);
+            section.flags |= SectionFlags::GROUP;
+        }
         let has_kind = line.eat(b',');
         if has_kind {
             section.kind = kind(line)?;
@@ -170,7 +183,9 @@ impl<'a> Assembler<'a> {
             |line: &mut Cursor, what| if has_kind && line.eat(b',') { Ok(()) } else { Err(line.expected(what)) };
         let mut ahead = line.clone();
         if flags.contains(SectionFlags::MERGE)
-            || ahead.eat(b',') && ahead.peek().is_some_and(|byte| byte.is_ascii_digit())
+            || !flags.intersects(SectionFlags::GROUP | SectionFlags::LINK_ORDER)
+                && ahead.eat(b',')
+                && ahead.peek().is_some_and(|byte| byte.is_ascii_digit())
         {
             introduce(line, "a type and an entry size")?;
             section.entry_size = self.program.constant_in(line, "the entry size", 0..=u32::MAX)?.into();
@@ -196,6 +211,17 @@ impl<'a> Assembler<'a> {
         Ok(has_kind || !flags.is_empty())
     }
 
+    /// An `NT_VERSION` note, whose name is the text.
+    pub(super) fn version_note(&mut self, line: &mut Cursor) -> Result {
+        let text = line.string()?;
+        let header = [text.len() as u32 + 1, 0, 1].map(u32::to_le_bytes);
+        let id = self.program.sections.standard(b".note");
+        self.in_section(id, |asm| {
+            asm.emit(&[header.as_flattened(), &text, b"\0"].concat(), whole(line))?;
+            asm.pad_with_zeros(4, whole(line))
+        })
+    }
+
     pub(super) fn ident(&mut self, line: &mut Cursor) -> Result {
         let text = line.string()?;
         let id = self.program.sections.add(Section::strings(SectionKey { name: b".comment", ..SectionKey::default() }));
@@ -213,31 +239,31 @@ fn eat_keyword(line: &mut Cursor, keyword: &[u8]) -> bool {
     found
 }
 
-/// `"awx"`, a number in quotes, or `#alloc, #write`.
-fn flags(line: &mut Cursor) -> Result<SectionFlags> {
+/// `"awx"`, a number in quotes, or `#alloc, #write`. Also tells whether `?` asks for the current section's group.
+fn flags(line: &mut Cursor) -> Result<(SectionFlags, bool)> {
     let mut flags = SectionFlags::empty();
     if line.eat(b'#') {
         loop {
             flags |= line.word().choose("section flag", &FLAG_WORDS)?;
             let mut ahead = line.clone();
             if !(ahead.eat(b',') && ahead.eat(b'#')) {
-                return Ok(flags);
+                return Ok((flags, false));
             }
             *line = ahead;
         }
     }
     let letters = line.quoted()?;
     if let Some(bits) = integer(letters.text).and_then(|bits| u64::try_from(bits).ok()) {
-        return Ok(SectionFlags::from_bits_retain(bits));
+        return Ok((SectionFlags::from_bits_retain(bits), false));
     }
-    for (at, letter) in (letters.span.start + 1..).zip(letters.text) {
+    for (at, letter) in (letters.span.start + 1..).zip(letters.text).filter(|&(_, &letter)| letter != b'?') {
         let Some(&(_, flag)) = FLAG_LETTERS.iter().find(|(known, _)| known == letter) else {
             let unknown = Name { text: std::slice::from_ref(letter), span: at..at + 1 }.unknown("section flag", []);
             return Err(unknown.with_hint(format!("the flags are `{}`", show(&FLAG_LETTERS.map(|row| row.0)))));
         };
         flags |= flag;
     }
-    Ok(flags)
+    Ok((flags, letters.text.contains(&b'?')))
 }
 
 fn kind(line: &mut Cursor) -> Result<SectionKind> {

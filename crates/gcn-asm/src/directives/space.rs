@@ -1,12 +1,12 @@
 //! Filling, aligning and moving on.
 
 use super::whole;
+use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Span};
 use crate::finish::check_fit;
 use crate::input::Place;
 use crate::sections::{Alignment, Filler, Gap, GapKind, MAX_ZEROS};
-use crate::{Result, Syntax};
 use gcn_isa::{Problem, Value};
 use gcn_object::SectionFlags;
 
@@ -129,7 +129,7 @@ impl Assembler<'_> {
         let section = self.program.sections.current();
         let is_code = section.flags.contains(SectionFlags::EXECUTE) && section.holds_bytes();
         // Older releases took an explicit zero for the default.
-        let zero_is_default = self.options.syntax != Syntax::Current || self.facts.version().is_legacy();
+        let zero_is_default = self.is_for_older_llvm();
         let filler = match given.filter(|&given| !(zero_is_default && given == Filler::ZEROS)) {
             Some(given) => given,
             None if is_code => Filler::Nops,

@@ -34,7 +34,6 @@ impl Assembler<'_> {
     /// Gives a symbol that has no meaning yet its one and only.
     pub(super) fn define(&mut self, id: EntryId, name: &Name, meaning: Meaning) -> Result {
         self.require_undefined(id, name)?;
-
         let entry = &mut self.program.symbols[id];
         (entry.meaning, entry.place) = (meaning, Some(self.input.place(name.span.clone())));
         entry.listed |= !entry.is_temporary();
@@ -56,7 +55,10 @@ impl Assembler<'_> {
     }
 
     pub fn label(&mut self, name: &Name) -> Result {
-        let id = self.program.symbols.intern(&name.unescaped());
+        let mut id = self.program.symbols.intern(&name.unescaped());
+        if matches!(self.program.symbols[id].meaning, Meaning::Constant(_) | Meaning::Formula(_)) {
+            id = self.program.symbols.assign(id, Meaning::Undefined);
+        }
         self.define(id, name, Meaning::Label(self.program.sections.here()))
     }
 
@@ -124,7 +126,9 @@ impl Assembler<'_> {
     pub(super) fn weak_reference(&mut self, line: &mut Cursor) -> Result {
         let (alias, name) = self.symbol(line)?;
         line.expect(b',')?;
+        let known_symbols = self.program.symbols.ids().len();
         let (target, _) = self.symbol(line)?;
+        self.program.symbols.unlist_from(known_symbols);
         let formula = self.program.refer_to(target, None);
         self.define(alias, &name, Meaning::Formula(formula))?;
         self.program.symbols[alias].listed = false;

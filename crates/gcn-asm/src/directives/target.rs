@@ -147,6 +147,14 @@ impl Assembler<'_> {
         Ok(())
     }
 
+    /// Whether the source asks for something that LLVM 20 had dropped, and so expects the earlier releases' readings.
+    pub(super) fn is_for_older_llvm(&self) -> bool {
+        let is_dropped = |target: Target| matches!(target.processor().name(), "gfx940" | "gfx941");
+        self.options.syntax != Syntax::Current
+            || self.facts.version() <= CodeObjectVersion::V3
+            || self.program.target.is_some_and(is_dropped)
+    }
+
     /// For a directive that code objects v1 and v2 share.
     pub(super) fn prefer_legacy(&mut self) {
         let is_old = self.options.syntax == Syntax::Llvm38;

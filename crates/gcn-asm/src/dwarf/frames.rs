@@ -70,6 +70,23 @@ fn encode(opcode: DwCfa, operands: &[i64]) -> Vec<u8> {
     [opcode.0].into_iter().chain(operands.iter().flat_map(|&operand| leb128(operand, false, 0))).collect()
 }
 
+/// Takes the name of a register, and returns its DWARF number. As in LLVM, those of vector registers are wave64's.
+fn register_number(line: &mut Cursor) -> Option<i64> {
+    let mut ahead = line.clone();
+    let index = |digits: &[u8]| str::from_utf8(digits).ok()?.parse::<u8>().ok().map(i64::from);
+    let number = match ahead.word().text {
+        b"pc" => PC_REGISTER.into(),
+        b"exec_lo" => 1,
+        b"exec" => 17,
+        [b's', digits @ ..] => index(digits).map(|index| if index < 64 { 32 + index } else { 1024 + index })?,
+        [b'v', digits @ ..] => 2560 + index(digits)?,
+        [b'a', digits @ ..] => 3072 + index(digits)?,
+        _ => return None,
+    };
+    *line = ahead;
+    Some(number)
+}
+
 impl Assembler<'_> {
     pub fn cfi_sections(&mut self, line: &mut Cursor) -> Result {
         let frames = &mut self.debug.frames;
@@ -128,6 +145,10 @@ impl Assembler<'_> {
     pub fn cfi(&mut self, line: &mut Cursor, rule: CfiRule) -> Result {
         let mut operands = Vec::new();
         line.list(|line| {
+            if let Some(number) = register_number(line) {
+                operands.push(number);
+                return Ok(());
+            }
             let (least, most) = if rule == CfiRule::Escape { (-128, 255) } else { (i32::MIN.into(), u32::MAX.into()) };
             self.program.constant_in::<i64>(line, "the operand", least..=most).map(|value| operands.push(value))
         })?;

@@ -170,7 +170,12 @@ impl Assembler<'_> {
         let has_source = files.values().any(|file| file.source.is_some());
         let mut string = |text: &[u8]| LineString::new(text, encoding, strings);
         let root = files.values().next()?;
-        let base = files.get(&0).map_or(self.options.compilation_folder.as_bytes(), |root| &root.folder);
+        let base = match files.get(&0) {
+            Some(root) => &root.folder,
+            // Before DWARF 5, folder 0 is the one in the compiler's `.debug_info`, which need not be ours.
+            None if encoding.version < 5 => &[][..],
+            None => self.options.compilation_folder.as_bytes(),
+        };
         let mut program = LineProgram::new(encoding, LINE_ENCODING, string(base), None, string(&root.name), None);
         program.file_has_md5 = files.values().all(|file| file.md5.is_some());
         program.file_has_source = has_source;

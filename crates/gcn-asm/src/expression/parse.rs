@@ -27,7 +27,27 @@ const SPECIFIERS: [(&str, RelocationKind); 9] = [
 
 impl Program<'_> {
     pub fn expression(&mut self, line: &mut Cursor) -> Result<Value> {
-        self.operation(line, 0, 0)
+        let first_node = self.formulas.count();
+        let value = self.operation(line, 0, 0)?;
+        if matches!(value, Value::Deferred(_)) && line.clone().eat(b'@') {
+            self.specify(first_node, line)?;
+        }
+        Ok(value)
+    }
+
+    /// Gives the specifier of `(x + 4)@rel32@lo` to the symbols that were read from `first_node` on.
+    #[cold]
+    fn specify(&mut self, first_node: usize, line: &mut Cursor) -> Result {
+        let start = line.start();
+        let kind = specifier(line)?;
+        for node in &mut self.formulas.nodes[first_node..] {
+            match node {
+                Node::Symbol(_, own @ None) => *own = kind,
+                Node::Symbol(..) => return Err(Problem::new(start..line.at, "the symbol has a specifier already")),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub fn expression_within(&mut self, line: &mut Cursor, extent: Extent) -> Result<Value> {

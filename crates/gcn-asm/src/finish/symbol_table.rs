@@ -28,7 +28,6 @@ impl<'a> Assembler<'a> {
         self.settle_attributes(image);
         let ids = self.program.symbols.ids();
         object.symbols.reserve(ids.len());
-
         let entries = ids.map(|id| self.listed_symbol(id).map(|symbol| object.add_symbol(symbol))).collect();
         let mut numbering = Numbering { entries, sections: vec![None; object.sections.len()] };
         for relocation in std::mem::take(&mut image.relocations) {
@@ -141,7 +140,7 @@ impl<'a> Assembler<'a> {
             let Some(name) = section.key.group else { continue };
             let index = *by_name.entry(name).or_insert_with(|| {
                 let listed = self.program.symbols.find(name).and_then(|entry| numbering.entries[entry.index()]);
-                let own = Symbol { name: name.into(), definition: Definition::Section(id), ..Symbol::default() };
+                let own = Symbol { name: name.into(), ..Symbol::default() };
                 let signature = listed.unwrap_or_else(|| object.add_symbol(own));
                 object.groups.push(Group { signature, comdat: section.comdat, members: Vec::new() });
                 object.groups.len() - 1

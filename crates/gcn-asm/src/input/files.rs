@@ -1,6 +1,6 @@
 //! The files that have been read, and how an offset in one becomes a name and a line.
 
-use super::lines::line_end;
+use super::lines::{first_statement, line_end};
 use crate::Location;
 use crate::cursor::{Cursor, Span};
 use bumpalo::Bump;
@@ -116,11 +116,7 @@ impl<'a> Files<'a> {
 }
 
 fn statement_span(text: &[u8]) -> Span {
-    let mut scratch = Vec::new();
-    let line = match super::lines::next_line(text, &mut 0, &mut scratch) {
-        super::lines::Line::Plain(range) => &text[range],
-        _ => &scratch,
-    };
+    let line = first_statement(text);
     line.len() - line.trim_ascii_start().len()..line.len()
 }
 

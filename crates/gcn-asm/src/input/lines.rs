@@ -29,6 +29,16 @@ pub(super) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> L
     Line::Plain(start..start + rest[..length].trim_ascii_end().len())
 }
 
+/// The first line of `text` without its comments, but with its indentation.
+pub(super) fn first_statement(text: &[u8]) -> Vec<u8> {
+    let mut scratch = Vec::new();
+    match next_line(text, &mut 0, &mut scratch) {
+        Line::Plain(range) => text[range].to_vec(),
+        Line::Blanked => scratch,
+        Line::OpenComment(_) => text[..line_end(text, 0)].to_vec(),
+    }
+}
+
 pub(super) fn line_end(text: &[u8], from: usize) -> usize {
     memchr(b'\n', &text[from..]).map_or(text.len(), |length| from + length)
 }

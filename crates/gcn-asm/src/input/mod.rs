@@ -50,6 +50,8 @@ pub(crate) enum Interruption {
 pub(crate) struct Arguments {
     pub text: Vec<u8>,
     pub ranges: Vec<Range<usize>>,
+    /// Whether one has come out of quotes with a comment in it, so that expanded lines must be scanned again.
+    pub have_comments: bool,
 }
 
 /// How much of [`Arguments`] belongs to outer expansions.
@@ -267,7 +269,6 @@ impl<'a> Input<'a> {
                 out.extend_from_slice(&template.text[piece.text.clone()]);
                 match piece.then {
                     Insert::Nothing => {}
-
                     Insert::Argument(index) => {
                         let range = self.arguments.ranges[first_argument + index].clone();
                         inserted += range.len();
@@ -284,6 +285,9 @@ impl<'a> Input<'a> {
         }
         let found = line.is_some();
         self.spend(cost + out.len() as u64);
+        if self.arguments.have_comments {
+            *out = lines::first_statement(out);
+        }
         (found && self.interruption.is_none()).then_some(())
     }
 }

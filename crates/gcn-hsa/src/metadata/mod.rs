@@ -41,6 +41,16 @@ impl MetadataError {
 
 /// The note for the text between `.amdgpu_metadata` and `.end_amdgpu_metadata`.
 pub fn assemble(yaml: &[u8]) -> Result<Note, Vec<MetadataError>> {
-    let root = reader::read(yaml).map_err(|error| vec![error])?;
-    Ok(Note { kind: NoteKind::Metadata, contents: msgpack::encode(&schema::verify(&root)?) })
+    note(&reader::read(yaml).map_err(|error| vec![error])?)
+}
+
+/// As [`assemble`], but `True`, `yes`, `off` and the like are booleans under any key, as they were up to LLVM 19.
+pub fn assemble_with_all_booleans(yaml: &[u8]) -> Result<Note, Vec<MetadataError>> {
+    let mut root = reader::read(yaml).map_err(|error| vec![error])?;
+    root.tag_booleans();
+    note(&root)
+}
+
+fn note(root: &reader::Node) -> Result<Note, Vec<MetadataError>> {
+    Ok(Note { kind: NoteKind::Metadata, contents: msgpack::encode(&schema::verify(root)?) })
 }

@@ -42,6 +42,18 @@ pub(super) fn non_string(text: &str) -> Option<Value> {
 }
 
 impl Node<'_> {
+    /// Marks as a boolean every untagged scalar that YAML 1.1 takes for one.
+    pub(super) fn tag_booleans(&mut self) {
+        match &mut self.content {
+            Content::Scalar(text, tag @ Tag::None) if boolean(text).is_some() => *tag = Tag::Bool,
+            Content::List(items) => items.iter_mut().for_each(Node::tag_booleans),
+            Content::Map(entries) => {
+                entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(Node::tag_booleans);
+            }
+            Content::Scalar(..) | Content::Empty => {}
+        }
+    }
+
     /// The value of a node that no schema speaks of.
     pub(super) fn to_value(&self) -> Result<Value, MetadataError> {
         match &self.content {

@@ -34,8 +34,8 @@ pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
                 let feature = words.next().ok_or_else(|| Failure::Usage("`-target-feature` needs a value".into()))?;
                 ours.extend(["--mattr".into(), feature]);
             }
-            "-mcode-object-v3" => ours.push("--code-object-version=3".into()),
-            "-mno-code-object-v3" => ours.push("--code-object-version=2".into()),
+            "-mcode-object-v3" | "-mattr=+code-object-v3" => ours.push("--code-object-version=3".into()),
+            "-mno-code-object-v3" | "-mattr=-code-object-v3" => ours.push("--code-object-version=2".into()),
             "-g0" | "-O0" | "-O1" | "-O2" | "-O3" => {}
             "-g1" | "-g2" | "-g3" | "-ggdb" | "-gline-tables-only" => ours.push("-g".into()),
             _ if let Some(version) = text.strip_prefix("-gdwarf-") => {

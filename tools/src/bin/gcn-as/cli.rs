@@ -75,6 +75,13 @@ pub struct Cli {
     #[arg(aliases = ["amdhsa-code-object-version", "mcode-object-version"])]
     code_object_version: Option<CodeObjectVersion>,
 
+    /// List the processors, and exit
+    #[arg(long, help_heading = "Target")]
+    list_targets: bool,
+    /// Show an instruction's forms and operands, and exit
+    #[arg(long, value_name = "MNEMONIC", help_heading = "Target")]
+    explain: Option<String>,
+
     /// Search this folder for `.include` and `.incbin`
     #[arg(short = 'I', value_name = "DIR", help_heading = "Source")]
     pub include_folders: Vec<PathBuf>,
@@ -143,15 +150,25 @@ impl Cli {
         self.shared || self.language.is_some() && !self.assemble_only && !self.expand
     }
 
-    pub fn options(&self) -> Result<Options, Failure> {
-        let features = self.mattr.join(",");
-        if let Some(id) = self.mcpu {
-            Target::new(id).apply_features(&features).map_err(|error| Failure::Usage(error.to_string()))?;
+    fn target(&self) -> Result<Option<Target>, Failure> {
+        let Some(mut target) = self.mcpu.map(Target::new) else { return Ok(None) };
+        target.apply_features(&self.mattr.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
+        Ok(Some(target))
+    }
+
+    /// The text that was asked for in place of an assembly.
+    pub fn reference(&self) -> Result<Option<String>, Failure> {
+        match &self.explain {
+            Some(mnemonic) => gcn_isa::explain(mnemonic, self.target()?).map(Some).map_err(Failure::Input),
+            None => Ok(self.list_targets.then(gcn_isa::list_targets)),
         }
+    }
+
+    pub fn options(&self) -> Result<Options, Failure> {
         let current_folder = || std::env::current_dir().unwrap_or_default().display().to_string();
         Ok(Options {
-            target: self.mcpu,
-            features,
+            target: self.target()?.map(|target| target.id),
+            features: self.mattr.join(","),
             os_abi: self.triple,
             code_object_version: self.code_object_version,
             syntax: match self.syntax {

@@ -34,6 +34,9 @@ struct Transcript {
 }
 
 fn run(cli: Cli) -> Result<(), Failure> {
+    if let Some(text) = cli.reference()? {
+        return write_output(STANDARD_STREAM.as_ref(), text.as_bytes());
+    }
     let options = cli.options()?;
     let jobs = jobs(&cli, &options)?;
     if let Some(folder) = &cli.out_dir {
