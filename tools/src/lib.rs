@@ -1,10 +1,12 @@
 //! Internal. What the three command lines share: arguments, files and exit status.
 
 mod arguments;
+mod checks;
 mod failure;
 mod input;
 mod output;
 
+pub use checks::CheckArguments;
 pub use failure::Failure;
 pub use input::Input;
 pub use output::{refuse_overwrite, stream_output, write_output};

@@ -9,6 +9,7 @@ mod diagnostic;
 mod directives;
 mod dwarf;
 mod expression;
+mod findings;
 mod finish;
 mod input;
 mod instruction;

@@ -3,6 +3,7 @@
 use crate::input::{Input, Place};
 use crate::sections::{Point, Sections};
 use crate::{Location, Note};
+use gcn_isa::Target;
 use gcn_object::SectionId;
 
 pub(crate) struct Record {
@@ -10,19 +11,21 @@ pub(crate) struct Record {
     pub place: Place,
 }
 
-/// Where the instructions of an object were written.
+/// Where the instructions and launch records of an object were written.
 pub struct SourceMap<'m> {
+    /// As it stands at the end of the source.
+    pub target: Target,
     input: &'m Input<'m>,
     /// In order of section and offset.
     instructions: Vec<((SectionId, u64), Place)>,
 }
 
 impl<'m> SourceMap<'m> {
-    pub(crate) fn new(input: &'m Input<'m>, records: &[Record], sections: &Sections) -> SourceMap<'m> {
+    pub(crate) fn new(input: &'m Input<'m>, records: &[Record], sections: &Sections, target: Target) -> SourceMap<'m> {
         let locate = |record: &Record| ((record.point.section, sections.offset(record.point)), record.place);
         let mut instructions: Vec<_> = records.iter().map(locate).collect();
         instructions.sort_by_key(|&(address, _)| address);
-        SourceMap { input, instructions }
+        SourceMap { target, input, instructions }
     }
 
     fn place(&self, section: SectionId, offset: u64) -> Option<Place> {

@@ -58,9 +58,19 @@ pub struct Graph {
 impl Graph {
     /// The graph of the function in `range` of `code`, in linear time. Long branches count as ordinary ones.
     pub fn build(decoder: Decoder, code: &[u8], range: Range<usize>) -> Graph {
+        Graph::build_unlinked(decoder, code, range, |_| false)
+    }
+
+    /// As [`Graph::build`]. A jump whose distance is in bytes that await a relocation leads nowhere.
+    pub(crate) fn build_unlinked(
+        decoder: Decoder,
+        code: &[u8],
+        range: Range<usize>,
+        is_patched: impl Fn(Range<usize>) -> bool,
+    ) -> Graph {
         let instructions: Vec<_> = decode_range(decoder, code, range.clone()).collect();
         let positions = Positions::new(&instructions, range.clone());
-        let targets = jump_targets(decoder, &code[..range.end], &instructions, &positions);
+        let targets = jump_targets(decoder, &code[..range.end], &instructions, &positions, is_patched);
 
         let mut starts_block = vec![false; instructions.len() + 1];
         for (index, (placed, target)) in instructions.iter().zip(&targets).enumerate() {
@@ -143,20 +153,33 @@ impl Graph {
     /// The blocks that `block` calls with `s_call_b64`, as hand-written kernels do with their subroutines.
     pub fn callees(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
         let calls = self.instructions_of(block).iter().filter(|placed| matches!(placed.flow(), Flow::Call(_)));
-        calls.filter_map(Placed::branch_target).filter_map(|target| {
-            let start = |block: &Block| self.instructions[block.instructions.start].offset as i64;
-            self.blocks.binary_search_by_key(&target, start).ok().map(|index| BlockId(index as u32))
-        })
+        calls.filter_map(|call| self.block_at(call.branch_target()?))
+    }
+
+    pub(crate) fn block_at(&self, offset: i64) -> Option<BlockId> {
+        let start = |block: &Block| self.instructions[block.instructions.start].offset as i64;
+        self.blocks.binary_search_by_key(&offset, start).ok().map(|index| BlockId(index as u32))
     }
 }
 
 /// For each instruction, the offset that it may jump to.
-fn jump_targets(decoder: Decoder, code: &[u8], instructions: &[Placed], positions: &Positions) -> Vec<Option<i64>> {
-    let direct = |placed: &Placed| placed.branch_target().filter(|_| !matches!(placed.flow(), Flow::Call(_)));
-    let mut targets: Vec<_> = instructions.iter().map(direct).collect();
+fn jump_targets(
+    decoder: Decoder,
+    code: &[u8],
+    instructions: &[Placed],
+    positions: &Positions,
+    is_patched: impl Fn(Range<usize>) -> bool,
+) -> Vec<Option<i64>> {
+    let is_known =
+        |placed: &Placed| !matches!(placed.flow(), Flow::Call(_)) && !is_patched(placed.offset..placed.end());
+    let mut targets: Vec<_> = instructions.iter().map(|it| it.branch_target().filter(|_| is_known(it))).collect();
+    if !instructions.iter().any(|placed| placed.flow() == Flow::IndirectJump) {
+        return targets;
+    }
     for placed in instructions {
-        if let Some(PcUse::Address(PcRelative { target, jump: Some(jump), .. })) = pc_use(decoder, code, placed)
+        if let Some(PcUse::Address(PcRelative { target, jump: Some(jump), carriers })) = pc_use(decoder, code, placed)
             && let Some(index) = positions.find(jump as i64)
+            && !carriers.iter().any(|carrier| is_patched(carrier.offset..carrier.offset + 8))
         {
             targets[index] = Some(target);
         }

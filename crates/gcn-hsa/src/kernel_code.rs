@@ -267,9 +267,20 @@ impl KernelCode {
         self.count("wavefront_sgpr_count", "granulated_wavefront_sgpr_count", crate::resources::SGPR_GRANULE)
     }
 
+    /// The VGPRs and SGPRs that the hardware allocates, whatever counts are stated.
+    pub fn allocated_registers(&self) -> (u32, u32) {
+        let granule = crate::resources::vgpr_encoding_granule(self.target.processor(), self.wave_size());
+        let vgprs = self.granulated("granulated_workitem_vgpr_count", granule);
+        (vgprs, self.granulated("granulated_wavefront_sgpr_count", crate::resources::SGPR_GRANULE))
+    }
+
+    fn granulated(&self, field: &str, granule: u32) -> u32 {
+        (self.get(field) as u32 + 1) * granule
+    }
+
     fn count(&self, stated: &str, granulated: &str, granule: u32) -> u32 {
         match self.get(stated) {
-            0 => (self.get(granulated) as u32 + 1) * granule,
+            0 => self.granulated(granulated, granule),
             count => count as u32,
         }
     }

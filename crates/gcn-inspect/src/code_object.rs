@@ -78,7 +78,7 @@ impl<'a> CodeObject<'a> {
         CodeObject::index(object, options)
     }
 
-    fn index(mut object: Object<'a>, options: &TargetOptions) -> Result<CodeObject<'a>> {
+    pub(crate) fn index(mut object: Object<'a>, options: &TargetOptions) -> Result<CodeObject<'a>> {
         for section in &mut object.sections {
             section.relocations.sort_by_key(|relocation| relocation.offset);
         }

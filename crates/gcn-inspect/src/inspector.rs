@@ -7,7 +7,7 @@ use crate::members::{Member, visit_groups};
 use crate::parallel::map_in_order;
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
-use crate::{Options, Source, Views, views};
+use crate::{FindingReport, Options, Source, Views, check, views};
 use gcn_object::container::Format;
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -29,6 +29,8 @@ pub enum Event {
         object: String,
         message: String,
     },
+    /// The checker found something in a code object.
+    Findings,
     /// The share of the file that is done, from 0 to 1.
     Progress(f64),
 }
@@ -225,7 +227,17 @@ impl Inspector<'_> {
             let format = if options.raw { "binary" } else { "elf64-amdgpu" };
             write!(out, "\n{}:\tfile format {format}\n", self.title(member))?;
         }
-        views::write(&object, options, views::line_table(&object, options, warnings).as_ref(), out)
+        views::write(&object, options, views::line_table(&object, options, warnings).as_ref(), out)?;
+        self.findings(&object)?.map_or(Ok(()), |findings| check::write(&findings, options, out))
+    }
+
+    fn findings(&self, object: &CodeObject) -> Result<Option<Vec<FindingReport>>> {
+        let Options { views, policy, kernels, .. } = self.options;
+        let findings = views.check.then(|| object.finding_reports(policy, kernels)).transpose()?;
+        if findings.as_ref().is_some_and(|findings| !findings.is_empty()) {
+            (self.observer)(Event::Findings);
+        }
+        Ok(findings)
     }
 
     fn json_views(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
@@ -234,6 +246,7 @@ impl Inspector<'_> {
         let mut entry = Entry::listed(member);
         if let Some(object) = &object {
             entry.add_views(object, self.options, lines.as_ref())?;
+            entry.findings = self.findings(object)?;
         }
         to_json(&entry)
     }

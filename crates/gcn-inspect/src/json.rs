@@ -36,6 +36,8 @@ pub(crate) struct Entry<'c> {
     disassembly: Option<Vec<Run<'c>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     control_flow: Option<Vec<Function>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<crate::FindingReport>>,
 }
 
 #[derive(Serialize)]
@@ -78,7 +80,7 @@ impl<'c> Entry<'c> {
             ("kind", json!(header.map(|header| report::kind_name(header.kind)))),
         ];
         let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        Entry { fields, kernels: None, disassembly: None, control_flow: None }
+        Entry { fields, kernels: None, disassembly: None, control_flow: None, findings: None }
     }
 
     pub fn with(mut self, key: &str, value: Value) -> Entry<'c> {

@@ -3,6 +3,7 @@
 //! [`Inspector`] works on a file of any kind and writes text or JSON. [`CodeObject`] is one ELF file, and gives
 //! [`KernelReport`]s and [`Source`] as data. Nothing here prints, opens files or keeps global state.
 
+mod check;
 mod code_object;
 mod control_flow;
 mod error;
@@ -24,6 +25,7 @@ mod tables;
 mod text;
 mod views;
 
+pub use check::{FindingReport, SiteReport, check_assembled};
 pub use code_object::{CodeObject, TargetOptions};
 pub use error::Error;
 pub use inspector::{Event, Extraction, FileSink, Inspector};

@@ -23,6 +23,7 @@ pub struct Views {
     pub contents: bool,
     pub disassembly: bool,
     pub control_flow: bool,
+    pub check: bool,
 }
 
 impl Views {
@@ -38,6 +39,7 @@ impl Views {
         contents: true,
         disassembly: true,
         control_flow: true,
+        check: true,
     };
 }
 
@@ -72,6 +74,8 @@ pub struct Options<'a> {
     pub raw: bool,
     /// The most bytes that a compressed bundle or section may unpack to.
     pub unpack_limit: u64,
+    /// Which findings of the checker to leave out, and which to call errors.
+    pub policy: gcn_check::Policy,
     pub json: bool,
     pub demangle: bool,
     /// The output is the same for any number.
@@ -91,6 +95,7 @@ impl Default for Options<'_> {
             symbols: Vec::new(),
             raw: false,
             unpack_limit: gcn_object::DEFAULT_UNPACK_LIMIT,
+            policy: gcn_check::Policy::default(),
             json: false,
             demangle: false,
             threads: NonZeroUsize::MIN,

@@ -65,22 +65,22 @@ pub enum Mix {
 
 /// A kernel's entry in the metadata, whose keys have other names in code object v2.
 #[derive(Clone, Copy)]
-struct Entry<'m>(Option<&'m Value>);
+pub(crate) struct Entry<'m>(pub Option<&'m Value>);
 
 impl<'m> Entry<'m> {
     fn get(self, key: &str, legacy_path: &[&str]) -> Option<&'m Value> {
         self.0?.get(key).or_else(|| legacy_path.iter().try_fold(self.0?, |value, key| value.get(key)))
     }
 
-    fn text(self, key: &str, legacy_key: &str) -> Option<&'m str> {
+    pub fn text(self, key: &str, legacy_key: &str) -> Option<&'m str> {
         self.get(key, &[legacy_key])?.as_str()
     }
 
-    fn count(self, key: &str, legacy_key: &str) -> Option<u32> {
+    pub fn count(self, key: &str, legacy_key: &str) -> Option<u32> {
         self.get(key, &["CodeProps", legacy_key])?.as_u64()?.try_into().ok()
     }
 
-    fn list(self, key: &str, legacy_path: &[&str]) -> &'m [Value] {
+    pub fn list(self, key: &str, legacy_path: &[&str]) -> &'m [Value] {
         self.get(key, legacy_path).map_or(&[], Value::items)
     }
 }
@@ -202,7 +202,7 @@ impl Registers {
     }
 }
 
-fn arguments(kernel: Entry) -> Vec<Argument> {
+pub(crate) fn arguments(kernel: Entry) -> Vec<Argument> {
     let mut end = 0_u64;
     let argument = |value| {
         let entry = Entry(Some(value));

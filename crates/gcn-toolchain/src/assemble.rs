@@ -1,6 +1,6 @@
 //! Source to object.
 
-use crate::{Diagnostic, Error, LinkInput, LinkOptions, Output, link};
+use crate::{CheckOptions, Diagnostic, Error, LinkInput, LinkOptions, Output, link};
 use gcn_isa::TargetId;
 use gcn_object::CodeObjectVersion;
 use std::io;
@@ -27,6 +27,8 @@ pub struct AssembleOptions {
     pub name: Option<String>,
     /// Stop after this many errors; 0 for never. Without it, 20.
     pub error_limit: Option<usize>,
+    /// Check the code as `gcn-as --check` does. Findings become warnings, or errors where they are denied.
+    pub check: Option<CheckOptions>,
 }
 
 impl AssembleOptions {
@@ -133,7 +135,13 @@ pub fn assemble_with_includes(
 
 fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn gcn_asm::Includes) -> Result<Output, Error> {
     let source = gcn_asm::Source { name: options.name(), text };
-    let assembly = gcn_asm::assemble(source, &options.for_assembler()?, includes);
+    let (policy, options) = (options.check.as_ref().map(CheckOptions::policy).transpose()?, options.for_assembler()?);
+    let assembly = match policy {
+        Some(policy) => gcn_asm::assemble_and_review(source, &options, includes, &mut |object, lines| {
+            lines.diagnose(gcn_inspect::check_assembled(object, lines.target, &policy), &policy)
+        }),
+        None => gcn_asm::assemble(source, &options, includes),
+    };
     let diagnostics = assembly.diagnostics.into_iter().map(Diagnostic::from_assembler).collect();
     match assembly.object {
         Some(bytes) => Ok(Output { bytes, warnings: diagnostics }),

@@ -1,4 +1,4 @@
-//! Assemble, link, disassemble and inspect AMD GPU code objects in memory.
+//! Assemble, link, disassemble, inspect and check AMD GPU code objects in memory.
 //!
 //! No function starts a process, opens a file, prints, exits or keeps global state, so all can be called from many
 //! threads at once. The same input always gives the same bytes.
@@ -32,11 +32,13 @@
 #![warn(missing_docs)]
 
 mod assemble;
+mod check;
 mod diagnostic;
 mod inspect;
 mod link;
 
 pub use assemble::{AssembleOptions, IncludedFile, Syntax, assemble, assemble_with_includes, build};
+pub use check::{CheckOptions, Finding, Site, check};
 pub use diagnostic::{Diagnostic, Error, Location, Note, Severity};
 pub use inspect::{Argument, CodeObject, DisassembleOptions, Kernel, disassemble, inspect, recover_source};
 pub use link::{BundleOptions, LinkInput, LinkOptions, bundle, link};

@@ -8,6 +8,7 @@ use crate::expression::Stage;
 use crate::input::Place;
 use crate::report::from_hsa;
 use crate::sections::{Field, Filler, Fixup, Point};
+use crate::source_map::Record;
 use crate::symbols::Meaning;
 use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, DescriptorRules, KernelCode, KernelCodeField};
 use gcn_isa::{Target, Value};
@@ -78,7 +79,9 @@ impl Assembler<'_> {
         self.require_bytes(whole(line))?;
         self.emit_filler(Filler::ZEROS, size as u64, whole(line))?;
         if is_sound {
-            self.kernels.push(Kernel { point, target, settings, opening: self.input.place(whole(line)) });
+            let opening = self.input.place(whole(line));
+            self.records.iter_mut().for_each(|records| records.push(Record { point, place: opening }));
+            self.kernels.push(Kernel { point, target, settings, opening });
         }
         Ok(())
     }

@@ -26,8 +26,10 @@ pub(crate) struct Image {
 impl<'a> Assembler<'a> {
     pub fn finish(mut self, review: Option<Review>) -> Assembly {
         let object = self.object();
-        if let (Some(object), Some(review), Some(records)) = (&object, review, &self.records) {
-            for finding in review(object, &SourceMap::new(&self.input, records, &self.program.sections)) {
+        if let (Some(object), Some(review), Some(records), Some(target)) =
+            (&object, review, &self.records, self.program.target)
+        {
+            for finding in review(object, &SourceMap::new(&self.input, records, &self.program.sections, target)) {
                 self.add_diagnostic(finding);
             }
         }

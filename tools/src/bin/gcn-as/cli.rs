@@ -92,6 +92,12 @@ pub struct Cli {
     #[arg(long, help_heading = "Source")]
     syntax: Option<Release>,
 
+    /// Warn of missing waits, hazards and wrong declarations
+    #[arg(long, help_heading = "Checking")]
+    pub check: bool,
+    #[command(flatten)]
+    pub checks: gcn_tools::CheckArguments,
+
     /// Stop after this many errors; 0 for never
     #[arg(long, value_name = "N", alias = "ferror-limit", help_heading = "Diagnostics and limits")]
     #[arg(default_value_t = Limits::default().errors)]

@@ -12,6 +12,7 @@ Examples:
   gcn-objdump librocrand.so                         the code objects in a library
   gcn-objdump --kernels -C --target gfx90a lib.so   registers, LDS and occupancy
   gcn-objdump -d --kernel '*gemm*' lib.so           the code of some kernels
+  gcn-objdump --check k.co                          missing waits, hazards and wrong register counts
   gcn-objdump --emit-asm k.co -o k.s                source that rebuilds to the same bytes
   gcn-objdump --cfg --kernel add k.co | dot -Tsvg   a control-flow graph";
 
@@ -85,6 +86,11 @@ pub struct Cli {
     /// Write each function's control-flow graph for Graphviz
     #[arg(long, group = "views", help_heading = VIEWS)]
     cfg: bool,
+    /// Look for missing waits, hazards and wrong declarations; exit with 1 if there are any
+    #[arg(long, group = "views", help_heading = VIEWS)]
+    check: bool,
+    #[command(flatten)]
+    checks: gcn_tools::CheckArguments,
 
     /// List the code objects; the default for a container
     #[arg(long, conflicts_with_all = ["views", "emit_asm", "extract"], help_heading = JOBS)]
@@ -166,6 +172,7 @@ impl Cli {
             contents: self.full_contents,
             disassembly: self.disassemble || implies_disassembly || !self.disassemble_symbols.is_empty(),
             control_flow: self.cfg,
+            check: self.check,
         }
     }
 
@@ -202,6 +209,7 @@ impl Cli {
             symbols: self.disassemble_symbols.clone(),
             raw: self.raw,
             unpack_limit: self.max_unpacked_size,
+            policy: self.checks.policy(),
             json: self.json,
             demangle: self.demangle,
             threads: self.threads.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),

@@ -14,19 +14,21 @@ pub struct Console {
     due: Option<Instant>,
     shows_progress: bool,
     pub has_errors: bool,
+    pub has_findings: bool,
 }
 
 impl Console {
     /// Progress stays off a terminal that the output goes to.
     pub fn new(output_is_terminal: bool) -> Console {
         let due = (stderr().is_terminal() && !output_is_terminal).then(|| Instant::now() + PATIENCE);
-        Console { due, shows_progress: false, has_errors: false }
+        Console { due, shows_progress: false, has_errors: false, has_findings: false }
     }
 
     pub fn handle(&mut self, file: &str, event: Event) {
         match event {
             Event::Warning { object, message } => self.say(Severity::Warning, &format!("{object}: {message}")),
             Event::Error { object, message } => self.say(Severity::Error, &format!("{object}: {message}")),
+            Event::Findings => self.has_findings = true,
             Event::Progress(share) if self.due.is_some_and(|due| Instant::now() >= due) => {
                 self.draw(&format!("{file}: {:.0}%", share * 100.0));
                 self.due = Some(Instant::now() + REFRESH);

@@ -48,7 +48,9 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
             }
         }
         if console().has_errors { Err(Failure::Reported) } else { Ok(()) }
-    })
+    })?;
+    // A report of findings is a whole output, so it is kept.
+    if console().has_findings { Err(Failure::Reported) } else { Ok(()) }
 }
 
 fn run_job(cli: &Cli, inspector: &Inspector, stored: &mut HashSet<PathBuf>, out: &mut dyn Write) -> Result<(), Error> {

@@ -1,0 +1,66 @@
+//! The hazards that take three instructions: what must have happened before the producer.
+
+use crate::body::Step;
+use crate::counters::Counter;
+use crate::kinds::Kinds;
+use crate::places::Places;
+use gcn_isa::Name;
+
+/// The rules of one target can use only one kind, but for the two kinds of access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Earlier {
+    /// The last vector memory access was to LDS.
+    LdsAccess,
+    /// It was a buffer, image, global or scratch access.
+    VmemAccess,
+    /// The last VALU instruction that had a scalar source read the register as its lane mask.
+    MaskRead,
+    /// A VALU instruction has at some time read the register or the other of its pair.
+    PairRead,
+}
+
+/// One bit for each scalar register, or for each kind of access.
+pub(super) type History = u128;
+
+const LDS: History = 1;
+const VMEM: History = 2;
+
+impl Earlier {
+    /// What a function must assume of its caller and of the functions that it calls.
+    pub fn unknown(self) -> History {
+        if self == Earlier::PairRead { History::MAX } else { 0 }
+    }
+
+    #[inline]
+    pub fn advance(self, history: History, step: Step, is_after_ds_nops: impl Fn() -> bool) -> History {
+        let read = || step.uses.iter().filter(|it| it.reads && Places::SGPR_OR_VCC.overlaps(it.places));
+        match self {
+            Earlier::LdsAccess | Earlier::VmemAccess if step.is(Kinds::DS) => LDS,
+            Earlier::LdsAccess | Earlier::VmemAccess if step.is(Kinds::VMEM - Kinds::FLAT) => VMEM,
+            Earlier::LdsAccess | Earlier::VmemAccess if step.waits.get(Counter::Store) == 0 => 0,
+            Earlier::MaskRead
+                if step.is(Kinds::VALU) && (read().next().is_some() || step.instruction.literal().is_some()) =>
+            {
+                let masks = read().filter(|it| it.implicit || it.operand == Name::Carry);
+                masks.fold(0, |bits, it| bits | it.places.scalar_bits())
+            }
+            Earlier::MaskRead if step.waits.get(Counter::SaSdst) == 0 => 0,
+            Earlier::PairRead if step.is(Kinds::VALU) => read().fold(history, |bits, it| {
+                bits | Places { start: it.places.start & !1, end: it.places.end.next_multiple_of(2) }.scalar_bits()
+            }),
+            Earlier::PairRead if step.is(Kinds::DS) && is_after_ds_nops() => 0,
+            _ => history,
+        }
+    }
+
+    /// Whether it holds for a producer that writes `places`.
+    #[inline]
+    pub fn holds(self, history: History, places: Places) -> bool {
+        let wanted = match self {
+            Earlier::LdsAccess => LDS,
+            Earlier::VmemAccess => VMEM,
+            Earlier::MaskRead | Earlier::PairRead => places.scalar_bits(),
+        };
+        history & wanted != 0
+    }
+}

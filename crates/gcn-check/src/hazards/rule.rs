@@ -1,0 +1,222 @@
+//! The parts that a row of the hazard table is made of.
+
+use super::history::Earlier;
+use super::matrix::ByProducer;
+use crate::RuleName;
+use crate::body::{Body, Step};
+use crate::kinds::{Kinds, fits};
+use crate::places::{Places, Use};
+use gcn_isa::{Instruction, Name, Target};
+
+/// The targets that a rule holds on.
+pub(super) type On = fn(Target) -> bool;
+
+/// A set of instructions, and the operands of theirs that matter.
+#[derive(Clone, Copy)]
+pub(super) struct Side {
+    /// Any of these.
+    kinds: Kinds,
+    except: Kinds,
+    /// Patterns with at most one `*`. One that starts with `!` rules mnemonics out.
+    names: &'static [&'static str],
+    pub touch: Option<Touch>,
+    test: Option<fn(Step) -> bool>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub reads: bool,
+    pub writes: bool,
+    places: Places,
+    /// Any operand, if empty.
+    operands: &'static [Name],
+    only_explicit: bool,
+}
+
+impl Touch {
+    #[inline]
+    fn matches(&self, it: &Use) -> bool {
+        it.places.overlaps(self.places)
+            && (self.reads && it.reads || self.writes && it.writes)
+            && !(self.only_explicit && it.implicit)
+            && (self.operands.is_empty() || self.operands.contains(&it.operand))
+    }
+}
+
+impl Side {
+    pub const fn of(kinds: Kinds) -> Side {
+        Side { kinds, except: Kinds::empty(), names: &[], touch: None, test: None }
+    }
+
+    pub const fn or(self, other: Side) -> Side {
+        Side { kinds: self.kinds.union(other.kinds), ..self }
+    }
+
+    pub const fn but(self, other: Side) -> Side {
+        Side { except: self.except.union(other.kinds), ..self }
+    }
+
+    pub const fn named(self, names: &'static [&'static str]) -> Side {
+        Side { names, ..self }
+    }
+
+    pub const fn when(self, test: fn(Step) -> bool) -> Side {
+        Side { test: Some(test), ..self }
+    }
+
+    pub const fn reads(self, places: Places) -> Side {
+        self.touches(true, false, places)
+    }
+
+    pub const fn writes(self, places: Places) -> Side {
+        self.touches(false, true, places)
+    }
+
+    pub const fn uses(self, places: Places) -> Side {
+        self.touches(true, true, places)
+    }
+
+    const fn touches(self, reads: bool, writes: bool, places: Places) -> Side {
+        Side { touch: Some(Touch { reads, writes, places, operands: &[], only_explicit: false }), ..self }
+    }
+
+    /// Only through these operands.
+    pub const fn through(self, operands: &'static [Name]) -> Side {
+        Side { touch: Some(Touch { operands, ..self.touch.expect("an access comes first") }), ..self }
+    }
+
+    /// Only through operands that the text shows.
+    pub const fn explicitly(self) -> Side {
+        Side { touch: Some(Touch { only_explicit: true, ..self.touch.expect("an access comes first") }), ..self }
+    }
+
+    /// Whether instructions of this form can belong to the set. The rest is up to [`Side::admits`].
+    pub fn admits_form(&self, instruction: &Instruction, kinds: Kinds) -> bool {
+        let is_named = || {
+            let fitting = self.names.iter().find(|name| fits(instruction.mnemonic(), name.trim_start_matches('!')));
+            fitting.map_or(self.names.iter().all(|name| name.starts_with('!')), |name| !name.starts_with('!'))
+        };
+        self.kinds.intersects(kinds) && !self.except.intersects(kinds) && is_named()
+    }
+
+    #[inline]
+    pub fn admits(&self, step: Step) -> bool {
+        (self.touch.is_none() || self.operands(step).next().is_some()) && self.passes(step)
+    }
+
+    #[inline]
+    pub fn passes(&self, step: Step) -> bool {
+        self.test.is_none_or(|test| test(step))
+    }
+
+    #[inline]
+    pub fn operands<'s>(&'s self, step: Step<'s>) -> impl Iterator<Item = &'s Use> + Clone {
+        step.uses.iter().filter(|it| self.touch.as_ref().is_some_and(|touch| touch.matches(it)))
+    }
+}
+
+/// What lies between two instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Elapsed {
+    pub wait_states: u8,
+    pub valus: u8,
+    pub transcendentals: u8,
+}
+
+impl Elapsed {
+    /// No rule counts further than this.
+    pub const MOST: u8 = 31;
+    pub const NEVER: Elapsed = Elapsed { wait_states: u8::MAX, valus: u8::MAX, transcendentals: u8::MAX };
+
+    pub const fn of_valus(valus: u8) -> Elapsed {
+        Elapsed { valus, ..Elapsed::NEVER }
+    }
+
+    #[inline]
+    pub fn plus(self, more: Elapsed) -> Elapsed {
+        let add = |a: u8, b: u8| a.saturating_add(b).min(Elapsed::MOST);
+        Elapsed {
+            wait_states: add(self.wait_states, more.wait_states),
+            valus: add(self.valus, more.valus),
+            transcendentals: add(self.transcendentals, more.transcendentals),
+        }
+    }
+
+    pub fn is_within(self, other: Elapsed) -> bool {
+        self.wait_states <= other.wait_states
+            && self.valus <= other.valus
+            && self.transcendentals <= other.transcendentals
+    }
+}
+
+/// What must come between the two instructions.
+#[derive(Clone, Copy)]
+pub(super) enum Gap {
+    WaitStates(u8),
+    /// Wait states that depend on how long the first instruction, a matrix one, runs.
+    Passes(ByProducer),
+    /// VALU instructions, for which `v_nop` will do.
+    Valus(u8),
+    /// One of the instructions that clear the rule. The text is the usual choice.
+    Remedy(&'static str),
+}
+
+/// Two instructions that fit the sides of a rule.
+pub(super) struct Encounter<'b> {
+    pub body: &'b Body<'b>,
+    pub first: Step<'b>,
+    pub second: Step<'b>,
+    pub elapsed: Elapsed,
+    /// The operand of each through which they meet, if the rule is about registers.
+    pub operands: Option<(&'b Use, &'b Use)>,
+}
+
+pub(super) struct Rule {
+    pub name: RuleName,
+    pub on: On,
+    pub producer: Side,
+    pub consumer: Side,
+    pub gap: Gap,
+    /// The sides must have a register in common.
+    pub is_linked: bool,
+    /// Reaching any one of these counts ends the hazard.
+    pub lasts: Elapsed,
+    pub cleared_by: &'static [Side],
+    pub after: Option<Earlier>,
+    pub only_if: Option<fn(&Encounter) -> bool>,
+}
+
+pub(super) const fn rule(name: &'static str, on: On, producer: Side, consumer: Side, gap: Gap) -> Rule {
+    let lasts = match gap {
+        Gap::WaitStates(wait_states) => Elapsed { wait_states, ..Elapsed::NEVER },
+        Gap::Passes(gaps) => Elapsed { wait_states: gaps.longest(), ..Elapsed::NEVER },
+        Gap::Valus(valus) => Elapsed::of_valus(valus),
+        Gap::Remedy(_) => Elapsed::NEVER,
+    };
+    let (name, is_linked) = (RuleName(name), producer.touch.is_some() && consumer.touch.is_some());
+    Rule { name, on, producer, consumer, gap, is_linked, lasts, cleared_by: &[], after: None, only_if: None }
+}
+
+impl Rule {
+    /// The sides need no register in common.
+    pub const fn unlinked(self) -> Rule {
+        Rule { is_linked: false, ..self }
+    }
+
+    pub const fn cleared_by(self, cleared_by: &'static [Side]) -> Rule {
+        Rule { cleared_by, ..self }
+    }
+
+    pub const fn ends_after(self, lasts: Elapsed) -> Rule {
+        Rule { lasts, ..self }
+    }
+
+    /// Only if something happened before the producer.
+    pub const fn after(self, earlier: Earlier) -> Rule {
+        Rule { after: Some(earlier), ..self }
+    }
+
+    pub const fn only_if(self, test: fn(&Encounter) -> bool) -> Rule {
+        Rule { only_if: Some(test), ..self }
+    }
+}

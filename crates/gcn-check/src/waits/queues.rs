@@ -1,0 +1,168 @@
+//! Which counters an instruction raises, and what it holds until they fall again.
+
+use crate::counters::Counter;
+use crate::kinds::{Kinds, fits};
+use crate::places::{Places, Use};
+use gcn_isa::{Feature, Generation, Instruction, Name, Processor, Setting, Target};
+
+/// Operations that share a counter and, unless [`Queue::is_ordered`] denies it, finish in the order of their issue.
+/// A wait for N thus covers an operation that has N later ones in its queue, whatever else is on the counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Queue {
+    /// Before GFX10, stores too.
+    Load,
+    Store,
+    Sample,
+    Bvh,
+    Lds,
+    Gds,
+    /// Scalar memory and messages.
+    Scalar,
+    LdsDirect,
+    /// On GFX9, flat instructions can overtake both global and LDS ones.
+    FlatAsLoad,
+    FlatAsLds,
+    // The rest hold an operation's sources, not its results.
+    ExportSources,
+    GdsSources,
+    StoreData,
+    VectorTranslation,
+    ScalarTranslation,
+}
+
+use Queue::*;
+
+const ALL: [Queue; 15] = [
+    Load,
+    Store,
+    Sample,
+    Bvh,
+    Lds,
+    Gds,
+    Scalar,
+    LdsDirect,
+    FlatAsLoad,
+    FlatAsLds,
+    ExportSources,
+    GdsSources,
+    StoreData,
+    VectorTranslation,
+    ScalarTranslation,
+];
+
+impl Queue {
+    pub fn counter(self, processor: Processor) -> Counter {
+        match self {
+            Load | FlatAsLoad => Counter::Load,
+            Store => Counter::Store,
+            Sample => Counter::Sample,
+            Bvh => Counter::Bvh,
+            Scalar if processor.generation() >= Generation::Gfx12 => Counter::Scalar,
+            Lds | Gds | Scalar | FlatAsLds => Counter::Lds,
+            LdsDirect | ExportSources | GdsSources | StoreData => Counter::Export,
+            VectorTranslation | ScalarTranslation => Counter::Translation,
+        }
+    }
+
+    pub fn is_ordered(self) -> bool {
+        !matches!(self, Scalar | FlatAsLoad | FlatAsLds | ScalarTranslation)
+    }
+
+    pub fn holds_sources(self) -> bool {
+        self >= ExportSources
+    }
+
+    /// Whether an operation in this queue holds on to this operand of its own.
+    pub fn holds(self, operand: &Use) -> bool {
+        match self {
+            ExportSources | GdsSources => operand.reads && !Places::M0.overlaps(operand.places),
+            StoreData => operand.reads && operand.operand == Name::Vdata,
+            VectorTranslation | ScalarTranslation => operand.reads,
+            _ => operand.writes,
+        }
+    }
+
+    /// What a caller may leave in flight for the function that it calls, and the registers that this can hold.
+    pub fn inherited(processor: Processor) -> impl Iterator<Item = (Queue, Places)> {
+        let generation = processor.generation();
+        let has_exports = !processor.has(Feature::Cdna2) && generation < Generation::Gfx12_5;
+        let vector = [(Load, true), (Lds, true), (ExportSources, has_exports)].into_iter();
+        let vector = vector.chain([Sample, Bvh].map(|queue| (queue, generation == Generation::Gfx12)));
+        vector
+            .filter(|&(_, exists)| exists)
+            .map(|(queue, _)| (queue, Places::VECTOR))
+            .chain([(Scalar, Places::SGPR_OR_VCC)])
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Queues(u16);
+
+impl Queues {
+    /// The queues of a form. [`Queues::for_gds`] takes the place of these for a DS instruction with `gds`.
+    pub fn of(instruction: &Instruction, kinds: Kinds, target: Target) -> Queues {
+        let generation = target.processor().generation();
+        let replays = generation >= Generation::Gfx12_5 && target.id.xnack != Setting::Off;
+        let translates = replays && kinds.contains(Kinds::ADDRESSED);
+        let is_named = |patterns: &[&str]| patterns.iter().any(|pattern| fits(instruction.mnemonic(), pattern));
+        let none = Queues::default();
+        if kinds.intersects(Kinds::VMEM) {
+            // Before GFX9 there are no global instructions, so flat ones mostly stand for them.
+            let may_reach_lds = kinds.contains(Kinds::FLAT) && generation >= Generation::Gfx9 && !target.tg_split;
+            let queue = vector_memory_queue(instruction, kinds, generation);
+            queue
+                .map_or(none, |queue| none.with(queue, true))
+                .with(FlatAsLoad, may_reach_lds && generation == Generation::Gfx9)
+                .with(FlatAsLds, may_reach_lds && generation == Generation::Gfx9)
+                .with(Lds, may_reach_lds && generation > Generation::Gfx9 && queue.is_some())
+                .with(StoreData, generation == Generation::Gfx6 && has_data(instruction))
+                .with(VectorTranslation, translates)
+        } else {
+            none.with(Scalar, kinds.contains(Kinds::SMEM) || is_named(&["s_sendmsg_rtn_*", "s_get_barrier_state"]))
+                .with(ScalarTranslation, kinds.contains(Kinds::SMEM) && translates)
+                .with(Lds, kinds.contains(Kinds::DS) && !is_named(&["ds_atomic_async_*"]))
+                .with(LdsDirect, kinds.contains(Kinds::LDS_DIRECT))
+                .with(ExportSources, kinds.contains(Kinds::EXPORT))
+        }
+    }
+
+    pub fn for_gds() -> Queues {
+        Queues::default().with(Gds, true).with(GdsSources, true)
+    }
+
+    fn with(self, queue: Queue, wanted: bool) -> Queues {
+        Queues(self.0 | u16::from(wanted) << queue as u16)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn has(self, queue: Queue) -> bool {
+        self.0 >> queue as u16 & 1 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Queue> {
+        crate::bits::ones(self.0.into()).map(|bit| ALL[bit])
+    }
+}
+
+fn has_data(instruction: &Instruction) -> bool {
+    instruction.operands().any(|operand| operand.name == "vdata" && operand.access != gcn_isa::Access::Write)
+}
+
+/// `None` for what has a counter that is not followed, such as an asynchronous copy, or none at all.
+fn vector_memory_queue(instruction: &Instruction, kinds: Kinds, generation: Generation) -> Option<Queue> {
+    let has = |name| instruction.field(name).is_some();
+    let is_split = generation >= Generation::Gfx12;
+    match instruction.mnemonic() {
+        _ if generation <= Generation::Gfx9 => Some(Load),
+        _ if has(Name::LdsAddress) => None,
+        _ if is_split && instruction.is_sampled() => Some(Sample),
+        name if is_split && name.starts_with("image_bvh") => Some(Bvh),
+        // M0 holds the address of a load to LDS.
+        _ if kinds.contains(Kinds::RETURNING) || has(Name::M0) => Some(Load),
+        "global_inv" => Some(Load),
+        _ => has(Name::Vdata).then_some(Store),
+    }
+}

@@ -1,0 +1,83 @@
+//! Missing waits, hazards and wrong declarations.
+
+use crate::Error;
+use gcn_check::Policy;
+use gcn_inspect::{FindingReport, Patterns, SiteReport, TargetOptions};
+
+/// What to do about each kind of finding. The names are those of `docs/checking.md`, and `all`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The findings to leave out.
+    pub allow: Vec<String>,
+    /// The findings that are errors.
+    pub deny: Vec<String>,
+}
+
+impl CheckOptions {
+    pub(crate) fn policy(&self) -> Result<Policy, Error> {
+        let parse =
+            |names: &[String]| names.iter().map(|name| name.parse().map_err(Error::one)).collect::<Result<_, _>>();
+        Ok(Policy { allowed: parse(&self.allow)?, denied: parse(&self.deny)? })
+    }
+}
+
+/// A likely bug in a code object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Such as `missing-wait`. Names are stable.
+    pub name: String,
+    /// Whether the options make it an error.
+    pub denied: bool,
+    /// What is wrong. Its wording may change between releases.
+    pub message: String,
+    /// What to change.
+    pub fix: String,
+    /// The kernel or function that it is in.
+    pub function: Option<String>,
+    /// The instruction that goes wrong, or the kernel's descriptor. `None` if only the metadata is concerned.
+    pub at: Option<Site>,
+    /// The earlier instruction or the descriptor that it conflicts with.
+    pub cause: Option<Site>,
+}
+
+/// A place in a code object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// The name of its section.
+    pub section: String,
+    /// As a listing shows it: in an object that is not linked, from the start of the section.
+    pub address: u64,
+    /// The text of the instruction there, if it is one.
+    pub instruction: Option<String>,
+}
+
+/// The findings of `gcn-objdump --check` in one code object. [`inspect`](crate::inspect) gives those of a container,
+/// and [`AssembleOptions::check`](crate::AssembleOptions::check) reports at source lines instead.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, CheckOptions, assemble, check};
+/// let source = "global_load_dword v1, v[2:3], off \n v_mov_b32 v0, v1";
+/// let object = assemble(source, &AssembleOptions::for_target("gfx90a"))?.bytes;
+/// let findings = check(&object, &CheckOptions::default())?;
+/// assert_eq!(findings[0].name, "missing-wait");
+/// assert_eq!(findings[0].fix, "insert `s_waitcnt vmcnt(0)`");
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn check(code_object: &[u8], options: &CheckOptions) -> Result<Vec<Finding>, Error> {
+    let opened = gcn_inspect::CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)?;
+    let site = |SiteReport { section, address, instruction }| Site { section, address, instruction };
+    let finding = |FindingReport { name, denied, message, fix, function, at, cause, .. }| Finding {
+        name: name.to_owned(),
+        denied,
+        message,
+        fix,
+        function,
+        at: at.map(site),
+        cause: cause.map(site),
+    };
+    let reports = opened.finding_reports(&options.policy()?, &Patterns::default()).map_err(Error::one)?;
+    Ok(reports.into_iter().map(finding).collect())
+}

@@ -1,0 +1,19 @@
+//! The options that `gcn-as --check` and `gcn-objdump --check` share.
+
+use gcn_check::{Policy, RuleName};
+
+#[derive(clap::Args)]
+pub struct CheckArguments {
+    /// With --check: leave out findings with these names, or `all`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
+    allow: Vec<RuleName>,
+    /// With --check: make findings with these names errors, or `all`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
+    deny: Vec<RuleName>,
+}
+
+impl CheckArguments {
+    pub fn policy(&self) -> Policy {
+        Policy { allowed: self.allow.clone(), denied: self.deny.clone() }
+    }
+}
