@@ -7,6 +7,9 @@ pub struct CheckArguments {
     /// With --check: leave out findings with these names, or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
     allow: Vec<RuleName>,
+    /// With --check: also report findings with these names, or `strict`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
+    warn: Vec<RuleName>,
     /// With --check: make findings with these names errors, or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
     deny: Vec<RuleName>,
@@ -14,6 +17,6 @@ pub struct CheckArguments {
 
 impl CheckArguments {
     pub fn policy(&self) -> Policy {
-        Policy { allowed: self.allow.clone(), denied: self.deny.clone() }
+        Policy { allowed: self.allow.clone(), warned: self.warn.clone(), denied: self.deny.clone() }
     }
 }

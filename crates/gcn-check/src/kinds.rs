@@ -34,6 +34,7 @@ bitflags::bitflags! {
         const ADDRESSED = 1 << 18;
         /// A packed operation, which may leave out a register of a source pair.
         const PACKED = 1 << 19;
+        const DUAL = 1 << 20;
 
         const VALU = Kinds::PLAIN_VALU.bits() | Kinds::MATRIX.bits();
         const VMEM = Kinds::BUFFER.bits() | Kinds::IMAGE.bits() | Kinds::FLAT.bits() | Kinds::SEGMENT.bits();
@@ -61,6 +62,7 @@ impl Kinds {
         };
         let has = |name| instruction.field(name).is_some();
         kinds.set(Kinds::TRANSCENDENTAL, instruction.is_transcendental());
+        kinds.set(Kinds::DUAL, instruction.mnemonic().starts_with("v_dual_"));
         kinds.set(Kinds::DPP, instruction.is_dpp());
         kinds.set(Kinds::PACKED, kinds.contains(Kinds::PLAIN_VALU) && has(Name::OpSelHi));
         kinds.set(Kinds::BRANCH, matches!(instruction.flow(), Flow::Jump(_) | Flow::ConditionalJump(_)));

@@ -9,8 +9,9 @@ use std::str::FromStr;
 pub struct RuleName(pub(crate) &'static str);
 
 impl RuleName {
-    /// Stands for every rule.
     const ALL: RuleName = RuleName("all");
+    /// The rules that compilers follow and hand-written kernels do without.
+    const STRICT: RuleName = RuleName("strict");
 
     pub fn as_str(self) -> &'static str {
         self.0
@@ -25,7 +26,7 @@ impl RuleName {
     }
 
     pub fn covers(self, rule: RuleName) -> bool {
-        self == rule || self == RuleName::ALL
+        self == rule || self == RuleName::ALL || self == RuleName::STRICT && hazards::is_strict(rule)
     }
 }
 
@@ -40,7 +41,7 @@ impl FromStr for RuleName {
 
     fn from_str(text: &str) -> Result<RuleName, String> {
         let names = RuleName::list();
-        names.iter().copied().chain([RuleName::ALL]).find(|name| name.0 == text).ok_or_else(|| {
+        names.iter().copied().chain([RuleName::ALL, RuleName::STRICT]).find(|name| name.0 == text).ok_or_else(|| {
             let close = gcn_isa::closest(text, names.iter().map(|name| name.0));
             let hint = close.map(|close| format!("; did you mean `{close}`?"));
             format!("no check is called `{text}`{}", hint.unwrap_or_default())
@@ -58,18 +59,20 @@ pub enum Level {
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub allowed: Vec<RuleName>,
+    pub warned: Vec<RuleName>,
     pub denied: Vec<RuleName>,
 }
 
 impl Policy {
-    /// A rule's own name counts before `all`, and then denying before allowing.
+    /// A rule's own name counts before a group's, and then the severest level. Strict rules start out allowed, and
+    /// `all` leaves them so.
     pub fn level(&self, rule: RuleName) -> Level {
-        let stated = |name: RuleName| match (self.denied.contains(&name), self.allowed.contains(&name)) {
-            (true, _) => Some(Level::Error),
-            (_, true) => Some(Level::Allowed),
-            _ => None,
-        };
-        stated(rule).or_else(|| stated(RuleName::ALL)).unwrap_or(Level::Warning)
+        let lists = [(&self.denied, Level::Error), (&self.warned, Level::Warning), (&self.allowed, Level::Allowed)];
+        let stated = |name| lists.iter().find(|(names, _)| names.contains(&name)).map(|&(_, level)| level);
+        stated(rule).unwrap_or_else(|| match hazards::is_strict(rule) {
+            true => stated(RuleName::STRICT).unwrap_or(Level::Allowed),
+            false => stated(RuleName::ALL).unwrap_or(Level::Warning),
+        })
     }
 
     pub(crate) fn allows(&self, rule: RuleName) -> bool {

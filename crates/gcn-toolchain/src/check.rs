@@ -4,12 +4,14 @@ use crate::Error;
 use gcn_check::Policy;
 use gcn_inspect::{FindingReport, Patterns, SiteReport, TargetOptions};
 
-/// What to do about each kind of finding. The names are those of `docs/checking.md`, and `all`.
+/// What to do about each kind of finding. The names are those of `docs/checking.md`, `all` and `strict`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CheckOptions {
     /// The findings to leave out.
     pub allow: Vec<String>,
+    /// The findings to report though they are left out by default, or by a group in `allow`.
+    pub warn: Vec<String>,
     /// The findings that are errors.
     pub deny: Vec<String>,
 }
@@ -18,7 +20,7 @@ impl CheckOptions {
     pub(crate) fn policy(&self) -> Result<Policy, Error> {
         let parse =
             |names: &[String]| names.iter().map(|name| name.parse().map_err(Error::one)).collect::<Result<_, _>>();
-        Ok(Policy { allowed: parse(&self.allow)?, denied: parse(&self.deny)? })
+        Ok(Policy { allowed: parse(&self.allow)?, warned: parse(&self.warn)?, denied: parse(&self.deny)? })
     }
 }
 

@@ -33,6 +33,7 @@ struct Peak {
 pub(crate) struct Usage {
     peaks: [Peak; TALLIES],
     callees: Vec<Address>,
+    multiplies_matrices: bool,
 }
 
 impl Usage {
@@ -58,9 +59,7 @@ impl Usage {
                         raise(Tally::Vgprs, (places.end - Places::VGPR.start).into())
                     }
                     start if start < numbered.end => raise(Tally::Sgprs, places.end.min(numbered.end).into()),
-                    _ if places.overlaps(Places::VCC) => {
-                        raise(Tally::ExtraSgprs, extra_sgprs(processor, true, false, false))
-                    }
+                    _ if places.overlaps(Places::VCC) => raise(Tally::ExtraSgprs, Places::VCC.count().into()),
                     _ if places.overlaps(flat_scratch) => {
                         raise(Tally::ExtraSgprs, extra_sgprs(processor, true, true, false))
                     }
@@ -70,6 +69,7 @@ impl Usage {
             if has_shift_bug && let Some(count) = shift_count(step) {
                 raise(Tally::ShiftVgprs, (count.end - Places::VGPR.start).into());
             }
+            usage.multiplies_matrices |= step.is(Kinds::MATRIX);
             if step.is(Kinds::TRANSFER) {
                 usage.callees.extend(callee(body, step));
             }
@@ -160,7 +160,9 @@ pub(crate) fn check(usage: &Usage, launch: &Launch, target: Target, site: impl F
         let message = format!("gfx90a misreads the count of a 64-bit shift from `v{}`, the last VGPR", shift.count - 1);
         report(SHIFT_LAST_VGPR, shift, message, "keep the count in another register".into());
     }
-    if launch.accum_offset.is_some() && vgprs.count > offset {
+    // Some matrix kernels put their sums above the offset and name them as VGPRs throughout, which works.
+    let has_own_layout = usage.multiplies_matrices && agprs.count == 0;
+    if launch.accum_offset.is_some() && vgprs.count > offset && !has_own_layout {
         let message = format!("`v{}` is among the AGPRs, which start at {offset}", vgprs.count - 1);
         report(
             ACCUM_OFFSET,

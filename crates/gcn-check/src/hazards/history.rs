@@ -1,6 +1,6 @@
 //! The hazards that take three instructions: what must have happened before the producer.
 
-use crate::body::Step;
+use crate::body::{Body, Step};
 use crate::counters::Counter;
 use crate::kinds::Kinds;
 use crate::places::Places;
@@ -32,11 +32,13 @@ impl Earlier {
     }
 
     #[inline]
-    pub fn advance(self, history: History, step: Step, is_after_ds_nops: impl Fn() -> bool) -> History {
+    pub fn advance(self, history: History, step: Step, body: &Body) -> History {
         let read = || step.uses.iter().filter(|it| it.reads && Places::SGPR_OR_VCC.overlaps(it.places));
         match self {
-            Earlier::LdsAccess | Earlier::VmemAccess if step.is(Kinds::DS) => LDS,
-            Earlier::LdsAccess | Earlier::VmemAccess if step.is(Kinds::VMEM - Kinds::FLAT) => VMEM,
+            Earlier::LdsAccess | Earlier::VmemAccess if step.is(Kinds::DS | (Kinds::VMEM - Kinds::FLAT)) => {
+                let kind = if step.is(Kinds::DS) { LDS } else { VMEM };
+                if stands_alone(body, step) { kind } else { 0 }
+            }
             Earlier::LdsAccess | Earlier::VmemAccess if step.waits.get(Counter::Store) == 0 => 0,
             Earlier::MaskRead
                 if step.is(Kinds::VALU) && (read().next().is_some() || step.instruction.literal().is_some()) =>
@@ -48,7 +50,7 @@ impl Earlier {
             Earlier::PairRead if step.is(Kinds::VALU) => read().fold(history, |bits, it| {
                 bits | Places { start: it.places.start & !1, end: it.places.end.next_multiple_of(2) }.scalar_bits()
             }),
-            Earlier::PairRead if step.is(Kinds::DS) && is_after_ds_nops() => 0,
+            Earlier::PairRead if step.is(Kinds::DS) && ends_run_of_ds_nops(body, step) => 0,
             _ => history,
         }
     }
@@ -63,4 +65,24 @@ impl Earlier {
         };
         history & wanted != 0
     }
+}
+
+/// Whether no access of its kind is next to it, waits aside. Compilers do not guard the runs that they form.
+pub(super) fn stands_alone(body: &Body, step: Step) -> bool {
+    const WINDOW: usize = 8;
+    let kinds = if step.is(Kinds::DS) { Kinds::DS } else { Kinds::VMEM };
+    let is_neighbour = |it: &Step| !it.is(Kinds::CONTROL) || it.is(Kinds::BRANCH);
+    let before = (0..step.index).rev().take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
+    let after = (step.index + 1..body.graph.instructions.len())
+        .take(WINDOW)
+        .map_while(|index| body.step(index))
+        .find(is_neighbour);
+    ![before, after].into_iter().flatten().any(|it| it.is(kinds))
+}
+
+/// Enough `ds_nop` in a row make the hardware forget which SGPRs the VALU has read.
+fn ends_run_of_ds_nops(body: &Body, last: Step) -> bool {
+    let needed = body.function.target.wave_size.lanes() as usize / 8;
+    let run = (0..=last.index).rev().map_while(|index| body.step(index));
+    run.take(needed).take_while(|step| step.instruction.mnemonic() == "ds_nop").count() == needed
 }

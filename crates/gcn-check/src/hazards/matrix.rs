@@ -1,5 +1,6 @@
 //! How long a matrix instruction of gfx908 to gfx950 runs.
 
+use super::rule::Elapsed;
 use crate::body::Step;
 use gcn_isa::{Feature, Name, Processor};
 
@@ -42,14 +43,19 @@ impl ByProducer {
         longest
     }
 
-    pub fn after(&self, producer: Step, processor: Processor) -> u8 {
+    /// The wait states that are still needed.
+    pub fn missing(&self, producer: Step, elapsed: Elapsed, processor: Processor) -> u8 {
         let passes = passes(producer, processor);
         let column = passes.ilog2() as usize - 1;
-        match Pipeline::of(producer) {
+        let needed = match Pipeline::of(producer) {
             Pipeline::Xdl => self.xdl[column],
             Pipeline::Sgemm => self.sgemm[column],
             Pipeline::Dgemm => self.dgemm[usize::from(passes > 2)],
-        }
+        };
+        // A matrix instruction in between has to wait for the pipeline. Tuned kernels count on that, so it excuses
+        // them; a fix does not count on it.
+        let stalled = elapsed.matrices.saturating_mul(passes - 1);
+        if elapsed.wait_states.saturating_add(stalled) >= needed { 0 } else { needed - elapsed.wait_states }
     }
 }
 

@@ -11,9 +11,9 @@ use crate::body::{Body, Step, longest_nop};
 use crate::dataflow::{self, Analysis};
 use crate::finding::{insert, plural};
 use crate::kinds::Kinds;
-use crate::places::Places;
+use crate::places::{Places, Use};
 use crate::{Finding, Policy, RuleName};
-use gcn_isa::{Instruction, Target};
+use gcn_isa::{Generation, Instruction, Target};
 use history::{Earlier, History};
 use rule::{Elapsed, Encounter, Gap, Rule, Side};
 use std::collections::BTreeMap;
@@ -27,6 +27,10 @@ const BRIEF: u8 = 5;
 
 pub(crate) fn names() -> impl Iterator<Item = RuleName> {
     RULES.iter().map(|rule| rule.name)
+}
+
+pub(crate) fn is_strict(name: RuleName) -> bool {
+    RULES.iter().any(|rule| rule.is_strict && rule.name == name)
 }
 
 /// One bit for each rule of a target.
@@ -141,7 +145,7 @@ impl Analysis for HazardCheck<'_> {
             self.pass(&mut state.open, step);
         }
         if let Some(earlier) = self.rules.earlier {
-            state.history = earlier.advance(state.history, step, || terms::ends_run_of_ds_nops(self.body, step));
+            state.history = earlier.advance(state.history, step, self.body);
         }
         if step.form.parts.produces & self.relevant != 0 {
             self.produce(state, step);
@@ -201,9 +205,12 @@ impl HazardCheck<'_> {
         let first = body.step(open.step as usize)?;
         let holds =
             |operands| rule.only_if.is_none_or(|test| test(&Encounter { body, first, second, elapsed, operands }));
+        // Before GFX11, an operation on one half of a register passes the other half through.
+        let has_halves = body.processor().generation() >= Generation::Gfx11;
+        let meet = move |a: &Use, b: &Use| if has_halves { a.meets(b) } else { a.places.overlaps(b.places) };
         let operands = if rule.is_linked {
             let mut pairs = rule.consumer.operands(second).flat_map(|later| {
-                let meeting = rule.producer.operands(first).filter(|earlier| earlier.places.overlaps(later.places));
+                let meeting = rule.producer.operands(first).filter(|earlier| meet(earlier, later));
                 meeting.map(move |earlier| (earlier, later))
             });
             Some(pairs.find(|&pair| rule.consumer.passes(second) && holds(Some(pair)))?)
@@ -212,7 +219,7 @@ impl HazardCheck<'_> {
         };
         let missing = match rule.gap {
             Gap::WaitStates(needed) => needed.saturating_sub(elapsed.wait_states),
-            Gap::Passes(gaps) => gaps.after(first, body.processor()).saturating_sub(elapsed.wait_states),
+            Gap::Passes(gaps) => gaps.missing(first, elapsed, body.processor()),
             Gap::Valus(needed) => needed.saturating_sub(elapsed.valus),
             Gap::Remedy(_) => 1,
         };
@@ -237,6 +244,7 @@ impl HazardCheck<'_> {
             wait_states: step.wait_states,
             valus: step.is(Kinds::VALU).into(),
             transcendentals: step.is(Kinds::TRANSCENDENTAL).into(),
+            matrices: step.is(Kinds::MATRIX).into(),
         };
         open.retain_mut(|it| {
             it.elapsed = it.elapsed.plus(more);

@@ -121,12 +121,14 @@ pub(super) struct Elapsed {
     pub wait_states: u8,
     pub valus: u8,
     pub transcendentals: u8,
+    pub matrices: u8,
 }
 
 impl Elapsed {
     /// No rule counts further than this.
     pub const MOST: u8 = 31;
-    pub const NEVER: Elapsed = Elapsed { wait_states: u8::MAX, valus: u8::MAX, transcendentals: u8::MAX };
+    pub const NEVER: Elapsed =
+        Elapsed { wait_states: u8::MAX, valus: u8::MAX, transcendentals: u8::MAX, matrices: u8::MAX };
 
     pub const fn of_valus(valus: u8) -> Elapsed {
         Elapsed { valus, ..Elapsed::NEVER }
@@ -139,6 +141,7 @@ impl Elapsed {
             wait_states: add(self.wait_states, more.wait_states),
             valus: add(self.valus, more.valus),
             transcendentals: add(self.transcendentals, more.transcendentals),
+            matrices: add(self.matrices, more.matrices),
         }
     }
 
@@ -146,6 +149,7 @@ impl Elapsed {
         self.wait_states <= other.wait_states
             && self.valus <= other.valus
             && self.transcendentals <= other.transcendentals
+            && self.matrices <= other.matrices
     }
 }
 
@@ -183,6 +187,8 @@ pub(super) struct Rule {
     pub lasts: Elapsed,
     pub cleared_by: &'static [Side],
     pub after: Option<Earlier>,
+    /// Reported only on request.
+    pub is_strict: bool,
     pub only_if: Option<fn(&Encounter) -> bool>,
 }
 
@@ -194,13 +200,30 @@ pub(super) const fn rule(name: &'static str, on: On, producer: Side, consumer: S
         Gap::Remedy(_) => Elapsed::NEVER,
     };
     let (name, is_linked) = (RuleName(name), producer.touch.is_some() && consumer.touch.is_some());
-    Rule { name, on, producer, consumer, gap, is_linked, lasts, cleared_by: &[], after: None, only_if: None }
+    Rule {
+        name,
+        on,
+        producer,
+        consumer,
+        gap,
+        is_linked,
+        lasts,
+        cleared_by: &[],
+        after: None,
+        is_strict: false,
+        only_if: None,
+    }
 }
 
 impl Rule {
     /// The sides need no register in common.
     pub const fn unlinked(self) -> Rule {
         Rule { is_linked: false, ..self }
+    }
+
+    /// For what compilers obey, and kernels that are known to work do not.
+    pub const fn strict(self) -> Rule {
+        Rule { is_strict: true, ..self }
     }
 
     pub const fn cleared_by(self, cleared_by: &'static [Side]) -> Rule {

@@ -45,13 +45,14 @@ const WAIT_ALU_VM_VSRC: Gap = Remedy("insert `s_wait_alu depctr_vm_vsrc(0)`");
 #[rustfmt::skip]
 pub(super) static RULES: &[Rule] = &[
     // ---- GFX6 to GFX9
-    rule("valu-sgpr-vmem", GFX8_9, VALU.writes(SCALAR), VMEM.reads(SCALAR), WaitStates(5)),
+    rule("valu-sgpr-vmem", GFX8_9, VALU.writes(SCALAR), VMEM.reads(SCALAR).explicitly(), WaitStates(5)),
+    rule("valu-exec-vmem", GFX8_9, VALU.writes(EXEC), VMEM.reads(EXEC), WaitStates(5)).strict(),
     rule("valu-sgpr-smem", GFX6, VALU.writes(SCALAR), SMEM.reads(SCALAR), WaitStates(4)),
     rule("salu-sgpr-smem", GFX6, SALU.writes(SCALAR), SMEM.named(&["s_buffer_*"]).reads(SCALAR), WaitStates(4)),
     rule("valu-lane-select", GFX6_9, VALU.writes(SCALAR), SELECT_LANE.reads(SCALAR).through(&[Name::Src1]), WaitStates(4)),
     rule("valu-vcc-div-fmas", GFX6_9, VALU.writes(VCC), VALU.named(&["v_div_fmas_*"]).reads(VCC), WaitStates(4)),
     rule("valu-vgpr-dpp", GFX8_9, VALU.writes(VGPR), DPP.reads(VGPR).through(&[Name::Src0]), WaitStates(2)),
-    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.uses(VGPR).through(&[Name::Src1, Name::Vdst]), WaitStates(2)),
+    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.uses(VGPR).through(&[Name::Src1, Name::Vdst]), WaitStates(2)).strict(),
     rule("valu-exec-dpp", GFX8_9, VALU.writes(EXEC), DPP.reads(EXEC), WaitStates(5)),
     rule("setreg-getreg", GFX6_9, SALU.writes(HARDWARE), SALU.reads(HARDWARE), WaitStates(2)),
     rule("setreg-setreg", GFX6_7, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(1)),
@@ -63,9 +64,10 @@ pub(super) static RULES: &[Rule] = &[
     rule("salu-m0", GFX8_9, SALU.writes(M0), CONTROL.reads(M0), WaitStates(1)),
     rule("salu-m0", GFX8_9, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), SALU.named(&["s_movrel*"]), WaitStates(1)),
-    rule("salu-m0", GFX9, SALU.writes(M0), INTERP.or(VMEM).reads(M0).through(&[Name::M0]), WaitStates(1)),
+    rule("salu-m0", GFX9, SALU.writes(M0), INTERP.or(VMEM).named(&["!buffer_load_*"]).reads(M0).through(&[Name::M0]), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), DS.named(&["ds_*_addtid_b32", "ds_append", "ds_consume"]), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), VALU.reads(Places::LDS_DIRECT), WaitStates(1)).unlinked(),
+    rule("salu-m0-buffer-load", GFX9, SALU.writes(M0), BUFFER.named(&["buffer_load_*"]).reads(M0).through(&[Name::M0]), WaitStates(1)).strict(),
     rule("interp-readlane", GFX6, INTERP.writes(VGPR), READ_LANE.reads(VGPR), WaitStates(1)),
     rule("valu-vccz-execz", GFX6_9, VALU.writes(VCC), VALU.reads(Places::VCCZ), WaitStates(5)).unlinked(),
     rule("valu-vccz-execz", GFX6_9, VALU.writes(EXEC), VALU.reads(Places::EXECZ), WaitStates(5)).unlinked(),
@@ -90,6 +92,7 @@ pub(super) static RULES: &[Rule] = &[
     // ---- Forwarding between VALU instructions on gfx940 to gfx950
     rule("trans-use", CDNA3_4, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), WaitStates(1)),
     rule("partial-write-use", CDNA3_4, PLAIN_VALU.writes(VGPR).when(selects_destination), VALU.uses(VGPR), WaitStates(1)),
+    rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), VALU.uses(VGPR), WaitStates(1)).strict(),
     rule("valu-sgpr-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(SOURCES), WaitStates(2)),
     rule("valu-mask-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(&[Name::Carry]), WaitStates(2)),
     rule("valu-exec-lane", CDNA3_4, VALU.writes(EXEC), ANY_LANE, WaitStates(4)),
@@ -158,8 +161,10 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[VALU.writes(SCALAR), SA_SDST]),
     rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Remedy("insert a VALU instruction other than `v_nop`, such as `v_mov_b32 v0, v0`"))
         .cleared_by(&[REAL_VALU]),
-    rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM.but(FLAT), WAIT_STORES).after(Earlier::LdsAccess).cleared_by(&[MEMORY.but(FLAT), NO_STORES]),
-    rule("lds-branch-vmem", GFX10_1, BRANCH, DS, WAIT_STORES).after(Earlier::VmemAccess).cleared_by(&[MEMORY.but(FLAT), NO_STORES]),
+    rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM.but(FLAT), WAIT_STORES).after(Earlier::LdsAccess)
+        .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
+    rule("lds-branch-vmem", GFX10_1, BRANCH, DS, WAIT_STORES).after(Earlier::VmemAccess)
+        .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
     rule("nsa-buffer", GFX10_1, IMAGE.when(has_long_address_list), BUFFER.when(has_odd_offset), WaitStates(1)),
     rule("atomic-denorm-mode", GFX10, VMEM.when(is_float_atomic), CONTROL.named(&["s_denorm_mode"]), WaitStates(3)).cleared_by(&[VALU, ANY_WAIT]),
 
@@ -186,7 +191,7 @@ pub(super) static RULES: &[Rule] = &[
 
     // ---- gfx1250
     rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)),
-    rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).writes(VGPR), Valus(1)),
+    rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(1)),
     rule("valu-setreg-mode", GFX12_5, REAL_VALU, SALU.writes(MODE), Valus(2)),
     rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Remedy("insert `s_wait_alu 0`")).cleared_by(&[VA_VDST]),
     rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_ALU_VM_VSRC).cleared_by(&[VM_VSRC]),

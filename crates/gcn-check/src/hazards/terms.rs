@@ -2,7 +2,7 @@
 
 use super::matrix::{Pipeline, has_8_bit_mixed_input};
 use super::rule::{Encounter, On, Side};
-use crate::body::{Body, Step};
+use crate::body::Step;
 use crate::counters::{Counter, Waits};
 use crate::kinds::{Kinds, fits};
 use crate::places::Places;
@@ -46,6 +46,8 @@ pub const SMEM: Side = Side::of(Kinds::SMEM);
 pub const VALU: Side = Side::of(Kinds::VALU);
 pub const PLAIN_VALU: Side = Side::of(Kinds::PLAIN_VALU);
 pub const TRANS: Side = Side::of(Kinds::TRANSCENDENTAL);
+pub const DUAL: Side = Side::of(Kinds::DUAL);
+pub const PACKED: Side = Side::of(Kinds::PACKED);
 pub const DPP: Side = Side::of(Kinds::DPP);
 pub const INTERP: Side = Side::of(Kinds::INTERPOLATION);
 pub const MATRIX: Side = Side::of(Kinds::MATRIX);
@@ -145,6 +147,11 @@ pub fn selects_destination(step: Step) -> bool {
         || name.starts_with("v_cvt_scalef32_") && name.contains("pk_fp4_")
 }
 
+/// The bit that says so in a packed instruction is the one that selects the destination in others.
+pub fn selects_high_source(step: Step) -> bool {
+    step.field(Name::OpSelHi).is_some_and(|selected| selected & 1 != 0)
+}
+
 pub fn overwrites_own_source(step: Step) -> bool {
     let is_source = |places: Places| step.uses.iter().any(|it| !it.writes && it.places.overlaps(places));
     step.uses.iter().any(|it| it.writes && is_source(it.places))
@@ -184,6 +191,10 @@ pub fn is_same_range(it: &Encounter) -> bool {
 
 pub fn is_other_range(it: &Encounter) -> bool {
     !is_same_range(it)
+}
+
+pub fn is_lone_access(it: &Encounter) -> bool {
+    super::history::stands_alone(it.body, it.second)
 }
 
 pub fn is_same_operation(it: &Encounter) -> bool {
@@ -227,11 +238,4 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
         valus += u8::from(step.is(Kinds::VALU));
     }
     false
-}
-
-/// Enough `ds_nop` in a row make the hardware forget which SGPRs the VALU has read.
-pub fn ends_run_of_ds_nops(body: &Body, last: Step) -> bool {
-    let needed = body.function.target.wave_size.lanes() as usize / 8;
-    let run = (0..=last.index).rev().map_while(|index| body.step(index));
-    run.take(needed).take_while(|step| step.instruction.mnemonic() == "ds_nop").count() == needed
 }

@@ -199,14 +199,14 @@ impl WaitCheck<'_> {
     fn lands_after(&self, earlier: Step, later: Step, queue: Queue, queues: Queues) -> bool {
         let path = |step: Step| (step.instruction.is_sampled(), step.instruction.mnemonic().starts_with("image_bvh"));
         let generation = self.processor.generation();
-        queues.has(queue)
-            && queue.is_ordered()
+        let may_overtake = generation >= Generation::Gfx9 && later.is(Kinds::FLAT);
+        !may_overtake
             && match queue {
                 Queue::Load | Queue::Sample | Queue::Bvh if generation >= Generation::Gfx12 => false,
-                Queue::Load if generation >= Generation::Gfx10 => path(earlier) == path(later),
-                _ => true,
+                Queue::Load if generation >= Generation::Gfx10 => queues.has(queue) && path(earlier) == path(later),
+                Queue::FlatAsLoad => queues.has(Queue::Load),
+                _ => queues.has(queue) && queue.is_ordered(),
             }
-            && (generation < Generation::Gfx9 || !earlier.is(Kinds::FLAT) && !later.is(Kinds::FLAT))
     }
 
     fn describe(&self, index: usize, (conflict, needed): &(Conflict, Waits)) -> Finding {

@@ -103,7 +103,8 @@ impl Queues {
     pub fn of(instruction: &Instruction, kinds: Kinds, target: Target) -> Queues {
         let generation = target.processor().generation();
         let replays = generation >= Generation::Gfx12_5 && target.id.xnack != Setting::Off;
-        let translates = replays && kinds.contains(Kinds::ADDRESSED);
+        // A prefetch is dropped when it faults.
+        let translates = replays && kinds.contains(Kinds::ADDRESSED) && !instruction.mnemonic().contains("prefetch");
         let is_named = |patterns: &[&str]| patterns.iter().any(|pattern| fits(instruction.mnemonic(), pattern));
         let none = Queues::default();
         if kinds.intersects(Kinds::VMEM) {
