@@ -85,12 +85,12 @@ fn shapes(shapes: &IndexSet<Shape>, strings: &mut Strings) -> String {
             members.extend(list.iter().copied());
             members.len() - list.len()
         });
-        let traits = shape.traits.iter().map(|name| format!("|Traits::{}.0", name.to_uppercase().replace('-', "_")));
+        let traits = shape.traits.iter().map(|name| format!("Traits::{}.0", name.to_uppercase().replace('-', "_")));
         _ = writeln!(
             described,
             "Shape {{ base: {:#x}, select: {:#x}, pattern: {:#x}, covered: {:#x}, op: {}, first_slot: {first_slot}, \
              operands: {}, modifiers: {}, implicit: {}, words: {}, unit: Unit::{}, suffix: Suffix::{}, \
-             traits: Traits(0{}) }},",
+             traits: Traits({}) }},",
             shape.base,
             shape.select,
             shape.pattern,
@@ -102,7 +102,7 @@ fn shapes(shapes: &IndexSet<Shape>, strings: &mut Strings) -> String {
             shape.words,
             camel_case(&shape.unit),
             camel_case(&shape.suffix),
-            traits.collect::<String>(),
+            traits.reduce(|all, next| format!("{all}|{next}")).unwrap_or("0".to_owned()),
         );
     }
     let names: IndexSet<_> = slots.iter().map(|slot| slot.name.as_str()).collect();

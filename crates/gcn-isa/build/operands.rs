@@ -96,6 +96,11 @@ pub fn register(
     let ty = Type::parse(ty).ok_or_else(|| line.fault(format!("no type is called `{ty}`")))?;
     let mut class = classes.evaluate(class, line)?;
     let field = &layout.fields[field_name];
+    if field.pieces.len() > 1 || field.pieces.iter().any(|(low, width)| low % 64 + width > 64) {
+        return Err(
+            line.fault(format!("`{field_name}` holds a register, so it must be one run that does not cross bit 64"))
+        );
+    }
     let companion = |name: &str, wanted: bool| layout.fields.get(&format!("{field_name}.{name}")).filter(|_| wanted);
     let is_vector = class.contains("vgpr") || class.contains("agpr");
     let coding = if field.coding == "vgpr" && !is_vector { "code" } else { field.coding.as_str() };
@@ -122,10 +127,12 @@ pub fn register(
     let shared = [companion("half", ty.is_half() && is_vector), acc];
     let [neg, abs, sext, scalar] = own.map(bit);
     let [half, acc] = shared.map(bit);
+    let mask = |fields: &[Option<&Field>]| fields.iter().flatten().fold(0, |mask, field| mask | field.mask());
+    let marks = mask(&own) | mask(&shared);
     let class: Vec<_> = class.iter().map(|element| element.to_uppercase().replace('-', "_")).collect();
     let rust = format!(
         "Register(RegisterSlot {{ class: Class({}), ty: {}, width: {}, access: {access}, coding: {}, \
-         neg: {neg}, abs: {abs}, sext: {sext}, scalar: {scalar}, half: {half}, acc: {acc} }})",
+         neg: {neg}, abs: {abs}, sext: {sext}, scalar: {scalar}, half: {half}, acc: {acc}, marks: {marks:#x} }})",
         class.iter().map(|element| format!("Class::{element}.0")).collect::<Vec<_>>().join("|"),
         camel_case(ty.name),
         ty.width,
@@ -135,7 +142,6 @@ pub fn register(
             _ => camel_case(coding),
         },
     );
-    let mask = |fields: &[Option<&Field>]| fields.iter().flatten().fold(0, |mask, field| mask | field.mask());
     Ok(RegisterOperand { rust, own_bits: mask(&own), shared_bits: mask(&shared) })
 }
 

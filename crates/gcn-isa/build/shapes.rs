@@ -109,6 +109,7 @@ impl Builder<'_> {
             self.claim(field.mask(), name, line)?;
             self.claim(operand.own_bits, name, line)?;
             self.shape.covered |= operand.shared_bits;
+            self.shape.base &= !field.mask();
             self.shape.operands.push(slot(&operand.rust, &field, 0));
         } else if sigil == "%" {
             let field = field.unwrap_or_default();

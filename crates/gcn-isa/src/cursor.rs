@@ -18,6 +18,20 @@ pub fn is_in_word(byte: u8) -> bool {
     IN_WORD[usize::from(byte)]
 }
 
+/// Up to three digits with no leading zero: their value, and the text after them.
+#[inline(always)]
+pub fn small_number(text: &[u8]) -> Option<(u16, &[u8])> {
+    let digit = |digit: &u8| u16::from(digit - b'0');
+    match text {
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', rest @ ..] => {
+            Some((digit(a) * 100 + digit(b) * 10 + digit(c), rest))
+        }
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', rest @ ..] => Some((digit(a) * 10 + digit(b), rest)),
+        [a @ b'0'..=b'9', rest @ ..] => Some((digit(a), rest)),
+        _ => None,
+    }
+}
+
 /// Always rests on a token or at the end, never on a blank.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -96,6 +110,22 @@ impl<'a> Cursor<'a> {
         &rest[..rest.iter().position(|&byte| !is_in_word(byte)).unwrap_or(rest.len())]
     }
 
+    /// The text up to the next blank or control character, eight bytes at a time.
+    #[inline]
+    pub fn up_to_blank(&self) -> &'a [u8] {
+        const ONES: u64 = u64::MAX / 255;
+        let rest = self.rest();
+        let (chunks, tail) = rest.as_chunks();
+        for (index, chunk) in chunks.iter().enumerate() {
+            let bytes = u64::from_le_bytes(*chunk);
+            let blanks = bytes.wrapping_sub(ONES * 0x21) & !bytes & (ONES * 0x80);
+            if blanks != 0 {
+                return &rest[..8 * index + blanks.trailing_zeros() as usize / 8];
+            }
+        }
+        &rest[..8 * chunks.len() + tail.iter().position(|&byte| byte <= b' ').unwrap_or(tail.len())]
+    }
+
     #[inline]
     pub fn take_word(&mut self) -> &'a [u8] {
         let word = self.word();
@@ -151,14 +181,16 @@ impl<'a> Cursor<'a> {
     /// A decimal or hexadecimal integer that no operator follows. Anything else is left for the expression language.
     #[inline]
     pub fn plain_integer(&mut self, bar_ends_it: bool) -> Option<i64> {
+        let text = self.rest();
         let sign = usize::from(self.peek() == b'-');
-        let (radix, first, most_digits) = match (self.ahead(sign), self.ahead(sign + 1)) {
-            (b'0', b'x') => (16, sign + 2, 16),
-            (b'0', _) => (10, sign, 1),
-            _ => (10, sign, 18),
+        let (radix, first, most_digits) = match text[sign..] {
+            [b'0', b'x', ..] => (16, sign + 2, 16),
+            [b'0', ..] => (10, sign, 1),
+            [b'1'..=b'9', ..] => (10, sign, 18),
+            _ => return None,
         };
         let (mut value, mut length) = (0u64, first);
-        while let Some(digit) = char::from(self.ahead(length)).to_digit(radix) {
+        for digit in text[first..].iter().map_while(|&byte| char::from(byte).to_digit(radix)) {
             value = value.wrapping_mul(radix.into()).wrapping_add(digit.into());
             length += 1;
         }

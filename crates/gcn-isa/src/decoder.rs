@@ -2,7 +2,7 @@
 
 use crate::operand::source::Source;
 use crate::operation::{Operation, TRAILER_SIZE};
-use crate::schema::{Class, Kind, Type};
+use crate::schema::{Kind, Type};
 use crate::table::Form;
 use crate::{Instruction, Target, operand};
 
@@ -53,11 +53,12 @@ fn padded<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
 }
 
 /// How many bytes follow the shape's own words, unless an operand has a number that means nothing.
-#[inline]
+#[inline(always)]
 fn trailer_size(operation: &Operation) -> Option<u8> {
-    operation.shape.operands().try_fold(0, |size, slot| {
+    let mut size = 0;
+    for slot in operation.shape.operands() {
         let needed = match &slot.kind {
-            Kind::Register(register) if !register.class.meets(Class(!Class::VECTOR.0)) && slot.field.width() < 9 => 0,
+            Kind::Register(register) if operation.is_surely_valid(slot, register) => continue,
             Kind::Register(register) => match operation.source(slot, register) {
                 Source::Reserved => return None,
                 Source::Literal(size) => size,
@@ -69,6 +70,7 @@ fn trailer_size(operation: &Operation) -> Option<u8> {
             _ => 0,
         };
         // A literal has one size, whichever operands use it.
-        (size == 0 || needed == 0 || size == needed).then_some(size.max(needed))
-    })
+        size = (size == 0 || needed == 0 || size == needed).then_some(size.max(needed))?;
+    }
+    Some(size)
 }

@@ -1,7 +1,7 @@
 //! What the table says, for people: `gcn-as --list-targets` and `gcn-as --explain`.
 
-use crate::encoder::Spelled;
 use crate::schema::{Access, Kind, Slot, Traits};
+use crate::search::Spelled;
 use crate::table::Form;
 use crate::{Feature, Processor, Target, TargetId, WaveSize, describe, operand};
 use std::fmt::Write;

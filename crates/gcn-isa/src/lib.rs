@@ -1,7 +1,7 @@
 //! Internal to `gcn-toolchain`. AMD GPU processors, and their instructions as text and as bytes.
 //!
 //! The files in `table/` describe every instruction. The build compiles them to the types of `schema`, and the
-//! rest of the crate interprets those: `encoder` and `matcher` one way, `decoder` and `printer` the other, both
+//! rest of the crate interprets those: `search` and `matcher` one way, `decoder` and `printer` the other, both
 //! through the kinds of operand in `operand`.
 
 mod cursor;
@@ -14,6 +14,7 @@ mod expression;
 mod hash;
 mod instruction;
 mod matcher;
+mod memo;
 mod operand;
 mod operation;
 mod printer;
@@ -21,6 +22,7 @@ mod problem;
 mod processor;
 mod rules;
 mod schema;
+mod search;
 mod suggest;
 mod table;
 mod target;

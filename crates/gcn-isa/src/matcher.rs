@@ -84,8 +84,7 @@ impl<'a> Matcher<'a> {
             self.index = index;
             let start = self.cursor.at;
             operand::parse(self, slot)?;
-            let written = &mut self.written[index];
-            (written.start, written.end) = (start as u32, self.cursor.since(start).end as u32);
+            (self.written[index].start, self.written[index].end) = (start as u32, self.cursor.since(start).end as u32);
             self.cursor.eat(b',');
         }
         while !self.cursor.is_done() && self.cursor.peek() != b':' {

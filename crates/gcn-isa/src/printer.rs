@@ -1,11 +1,28 @@
 //! An instruction to text.
 
-use crate::encoder::Closest;
 use crate::matcher::MOST_WORDS;
 use crate::operation::Operation;
 use crate::schema::{Kind, Slot, Traits};
+use crate::search::{Closest, Search};
 use crate::table::{Form, Name};
-use crate::{Dialect, Encoder, Generation, Instruction, NoExpressions, operand};
+use crate::{Dialect, Generation, Instruction, NoExpressions, operand};
+
+/// The decimal digits of each number below 1000, then how many there are.
+static DIGITS: [[u8; 4]; 1024] = {
+    let mut table = [[0; 4]; 1024];
+    let mut number = 0;
+    while number < 1000 {
+        let (hundreds, tens, ones) =
+            (b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8);
+        table[number] = match number {
+            0..10 => [ones, 0, 0, 1],
+            10..100 => [tens, ones, 0, 2],
+            _ => [hundreds, tens, ones, 3],
+        };
+        number += 1;
+    }
+    table
+};
 
 pub struct Printer<'a> {
     pub operation: Operation,
@@ -45,16 +62,17 @@ impl Printer<'_> {
         self.operation.shape = shape;
         self.names_halves = self.operation.generation() >= Generation::Gfx11
             && (self.operation.target.real_true16 || self.operation.needs_half_names());
-        self.text(form.mnemonic().text());
+        self.bytes(form.mnemonic().bytes());
         if shape.is(Traits::SHOWS_SUFFIX) {
             self.text(shape.suffix.text());
         }
         let mut needs_comma = false;
         for slot in shape.operands() {
             if needs_comma {
-                self.byte(b',');
+                self.text(", ")
+            } else {
+                self.byte(b' ')
             }
-            self.byte(b' ');
             operand::print(self, slot);
             needs_comma = slot.name != Name::Target;
         }
@@ -69,7 +87,7 @@ impl Printer<'_> {
     /// Adds the form's suffix to the text at `start`, if that would otherwise assemble to another encoding.
     #[cold]
     fn pin_encoding(&mut self, start: usize, form: Form) {
-        let encoder = Encoder::new(self.operation.target, Dialect::Current);
+        let encoder = Search { target: self.operation.target, dialect: Dialect::Current };
         let encoded = encoder.first_fit(&self.out[start..], &mut NoExpressions, |_| true, &mut Closest::default());
         if encoded.is_some_and(|encoded| encoded.bytes()[3] != self.operation.bits.to_le_bytes()[3]) {
             let end = start + form.mnemonic().text().len();
@@ -149,11 +167,22 @@ impl Printer<'_> {
         self.byte(b':');
     }
 
+    /// A number below 1000 after its prefix. Copying a fixed size and cutting it back avoids a call.
+    #[inline(always)]
+    pub fn small_number<const LENGTH: usize>(&mut self, prefix: [u8; LENGTH], value: u16) {
+        let digits = DIGITS[usize::from(value) % DIGITS.len()];
+        let mut bytes = [0; 8];
+        bytes[..LENGTH].copy_from_slice(&prefix);
+        bytes[LENGTH..][..digits.len()].copy_from_slice(&digits);
+        let end = self.out.len() + LENGTH + usize::from(digits[3]);
+        self.out.extend_from_slice(&bytes);
+        self.out.truncate(end);
+    }
+
     #[inline]
     pub fn decimal(&mut self, value: u64) {
         match value {
-            0..10 => self.byte(b'0' + value as u8),
-            10..100 => self.bytes(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
+            0..1000 => self.small_number([], value as u16),
             _ => self.text(itoa::Buffer::new().format(value)),
         }
     }

@@ -222,7 +222,7 @@ fn register_placement(operation: &Operation) -> Result<(), &'static str> {
     }
     if shape.is(Traits::EVEN_DATA)
         && operation.processor().has(Feature::AlignedVgprs)
-        && operation.value(Name::Data0) % 2 != 0
+        && !operation.value(Name::Data0).is_multiple_of(2)
     {
         return Err("on this processor, the data register must have an even number");
     }

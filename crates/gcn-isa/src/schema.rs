@@ -44,6 +44,21 @@ impl Field {
     pub fn mask(self) -> u128 {
         self.place(u64::MAX)
     }
+
+    /// As `get`, for a register's field: one run, within one half of the bits.
+    #[inline]
+    pub fn get_narrow(self, bits: u128) -> u16 {
+        let [low, width, ..] = self.0;
+        let half = if low < 64 { bits as u64 } else { (bits >> 64) as u64 };
+        (half >> (low & 63) & !(u64::MAX << (width & 63))) as u16
+    }
+
+    /// As `place`, for a register's field.
+    #[inline]
+    pub fn place_narrow(self, value: u16) -> u128 {
+        let [low, width, ..] = self.0;
+        u128::from(u64::from(value) & !(u64::MAX << (width & 63))) << (low & 127)
+    }
 }
 
 /// The position of one bit, or [`NO`].
@@ -164,6 +179,8 @@ pub struct RegisterSlot {
     pub half: Bit,
     /// Set for an AGPR.
     pub acc: Bit,
+    /// All of the bits above.
+    pub marks: u128,
 }
 
 /// The values that a number field takes.

@@ -95,6 +95,11 @@ impl Mnemonic {
         generated::MNEMONICS[usize::from(self.0)].get()
     }
 
+    #[inline]
+    pub fn bytes(self) -> &'static [u8] {
+        generated::MNEMONICS[usize::from(self.0)].bytes()
+    }
+
     /// In the order in which the assembler tries them.
     #[inline]
     pub fn forms(self, processor: Processor) -> impl Iterator<Item = Form> + Clone {

@@ -1,5 +1,6 @@
 //! Development chores that need LLVM. Run them as `cargo xtask COMMAND`.
 
+mod bench;
 mod sweep;
 
 use clap::Parser;
@@ -8,10 +9,13 @@ use clap::Parser;
 enum Command {
     /// Compares instructions with llvm-mc, in both directions
     Sweep(sweep::Options),
+    /// Measures the tools beside LLVM 22
+    Bench(bench::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Sweep(options) => sweep::run(&options),
+        Command::Bench(options) => bench::run(&options),
     }
 }

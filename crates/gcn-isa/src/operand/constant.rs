@@ -1,7 +1,8 @@
 //! Constants: which are inline, and what the literal holds for the others. It all depends on the operand's type.
 
 use super::float::{self, Format};
-use super::source::Signs;
+use super::source::{Signs, set_scalar};
+use crate::cursor::small_number;
 use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse};
@@ -210,6 +211,19 @@ fn parse_number(matcher: &mut Matcher, extent: Extent) -> Parse<(Number, Demand)
     Ok((number, demand))
 }
 
+/// The commonest constants, which are inline for every type: 0 to 64. Returns whether one stood here.
+#[inline(always)]
+pub fn parse_plain(matcher: &mut Matcher, slot: &Slot, register: &RegisterSlot) -> bool {
+    let text = matcher.cursor.rest();
+    let Some((value @ ..=64, rest @ ([] | [b',', ..]))) = small_number(text) else { return false };
+    let is_allowed = register.class.meets(Class::INLINE);
+    if is_allowed {
+        matcher.cursor.advance(text.len() - rest.len());
+        set_scalar(matcher, slot, register, u16::from(ZERO) + value);
+    }
+    is_allowed
+}
+
 /// Reads a constant in the place of a register. Returns the signs that still need their bits set.
 pub fn parse_source(
     matcher: &mut Matcher,
@@ -264,8 +278,7 @@ pub fn parse_source(
     if code >= LITERAL64 {
         matcher.scalar_reads.add(LITERAL.into(), register.ty.bits().div_ceil(32) as u8, matcher.index);
     }
-    matcher.set(slot.field, code.into());
-    matcher.operation.bits |= register.scalar.mask();
+    set_scalar(matcher, slot, register, code.into());
     Ok(unset)
 }
 

@@ -30,7 +30,7 @@ pub fn parse_source(matcher: &mut Matcher, slot: &'static Slot, index: u8) -> Pa
 pub fn compress(matcher: &mut Matcher) -> Result<(), &'static str> {
     let operation = matcher.operation;
     let (mut enabled, mut fields) = (0, [0; 4]);
-    for pair in 0..2 {
+    for (pair, field) in fields[..2].iter_mut().enumerate() {
         let is_on = |index: usize| operation.value(Name::Enable) >> index & 1 != 0;
         let [first, second] =
             [2 * pair, 2 * pair + 1].map(|index| is_on(index).then(|| operation.value(SOURCES[index])));
@@ -38,7 +38,7 @@ pub fn compress(matcher: &mut Matcher) -> Result<(), &'static str> {
             return Err("with `compr`, the second and fourth sources repeat the one before them, or are `off`");
         }
         enabled |= if first.is_some() { 3 << (2 * pair) } else { 0 };
-        fields[pair] = first.unwrap_or(0);
+        *field = first.unwrap_or(0);
     }
     for (name, value) in SOURCES.into_iter().zip(fields).chain([(Name::Enable, enabled)]) {
         operation.shape.slot(name).into_iter().for_each(|slot| matcher.set(slot.field, value));

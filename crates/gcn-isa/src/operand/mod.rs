@@ -35,8 +35,15 @@ pub struct Notes {
 
 #[inline]
 pub fn parse(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
+    match &slot.kind {
+        Kind::Register(register) => source::parse(matcher, slot, register),
+        _ => parse_other(matcher, slot),
+    }
+}
+
+#[inline(never)]
+fn parse_other(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
     match slot.kind {
-        Kind::Register(ref register) => source::parse(matcher, slot, register),
         Kind::Keyword => choice::parse_keyword(matcher, slot),
         Kind::Constant(_) | Kind::RegisterValue | Kind::WideOffset => constant::parse_literal(matcher, slot),
         Kind::Number(range, _) => number::parse_operand(matcher, slot, range),
@@ -57,9 +64,16 @@ pub fn parse(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
 
 #[inline]
 pub fn print(printer: &mut Printer, slot: &Slot) {
+    match &slot.kind {
+        Kind::Register(register) => source::print(printer, slot, register),
+        _ => print_other(printer, slot),
+    }
+}
+
+#[inline(never)]
+fn print_other(printer: &mut Printer, slot: &Slot) {
     let value = printer.operation.get(slot);
     match slot.kind {
-        Kind::Register(ref register) => source::print(printer, slot, register),
         Kind::Constant(_) | Kind::RegisterValue | Kind::WideOffset => constant::print_literal(printer, slot),
         Kind::Number(_, radix) => number::print(printer, slot, radix),
         Kind::Branch => number::print_branch(printer, value),

@@ -1,6 +1,6 @@
 //! The names of registers: `v5`, `s[4:7]`, `[v1, v2]`, `v3.h`, `vcc`.
 
-use crate::cursor::{Cursor, is_in_word};
+use crate::cursor::{Cursor, is_in_word, small_number};
 use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse, Reason};
@@ -8,6 +8,8 @@ use crate::schema::Class;
 use crate::table::SymbolSet;
 use crate::{Feature, Generation, Processor};
 
+/// The operand numbers below this are SGPRs on every processor.
+pub const FEWEST_SGPRS: u16 = 102;
 pub const VCC: u16 = 106;
 pub const EXEC: u16 = 126;
 pub const SCC: u16 = 253;
@@ -69,7 +71,9 @@ impl Register {
     /// The register with this operand number. Its count is `words` if it has a name at that size.
     #[inline]
     pub fn scalar(processor: Processor, number: u16, words: u8) -> Option<Register> {
-        if u32::from(number) < processor.sgpr_count()
+        if matches!(number, VCC | EXEC) {
+            return Some(Register::named(number, if words == 2 { 2 } else { 1 }));
+        } else if u32::from(number) < processor.sgpr_count()
             || (first_trap_temporary(processor)..TRAP_TEMPORARIES_END).contains(&number)
         {
             return Some(Register { class: Class::SGPR, number, count: words, half: None });
@@ -80,7 +84,7 @@ impl Register {
     }
 
     /// Why the hardware cannot address this range, if it cannot.
-    #[inline]
+    #[inline(always)]
     pub fn fault(self, processor: Processor, may_be_unaligned: bool) -> Option<&'static str> {
         if self.count < 2 {
             return None;
@@ -92,7 +96,7 @@ impl Register {
                 _ if end > VECTOR_COUNT && processor.generation() < Generation::Gfx12_5 => {
                     Some("the last vector register is number 255")
                 }
-                _ if must_align && self.number % 2 != 0 => {
+                _ if must_align && !self.number.is_multiple_of(2) => {
                     Some("on this processor, a range of vector registers starts at an even number")
                 }
                 _ => None,
@@ -108,8 +112,10 @@ impl Register {
         };
         match self.count {
             _ if end > limit => Some("this range runs past the last register"),
-            2 if self.number % 2 != 0 => Some("a pair of scalar registers starts at an even number"),
-            3.. if self.number % 4 != 0 => Some("a range of three or more scalar registers starts at a multiple of 4"),
+            2 if !self.number.is_multiple_of(2) => Some("a pair of scalar registers starts at an even number"),
+            3.. if !self.number.is_multiple_of(4) => {
+                Some("a range of three or more scalar registers starts at a multiple of 4")
+            }
             _ => None,
         }
     }
@@ -159,8 +165,40 @@ pub fn is_at_register(cursor: Cursor) -> bool {
     }
 }
 
+/// The commonest registers, read in a few steps: `v5`, `s[4:7]`, `vcc` and `exec`. `parse` reads them all.
+#[inline(always)]
+pub fn parse_plain(matcher: &mut Matcher) -> Option<Register> {
+    let text = matcher.cursor.rest();
+    let (class, first, last, rest) = match text {
+        [b'v', b'c', b'c', rest @ ..] => (Class::VCC, VCC, VCC + 1, rest),
+        [b'e', b'x', b'e', b'c', rest @ ..] => (Class::EXEC, EXEC, EXEC + 1, rest),
+        [letter @ (b'v' | b's'), index @ ..] => {
+            let (first, last, rest) = match index {
+                [b'[', range @ ..] => {
+                    let (first, rest) = small_number(range)?;
+                    let (last, rest) = small_number(rest.strip_prefix(b":")?)?;
+                    (first, last, rest.strip_prefix(b"]")?)
+                }
+                _ => small_number(index).map(|(number, rest)| (number, number, rest))?,
+            };
+            let (class, size) = if *letter == b'v' { (Class::VGPR, VECTOR_COUNT) } else { (Class::SGPR, FEWEST_SGPRS) };
+            (last < size && last.wrapping_sub(first) < 32).then_some((class, first, last, rest))?
+        }
+        _ => return None,
+    };
+    if !matches!(rest, [] | [b',' | b' ', ..]) {
+        return None;
+    }
+    matcher.cursor.advance(text.len() - rest.len());
+    match class {
+        Class::VGPR => matcher.registers.vgprs = matcher.registers.vgprs.max(last + 1),
+        Class::SGPR => matcher.registers.sgprs = matcher.registers.sgprs.max(last + 1),
+        _ => {}
+    }
+    Some(Register { class, number: first, count: (last - first + 1) as u8, half: None })
+}
+
 /// The register that stands here, if one does.
-#[inline]
 pub fn parse(matcher: &mut Matcher) -> Parse<Option<Register>> {
     match numbered_file(&matcher.cursor) {
         Some((file, length)) => parse_numbered(matcher, file, length),
@@ -264,31 +302,35 @@ fn parse_list_element(matcher: &mut Matcher) -> Parse<Register> {
     single.ok_or_else(|| Mismatch::new(span, "expected a single 32-bit register"))
 }
 
+/// `v5` or `v[4:7]`.
 #[inline]
-pub fn print(printer: &mut Printer, register: Register) {
-    let processor = printer.operation.processor();
-    let first_temporary = first_trap_temporary(processor);
-    let (prefix, first) = match register.class {
-        Class::VGPR => ("v", register.number),
-        Class::AGPR => ("a", register.number),
-        _ if u32::from(register.number) < processor.sgpr_count() => ("s", register.number),
-        _ if (first_temporary..TRAP_TEMPORARIES_END).contains(&register.number) => {
-            ("ttmp", register.number - first_temporary)
-        }
-        _ => {
-            let set = NAMED.iter().find(|(_, count)| *count == register.count);
-            return printer.text(set.and_then(|(set, _)| set.name(processor, register.number.into())).unwrap_or("?"));
-        }
-    };
-    prefix.bytes().for_each(|byte| printer.byte(byte));
-    if register.count > 1 {
-        printer.byte(b'[');
-        printer.decimal(first.into());
-        printer.byte(b':');
-        printer.decimal(u64::from(first) + u64::from(register.count) - 1);
+pub fn print_numbered(printer: &mut Printer, letter: u8, first: u16, count: u8) {
+    if count > 1 {
+        printer.small_number([letter, b'['], first);
+        printer.small_number([b':'], first + u16::from(count) - 1);
         printer.byte(b']');
     } else {
-        printer.decimal(first.into());
+        printer.small_number([letter], first);
+    }
+}
+
+pub fn print(printer: &mut Printer, register: Register) {
+    let (processor, Register { number, count, .. }) = (printer.operation.processor(), register);
+    let first_temporary = first_trap_temporary(processor);
+    match register.class {
+        Class::VGPR => print_numbered(printer, b'v', number, count),
+        Class::AGPR => print_numbered(printer, b'a', number, count),
+        Class::VCC if count == 2 => printer.text("vcc"),
+        Class::EXEC if count == 2 => printer.text("exec"),
+        _ if u32::from(number) < processor.sgpr_count() => print_numbered(printer, b's', number, count),
+        _ if (first_temporary..TRAP_TEMPORARIES_END).contains(&number) => {
+            printer.text("ttm");
+            print_numbered(printer, b'p', number - first_temporary, count);
+        }
+        _ => {
+            let set = NAMED.iter().find(|(_, words)| *words == count);
+            printer.text(set.and_then(|(set, _)| set.name(processor, number.into())).unwrap_or("?"));
+        }
     }
     match register.half {
         Some(Half::Low) => printer.text(".l"),

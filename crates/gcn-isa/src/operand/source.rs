@@ -1,7 +1,7 @@
 //! An operand that is a register or may be one: `v1`, `-|s2|`, `sext(v3)`, `0.5`, `lit(1)`, `off`.
 
 use super::constant::{self, LITERAL, LITERAL64};
-use super::register::{self, Half, Register, VCC};
+use super::register::{self, FEWEST_SGPRS, Half, Register, VCC};
 use crate::Extent;
 use crate::cursor::Cursor;
 use crate::matcher::Matcher;
@@ -40,14 +40,43 @@ impl Operation {
         match register.coding {
             Coding::Vgpr => !register.scalar.get(self.bits),
             Coding::OddOrEven => true,
-            Coding::Code => self.get(slot) >= FIRST_VGPR.into(),
+            Coding::Code => slot.field.get_narrow(self.bits) >= FIRST_VGPR,
             Coding::Pair | Coding::Quad | Coding::AlwaysVcc => false,
         }
     }
 
+    /// Whether the field is one of the common ones that are neither a literal nor reserved.
+    #[inline(always)]
+    pub fn is_surely_valid(&self, slot: &Slot, register: &RegisterSlot) -> bool {
+        match register.coding {
+            Coding::Code => matches!(slot.field.get_narrow(self.bits), ..FEWEST_SGPRS | VCC | 126..=208 | FIRST_VGPR..),
+            Coding::Vgpr => !register.scalar.exists(),
+            Coding::AlwaysVcc | Coding::OddOrEven => true,
+            Coding::Pair | Coding::Quad => false,
+        }
+    }
+
+    /// The commonest sources, found in a few steps: a numbered register with no sign or selector.
+    #[inline(always)]
+    fn plain_register(&self, slot: &Slot, register: &RegisterSlot) -> Option<Register> {
+        let (value, Width::Words(..)) = (slot.field.get_narrow(self.bits), register.width) else { return None };
+        let (class, number) = match register.coding {
+            _ if self.bits & register.marks != 0 || register.half.exists() => return None,
+            Coding::Code if value < FEWEST_SGPRS => (Class::SGPR, value),
+            Coding::Code if value >= FIRST_VGPR => (Class::VGPR, value - FIRST_VGPR),
+            Coding::Vgpr => (Class::VGPR, value),
+            _ => return None,
+        };
+        register.class.meets(class).then(|| Register { class, number, count: self.words(register.width), half: None })
+    }
+
     #[inline]
     pub fn source(&self, slot: &Slot, register: &RegisterSlot) -> Source {
-        let value = self.get(slot) as u16;
+        self.plain_register(slot, register).map_or_else(|| self.any_source(slot, register), Source::Register)
+    }
+
+    fn any_source(&self, slot: &Slot, register: &RegisterSlot) -> Source {
+        let value = slot.field.get_narrow(self.bits);
         let words = self.words(register.width);
         if self.is_vector(slot, register) {
             return if words == 0 { Source::Off } else { Source::Register(self.vector(slot, register, value, words)) };
@@ -97,8 +126,9 @@ fn has_half_inside(slot: &Slot, register: &RegisterSlot) -> bool {
 #[inline]
 pub fn parse(matcher: &mut Matcher, slot: &'static Slot, register: &RegisterSlot) -> Parse<()> {
     let start = matcher.cursor.at;
-    match register::parse(matcher)? {
+    match register::parse_plain(matcher) {
         Some(found) => encode_register(matcher, slot, register, found, start),
+        None if constant::parse_plain(matcher, slot, register) => Ok(()),
         None => parse_decorated(matcher, slot, register, start),
     }
 }
@@ -107,7 +137,11 @@ fn is_at_negatable(cursor: Cursor) -> bool {
     matches!(cursor.peek(), b'|' | b'[') || register::is_at_register(cursor) || cursor.is_at_word("abs")
 }
 
+#[inline(never)]
 fn parse_decorated(matcher: &mut Matcher, slot: &'static Slot, register: &RegisterSlot, start: usize) -> Parse<()> {
+    if matcher.cursor.peek().is_ascii_digit() && register.class.meets(Class::CONSTANT) {
+        return constant::parse_source(matcher, slot, register, Signs::default(), Extent::Whole).map(|_| ());
+    }
     if register.class.meets(Class::OFF) && matcher.cursor.eat_word("off") {
         matcher.written[matcher.index].words = 0;
         return Ok(());
@@ -123,7 +157,7 @@ fn parse_decorated(matcher: &mut Matcher, slot: &'static Slot, register: &Regist
     let bars = !abs && cursor.eat(b'|');
     let signs = Signs { neg: minus || neg, abs: abs || bars, sext };
     let mut unset = signs;
-    if let Some(found) = if signs == Signs::default() { None } else { register::parse(matcher)? } {
+    if let Some(found) = register::parse(matcher)? {
         encode_register(matcher, slot, register, found, start)?;
     } else if register.class.meets(Class::CONSTANT) && matcher.is_at_expression() {
         let extent = if bars { Extent::Primary } else { Extent::Whole };
@@ -149,7 +183,7 @@ fn parse_decorated(matcher: &mut Matcher, slot: &'static Slot, register: &Regist
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn encode_register(
     matcher: &mut Matcher,
     slot: &'static Slot,
@@ -181,17 +215,24 @@ fn encode_register(
     if register.access == Access::Read && !found.class.meets(Class(Class::NULL.0 | Class::LDS_DIRECT.0)) {
         matcher.scalar_reads.add(found.number, found.count, matcher.index);
     }
-    let divisor = match register.coding {
-        Coding::Pair => 2,
-        Coding::Quad => 4,
-        _ => 1,
+    let value = match register.coding {
+        Coding::Pair => found.number / 2,
+        Coding::Quad => found.number / 4,
+        _ => found.number,
     };
-    matcher.set(slot.field, (found.number / divisor).into());
-    matcher.operation.bits |= register.scalar.mask();
+    set_scalar(matcher, slot, register, value);
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
+pub fn set_scalar(matcher: &mut Matcher, slot: &Slot, register: &RegisterSlot, value: u16) {
+    matcher.operation.bits |= slot.field.place_narrow(value);
+    if register.scalar.exists() {
+        matcher.operation.bits |= register.scalar.mask();
+    }
+}
+
+#[inline(always)]
 fn encode_vector(
     matcher: &mut Matcher,
     slot: &Slot,
@@ -208,7 +249,7 @@ fn encode_vector(
         Coding::OddOrEven => found.number / 2,
         _ => found.number,
     };
-    matcher.set(slot.field, value.into());
+    matcher.operation.bits |= slot.field.place_narrow(value);
     if register.half.exists() && found.number >= 128 && has_half_inside(slot, register) {
         return refuse(matcher, "in this encoding, a 16-bit operand must be in v0 to v127");
     }
@@ -230,9 +271,26 @@ fn encode_vector(
 
 #[inline]
 pub fn print(printer: &mut Printer, slot: &Slot, register: &RegisterSlot) {
+    match printer.operation.plain_register(slot, register) {
+        Some(found) if found.fault(printer.operation.processor(), false).is_none() => {
+            register::print_numbered(
+                printer,
+                if found.class == Class::VGPR { b'v' } else { b's' },
+                found.number,
+                found.count,
+            );
+        }
+        _ => print_decorated(printer, slot, register),
+    }
+}
+
+fn print_decorated(printer: &mut Printer, slot: &Slot, register: &RegisterSlot) {
     let operation = &printer.operation;
-    let source = operation.source(slot, register);
+    let source = operation.any_source(slot, register);
     let bits = operation.bits;
+    if bits & register.marks == 0 {
+        return print_bare(printer, slot, register, source);
+    }
     let (neg, abs, sext) = (register.neg.get(bits), register.abs.get(bits), register.sext.get(bits));
     // A minus sign would become a part of a constant.
     let spelled_neg = neg && !abs && !matches!(source, Source::Register(_));
@@ -248,6 +306,18 @@ pub fn print(printer: &mut Printer, slot: &Slot, register: &RegisterSlot) {
         });
         printer.text(if abs { "|" } else { "" });
     }
+    print_bare(printer, slot, register, source);
+    if neg || abs || sext {
+        printer.text(if abs { "|" } else { "" });
+        printer.text(if sext || spelled_neg { ")" } else { "" });
+    }
+    if register.acc.exists() && !printer.operation.is_vector(slot, register) && slot.name != Name::Src2 {
+        printer.leave_out_bits(bits & register.acc.mask());
+    }
+}
+
+#[inline(always)]
+fn print_bare(printer: &mut Printer, slot: &Slot, register: &RegisterSlot, source: Source) {
     match source {
         Source::Register(found) => print_register(printer, register, found),
         Source::Inline(code) => {
@@ -260,13 +330,6 @@ pub fn print(printer: &mut Printer, slot: &Slot, register: &RegisterSlot) {
             printer.text("off");
             printer.leave_out(slot, printer.operation.get(slot));
         }
-    }
-    if neg || abs || sext {
-        printer.text(if abs { "|" } else { "" });
-        printer.text(if sext || spelled_neg { ")" } else { "" });
-    }
-    if register.acc.exists() && !printer.operation.is_vector(slot, register) && slot.name != Name::Src2 {
-        printer.leave_out_bits(bits & register.acc.mask());
     }
 }
 
