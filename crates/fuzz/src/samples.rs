@@ -22,7 +22,7 @@ pub fn sources() -> Vec<Vec<u8>> {
 
 /// The object of each source that assembles.
 pub fn objects() -> Vec<Vec<u8>> {
-    assembler::seeds().iter().filter_map(|seed| assembler::object(seed)).collect()
+    assembler::programs().iter().filter_map(|seed| assembler::object(seed)).collect()
 }
 
 pub fn linked(object: &[u8]) -> Option<Vec<u8>> {

@@ -111,8 +111,11 @@ pub(crate) fn relocations(owner: &CodeObject, options: &Options, out: &mut Vec<u
 }
 
 pub(crate) fn dynamic_relocations(owner: &CodeObject, options: &Options, out: &mut Vec<u8>) -> Result<()> {
-    put!(out, "\nDYNAMIC RELOCATION RECORDS\n");
-    relocation_rows(owner, &owner.object.dynamic_symbols()?, &owner.object.dynamic_relocations()?, options, out);
+    let rows = owner.object.dynamic_relocations()?;
+    if !rows.is_empty() {
+        put!(out, "\nDYNAMIC RELOCATION RECORDS\n");
+        relocation_rows(owner, &owner.object.dynamic_symbols()?, &rows, options, out);
+    }
     Ok(())
 }
 

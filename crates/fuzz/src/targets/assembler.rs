@@ -4,11 +4,11 @@
 
 use crate::samples;
 use gcn_asm::{Assembly, IncludedFile, Includes, Limits, Listing, Options, Severity, Source, Syntax};
-use gcn_isa::{Processor, TargetId};
+use gcn_isa::{Decoder, Instruction, Processor, Target, TargetId};
 use gcn_object::{Object, OsAbi};
 
-/// Low enough that a runaway source is quick.
-const LIMITS: Limits = Limits { errors: 20, nesting: 20, expansion: 64 << 10, output: 256 << 10 };
+/// Low enough that a runaway source is quick. Explaining an error takes far longer than assembling a line.
+const LIMITS: Limits = Limits { errors: 2, nesting: 20, expansion: 64 << 10, output: 256 << 10 };
 
 /// Every `.include` finds the main file.
 struct Itself<'a>(&'a [u8]);
@@ -50,6 +50,26 @@ pub fn run(input: &[u8]) -> bool {
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
+    programs().into_iter().chain(Processor::all().flat_map(instructions)).collect()
+}
+
+/// Short sources with instructions of all kinds, from the listing of scattered words.
+fn instructions(processor: Processor) -> Vec<Vec<u8>> {
+    const GOLDEN_RATIO: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
+    let decoder = Decoder::new(Target::new(TargetId::new(processor)));
+    let words = (0..).map(|step: u128| (step << 8 | u128::from(processor.number())).wrapping_mul(GOLDEN_RATIO));
+    // Most words with the top bit clear are of one encoding.
+    let decoded = words.filter_map(|bits| decoder.decode(&(bits.rotate_left(32) | 1 << 31).to_le_bytes()).ok());
+    let seed = |instruction: Instruction| {
+        let mut seed = vec![processor.number(), 0, b'\n'];
+        instruction.print(&mut seed);
+        seed
+    };
+    decoded.map(seed).filter(|seed| !seed.windows(7).any(|word| word == b"invalid")).take(12).collect()
+}
+
+/// The sources in `testdata`, with and without debug information.
+pub fn programs() -> Vec<Vec<u8>> {
     let numbers = ["gfx900", "gfx942", "gfx1030", "gfx1201"].map(|it| Processor::from_name(it).unwrap().number());
     let seeds = |source: Vec<u8>| {
         let seed = |processor, flags| [&[processor, flags, b'\n'], &source[..]].concat();
