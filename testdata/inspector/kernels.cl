@@ -31,6 +31,7 @@ REGISTER(s45) REGISTER(s60) REGISTER(s77) REGISTER(s85) REGISTER(s89) REGISTER(s
 LDS(small, 1000) LDS(middle, 9000) LDS(large, 30000)
 LDS(narrow, 5000, GROUP(64)) LDS(two, 4, GROUP(128)) LDS(odd, 7000, GROUP(192)) LDS(wide, 4, GROUP(1024))
 LDS(uneven, 20000, GROUP(768)) LDS(any, 25000, __attribute__((amdgpu_flat_work_group_size(1, 1024))))
+LDS(between, 3900, __attribute__((amdgpu_flat_work_group_size(1, 384))))
 
 #if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
 REGISTER(a40) REGISTER(a130)

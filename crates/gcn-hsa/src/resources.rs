@@ -105,7 +105,7 @@ impl Demand {
     /// The most work-items that a workgroup can have.
     pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 
-    /// The occupancy at the most favourable workgroup size, which is the figure that compilers report.
+    /// The occupancy at a favourable workgroup size, which is the figure that compilers report.
     pub fn occupancy(&self) -> Occupancy {
         let processor = self.processor;
         let max_waves = processor.max_waves_per_simd();
@@ -134,11 +134,16 @@ impl Demand {
         };
         let slots = self.processor.max_waves_per_simd() * simds;
         let waves_in = |size: &u32| (*size).clamp(1, Self::MAX_WORKGROUP_SIZE).div_ceil(self.wave_size.lanes());
-        let resident = |waves: u32| {
-            let groups = if waves == 1 { slots } else { (slots / waves).min(barriers) };
-            groups.min(lds / lds_bytes.max(1)) * waves
+        let groups = |waves: u32| {
+            let by_slots = if waves == 1 { slots } else { (slots / waves).min(barriers) };
+            by_slots.min(lds / lds_bytes.max(1))
         };
-        let sizes = waves_in(self.workgroup_sizes.start())..=waves_in(self.workgroup_sizes.end());
-        sizes.map(resident).max().unwrap_or(slots).div_ceil(simds).max(1)
+        let [smallest, largest] = [self.workgroup_sizes.start(), self.workgroup_sizes.end()].map(waves_in);
+        // As clang does, try the two ends. If small groups are better, let as many of them grow while they fit.
+        let resident = match groups(smallest) {
+            count if count * smallest <= groups(largest) * largest => groups(largest) * largest,
+            count => count * largest.min(slots / count),
+        };
+        resident.div_ceil(simds).max(1)
     }
 }
