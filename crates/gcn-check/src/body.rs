@@ -224,31 +224,19 @@ impl<'f> Body<'f> {
             for index in self.graph.blocks[block.index()].instructions.clone() {
                 let Summary { uses, form, .. } = &self.summaries[index];
                 let form = &self.forms.known[usize::from(*form)];
+                let Some(instruction) = &self.graph.instructions[index].instruction else { continue };
                 if form.effect == SideEffect::SelectsBanks {
-                    banks =
-                        self.graph.instructions[index].instruction.and_then(|it| it.field(Name::Simm16)).unwrap_or(0);
+                    banks = instruction.field(Name::Simm16).unwrap_or(0);
                 }
                 let uses = &mut self.uses[uses.start as usize..uses.end as usize];
                 for it in uses.iter_mut().filter(|it| banks & 0xff != 0 && Places::VGPR.overlaps(it.places)) {
-                    let bank = bank_field(it.operand, form.kinds).map_or(0, |field| banks >> (2 * field) & 3);
-                    it.places = Places::new(it.places.start + 256 * bank as u16, it.places.count());
+                    let offset = instruction.vgpr_offset(it.operand, banks);
+                    it.places = Places::new(it.places.start + offset, it.places.count());
                 }
             }
             let edges = self.graph.blocks[block.index()].successors.iter().map(|edge| edge.to);
             edges.chain(self.graph.callees(block)).for_each(|next| _ = at_start[next.index()].get_or_insert(banks));
         }
-    }
-}
-
-/// Which field of `s_set_vgpr_msb` an operand takes its bank from.
-fn bank_field(operand: Name, kinds: Kinds) -> Option<u64> {
-    match operand {
-        Name::Src0 | Name::Vaddr | Name::Addr => Some(0),
-        Name::Vdata if kinds.contains(Kinds::BUFFER) => Some(3),
-        Name::Src1 | Name::Data0 | Name::Vdata => Some(1),
-        Name::Src2 | Name::IndexKey | Name::Data1 => Some(2),
-        Name::Vdst | Name::LdsAddress => Some(3),
-        _ => None,
     }
 }
 

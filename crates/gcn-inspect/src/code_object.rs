@@ -52,6 +52,8 @@ pub struct CodeObject<'a> {
     wave_size_is_fixed: bool,
     /// By place, then by name.
     labels: Vec<Label>,
+    /// The first label without a type at each place that has one.
+    untyped_labels: Vec<Label>,
     /// The loaded sections of a linked file, by address.
     loaded: Vec<SectionId>,
     /// By entry point.
@@ -92,10 +94,14 @@ impl<'a> CodeObject<'a> {
             target,
             wave_size_is_fixed: options.features.contains("wavefrontsize"),
             labels: Vec::new(),
+            untyped_labels: Vec::new(),
             loaded: Vec::new(),
             kernels: Vec::new(),
         };
         this.labels = this.collect_labels();
+        this.untyped_labels =
+            this.labels.iter().filter(|it| this.symbol(it).kind == SymbolKind::NONE).copied().collect();
+        this.untyped_labels.dedup_by_key(|label| label.place);
         if this.is_linked() {
             let sections = this.object.sections_with_ids().filter(|(_, it)| it.is_loaded() && it.size() > 0);
             this.loaded = sections.map(|(id, _)| id).collect();
@@ -188,6 +194,10 @@ impl<'a> CodeObject<'a> {
 
     pub(crate) fn labels_at(&self, place: Place) -> &[Label] {
         self.labels_between(place, place)
+    }
+
+    pub(crate) fn untyped_label_at(&self, place: Place) -> Option<&Label> {
+        Some(&self.untyped_labels[self.untyped_labels.binary_search_by_key(&place, |label| label.place).ok()?])
     }
 
     /// The nearest label at or before `place` in its section.

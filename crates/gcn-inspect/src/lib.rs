@@ -3,6 +3,7 @@
 //! [`Inspector`] works on a file of any kind and writes text or JSON. [`CodeObject`] is one ELF file, and gives
 //! [`KernelReport`]s and [`Source`] as data. Nothing here prints, opens files or keeps global state.
 
+mod banks;
 mod check;
 mod code_object;
 mod control_flow;

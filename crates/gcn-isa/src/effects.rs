@@ -4,7 +4,7 @@ use crate::operand::register::{Half, Register};
 use crate::operand::source::Source;
 use crate::operand::{export, image};
 use crate::operation::Operation;
-use crate::schema::{Access, Class, Kind, Slot, Suffix, Traits};
+use crate::schema::{Access, Class, Kind, Slot, Suffix, Traits, Unit};
 use crate::table::Name;
 use crate::{Instruction, OperandValue, Registers};
 
@@ -56,6 +56,21 @@ impl Instruction {
     /// The bits of an operand or a modifier, if the instruction has it.
     pub fn field(&self, name: Name) -> Option<u64> {
         self.operation.shape.slot(name).map(|slot| self.operation.get(slot))
+    }
+
+    /// What an earlier `s_set_vgpr_msb selection` adds to the number of an operand's VGPR.
+    pub fn vgpr_offset(&self, operand: Name, selection: u64) -> u16 {
+        let field = match operand {
+            Name::Src0 | Name::Vaddr | Name::Addr => 0,
+            Name::Vdata if self.unit() == Unit::Buffer => 3,
+            // The constant counts as the second source.
+            Name::Src1 if self.mnemonic().starts_with("v_fmamk") => 2,
+            Name::Src1 | Name::Data0 | Name::Vdata => 1,
+            Name::Src2 | Name::IndexKey | Name::Data1 => 2,
+            Name::Vdst | Name::LdsAddress => 3,
+            _ => return 0,
+        };
+        256 * (selection >> (2 * field) & 3) as u16
     }
 
     pub fn is_dpp(&self) -> bool {

@@ -161,3 +161,20 @@ fn the_output_is_the_same_for_any_number_of_threads() {
     assert_eq!(instructions(&listing(1)).len(), 200 * 201);
     assert!([2, 3, 16].into_iter().all(|threads| listing(threads) == listing(1)));
 }
+
+#[test]
+fn high_vgprs_are_named_in_comments() {
+    let lines = [
+        "s_set_vgpr_msb 57",
+        "v_add_f64_e64 v[0:1], -v[2:3] /*v[258:259]*/, |v[4:5] /*v[516:517]*/|",
+        "v_fmamk_f32 v0, v1 /*v257*/, 0x1234, v3 /*v771*/",
+        "global_store_b32 v[2:3] /*v[258:259]*/, v1 /*v513*/, off",
+        "buffer_store_b32 v0, v1 /*v257*/, s[0:3], null offen",
+        "s_endpgm",
+        "v_mov_b32_e32 v0, v1",
+    ];
+    let sandbox = built_from("--mcpu=gfx1250", &lines.join("\n"));
+    assert_eq!(instructions(&sandbox.ok("gcn-objdump -d k.o")), lines);
+    crate::source::assert_comes_back(&sandbox, "k.o");
+    assert_contains(&sandbox.read_text("again.s"), &lines.join("\n\t"));
+}

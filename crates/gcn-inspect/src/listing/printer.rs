@@ -4,6 +4,7 @@ use super::colour::{self, Style};
 use super::jumps::Arrows;
 use super::lines::{LineTable, Position};
 use crate::Options;
+use crate::banks::Banks;
 use crate::code_object::{CodeObject, Place};
 use crate::kernel::{Kernel, Launch};
 use crate::pieces::{Content, Piece};
@@ -11,7 +12,7 @@ use crate::tables::{relocation_name, relocation_value};
 use crate::text::{dotted, hex_word, printable, put, shown, signed_hex};
 use gcn_check::Placed;
 use gcn_isa::{Decoder, Target};
-use gcn_object::{Relocation, Section, SectionId, SymbolKind};
+use gcn_object::{Relocation, Section, SectionId};
 
 /// The columns that an instruction's text is padded to.
 const TEXT_WIDTH: usize = 59;
@@ -57,7 +58,7 @@ impl<'c> Printer<'c> {
                 self.relocations = self.owner.relocations_from(piece.start());
             }
             match piece.content {
-                Content::Code(target) => self.code(piece, Decoder::new(target)),
+                Content::Code(target) => self.code(piece, target),
                 Content::Data => self.data(piece),
                 Content::Launch(kernel) => self.launch(piece, kernel),
             }
@@ -100,7 +101,8 @@ impl<'c> Printer<'c> {
         self.out.push(b'\n');
     }
 
-    fn code(&mut self, piece: &Piece, decoder: Decoder) {
+    fn code(&mut self, piece: &Piece, target: Target) {
+        let (decoder, mut banks) = (Decoder::new(target), Banks::of(target));
         let code = &self.section.bytes()[..piece.range.end];
         let mut offset = piece.range.start;
         while offset < code.len() {
@@ -116,7 +118,7 @@ impl<'c> Printer<'c> {
                 self.source_line(offset);
             }
             let placed = Placed::at(&decoder, code, offset);
-            self.instruction(&placed, &code[offset..placed.end()]);
+            self.instruction(&placed, &code[offset..placed.end()], banks.as_mut());
             offset = placed.end();
             self.relocations_before(offset);
         }
@@ -130,7 +132,7 @@ impl<'c> Printer<'c> {
     }
 
     #[inline]
-    fn instruction(&mut self, placed: &Placed, bytes: &[u8]) {
+    fn instruction(&mut self, placed: &Placed, bytes: &[u8], banks: Option<&mut Banks>) {
         let Some(instruction) = &placed.instruction else { return self.undecodable(placed.offset, bytes) };
         let start = self.open_line(placed.offset);
         let mut unnamed_target = placed.branch_target().map(|target| self.branch_place(target));
@@ -140,6 +142,9 @@ impl<'c> Printer<'c> {
                 unnamed_target = None;
             }
             None => instruction.print(&mut self.out),
+        }
+        if let Some(banks) = banks {
+            banks.annotate(instruction, &mut self.out, start);
         }
         self.close_line(start, placed.offset, bytes, unnamed_target);
     }
@@ -159,8 +164,7 @@ impl<'c> Printer<'c> {
 
     /// A branch names its target only if that is a label without a type.
     fn plain_label(&self, place: Place) -> Option<&'c [u8]> {
-        let mut symbols = self.owner.labels_at(place).iter().map(|label| self.owner.symbol(label));
-        symbols.find(|symbol| symbol.kind == SymbolKind::NONE).map(|symbol| &*symbol.name)
+        self.owner.untyped_label_at(place).map(|label| &*self.owner.symbol(label).name)
     }
 
     /// Returns where the instruction's text will start.

@@ -4,6 +4,7 @@ use super::exact::Verifier;
 use super::marks::Mark;
 use super::names::spelled;
 use super::{Writer, statement};
+use crate::banks::Banks;
 use crate::code_object::Place;
 use crate::kernel::{Kernel, Launch};
 use crate::pieces::Piece;
@@ -23,6 +24,7 @@ impl Writer<'_> {
             statement!(self, ".gcn_wavefront_size {}", target.wave_size.lanes());
         }
         let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
+        let mut banks = Banks::of(target);
         let code = &self.owner.object.section(piece.section).bytes()[..piece.range.end];
         let (mut offset, mut is_reached) = (piece.range.start, true);
         while offset < code.len() {
@@ -34,7 +36,14 @@ impl Writer<'_> {
             }
             let placed = Placed::at(&decoder, code, offset);
             self.write_marks(place.offset, placed.size as u64);
+            let start = self.source.text.len();
             self.instruction(place, &placed, verifier.exact(&placed, code));
+            if let (Some(banks), Some(instruction)) = (&mut banks, &placed.instruction) {
+                let text = &mut self.source.text;
+                text.pop();
+                banks.annotate(instruction, text, start);
+                text.push(b'\n');
+            }
             (offset, is_reached) = (placed.end(), placed.falls_through());
         }
     }

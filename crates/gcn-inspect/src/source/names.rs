@@ -1,7 +1,7 @@
 //! The names of symbols and labels in recovered source.
 
 use super::sections;
-use crate::code_object::{CodeObject, Place};
+use crate::code_object::{CodeObject, Label, Place};
 use crate::text::looks_like_register;
 use gcn_object::{Symbol, SymbolId, SymbolKind, Visibility};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -26,6 +26,12 @@ pub(super) fn spelled(name: &[u8]) -> String {
     if is_identifier && !looks_like_register(name) { String::from_utf8_lossy(name).into_owned() } else { quoted(name) }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Resolver {
+    Assembler,
+    Linker,
+}
+
 pub(super) struct Names<'c> {
     owner: &'c CodeObject<'c>,
     /// For each symbol that the source has.
@@ -35,6 +41,8 @@ pub(super) struct Names<'c> {
     labels: BTreeSet<Place>,
     /// The symbol that each slot of the global offset table points to.
     slots: HashMap<Place, String>,
+    /// The symbols found for places so far, which keeps the time linear where a place has very many.
+    chosen: HashMap<(Place, Resolver), Option<SymbolId>>,
 }
 
 impl<'c> Names<'c> {
@@ -65,7 +73,7 @@ impl<'c> Names<'c> {
 
         let underscores = |name: &&[u8]| Some(name.strip_prefix(b".L")?.iter().take_while(|&&it| it == b'_').count());
         let prefix = format!(".L{}", "_".repeat(taken.iter().filter_map(underscores).max().unwrap_or(0) + 1));
-        Names { owner, symbols, prefix, labels: BTreeSet::new(), slots: HashMap::new() }
+        Names { owner, symbols, prefix, labels: BTreeSet::new(), slots: HashMap::new(), chosen: HashMap::new() }
     }
 
     pub fn symbol(&self, id: SymbolId) -> Option<&str> {
@@ -115,19 +123,25 @@ impl<'c> Names<'c> {
         self.label(place)
     }
 
-    fn at(&mut self, place: Place, suits: impl Fn(&Symbol) -> bool) -> String {
-        let mut labels = self.owner.labels_at(place).iter().filter(|label| suits(self.owner.symbol(label)));
-        let found = labels.find_map(|label| self.symbol(label.symbol)).map(str::to_owned);
-        found.unwrap_or_else(|| self.temporary(place))
+    fn at(&mut self, place: Place, resolver: Resolver) -> String {
+        let (owner, symbols) = (self.owner, &self.symbols);
+        let suits = |label: &&Label| {
+            let symbol = owner.symbol(label);
+            let is_bound = resolver == Resolver::Linker && symbol.visibility != Visibility::Default;
+            symbols[label.symbol.index()].is_some() && (symbol.is_local() || is_bound)
+        };
+        let search = || owner.labels_at(place).iter().find(suits).map(|label| label.symbol);
+        let chosen = *self.chosen.entry((place, resolver)).or_insert_with(search);
+        chosen.and_then(|id| self.symbol(id)).map(str::to_owned).unwrap_or_else(|| self.temporary(place))
     }
 
     /// A name for `place` that the assembler resolves by itself.
     pub fn local(&mut self, place: Place) -> String {
-        self.at(place, |symbol| symbol.is_local())
+        self.at(place, Resolver::Assembler)
     }
 
     /// A name for `place` that the linker resolves, because no other code object can define it.
     pub fn bound(&mut self, place: Place) -> String {
-        self.at(place, |symbol| symbol.is_local() || symbol.visibility != Visibility::Default)
+        self.at(place, Resolver::Linker)
     }
 }
