@@ -5,6 +5,7 @@ use crate::directives::{self, Conditionals, Kernel, Macros, ObjectFacts, Section
 use crate::dwarf::DebugInfo;
 use crate::expression::integer;
 use crate::input::{FileId, Input, Interruption, MAX_INSERTED};
+use crate::instruction::Recent;
 use crate::listing::ListingText;
 use crate::program::Program;
 use crate::report::Reports;
@@ -15,6 +16,7 @@ use crate::{Includes, Options, Result, Source};
 use bumpalo::Bump;
 use foldhash::HashMap;
 use gcn_isa::{Encoder, Problem};
+use std::ops::ControlFlow;
 
 pub(crate) struct Assembler<'a> {
     pub options: &'a Options,
@@ -36,8 +38,8 @@ pub(crate) struct Assembler<'a> {
     pub charged_items: usize,
     pub kernels: Vec<Kernel>,
     pub facts: ObjectFacts<'a>,
-    /// Made when the first instruction needs it, and again after a directive has changed the target.
-    pub encoder: Option<Encoder>,
+    /// Made when the first instruction needs it, and again after a directive has changed what lines mean.
+    pub encoder: Option<(Encoder, Recent)>,
     pub debug: DebugInfo,
     /// Every instruction, if a review or a listing wants them.
     pub records: Option<Vec<Record>>,
@@ -132,14 +134,18 @@ impl<'a> Assembler<'a> {
     /// Carries out the labels of a line, and then its assignment, macro call, directive or instruction.
     fn statement(&mut self, line: &mut Cursor) -> Result {
         loop {
-            let name = match line.peek() {
+            let slot = match line.peek() {
                 None | Some(b'#') => return Ok(()),
                 Some(b'0'..=b'9') => {
                     self.numeric_label(line)?;
                     continue;
                 }
-                Some(_) => line.name("a label, a directive or an instruction")?,
+                Some(_) => match self.repeated_instruction(line) {
+                    ControlFlow::Break(outcome) => return outcome,
+                    ControlFlow::Continue(slot) => slot,
+                },
             };
+            let name = line.name("a label, a directive or an instruction")?;
             if line.eat(b':') {
                 self.list(&line.text[name.span.start..line.at]);
                 self.label(&name)?;
@@ -152,7 +158,7 @@ impl<'a> Assembler<'a> {
                 return self.directive(&name, line);
             } else {
                 self.list_statement(line, &name);
-                return self.instruction(&name, line);
+                return self.instruction(&name, line, slot);
             }
         }
     }

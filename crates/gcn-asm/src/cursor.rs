@@ -141,10 +141,12 @@ impl<'l> Cursor<'l> {
     /// Passes over space, and returns the offset of the next token.
     #[inline]
     pub fn start(&mut self) -> usize {
-        while self.byte(0).is_some_and(is_space) {
-            self.at += 1;
+        let mut at = self.at;
+        while self.text.get(at).is_some_and(|&byte| is_space(byte)) {
+            at += 1;
         }
-        self.at
+        self.at = at;
+        at
     }
 
     /// The first byte of the next token.
@@ -211,15 +213,19 @@ impl<'l> Cursor<'l> {
     #[inline]
     pub fn word(&mut self) -> Name<'l> {
         let start = self.start();
-        while let Some(&bytes) = self.text[self.at..].first_chunk() {
+        let (rest, mut length) = (&self.text[start..], 0);
+        for &bytes in rest.as_chunks().0 {
             let count = common_word_bytes(bytes);
-            self.at += count;
+            length += count;
             if count < bytes.len() {
                 break;
             }
         }
-        self.take_while(is_word_byte);
-        Name { text: &self.text[start..self.at], span: start..self.at }
+        while rest.get(length).is_some_and(|&byte| is_word_byte(byte)) {
+            length += 1;
+        }
+        self.at = start + length;
+        Name { text: &rest[..length], span: start..self.at }
     }
 
     /// A word that does not start with a digit, or any quoted text.

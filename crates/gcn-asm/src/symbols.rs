@@ -5,8 +5,11 @@ use crate::predefined::Predefined;
 use crate::sections::Point;
 use bumpalo::Bump;
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use gcn_isa::ExprId;
 use gcn_object::{Binding, SymbolKind, Visibility};
+use hashbrown::HashTable;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,22 +91,33 @@ pub(crate) struct Symbols<'a> {
     pub source: &'a [u8],
     /// In order of first mention, which is LLVM's order and so decides the linked file's.
     entries: Vec<Entry<'a>>,
-    by_name: HashMap<&'a [u8], EntryId>,
+    /// The latest entry of each name.
+    by_name: HashTable<EntryId>,
+    hasher: RandomState,
     numeric: HashMap<u64, NumericLabel>,
+}
+
+#[inline]
+fn hash(state: &RandomState, name: &[u8]) -> u64 {
+    let mut hasher = state.build_hasher();
+    hasher.write(name);
+    hasher.finish()
 }
 
 impl<'a> Symbols<'a> {
     pub fn new(arena: &'a Bump) -> Symbols<'a> {
-        Symbols { arena, source: &[], entries: Vec::new(), by_name: HashMap::default(), numeric: HashMap::default() }
+        let (entries, by_name, hasher, numeric) = Default::default();
+        Symbols { arena, source: &[], entries, by_name, hasher, numeric }
     }
 
     pub fn reserve(&mut self, count: usize) {
         self.entries.reserve(count);
-        self.by_name.reserve(count);
+        self.by_name.reserve(count, |id| hash(&self.hasher, self.entries[id.index()].name));
     }
 
+    #[inline]
     pub fn find(&self, name: &[u8]) -> Option<EntryId> {
-        self.by_name.get(name).copied()
+        self.by_name.find(hash(&self.hasher, name), |&id| self[id].name == name).copied()
     }
 
     /// Finds or makes the entry for a name that the source mentions.
@@ -128,7 +142,10 @@ impl<'a> Symbols<'a> {
     pub fn add(&mut self, entry: Entry<'a>) -> EntryId {
         let id = EntryId(self.entries.len() as u32);
         if !entry.name.is_empty() {
-            self.by_name.insert(entry.name, id);
+            let name = |id: &EntryId| self.entries[id.index()].name;
+            let (is_same, rehash) =
+                (|id: &EntryId| name(id) == entry.name, |id: &EntryId| hash(&self.hasher, name(id)));
+            self.by_name.entry(hash(&self.hasher, entry.name), is_same, rehash).insert(id);
         }
         self.entries.push(entry);
         id

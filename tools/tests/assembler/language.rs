@@ -126,3 +126,14 @@ fn the_guide_builds_a_kernel() {
     assert_contains(&output, "global_store_dword");
     assert!(Object::parse(&sandbox.read("fill.co")).unwrap().symbols.iter().any(|symbol| *symbol.name == *b"fill.kd"));
 }
+
+#[test]
+fn a_repeated_line_follows_every_change_in_its_meaning() {
+    let many = ".rept 3000\ns_mov_b32 s0, n\nv_mov_b32 v7, 1\n.endr\n";
+    let macro_of_its_name = ".macro v_mov_b32 to, from\n.long .amdgcn.next_free_vgpr\n.endm\n";
+    let reset = ".set .amdgcn.next_free_vgpr, 0\n";
+    let source = format!("n = 1\n{many}n = 2\n{reset}{many}{macro_of_its_name}{many}");
+    let rounds: [[u32; 2]; 3] = [[0xbe80_0081, 0x7e0e_0281], [0xbe80_0082, 0x7e0e_0281], [0xbe80_0082, 8]];
+    let expected = rounds.map(|words| words.map(u32::to_le_bytes).concat().repeat(3000)).concat();
+    assert!(text_of(&Sandbox::new(), "--mcpu=gfx900", &source) == expected);
+}

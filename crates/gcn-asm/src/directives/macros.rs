@@ -118,6 +118,8 @@ impl<'a> Assembler<'a> {
         let defined = Macro { name, parameters, body, templates: Default::default(), calls: Cell::new(0), place };
         self.other_items += 1 + defined.body.line_count();
         self.macros.by_name.insert(name, Rc::new(defined));
+        // It may take the name of a recent instruction.
+        self.encoder = None;
         outcome
     }
 

@@ -93,6 +93,9 @@ impl Program<'_> {
         let mut left = self.primary(line, depth)?;
         loop {
             let end = line.at;
+            if matches!(line.byte(0), None | Some(b']' | b',' | b':')) {
+                return Ok(left);
+            }
             let next = Binary::read(&line.text[line.start()..]);
             let Some((operator, length)) = next.filter(|(operator, _)| operator.precedence() > floor) else {
                 line.at = end;
@@ -116,7 +119,16 @@ impl Program<'_> {
             Some(b'0'..=b'9') => self.number(line),
             Some(byte) if is_word_byte(byte) => {
                 let name = line.word();
-                self.named(name, line, depth)
+                match line.byte(0) {
+                    // Nearly every name in an operand is a constant's, with nothing after it that could change that.
+                    None | Some(b']' | b',' | b':' | b'+' | b'-' | b'*' | b')')
+                        if let Some(id) = self.symbols.find(name.text)
+                            && let Meaning::Constant(value) = self.symbols[id].meaning =>
+                    {
+                        Ok(Value::Known(value))
+                    }
+                    _ => self.named(name, line, depth),
+                }
             }
             _ => self.punctuated(line, depth),
         }
@@ -189,7 +201,7 @@ impl Program<'_> {
         float_bits(line)
     }
 
-    #[inline]
+    #[inline(never)]
     fn named(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Value> {
         match name.text {
             b"." => {

@@ -1,5 +1,9 @@
 //! Handing instructions to the encoder, and their bytes to the current section.
 
+mod recent;
+
+pub(crate) use recent::Recent;
+
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name, Span};
 use crate::expression::{Fault, Stage};
@@ -8,8 +12,12 @@ use crate::report::no_target;
 use crate::sections::{Field, Filler, Fixup, GapKind, Point};
 use crate::source_map::Record;
 use crate::{Result, Syntax};
-use gcn_isa::{Dialect, Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Problem, Value};
+use gcn_isa::{
+    Dialect, Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Problem, RegisterUse, Value,
+};
 use gcn_object::CodeObjectVersion;
+use recent::Slot;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 /// The encoder's view of the expression language.
 struct Operands<'p, 'a> {
@@ -17,10 +25,13 @@ struct Operands<'p, 'a> {
     stage: Stage,
     /// The last expression that had no value, which explains a refusal.
     unknown: Option<(ExprId, Span)>,
+    /// Whether the text has more than plain numbers, which the encoder reads itself.
+    is_used: bool,
 }
 
 impl Expressions for Operands<'_, '_> {
     fn parse(&mut self, text: &[u8], start: usize, extent: Extent) -> Result<(Value, usize)> {
+        self.is_used = true;
         let mut line = Cursor { text, at: start };
         let known_symbols = self.program.symbols.ids().len();
         let value = self.program.expression_within(&mut line, extent);
@@ -38,46 +49,67 @@ impl Expressions for Operands<'_, '_> {
 }
 
 impl Assembler<'_> {
-    pub fn instruction(&mut self, mnemonic: &Name, line: &Cursor) -> Result {
-        let start = mnemonic.span.start;
-        let in_line = |problem| shifted(problem, start);
-        let text = &line.text[start..];
-        let mut encoded = self.encode(text).map_err(|problem| self.with_macro_hint(in_line(problem), mnemonic))?;
-        if let Some(warning) = encoded.warning.take() {
-            self.warn(in_line(warning), line.text);
+    /// Carries out the rest of `line` if it repeats a recent instruction, and otherwise says where it would be kept.
+    #[inline]
+    pub fn repeated_instruction(&mut self, line: &Cursor) -> ControlFlow<Result, Option<Slot>> {
+        let is_candidate = self.listing.is_none() && line.byte(0) != Some(b'.');
+        let Some((_, recent)) = self.encoder.as_ref().filter(|_| is_candidate) else { return Continue(None) };
+        match recent.find(&line.text[line.at..]) {
+            Ok(&known) => Break(self.add_instruction(known.bytes(), known.registers, line.at..line.text.len())),
+            Err(slot) => Continue(Some(slot)),
         }
-        let (point, whole) = (self.program.sections.here(), start..line.text.len());
-        self.program.registers.add(encoded.registers);
-        self.describe_instruction(point);
-        self.emit(encoded.bytes(), whole.clone())?;
+    }
+
+    pub fn instruction(&mut self, mnemonic: &Name, line: &Cursor, slot: Option<Slot>) -> Result {
+        let start = mnemonic.span.start;
+        let encoded = self.encode(&line.text[start..], slot);
+        let mut encoded = encoded.map_err(|problem| self.with_macro_hint(shifted(problem, start), mnemonic))?;
+        if let Some(warning) = encoded.warning.take() {
+            self.warn(shifted(warning, start), line.text);
+        }
+        let point = self.program.sections.here();
+        self.add_instruction(encoded.bytes(), encoded.registers, start..line.text.len())?;
         if let Some(fixup) = &encoded.fixup {
             self.add_operand_fixup(fixup, point, start, encoded.bytes());
-        }
-        if let Some(records) = &mut self.records {
-            records.push(Record { point, place: self.input.place(whole) });
-        }
-        if let Some(listing) = &mut self.listing {
-            listing.note_encoding(point, encoded.bytes().len());
         }
         Ok(())
     }
 
     #[inline]
-    fn encode(&mut self, text: &[u8]) -> Result<Encoded> {
-        let encoder = match (&mut self.encoder, self.program.target) {
+    fn add_instruction(&mut self, bytes: &[u8], registers: RegisterUse, whole: Span) -> Result {
+        let point = self.program.sections.here();
+        self.program.registers.add(registers);
+        self.describe_instruction(point);
+        self.emit(bytes, whole.clone())?;
+        if let Some(records) = &mut self.records {
+            records.push(Record { point, place: self.input.place(whole) });
+        }
+        if let Some(listing) = &mut self.listing {
+            listing.note_encoding(point, bytes.len());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn encode(&mut self, text: &[u8], slot: Option<Slot>) -> Result<Encoded> {
+        let (encoder, recent) = match (&mut self.encoder, self.program.target) {
             (Some(encoder), _) => encoder,
             (_, None) => return Err(self.fatal(no_target(0..text.len()))),
-            (encoder, Some(target)) => encoder.insert(Encoder::new(
-                target,
-                match self.options.syntax {
+            (encoder, Some(target)) => {
+                let dialect = match self.options.syntax {
                     Syntax::Llvm38 => Dialect::Llvm38,
                     Syntax::Current if self.facts.version() == CodeObjectVersion::V1 => Dialect::CurrentWithWarnings,
                     Syntax::Current | Syntax::Llvm16 => Dialect::Current,
-                },
-            )),
+                };
+                encoder.insert((Encoder::new(target, dialect), Recent::default()))
+            }
         };
-        let mut operands = Operands { program: &mut self.program, stage: Stage::Operand, unknown: None };
+        let mut operands =
+            Operands { program: &mut self.program, stage: Stage::Operand, unknown: None, is_used: false };
         let mut outcome = encoder.encode(text, &mut operands);
+        if let (Ok(encoded @ Encoded { warning: None, .. }), false, Some(slot)) = (&outcome, operands.is_used, slot) {
+            recent.insert(slot, text, encoded.bytes(), encoded.registers);
+        }
         if operands.unknown.is_none() {
             return outcome;
         }
