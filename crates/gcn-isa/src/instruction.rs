@@ -5,7 +5,7 @@ use crate::operand::{self, register::Register};
 use crate::operation::Operation;
 use crate::schema::{Access, Class, ImplicitRegister, Kind, Slot, Traits, Unit, Width};
 use crate::table::{Form, Name, SymbolSet};
-use crate::{Dialect, Encoder, NoExpressions, printer};
+use crate::printer;
 
 /// Where execution goes after an instruction. Distances are bytes from the start of the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,17 +159,6 @@ impl Instruction {
     /// As `print`, with `expression` in the place of the branch distance or the literal.
     pub fn print_symbolic(&self, out: &mut Vec<u8>, expression: &[u8]) {
         printer::print(self, out, Some(expression));
-    }
-
-    /// Whether the printed text is ordinary source that assembles to exactly these bytes.
-    pub fn round_trips(&self) -> bool {
-        let operation = &self.operation;
-        let mut text = Vec::with_capacity(128);
-        printer::print(self, &mut text, None) == [0; 5]
-            && Encoder::new(operation.target, Dialect::Current).encode(&text, &mut NoExpressions).is_ok_and(|encoded| {
-                let words = &operation.bits.to_le_bytes()[..usize::from(operation.shape.words) * 4];
-                encoded.bytes().strip_prefix(words) == Some(&operation.trailer[..operation.trailer_size.into()])
-            })
     }
 }
 

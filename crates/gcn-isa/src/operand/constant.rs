@@ -319,6 +319,8 @@ pub fn parse_literal(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
 
 pub fn print_inline(printer: &mut Printer, ty: Type, code: u8) {
     match code {
+        // A float would mean the low half alone.
+        FIRST_FLOAT.. if ty == Type::F16Pair => printer.hex(inline_value(ty, code) as u64),
         248 if ty.bits() == 64 => printer.text("0.15915494309189532"),
         FIRST_FLOAT.. => printer.text(FLOAT_NAMES[usize::from(code - FIRST_FLOAT)]),
         _ => printer.signed(inline_value(ty, code), Printer::decimal),

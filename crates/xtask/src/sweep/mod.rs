@@ -9,7 +9,7 @@ mod rows;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use gcn_isa::{Decoder, Dialect, Encoder, Generation, NoExpressions, Processor, Target, TargetId, WaveSize};
-use reference::{Listed, Reference};
+use reference::{Listed, Reference, is_in_llvm_22};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(clap::Args)]
@@ -171,7 +171,7 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
             (_, Some(_)) => _ = shared.insert(mnemonic),
             _ => {}
         }
-        let is_canonical = theirs.is_some() && theirs == *listed_from && reference.is_current();
+        let is_canonical = theirs.is_some() && theirs == *listed_from && is_in_llvm_22(target);
         let (difference, mine) = match (mine, &theirs) {
             (Ok(mine), Some(theirs)) if mine != *theirs => (Difference::Bytes, hex(&mine)),
             (Ok(mine), Some(_)) => match ours.list(&mine).map(|(listing, _)| listing).unwrap_or_default() {

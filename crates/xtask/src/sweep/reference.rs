@@ -18,19 +18,18 @@ struct Output {
     messages: String,
 }
 
-impl Reference {
-    /// LLVM 22 no longer has gfx940 and gfx941.
-    pub fn is_current(&self) -> bool {
-        !matches!(self.0.processor().name(), "gfx940" | "gfx941")
-    }
+pub fn is_in_llvm_22(target: Target) -> bool {
+    !matches!(target.processor().name(), "gfx940" | "gfx941")
+}
 
+impl Reference {
     pub fn can_disassemble(&self) -> bool {
         self.0.processor().generation() >= Generation::Gfx8
     }
 
     /// `None` if it crashed.
     fn run(&self, mode: &str, input: &str) -> Result<Option<Output>> {
-        let program = if self.is_current() { "llvm-mc-22" } else { "llvm-mc-19" };
+        let program = if is_in_llvm_22(self.0) { "llvm-mc-22" } else { "llvm-mc-19" };
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, input)?;
         let wave = if self.0.wave_size == WaveSize::Wave32 { 32 } else { 64 };
