@@ -3,9 +3,9 @@
 use crate::operand::source::Source;
 use crate::operand::{self, register::Register};
 use crate::operation::Operation;
+use crate::printer;
 use crate::schema::{Access, Class, ImplicitRegister, Kind, Slot, Traits, Unit, Width};
 use crate::table::{Form, Name, SymbolSet};
-use crate::printer;
 
 /// Where execution goes after an instruction. Distances are bytes from the start of the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -198,8 +198,6 @@ pub enum Radix {
     Hex,
     /// Decimal up to 64, like an inline constant.
     Small,
-    /// Decimal from -16 to 64.
-    SignedSmall,
     /// Decimal up to 10.
     BitTable,
 }

@@ -236,7 +236,10 @@ pub fn parse_source(
     let (number, demand) = parse_number(matcher, extent)?;
     let span = matcher.cursor.since(start);
     if let Number::Deferred(expression) = number {
-        if !register.class.meets(Class::LITERAL) || register.ty.bits() == 16 || signs != Signs::default() {
+        // A literal is only a part of a 64-bit value before gfx1250, and the value decides which.
+        let is_whole = register.ty.bits() == 32
+            || register.ty.bits() == 64 && matcher.operation.generation() >= Generation::Gfx12_5;
+        if !register.class.meets(Class::LITERAL) || !is_whole || signs != Signs::default() {
             return Err(matcher.unknown_value(start));
         }
         let is_wide = register.class.meets(Class::LITERAL64) && demand != Demand::Literal;

@@ -47,10 +47,7 @@ pub fn value(operation: &Operation, slot: &Slot) -> i64 {
 
 pub fn print(printer: &mut Printer, slot: &Slot, radix: Radix) {
     match (radix, value(&printer.operation, slot)) {
-        (Radix::SignedSmall, value @ 0xfff0..) => printer.signed(value - 0x1_0000, Printer::decimal),
-        (Radix::Decimal, value)
-        | (Radix::Small | Radix::SignedSmall, value @ ..=64)
-        | (Radix::BitTable, value @ ..=10) => {
+        (Radix::Decimal, value) | (Radix::Small, value @ ..=64) | (Radix::BitTable, value @ ..=10) => {
             printer.signed(value, Printer::decimal);
         }
         (_, value) => printer.signed(value, Printer::hex),

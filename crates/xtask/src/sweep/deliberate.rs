@@ -16,7 +16,8 @@ pub fn explains(target: Target, finding: &Finding) -> bool {
         Difference::Bytes => operands.contains("lit(") || is_dual_dot,
         Difference::Missing => {
             let writes_a_constant = operands.starts_with("src_") && ours.starts_with("expected");
-            let has_no_room = operands.contains("lit(") || operands.contains("lit64(") || ours.contains("cannot be a literal");
+            let has_no_room =
+                operands.contains("lit(") || operands.contains("lit64(") || ours.contains("cannot be a literal");
             let has_exec_as_address = mnemonic.starts_with("global_") && operands.contains(", exec");
             let reads_a_scalar_pair = ours.starts_with("only the first word");
             writes_a_constant || has_no_room || has_exec_as_address || reads_a_scalar_pair || is_dual_dot
