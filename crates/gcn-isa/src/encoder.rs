@@ -5,7 +5,7 @@ use crate::search::Search;
 use crate::{ExprId, Expressions, Extent, Problem, Target, Value};
 use std::ops::Range;
 
-/// Decides the spellings that mean one thing in LLVM 3.8 and another since.
+/// Decides the spellings that mean one thing in an older LLVM and another now.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
     #[default]
@@ -13,6 +13,8 @@ pub enum Dialect {
     /// As `Current`, with a warning where LLVM 3.8 read a line differently. For code object v1 sources.
     CurrentWithWarnings,
     Llvm38,
+    /// A float for a 16-bit integer operand is an f16.
+    Llvm16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

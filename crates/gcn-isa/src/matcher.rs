@@ -6,8 +6,9 @@ use crate::operation::{Operation, TRAILER_SIZE};
 use crate::problem::{Mismatch, Parse, Reason};
 use crate::rules::ScalarReads;
 use crate::schema::{Field, Kind, Slot, Unit};
+use crate::search::Search;
 use crate::table::{Form, SymbolSet};
-use crate::{ExprId, Expressions, Extent, Generation, Problem, Target, Value, operand};
+use crate::{Dialect, ExprId, Expressions, Extent, Generation, Problem, Value, operand};
 use std::ops::{Range, RangeInclusive};
 
 /// No shape has more.
@@ -28,6 +29,7 @@ pub struct Matcher<'a> {
     pub cursor: Cursor<'a>,
     expressions: &'a mut dyn Expressions,
     pub operation: Operation,
+    pub dialect: Dialect,
     /// The bits that more than one part of the text can set, once one has.
     agreed: u128,
     pub written: [Written; MOST_OPERANDS],
@@ -45,13 +47,14 @@ pub struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     #[inline]
-    pub fn new(cursor: Cursor<'a>, expressions: &'a mut dyn Expressions, target: Target, form: Form) -> Matcher<'a> {
+    pub fn new(cursor: Cursor<'a>, expressions: &'a mut dyn Expressions, search: &Search, form: Form) -> Matcher<'a> {
         let shape = form.shape();
         let bits = shape.base | shape.op.place(form.opcode());
         Matcher {
             cursor,
             expressions,
-            operation: Operation { target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 },
+            operation: Operation { target: search.target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 },
+            dialect: search.dialect,
             agreed: 0,
             written: Default::default(),
             index: 0,

@@ -92,7 +92,7 @@ impl Search {
     pub fn encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Result<Encoded, Problem> {
         let mut closest = Closest::default();
         let encoded = match self.dialect {
-            Dialect::Current => self.first_fit(line, expressions, |_| true, &mut closest),
+            Dialect::Current | Dialect::Llvm16 => self.first_fit(line, expressions, |_| true, &mut closest),
             _ => self.with_old_reading(line, expressions, &mut closest),
         };
         encoded.ok_or_else(|| describe::failure(self.target, line, closest.mismatch, expressions))
@@ -132,7 +132,7 @@ impl Search {
             if form.shape().is(Traits::SECOND) || !wanted(form) {
                 continue;
             }
-            let mut matcher = Matcher::new(cursor, expressions, self.target, form);
+            let mut matcher = Matcher::new(cursor, expressions, self, form);
             match read_whole(&mut matcher) {
                 Ok(()) => return Some(finish(matcher)),
                 Err(mismatch) if !form.shape().is(Traits::LLVM38) => {

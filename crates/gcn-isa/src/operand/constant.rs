@@ -7,7 +7,7 @@ use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse};
 use crate::schema::{Class, Kind, RegisterSlot, Slot, Type};
-use crate::{ExprId, Extent, Generation, Problem, Processor, Value, rules};
+use crate::{Dialect, ExprId, Extent, Generation, Problem, Processor, Value, rules};
 
 pub const LITERAL: u8 = 255;
 pub const LITERAL64: u8 = 254;
@@ -233,8 +233,11 @@ pub fn parse_source(
     extent: Extent,
 ) -> Parse<Signs> {
     let start = matcher.cursor.at;
-    let (number, demand) = parse_number(matcher, extent)?;
+    let (mut number, demand) = parse_number(matcher, extent)?;
     let span = matcher.cursor.since(start);
+    if let (Dialect::Llvm16, Type::B16, Number::Float(_)) = (matcher.dialect, register.ty, number) {
+        number = Number::Integer(Type::F16.convert(number).map_err(|why| Mismatch::new(span.clone(), why))? as i64);
+    }
     if let Number::Deferred(expression) = number {
         // A literal is only a part of a 64-bit value before gfx1250, and the value decides which.
         let is_whole = register.ty.bits() == 32
@@ -265,8 +268,10 @@ pub fn parse_source(
             if matches!((register.ty, number), (Type::B16, Number::Float(_))) {
                 let message =
                     format!("this becomes an f32, of which the operand takes the low half: {:#x}", word as u16);
-                matcher.warning =
-                    Some(Problem::new(span.clone(), message).with_hint("write the 16 bits as an integer"));
+                matcher.warning = Some(
+                    Problem::new(span.clone(), message)
+                        .with_hint("write the 16 bits as an integer, or pass `--syntax=llvm-16` for an f16"),
+                );
             }
             matcher.set_literal(word.into(), 4, span).map(|()| LITERAL)?
         }

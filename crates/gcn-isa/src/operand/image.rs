@@ -180,8 +180,8 @@ pub fn check_address(matcher: &Matcher, slot: &Slot) -> Result<(), String> {
     let words = address.words(operation);
     let (least, most) =
         if operation.generation() < Generation::Gfx10 { address.bounds_without_dimension() } else { (words, words) };
-    // LLVM once had no ranges of 5, 6 or 7 registers, and has none of 13 to 15.
-    let is_padded = matches!((most, written[0]), (5..=7, 8) | (13.., 16));
+    // LLVM once had no ranges of 5 to 7 or of 9 to 15 registers.
+    let is_padded = matches!((most, written[0]), (5..=7, 8) | (9.., 16));
     match written[0] {
         count if (least..=most).contains(&count) || is_padded => Ok(()),
         count if least == most => Err(format!("this address needs {words} registers, not {count}")),

@@ -73,6 +73,16 @@ fn the_dialect_decides_a_store_that_reads_both_ways() {
 }
 
 #[test]
+fn the_dialect_decides_a_float_for_a_16_bit_integer() {
+    let target = Target::new("gfx900".parse().unwrap());
+    let encode = |dialect| {
+        hex(Encoder::new(target, dialect).encode(b"v_max_u16 v250, 2.0, v40", &mut NoExpressions).unwrap().bytes())
+    };
+    assert_eq!(encode(Dialect::Current), "f450f45f");
+    assert_eq!(encode(Dialect::Llvm16), "ff50f45f00400000");
+}
+
+#[test]
 fn explains_an_instruction() {
     insta::assert_snapshot!(explain("v_add_co_u32", Some(Target::new("gfx900".parse().unwrap()))).unwrap());
 }

@@ -10,8 +10,7 @@ pub fn explains(target: Target, finding: &Finding) -> bool {
     match finding.difference {
         Difference::Unknown => {
             let needs_halves = ["v_mov_b16", "v_swap_b16"].iter().any(|name| mnemonic.starts_with(name));
-            let is_newer_than_llvm_19 = mnemonic.starts_with("v_pk_fmac_f16_") && !super::is_in_llvm_22(target);
-            mnemonic.contains("_mov_fed_") || needs_halves && !target.real_true16 || is_newer_than_llvm_19
+            mnemonic.contains("_mov_fed_") || needs_halves && !target.real_true16
         }
         Difference::Bytes => operands.contains("lit(") || is_dual_dot,
         Difference::Missing => {

@@ -9,7 +9,7 @@ mod rows;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use gcn_isa::{Decoder, Dialect, Encoder, Generation, NoExpressions, Processor, Target, TargetId, WaveSize};
-use reference::{Listed, Reference, is_in_llvm_22};
+use reference::{Listed, Reference};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(clap::Args)]
@@ -24,6 +24,9 @@ pub struct Options {
     /// The share of all cases to try, from 0 to 1
     #[arg(long, default_value_t = 1.0)]
     share: f64,
+    /// An older release, whose spellings must still assemble. It must know the processors.
+    #[arg(long, value_name = "RELEASE")]
+    llvm: Option<u8>,
     /// Also print the differences that are no failure
     #[arg(long)]
     verbose: bool,
@@ -131,7 +134,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 /// Returns how many distinct lines it compared.
 fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
-    let (ours, reference, processor) = (Ours(target), Reference(target), target.processor());
+    let (ours, reference, processor) = (Ours(target), Reference::new(target, options.llvm), target.processor());
     let mut random = Rng::with_seed(options.seed << 8 | u64::from(processor.number()));
     let mut codes = Vec::new();
     for template in gcn_isa::templates(processor) {
@@ -171,11 +174,11 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
             (_, Some(_)) => _ = shared.insert(mnemonic),
             _ => {}
         }
-        let is_canonical = theirs.is_some() && theirs == *listed_from && is_in_llvm_22(target);
+        let is_canonical = theirs.is_some() && theirs == *listed_from;
         let (difference, mine) = match (mine, &theirs) {
             (Ok(mine), Some(theirs)) if mine != *theirs => (Difference::Bytes, hex(&mine)),
             (Ok(mine), Some(_)) => match ours.list(&mine).map(|(listing, _)| listing).unwrap_or_default() {
-                listing if is_canonical && listing != *line => (Difference::Listing, listing),
+                listing if is_canonical && reference.is_current() && listing != *line => (Difference::Listing, listing),
                 _ => continue,
             },
             (Ok(mine), None) => (Difference::Lenient, hex(&mine)),
@@ -193,7 +196,7 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
         findings.retain(|finding| !needs_listing(finding) || listed.contains(&finding.line));
     }
     // A small share gives a mnemonic too few lines to judge it by.
-    for mnemonic in only_ours.difference(&shared).filter(|_| options.share >= 1.0) {
+    for mnemonic in only_ours.difference(&shared).filter(|_| options.share >= 1.0 && reference.is_current()) {
         let (ours, theirs) = ("accepted".to_owned(), "refused".to_owned());
         findings.push(Finding { difference: Difference::Unknown, line: (*mnemonic).to_owned(), ours, theirs });
     }

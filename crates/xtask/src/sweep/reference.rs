@@ -8,7 +8,12 @@ use std::process::Command;
 /// llvm-mc crashes on some input. A batch is halved until that input stands alone, so small batches lose less.
 const BATCH: usize = 8192;
 
-pub struct Reference(pub Target);
+const CURRENT_RELEASE: u8 = 22;
+
+pub struct Reference {
+    target: Target,
+    release: u8,
+}
 
 /// The text of an instruction, and its bytes.
 pub type Listed = (String, Vec<u8>);
@@ -18,25 +23,30 @@ struct Output {
     messages: String,
 }
 
-pub fn is_in_llvm_22(target: Target) -> bool {
-    !matches!(target.processor().name(), "gfx940" | "gfx941")
-}
-
 impl Reference {
+    pub fn new(target: Target, release: Option<u8>) -> Reference {
+        let was_dropped = matches!(target.processor().name(), "gfx940" | "gfx941");
+        Reference { target, release: release.unwrap_or(if was_dropped { 19 } else { CURRENT_RELEASE }) }
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.release == CURRENT_RELEASE
+    }
+
     pub fn can_disassemble(&self) -> bool {
-        self.0.processor().generation() >= Generation::Gfx8
+        self.target.processor().generation() >= Generation::Gfx8
     }
 
     /// `None` if it crashed.
     fn run(&self, mode: &str, input: &str) -> Result<Option<Output>> {
-        let program = if is_in_llvm_22(self.0) { "llvm-mc-22" } else { "llvm-mc-19" };
+        let program = format!("llvm-mc-{}", self.release);
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, input)?;
-        let wave = if self.0.wave_size == WaveSize::Wave32 { 32 } else { 64 };
-        let output = Command::new(program)
+        let wave = if self.target.wave_size == WaveSize::Wave32 { 32 } else { 64 };
+        let output = Command::new(&program)
             .args([mode, "--triple=amdgcn-amd-amdhsa", "--show-encoding"])
-            .arg(format!("--mcpu={}", self.0.processor()))
-            .arg(format!("--mattr=+wavefrontsize{wave},{}real-true16", if self.0.real_true16 { '+' } else { '-' }))
+            .arg(format!("--mcpu={}", self.target.processor()))
+            .arg(format!("--mattr=+wavefrontsize{wave},{}real-true16", if self.target.real_true16 { '+' } else { '-' }))
             .arg(file.path())
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .output()
@@ -74,7 +84,7 @@ impl Reference {
             }
             Ok(self.run("--disassemble", &input)?.map(|output| output.text.lines().filter_map(parse_line).collect()))
         })?;
-        ensure!(!listed.is_empty(), "llvm-mc listed nothing for {}", self.0.processor());
+        ensure!(!listed.is_empty(), "llvm-mc listed nothing for {}", self.target.processor());
         Ok(listed)
     }
 }
