@@ -1,8 +1,6 @@
-//! Text to bytes.
+//! What the encoder takes and gives. `search` does its work.
 
-use crate::memo::{Memo, Recalled};
-use crate::search::Search;
-use crate::{ExprId, Expressions, Extent, Problem, Target, Value};
+use crate::{ExprId, Problem, Target};
 use std::ops::Range;
 
 /// Decides the spellings that mean one thing in an older LLVM and another now.
@@ -60,50 +58,14 @@ impl Encoded {
 }
 
 /// Turns the text of instructions into bytes.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Encoder {
-    target: Target,
-    dialect: Dialect,
-    memo: Memo,
-}
-
-/// Notes whether a line's meaning depends on symbols.
-struct Watched<'a> {
-    expressions: &'a mut dyn Expressions,
-    was_asked: bool,
-}
-
-impl Expressions for Watched<'_> {
-    fn parse(&mut self, line: &[u8], start: usize, extent: Extent) -> Result<(Value, usize), Problem> {
-        self.was_asked = true;
-        self.expressions.parse(line, start, extent)
-    }
+    pub(crate) target: Target,
+    pub(crate) dialect: Dialect,
 }
 
 impl Encoder {
     pub fn new(target: Target, dialect: Dialect) -> Encoder {
-        Encoder { target, dialect, memo: Memo::default() }
-    }
-
-    /// `line` is one instruction from its mnemonic on, with no label, comment or line end.
-    #[inline]
-    pub fn encode(&mut self, line: &[u8], expressions: &mut dyn Expressions) -> Result<Encoded, Problem> {
-        let search = Search { target: self.target, dialect: self.dialect };
-        let Some((key, place)) = self.memo.place(line) else { return search.encode(line, expressions) };
-        if let (known, Recalled { bytes: code, size, registers }) = *place
-            && known == key
-        {
-            let mut bytes = [0; 28];
-            bytes[..code.len()].copy_from_slice(&code);
-            return Ok(Encoded { bytes, size, fixup: None, registers, warning: None });
-        }
-        let mut watched = Watched { expressions, was_asked: false };
-        let outcome = search.encode(line, &mut watched);
-        if let Ok(Encoded { bytes, size: size @ ..=8, registers, warning: None, .. }) = outcome
-            && !watched.was_asked
-        {
-            *place = (key, Recalled { bytes: bytes.first_chunk().copied().unwrap_or_default(), size, registers });
-        }
-        outcome
+        Encoder { target, dialect }
     }
 }

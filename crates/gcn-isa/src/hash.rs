@@ -1,4 +1,4 @@
-//! The hashes of mnemonics and lines. The table compiler uses this file too.
+//! The hash of mnemonics. The table compiler uses this file too.
 
 /// Reads only the length and both ends of the name, where mnemonics differ most.
 pub fn mnemonic_hash(name: &[u8]) -> usize {
@@ -8,10 +8,5 @@ pub fn mnemonic_hash(name: &[u8]) -> usize {
     };
     let middle = name.get(name.len() / 2).copied().unwrap_or_default();
     let mixed = head.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ tail ^ (name.len() as u64 | u64::from(middle) << 8) << 13;
-    mix(mixed)
-}
-
-/// Makes the low bits depend on all bits.
-pub fn mix(bits: u64) -> usize {
-    ((bits ^ bits >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) as usize
+    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) as usize
 }

@@ -14,7 +14,6 @@ mod expression;
 mod hash;
 mod instruction;
 mod matcher;
-mod memo;
 mod operand;
 mod operation;
 mod printer;

@@ -6,9 +6,8 @@ use crate::operation::{Operation, TRAILER_SIZE};
 use crate::problem::{Mismatch, Parse, Reason};
 use crate::rules::ScalarReads;
 use crate::schema::{Field, Kind, Slot, Unit};
-use crate::search::Search;
 use crate::table::{Form, SymbolSet};
-use crate::{Dialect, ExprId, Expressions, Extent, Generation, Problem, Value, operand};
+use crate::{Dialect, Encoder, ExprId, Expressions, Extent, Generation, Problem, Value, operand};
 use std::ops::{Range, RangeInclusive};
 
 /// No shape has more.
@@ -47,14 +46,14 @@ pub struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     #[inline]
-    pub fn new(cursor: Cursor<'a>, expressions: &'a mut dyn Expressions, search: &Search, form: Form) -> Matcher<'a> {
+    pub fn new(cursor: Cursor<'a>, expressions: &'a mut dyn Expressions, encoder: &Encoder, form: Form) -> Matcher<'a> {
         let shape = form.shape();
         let bits = shape.base | shape.op.place(form.opcode());
         Matcher {
             cursor,
             expressions,
-            operation: Operation { target: search.target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 },
-            dialect: search.dialect,
+            operation: Operation { target: encoder.target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 },
+            dialect: encoder.dialect,
             agreed: 0,
             written: Default::default(),
             index: 0,

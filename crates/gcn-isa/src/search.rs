@@ -6,7 +6,7 @@ use crate::operation::Operation;
 use crate::problem::{Mismatch, Parse, Reason};
 use crate::schema::{Kind, Shape, Suffix, Traits};
 use crate::table::{Form, Mnemonic};
-use crate::{Decoder, Dialect, Encoded, Expressions, Problem, Processor, Target, describe, printer, rules};
+use crate::{Decoder, Dialect, Encoded, Encoder, Expressions, Problem, Processor, describe, printer, rules};
 
 /// A mnemonic as the text has it.
 #[derive(Clone, Copy)]
@@ -82,13 +82,8 @@ impl Closest {
     }
 }
 
-/// The search for a form that fits a line.
-pub struct Search {
-    pub target: Target,
-    pub dialect: Dialect,
-}
-
-impl Search {
+impl Encoder {
+    /// `line` is one instruction from its mnemonic on, with no label, comment or line end.
     pub fn encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Result<Encoded, Problem> {
         let mut closest = Closest::default();
         let encoded = match self.dialect {
@@ -119,7 +114,7 @@ impl Search {
     }
 
     #[inline]
-    pub fn first_fit(
+    pub(crate) fn first_fit(
         &self,
         line: &[u8],
         expressions: &mut dyn Expressions,

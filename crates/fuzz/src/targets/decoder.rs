@@ -18,7 +18,7 @@ pub fn run(input: &[u8]) -> bool {
     }
     target.real_true16 = flags & 2 != 0;
 
-    let (decoder, mut encoder) = (Decoder::new(target), Encoder::new(target, Dialect::Current));
+    let (decoder, encoder) = (Decoder::new(target), Encoder::new(target, Dialect::Current));
     let (mut text, mut accepted) = (Vec::new(), false);
     while !code.is_empty() {
         let decoded = decoder.decode(code);

@@ -99,7 +99,8 @@ impl Assembler<'_> {
                 let dialect = match self.options.syntax {
                     Syntax::Llvm38 => Dialect::Llvm38,
                     Syntax::Current if self.facts.version() == CodeObjectVersion::V1 => Dialect::CurrentWithWarnings,
-                    Syntax::Current | Syntax::Llvm16 => Dialect::Current,
+                    Syntax::Current => Dialect::Current,
+                    Syntax::Llvm16 => Dialect::Llvm16,
                 };
                 encoder.insert((Encoder::new(target, dialect), Recent::default()))
             }

@@ -2,7 +2,7 @@
 
 use crate::{assemble, hex, list};
 use fastrand::Rng;
-use gcn_isa::{Dialect, Encoder, NoExpressions, Processor, Target, TargetId, WaveSize, templates};
+use gcn_isa::{Processor, Target, TargetId, WaveSize, templates};
 
 fn target(processor: Processor, random: &mut Rng) -> Target {
     let mut target = Target::new(TargetId::new(processor));
@@ -39,18 +39,4 @@ fn a_listing_never_assembles_to_other_bytes() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(same > 50_000, "only {same} listings assembled");
-}
-
-#[test]
-fn a_line_gives_the_same_bytes_however_many_came_before() {
-    let target = Target::new("gfx900".parse().unwrap());
-    let mut encoder = Encoder::new(target, Dialect::Current);
-    let mut random = Rng::with_seed(2);
-    for _ in 0..20_000 {
-        let blanks = " ".repeat(random.usize(..30));
-        let line = format!("v_add_f32 v{},{blanks}s{}, v{}", random.u8(..3), random.u8(8..12), random.u8(98..102));
-        let encoded = encoder.encode(line.as_bytes(), &mut NoExpressions).unwrap();
-        let fresh = Encoder::new(target, Dialect::Current).encode(line.as_bytes(), &mut NoExpressions).unwrap();
-        assert_eq!((encoded.bytes(), encoded.registers), (fresh.bytes(), fresh.registers), "{line}");
-    }
 }
