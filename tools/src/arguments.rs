@@ -17,7 +17,7 @@ pub(crate) fn parse<Cli: clap::Parser>(
     expand(std::env::args_os().skip(1).collect(), 0, &mut words)?;
     let mut command = with_documentation_options(Cli::command());
     let name = command.get_name().to_owned();
-    let words = add_second_dashes(&command, rewrite(words)?);
+    let words = add_second_dashes(&command, rewrite(words)?)?;
     let words = std::iter::once(name.clone().into()).chain(words);
     let mut matches = command.try_get_matches_from_mut(words).unwrap_or_else(|error| error.exit());
     let mut text = Vec::new();
@@ -61,19 +61,52 @@ fn expand(words: Vec<OsString>, depth: usize, expanded: &mut Vec<OsString>) -> R
     Ok(())
 }
 
-/// Turns `-mcpu=gfx900` into `--mcpu=gfx900`, as LLVM's and GNU's tools take both.
-fn add_second_dashes(command: &Command, mut words: Vec<OsString>) -> Vec<OsString> {
-    let is_long = |name: &str| {
-        let has_name = |option: &Arg| {
-            option.get_long() == Some(name) || option.get_all_aliases().is_some_and(|names| names.contains(&name))
-        };
-        matches!(name, "help" | "version") || name.len() > 1 && command.get_arguments().any(has_name)
-    };
+/// Turns `-mcpu=gfx900` into `--mcpu=gfx900`, as LLVM's and GNU's tools take both. Another tool's long option is
+/// refused by name, where clap would take it for a run of short ones.
+fn add_second_dashes(command: &Command, mut words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
+    let mut is_value = false;
     for word in words.iter_mut().take_while(|word| *word != "--") {
-        let text = word.to_string_lossy();
-        if text.strip_prefix('-').and_then(|option| option.split('=').next()).is_some_and(is_long) {
-            *word = ["-".as_ref(), word.as_os_str()].into_iter().collect();
+        let text = word.to_string_lossy().into_owned();
+        let was_value = std::mem::take(&mut is_value);
+        let Some(option) = text.strip_prefix('-').filter(|_| !was_value) else { continue };
+        let long = option.strip_prefix('-').unwrap_or(option);
+        let name = long.split('=').next().unwrap_or_default();
+        let found = command.get_arguments().find(|known| {
+            known.get_long() == Some(name) || known.get_all_aliases().is_some_and(|names| names.contains(&name))
+        });
+        if name.len() > 1 && (found.is_some() || matches!(name, "help" | "version")) {
+            is_value = name == long && found.is_some_and(needs_value);
+            if long == option {
+                *word = ["-".as_ref(), word.as_os_str()].into_iter().collect();
+            }
+        } else if long == option {
+            let outcome = ends_wanting_value(command, option);
+            is_value = outcome.ok_or_else(|| Failure::Usage(format!("the option `{text}` is not supported")))?;
         }
     }
-    words
+    Ok(words)
+}
+
+fn needs_value(option: &Arg) -> bool {
+    option.get_action().takes_values() && option.get_num_args().is_none_or(|count| count.min_values() > 0)
+}
+
+/// Whether a run of short options, such as `dj`, takes the next word as its value. `None` if it is no such run.
+fn ends_wanting_value(command: &Command, letters: &str) -> Option<bool> {
+    let mut rest = letters.chars();
+    while let Some(letter) = rest.next() {
+        let found = command.get_arguments().find(|known| {
+            known.get_short() == Some(letter) || known.get_all_short_aliases().is_some_and(|all| all.contains(&letter))
+        });
+        match found {
+            // `-emit-relocs` names no entry point: a symbol has no hyphen.
+            Some(option) if needs_value(option) => {
+                let is_symbol = option.get_value_names().is_some_and(|names| names == ["SYMBOL"]);
+                return (!(is_symbol && rest.as_str().contains('-'))).then_some(rest.as_str().is_empty());
+            }
+            None if !matches!(letter, 'h' | 'V') => return None,
+            _ => {}
+        }
+    }
+    Some(false)
 }

@@ -8,6 +8,7 @@ mod output;
 
 pub use checks::CheckArguments;
 pub use failure::Failure;
+pub use gcn_asm::Severity;
 pub use input::Input;
 pub use output::{refuse_overwrite, stream_output, write_output};
 
@@ -29,12 +30,6 @@ pub fn run<Cli: clap::Parser>(
         report(Cli::command().get_name(), Severity::Error, message);
     }
     failure.exit_code()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
-    Error,
-    Warning,
 }
 
 /// Prints `PLACE: error: MESSAGE` on standard error.

@@ -100,7 +100,9 @@ impl<'a> Assembler<'a> {
         self.input.budget = self.options.limits.expansion;
         let file = self.input.add_file(source.name.to_owned(), source.text, self.arena);
         self.input.enter_file(file.map_err(|reason| format!("the source {reason}"))?);
-
+        if source.name.ends_with(".S") {
+            self.warn_of_preprocessor_lines();
+        }
         self.program.symbols.source = source.text;
         // Compiler output has about one symbol in 300 bytes.
         self.program.symbols.reserve(source.text.len() / 256);

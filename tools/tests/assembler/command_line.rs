@@ -125,3 +125,53 @@ fn targets_and_instructions_can_be_looked_up() {
     assert_contains(&sandbox.ok("gcn-as --mcpu=gfx900 --explain v_add_f32"), "v_add_f32");
     assert_contains(&sandbox.fails("gcn-as --explain v_ad_f32"), "v_ad_f32");
 }
+
+#[test]
+fn other_tools_defaults_come_with_their_options() {
+    let (sandbox, source) = (Sandbox::new(), testdata("vector_add.s"));
+    sandbox.ok(&format!("gcn-as -g -g0 {source} -o k.o"));
+    assert!(sandbox.run(&format!("gcn-as -filetype=obj {source}")).stdout == sandbox.read("k.o"));
+    sandbox.ok("gcn-as -target amdgcn-amd-amdhsa -Xlinker --build-id=sha1 -Wl,-z,now k.o -o driver.co");
+    sandbox.ok("gcn-ld --build-id -z now k.o -o linker.co");
+    assert!(sandbox.read("driver.co") == sandbox.read("linker.co"));
+    assert_contains(&sandbox.fails("gcn-as -target amdgcn-amd-amdhsa k.o k.o"), "duplicate symbol");
+    sandbox.run(&format!("gcn-as --shared -Wl,-s {source}")).expect_status(2);
+}
+
+#[test]
+fn a_source_that_awaits_the_preprocessor_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.S", "# if this is prose\ns_nop 0\n#ifdef FAST\ns_nop 1\n#endif\n");
+    assert_contains(&sandbox.run("gcn-as --mcpu=gfx900 k.S").expect_status(0).stderr, "k.S:3:1: warning");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn files_that_cannot_be_read_or_written_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("folder/k.s", "s_endpgm");
+    sandbox.write("including.s", ".include \"folder\"");
+    for (arguments, expected) in [
+        ("folder -o k.o", "cannot read folder: Is a directory"),
+        ("including.s", "cannot read `folder`: it is a folder"),
+        ("folder/k.s -o folder", "cannot write folder: Is a directory"),
+        ("folder/k.s -o /dev/full", "cannot write /dev/full: No space left"),
+        ("folder/k.s --out-dir including.s", "including.s: "),
+        ("folder/k.s -o k.o -MF ./k.o", "the depfile and the output are both"),
+    ] {
+        assert_contains(&sandbox.fails(&format!("gcn-as --mcpu=gfx900 {arguments}")), expected);
+    }
+}
+
+/// A limit on file size fails a write part of the way, as a full disk does.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_write_that_fails_midway_leaves_only_the_earlier_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", ".zero 1000000");
+    sandbox.write("build/k.o", "earlier");
+    let errors = sandbox.fails("sh -c 'trap \"\" XFSZ; ulimit -f 100; gcn-as --mcpu=gfx900 k.s -o build/k.o'");
+    assert_contains(&errors, "cannot write build/k.o");
+    assert_eq!(sandbox.read_text("build/k.o"), "earlier");
+    assert_eq!(std::fs::read_dir(sandbox.path("build")).unwrap().count(), 1);
+}

@@ -55,3 +55,11 @@ fn long_chains_of_forward_references_need_no_stack() {
     let object = gcn_object::Object::parse(&file).unwrap();
     assert_eq!(object.section_named(".text").unwrap().bytes(), [100_001u32, 100_000].map(u32::to_le_bytes).concat());
 }
+
+#[test]
+fn a_file_that_is_numbered_many_times_keeps_the_line_table_small() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", (1..=5000).map(|number| format!(".file {number} \"k.c\"\n")).collect::<String>());
+    sandbox.ok("gcn-as --mcpu=gfx900 k.s");
+    assert!((5000..5000 * 64).contains(&sandbox.read("k.o").len()));
+}

@@ -24,9 +24,11 @@ fn assert_follows_the_include(sandbox: &Sandbox, build: &str, outputs: &[&str]) 
     }
 }
 
-/// Cargo, unoptimised: what is tested is that it builds.
+/// Cargo, unoptimised: what is tested is that it builds. The tests share what they can of their dependencies.
 fn cargo(arguments: &str) -> String {
-    format!("env CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_TARGET_DIR=target cargo {arguments}")
+    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/clients");
+    let profile = "CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0";
+    format!("env {profile} 'CARGO_TARGET_DIR={folder}' cargo {arguments}")
 }
 
 #[test]

@@ -22,15 +22,20 @@ fn compare(sandbox: &Sandbox, names: &[&str], target: &str) {
 fn check(processor: &str, wave_sizes: &[u32]) {
     let sandbox = Sandbox::new();
     let first = processor.bytes().map(usize::from).fold(0, |sum, byte| sum * 7 + byte) % EVERY;
-    sandbox.ok(&format!("'{}' {processor} real.s {EVERY} {first}", conformance("real-code")));
-    compare(&sandbox, &["real"], &format!("-mcpu={processor}"));
     for wave_size in wave_sizes {
+        let target = format!("-mcpu={processor} -mattr=+wavefrontsize{wave_size}");
+        let wave_option = if *wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
+        // The script takes no compiler options, but clang takes them from the environment.
+        let script = conformance("real-code");
+        sandbox
+            .ok(&format!("env 'CCC_OVERRIDE_OPTIONS=#+{wave_option}' '{script}' {processor} real.s {EVERY} {first}"));
+        compare(&sandbox, &["real"], &target);
+
         let kernels = ["lds", "calls", "pointers", "matrix"];
         let sources = kernels.map(|name| format!("'{}'", testdata(&format!("opencl/{name}.cl")))).join(" ");
-        let wave_option = if *wave_size == 64 { "-mwavefrontsize64" } else { "" };
         let options = format!("-mcpu={processor} {wave_option} -DWAVE={wave_size} -nogpulib -cl-std=CL2.0 -O2 -S");
         sandbox.ok(&format!("clang-22 --target=amdgcn-amd-amdhsa {options} {sources}"));
-        compare(&sandbox, &kernels, &format!("-mcpu={processor} -mattr=+wavefrontsize{wave_size}"));
+        compare(&sandbox, &kernels, &target);
     }
 }
 

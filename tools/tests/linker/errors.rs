@@ -74,9 +74,16 @@ fn the_wrong_kind_of_file_is_called_what_it_is() {
 #[test]
 fn an_option_that_would_change_the_output_is_never_ignored() {
     let sandbox = assembled(&["s_endpgm"]);
-    for option in
-        ["--emit-relocs", "-z rodynamic", "-m elf_x86_64", "--icf=all", "--compress", "--bundle --gc-sections"]
-    {
+    for option in [
+        "--emit-relocs",
+        "-emit-relocs",
+        "-Tscript",
+        "-z rodynamic",
+        "-m elf_x86_64",
+        "--icf=all",
+        "--compress",
+        "--bundle --gc-sections",
+    ] {
         let stderr = sandbox.run(&format!("gcn-ld a.o {option}")).expect_status(2).stderr;
         assert_contains(&stderr, option.split([' ', '=']).next().unwrap());
     }

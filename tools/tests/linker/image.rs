@@ -164,3 +164,13 @@ fn a_recorded_layout_keeps_distances_until_a_section_outgrows_them() {
     assert_eq!(distance(16), 0x3000 - 0x40);
     assert!(distance(0x4000) >= 0x4000);
 }
+
+#[test]
+fn more_sections_than_the_header_can_count_are_linked() {
+    let source = ".rept 70000\n.section part\\+, \"a\"\nvalue\\+: .long \\+\n.endr\n.data\nlast: .quad value69999";
+    let bytes = link(&assembled(&[source]), "a.o");
+    let object = &Object::parse(&bytes).unwrap();
+    let value = find(object, "value69999").unwrap();
+    assert_eq!(*object.section(value.section().unwrap()).name, *b"part69999");
+    assert_eq!(word(object, filled_in(object, address(object, "last")).1 as u64), 69999);
+}

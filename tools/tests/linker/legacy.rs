@@ -58,3 +58,33 @@ fn no_distance_between_segments_is_fixed() {
     sandbox.ok("gcn-as a.s -o a.o");
     assert_contains(&sandbox.fails("gcn-ld a.o"), "loads each segment apart");
 }
+
+/// The numbers are those of AMD's `amd_hsa_elf.h` and `amd_hsa_kernel_code.h`.
+#[test]
+fn a_kernel_goes_from_source_to_listing() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("gcn-as '{}' -o k.o", testdata("store_v1.s")));
+    sandbox.write("k.co", link(&sandbox, "k.o"));
+    let bytes = sandbox.read("k.co");
+    let object = Object::parse(&bytes).unwrap();
+    assert_eq!((&bytes[7..9], &bytes[16..20]), (&[64, 0][..], &[2, 0, 224, 0][..]));
+    let sections =
+        [".hsatext", ".hsadata_global_program", ".hsadata_global_agent", ".hsarodata_readonly_agent", ".note"];
+    let flags = sections.map(|name| object.section_named(name).unwrap().flags.bits());
+    assert_eq!(flags, [0xc0_0007, 0x10_0003, 0x90_0003, 0xa0_0002, 0]);
+    let mut segments: Vec<_> =
+        object.segments.iter().map(|it| it.kind.0).filter(|kind| kind >> 4 == 0x600_0000).collect();
+    segments.sort_unstable();
+    assert_eq!(segments, [0x6000_0000, 0x6000_0001, 0x6000_0002, 0x6000_0003]);
+    assert_eq!(find(&object, "store").map(|kernel| (kernel.kind.0, kernel.value)), Some((10, 0)));
+
+    let code = object.section_named(".hsatext").unwrap().bytes();
+    let field = |offset: usize| u32::from_le_bytes(*code[offset..].first_chunk().unwrap());
+    // The version, the entry offset, the user SGPRs, the properties, the arguments' size and the register counts.
+    assert_eq!([0, 16, 52, 56, 72, 84].map(field), [1, 256, 2 << 1, 1 << 19 | 1 << 3, 8, 3 << 16 | 2]);
+
+    let listing = sandbox.ok("gcn-objdump k.co");
+    let parts = ["v1", "<store>:", "kernarg_segment_byte_size = 8", ".end_amd_kernel_code_t", "s_load_dwordx2 s[0:1]"];
+    let places = parts.map(|part| listing.find(part).unwrap_or_else(|| panic!("no `{part}` in:\n{listing}")));
+    assert!(places.is_sorted());
+}

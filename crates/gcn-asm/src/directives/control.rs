@@ -2,8 +2,8 @@
 
 use super::whole;
 use crate::assembler::Assembler;
-use crate::cursor::{Cursor, Span, show};
-use crate::input::Origin;
+use crate::cursor::{Cursor, Span, is_word_byte, show};
+use crate::input::{FileId, Origin, Position};
 use crate::report::already_reported;
 use crate::{IncludedFile, Result};
 use gcn_isa::Problem;
@@ -83,6 +83,21 @@ impl Assembler<'_> {
         self.input.spend(ITEM_COST + VISIT_COST * self.input.files.text(id).len() as u64);
         self.input.enter_file(id);
         Ok(())
+    }
+
+    /// Compilers preprocess a `.S` file. Here its `#define` and `#if` lines would pass for comments.
+    pub fn warn_of_preprocessor_lines(&mut self) {
+        let mut offset = 0;
+        for text in self.input.files.text(FileId::default()).split(|&byte| byte == b'\n') {
+            let mut line = Cursor::new(text.trim_ascii_end());
+            let is_directive = |word: &[u8]| matches!(word, b"include" | b"define" | b"if" | b"ifdef" | b"ifndef");
+            if line.eat(b'#') && is_directive(line.take_while(is_word_byte)) {
+                self.input.origin = Origin { position: Position { offset, ..Position::default() }, verbatim: true };
+                let problem = Problem::new(whole(&line), "this is read as a comment; there is no C preprocessor");
+                return self.warn(problem.with_hint("run `cpp` on the file first"), line.text);
+            }
+            offset += text.len() as u32 + 1;
+        }
     }
 
     pub(super) fn end(&mut self) -> Result {

@@ -195,8 +195,9 @@ impl Assembler<'_> {
             // gimli would merge a file that is named twice, and so renumber the files that `.debug_info` refers to.
             let wanted = number as usize + usize::from(encoding.version >= 5);
             let mut id = program.add_file(string(&name), folder, Some(info.clone()));
+            let mut spelling = 0;
             while program.files().count() < wanted {
-                name.splice(..0, if name[0] == b'/' { *b"/." } else { *b"./" });
+                name = respelled(&name, std::mem::replace(&mut spelling, number));
                 id = program.add_file(string(&name), folder, Some(info.clone()));
             }
             ids.insert(number, id);
@@ -242,6 +243,13 @@ impl Assembler<'_> {
         }
         spans
     }
+}
+
+/// The same path after a `./` or `.//` for each binary digit of `spelling`.
+fn respelled(path: &[u8], spelling: u32) -> Vec<u8> {
+    let steps = format!("{spelling:b}").replace('0', "./").replace('1', ".//");
+    let (root, rest) = path.split_at(usize::from(path.starts_with(b"/")));
+    [root, steps.as_bytes(), rest].concat()
 }
 
 /// The operands of `.loc` have no commas between them, so they cannot be expressions.

@@ -7,20 +7,14 @@ use std::ffi::OsString;
 const FEATURES: [&str; 6] = ["wavefrontsize64", "xnack", "sramecc", "sram-ecc", "cumode", "tgsplit"];
 
 /// Options that mean nothing for assembly source, in clang as here.
-const WITHOUT_EFFECT: [&str; 9] = [
-    "-nogpulib",
-    "-nogpuinc",
-    "-nostdlib",
-    "-fPIC",
-    "-fpic",
-    "-fintegrated-as",
-    "-Qunused-arguments",
-    "-Wall",
-    "-Wextra",
+#[rustfmt::skip]
+const WITHOUT_EFFECT: [&str; 19] = [
+    "-O", "-O0", "-O1", "-O2", "-O3", "-Os", "-Oz", "-fPIC", "-fpic", "-pipe", "-nogpulib", "-nogpuinc", "-nostdlib",
+    "-fintegrated-as", "-Qunused-arguments", "-Wall", "-Wextra", "-position-independent", "--position-independent",
 ];
 
 /// Our options whose value is the next word, and must not be taken for an option.
-const WITH_VALUE: [&str; 5] = ["-o", "-I", "-MF", "-MT", "-MQ"];
+const WITH_VALUE: [&str; 6] = ["-o", "-I", "-MF", "-MT", "-MQ", "-Xlinker"];
 
 pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
     let mut words = unwrap_forwarded(words).into_iter();
@@ -36,7 +30,7 @@ pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
             }
             "-mcode-object-v3" | "-mattr=+code-object-v3" => ours.push("--code-object-version=3".into()),
             "-mno-code-object-v3" | "-mattr=-code-object-v3" => ours.push("--code-object-version=2".into()),
-            "-g0" | "-O0" | "-O1" | "-O2" | "-O3" => {}
+            "-g0" => ours.retain(|earlier| earlier != "-g"),
             "-g1" | "-g2" | "-g3" | "-ggdb" | "-gline-tables-only" => ours.push("-g".into()),
             _ if let Some(version) = text.strip_prefix("-gdwarf-") => {
                 ours.extend(["-g".into(), format!("--dwarf-version={version}").into()]);
@@ -48,7 +42,9 @@ pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
             _ if let Some(file) = text.strip_prefix("-MF").filter(|file| !file.starts_with('=')) => {
                 ours.push(format!("--MF={file}").into());
             }
-            _ if is_foreign(text) => return Err(Failure::Usage(format!("the option `{text}` is not supported"))),
+            _ if let Some(list) = text.strip_prefix("-Wl,") => {
+                ours.extend(list.split(',').map(|option| format!("--Xlinker={option}").into()));
+            }
             _ => ours.push(word),
         }
     }
@@ -64,21 +60,4 @@ fn unwrap_forwarded(words: Vec<OsString>) -> Vec<OsString> {
         None => vec![word],
     };
     words.into_iter().filter(|word| !is_wrapper(word)).flat_map(unwrap).collect()
-}
-
-/// Whether `word` has one dash and is none of our options. clap would take it for a run of short ones, and so
-/// misread it or name only its first letter.
-fn is_foreign(word: &str) -> bool {
-    let Some(option) = word.strip_prefix('-').filter(|option| option.len() > 1 && !option.starts_with('-')) else {
-        return false;
-    };
-    let name = option.split('=').next().unwrap_or_default();
-    let has_name = |ours: &clap::Arg| {
-        ours.get_long() == Some(name) || ours.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
-    };
-    let has_attached_value = option.starts_with(['I', 'o', 'x']) || option.starts_with(|c: char| !c.is_alphabetic());
-    let is_common = ["help", "version", "completions", "man"].contains(&name);
-    !has_attached_value
-        && !is_common
-        && !<crate::cli::Cli as clap::CommandFactory>::command().get_arguments().any(has_name)
 }

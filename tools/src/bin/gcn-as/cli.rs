@@ -121,6 +121,9 @@ pub struct Cli {
     #[arg(help_heading = "Diagnostics and limits")]
     max_output: u64,
 
+    #[arg(long = "Xlinker", hide = true, allow_hyphen_values = true)]
+    pub linker_options: Vec<String>,
+
     // What other assemblers must be told, and this one always does.
     #[arg(long, hide = true, value_parser = ["obj"])]
     filetype: Option<String>,
@@ -154,6 +157,17 @@ impl Cli {
     /// `-x assembler` marks a command line meant for clang, which links unless it is told not to.
     pub fn links(&self) -> bool {
         self.shared || self.language.is_some() && !self.assemble_only && !self.expand
+    }
+
+    /// Given a triple and nothing but objects, clang links them.
+    pub fn links_objects(&self) -> bool {
+        let is_object = |input: &PathBuf| input.extension().is_some_and(|end| end == "o" || end == "a");
+        self.triple.is_some() && !self.assemble_only && !self.inputs.is_empty() && self.inputs.iter().all(is_object)
+    }
+
+    /// `-filetype` marks a command line meant for llvm-mc, whose output is standard output unless it is named.
+    pub fn writes_to_standard_output(&self) -> bool {
+        self.filetype.is_some() && self.inputs.len() <= 1
     }
 
     fn target(&self) -> Result<Option<Target>, Failure> {

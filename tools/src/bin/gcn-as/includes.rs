@@ -1,6 +1,7 @@
 //! Finding included files on disk, and telling a build system which they were.
 
 use gcn_asm::{IncludedFile, Includes};
+use indexmap::IndexSet;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ pub struct Search<'f> {
     pub folders: &'f [PathBuf],
     /// The most that is read of one file, which may be a device without an end.
     pub limit: u64,
-    pub found: Vec<PathBuf>,
+    pub found: IndexSet<PathBuf>,
 }
 
 impl Includes for Search<'_> {
@@ -17,17 +18,18 @@ impl Includes for Search<'_> {
     fn read(&mut self, name: &str, from: &str) -> io::Result<IncludedFile> {
         let folders = [Path::new("")].into_iter().chain(self.folders.iter().map(PathBuf::as_path));
         let mut paths = folders.chain(Path::new(from).parent()).map(|folder| folder.join(name));
-        let path = paths.find(|path| path.exists() && !path.is_dir());
-        let path = path.ok_or_else(|| io::Error::new(ErrorKind::NotFound, "no such file"))?;
+        let path = match paths.clone().find(|path| path.exists() && !path.is_dir()) {
+            Some(path) => path,
+            None if paths.any(|path| path.is_dir()) => return Err(io::Error::other("it is a folder")),
+            None => return Err(io::Error::new(ErrorKind::NotFound, "no such file")),
+        };
         let mut contents = Vec::new();
         File::open(&path)?.take(self.limit.saturating_add(1)).read_to_end(&mut contents)?;
         if contents.len() as u64 > self.limit {
             return Err(io::Error::other(format!("it has more than the {} bytes of `--max-output`", self.limit)));
         }
         let name = path.display().to_string();
-        if !self.found.contains(&path) {
-            self.found.push(path);
-        }
+        self.found.insert(path);
         Ok(IncludedFile { name, contents })
     }
 }
@@ -36,7 +38,7 @@ impl Includes for Search<'_> {
 pub fn depfile(
     target: &Path,
     source: Option<&Path>,
-    included: &[PathBuf],
+    included: &IndexSet<PathBuf>,
     phony_rules: bool,
 ) -> Result<Vec<u8>, String> {
     let mut rule = escaped(target)?;

@@ -2,12 +2,14 @@
 
 mod clang;
 mod cli;
+mod driver;
 mod includes;
 
 use cli::Cli;
 use gcn_asm::{Diagnostic, Listing, Options, Source};
 use gcn_tools::{Failure, Input, Severity, refuse_overwrite, report, wants_colour, write_output};
 use includes::Search;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::io::Write;
@@ -36,6 +38,10 @@ struct Transcript {
 fn run(cli: Cli) -> Result<(), Failure> {
     if let Some(text) = cli.reference()? {
         return write_output(STANDARD_STREAM.as_ref(), text.as_bytes());
+    } else if cli.links_objects() {
+        return driver::link_objects(&cli);
+    } else if let Some(option) = cli.linker_options.first() {
+        return Err(Failure::Usage(format!("the linker option `{option}` needs objects as inputs; assemble first")));
     }
     let options = cli.options()?;
     let jobs = jobs(&cli, &options)?;
@@ -80,6 +86,7 @@ fn jobs<'c>(cli: &'c Cli, options: &Options) -> Result<Vec<Job<'c>>, Failure> {
         let output = match (&cli.output, &cli.out_dir, options.listing) {
             (Some(output), ..) => Some(output.clone()),
             (None, None, Some(_)) => None,
+            (None, None, None) if cli.writes_to_standard_output() => Some(STANDARD_STREAM.into()),
             (None, folder, listing) => {
                 let stem = if input == STANDARD_STREAM { None } else { input.file_name() };
                 let extension = match listing {
@@ -103,7 +110,7 @@ fn jobs<'c>(cli: &'c Cli, options: &Options) -> Result<Vec<Job<'c>>, Failure> {
 
 fn assemble(job: &Job, cli: &Cli, options: &Options, transcript: &mut Transcript) -> Result<(), Failure> {
     let input = Input::open(job.input)?;
-    let mut search = Search { folders: &cli.include_folders, limit: options.limits.output, found: Vec::new() };
+    let mut search = Search { folders: &cli.include_folders, limit: options.limits.output, found: IndexSet::new() };
     let source = Source { name: input.name(), text: &input };
     let assembly = match cli.check.then(|| cli.checks.policy()) {
         Some(policy) => gcn_asm::assemble_and_review(source, options, &mut search, &mut |object, lines| {
@@ -136,6 +143,9 @@ fn assemble(job: &Job, cli: &Cli, options: &Options, transcript: &mut Transcript
     refuse_overwrite(output, read())?;
     if let Some(path) = cli.depfile.clone().or_else(|| cli.write_depfile.then(|| output.with_extension("d"))) {
         refuse_overwrite(&path, read())?;
+        if std::path::absolute(&path).ok() == std::path::absolute(output).ok() {
+            return Err(Failure::Input(format!("the depfile and the output are both {}", output.display())));
+        }
         let target = cli.depfile_target.as_ref().unwrap_or(output);
         write_output(
             &path,
@@ -154,7 +164,7 @@ fn link(name: &str, bytes: &[u8], options: &Options, mut tell: impl FnMut(Diagno
         Ok(linked) => (Some(linked.bytes), linked.warnings),
         Err(errors) => (None, errors.0),
     };
-    let severity = if linked.is_some() { gcn_asm::Severity::Warning } else { gcn_asm::Severity::Error };
+    let severity = if linked.is_some() { Severity::Warning } else { Severity::Error };
     for message in messages {
         tell(Diagnostic { severity, message, location: None, notes: Vec::new(), hint: None });
     }
