@@ -10,7 +10,7 @@ use gcn_object::*;
 const SYMBOL_SIZE: u64 = 24;
 const RELOCATION_SIZE: u64 = 24;
 const TAG_SIZE: u64 = 16;
-pub const GOT_SLOT_SIZE: u64 = 8;
+const GOT_SLOT_SIZE: u64 = 8;
 
 /// The sections that the linker makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

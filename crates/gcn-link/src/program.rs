@@ -105,7 +105,7 @@ impl<'a> File<'a> {
 
 impl Global<'_> {
     /// Hidden and internal symbols become local in a linked file.
-    pub fn is_visible(&self) -> bool {
+    fn is_visible(&self) -> bool {
         self.is_linked && self.symbol.visibility.is_exported()
     }
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 pub const MAGIC: &[u8] = b"!<arch>\n";
 /// A thin archive holds only the paths of its members, relative to its own folder.
-pub const THIN_MAGIC: &[u8] = b"!<thin>\n";
+pub(crate) const THIN_MAGIC: &[u8] = b"!<thin>\n";
 
 #[derive(Clone, Debug)]
 pub struct Member<'a> {
