@@ -5,7 +5,7 @@ use crate::hazards::{Parts, Rules};
 use crate::kinds::Kinds;
 use crate::places::{Places, Use};
 use crate::waits::Queues;
-use crate::{BlockId, Exit, Function, Graph, Role, Site};
+use crate::{BlockId, Exit, Function, Graph, Placed, Role, Site};
 use gcn_isa::{Decoder, Flow, Generation, Instruction, Name, Portion, Processor, Target};
 use std::ops::Range;
 
@@ -147,7 +147,8 @@ impl<'f> Body<'f> {
         if body.processor().generation() >= Generation::Gfx12_5 {
             body.select_banks();
         }
-        body.follows_convention = function.role == Role::Function && body.reached().iter().any(|&it| body.returns(it));
+        body.follows_convention = function.role == Role::Function
+            && body.reached().iter().any(|&it| body.returns(it) || body.ends_in_tail_call(it));
         body
     }
 
@@ -181,14 +182,24 @@ impl<'f> Body<'f> {
         self.function.site(&self.graph.instructions[index])
     }
 
-    /// Whether the block ends in a return or a tail call.
+    /// Whether the block ends in a return under the calling convention.
     pub fn returns(&self, block: BlockId) -> bool {
+        self.graph.blocks[block.index()].exits.contains(&Exit::Indirect)
+            && self.steps(block).next_back().is_some_and(|last| last.reads(RETURN_ADDRESS))
+    }
+
+    fn ends_in_tail_call(&self, block: BlockId) -> bool {
         let Some(last) = self.steps(block).next_back().filter(|last| last.is(Kinds::TRANSFER)) else { return false };
         self.graph.blocks[block.index()].exits.iter().any(|exit| match exit {
-            Exit::Indirect => last.reads(RETURN_ADDRESS) || self.address_source(last).is_some(),
+            Exit::Indirect => self.address_source(last).is_some(),
             Exit::Outside(_) => true,
             Exit::End | Exit::RunsOff => false,
         })
+    }
+
+    /// Where a branch or `s_call_b64` goes, unless a relocation decides that.
+    pub fn direct_target(&self, placed: &Placed) -> Option<i64> {
+        placed.branch_target().filter(|_| self.function.patch_in(placed.offset..placed.end()).is_none())
     }
 
     /// The `s_getpc_b64` that the address of a call or jump plainly comes from.

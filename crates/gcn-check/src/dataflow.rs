@@ -1,8 +1,8 @@
 //! Follows every path through a function until nothing new turns up.
 
-use crate::BlockId;
 use crate::body::{Body, Step};
 use crate::kinds::Kinds;
+use crate::{BlockId, EdgeKind};
 use gcn_isa::Flow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,6 +17,11 @@ pub(crate) trait Analysis {
     /// Adds to `known` what `arriving` has, and says whether that changed it. This can happen only a bounded number
     /// of times, which keeps the time linear.
     fn merge(known: &mut Self::State, arriving: &Self::State) -> bool;
+
+    /// What is left of `state` along one edge out of `block`, if the edge tells anything.
+    fn narrow(&self, _state: &Self::State, _block: BlockId, _edge: EdgeKind) -> Option<Self::State> {
+        None
+    }
 
     /// The state in which a called function leaves the wave.
     fn after_call(&self) -> Self::State {
@@ -70,15 +75,16 @@ pub(crate) fn run<A: Analysis>(body: &Body, analysis: &mut A, at_entry: A::State
             };
             analysis.advance(&mut state, step);
             if step.is(Kinds::TRANSFER) && step.instruction.flow() != Flow::IndirectJump {
-                let placed = &body.graph.instructions[index];
-                let target =
-                    placed.branch_target().filter(|_| body.function.patch_in(placed.offset..placed.end()).is_none());
+                let target = body.direct_target(&body.graph.instructions[index]);
                 if let Some(callee) = target.and_then(|target| body.graph.block_at(target)) {
                     work.reach(callee, &state, turn);
                 }
                 state = analysis.after_call();
             }
         }
-        blocks[block].successors.iter().for_each(|edge| work.reach(edge.to, &state, turn));
+        for edge in &blocks[block].successors {
+            let narrowed = analysis.narrow(&state, body.order[turn.1 as usize], edge.kind);
+            work.reach(edge.to, narrowed.as_ref().unwrap_or(&state), turn);
+        }
     }
 }

@@ -71,7 +71,7 @@ impl Kinds {
             matches!(instruction.flow(), Flow::Call(_) | Flow::IndirectCall | Flow::IndirectJump),
         );
         if kinds.intersects(Kinds::VMEM | Kinds::DS | Kinds::SMEM) {
-            let addresses = [Name::Vaddr, Name::Saddr, Name::Srsrc, Name::Sbase, Name::Addr, Name::Off, Name::Group0];
+            let addresses = [Name::Vaddr, Name::Saddr, Name::Srsrc, Name::Sbase, Name::Addr, Name::Off];
             kinds.set(Kinds::ADDRESSED, addresses.into_iter().any(has));
             kinds.set(Kinds::RETURNING, instruction.operands().any(|operand| operand.access != gcn_isa::Access::Read));
         }

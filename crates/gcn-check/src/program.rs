@@ -66,8 +66,8 @@ pub enum Role {
 /// Bytes that a relocation has yet to fill in.
 pub struct Patch {
     pub offset: usize,
-    /// Where the relocation's symbol is, if the object defines it.
-    pub symbol: Option<Address>,
+    /// The relocation's symbol plus its addend, if the object defines the symbol.
+    pub target: Option<Address>,
 }
 
 pub struct Kernel {

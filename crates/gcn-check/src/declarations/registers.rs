@@ -89,20 +89,20 @@ fn shift_count(step: Step) -> Option<Places> {
 }
 
 fn callee(body: &Body, transfer: Step) -> Option<Address> {
-    let function = body.function;
-    let placed = &body.graph.instructions[transfer.index];
-    let source = body.address_source(transfer).map(|source| &body.graph.instructions[source.index]);
-    let target = match source.map(|source| pc_use(Decoder::new(function.target), function.code, source)) {
-        Some(Some(PcUse::Address(address))) => {
-            let carrier = address.carriers.first()?.offset;
-            match function.patch_in(carrier..carrier + 8) {
-                Some(patch) => return patch.symbol,
-                None => address.target,
-            }
-        }
-        _ => placed.branch_target().filter(|_| function.patch_in(placed.offset..placed.end()).is_none())?,
+    let (function, placed) = (body.function, &body.graph.instructions[transfer.index]);
+    let Some(source) = body.address_source(transfer).map(|source| &body.graph.instructions[source.index]) else {
+        return Some(function.address(body.direct_target(placed)?.try_into().ok()?));
     };
-    Some(function.address(target.try_into().ok()?))
+    let Some(PcUse::Address(address)) = pc_use(Decoder::new(function.target), function.code, source) else {
+        return None;
+    };
+    let carrier = address.carriers.first()?.offset;
+    let Some(patch) = function.patch_in(carrier..carrier + 8) else {
+        return Some(function.address(address.target.try_into().ok()?));
+    };
+    // The relocation counts from its own place, and the code from the end of `s_getpc_b64`.
+    let target = patch.target?;
+    Some(Address { offset: target.offset.checked_sub((patch.offset - source.end()) as u64)?, ..target })
 }
 
 /// Raises each function's counts to those of all that it can call. `starts` has their addresses, in order.

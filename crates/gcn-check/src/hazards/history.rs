@@ -3,8 +3,9 @@
 use crate::body::{Body, Step};
 use crate::counters::Counter;
 use crate::kinds::Kinds;
-use crate::places::Places;
+use crate::places::{Places, Use};
 use gcn_isa::Name;
+use std::ops::BitOr;
 
 /// The rules of one target can use only one kind, but for the two kinds of access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +14,7 @@ pub(super) enum Earlier {
     LdsAccess,
     /// It was a buffer, image, global or scratch access.
     VmemAccess,
-    /// The last VALU instruction that had a scalar source read the register as its lane mask.
+    /// A VALU instruction has read the register's present value as a lane mask.
     MaskRead,
     /// A VALU instruction has at some time read the register or the other of its pair.
     PairRead,
@@ -31,6 +32,11 @@ impl Earlier {
         if self == Earlier::PairRead { History::MAX } else { 0 }
     }
 
+    /// Whether the producer's own reads count.
+    pub fn includes_producer(self) -> bool {
+        self == Earlier::PairRead
+    }
+
     #[inline]
     pub fn advance(self, history: History, step: Step, body: &Body) -> History {
         let read = || step.uses.iter().filter(|it| it.reads && Places::SGPR_OR_VCC.overlaps(it.places));
@@ -40,13 +46,12 @@ impl Earlier {
                 if stands_alone(body, step) { kind } else { 0 }
             }
             Earlier::LdsAccess | Earlier::VmemAccess if step.waits.get(Counter::Store) == 0 => 0,
-            Earlier::MaskRead
-                if step.is(Kinds::VALU) && (read().next().is_some() || step.instruction.literal().is_some()) =>
-            {
-                let masks = read().filter(|it| it.implicit || it.operand == Name::Carry);
-                masks.fold(0, |bits, it| bits | it.places.scalar_bits())
+            Earlier::MaskRead => {
+                let bits = |it: &Use| it.places.scalar_bits();
+                let written = step.uses.iter().filter(|it| it.writes).map(bits).fold(0, BitOr::bitor);
+                let masks = read().filter(|it| step.is(Kinds::VALU) && (it.implicit || it.operand == Name::Carry));
+                masks.map(bits).fold(history & !written, BitOr::bitor)
             }
-            Earlier::MaskRead if step.waits.get(Counter::SaSdst) == 0 => 0,
             Earlier::PairRead if step.is(Kinds::VALU) => read().fold(history, |bits, it| {
                 bits | Places { start: it.places.start & !1, end: it.places.end.next_multiple_of(2) }.scalar_bits()
             }),

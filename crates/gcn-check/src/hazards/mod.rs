@@ -144,11 +144,15 @@ impl Analysis for HazardCheck<'_> {
             self.consume(&mut state.open, step);
             self.pass(&mut state.open, step);
         }
+        let mut history = state.history;
         if let Some(earlier) = self.rules.earlier {
             state.history = earlier.advance(state.history, step, self.body);
+            if earlier.includes_producer() {
+                history = state.history;
+            }
         }
         if step.form.parts.produces & self.relevant != 0 {
-            self.produce(state, step);
+            self.produce(&mut state.open, step, history);
         }
     }
 
@@ -254,11 +258,11 @@ impl HazardCheck<'_> {
     }
 
     #[inline]
-    fn produce(&self, state: &mut State, step: Step) {
+    fn produce(&self, open: &mut Vec<Open>, step: Step, history: History) {
         let (mut rules, mut span) = (0, None::<Places>);
         for position in ones(step.form.parts.produces & self.relevant) {
             let Rule { producer, after, .. } = self.rules.list[position];
-            let is_primed = |places| after.is_none_or(|earlier| earlier.holds(state.history, places));
+            let is_primed = |places| after.is_none_or(|earlier| earlier.holds(history, places));
             let own = producer.operands(step).map(|it| it.places).filter(|&it| is_primed(it)).reduce(Places::hull);
             if (own.is_some() || producer.touch.is_none() && is_primed(Places::default())) && producer.passes(step) {
                 rules |= 1 << position;
@@ -270,12 +274,12 @@ impl HazardCheck<'_> {
         }
         let new = Open { rules, step: step.index as u32, span: span.unwrap_or_default(), elapsed: Elapsed::default() };
         if rules & self.rules.lasting != 0 {
-            state.open.iter_mut().for_each(|old| old.rules &= !self.superseded(old, &new, step));
+            open.iter_mut().for_each(|old| old.rules &= !self.superseded(old, &new, step));
         }
-        if state.open.len() >= MOST_OPEN {
-            state.open.remove(0);
+        if open.len() >= MOST_OPEN {
+            open.remove(0);
         }
-        state.open.push(new);
+        open.push(new);
     }
 
     /// The rules of `old` for which `new` is a producer with all the same registers.

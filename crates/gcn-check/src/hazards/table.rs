@@ -35,6 +35,8 @@ const END_CLAUSE: Gap = Remedy("insert `s_nop 0` to end the run of memory instru
 const REWRITE_VCC: Gap = Remedy("insert `s_mov_b64 vcc, vcc`");
 const WAIT_VM_VSRC: Gap = Remedy("insert `s_waitcnt_depctr depctr_vm_vsrc(0)`");
 const WAIT_SA_SDST: Gap = Remedy("insert `s_waitcnt_depctr depctr_sa_sdst(0)`");
+const WAIT_VA_SDST: Gap = Remedy("insert `s_waitcnt_depctr depctr_va_sdst(0)`");
+const WAIT_VA_VCC: Gap = Remedy("insert `s_waitcnt_depctr depctr_va_vcc(0)`");
 const WAIT_VA_VDST: Gap = Remedy("insert `s_waitcnt_depctr depctr_va_vdst(0)`");
 const WAIT_STORES: Gap = Remedy("insert `s_waitcnt_vscnt null, 0`");
 const WAIT_ALU_SA_SDST: Gap = Remedy("insert `s_wait_alu depctr_sa_sdst(0)`");
@@ -65,7 +67,7 @@ pub(super) static RULES: &[Rule] = &[
     rule("salu-m0", GFX8_9, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), SALU.named(&["s_movrel*"]), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), INTERP.or(VMEM).named(&["!buffer_load_*"]).reads(M0).through(&[Name::M0]), WaitStates(1)),
-    rule("salu-m0", GFX9, SALU.writes(M0), DS.named(&["ds_*_addtid_b32", "ds_append", "ds_consume"]), WaitStates(1)),
+    rule("salu-m0", GFX9, SALU.writes(M0), DS.named(&["ds_*_addtid_b32"]), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), VALU.reads(Places::LDS_DIRECT), WaitStates(1)).unlinked(),
     rule("salu-m0-buffer-load", GFX9, SALU.writes(M0), BUFFER.named(&["buffer_load_*"]).reads(M0).through(&[Name::M0]), WaitStates(1)).strict(),
     rule("interp-readlane", GFX6, INTERP.writes(VGPR), READ_LANE.reads(VGPR), WaitStates(1)),
@@ -157,7 +159,7 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[VALU, VM_VSRC, NO_LGKM]),
     rule("smem-sgpr-overwrite", GFX10_1, SMEM.reads(SCALAR), VALU.writes(SCALAR), Remedy("insert `s_mov_b32 null, 0`"))
         .cleared_by(&[NO_LGKM, SALU.named(&["!s_wait*", "!s_version"])]),
-    rule("exec-overwrite", GFX10_1, SALU.or(SMEM).or(BRANCH).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
+    rule("exec-overwrite", GFX10_1, ANY.but(VALU).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
         .cleared_by(&[VALU.writes(SCALAR), SA_SDST]),
     rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Remedy("insert a VALU instruction other than `v_nop`, such as `v_mov_b32 v0, v0`"))
         .cleared_by(&[REAL_VALU]),
@@ -175,24 +177,27 @@ pub(super) static RULES: &[Rule] = &[
         .ends_after(Elapsed::of_valus(5)).cleared_by(VALU_DRAINS).only_if(straddles_exec_change),
     rule("mask-overwrite", GFX11_WAVE64, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).reads(SGPR_OR_VCC), WAIT_SA_SDST)
         .after(Earlier::MaskRead).cleared_by(&[SA_SDST]),
+    rule("mask-overwrite", GFX11_WAVE64, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_VA_SDST)
+        .after(Earlier::MaskRead).cleared_by(&[VA_SDST]),
+    rule("mask-overwrite", GFX11_WAVE64, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
+        .after(Earlier::MaskRead).cleared_by(&[VA_VCC]),
     rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR), Remedy("set its `wait_vdst` or `wait_va_vdst` to 0"))
         .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu),
     rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR), LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
         .cleared_by(&[VALU.or(EXPORT), VM_VSRC, NO_LOADS, NO_LGKM, LDS_DIRECT.when(|it| it.field(Name::WaitVmVsrc) == Some(0))]),
-    rule("wmma-result-factor", GFX11_12, RESULT, MATRIX.reads(VGPR).through(FACTORS), Valus(1)),
+    rule("wmma-result-factor", GFX11_ON, RESULT, MATRIX.reads(VGPR).through(FACTORS), Valus(1)),
     rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).or(BRANCH).reads(SGPR_OR_VCC), WAIT_ALU_SA_SDST)
-        .after(Earlier::PairRead).cleared_by(&[SA_SDST, VMEM.or(SMEM)]),
+        .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
     rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), TRANSFER, WAIT_ALU_SA_SDST)
-        .after(Earlier::PairRead).cleared_by(&[SA_SDST, VMEM.or(SMEM)]),
+        .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
     rule("valu-sgpr-reread", GFX12_0, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_ALU_VA_SDST)
-        .after(Earlier::PairRead).cleared_by(&[VA_SDST, VMEM.or(SMEM), SALU.reads(SGPR)]),
+        .after(Earlier::PairRead).cleared_by(&[VA_SDST, BUFFER.or(IMAGE).or(SMEM), SALU.reads(SGPR)]),
     rule("valu-sgpr-reread", GFX12_0, VALU.writes(VCC), VALU.reads(VCC), WAIT_ALU_VA_VCC)
-        .after(Earlier::PairRead).cleared_by(&[VA_VCC, VMEM.or(SMEM), SALU.or(BRANCH).reads(VCC)]),
+        .after(Earlier::PairRead).cleared_by(&[VA_VCC, BUFFER.or(IMAGE).or(SMEM), SALU.or(BRANCH).reads(VCC)]),
 
     // ---- gfx1250
     rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)),
     rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(1)),
-    rule("valu-setreg-mode", GFX12_5, REAL_VALU, SALU.writes(MODE), Valus(2)),
     rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Remedy("insert `s_wait_alu 0`")).cleared_by(&[VA_VDST]),
     rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_ALU_VM_VSRC).cleared_by(&[VM_VSRC]),
     rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_ALU_VM_VSRC).cleared_by(&[VM_VSRC]),

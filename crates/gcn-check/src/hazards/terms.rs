@@ -30,10 +30,11 @@ pub const GFX10_1: On = |it| GFX10(it) && !it.processor().has(Feature::Rdna2);
 pub const GFX11_0: On = |it| generation(it) == Gfx11 && !it.processor().has(Feature::Rdna35);
 pub const GFX11_WAVE64: On = |it| generation(it) == Gfx11 && it.wave_size == WaveSize::Wave64;
 pub const GFX11_12: On = |it| matches!(generation(it), Gfx11 | Gfx12);
+pub const GFX11_ON: On = |it| generation(it) >= Gfx11;
 pub const GFX12_0: On = |it| generation(it) == Gfx12;
 pub const GFX12_5: On = |it| generation(it) == Gfx12_5;
-pub const GFX10_1_AND_11_ON: On = |it| GFX10_1(it) || generation(it) >= Gfx11;
-pub const XNACK: On = |it| matches!(it.id.xnack, Setting::Any | Setting::On) && generation(it) < Gfx12_5;
+pub const GFX10_1_AND_11_ON: On = |it| GFX10_1(it) || GFX11_ON(it);
+pub const XNACK: On = |it| matches!(it.id.xnack, Setting::Any | Setting::On);
 pub const XNACK_GFX8_9: On = |it| XNACK(it) && GFX8_9(it);
 
 pub const ANY: Side = Side::of(Kinds::all());
@@ -224,12 +225,16 @@ pub fn outruns_valu(it: &Encounter) -> bool {
 /// The consumer also reads a result from just before the producer, and EXEC changed between the two.
 pub fn straddles_exec_change(it: &Encounter) -> bool {
     const WINDOW: usize = 16;
+    if !(it.first.index..it.first.index + WINDOW).contains(&it.second.index) {
+        return false;
+    }
     let earlier = (it.first.index.saturating_sub(WINDOW)..it.first.index).rev().map_while(|index| it.body.step(index));
     let is_drain =
         |step: &Step| step.is(Kinds::VMEM | Kinds::DS | Kinds::EXPORT) || step.waits.get(Counter::VaVdst) == 0;
+    let since = (it.first.index..it.second.index).filter_map(|index| it.body.step(index));
+    let is_needed = |places| it.second.reads(places) && !since.clone().any(|step| step.writes(places));
     let (mut has_changed, mut valus) = (false, 0);
     for step in earlier.take_while(|step| !is_drain(step) && it.body.graph.instructions[step.index].falls_through()) {
-        let is_needed = |places| it.second.reads(places) && !it.first.writes(places);
         let mut results = step.uses.iter().filter(|result| result.writes && Places::VGPR.overlaps(result.places));
         if step.is(Kinds::VALU) && results.any(|result| is_needed(result.places)) {
             return has_changed && valus < 3;

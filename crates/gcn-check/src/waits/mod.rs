@@ -1,46 +1,30 @@
 //! Registers that are used while a memory operation may still hold them.
 
+mod conditions;
 mod queues;
+mod state;
 
 pub(crate) use queues::Queues;
 
 use crate::body::{Body, Step};
-use crate::counters::Waits;
+use crate::counters::{Counter, Waits};
 use crate::dataflow::{self, Analysis};
 use crate::finding::insert;
 use crate::kinds::Kinds;
 use crate::places::{Places, Use};
-use crate::{Finding, Policy, RuleName};
+use crate::{BlockId, EdgeKind, Finding, Policy, RuleName};
+use conditions::Conditions;
 use gcn_isa::{Generation, Name, Processor};
 use queues::Queue;
+use state::{Pending, State};
 use std::collections::BTreeMap;
 
 const MISSING_WAIT: RuleName = RuleName("missing-wait");
 const FLAT_WAIT: RuleName = RuleName("flat-wait");
 const SOURCE_WAIT: RuleName = RuleName("source-wait");
+const XNACK_WAIT: RuleName = RuleName("xnack-wait");
 const CALL_WAIT: RuleName = RuleName("call-wait");
-pub(crate) const NAMES: [RuleName; 4] = [MISSING_WAIT, FLAT_WAIT, SOURCE_WAIT, CALL_WAIT];
-
-/// How many operations are followed at once. Counters hold 63, so only many paths together can have more.
-const MOST_PENDING: usize = 256;
-
-/// An operation that may be in flight.
-#[derive(Clone, Copy, Debug)]
-struct Pending {
-    /// `None` for one of the caller's.
-    step: Option<u32>,
-    queue: Queue,
-    /// The fewest operations that have joined its queue since, on any path.
-    later: u8,
-    /// Covers all that it holds.
-    span: Places,
-}
-
-impl Pending {
-    fn key(&self) -> (Option<u32>, Queue) {
-        (self.step, self.queue)
-    }
-}
+pub(crate) const NAMES: [RuleName; 5] = [MISSING_WAIT, FLAT_WAIT, SOURCE_WAIT, XNACK_WAIT, CALL_WAIT];
 
 /// Why an instruction needs a wait.
 #[derive(Clone, Copy)]
@@ -55,6 +39,7 @@ struct WaitCheck<'b> {
     body: &'b Body<'b>,
     policy: &'b Policy,
     processor: Processor,
+    conditions: Conditions,
     /// The instructions that leave a function under the calling convention, in order.
     returns: Vec<usize>,
     found: BTreeMap<usize, (Conflict, Waits)>,
@@ -65,44 +50,49 @@ pub(crate) fn check(body: &Body, policy: &Policy) -> Vec<Finding> {
     let returning = body.reached().iter().filter(|&&block| body.follows_convention && body.returns(block));
     let mut returns: Vec<_> = returning.map(|block| body.graph.blocks[block.index()].instructions.end - 1).collect();
     returns.sort_unstable();
-    let inherited = Queue::inherited(processor).filter(|_| body.follows_convention);
-    let at_entry = inherited.map(|(queue, span)| Pending { step: None, queue, later: 0, span }).collect();
-    let mut check = WaitCheck { body, policy, processor, returns, found: BTreeMap::new() };
+    let mut at_entry = State::default();
+    Queue::inherited(processor)
+        .filter(|_| body.follows_convention)
+        .for_each(|(queue, span)| at_entry.push(None, queue, span));
+    let conditions = Conditions::find(body);
+    let mut check = WaitCheck { body, policy, processor, conditions, returns, found: BTreeMap::new() };
     dataflow::run(body, &mut check, at_entry);
     check.found.iter().map(|(&index, found)| check.describe(index, found)).collect()
 }
 
 impl Analysis for WaitCheck<'_> {
-    type State = Vec<Pending>;
+    type State = State;
 
     #[inline]
-    fn advance(&mut self, state: &mut Vec<Pending>, step: Step) {
+    fn advance(&mut self, state: &mut State, step: Step) {
         let mut queues = step.form.queues;
         if step.is(Kinds::DS) && step.is_set(Name::Gds) {
             queues = Queues::for_gds();
         }
-        if !state.is_empty() {
+        if !state.pending.is_empty() {
             if *step.waits != Waits::NONE {
-                self.wait(state, step.waits);
+                self.wait(&mut state.pending, step.waits);
             }
-            self.inspect(state, step, queues);
+            if queues.has(Queue::VectorTranslation) && step.is(Kinds::RETURNING) {
+                self.await_translation(&mut state.pending, step, queues);
+            }
+            self.inspect(&mut state.pending, step, queues);
+        }
+        if let stale @ 1.. = self.conditions.spoiled_by(step) {
+            let all = state.pending.iter_mut().map(|it| &mut it.outcomes).chain(&mut state.outcomes);
+            all.for_each(|outcomes| *outcomes = outcomes.without(stale));
         }
         if !queues.is_empty() {
             self.issue(state, step, queues);
         }
     }
 
-    fn merge(known: &mut Vec<Pending>, arriving: &Vec<Pending>) -> bool {
-        let mut changed = false;
-        for pending in arriving {
-            match known.binary_search_by_key(&pending.key(), Pending::key) {
-                Ok(position) if known[position].later > pending.later => known[position].later = pending.later,
-                Err(position) if known.len() < MOST_PENDING => known.insert(position, *pending),
-                _ => continue,
-            }
-            changed = true;
-        }
-        changed
+    fn merge(known: &mut State, arriving: &State) -> bool {
+        known.merge(arriving)
+    }
+
+    fn narrow(&self, state: &State, block: BlockId, edge: EdgeKind) -> Option<State> {
+        self.conditions.along(block, edge).map(|shown| state.given(shown))
     }
 }
 
@@ -119,7 +109,16 @@ impl WaitCheck<'_> {
         state.retain(|it| !is_covered(it, if it.queue.holds_sources() { &implied } else { waits }));
     }
 
-    fn issue(&self, state: &mut Vec<Pending>, step: Step, queues: Queues) {
+    /// Addresses are translated in order, so a load that overwrites the source of an earlier access waits by itself.
+    fn await_translation(&self, state: &mut Vec<Pending>, load: Step, queues: Queues) {
+        let is_overwritten =
+            |it: &&Pending| it.queue == Queue::VectorTranslation && self.conflict(it, load, queues).is_some();
+        if let Some(later) = state.iter().filter(is_overwritten).map(|it| it.later).min() {
+            state.retain(|it| it.queue != Queue::VectorTranslation || it.later < later);
+        }
+    }
+
+    fn issue(&self, state: &mut State, step: Step, queues: Queues) {
         let index = Some(step.index as u32);
         // The hardware finishes one kind of translation before it starts the other.
         let finished = match (queues.has(Queue::VectorTranslation), queues.has(Queue::ScalarTranslation)) {
@@ -127,7 +126,7 @@ impl WaitCheck<'_> {
             (_, true) => Some(Queue::VectorTranslation),
             _ => None,
         };
-        state.retain_mut(|it| {
+        state.pending.retain_mut(|it| {
             it.later += u8::from(queues.has(it.queue) && it.queue.is_ordered());
             it.step != index
                 && Some(it.queue) != finished
@@ -139,10 +138,7 @@ impl WaitCheck<'_> {
         for queue in queues.iter() {
             let span = step.uses.iter().filter(|it| queue.holds(it)).map(|it| it.places).reduce(Places::hull);
             if span.is_some() || matters {
-                if state.len() >= MOST_PENDING {
-                    state.remove(0);
-                }
-                state.push(Pending { step: index, queue, later: 0, span: span.unwrap_or_default() });
+                state.push(index, queue, span.unwrap_or_default());
             }
         }
     }
@@ -175,7 +171,6 @@ impl WaitCheck<'_> {
         let queue = pending.queue;
         let earlier = pending.step.and_then(|index| self.body.step(index as usize));
         let is_in_the_way = |it: &&Use| match queue {
-            Queue::VectorTranslation => it.writes && !queues.has(queue),
             _ if queue.holds_sources() => it.writes,
             _ => it.reads || !earlier.is_some_and(|earlier| self.lands_after(earlier, step, queue, queues)),
         };
@@ -188,6 +183,7 @@ impl WaitCheck<'_> {
         })?;
         let rule = match earlier {
             None => CALL_WAIT,
+            Some(_) if queue.counter(self.processor) == Counter::Translation => XNACK_WAIT,
             Some(_) if queue.holds_sources() => SOURCE_WAIT,
             Some(earlier) if earlier.is(Kinds::FLAT) && queue != Queue::Load => FLAT_WAIT,
             Some(_) => MISSING_WAIT,
@@ -214,6 +210,7 @@ impl WaitCheck<'_> {
         let holder = match rule {
             CALL_WAIT => "an operation of the caller may still hold it",
             SOURCE_WAIT => "an earlier instruction may still have to read it",
+            XNACK_WAIT => "an earlier instruction may have to read it again after a page fault",
             FLAT_WAIT => "a flat load to it may be in flight, should its address be in LDS",
             _ => "a load to it may be in flight",
         };

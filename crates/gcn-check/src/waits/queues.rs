@@ -117,7 +117,7 @@ impl Queues {
                 .with(FlatAsLds, may_reach_lds && generation == Generation::Gfx9)
                 .with(Lds, may_reach_lds && generation > Generation::Gfx9 && queue.is_some())
                 .with(StoreData, generation == Generation::Gfx6 && has_data(instruction))
-                .with(VectorTranslation, translates)
+                .with(VectorTranslation, translates && queue.is_some())
         } else {
             none.with(Scalar, kinds.contains(Kinds::SMEM) || is_named(&["s_sendmsg_rtn_*", "s_get_barrier_state"]))
                 .with(ScalarTranslation, kinds.contains(Kinds::SMEM) && translates)

@@ -61,9 +61,8 @@ impl CodeObject<'_> {
         let range = first.range.start..last.range.end;
         let relocations = self.relocations_from(first.start()).iter().take_while(|it| it.offset < range.end as u64);
         let patch = |relocation: &gcn_object::Relocation| {
-            let symbol =
-                relocation.symbol.map(|id| self.object.symbol(id)).filter(|it| it.kind == SymbolKind::FUNCTION);
-            Patch { offset: relocation.offset as usize, symbol: symbol.and_then(|it| self.place_of(it)).map(address) }
+            let symbol = relocation.symbol.and_then(|id| self.place_of(self.object.symbol(id)));
+            Patch { offset: relocation.offset as usize, target: symbol.map(|it| address(it.plus(relocation.addend))) }
         };
         let patches = relocations.filter(|_| !self.is_linked()).map(patch).collect();
         let code = self.object.section(first.section).bytes();

@@ -1,0 +1,41 @@
+//! The checker: each rule, the command lines, and what it says of compiler output.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod command_line;
+mod compiled;
+mod pairs;
+mod rules;
+mod scale;
+
+use gcn_toolchain::{AssembleOptions, CheckOptions, Diagnostic};
+
+/// The findings at source lines. A target that ends in `/64` has 64-lane waves.
+#[track_caller]
+fn findings(source: &str, target: &str, check: &CheckOptions) -> Vec<Diagnostic> {
+    let (id, lanes) = target.split_once('/').map_or((target, None), |(id, lanes)| (id, Some(lanes)));
+    let mut options = AssembleOptions::for_target(id);
+    options.features = lanes.map(|lanes| format!("+wavefrontsize{lanes}")).unwrap_or_default();
+    options.check = Some(check.clone());
+    gcn_toolchain::assemble(source, &options).unwrap_or_else(|error| panic!("{target}: {error}\n{source}")).warnings
+}
+
+fn strict() -> CheckOptions {
+    let mut options = CheckOptions::default();
+    options.warn.push("strict".into());
+    options
+}
+
+/// The lines of each function in compiler output, from its label to its end.
+fn functions(assembly: &str) -> impl Iterator<Item = (&str, Vec<&str>)> {
+    assembly.split("\t.type\t").filter_map(|part| {
+        let (name, rest) = part.split_once(",@function\n")?;
+        let lines = rest.lines().take_while(|line| !line.starts_with(".Lfunc_end"));
+        Some((name, lines.map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';')).collect()))
+    })
+}
+
+fn is_padding(line: &str) -> bool {
+    ["s_wait", "s_nop", "v_nop"].iter().any(|word| line.starts_with(word))
+}

@@ -1,0 +1,32 @@
+//! Shapes of code on which a search along paths would take quadratic time or worse, and so never end here.
+
+use crate::findings;
+use gcn_toolchain::CheckOptions;
+
+const COUNT: usize = 20_000;
+
+fn count_findings(target: &str, piece: impl Fn(usize) -> String, ending: &str) -> usize {
+    let source: String = (0..COUNT).map(piece).chain([ending.to_owned()]).collect();
+    findings(&source, target, &CheckOptions::default()).len()
+}
+
+#[test]
+fn loads_on_ever_more_paths() {
+    let piece = |n| format!("s_cbranch_scc0 l{n}\nds_read_b32 v{}, v0\nl{n}:\n", 1 + n % 200);
+    assert_eq!(count_findings("gfx900", piece, "v_mov_b32 v0, v200"), 1);
+}
+
+#[test]
+fn a_load_that_travels_backwards_through_every_block() {
+    let piece = |n| match n {
+        0 => "l0: v_mov_b32 v2, v1\nl1:\n".to_owned(),
+        _ => format!("s_cbranch_scc0 l{}\nl{}:\n", n - 1, n + 1),
+    };
+    assert_eq!(count_findings("gfx900", piece, &format!("ds_read_b32 v1, v0\ns_branch l{}", COUNT - 1)), 1);
+}
+
+#[test]
+fn hazards_that_nothing_ends() {
+    let piece = |n| format!("s_cbranch_scc0 l{n}\nbuffer_store_dword v0, off, s[0:3], s{}\nl{n}:\n", 4 + n % 90);
+    assert_eq!(count_findings("gfx1010", piece, "s_mov_b32 s0, 0"), 1);
+}
