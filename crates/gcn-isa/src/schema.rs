@@ -90,6 +90,7 @@ pub struct Class(pub u16);
 impl Class {
     /// With the trap temporaries and the other registers that are addressed like them.
     pub const SGPR: Class = Class(1);
+    /// `vcc` and `vcc_lo`. `vcc_hi` counts as an SGPR.
     pub const VCC: Class = Class(1 << 1);
     pub const M0: Class = Class(1 << 2);
     pub const EXEC: Class = Class(1 << 3);
@@ -370,6 +371,8 @@ traits! {
     SHOWS_SUFFIX,
     /// Listed without its suffix, although an earlier form may take the same text.
     SHADOWED,
+    /// Still answers to `_e32`, from when it had that form.
+    TAKES_E32,
     /// Another way to write the bits of a different form; never listed.
     SPELLING,
     /// A spelling that only LLVM 3.8 had.

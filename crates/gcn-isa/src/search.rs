@@ -38,7 +38,8 @@ impl Spelled {
     #[inline]
     pub fn forms(self, processor: Processor) -> impl Iterator<Item = Form> + Clone {
         self.mnemonic.forms(processor).filter(move |form| match (self.suffix, form.shape().suffix) {
-            (Suffix::None, _) | (Suffix::E32, Suffix::None) => true,
+            (Suffix::None, _) | (Suffix::E32, Suffix::None | Suffix::E96) => true,
+            (Suffix::E32, Suffix::E64) => form.shape().is(Traits::TAKES_E32),
             (written, own) => written == own,
         })
     }

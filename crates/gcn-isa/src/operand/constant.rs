@@ -6,7 +6,7 @@ use crate::cursor::small_number;
 use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse};
-use crate::schema::{Class, Kind, RegisterSlot, Slot, Type};
+use crate::schema::{Class, Kind, RegisterSlot, Slot, Traits, Type};
 use crate::{Dialect, ExprId, Extent, Generation, Problem, Processor, Value, rules};
 
 pub const LITERAL: u8 = 255;
@@ -252,9 +252,20 @@ pub fn parse_source(
     }
     let is_float =
         matches!((register.ty, number), (Type::F16 | Type::Bf16 | Type::F32, _) | (Type::F64, Number::Float(_)));
-    let folds = is_float && !register.neg.exists() && register.class.meets(Class::LITERAL) && !signs.sext;
+    let processor = matcher.operation.processor();
+    // In a dual instruction, a sign on an inline constant asks for the three-word form.
+    let keeps_sign = || {
+        matcher.operation.shape.is(Traits(Traits::PARTNER.0 | Traits::SECOND.0))
+            && matches!(choose(processor, register, number, demand, Signs::default()), Ok(Constant::Inline(_)))
+    };
+    let folds = is_float
+        && (signs.neg || signs.abs)
+        && !signs.sext
+        && !register.neg.exists()
+        && register.class.meets(Class::LITERAL)
+        && !keeps_sign();
     let (folded, unset) = if folds { (signs, Signs::default()) } else { (Signs::default(), signs) };
-    let constant = choose(matcher.operation.processor(), register, number, demand, folded);
+    let constant = choose(processor, register, number, demand, folded);
     let code = match constant.map_err(|why| Mismatch::new(span.clone(), why))? {
         Constant::Inline(code) => {
             if let Some((message, hint)) =
@@ -375,6 +386,12 @@ pub fn print_source_literal(printer: &mut Printer, register: &RegisterSlot) {
         printer.expression.filter(|_| register.class.meets(Class::LITERAL64) && operation.trailer_size == 4)
     {
         return [b"lit(", expression, b")"].into_iter().for_each(|part| printer.bytes(part));
+    }
+    if !register.class.meets(Class::INLINE)
+        && printer.expression.is_none()
+        && let Some(code @ ..FIRST_FLOAT) = register.ty.inline_code(processor, literal)
+    {
+        return print_inline(printer, register.ty, code);
     }
     print_spelling(printer, |number, demand| {
         choose(processor, register, number, demand, Signs::default()) == Ok(wanted)

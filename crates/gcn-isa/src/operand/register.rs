@@ -57,7 +57,7 @@ impl Register {
 
     fn named(number: u16, count: u8) -> Register {
         let class = match (number, count) {
-            (VCC | 107, _) => Class::VCC,
+            (VCC, _) => Class::VCC,
             (EXEC | 127, _) => Class::EXEC,
             (124 | 125, 0) => Class::NULL,
             (124 | 125, _) => Class::M0,
@@ -286,7 +286,10 @@ fn parse_list(matcher: &mut Matcher) -> Parse<Register> {
     while matcher.cursor.eat(b',') {
         let start = matcher.cursor.at;
         let next = parse_list_element(matcher)?;
-        if next.class != list.class || next.number != list.number + u16::from(list.count) || next.count != 1 {
+        if next.class != if list.class == Class::VCC { Class::SGPR } else { list.class }
+            || next.number != list.number + u16::from(list.count)
+            || next.count != 1
+        {
             return Err(Mismatch::new(matcher.cursor.since(start), "the registers of a list must follow one another"));
         }
         list.count = list.count.saturating_add(1);

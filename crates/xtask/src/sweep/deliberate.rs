@@ -1,7 +1,7 @@
 //! The differences from LLVM that docs/compatibility.md gives reasons for.
 
 use super::{Difference, Finding};
-use gcn_isa::{Generation, Target};
+use gcn_isa::{Generation, Target, WaveSize};
 
 pub fn explains(target: Target, finding: &Finding) -> bool {
     let Finding { line, ours, .. } = finding;
@@ -10,7 +10,8 @@ pub fn explains(target: Target, finding: &Finding) -> bool {
     match finding.difference {
         Difference::Unknown => {
             let needs_halves = ["v_mov_b16", "v_swap_b16"].iter().any(|name| mnemonic.starts_with(name));
-            mnemonic.contains("_mov_fed_") || needs_halves && !target.real_true16
+            let needs_wave32 = mnemonic.starts_with("v_dual_") && target.wave_size == WaveSize::Wave64;
+            mnemonic.contains("_mov_fed_") || needs_wave32 || needs_halves && !target.real_true16
         }
         Difference::Bytes => operands.contains("lit(") || is_dual_dot,
         Difference::Missing => {

@@ -40,7 +40,7 @@ enum Difference {
     Missing,
     /// We list the bytes of such a line as something else.
     Listing,
-    /// LLVM accepts none of our lines with this mnemonic.
+    /// No line with this mnemonic of ours is accepted by both.
     Unknown,
     /// No failure: we accept a line that LLVM refuses.
     Lenient,
@@ -86,11 +86,15 @@ fn hex(code: &[u8]) -> String {
 
 /// A listing without our marks, which makes it a line that either assembler may or may not take.
 fn unmarked(listing: &str) -> String {
-    let mut line = listing.split(" stray_bits:").next().unwrap_or_default().to_owned();
+    let mut line = listing.split(" stray_bits:").next().unwrap_or_default().replace("_e96 ", " ");
     while let Some((before, rest)) = line.split_once("invalid(") {
         line = before.to_owned() + &rest.replacen(')', "", 1);
     }
     line
+}
+
+fn mnemonic(line: &str) -> &str {
+    line.split(' ').next().unwrap_or_default()
 }
 
 fn targets(processor: Processor) -> Vec<Target> {
@@ -155,6 +159,7 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
             code.truncate(size);
         }
     }
+    let mut unconfirmed: BTreeSet<_> = lines.keys().map(|line| mnemonic(line).to_owned()).collect();
     if reference.can_disassemble() {
         lines.extend(reference.disassemble(&codes)?.into_iter().map(|(line, code): Listed| (line, Some(code))));
     }
@@ -163,16 +168,12 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
 
     let assembled = reference.assemble(&lines.keys().map(String::as_str).collect::<Vec<_>>())?;
     let mut findings = Vec::new();
-    let (mut only_ours, mut shared) = (BTreeSet::new(), BTreeSet::new());
     for ((line, listed_from), theirs) in lines.iter().zip(assembled) {
         // Empty code waits for a symbol: LLVM read an operand that it does not know as one.
         let theirs = theirs.filter(|code| !code.is_empty());
         let mine = ours.assemble(line);
-        let mnemonic = line.split(' ').next().unwrap_or_default();
-        match (&mine, &theirs) {
-            (Ok(_), None) => _ = only_ours.insert(mnemonic),
-            (_, Some(_)) => _ = shared.insert(mnemonic),
-            _ => {}
+        if mine.is_ok() && theirs.is_some() {
+            unconfirmed.remove(mnemonic(line));
         }
         let is_canonical = theirs.is_some() && theirs == *listed_from;
         let (difference, mine) = match (mine, &theirs) {
@@ -196,9 +197,9 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
         findings.retain(|finding| !needs_listing(finding) || listed.contains(&finding.line));
     }
     // A small share gives a mnemonic too few lines to judge it by.
-    for mnemonic in only_ours.difference(&shared).filter(|_| options.share >= 1.0 && reference.is_current()) {
-        let (ours, theirs) = ("accepted".to_owned(), "refused".to_owned());
-        findings.push(Finding { difference: Difference::Unknown, line: (*mnemonic).to_owned(), ours, theirs });
+    for mnemonic in unconfirmed.into_iter().filter(|_| options.share >= 1.0 && reference.is_current()) {
+        let (ours, theirs) = ("listed".to_owned(), "no line in common".to_owned());
+        findings.push(Finding { difference: Difference::Unknown, line: mnemonic, ours, theirs });
     }
     Ok((lines.len(), findings))
 }
