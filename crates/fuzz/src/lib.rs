@@ -1,5 +1,6 @@
 //! Internal. Fuzz targets: functions that take any bytes, and panic if the toolchain breaks a promise on them.
 
+mod mutation;
 mod samples;
 mod targets {
     pub mod assembler;
@@ -10,6 +11,8 @@ mod targets {
     pub mod recovery;
 }
 
+pub use mutation::Mutator;
+
 use targets::{assembler, decoder, linker, metadata, reader, recovery};
 
 #[derive(Clone, Copy)]
@@ -18,7 +21,7 @@ pub struct Target {
     /// Returns whether the toolchain accepted the input.
     pub run: fn(&[u8]) -> bool,
     /// Inputs to start from, made from the files in `testdata`.
-    pub seeds: fn() -> Vec<Vec<u8>>,
+    seeds: fn() -> Vec<Vec<u8>>,
 }
 
 pub const TARGETS: [Target; 6] = [
@@ -31,9 +34,10 @@ pub const TARGETS: [Target; 6] = [
 ];
 
 impl Target {
-    /// The files in `testdata/fuzz/NAME`: inputs that once failed, and formats that the toolchain cannot write.
-    pub fn stored_inputs(&self) -> Vec<Vec<u8>> {
+    /// The seeds, and the files in `testdata/fuzz/NAME`: inputs that once failed, and formats that we cannot write.
+    pub fn inputs(&self) -> Vec<Vec<u8>> {
         let files = samples::files(&samples::testdata().join("fuzz").join(self.name));
-        files.iter().map(|path| std::fs::read(path).expect("testdata is readable")).collect()
+        let stored = files.iter().map(|path| std::fs::read(path).expect("testdata is readable"));
+        (self.seeds)().into_iter().chain(stored).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use gcn_fuzz::{TARGETS, Target};
+use gcn_fuzz::{Mutator, TARGETS, Target};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -14,13 +14,27 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     })
 });
 
+static INPUTS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| TARGET.inputs());
+
 fn write_seeds() {
     let Some(folder) = std::env::var_os("GCN_FUZZ_CORPUS") else { return };
-    for (number, seed) in (TARGET.seeds)().iter().chain(&TARGET.stored_inputs()).enumerate() {
+    for (number, seed) in INPUTS.iter().enumerate() {
         std::fs::write(Path::new(&folder).join(format!("seed-{number}")), seed).expect("the corpus is writable");
     }
 }
 
 libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| {
     (TARGET.run)(input);
+});
+
+libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
+    let mut mutator = Mutator::new(seed.into());
+    if mutator.below(3) == 0 {
+        return libfuzzer_sys::fuzzer_mutate(buffer, size, most);
+    }
+    let (mut input, donor) = (buffer[..size].to_vec(), mutator.donor(&INPUTS));
+    mutator.mutate(&mut input, donor);
+    input.truncate(most);
+    buffer[..input.len()].copy_from_slice(&input);
+    input.len()
 });

@@ -50,7 +50,7 @@ impl<'a> Member<'a> {
             part: (position, part.format),
             id: entry.id.as_deref(),
             archive_member: part.member.as_deref(),
-            offset: (part.format != Format::CompressedBundle).then(|| part.offset + entry.offset),
+            offset: (part.format != Format::CompressedBundle).then(|| part.offset.saturating_add(entry.offset)),
             bytes: entry.bytes,
             is_code: Format::of(entry.bytes) == Some(Format::CodeObject),
             target: target.or_else(|| entry.target()?.parse().ok()),
