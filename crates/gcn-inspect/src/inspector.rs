@@ -2,14 +2,12 @@
 
 use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
-use crate::json::{self, Entry, SCHEMA_VERSION};
-use crate::members::{Member, visit_groups};
-use crate::parallel::map_in_order;
+use crate::json::{self, Entry};
+use crate::members::Member;
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
 use crate::{FindingReport, Options, Source, Views, check, views};
 use gcn_object::container::Format;
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::num::NonZeroUsize;
 
@@ -35,16 +33,6 @@ pub enum Event {
     Progress(f64),
 }
 
-/// Stores a file of the given name and contents, and returns its path.
-pub type FileSink<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<String>;
-
-/// What `--extract` writes for each code object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extraction {
-    Bytes,
-    Source,
-}
-
 /// A file of any kind that holds code objects.
 pub struct Inspector<'a> {
     /// For headings and messages.
@@ -54,16 +42,13 @@ pub struct Inspector<'a> {
     pub observer: &'a (dyn Fn(Event) + Sync),
 }
 
-/// A result for one member, with the warnings that came up on the way.
-type Outcome<T> = (Result<T>, Vec<String>);
-
 impl Inspector<'_> {
     /// Whether the file is something other than one code object.
     pub fn is_container(&self) -> bool {
         !self.options.raw && Format::of(self.file) != Some(Format::CodeObject)
     }
 
-    fn title(&self, member: &Member) -> String {
+    pub(crate) fn title(&self, member: &Member) -> String {
         let title = match (member.archive_member, member.id) {
             (None, None) => self.name.to_owned(),
             (Some(name), None) => format!("{}({name})", self.name),
@@ -72,87 +57,11 @@ impl Inspector<'_> {
         printable(title.as_bytes()).into_owned()
     }
 
-    /// Runs `work` on the selected members, several at once, and gives `consume` the results in order.
-    fn each_selected<T: Send>(
-        &self,
-        work: impl Fn(&Member, &mut Vec<String>) -> Result<T> + Sync,
-        mut consume: impl FnMut(&Member, T, &mut Vec<String>) -> Result<()>,
-    ) -> Result<()> {
-        let options = self.options;
-        let mut targets = BTreeSet::new();
-        let (mut wanted, mut selected) = (0, 0);
-        let attempt = |&(_, member): &(usize, &Member)| -> Option<Outcome<T>> {
-            let mut warnings = Vec::new();
-            let result = match self.has_selected_kernel(member) {
-                Ok(true) => work(member, &mut warnings),
-                Ok(false) => return None,
-                Err(error) => Err(error),
-            };
-            Some((result, warnings))
-        };
-        visit_groups(self.file, options, |members, share| {
-            let present = members.iter().filter(|member| !member.bytes.is_empty() || options.raw);
-            targets.extend(present.clone().map(|it| it.target.map_or("unknown".to_owned(), |id| id.to_string())));
-            let chosen: Vec<_> = present.filter(|member| member.is_wanted(options)).enumerate().collect();
-            wanted += chosen.len();
-            map_in_order(&chosen, options.threads, attempt, |&(position, member), outcome| {
-                if let Some((result, mut warnings)) = outcome {
-                    selected += 1;
-                    let result = result.and_then(|done| consume(member, done, &mut warnings));
-                    self.conclude(member, (result, warnings))?;
-                }
-                let done = (position + 1) as f64 / chosen.len() as f64;
-                (self.observer)(Event::Progress(share.start + (share.end - share.start) * done));
-                Ok(())
-            })
-        })?;
-        match (targets.is_empty(), wanted, selected) {
-            (true, ..) => Err(Error::input("the file holds no AMD GPU code objects")),
-            (_, 0, _) => {
-                let targets = targets.into_iter().collect::<Vec<_>>().join(", ");
-                Err(Error::Input(format!("no code object is selected; the file has code for {targets}")))
-            }
-            (_, _, 0) => Err(Error::input("no kernel matches; --kernels lists them, and a pattern can have * and ?")),
-            _ => Ok(()),
-        }
-    }
-
-    fn collect_selected<T: Send>(&self, describe: impl Fn(&Member) -> T + Sync) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        self.each_selected(
-            |member, _| Ok(describe(member)),
-            |_, item, _| {
-                all.push(item);
-                Ok(())
-            },
-        )?;
-        Ok(all)
-    }
-
-    fn has_selected_kernel(&self, member: &Member) -> Result<bool> {
-        let patterns = &self.options.kernels;
-        let has_one = |object: CodeObject| object.kernels.iter().any(|kernel| patterns.match_kernel(&kernel.name));
-        Ok(patterns.is_empty() || (member.is_code && has_one(member.open(self.options)?)))
-    }
-
-    fn conclude(&self, member: &Member, (result, warnings): Outcome<()>) -> Result<()> {
-        for message in warnings {
-            (self.observer)(Event::Warning { object: self.title(member), message });
-        }
-        match result {
-            Err(Error::Input(message)) if self.is_container() => {
-                (self.observer)(Event::Error { object: self.title(member), message });
-                Ok(())
-            }
-            result => result,
-        }
-    }
-
     /// Writes one line for each selected code object.
     pub fn list(&self, out: &mut dyn Write) -> Result<()> {
         if self.options.json {
-            return self.as_json(out, |array| {
-                self.each_selected(|it, _| to_json(&Entry::listed(it)), |_, it, _| array.push(&it))
+            return json::document(self.name, out, |array| {
+                self.each_selected(|it, _| Entry::listed(it).to_json(), |_, it, _| array.push(&it))
             });
         }
 
@@ -180,7 +89,7 @@ impl Inspector<'_> {
     /// Writes the views of the options for each selected code object.
     pub fn show(&self, out: &mut dyn Write) -> Result<()> {
         if self.options.json {
-            return self.as_json(out, |array| {
+            return json::document(self.name, out, |array| {
                 self.each_selected(|it, warnings| self.json_views(it, warnings), |_, it, _| array.push(&it))
             });
         }
@@ -248,23 +157,10 @@ impl Inspector<'_> {
             entry.add_views(object, self.options, lines.as_ref())?;
             entry.findings = self.findings(object)?;
         }
-        to_json(&entry)
+        entry.to_json()
     }
 
-    /// Writes the document around the entries that `fill` pushes. Nothing is written if it fails before the first.
-    fn as_json(&self, out: &mut dyn Write, fill: impl FnOnce(&mut JsonArray) -> Result<()>) -> Result<()> {
-        let file = serde_json::Value::from(self.name);
-        let opening = format!("{{\"schema_version\":{SCHEMA_VERSION},\"file\":{file},\"code_objects\":[");
-        let mut array = JsonArray { opening: Some(opening), out };
-        let filled = fill(&mut array);
-        match (array.opening, &filled) {
-            (Some(_), Err(_)) => {}
-            (opening, _) => writeln!(array.out, "{}]}}", opening.unwrap_or_default())?,
-        }
-        filled
-    }
-
-    fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {
+    pub(crate) fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {
         let source = self.open_code(member, warnings)?.map(|object| object.recover_source()).transpose()?;
         warnings.extend(source.iter().flat_map(|source| source.warnings.clone()));
         Ok(source)
@@ -275,9 +171,9 @@ impl Inspector<'_> {
         if self.options.json {
             let entry = |member: &Member, warnings: &mut Vec<String>| {
                 let source = self.source_of(member, warnings)?;
-                to_json(&Entry::listed(member).with("source", source.as_ref().map(json::source).into()))
+                Entry::listed(member).with("source", source.as_ref().map(json::source).into()).to_json()
             };
-            return self.as_json(out, |array| self.each_selected(entry, |_, entry, _| array.push(&entry)));
+            return json::document(self.name, out, |array| self.each_selected(entry, |_, entry, _| array.push(&entry)));
         }
         let indices = self.collect_selected(|member| member.index)?;
         if indices.len() > 1 {
@@ -292,51 +188,4 @@ impl Inspector<'_> {
             |_, source, _| Ok(out.write_all(&source.text)?),
         )
     }
-
-    /// Stores each selected code object, under a name that is safe whatever the file says, and lists the paths.
-    pub fn extract(&self, form: Extraction, store: FileSink, out: &mut dyn Write) -> Result<()> {
-        let stem = safe_name(self.name.rsplit(['/', '\\']).next().unwrap_or_default());
-        let prepare = |member: &Member, warnings: &mut Vec<String>| match form {
-            Extraction::Bytes => Ok(None),
-            Extraction::Source => self.source_of(member, warnings),
-        };
-        let mut save = |member: &Member, source: Option<Source>| {
-            let target = member.target.map_or("unknown".to_owned(), |id| safe_name(&id.to_string()));
-            let (extension, bytes) = source.as_ref().map_or((member.extension(), member.bytes), |it| ("s", &it.text));
-            store(&format!("{stem}-{}-{target}.{extension}", member.index), bytes)
-        };
-        if !self.options.json {
-            return self.each_selected(prepare, |member, source, _| Ok(writeln!(out, "{}", save(member, source)?)?));
-        }
-        self.as_json(out, |array| {
-            self.each_selected(prepare, |it, source, _| {
-                array.push(&to_json(&Entry::listed(it).with("path", save(it, source)?.into()))?)
-            })
-        })
-    }
-}
-
-struct JsonArray<'a> {
-    /// What precedes the first item, until that is written.
-    opening: Option<String>,
-    out: &'a mut dyn Write,
-}
-
-impl JsonArray<'_> {
-    fn push(&mut self, item: &[u8]) -> Result<()> {
-        self.out.write_all(self.opening.take().as_deref().unwrap_or(",").as_bytes())?;
-        Ok(self.out.write_all(item)?)
-    }
-}
-
-fn to_json(entry: &Entry) -> Result<Vec<u8>> {
-    serde_json::to_vec(entry).map_err(Error::input)
-}
-
-/// A part of a file name that is harmless on every system and in a shell.
-fn safe_name(text: &str) -> String {
-    const LONGEST: usize = 100;
-    let safe =
-        |character: char| if character.is_ascii_alphanumeric() || "._+-".contains(character) { character } else { '_' };
-    text.trim_start_matches(['.', '-']).chars().take(LONGEST).map(safe).collect()
 }

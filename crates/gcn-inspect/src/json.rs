@@ -2,7 +2,7 @@
 
 use crate::code_object::{CodeObject, Place};
 use crate::control_flow::{self, Function};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::listing::lines::LineTable;
 use crate::listing::{self, text_of};
 use crate::members::Member;
@@ -17,9 +17,36 @@ use gcn_object::{Binding, Definition, Header, Relocation, Symbol, SymbolKind};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::borrow::Cow;
+use std::io::Write;
 
 /// Rises only if a field is removed or changes its meaning.
-pub(crate) const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION: u32 = 1;
+
+/// Writes the document around the entries that `fill` pushes. Nothing is written if it fails before the first.
+pub(crate) fn document(name: &str, out: &mut dyn Write, fill: impl FnOnce(&mut JsonArray) -> Result<()>) -> Result<()> {
+    let file = Value::from(name);
+    let opening = format!("{{\"schema_version\":{SCHEMA_VERSION},\"file\":{file},\"code_objects\":[");
+    let mut array = JsonArray { opening: Some(opening), out };
+    let filled = fill(&mut array);
+    match (array.opening, &filled) {
+        (Some(_), Err(_)) => {}
+        (opening, _) => writeln!(array.out, "{}]}}", opening.unwrap_or_default())?,
+    }
+    filled
+}
+
+pub(crate) struct JsonArray<'a> {
+    /// What precedes the first item, until that is written.
+    opening: Option<String>,
+    out: &'a mut dyn Write,
+}
+
+impl JsonArray<'_> {
+    pub fn push(&mut self, item: &[u8]) -> Result<()> {
+        self.out.write_all(self.opening.take().as_deref().unwrap_or(",").as_bytes())?;
+        Ok(self.out.write_all(item)?)
+    }
+}
 
 fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
@@ -86,6 +113,10 @@ impl<'c> Entry<'c> {
     pub fn with(mut self, key: &str, value: Value) -> Entry<'c> {
         self.fields.insert(key.to_owned(), value);
         self
+    }
+
+    pub fn to_json(&self) -> Result<Vec<u8>> {
+        serde_json::to_vec(self).map_err(Error::input)
     }
 
     pub fn add_views(

@@ -6,13 +6,14 @@ use super::assembler;
 use crate::samples;
 use gcn_asm::{NoIncludes, Source};
 use gcn_inspect::CodeObject;
-use gcn_object::Object;
+use gcn_object::{Object, SectionKind};
 
 /// The sections that the loader reads, without the tables that a linker makes.
 fn loaded(file: &[u8]) -> Vec<(String, Vec<u8>)> {
     let object = Object::parse(file).expect("our output can be read");
     let is_table = |name: &str| name.starts_with(".dyn") || name.ends_with(".hash") || name == ".rela.dyn";
-    let sections = object.sections.iter().filter(|it| it.is_loaded() && !it.bytes().is_empty());
+    let sections =
+        object.sections.iter().filter(|it| (it.is_loaded() || it.kind == SectionKind::NOTE) && !it.bytes().is_empty());
     let mut loaded: Vec<_> = sections.map(|it| (it.display_name().into(), it.bytes().to_vec())).collect();
     loaded.retain(|(name, _): &(String, _)| !is_table(name));
     loaded.sort();
@@ -32,7 +33,9 @@ fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
 }
 
 pub fn run(input: &[u8]) -> bool {
-    let Some(object) = assembler::object(input) else { return false };
+    // Code object v1 need not name its processor.
+    let names_target = |object: &Vec<u8>| Object::parse(object).is_ok_and(|object| object.target().is_some());
+    let Some(object) = assembler::object(input).filter(names_target) else { return false };
     check(&object, |object| Some(object.to_vec()));
     samples::linked(&object).inspect(|linked| check(linked, samples::linked));
     true

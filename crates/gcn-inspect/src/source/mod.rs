@@ -109,11 +109,13 @@ impl Writer<'_> {
             put!(&mut self.source.text, "; Left out, as the loader does not read them: {}\n", dropped.join(" "));
         }
         self.blank_line();
-        if let Some(version) = self.owner.version {
-            statement!(self, ".amdhsa_code_object_version {}", version.number());
-        }
-        let id = self.target.id;
-        statement!(self, ".amdgcn_target \"{}--{id}\"", object.header.os_abi.triple());
+        self.source.text.extend(self.target_directives().bytes());
+    }
+
+    fn target_directives(&self) -> String {
+        let version = self.owner.version.map(|it| format!("\t.amdhsa_code_object_version {}\n", it.number()));
+        let triple = self.owner.object.header.os_abi.triple();
+        format!("{}\t.amdgcn_target \"{triple}--{}\"\n", version.unwrap_or_default(), self.target.id)
     }
 
     fn section(&mut self, id: SectionId, directive: &str, pieces: &[Piece]) {

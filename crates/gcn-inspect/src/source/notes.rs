@@ -2,11 +2,10 @@
 
 use super::names::quoted;
 use super::{Writer, statement};
-use crate::code_object::Place;
+use crate::code_object::{Place, read_metadata};
 use crate::text::{printable, put};
-use gcn_hsa::metadata::{self, PalMetadata};
-use gcn_hsa::{IsaNote, NoteKind};
-use gcn_object::{Note, OsAbi, SectionId, SectionKind};
+use gcn_hsa::{IsaNote, NoteKind, metadata};
+use gcn_object::{Note, Object, OsAbi, SectionId, SectionKind};
 
 impl Writer<'_> {
     /// Writes a section if it is the one that the note directives fill. `directive` opens it.
@@ -30,52 +29,15 @@ impl Writer<'_> {
         true
     }
 
+    /// The directive for a note, if assembling it gives exactly that note.
     fn note_directive(&self, note: &Note) -> Option<String> {
-        let contents = note.descriptor;
-        let words: Vec<_> = contents.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let block = |name: &str, yaml: &str| format!("\t.{name}\n{yaml}\t.end_{name}\n");
-        let (text, rebuilt) = match NoteKind::identify(note.name, note.kind)? {
-            NoteKind::CodeObjectVersion => {
-                let [major, minor] = *words.first_chunk()?;
-                (
-                    format!("\t.hsa_code_object_version {major}, {minor}\n"),
-                    gcn_hsa::Note::code_object_version(major, minor),
-                )
-            }
-            NoteKind::Isa => {
-                let isa = IsaNote::read(contents)?;
-                let (it, [vendor, architecture]) = (isa.version, [isa.vendor, isa.architecture].map(quoted));
-                let arguments = format!("{}, {}, {}, {vendor}, {architecture}", it.major, it.minor, it.stepping);
-                (
-                    format!("\t.hsa_code_object_isa {arguments}\n"),
-                    isa.to_note(self.target.id, self.owner.legacy_version())?,
-                )
-            }
-            NoteKind::IsaName => {
-                (format!("\t.amd_amdgpu_isa {}\n", quoted(contents)), gcn_hsa::Note::isa_name(contents))
-            }
-            NoteKind::LegacyMetadata => {
-                let yaml = metadata::to_yaml(&metadata::parse_legacy(contents).ok()?);
-                (block("amd_amdgpu_hsa_metadata", &yaml), metadata::assemble_legacy(yaml.as_bytes()).ok()?)
-            }
-            NoteKind::Metadata if self.owner.object.header.os_abi == OsAbi::Pal => {
-                let (yaml, mut pal) = (metadata::to_yaml(&metadata::decode(contents).ok()?), PalMetadata::default());
-                pal.set_document(yaml.as_bytes()).ok()?;
-                (block("amdgpu_pal_metadata", &yaml), pal.notes().pop()?)
-            }
-            NoteKind::Metadata => {
-                let yaml = metadata::to_yaml(&metadata::decode(contents).ok()?);
-                (block("amdgpu_metadata", &yaml), metadata::assemble(yaml.as_bytes()).ok()?)
-            }
-            NoteKind::PalRegisters => {
-                let mut pal = PalMetadata::default();
-                words.as_chunks().0.iter().for_each(|&[register, value]| pal.add_register(register, value));
-                let numbers: Vec<_> = words.iter().map(|word| format!("{word:#x}")).collect();
-                (format!("\t.amd_amdgpu_pal_metadata {}\n", numbers.join(", ")), pal.notes().pop()?)
-            }
-            NoteKind::Hsail => return None,
-        };
-        (rebuilt.contents == contents).then_some(text)
+        let directive = directive_for(note, self.owner.object.header.os_abi)?;
+        let text = self.target_directives() + &directive;
+        let source = gcn_asm::Source { name: "", text: text.as_bytes() };
+        let file = gcn_asm::assemble(source, &Default::default(), &mut gcn_asm::NoIncludes).object?;
+        let mut record = Vec::new();
+        note.append_to(&mut record);
+        (Object::parse(&file).ok()?.section_named(".note")?.bytes() == record).then_some(directive)
     }
 
     fn raw_note(&mut self, note: &Note, section_directive: &str) {
@@ -87,5 +49,28 @@ impl Writer<'_> {
         let mut record = Vec::new();
         note.append_to(&mut record);
         record.chunks(32).for_each(|row| self.numbers(row));
+    }
+}
+
+fn directive_for(note: &Note, os_abi: OsAbi) -> Option<String> {
+    let contents = note.descriptor;
+    let words = contents.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    let block = |name: &str| {
+        let yaml = metadata::to_yaml(&read_metadata(note)?.ok()?);
+        Some(format!("\t.{name}\n{yaml}\t.end_{name}\n"))
+    };
+    let line = |name: &str, arguments: Vec<String>| Some(format!("\t.{name} {}\n", arguments.join(", ")));
+    match NoteKind::identify(note.name, note.kind)? {
+        NoteKind::CodeObjectVersion => line("hsa_code_object_version", words.map(|it| it.to_string()).collect()),
+        NoteKind::Isa => {
+            let IsaNote { version, vendor, architecture } = IsaNote::read(contents)?;
+            let numbers = [version.major, version.minor, version.stepping].map(|it| it.to_string());
+            line("hsa_code_object_isa", numbers.into_iter().chain([vendor, architecture].map(quoted)).collect())
+        }
+        NoteKind::IsaName => line("amd_amdgpu_isa", vec![quoted(contents)]),
+        NoteKind::LegacyMetadata => block("amd_amdgpu_hsa_metadata"),
+        NoteKind::Metadata => block(if os_abi == OsAbi::Pal { "amdgpu_pal_metadata" } else { "amdgpu_metadata" }),
+        NoteKind::PalRegisters => line("amd_amdgpu_pal_metadata", words.map(|it| format!("{it:#x}")).collect()),
+        NoteKind::Hsail => None,
     }
 }

@@ -97,9 +97,10 @@ impl<'c> Headings<'c> {
         let section = self.owner.object.section(id);
         let is_first = self.first_of_name.get(&*section.name) == Some(&id);
         let name = spelled(&section.name);
+        let is_v1 = self.owner.version == Some(CodeObjectVersion::V1);
         let is_usual = match Section::hsa(&section.name) {
-            Some(usual) => HSA_DIRECTIVES.contains(&&*name) && usual.flags == section.flags,
-            None => name == ".text" && section.flags == Flags::ALLOC | Flags::EXECUTE,
+            Some(usual) => is_v1 && HSA_DIRECTIVES.contains(&&*name) && usual.flags == section.flags,
+            None => !is_v1 && name == ".text" && section.flags == Flags::ALLOC | Flags::EXECUTE,
         };
         if is_first && is_usual {
             return name;
