@@ -20,3 +20,5 @@ kernel void walk(global float *out, uint direction) {
     out[__builtin_amdgcn_workitem_id_x()] = sum * steps[direction & 7];
     launches++;
 }
+
+__attribute__((used)) static constant int kept_though_unused = 7;

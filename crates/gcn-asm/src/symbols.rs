@@ -78,6 +78,13 @@ impl Entry<'_> {
     }
 }
 
+/// Of two types given to one symbol, the one that says more.
+pub(crate) fn more_specific(earlier: SymbolKind, later: SymbolKind) -> SymbolKind {
+    let rising = [SymbolKind::NONE, SymbolKind::OBJECT, SymbolKind::FUNCTION, SymbolKind::HSA_KERNEL, SymbolKind::TLS];
+    let rank = |kind| rising.iter().position(|&known| known == kind);
+    if rank(earlier) > rank(later) { earlier } else { later }
+}
+
 /// The nearest definitions of a label such as `1:`.
 #[derive(Clone, Copy, Default)]
 struct NumericLabel {

@@ -50,3 +50,8 @@ becomes_label = 1
 becomes_label:
 .weakref unused_alias, never_listed
 .long (outside + 4)@rel32@lo, outside - 8 @abs32@hi
+.no_dead_strip kept
+.type typed_alias, @object
+typed_alias = function
+.text
+same: s_mov_b32 s0, same - same

@@ -141,6 +141,7 @@ directives! { |asm, line|
         b".protected" => asm.set_visibility(line, Visibility::Protected),
         b".internal" => asm.set_visibility(line, Visibility::Internal),
         b".extern" => line.list(|line| line.name("a symbol").map(drop)),
+        b".no_dead_strip" => line.list(|line| asm.symbol(line).map(drop)),
         b".type" => asm.set_type(line),
         b".size" => asm.set_size(line),
         b".comm" | b".common" => asm.common(line, None),

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name};
 use crate::sections::Filler;
-use crate::symbols::{EntryId, Meaning};
+use crate::symbols::{EntryId, Meaning, more_specific};
 use gcn_isa::{RegisterUse, Value};
 use gcn_object::{Binding, CodeObjectVersion, Scope, SymbolKind, Visibility};
 
@@ -26,7 +26,7 @@ const KINDS: [(&str, SymbolKind); 12] = [
 ];
 
 impl Assembler<'_> {
-    fn symbol<'l>(&mut self, line: &mut Cursor<'l>) -> Result<(EntryId, Name<'l>)> {
+    pub(super) fn symbol<'l>(&mut self, line: &mut Cursor<'l>) -> Result<(EntryId, Name<'l>)> {
         let name = line.name("a symbol")?;
         Ok((self.program.symbols.intern(&name.unescaped()), name))
     }
@@ -55,9 +55,11 @@ impl Assembler<'_> {
     }
 
     pub fn label(&mut self, name: &Name) -> Result {
-        let mut id = self.program.symbols.intern(&name.unescaped());
-        if matches!(self.program.symbols[id].meaning, Meaning::Constant(_) | Meaning::Formula(_)) {
-            id = self.program.symbols.assign(id, Meaning::Undefined);
+        let id = self.program.symbols.intern(&name.unescaped());
+        let entry = &mut self.program.symbols[id];
+        // A variable may become a label, unless an expression is still waiting for its value.
+        if matches!(entry.meaning, Meaning::Constant(_) | Meaning::Formula(_)) && !entry.awaited {
+            entry.meaning = Meaning::Undefined;
         }
         self.define(id, name, Meaning::Label(self.program.sections.here()))
     }
@@ -241,11 +243,4 @@ impl Assembler<'_> {
         (entry.kind, entry.binding) = (SymbolKind::OBJECT, Some(scope.binding()));
         Ok(())
     }
-}
-
-/// Of two types given to one symbol, the one that says more.
-fn more_specific(earlier: SymbolKind, later: SymbolKind) -> SymbolKind {
-    let rising = [SymbolKind::NONE, SymbolKind::OBJECT, SymbolKind::FUNCTION, SymbolKind::HSA_KERNEL, SymbolKind::TLS];
-    let rank = |kind| rising.iter().position(|&known| known == kind);
-    if rank(earlier) > rank(later) { earlier } else { later }
 }

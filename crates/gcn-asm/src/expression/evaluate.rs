@@ -206,15 +206,13 @@ impl Program<'_> {
     }
 
     fn distance(&self, from: EntryId, to: EntryId, stage: Stage) -> Option<i64> {
-        if from == to {
+        if stage == Stage::Operand {
+            return None;
+        } else if from == to {
             return Some(0);
         }
         let (from, to) = (self.point_of(from)?, self.point_of(to)?);
-        let known = match stage {
-            Stage::Operand => false,
-            Stage::Reading => from.gaps == to.gaps,
-            Stage::LaidOut => true,
-        };
+        let known = stage == Stage::LaidOut || from.gaps == to.gaps;
         let distance = || self.sections.offset(to).wrapping_sub(self.sections.offset(from)) as i64;
         (known && from.section == to.section).then(distance)
     }

@@ -3,7 +3,7 @@
 use super::{Image, Referent, leb128};
 use crate::assembler::Assembler;
 use crate::expression::{Fault, Stage, Term};
-use crate::symbols::{EntryId, Meaning};
+use crate::symbols::{EntryId, Meaning, more_specific};
 use foldhash::HashMap;
 use gcn_isa::{Problem, Value};
 use gcn_object::{
@@ -106,8 +106,8 @@ impl<'a> Assembler<'a> {
                         // Another name for something undefined lives on only in relocations against that.
                         let (section, offset) = self.address_of(term)?;
                         let base = &self.program.symbols[base];
-                        if kind == SymbolKind::NONE && base.kind != SymbolKind::SECTION {
-                            kind = base.kind;
+                        if base.kind != SymbolKind::SECTION {
+                            kind = more_specific(base.kind, kind);
                         }
                         size = size.or(base.size);
                         (Definition::Section(section), offset as u64)
