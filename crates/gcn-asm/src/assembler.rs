@@ -166,7 +166,10 @@ impl<'a> Assembler<'a> {
     }
 
     fn directive(&mut self, name: &Name, line: &mut Cursor) -> Result {
-        let Some(directive) = directives::find(name.text) else { return Err(self.unknown_directive(name)) };
+        let directive = match directives::find(name.text) {
+            Some(directive) => directive,
+            None => self.unknown_directive(name, line)?,
+        };
         if !directive.is_macro_language {
             self.list_statement(line, name);
         }

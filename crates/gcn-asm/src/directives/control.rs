@@ -45,7 +45,7 @@ impl Assembler<'_> {
 
     /// The problem with a block that began at `origin` and has met the end of its file or macro.
     pub(super) fn unclosed(&mut self, origin: Origin, opening: &Cursor, closer: &str) -> Problem {
-        if self.input.interruption.is_some() {
+        if self.input.interruption.is_some() || self.reports.stopped {
             return already_reported();
         }
         self.input.origin = origin;

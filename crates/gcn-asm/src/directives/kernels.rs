@@ -3,7 +3,7 @@
 use super::whole;
 use crate::Result;
 use crate::assembler::Assembler;
-use crate::cursor::{Cursor, show};
+use crate::cursor::{Cursor, Name, show};
 use crate::expression::Stage;
 use crate::input::Place;
 use crate::report::from_hsa;
@@ -11,7 +11,7 @@ use crate::sections::{Field, Filler, Fixup, Point};
 use crate::source_map::Record;
 use crate::symbols::Meaning;
 use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, DescriptorRules, KernelCode, KernelCodeField};
-use gcn_isa::{Target, Value};
+use gcn_isa::{Problem, Target, Value};
 use gcn_object::{CodeObjectVersion, RelocationKind, Visibility};
 
 struct Setting<F: 'static> {
@@ -58,6 +58,12 @@ impl Assembler<'_> {
         Err(self.unclosed(origin, opening, closer))
     }
 
+    /// A statement among the fields most likely means that the block has not been closed.
+    fn intruder(&mut self, name: &Name, closer: &str) -> Problem {
+        let problem = name.problem(format!("expected a field or `{closer}`, found `{name}`"));
+        self.fatal(problem.with_hint("the block holds only fields; compute their values before it, with `.set`"))
+    }
+
     fn items(&mut self, text: &[u8], read: &mut impl FnMut(&mut Self, &mut Cursor) -> Result) -> Result {
         let mut line = Cursor::new(text);
         while !line.at_end() {
@@ -91,6 +97,9 @@ impl Assembler<'_> {
         let (processor, mut settings) = (self.target(line)?.processor(), Vec::new());
         let is_sound = self.block(line, ".end_amdhsa_kernel", |asm, line| {
             let name = line.name("a field such as `.amdhsa_next_free_vgpr`")?;
+            if super::find(name.text).is_some() || asm.macros.find(name.text).is_some() {
+                return Err(asm.intruder(&name, ".end_amdhsa_kernel"));
+            }
             let field = DescriptorField::find(&show(name.text), processor)
                 .map_err(|error| from_hsa(error, name.span.clone()))?;
             settings.push(asm.setting(field, name.span.start, line)?);
@@ -122,6 +131,9 @@ impl Assembler<'_> {
         let mut settings = Vec::new();
         let mut read = |asm: &mut Self, line: &mut Cursor| {
             let name = line.name("a key such as `workitem_vgpr_count`")?;
+            if name.text[0] == b'.' || !line.text.contains(&b'=') && KernelCodeField::find(&show(name.text)).is_err() {
+                return Err(asm.intruder(&name, ".end_amd_kernel_code_t"));
+            }
             let field = KernelCodeField::find(&show(name.text)).map_err(|error| from_hsa(error, name.span.clone()))?;
             line.expect(b'=')?;
             settings.push(asm.setting(field, name.span.start, line)?);

@@ -23,6 +23,7 @@ use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name};
 use crate::dwarf::CfiRule;
 use crate::expression::Float;
+use crate::report::already_reported;
 use conditionals::Test;
 use gcn_isa::Problem;
 use gcn_object::{Binding, Scope, Visibility};
@@ -206,17 +207,33 @@ fn unmatched(line: &Cursor, opener: &str) -> Problem {
     Problem::new(whole(line), format!("no `{opener}` is open here"))
 }
 
+/// The directives without which the lines after them make no sense.
+#[rustfmt::skip]
+const STRUCTURAL: [&str; 15] = [
+    ".macro", ".rept", ".irp", ".if", ".ifdef", ".ifndef", ".elseif", ".else", ".endif", ".set", ".include",
+    ".amdgcn_target", ".amdhsa_kernel", ".amd_kernel_code_t", ".amdgpu_metadata",
+];
+
 impl Assembler<'_> {
-    pub fn unknown_directive(&self, name: &Name) -> Problem {
-        let problem =
-            name.unknown("directive", NAMES.iter().flat_map(|name| str::from_utf8(name)).chain(self.macros.names()));
+    /// Where the name looks like a structural directive's, reports it and goes on as if it were.
+    #[cold]
+    pub fn unknown_directive(&mut self, name: &Name, line: &Cursor) -> Result<Directive> {
+        let known = NAMES.iter().flat_map(|name| str::from_utf8(name)).chain(self.macros.names());
+        let close = gcn_isa::closest(&name.to_string(), known);
+        let problem = name.unknown("directive", close);
         match name.text {
-            b".word" | b".hword" => problem.with_hint("write `.short` for 16 bits, or `.long` for 32"),
-            text if text.starts_with(b".end_") => name.problem(format!("`{name}` closes no block")),
-            text if text.starts_with(b".amdhsa_") && problem.clone().into_details().hint.is_none() => {
-                problem.with_hint("a descriptor's fields go between `.amdhsa_kernel` and `.end_amdhsa_kernel`")
+            b".word" | b".hword" => Err(problem.with_hint("write `.short` for 16 bits, or `.long` for 32")),
+            text if text.starts_with(b".end_") => Err(name.problem(format!("`{name}` closes no block"))),
+            text if text.starts_with(b".amdhsa_") && close.is_none() => {
+                Err(problem.with_hint("a descriptor's fields go between `.amdhsa_kernel` and `.end_amdhsa_kernel`"))
             }
-            _ => problem,
+            _ => match close.filter(|close| STRUCTURAL.contains(close)).and_then(|close| find(close.as_bytes())) {
+                Some(meant) => {
+                    self.report(problem, line.text);
+                    if self.reports.stopped { Err(already_reported()) } else { Ok(meant) }
+                }
+                None => Err(problem),
+            },
         }
     }
 }
