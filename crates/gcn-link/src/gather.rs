@@ -80,9 +80,11 @@ pub fn gather<'a>(program: &Program<'a>, shape: Shape) -> Result<Vec<OutputSecti
     let mut by_name = HashMap::default();
     let mut frame_tables = Vec::new();
     // The linker's own file is the last, but the common symbols in it come first.
-    let is_own = |(input, _): &(InputSection, &Section)| input.file.0 as usize + 1 == program.files.len();
-    let (own, given) = (program.kept_sections().filter(is_own), program.kept_sections().filter(|item| !is_own(item)));
-    for (input, section) in own.chain(given) {
+    let is_common = |(input, section): &(InputSection, &Section)| {
+        input.file.0 as usize + 1 == program.files.len() && section.is_loaded()
+    };
+    let others = program.kept_sections().filter(|item| !is_common(item));
+    for (input, section) in program.kept_sections().filter(is_common).chain(others) {
         let name = if shape == Shape::Relocatable { section.name.clone() } else { output_name(section) };
         if shape == Shape::Relocatable && section.flags.intersects(SectionFlags::GROUP | SectionFlags::LINK_ORDER) {
             // A later link must still be able to drop it alone.
@@ -129,8 +131,11 @@ fn combine<'a>(
     }
     if shape != Shape::Relocatable {
         header.flags.remove(SectionFlags::GROUP);
-        if matches!(&*header.name, b".init_array" | b".fini_array") {
-            inputs.sort_by_key(|&input| priority(&program.section(input).name));
+        let priority = |input: &InputSection| priority(&program.section(*input).name);
+        match &*header.name {
+            b".init_array" | b".fini_array" => inputs.sort_by_key(|input| priority(input).unwrap_or(DEFAULT_PRIORITY)),
+            b".ctors" | b".dtors" => inputs.sort_by_key(priority),
+            _ => {}
         }
     } else if !inputs.iter().all(|&input| is_pooled_like(program.section(input), first)) {
         // The next link must not take the plain bytes of one input for the mergeable entries of another.
@@ -172,7 +177,7 @@ fn is_pooled_like(section: &Section, other: &Section) -> bool {
 }
 
 /// The number at the end of a name such as `.init_array.101`.
-fn priority(name: &[u8]) -> u32 {
+fn priority(name: &[u8]) -> Option<u32> {
     let digits = name.rsplit(|&byte| byte == b'.').next().and_then(|digits| str::from_utf8(digits).ok());
-    digits.and_then(|digits| digits.parse().ok()).unwrap_or(DEFAULT_PRIORITY)
+    digits?.parse().ok()
 }

@@ -74,11 +74,26 @@ pub fn build<'a>(program: &Program<'a>, options: &Options, layout: &Layout) -> S
     }
     if layout.shape == Shape::Relocatable {
         table.name_got_targets(program, layout);
+        table.name_groups(program);
     }
     table
 }
 
 impl<'a> SymbolTable<'a> {
+    /// Keeps the signatures that name nothing but their groups.
+    fn name_groups(&mut self, program: &Program<'a>) {
+        for (id, file) in program.files_with_ids() {
+            for signature in file.object.groups.iter().map(|group| program.reference(id, Some(group.signature))) {
+                if let Entry::Vacant(entry) = self.ids.entry(signature)
+                    && program.symbol(signature).kind != SymbolKind::SECTION
+                {
+                    entry.insert(SymbolId(self.list.len() as u32));
+                    self.list.push(Symbol { name: program.symbol(signature).name.clone(), ..Symbol::default() });
+                }
+            }
+        }
+    }
+
     /// A GOT slot holds its symbol's address without the addend. So where an input's section symbol asks for one,
     /// the output's section symbol cannot stand in for it.
     fn name_got_targets(&mut self, program: &Program<'a>, layout: &Layout) {

@@ -174,3 +174,19 @@ fn more_sections_than_the_header_can_count_are_linked() {
     assert_eq!(*object.section(value.section().unwrap()).name, *b"part69999");
     assert_eq!(word(object, filled_in(object, address(object, "last")).1 as u64), 69999);
 }
+
+#[test]
+fn a_partial_link_keeps_groups_of_like_sections_apart() {
+    let group = |name: &str, value: u8| format!(".section .rodata.part,\"aG\",@progbits,{name},comdat\n.byte {value}");
+    let sandbox = assembled(&[&group("first", 1), &group("second", 2), &group("first", 3)]);
+    sandbox.ok("gcn-ld -r a.o b.o -o both.o");
+    let bytes = link(&sandbox, "both.o c.o");
+    assert_eq!(Object::parse(&bytes).unwrap().section_named(".rodata").unwrap().bytes(), [1, 2]);
+}
+
+#[test]
+fn old_style_constructors_are_sorted() {
+    let source = ".irp name, .ctors.9, .ctors, .ctors.3\n.section \\name,\"aw\"\n.byte \\+\n.endr";
+    let bytes = link(&assembled(&[source]), "a.o");
+    assert_eq!(Object::parse(&bytes).unwrap().section_named(".ctors").unwrap().bytes(), [1, 2, 0]);
+}
