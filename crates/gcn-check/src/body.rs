@@ -3,7 +3,7 @@
 use crate::counters::Waits;
 use crate::hazards::{Parts, Rules};
 use crate::kinds::Kinds;
-use crate::places::{Places, Use};
+use crate::places::{Footprint, Places, Use};
 use crate::waits::Queues;
 use crate::{BlockId, Exit, Function, Graph, Placed, Role, Site};
 use gcn_isa::{Decoder, Flow, Generation, Instruction, Name, Portion, Processor, Target};
@@ -76,6 +76,8 @@ struct Summary {
     form: u16,
     wait_states: u8,
     waits: Waits,
+    touched: Footprint,
+    writes_scalar: bool,
 }
 
 /// One instruction, as the analyses see it.
@@ -86,6 +88,9 @@ pub(crate) struct Step<'b> {
     pub uses: &'b [Use],
     pub waits: &'b Waits,
     pub wait_states: u8,
+    /// Of all its operands.
+    pub touched: Footprint,
+    pub writes_scalar: bool,
     pub instruction: &'b Instruction,
 }
 
@@ -137,7 +142,9 @@ impl<'f> Body<'f> {
         let mut uses = Vec::with_capacity(graph.instructions.len() * 4);
         let mut summarise = |instruction: Option<&Instruction>| match instruction {
             Some(instruction) => summarise(instruction, forms, &mut uses),
-            None => Summary { uses: 0..0, form: 0, wait_states: 1, waits: Waits::NONE },
+            None => {
+                Summary { uses: 0..0, form: 0, wait_states: 1, waits: Waits::NONE, touched: 0, writes_scalar: false }
+            }
         };
         let summaries = graph.instructions.iter().map(|placed| summarise(placed.instruction.as_ref())).collect();
         let order = graph.reverse_postorder();
@@ -159,13 +166,15 @@ impl<'f> Body<'f> {
     /// `None` for bytes that are no instruction.
     #[inline]
     pub fn step(&self, index: usize) -> Option<Step<'_>> {
-        let Summary { uses, form, wait_states, waits } = &self.summaries[index];
+        let Summary { uses, form, wait_states, waits, touched, writes_scalar } = &self.summaries[index];
         Some(Step {
             index,
             form: &self.forms.known[usize::from(*form)],
             uses: &self.uses[uses.start as usize..uses.end as usize],
             waits,
             wait_states: *wait_states,
+            touched: *touched,
+            writes_scalar: *writes_scalar,
             instruction: self.graph.instructions[index].instruction.as_ref()?,
         })
     }
@@ -264,8 +273,13 @@ fn summarise(instruction: &Instruction, forms: &mut Forms, uses: &mut Vec<Use>) 
     if form.kinds.contains(Kinds::MATRIX) && uses[first].reads {
         uses[first..].iter_mut().filter(|it| it.operand == Name::Src2).for_each(|it| it.operand = Name::IndexKey);
     }
-    let mut summary =
-        Summary { uses: first as u32..uses.len() as u32, form: position, wait_states: 1, waits: Waits::NONE };
+    let (mut touched, mut writes_scalar) = (0, false);
+    for it in &uses[first..] {
+        touched |= it.places.footprint();
+        writes_scalar |= it.writes && Places::SCALAR.overlaps(it.places);
+    }
+    let uses = first as u32..uses.len() as u32;
+    let mut summary = Summary { uses, form: position, wait_states: 1, waits: Waits::NONE, touched, writes_scalar };
     match form.effect {
         SideEffect::Waits => summary.waits = Waits::of(instruction, processor),
         SideEffect::Idles => {

@@ -1,7 +1,7 @@
 //! The control-flow graph of one function.
 
 use crate::{PcRelative, PcUse, Placed, decode_range, pc_use};
-use gcn_isa::{Decoder, Flow};
+use gcn_isa::{Decoder, Flow, Unit};
 use std::ops::Range;
 
 /// A position in [`Graph::blocks`]. Blocks are numbered in the order of their addresses, and 0 is the entry.
@@ -68,7 +68,8 @@ impl Graph {
         range: Range<usize>,
         is_patched: impl Fn(Range<usize>) -> bool,
     ) -> Graph {
-        let instructions: Vec<_> = decode_range(decoder, code, range.clone()).collect();
+        let mut instructions = Vec::with_capacity(range.len() / 4);
+        instructions.extend(decode_range(decoder, code, range.clone()));
         let positions = Positions::new(&instructions, range.clone());
         let targets = jump_targets(decoder, &code[..range.end], &instructions, &positions, is_patched);
 
@@ -176,7 +177,7 @@ fn jump_targets(
     if !instructions.iter().any(|placed| placed.flow() == Flow::IndirectJump) {
         return targets;
     }
-    for placed in instructions {
+    for placed in instructions.iter().filter(|placed| placed.instruction.is_some_and(|it| it.unit() == Unit::Salu)) {
         if let Some(PcUse::Address(PcRelative { target, jump: Some(jump), carriers })) = pc_use(decoder, code, placed)
             && let Some(index) = positions.find(jump as i64)
             && !carriers.iter().any(|carrier| is_patched(carrier.offset..carrier.offset + 8))

@@ -35,6 +35,8 @@ bitflags::bitflags! {
         /// A packed operation, which may leave out a register of a source pair.
         const PACKED = 1 << 19;
         const DUAL = 1 << 20;
+        /// A VALU operation that has a way to write only a part of its destination.
+        const SELECTING = 1 << 21;
 
         const VALU = Kinds::PLAIN_VALU.bits() | Kinds::MATRIX.bits();
         const VMEM = Kinds::BUFFER.bits() | Kinds::IMAGE.bits() | Kinds::FLAT.bits() | Kinds::SEGMENT.bits();
@@ -65,6 +67,9 @@ impl Kinds {
         kinds.set(Kinds::DUAL, instruction.mnemonic().starts_with("v_dual_"));
         kinds.set(Kinds::DPP, instruction.is_dpp());
         kinds.set(Kinds::PACKED, kinds.contains(Kinds::PLAIN_VALU) && has(Name::OpSelHi));
+        let selects =
+            has(Name::DstSel) || has(Name::OpSel) && !has(Name::OpSelHi) || instruction.mnemonic().contains("_mixhi_");
+        kinds.set(Kinds::SELECTING, kinds.contains(Kinds::PLAIN_VALU) && selects);
         kinds.set(Kinds::BRANCH, matches!(instruction.flow(), Flow::Jump(_) | Flow::ConditionalJump(_)));
         kinds.set(
             Kinds::TRANSFER,

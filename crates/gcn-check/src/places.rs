@@ -59,6 +59,13 @@ impl Places {
         Places { start, end: if self.end > other.end { self.end } else { other.end } }
     }
 
+    #[inline]
+    pub fn footprint(self) -> Footprint {
+        let ones = 1u64.checked_shl(self.count().into()).unwrap_or(0).wrapping_sub(1);
+        // The turn keeps the first VGPRs apart from the first SGPRs.
+        ones.rotate_left(u32::from(self.start) + if self.start < Places::VGPR.start { 32 } else { 0 })
+    }
+
     /// One bit for each of its scalar registers.
     pub fn scalar_bits(self) -> u128 {
         if self.start < Places::SCALAR.end { ((1 << self.count()) - 1) << self.start } else { 0 }
@@ -93,6 +100,9 @@ impl Places {
         }
     }
 }
+
+/// Places folded into 64 bits. Two sets that share a place share a bit, so most pairs need no closer look.
+pub(crate) type Footprint = u64;
 
 /// One access of an instruction.
 #[derive(Clone, Copy, Debug)]

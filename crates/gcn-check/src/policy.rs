@@ -67,9 +67,13 @@ impl Policy {
     /// A rule's own name counts before a group's, and then the severest level. Strict rules start out allowed, and
     /// `all` leaves them so.
     pub fn level(&self, rule: RuleName) -> Level {
+        self.level_as(rule, hazards::is_strict(rule))
+    }
+
+    pub(crate) fn level_as(&self, rule: RuleName, is_strict: bool) -> Level {
         let lists = [(&self.denied, Level::Error), (&self.warned, Level::Warning), (&self.allowed, Level::Allowed)];
         let stated = |name| lists.iter().find(|(names, _)| names.contains(&name)).map(|&(_, level)| level);
-        stated(rule).unwrap_or_else(|| match hazards::is_strict(rule) {
+        stated(rule).unwrap_or_else(|| match is_strict {
             true => stated(RuleName::STRICT).unwrap_or(Level::Allowed),
             false => stated(RuleName::ALL).unwrap_or(Level::Warning),
         })

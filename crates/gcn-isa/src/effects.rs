@@ -40,11 +40,9 @@ impl Instruction {
     /// Calls `visit` for each access, of both halves of a dual instruction.
     #[inline]
     pub fn for_each_effect(&self, mut visit: impl FnMut(Effect)) {
-        for form in [Some(self.form), self.second].into_iter().flatten() {
-            let operation = Operation { shape: form.shape(), ..self.operation };
-            for slot in operation.shape.operands().chain(operation.shape.implicit()) {
-                operation.slot_effects(slot, &mut visit);
-            }
+        self.operation.effects(&mut visit);
+        if let Some(second) = self.second {
+            Operation { shape: second.shape(), ..self.operation }.effects(&mut visit);
         }
     }
 
@@ -89,35 +87,42 @@ impl Instruction {
 }
 
 impl Operation {
+    fn effects(&self, visit: &mut impl FnMut(Effect)) {
+        self.shape.operands().for_each(|slot| self.slot_effects(slot, visit));
+        for slot in self.shape.implicit() {
+            if let Kind::Implicit(register, access) = slot.kind {
+                let location = Location::Registers(self.implicit(register));
+                visit(Effect { operand: slot.name, location, portion: Portion::Whole, access, implicit: true });
+            }
+        }
+    }
+
     #[inline]
     fn slot_effects(&self, slot: &Slot, visit: &mut impl FnMut(Effect)) {
-        let mut emit = |location, portion, access, implicit| {
-            visit(Effect { operand: slot.name, location, portion, access, implicit });
+        let mut emit = |location, portion, access| {
+            visit(Effect { operand: slot.name, location, portion, access, implicit: false })
         };
         match slot.kind {
             Kind::Register(kind) => {
                 if let Source::Register(register) = self.source(slot, &kind)
                     && let Some(location) = register.location()
                 {
-                    emit(location, self.portion(slot, register), kind.access, false);
+                    emit(location, self.portion(slot, register), kind.access);
                 }
-            }
-            Kind::Implicit(register, access) => {
-                emit(Location::Registers(self.implicit(register)), Portion::Whole, access, true);
             }
             Kind::ImageAddress(..) => (0..)
                 .map_while(|part| image::address_part(self, slot, part)?.location())
-                .for_each(|location| emit(location, Portion::Whole, Access::Read, false)),
+                .for_each(|location| emit(location, Portion::Whole, Access::Read)),
             Kind::ExportSource(index) => {
                 if let Some(location) = export::source(self, index).and_then(Register::location) {
-                    emit(location, Portion::Whole, Access::Read, false);
+                    emit(location, Portion::Whole, Access::Read);
                 }
             }
             Kind::HardwareRegister => {
                 // As with any operand, the destination comes first.
                 let is_first = self.shape.operands().next().is_some_and(|first| first.name == slot.name);
                 let access = if is_first { Access::Write } else { Access::Read };
-                emit(Location::HardwareRegister(self.get(slot) as u8 & 0x3f), Portion::Whole, access, false);
+                emit(Location::HardwareRegister(self.get(slot) as u8 & 0x3f), Portion::Whole, access);
             }
             _ => {}
         }

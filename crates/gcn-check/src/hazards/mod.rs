@@ -11,8 +11,8 @@ use crate::body::{Body, Step, longest_nop};
 use crate::dataflow::{self, Analysis};
 use crate::finding::{insert, plural};
 use crate::kinds::Kinds;
-use crate::places::{Places, Use};
-use crate::{Finding, Policy, RuleName};
+use crate::places::{Footprint, Places, Use};
+use crate::{Finding, Level, Policy, RuleName};
 use gcn_isa::{Generation, Instruction, Target};
 use history::{Earlier, History};
 use rule::{Elapsed, Encounter, Gap, Rule, Side};
@@ -49,6 +49,7 @@ pub(crate) struct Rules {
     list: Vec<&'static Rule>,
     unlinked: RuleSet,
     lasting: RuleSet,
+    after_scalar_write: RuleSet,
     /// The rules that still apply after so many wait states, VALU instructions and transcendental ones.
     alive: [[RuleSet; Elapsed::MOST as usize + 1]; 3],
     earlier: Option<Earlier>,
@@ -56,13 +57,17 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub fn new(target: Target, policy: &Policy) -> Rules {
-        let list: Vec<_> = RULES.iter().filter(|rule| (rule.on)(target) && !policy.allows(rule.name)).collect();
+        let list: Vec<_> = RULES
+            .iter()
+            .filter(|rule| (rule.on)(target) && policy.level_as(rule.name, rule.is_strict) != Level::Allowed)
+            .collect();
         let alive = |limit: fn(Elapsed) -> u8| {
             std::array::from_fn(|count| select(&list, |rule| count < usize::from(limit(rule.lasts))))
         };
         Rules {
             unlinked: select(&list, |rule| !rule.is_linked),
             lasting: select(&list, |rule| rule.lasts.wait_states > BRIEF),
+            after_scalar_write: select(&list, |rule| rule.producer.touch.is_some_and(|it| it.is_scalar_write())),
             alive: [alive(|it| it.wait_states), alive(|it| it.valus), alive(|it| it.transcendentals)],
             earlier: list.iter().find_map(|rule| rule.after),
             list,
@@ -96,8 +101,8 @@ fn select(rules: &[&Rule], test: impl Fn(&Rule) -> bool) -> RuleSet {
 struct Open {
     rules: RuleSet,
     step: u32,
-    /// Covers the operands that those rules are about.
-    span: Places,
+    /// Of the operands that those rules are about.
+    footprint: Footprint,
     elapsed: Elapsed,
 }
 
@@ -151,8 +156,9 @@ impl Analysis for HazardCheck<'_> {
                 history = state.history;
             }
         }
-        if step.form.parts.produces & self.relevant != 0 {
-            self.produce(&mut state.open, step, history);
+        let impossible = if step.writes_scalar { 0 } else { self.rules.after_scalar_write };
+        if let candidates @ 1.. = step.form.parts.produces & self.relevant & !impossible {
+            self.produce(&mut state.open, step, candidates, history);
         }
     }
 
@@ -183,7 +189,7 @@ impl HazardCheck<'_> {
         let (mut padding, mut remedied) = (Elapsed::default(), 0);
         for it in open.iter() {
             let mut candidates = it.rules & step.form.parts.consumes;
-            if candidates != 0 && !step.uses.iter().any(|operand| operand.places.overlaps(it.span)) {
+            if step.touched & it.footprint == 0 {
                 candidates &= self.rules.unlinked;
             }
             for position in ones(candidates) {
@@ -258,21 +264,25 @@ impl HazardCheck<'_> {
     }
 
     #[inline]
-    fn produce(&self, open: &mut Vec<Open>, step: Step, history: History) {
-        let (mut rules, mut span) = (0, None::<Places>);
-        for position in ones(step.form.parts.produces & self.relevant) {
+    fn produce(&self, open: &mut Vec<Open>, step: Step, candidates: RuleSet, history: History) {
+        let (mut rules, mut footprint) = (0, 0);
+        for position in ones(candidates) {
             let Rule { producer, after, .. } = self.rules.list[position];
             let is_primed = |places| after.is_none_or(|earlier| earlier.holds(history, places));
-            let own = producer.operands(step).map(|it| it.places).filter(|&it| is_primed(it)).reduce(Places::hull);
-            if (own.is_some() || producer.touch.is_none() && is_primed(Places::default())) && producer.passes(step) {
+            let own = producer
+                .operands(step)
+                .map(|it| it.places)
+                .filter(|&it| is_primed(it))
+                .fold(0, |all, it| all | it.footprint());
+            if (own != 0 || producer.touch.is_none() && is_primed(Places::default())) && producer.passes(step) {
                 rules |= 1 << position;
-                span = span.into_iter().chain(own).reduce(Places::hull);
+                footprint |= own;
             }
         }
         if rules == 0 {
             return;
         }
-        let new = Open { rules, step: step.index as u32, span: span.unwrap_or_default(), elapsed: Elapsed::default() };
+        let new = Open { rules, step: step.index as u32, footprint, elapsed: Elapsed::default() };
         if rules & self.rules.lasting != 0 {
             open.iter_mut().for_each(|old| old.rules &= !self.superseded(old, &new, step));
         }
@@ -288,7 +298,7 @@ impl HazardCheck<'_> {
         let common = old.rules & new.rules & self.rules.lasting;
         let mut superseded = common & self.rules.unlinked;
         if common != superseded
-            && old.span.overlaps(new.span)
+            && old.footprint & new.footprint != 0
             && let Some(earlier) = self.body.step(old.step as usize)
         {
             for position in ones(common & !superseded) {

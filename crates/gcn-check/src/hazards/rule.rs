@@ -34,6 +34,10 @@ pub(super) struct Touch {
 }
 
 impl Touch {
+    pub fn is_scalar_write(&self) -> bool {
+        !self.reads && Places::SCALAR.contains(self.places)
+    }
+
     #[inline]
     fn matches(&self, it: &Use) -> bool {
         it.places.overlaps(self.places)

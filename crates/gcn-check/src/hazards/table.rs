@@ -93,7 +93,7 @@ pub(super) static RULES: &[Rule] = &[
 
     // ---- Forwarding between VALU instructions on gfx940 to gfx950
     rule("trans-use", CDNA3_4, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), WaitStates(1)),
-    rule("partial-write-use", CDNA3_4, PLAIN_VALU.writes(VGPR).when(selects_destination), VALU.uses(VGPR), WaitStates(1)),
+    rule("partial-write-use", CDNA3_4, SELECTING.writes(VGPR).when(selects_destination), VALU.uses(VGPR), WaitStates(1)),
     rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), VALU.uses(VGPR), WaitStates(1)).strict(),
     rule("valu-sgpr-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(SOURCES), WaitStates(2)),
     rule("valu-mask-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(&[Name::Carry]), WaitStates(2)),

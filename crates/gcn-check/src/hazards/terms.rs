@@ -49,6 +49,7 @@ pub const PLAIN_VALU: Side = Side::of(Kinds::PLAIN_VALU);
 pub const TRANS: Side = Side::of(Kinds::TRANSCENDENTAL);
 pub const DUAL: Side = Side::of(Kinds::DUAL);
 pub const PACKED: Side = Side::of(Kinds::PACKED);
+pub const SELECTING: Side = Side::of(Kinds::SELECTING);
 pub const DPP: Side = Side::of(Kinds::DPP);
 pub const INTERP: Side = Side::of(Kinds::INTERPOLATION);
 pub const MATRIX: Side = Side::of(Kinds::MATRIX);

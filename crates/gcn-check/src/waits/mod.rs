@@ -11,7 +11,7 @@ use crate::counters::{Counter, Waits};
 use crate::dataflow::{self, Analysis};
 use crate::finding::insert;
 use crate::kinds::Kinds;
-use crate::places::{Places, Use};
+use crate::places::Use;
 use crate::{BlockId, EdgeKind, Finding, Policy, RuleName};
 use conditions::Conditions;
 use gcn_isa::{Generation, Name, Processor};
@@ -53,7 +53,7 @@ pub(crate) fn check(body: &Body, policy: &Policy) -> Vec<Finding> {
     let mut at_entry = State::default();
     Queue::inherited(processor)
         .filter(|_| body.follows_convention)
-        .for_each(|(queue, span)| at_entry.push(None, queue, span));
+        .for_each(|queue| at_entry.push(None, queue, queue.inherited_places().footprint()));
     let conditions = Conditions::find(body);
     let mut check = WaitCheck { body, policy, processor, conditions, returns, found: BTreeMap::new() };
     dataflow::run(body, &mut check, at_entry);
@@ -76,7 +76,9 @@ impl Analysis for WaitCheck<'_> {
             if queues.has(Queue::VectorTranslation) && step.is(Kinds::RETURNING) {
                 self.await_translation(&mut state.pending, step, queues);
             }
-            self.inspect(&mut state.pending, step, queues);
+            if step.is(Kinds::TRANSFER) || state.pending.iter().any(|it| it.footprint & step.touched != 0) {
+                self.inspect(&mut state.pending, step, queues);
+            }
         }
         if let stale @ 1.. = self.conditions.spoiled_by(step) {
             let all = state.pending.iter_mut().map(|it| &mut it.outcomes).chain(&mut state.outcomes);
@@ -126,30 +128,32 @@ impl WaitCheck<'_> {
             (_, true) => Some(Queue::VectorTranslation),
             _ => None,
         };
+        // An operation without a result matters only to a return, or as proof that its sources are free.
+        let holds_sources = queues.iter().any(Queue::holds_sources);
+        let matters = step.is(Kinds::ADDRESSED) && (self.body.follows_convention || holds_sources);
         state.pending.retain_mut(|it| {
             it.later += u8::from(queues.has(it.queue) && it.queue.is_ordered());
-            it.step != index
+            // Of the operations that hold no register, a return needs to know only the last.
+            let is_replaced =
+                it.step == index || matters && !holds_sources && it.footprint == 0 && queues.has(it.queue);
+            !is_replaced
                 && Some(it.queue) != finished
                 && it.later < it.queue.counter(self.processor).capacity(self.processor)
         });
-        // An operation without a result matters only to a return, or as proof that its sources are free.
-        let matters =
-            step.is(Kinds::ADDRESSED) && (self.body.follows_convention || queues.iter().any(Queue::holds_sources));
         for queue in queues.iter() {
-            let span = step.uses.iter().filter(|it| queue.holds(it)).map(|it| it.places).reduce(Places::hull);
-            if span.is_some() || matters {
-                state.push(index, queue, span.unwrap_or_default());
+            let held = step.uses.iter().filter(|it| queue.holds(it)).fold(0, |all, it| all | it.places.footprint());
+            if held != 0 || matters {
+                state.push(index, queue, held);
             }
         }
     }
 
     /// Notes the wait that `step` lacks, and goes on as if it were there, so that one mistake is one finding.
-    #[inline]
     fn inspect(&mut self, state: &mut Vec<Pending>, step: Step, queues: Queues) {
         let returns = step.is(Kinds::TRANSFER) && self.returns.binary_search(&step.index).is_ok();
         let (mut needed, mut worst) = (Waits::NONE, None::<Conflict>);
         for pending in state.iter() {
-            if !returns && !step.uses.iter().any(|it| it.places.overlaps(pending.span)) {
+            if !returns && step.touched & pending.footprint == 0 {
                 continue;
             }
             let conflict = self.conflict(pending, step, queues).or_else(|| returns.then(|| at_return(pending))?);
@@ -177,7 +181,7 @@ impl WaitCheck<'_> {
         let operand = step.uses.iter().filter(is_in_the_way).find_map(|it| {
             let held = match earlier {
                 Some(earlier) => earlier.uses.iter().find(|held| queue.holds(held) && held.meets(it))?.places,
-                None => Some(pending.span).filter(|span| span.overlaps(it.places))?,
+                None => Some(queue.inherited_places()).filter(|held| held.overlaps(it.places))?,
             };
             Some(Use { places: it.places.shared(held), ..*it })
         })?;

@@ -82,16 +82,20 @@ impl Queue {
         }
     }
 
-    /// What a caller may leave in flight for the function that it calls, and the registers that this can hold.
-    pub fn inherited(processor: Processor) -> impl Iterator<Item = (Queue, Places)> {
+    /// What a caller may leave in flight for the function that it calls.
+    pub fn inherited(processor: Processor) -> impl Iterator<Item = Queue> {
         let generation = processor.generation();
-        let has_exports = !processor.has(Feature::Cdna2) && generation < Generation::Gfx12_5;
-        let vector = [(Load, true), (Lds, true), (ExportSources, has_exports)].into_iter();
-        let vector = vector.chain([Sample, Bvh].map(|queue| (queue, generation == Generation::Gfx12)));
-        vector
-            .filter(|&(_, exists)| exists)
-            .map(|(queue, _)| (queue, Places::VECTOR))
-            .chain([(Scalar, Places::SGPR_OR_VCC)])
+        ALL.into_iter().filter(move |queue| match queue {
+            Load | Lds | Scalar => true,
+            Sample | Bvh => generation == Generation::Gfx12,
+            ExportSources => !processor.has(Feature::Cdna2) && generation < Generation::Gfx12_5,
+            _ => false,
+        })
+    }
+
+    /// What such an operation of the caller can hold.
+    pub fn inherited_places(self) -> Places {
+        if self == Scalar { Places::SGPR_OR_VCC } else { Places::VECTOR }
     }
 }
 

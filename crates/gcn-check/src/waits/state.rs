@@ -2,7 +2,7 @@
 
 use super::conditions::Outcomes;
 use super::queues::Queue;
-use crate::places::Places;
+use crate::places::Footprint;
 
 /// How many operations are followed at once. Counters hold 63, so only many paths together can have more.
 const MOST_PENDING: usize = 256;
@@ -14,15 +14,16 @@ pub(super) struct Pending {
     pub queue: Queue,
     /// The fewest operations that have joined its queue since.
     pub later: u8,
-    /// Covers all that it holds.
-    pub span: Places,
+    /// Of all that it holds.
+    pub footprint: Footprint,
     /// What is known on the paths that this stands for.
     pub outcomes: Outcomes,
 }
 
 impl Pending {
-    fn key(&self) -> (Option<u32>, Queue) {
-        (self.step, self.queue)
+    #[inline]
+    fn key(&self) -> u64 {
+        self.step.map_or(0, |step| u64::from(step) + 1) << 8 | self.queue as u64
     }
 
     /// Of two entries for one operation: whether this one raises every alarm that the other does.
@@ -55,11 +56,11 @@ impl Clone for State {
 }
 
 impl State {
-    pub fn push(&mut self, step: Option<u32>, queue: Queue, span: Places) {
+    pub fn push(&mut self, step: Option<u32>, queue: Queue, footprint: Footprint) {
         if self.pending.len() >= MOST_PENDING {
             self.pending.remove(0);
         }
-        self.pending.push(Pending { step, queue, later: 0, span, outcomes: self.outcomes.unwrap_or_default() });
+        self.pending.push(Pending { step, queue, later: 0, footprint, outcomes: self.outcomes.unwrap_or_default() });
     }
 
     /// The part of it that agrees with what a branch has shown.
@@ -73,6 +74,10 @@ impl State {
         let outcomes = Some(self.outcomes.map_or(theirs, |ours| ours.common(theirs)));
         let changed =
             std::mem::replace(&mut self.outcomes, outcomes).unwrap_or_default() != outcomes.unwrap_or_default();
+        if self.pending.is_empty() && arriving.pending.is_sorted_by_key(Pending::key) {
+            self.pending.extend(&arriving.pending);
+            return changed || !self.pending.is_empty();
+        }
         arriving.pending.iter().fold(changed, |changed, &pending| self.add(pending) | changed)
     }
 
@@ -83,6 +88,10 @@ impl State {
         let known = &self.pending[start..start + count];
         if known.iter().any(|it| it.covers(&new)) || count == 0 && self.pending.len() >= MOST_PENDING {
             return false;
+        }
+        if count == 0 {
+            self.pending.insert(start, new);
+            return true;
         }
         let all = known.iter().copied().chain([new]);
         let fewest = all.clone().map(|it| it.later).min();
