@@ -86,10 +86,10 @@ impl Places {
         match self.start {
             start if u32::from(start) < processor.sgpr_count() => numbered("s", Places::SGPR),
             104..106 if processor.generation() != Generation::Gfx7 => pair("xnack_mask"),
-            ..106 => pair("flat_scratch"),
+            102..106 => pair("flat_scratch"),
             106..108 => pair("vcc"),
-            start @ ..112 if start < first_ttmp => pair(if start < 110 { "tba" } else { "tma" }),
-            ..124 => numbered("ttmp", Places::new(first_ttmp, 16)),
+            start @ 108..112 if start < first_ttmp => pair(if start < 110 { "tba" } else { "tma" }),
+            108..124 => numbered("ttmp", Places::new(first_ttmp, 16)),
             124..126 => "m0".to_owned(),
             126..128 => pair("exec"),
             253 => "scc".to_owned(),

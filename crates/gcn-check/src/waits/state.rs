@@ -71,9 +71,8 @@ impl State {
 
     pub fn merge(&mut self, arriving: &State) -> bool {
         let theirs = arriving.outcomes.unwrap_or_default();
-        let outcomes = Some(self.outcomes.map_or(theirs, |ours| ours.common(theirs)));
-        let changed =
-            std::mem::replace(&mut self.outcomes, outcomes).unwrap_or_default() != outcomes.unwrap_or_default();
+        let outcomes = self.outcomes.map_or(theirs, |ours| ours.common(theirs));
+        let changed = self.outcomes.replace(outcomes).unwrap_or_default() != outcomes;
         if self.pending.is_empty() && arriving.pending.is_sorted_by_key(Pending::key) {
             self.pending.extend(&arriving.pending);
             return changed || !self.pending.is_empty();
