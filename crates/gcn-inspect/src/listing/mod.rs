@@ -16,9 +16,10 @@ use lines::LineTable;
 use printer::Printer;
 use std::collections::HashSet;
 use std::io::Write;
+use std::sync::Mutex;
 
-/// The bytes of code that a thread lists at a time. Their text still fits in its cache.
-const BATCH_SIZE: usize = 16 << 10;
+/// The bytes of code that a thread lists at a time. Their text still fits in its cache, and touches few pages.
+const BATCH_SIZE: usize = 4 << 10;
 
 /// The pieces that the options select, in the order of the file.
 pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<Vec<Piece<'c>>> {
@@ -86,8 +87,18 @@ pub(crate) fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     let pieces = select(owner, options)?;
-    let list = |batch: &Batch| Printer::new(owner, options, lines, batch.pieces).list(batch.opens_section);
-    Ok(map_in_order(&batches(&pieces, options.listing.jumps), options.threads, list, |_, text| out.write_all(&text))?)
+    // Fresh memory for each batch would cost a fifth of the time in page faults.
+    let spare = Mutex::new(Vec::new());
+    let spare = || spare.lock().expect("nothing panics under the lock");
+    let list = |batch: &Batch| {
+        let buffer = spare().pop().unwrap_or_default();
+        Printer::new(owner, options, lines, batch.pieces, buffer).list(batch.opens_section)
+    };
+    map_in_order(&batches(&pieces, options.listing.jumps), options.threads, list, |_, text| {
+        out.write_all(&text)?;
+        spare().push(text);
+        Ok(())
+    })
 }
 
 /// The text of an instruction, or of the data that stands in its place.

@@ -34,17 +34,19 @@ pub(super) struct Printer<'c> {
 }
 
 impl<'c> Printer<'c> {
-    /// `pieces` are of one section, and there is at least one.
+    /// `pieces` are of one section, and there is at least one. `out` is memory to use again.
     pub fn new(
         owner: &'c CodeObject<'c>,
         options: &'c Options<'c>,
         lines: Option<&'c LineTable>,
         pieces: &'c [Piece<'c>],
+        mut out: Vec<u8>,
     ) -> Printer<'c> {
         let id = pieces[0].section;
         let section = owner.object.section(id);
         let arrows = options.listing.jumps.then(|| Arrows::new(section.bytes(), pieces));
-        let out = Vec::with_capacity(pieces.iter().map(|piece| piece.range.len()).sum::<usize>() * EXPANSION);
+        out.clear();
+        out.reserve(pieces.iter().map(|piece| piece.range.len()).sum::<usize>() * EXPANSION);
         Printer { owner, options, pieces, id, section, relocations: &[], lines, last_position: None, arrows, out }
     }
 
@@ -168,59 +170,29 @@ impl<'c> Printer<'c> {
     }
 
     /// Returns where the instruction's text will start.
-    #[inline]
+    #[inline(always)]
     fn open_line(&mut self, offset: usize) -> usize {
-        if let Some(arrows) = &self.arrows {
-            arrows.draw(offset, self.options.listing.colour, &mut self.out);
-        } else {
-            self.out.push(b'\t');
+        match &self.arrows {
+            Some(arrows) => arrows.draw(offset, self.options.listing.colour, &mut self.out),
+            None => self.out.push(b'\t'),
         }
         self.out.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn close_line(&mut self, text_start: usize, offset: usize, bytes: &[u8], target: Option<Place>) {
         let padding = TEXT_WIDTH.saturating_sub(self.out.len() - text_start);
+        let address = self.address(offset);
         if self.options.listing.colour {
             colour::highlight(&mut self.out, text_start);
-        }
-        // Copying a fixed size and cutting it back is quicker than filling a variable one.
-        self.out.extend_from_slice(&[b' '; 64]);
-        self.out.truncate(self.out.len() - 64 + padding);
-        if self.options.listing.colour {
-            self.styled(Style::Encoding, |this| this.encoding(offset, bytes));
+            self.styled(Style::Encoding, |this| put_encoding(&mut this.out, padding, address, bytes));
         } else {
-            self.encoding(offset, bytes);
+            put_encoding(&mut self.out, padding, address, bytes);
         }
         if let Some(place) = target {
             self.target_note(place);
         }
         self.out.push(b'\n');
-    }
-
-    #[inline]
-    fn encoding(&mut self, offset: usize, bytes: &[u8]) {
-        let address = self.address(offset);
-        let (words, rest) = bytes.as_chunks();
-        let later_words = match (u32::try_from(address), words) {
-            (Ok(address), [first, later @ ..]) => {
-                let mut text = *b"// 0000........: ........";
-                hex_word(address, &mut text[7..15]);
-                hex_word(u32::from_le_bytes(*first), &mut text[17..]);
-                self.out.extend_from_slice(&text);
-                later
-            }
-            _ => {
-                put!(&mut self.out, "// {address:012X}:");
-                words
-            }
-        };
-        for &word in later_words {
-            let mut text = [b' '; 9];
-            hex_word(u32::from_le_bytes(word), &mut text[1..]);
-            self.out.extend_from_slice(&text);
-        }
-        rest.iter().for_each(|byte| put!(&mut self.out, " {byte:02X}"));
     }
 
     fn target_note(&mut self, place: Place) {
@@ -236,16 +208,19 @@ impl<'c> Printer<'c> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn relocations_before(&mut self, end: usize) {
-        while let [relocation, rest @ ..] = self.relocations
-            && relocation.offset < end as u64
-        {
-            let address = self.section.address.wrapping_add(relocation.offset);
-            let value = relocation_value(self.owner, &self.owner.object.symbols, relocation, self.options.demangle);
-            put!(&mut self.out, "\t\t{address:016x}:  {}\t{value}\n", relocation_name(self.owner, relocation.kind));
-            self.relocations = rest;
+        while let Some(relocation) = self.relocations.first().filter(|relocation| relocation.offset < end as u64) {
+            self.relocation(relocation);
+            self.relocations = &self.relocations[1..];
         }
+    }
+
+    #[inline(never)]
+    fn relocation(&mut self, relocation: &Relocation) {
+        let address = self.section.address.wrapping_add(relocation.offset);
+        let value = relocation_value(self.owner, &self.owner.object.symbols, relocation, self.options.demangle);
+        put!(&mut self.out, "\t\t{address:016x}:  {}\t{value}\n", relocation_name(self.owner, relocation.kind));
     }
 
     fn position(&self, offset: usize) -> Option<Position> {
@@ -296,6 +271,35 @@ impl<'c> Printer<'c> {
             }
         }
     }
+}
+
+/// Writes spaces, then the comment with the address and the words.
+#[inline(always)]
+fn put_encoding(out: &mut Vec<u8>, padding: usize, address: u64, bytes: &[u8]) {
+    // Copying a fixed size and cutting it back is quicker than copying a variable one.
+    let start = out.len() + padding;
+    out.extend_from_slice(&[b' '; TEXT_WIDTH]);
+    out.truncate(start);
+    match (u32::try_from(address), bytes.as_chunks()) {
+        (Ok(address), (words @ ([_] | [_, _] | [_, _, _]), [])) => {
+            const LINE: [u8; 43] = *b"// 0000........: ........ ........ ........";
+            out.extend_from_slice(&LINE);
+            let line = out.last_chunk_mut::<{ LINE.len() }>().expect("it was just added");
+            hex_word(address, &mut line[7..15]);
+            for (index, &word) in words.iter().enumerate() {
+                hex_word(u32::from_le_bytes(word), &mut line[17 + 9 * index..][..8]);
+            }
+            out.truncate(start + 16 + 9 * words.len());
+        }
+        (_, (words, rest)) => put_rare_encoding(out, address, words, rest),
+    }
+}
+
+#[cold]
+fn put_rare_encoding(out: &mut Vec<u8>, address: u64, words: &[[u8; 4]], rest: &[u8]) {
+    put!(out, "// {address:012X}:");
+    words.iter().for_each(|&word| put!(out, " {:08X}", u32::from_le_bytes(word)));
+    rest.iter().for_each(|byte| put!(out, " {byte:02X}"));
 }
 
 /// Up to four bytes that are no instruction.
