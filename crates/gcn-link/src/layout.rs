@@ -10,6 +10,9 @@ use foldhash::HashMap;
 use gcn_object::{Section, SectionFlags, SectionId, SectionKind, Segment, SymbolKind};
 use std::borrow::Cow;
 
+/// How much of the file may be zeros that no input holds.
+const MAX_PADDING: u64 = 256 << 20;
+
 pub struct Layout<'a> {
     program: &'a Program<'a>,
     pub shape: Shape,
@@ -47,6 +50,7 @@ impl<'a> Layout<'a> {
             Shape::Segmented => segments::arrange(&mut sections, options, shape, Pins::default())?,
             Shape::Dynamic => segments::arrange(&mut sections, options, shape, Pins::of(program))?,
         };
+        check_padding(program, &sections)?;
         let mut placements: Vec<_> = program.files.iter().map(|file| vec![None; file.kept.len()]).collect();
         let mut by_name = HashMap::default();
         for (section, output) in (0..).map(SectionId).zip(&sections) {
@@ -136,4 +140,20 @@ impl<'a> Layout<'a> {
             _ => self.locate_symbol(symbol, addend).map(|location| self.address(location)),
         }
     }
+}
+
+/// A huge alignment, or zeros that follow data in one section, would let a tiny input ask for gigabytes.
+fn check_padding(program: &Program, sections: &[OutputSection]) -> Result<(), String> {
+    let inputs = program.files.iter().flat_map(|file| &file.object.sections);
+    let allowance = MAX_PADDING + inputs.map(|section| section.bytes().len() as u64).sum::<u64>();
+    let mut end = 0;
+    for OutputSection { header, table, .. } in sections {
+        let is_free = header.kind == SectionKind::NOBITS || table.is_some();
+        end = header.offset.unwrap_or(0).max(end) + if is_free { 0 } else { header.size() };
+        if end > allowance {
+            let (name, limit) = (header.display_name(), MAX_PADDING >> 20);
+            return Err(format!("section `{name}` needs more than {limit} MiB of padding; check alignments and sizes"));
+        }
+    }
+    Ok(())
 }

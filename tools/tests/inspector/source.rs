@@ -275,3 +275,18 @@ fn stray_bits_stay_with_their_instruction_and_other_words_stay_raw() {
     assert_eq!([&source["instruction_count"], &source["raw_instruction_count"]], [2, 1]);
     assert_contains(&assert_both_come_back(&sandbox), "\tv_cmpx_lt_u64_e64 v[15:16], v[17:18] stray_bits:[0x7e,0x0]\n");
 }
+
+#[test]
+fn long_jumps_of_gfx1250_follow_their_labels() {
+    let source = |filler: &str| {
+        format!(
+            "back: s_add_pc_i64 lit(ahead-.-8)\n{filler}s_add_pc_i64 lit64(back-.-12)\n{filler}\
+             ahead: s_add_pc_i64 lit(back-.-8)\n{filler}"
+        )
+    };
+    let sandbox = built_from("--mcpu=gfx1250", &source(""));
+    assert_both_come_back(&sandbox);
+    let (again, _) = rebuild(&sandbox, "k.o", insert_everywhere);
+    let edited = built_from("--mcpu=gfx1250", &source(&format!("{INSERTED}\n")));
+    assert_eq!(essence(&sandbox.read(again)), essence(&edited.read("k.o")));
+}

@@ -90,3 +90,16 @@ fn an_option_that_would_change_the_output_is_never_ignored() {
     let harmless = "-flavor gnu -m elf64_amdgpu -plugin-opt=mcpu=gfx900 -plugin-opt=-mattr=-xnack --lto-O3 -O2 -shared";
     assert_eq!(link(&sandbox, &format!("{harmless} a.o")), link(&sandbox, "a.o"));
 }
+
+#[test]
+fn a_small_input_cannot_ask_for_gigabytes_of_padding() {
+    for sources in [
+        [".data\n.byte 1", ".data\n.p2align 28\n.byte 2"],
+        [".data\n.byte 1", ".section .data.x, \"aw\", @nobits\n.zero 1<<31"],
+    ] {
+        assert_contains(
+            &assembled(&sources).fails("gcn-ld a.o b.o -o k.co"),
+            "`.data` needs more than 256 MiB of padding",
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! The metadata of code object v2. Its note holds YAML, rewritten in the one layout that LLVM 16 gives it.
 
+use super::reader::{Content, Node, Tag};
 use super::schema::Presence::{Obsolete, Optional, Required, Unless};
 use super::schema::{self, Key, Shape, UnknownKeys};
 use super::{MetadataError, Value, reader, scalar, writer};
@@ -94,7 +95,24 @@ pub fn assemble_legacy(yaml: &[u8]) -> Result<Note, Vec<MetadataError>> {
 
 /// The document in a v2 metadata note, unchecked.
 pub fn parse_legacy(contents: &[u8]) -> Result<Value, MetadataError> {
-    reader::read(contents.strip_suffix(&[0]).unwrap_or(contents))?.to_value()
+    let mut root = reader::read(contents.strip_suffix(&[0]).unwrap_or(contents))?;
+    tag_text(&mut root, Shape::Record("the metadata", ROOT));
+    root.to_value()
+}
+
+/// Keeps a name such as `inf` or `010` from being read as a number.
+fn tag_text(node: &mut Node, shape: Shape) {
+    match (&mut node.content, shape) {
+        (Content::Scalar(_, tag), Shape::Text) => *tag = Tag::String,
+        (Content::List(items), Shape::List(&shape, _)) => items.iter_mut().for_each(|item| tag_text(item, shape)),
+        (Content::Map(entries), Shape::Record(_, keys)) => {
+            for (name, value) in entries {
+                let is_named = |key: &&Key| matches!(&name.content, Content::Scalar(text, _) if text == key.0);
+                keys.iter().find(is_named).inspect(|key| tag_text(value, key.2));
+            }
+        }
+        _ => {}
+    }
 }
 
 fn is_written(key: &Key, value: &Value) -> bool {

@@ -161,3 +161,10 @@ fn pal_metadata_has_the_recorded_bytes() {
     assert!(hex(&document.notes()[0].contents).ends_with("820b02cd2c0a01"));
     assert!(PalMetadata::default().notes().is_empty());
 }
+
+#[test]
+fn legacy_names_stay_text() {
+    let document = metadata::parse_legacy(b"Kernels:\n- {Name: inf, SymbolName: '-0'}").unwrap();
+    let kernel = &document.get("Kernels").unwrap().items()[0];
+    assert_eq!(["Name", "SymbolName"].map(|key| kernel.get(key).unwrap().as_str()), [Some("inf"), Some("-0")]);
+}

@@ -222,7 +222,10 @@ impl Finder<'_, '_> {
                 let operand = match carrier.part {
                     Part::Low => format!("lit(({distance})&0xffffffff)"),
                     Part::High => format!("lit((({distance})>>32)&0xffffffff)"),
-                    Part::Whole => format!("lit{}({distance})", if size == 8 { "64" } else { "" }),
+                    Part::Whole if size == 8 => format!("lit64({distance})"),
+                    // The printer marks the shorter of the two literals itself.
+                    Part::Whole if processor.processor().generation() >= Generation::Gfx12_5 => distance,
+                    Part::Whole => return None,
                 };
                 self.found.operands.insert(place, operand);
             } else {
