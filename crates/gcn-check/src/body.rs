@@ -242,12 +242,9 @@ impl<'f> Body<'f> {
         for &block in &self.order {
             let mut banks = at_start[block.index()].unwrap_or(0);
             for index in self.graph.blocks[block.index()].instructions.clone() {
-                let Summary { uses, form, .. } = &self.summaries[index];
-                let form = &self.forms.known[usize::from(*form)];
+                banks = self.step(index).and_then(selected_banks).unwrap_or(banks);
                 let Some(instruction) = &self.graph.instructions[index].instruction else { continue };
-                if form.effect == SideEffect::SelectsBanks {
-                    banks = instruction.field(Name::Simm16).unwrap_or(0);
-                }
+                let uses = &self.summaries[index].uses;
                 let uses = &mut self.uses[uses.start as usize..uses.end as usize];
                 for it in uses.iter_mut().filter(|it| banks & 0xff != 0 && Places::VGPR.overlaps(it.places)) {
                     let offset = instruction.vgpr_offset(it.operand, banks);
@@ -257,6 +254,18 @@ impl<'f> Body<'f> {
             let edges = self.graph.blocks[block.index()].successors.iter().map(|edge| edge.to);
             edges.chain(self.graph.callees(block)).for_each(|next| _ = at_start[next.index()].get_or_insert(banks));
         }
+    }
+}
+
+/// What the instruction selects, as the operand of `s_set_vgpr_msb`.
+fn selected_banks(step: Step) -> Option<u64> {
+    match step.form.effect {
+        SideEffect::SelectsBanks => step.field(Name::Simm16),
+        // A constant for MODE always sets the banks too, whichever field it names. There the destination's is first.
+        _ if step.is(Kinds::SALU) && step.writes(Places::MODE) => {
+            step.instruction.literal().map(|constant| ((constant.value >> 12) as u8).rotate_right(2).into())
+        }
+        _ => None,
     }
 }
 

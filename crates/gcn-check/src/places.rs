@@ -24,6 +24,8 @@ impl Places {
     pub const SCC: Places = Places::new(253, 1);
     pub const LDS_DIRECT: Places = Places::new(254, 1);
     pub const HARDWARE: Places = Places::new(256, 64);
+    pub const MODE: Places = Places::hardware(1);
+    pub const TRAPSTS: Places = Places::hardware(3);
     pub const VGPR: Places = Places::new(512, 1024);
     pub const AGPR: Places = Places::new(1536, 512);
     pub const VECTOR: Places = Places::VGPR.hull(Places::AGPR);

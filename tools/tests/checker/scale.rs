@@ -1,6 +1,7 @@
-//! Shapes of code on which a search along paths would take quadratic time or worse, and so never end here.
+//! Shapes of code on which a search along paths would take quadratic time or worse, and code that makes no sense.
 
-use crate::findings;
+use crate::{findings, strict};
+use gcn_isa::{Decoder, Processor, Target, TargetId};
 use gcn_toolchain::CheckOptions;
 
 const COUNT: usize = 20_000;
@@ -29,4 +30,24 @@ fn a_load_that_travels_backwards_through_every_block() {
 fn hazards_that_nothing_ends() {
     let piece = |n| format!("s_cbranch_scc0 l{n}\nbuffer_store_dword v0, off, s[0:3], s{}\nl{n}:\n", 4 + n % 90);
     assert_eq!(count_findings("gfx1010", piece, "s_mov_b32 s0, 0"), 1);
+}
+
+#[test]
+fn arbitrary_instructions_on_every_processor() {
+    let mut seed = 1_u128;
+    for processor in Processor::all() {
+        let decoder = Decoder::new(Target::new(TargetId::new(processor)));
+        let line = |_| {
+            seed = seed.wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
+            let bytes = seed.to_be_bytes();
+            Some(
+                bytes[..decoder.decode(&bytes).ok()?.size()]
+                    .iter()
+                    .map(|byte| format!(".byte {byte}\n"))
+                    .collect::<String>(),
+            )
+        };
+        let source: String = (0..4000).filter_map(line).collect();
+        assert!(!findings(&source, processor.name(), &strict()).is_empty(), "{processor}");
+    }
 }

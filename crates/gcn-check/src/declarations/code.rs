@@ -2,6 +2,7 @@
 
 use super::{BRANCH_OFFSET_3F, BRANCH_TARGET, DECLARED_HERE, RUNS_OFF_END, WAVE_SIZE};
 use crate::body::{Body, Step};
+use crate::counters::Waits;
 use crate::kinds::Kinds;
 use crate::places::Places;
 use crate::{BlockId, Exit, Finding, Launch, Role};
@@ -26,9 +27,10 @@ fn runs_off(body: &Body, block: BlockId) -> Option<Finding> {
     let start = body.graph.blocks[block.index()].instructions.start;
     let before = (start.saturating_sub(1)..=last.index).rev().filter_map(|index| body.step(index));
     let culprit = before.clone().find(|step| !is_padding(step)).unwrap_or(last);
-    // Compilers put nothing after a trap or after a call that does not return, and what they know to be
-    // unreachable is a label at the end.
-    let is_meant = culprit.is(Kinds::TRANSFER) || culprit.instruction.mnemonic() == "s_trap";
+    // Compilers put nothing after a trap, after a call that does not return, or in a function that is unreachable.
+    let is_opening = |step: Step| is_padding(&step) || *step.waits != Waits::NONE || step.writes(Places::MODE);
+    let is_empty = body.reached().len() == 1 && !is_padding(&culprit) && body.steps(block).all(is_opening);
+    let is_meant = is_empty || culprit.is(Kinds::TRANSFER) || culprit.instruction.mnemonic() == "s_trap";
     let ends_in_data = body.graph.instructions_of(block).iter().any(|it| it.instruction.is_none());
     let fix = match body.function.role {
         Role::Kernel => "end the path with `s_endpgm`",

@@ -31,6 +31,9 @@ const fn passes(xdl: [u8; 4], sgemm: [u8; 4], dgemm: [u8; 2]) -> Gap {
 /// For a column that needs none, or that the processor lacks.
 const NONE: [u8; 4] = [0; 4];
 
+/// Compilers look no further back than this in a run of memory instructions.
+const WITHIN_SIGHT: Elapsed = Elapsed { wait_states: 5, ..Elapsed::NEVER };
+
 const END_CLAUSE: Gap = Remedy("insert `s_nop 0` to end the run of memory instructions, or build for `xnack-`");
 const REWRITE_VCC: Gap = Remedy("insert `s_mov_b64 vcc, vcc`");
 const WAIT_VM_VSRC: Gap = Remedy("insert `s_waitcnt_depctr depctr_vm_vsrc(0)`");
@@ -59,8 +62,8 @@ pub(super) static RULES: &[Rule] = &[
     rule("setreg-getreg", GFX6_9, SALU.writes(HARDWARE), SALU.reads(HARDWARE), WaitStates(2)),
     rule("setreg-setreg", GFX6_7, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(1)),
     rule("setreg-setreg", GFX8_9, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(2)),
-    rule("setreg-rfe", GFX8_9, SALU.writes(TRAPSTS), SALU.named(&["s_rfe_*"]), WaitStates(1)),
-    rule("setreg-vskip", GFX6_9, SALU.writes(MODE).when(sets_vskip), VALU.or(MEMORY).or(EXPORT), WaitStates(2)),
+    rule("setreg-rfe", GFX8_9, SALU.writes(Places::TRAPSTS), SALU.named(&["s_rfe_*"]), WaitStates(1)),
+    rule("setreg-vskip", GFX6_9, SALU.writes(Places::MODE).when(sets_vskip), VALU.or(MEMORY).or(EXPORT), WaitStates(2)),
     rule("store-data-overwrite", GFX7_TO_90A, WIDE_STORE, VALU.writes(VECTOR), WaitStates(1)),
     rule("store-data-overwrite", CDNA3_4, WIDE_STORE, VALU.writes(VECTOR), WaitStates(2)),
     rule("salu-m0", GFX8_9, SALU.writes(M0), CONTROL.reads(M0), WaitStates(1)),
@@ -80,12 +83,14 @@ pub(super) static RULES: &[Rule] = &[
     rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, REWRITE_VCC).cleared_by(&[ANY.writes(VCC)]),
 
     // ---- After a page fault, a run of memory instructions is replayed from its start.
-    rule("xnack-clause", XNACK, SMEM.reads(SCALAR).when(is_load), SMEM.writes(SCALAR), END_CLAUSE).cleared_by(&[ANY.but(SMEM)]),
+    rule("xnack-clause", XNACK, SMEM.reads(SCALAR).when(is_load), SMEM.writes(SCALAR), END_CLAUSE)
+        .cleared_by(&[ANY.but(SMEM)]).ends_after(WITHIN_SIGHT),
     rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.when(overwrites_own_source), END_CLAUSE).cleared_by(&[ANY.but(SMEM)]),
     rule("xnack-clause", XNACK, SMEM.when(overwrites_own_source), SMEM, END_CLAUSE).cleared_by(&[ANY.but(SMEM)]),
     rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.named(&["s_store_*", "s_buffer_store_*"]), END_CLAUSE)
         .cleared_by(&[ANY.but(SMEM)]).only_if(is_same_address),
-    rule("xnack-clause", XNACK_GFX8_9, VMEM.reads(VECTOR).when(is_load), VMEM.writes(VECTOR), END_CLAUSE).cleared_by(&[ANY.but(VMEM)]),
+    rule("xnack-clause", XNACK_GFX8_9, VMEM.reads(VECTOR).when(is_load), VMEM.writes(VECTOR), END_CLAUSE)
+        .cleared_by(&[ANY.but(VMEM)]).ends_after(WITHIN_SIGHT),
     rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(overwrites_own_source), END_CLAUSE).cleared_by(&[ANY.but(VMEM)]),
     rule("xnack-clause", XNACK_GFX8_9, VMEM.when(overwrites_own_source), VMEM, END_CLAUSE).cleared_by(&[ANY.but(VMEM)]),
     rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.reads(VECTOR).through(&[Name::Vdata]), END_CLAUSE)
@@ -207,7 +212,7 @@ pub(super) static RULES: &[Rule] = &[
     rule("wmma-result-read", GFX12_5, wmma_shadow::<2>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(2)),
     rule("wmma-result-read", GFX12_5, wmma_shadow::<4>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(4)),
     rule("wmma-result-read", GFX12_5, wmma_shadow::<8>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(8)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<2>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).writes(VGPR), Valus(2)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<4>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).writes(VGPR), Valus(4)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<8>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).writes(VGPR), Valus(8)),
+    rule("wmma-overwrite", GFX12_5, wmma_shadow::<2>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(2)),
+    rule("wmma-overwrite", GFX12_5, wmma_shadow::<4>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(4)),
+    rule("wmma-overwrite", GFX12_5, wmma_shadow::<8>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(8)),
 ];

@@ -113,9 +113,6 @@ pub const ANY_WAIT: Side = SALU.or(CONTROL).named(&["s_wait*"]);
 /// What lets all VALU results land.
 pub const VALU_DRAINS: &[Side] = &[VA_VDST, MEMORY.or(EXPORT).or(LDS_DIRECT)];
 
-pub const MODE: Places = Places::hardware(1);
-pub const TRAPSTS: Places = Places::hardware(3);
-
 /// The data of a store that is wider than 64 bits, and that is read late.
 fn has_exposed_data(step: Step) -> bool {
     step.operand(Name::Vdata).is_some_and(|data| data.count() > 2)

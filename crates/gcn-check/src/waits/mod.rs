@@ -100,15 +100,18 @@ impl Analysis for WaitCheck<'_> {
 
 impl WaitCheck<'_> {
     fn wait(&self, state: &mut Vec<Pending>, waits: &Waits) {
-        let is_covered = |it: &Pending, waits: &Waits| waits.get(it.queue.counter(self.processor)) <= it.later;
+        state.retain(|it| waits.get(it.queue.counter(self.processor)) > it.later);
         // An operation that is done has no more use for its sources, nor have those ahead of it in their queue.
-        let mut implied = *waits;
-        for sources in state.iter().filter(|it| it.queue.holds_sources() && it.step.is_some()) {
-            if state.iter().any(|it| it.step == sources.step && !it.queue.holds_sources() && is_covered(it, waits)) {
-                implied.require(sources.queue.counter(self.processor), sources.later);
+        for queue in [Queue::GdsSources, Queue::StoreData, Queue::VectorTranslation, Queue::ScalarTranslation] {
+            let is_done =
+                |sources: &&Pending| !state.iter().any(|it| it.step == sources.step && !it.queue.holds_sources());
+            let done = state.iter().filter(|it| it.queue == queue).filter(is_done).map(|it| it.later).min();
+            // Loads and stores finish apart, so that proves no translation while a store is in flight.
+            let is_proof = || queue != Queue::VectorTranslation || state.iter().all(|it| it.queue != Queue::Store);
+            if let Some(later) = done.filter(|_| is_proof()) {
+                state.retain(|it| it.queue != queue || it.later < later);
             }
         }
-        state.retain(|it| !is_covered(it, if it.queue.holds_sources() { &implied } else { waits }));
     }
 
     /// Addresses are translated in order, so a load that overwrites the source of an earlier access waits by itself.
@@ -164,7 +167,7 @@ impl WaitCheck<'_> {
         }
         let Some(worst) = worst else { return };
         if worst.pending.step.is_none() {
-            let inherited = state.iter().filter(|it| it.step.is_none());
+            let inherited = state.iter().filter(|it| it.step.is_none() && it.queue != Queue::Store);
             inherited.for_each(|it| needed.require(it.queue.counter(self.processor), it.later));
         }
         self.found.insert(step.index, (worst, needed));

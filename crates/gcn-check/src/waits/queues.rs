@@ -87,6 +87,7 @@ impl Queue {
         let generation = processor.generation();
         ALL.into_iter().filter(move |queue| match queue {
             Load | Lds | Scalar => true,
+            Store => generation >= Generation::Gfx12_5,
             Sample | Bvh => generation == Generation::Gfx12,
             ExportSources => !processor.has(Feature::Cdna2) && generation < Generation::Gfx12_5,
             _ => false,
@@ -95,7 +96,11 @@ impl Queue {
 
     /// What such an operation of the caller can hold.
     pub fn inherited_places(self) -> Places {
-        if self == Scalar { Places::SGPR_OR_VCC } else { Places::VECTOR }
+        match self {
+            Scalar => Places::SGPR_OR_VCC,
+            Store => Places::default(),
+            _ => Places::VECTOR,
+        }
     }
 }
 
