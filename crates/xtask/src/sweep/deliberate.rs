@@ -22,6 +22,7 @@ pub fn explains(target: Target, finding: &Finding) -> bool {
             let reads_a_scalar_pair = ours.starts_with("only the first word");
             writes_a_constant || has_no_room || has_exec_as_address || reads_a_scalar_pair || is_dual_dot
         }
-        Difference::Listing | Difference::Lenient | Difference::Strict => false,
+        Difference::Listing => mnemonic.starts_with("v_wmma_i32") && operands.contains("0.15915494309189532"),
+        Difference::Lenient | Difference::Strict => false,
     }
 }
