@@ -6,12 +6,17 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    stream_output(path, |stream| stream.write_all(bytes).map_err(|error| cannot_write(path, error)))
+    replace(path, bytes.len(), |stream| stream.write_all(bytes).map_err(|error| cannot_write(path, error)))
 }
 
 /// Gives `write` a buffered stream to `path`, or to standard output for `-`.
 /// An earlier file is replaced only once `write` has succeeded.
 pub fn stream_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
+    replace(path, 0, write)
+}
+
+/// `size` is how many bytes `write` will write, or 0 if that is not known.
+fn replace(path: &Path, size: usize, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
     let failed = |error| cannot_write(path, error);
     let write_to = |stream: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(64 << 10, stream);
@@ -28,9 +33,20 @@ pub fn stream_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(
     // Made like any new file, so that the umask decides who may read it.
     let create = |name: &Path| File::create_new(name);
     let mut temporary = tempfile::Builder::new().prefix(".gcn").make_in(folder, create).map_err(failed)?;
+    reserve(temporary.as_file(), size);
     write_to(temporary.as_file_mut())?;
     temporary.persist(&target).map(drop).map_err(|error| failed(error.error))
 }
+
+/// ext4 writes a file out before it lets it replace another, unless its blocks have been reserved. That takes as long
+/// as linking does. Where reserving fails, the write will say so if it matters.
+#[cfg(target_os = "linux")]
+fn reserve(file: &File, size: usize) {
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size as u64);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reserve(_: &File, _: usize) {}
 
 /// The regular file that `path` leads to or would create. `None` for devices, pipes and open descriptors.
 fn replaceable_file(path: &Path) -> Option<PathBuf> {

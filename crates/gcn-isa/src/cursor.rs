@@ -224,7 +224,10 @@ impl<'a> Cursor<'a> {
             length += 1 + cursor.rest()[length + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         }
         let text = str::from_utf8(&cursor.rest()[..length]).ok()?;
-        let value = if is_hex { hexf_parse::parse_hexf64(text, false).ok()? } else { text.parse().ok()? };
+        let value = match is_hex {
+            true => f64::from_bits(crate::Float::Double.hexadecimal(&text[2..].to_ascii_lowercase())?),
+            false => text.parse().ok()?,
+        };
         *self = cursor.after(length);
         Some(if negative { -value } else { value })
     }

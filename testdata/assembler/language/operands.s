@@ -29,3 +29,6 @@ global:
 cold: s_endpgm
 .rodata
 table: .long 1
+.text
+    v_mov_b32 v0, 0x1.8p1
+    v_mov_b32 v0, -0X1.00000000000001P+0

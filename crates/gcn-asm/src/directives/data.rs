@@ -4,16 +4,16 @@ use super::whole;
 use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Span, show};
-use crate::expression::{Float, Stage, float, integer};
+use crate::expression::{Stage, float, integer};
 use crate::finish::{check_fit, leb128};
 use crate::sections::{Field, Filler, Fixup, GapKind, Point};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use gcn_isa::{Problem, Value};
+use gcn_isa::{Float, Problem, Value};
 use gcn_object::RelocationKind;
 
 impl Assembler<'_> {
     /// Appends to the current section.
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, bytes: &[u8], span: Span) -> Result {
         if !self.program.sections.current().holds_bytes() {
             let filler = if bytes.iter().all(|&byte| byte == 0) { Filler::ZEROS } else { Filler::Nops };

@@ -22,10 +22,9 @@ use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name};
 use crate::dwarf::CfiRule;
-use crate::expression::Float;
 use crate::report::already_reported;
 use conditionals::Test;
-use gcn_isa::Problem;
+use gcn_isa::{Float, Problem};
 use gcn_object::{Binding, Scope, Visibility};
 use space::Unit;
 

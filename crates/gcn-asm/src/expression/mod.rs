@@ -7,7 +7,7 @@ mod operators;
 mod parse;
 
 pub(crate) use evaluate::{Fault, Stage, Term};
-pub(crate) use number::{Float, float, integer};
+pub(crate) use number::{float, integer};
 
 use crate::symbols::EntryId;
 use functions::Function;

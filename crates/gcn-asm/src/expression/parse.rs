@@ -2,12 +2,12 @@
 
 use super::functions::FUNCTIONS;
 use super::operators::{Binary, Unary};
-use super::{Fault, Float, Node, Stage, float, integer};
+use super::{Fault, Node, Stage, float, integer};
 use crate::Result;
 use crate::cursor::{Cursor, Name, is_word_byte};
 use crate::program::Program;
 use crate::symbols::{EntryId, Meaning};
-use gcn_isa::{ExprId, Extent, Problem, Value};
+use gcn_isa::{ExprId, Extent, Float, Problem, Value};
 use gcn_object::RelocationKind;
 
 /// How deep brackets, calls and unary operators may nest.

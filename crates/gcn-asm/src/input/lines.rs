@@ -14,7 +14,7 @@ pub(super) enum Line {
 }
 
 /// Reads the line at `*at`, and leaves `*at` at the next one.
-#[inline]
+#[inline(always)]
 pub(super) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> Line {
     let start = *at;
     let rest = &text[start..];
@@ -26,7 +26,12 @@ pub(super) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> L
         }
         _ => return line_with_quotes_or_slashes(text, at, scratch),
     }
-    Line::Plain(start..start + rest[..length].trim_ascii_end().len())
+    // Compilers pad their comments out to a column.
+    let mut line = &rest[..length];
+    while let Some(shorter) = line.strip_suffix(&[b' '; 8]) {
+        line = shorter;
+    }
+    Line::Plain(start..start + line.trim_ascii_end().len())
 }
 
 /// The first line of `text` without its comments, but with its indentation.
@@ -43,6 +48,7 @@ pub(super) fn line_end(text: &[u8], from: usize) -> usize {
     memchr(b'\n', &text[from..]).map_or(text.len(), |length| from + length)
 }
 
+#[inline(never)]
 fn line_with_quotes_or_slashes(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> Line {
     let start = *at;
     let mut end = start + text[start..].iter().take_while(|&&byte| is_space(byte)).count();

@@ -215,7 +215,7 @@ impl<'a> Input<'a> {
     }
 
     /// The next line of the innermost frame: `Some(None)` if it is in `scratch`.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, scratch: &mut Vec<u8>, only_conditionals: bool) -> Option<Option<&'a [u8]>> {
         let Reader::File { id, text, at } = &mut self.frames.last_mut()?.reader else {
             return self.expand_line(scratch, only_conditionals).map(|()| None);
@@ -244,6 +244,7 @@ impl<'a> Input<'a> {
         None
     }
 
+    #[inline(never)]
     fn expand_line(&mut self, out: &mut Vec<u8>, only_conditionals: bool) -> Option<()> {
         let Reader::Expansion { expansion, iteration, line: next } = &mut self.frames.last_mut()?.reader else {
             return None;

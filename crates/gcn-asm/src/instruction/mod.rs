@@ -75,7 +75,7 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_instruction(&mut self, bytes: &[u8], registers: RegisterUse, whole: Span) -> Result {
         let point = self.program.sections.here();
         self.program.registers.add(registers);
