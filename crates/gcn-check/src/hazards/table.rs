@@ -54,10 +54,12 @@ pub(super) static RULES: &[Rule] = &[
     rule("valu-exec-vmem", GFX8_9, VALU.writes(EXEC), VMEM.reads(EXEC), WaitStates(5)).strict(),
     rule("valu-sgpr-smem", GFX6, VALU.writes(SCALAR), SMEM.reads(SCALAR), WaitStates(4)),
     rule("salu-sgpr-smem", GFX6, SALU.writes(SCALAR), SMEM.named(&["s_buffer_*"]).reads(SCALAR), WaitStates(4)),
-    rule("valu-lane-select", GFX6_9, VALU.writes(SCALAR), SELECT_LANE.reads(SCALAR).through(&[Name::Src1]), WaitStates(4)),
+    rule("valu-lane-select", GFX6_9, VALU.writes(SCALAR), SELECT_LANE.reads(SCALAR).through(&[Name::Src1]),
+         WaitStates(4)),
     rule("valu-vcc-div-fmas", GFX6_9, VALU.writes(VCC), VALU.named(&["v_div_fmas_*"]).reads(VCC), WaitStates(4)),
     rule("valu-vgpr-dpp", GFX8_9, VALU.writes(VGPR), DPP.reads(VGPR).through(&[Name::Src0]), WaitStates(2)),
-    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.uses(VGPR).through(&[Name::Src1, Name::Vdst]), WaitStates(2)).strict(),
+    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.uses(VGPR).through(&[Name::Src1, Name::Vdst]),
+         WaitStates(2)).strict(),
     rule("valu-exec-dpp", GFX8_9, VALU.writes(EXEC), DPP.reads(EXEC), WaitStates(5)),
     rule("setreg-getreg", GFX6_9, SALU.writes(HARDWARE), SALU.reads(HARDWARE), WaitStates(2)),
     rule("setreg-setreg", GFX6_7, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(1)),
@@ -69,37 +71,44 @@ pub(super) static RULES: &[Rule] = &[
     rule("salu-m0", GFX8_9, SALU.writes(M0), CONTROL.reads(M0), WaitStates(1)),
     rule("salu-m0", GFX8_9, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), SALU.named(&["s_movrel*"]), WaitStates(1)),
-    rule("salu-m0", GFX9, SALU.writes(M0), INTERP.or(VMEM).named(&["!buffer_load_*"]).reads(M0).through(&[Name::M0]), WaitStates(1)),
+    rule("salu-m0", GFX9, SALU.writes(M0), INTERP.or(VMEM).named(&["!buffer_load_*"]).reads(M0).through(&[Name::M0]),
+         WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), DS.named(&["ds_*_addtid_b32"]), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), VALU.reads(Places::LDS_DIRECT), WaitStates(1)).unlinked(),
-    rule("salu-m0-buffer-load", GFX9, SALU.writes(M0), BUFFER.named(&["buffer_load_*"]).reads(M0).through(&[Name::M0]), WaitStates(1)).strict(),
+    rule("salu-m0-buffer-load", GFX9, SALU.writes(M0), BUFFER.named(&["buffer_load_*"]).reads(M0).through(&[Name::M0]),
+         WaitStates(1)).strict(),
     rule("interp-readlane", GFX6, INTERP.writes(VGPR), READ_LANE.reads(VGPR), WaitStates(1)),
     rule("valu-vccz-execz", GFX6_9, VALU.writes(VCC), VALU.reads(Places::VCCZ), WaitStates(5)).unlinked(),
     rule("valu-vccz-execz", GFX6_9, VALU.writes(EXEC), VALU.reads(Places::EXECZ), WaitStates(5)).unlinked(),
     rule("stale-vccz", GFX6_9, ANY.when(writes_half_of_vcc), VCC_BRANCH, REWRITE_VCC)
         .cleared_by(&[ANY.writes(VCC).when(writes_all_of_vcc)]),
-    rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, Remedy("insert `s_waitcnt lgkmcnt(0)` and `s_mov_b64 vcc, vcc`"))
+    rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH,
+         Remedy("insert `s_waitcnt lgkmcnt(0)` and `s_mov_b64 vcc, vcc`"))
         .cleared_by(&[NO_LGKM]),
     rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, REWRITE_VCC).cleared_by(&[ANY.writes(VCC)]),
 
     // ---- After a page fault, a run of memory instructions is replayed from its start.
     rule("xnack-clause", XNACK, SMEM.reads(SCALAR).when(is_load), SMEM.writes(SCALAR), END_CLAUSE)
         .cleared_by(&[ANY.but(SMEM)]).ends_after(WITHIN_SIGHT),
-    rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.when(overwrites_own_source), END_CLAUSE).cleared_by(&[ANY.but(SMEM)]),
+    rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.when(overwrites_own_source), END_CLAUSE)
+        .cleared_by(&[ANY.but(SMEM)]),
     rule("xnack-clause", XNACK, SMEM.when(overwrites_own_source), SMEM, END_CLAUSE).cleared_by(&[ANY.but(SMEM)]),
     rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.named(&["s_store_*", "s_buffer_store_*"]), END_CLAUSE)
         .cleared_by(&[ANY.but(SMEM)]).only_if(is_same_address),
     rule("xnack-clause", XNACK_GFX8_9, VMEM.reads(VECTOR).when(is_load), VMEM.writes(VECTOR), END_CLAUSE)
         .cleared_by(&[ANY.but(VMEM)]).ends_after(WITHIN_SIGHT),
-    rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(overwrites_own_source), END_CLAUSE).cleared_by(&[ANY.but(VMEM)]),
+    rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(overwrites_own_source), END_CLAUSE)
+        .cleared_by(&[ANY.but(VMEM)]),
     rule("xnack-clause", XNACK_GFX8_9, VMEM.when(overwrites_own_source), VMEM, END_CLAUSE).cleared_by(&[ANY.but(VMEM)]),
     rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.reads(VECTOR).through(&[Name::Vdata]), END_CLAUSE)
         .cleared_by(&[ANY.but(VMEM)]).only_if(is_same_address),
 
     // ---- Forwarding between VALU instructions on gfx940 to gfx950
     rule("trans-use", CDNA3_4, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), WaitStates(1)),
-    rule("partial-write-use", CDNA3_4, SELECTING.writes(VGPR).when(selects_destination), VALU.uses(VGPR), WaitStates(1)),
-    rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), VALU.uses(VGPR), WaitStates(1)).strict(),
+    rule("partial-write-use", CDNA3_4, SELECTING.writes(VGPR).when(selects_destination), VALU.uses(VGPR),
+         WaitStates(1)),
+    rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), VALU.uses(VGPR), WaitStates(1))
+        .strict(),
     rule("valu-sgpr-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(SOURCES), WaitStates(2)),
     rule("valu-mask-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(&[Name::Carry]), WaitStates(2)),
     rule("valu-exec-lane", CDNA3_4, VALU.writes(EXEC), ANY_LANE, WaitStates(4)),
@@ -110,11 +119,13 @@ pub(super) static RULES: &[Rule] = &[
     // ---- Matrix instructions on gfx908
     rule("valu-vgpr-mfma", GFX908, VALU.writes(VGPR), MFMA_OR_ACC_WRITE.reads(VGPR), WaitStates(2)),
     rule("valu-exec-mfma", GFX908, VALU.writes(EXEC), MFMA_OR_ACC_WRITE, WaitStates(4)),
-    rule("mfma-result-addend", GFX908, RESULT, MATRIX.reads(AGPR).through(ADDEND), WaitStates(2)).only_if(is_other_range),
+    rule("mfma-result-addend", GFX908, RESULT, MATRIX.reads(AGPR).through(ADDEND), WaitStates(2))
+        .only_if(is_other_range),
     rule("mfma-result-factor", GFX908, RESULT, MATRIX.reads(AGPR).through(FACTORS), WaitStates(4)),
     rule("mfma-result-read", GFX908, RESULT, ACC_READ.reads(AGPR), passes([4, 0, 10, 18], NONE, [0, 0])),
     rule("mfma-result-overwrite", GFX908, RESULT, ACC_WRITE.writes(AGPR), passes([1, 0, 7, 15], NONE, [0, 0])),
-    rule("mfma-addend-overwrite", GFX908, MATRIX.reads(AGPR).through(ADDEND), ACC_WRITE.writes(AGPR), passes([0, 0, 5, 13], NONE, [0, 0])),
+    rule("mfma-addend-overwrite", GFX908, MATRIX.reads(AGPR).through(ADDEND), ACC_WRITE.writes(AGPR),
+         passes([0, 0, 5, 13], NONE, [0, 0])),
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), MATRIX.reads(AGPR).through(ADDEND), WaitStates(1)),
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), VALU.reads(AGPR).through(FACTORS), WaitStates(3)),
     rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2)),
@@ -131,34 +142,51 @@ pub(super) static RULES: &[Rule] = &[
     rule("dgemm-memory", GFX90A, PLAIN_VALU.writes(VECTOR), MEMORY.reads(VECTOR), WaitStates(2))
         .only_if(|it| is_parted_by(it, "v_mfma_f64_*")),
 
-    rule("mfma-result-addend", GFX90A, RESULT, DGEMM.named(&["v_mfma_f64_4x4*"]).reads(VECTOR).through(ADDEND), passes(NONE, NONE, [4, 0]))
+    rule("mfma-result-addend", GFX90A, RESULT, DGEMM.named(&["v_mfma_f64_4x4*"]).reads(VECTOR).through(ADDEND),
+         passes(NONE, NONE, [4, 0]))
         .only_if(is_same_range),
-    rule("mfma-result-addend", CDNA3_4, RESULT, MATRIX.reads(VECTOR).through(ADDEND), passes([2, 0, 0, 0], [2, 0, 0, 0], [4, 0]))
+    rule("mfma-result-addend", CDNA3_4, RESULT, MATRIX.reads(VECTOR).through(ADDEND),
+         passes([2, 0, 0, 0], [2, 0, 0, 0], [4, 0]))
         .only_if(is_same_range),
-    rule("mfma-result-addend", GFX90A, RESULT, XDL.reads(VECTOR).through(ADDEND), passes([2, 0, 8, 16], NONE, [0, 0])).only_if(is_other_range),
-    rule("mfma-result-addend", GFX942, RESULT, XDL.reads(VECTOR).through(ADDEND), passes([3, 5, 9, 17], NONE, [0, 0])).only_if(is_other_range),
-    rule("mfma-result-addend", GFX950, RESULT, XDL.reads(VECTOR).through(ADDEND), passes([4, 6, 10, 18], NONE, [0, 0])).only_if(is_other_range),
-    rule("mfma-result-addend", GFX90A, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND), passes([3, 0, 9, 17], NONE, [4, 9])).only_if(is_other_range),
-    rule("mfma-result-addend", GFX942, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND), passes([3, 5, 9, 17], [2, 0, 8, 16], [4, 9])).only_if(is_other_range),
-    rule("mfma-result-addend", GFX950, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND), passes([3, 6, 10, 18], [2, 0, 8, 16], [4, 17])).only_if(is_other_range),
-    rule("mfma-result-factor", GFX90A, RESULT, MATRIX.reads(VECTOR).through(FACTORS), passes([5, 0, 11, 19], NONE, [6, 11])),
-    rule("mfma-result-factor", GFX942, RESULT, MATRIX.reads(VECTOR).through(FACTORS), passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
-    rule("mfma-result-factor", GFX950, RESULT, MATRIX.reads(VECTOR).through(FACTORS), passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 19])),
+    rule("mfma-result-addend", GFX90A, RESULT, XDL.reads(VECTOR).through(ADDEND), passes([2, 0, 8, 16], NONE, [0, 0]))
+        .only_if(is_other_range),
+    rule("mfma-result-addend", GFX942, RESULT, XDL.reads(VECTOR).through(ADDEND), passes([3, 5, 9, 17], NONE, [0, 0]))
+        .only_if(is_other_range),
+    rule("mfma-result-addend", GFX950, RESULT, XDL.reads(VECTOR).through(ADDEND), passes([4, 6, 10, 18], NONE, [0, 0]))
+        .only_if(is_other_range),
+    rule("mfma-result-addend", GFX90A, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND),
+         passes([3, 0, 9, 17], NONE, [4, 9])).only_if(is_other_range),
+    rule("mfma-result-addend", GFX942, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND),
+         passes([3, 5, 9, 17], [2, 0, 8, 16], [4, 9])).only_if(is_other_range),
+    rule("mfma-result-addend", GFX950, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND),
+         passes([3, 6, 10, 18], [2, 0, 8, 16], [4, 17])).only_if(is_other_range),
+    rule("mfma-result-factor", GFX90A, RESULT, MATRIX.reads(VECTOR).through(FACTORS),
+         passes([5, 0, 11, 19], NONE, [6, 11])),
+    rule("mfma-result-factor", GFX942, RESULT, MATRIX.reads(VECTOR).through(FACTORS),
+         passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
+    rule("mfma-result-factor", GFX950, RESULT, MATRIX.reads(VECTOR).through(FACTORS),
+         passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 19])),
     rule("mfma-result-read", GFX90A, RESULT, PLAIN_VALU.reads(VECTOR), passes([5, 0, 11, 19], NONE, [6, 11])),
     rule("mfma-result-read", GFX942, RESULT, PLAIN_VALU.reads(VECTOR), passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
     rule("mfma-result-read", GFX950, RESULT, PLAIN_VALU.reads(VECTOR), passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 19])),
     rule("mfma-result-read", GFX90A, RESULT, MEMORY.reads(VECTOR), passes([5, 0, 11, 19], NONE, [9, 18])),
     rule("mfma-result-read", GFX942, RESULT, MEMORY.reads(VECTOR), passes([5, 7, 11, 19], [4, 0, 10, 18], [9, 18])),
     rule("mfma-result-read", GFX950, RESULT, MEMORY.reads(VECTOR), passes([5, 8, 12, 20], [4, 0, 10, 18], [9, 18])),
-    rule("mfma-result-overwrite", GFX90A, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR), passes([5, 0, 11, 19], NONE, [6, 11])),
-    rule("mfma-result-overwrite", GFX942, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR), passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
-    rule("mfma-result-overwrite", GFX950, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR), passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 11])),
-    rule("mfma-addend-overwrite", CDNA2_4, MATRIX.reads(VECTOR).through(ADDEND), PLAIN_VALU.or(MEMORY).writes(VECTOR), passes([1, 3, 7, 15], NONE, [0, 0])),
+    rule("mfma-result-overwrite", GFX90A, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
+         passes([5, 0, 11, 19], NONE, [6, 11])),
+    rule("mfma-result-overwrite", GFX942, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
+         passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
+    rule("mfma-result-overwrite", GFX950, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
+         passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 11])),
+    rule("mfma-addend-overwrite", CDNA2_4, MATRIX.reads(VECTOR).through(ADDEND), PLAIN_VALU.or(MEMORY).writes(VECTOR),
+         passes([1, 3, 7, 15], NONE, [0, 0])),
 
     // ---- GFX10
-    rule("memory-sgpr-overwrite", GFX10_1, VMEM.reads(SCALAR).when(is_load), SALU.or(SMEM).writes(SCALAR).explicitly(), WAIT_VM_VSRC)
+    rule("memory-sgpr-overwrite", GFX10_1, VMEM.reads(SCALAR).when(is_load), SALU.or(SMEM).writes(SCALAR).explicitly(),
+         WAIT_VM_VSRC)
         .cleared_by(&[VALU, VM_VSRC, NO_LOADS]),
-    rule("memory-sgpr-overwrite", GFX10_1, VMEM.reads(SCALAR).when(|it| !is_load(it)), SALU.or(SMEM).writes(SCALAR).explicitly(), WAIT_VM_VSRC)
+    rule("memory-sgpr-overwrite", GFX10_1, VMEM.reads(SCALAR).when(|it| !is_load(it)),
+         SALU.or(SMEM).writes(SCALAR).explicitly(), WAIT_VM_VSRC)
         .cleared_by(&[VALU, VM_VSRC, NO_STORES, ANY_WAIT.when(waits_for_nothing_in_flight)]),
     rule("memory-sgpr-overwrite", GFX10_1, DS.reads(SCALAR), SALU.or(SMEM).writes(SCALAR).explicitly(), WAIT_VM_VSRC)
         .cleared_by(&[VALU, VM_VSRC, NO_LGKM]),
@@ -166,32 +194,38 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[NO_LGKM, SALU.named(&["!s_wait*", "!s_version"])]),
     rule("exec-overwrite", GFX10_1, ANY.but(VALU).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
         .cleared_by(&[VALU.writes(SCALAR), SA_SDST]),
-    rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Remedy("insert a VALU instruction other than `v_nop`, such as `v_mov_b32 v0, v0`"))
+    rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]),
+         Remedy("insert a VALU instruction other than `v_nop`, such as `v_mov_b32 v0, v0`"))
         .cleared_by(&[REAL_VALU]),
     rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM.but(FLAT), WAIT_STORES).after(Earlier::LdsAccess)
         .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
     rule("lds-branch-vmem", GFX10_1, BRANCH, DS, WAIT_STORES).after(Earlier::VmemAccess)
         .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
     rule("nsa-buffer", GFX10_1, IMAGE.when(has_long_address_list), BUFFER.when(has_odd_offset), WaitStates(1)),
-    rule("atomic-denorm-mode", GFX10, VMEM.when(is_float_atomic), CONTROL.named(&["s_denorm_mode"]), WaitStates(3)).cleared_by(&[VALU, ANY_WAIT]),
+    rule("atomic-denorm-mode", GFX10, VMEM.when(is_float_atomic), CONTROL.named(&["s_denorm_mode"]), WaitStates(3))
+        .cleared_by(&[VALU, ANY_WAIT]),
 
     // ---- GFX11 and GFX12
     rule("trans-use", GFX11_0, TRANS.writes(VGPR), VALU.reads(VGPR), WAIT_VA_VDST)
         .ends_after(Elapsed { transcendentals: 2, ..Elapsed::of_valus(6) }).cleared_by(VALU_DRAINS),
     rule("partial-forwarding", GFX11_WAVE64, VALU.writes(VGPR), VALU.reads(VGPR), WAIT_VA_VDST)
         .ends_after(Elapsed::of_valus(5)).cleared_by(VALU_DRAINS).only_if(straddles_exec_change),
-    rule("mask-overwrite", GFX11_WAVE64, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).reads(SGPR_OR_VCC), WAIT_SA_SDST)
+    rule("salu-mask-overwrite", GFX11_WAVE64, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).reads(SGPR_OR_VCC), WAIT_SA_SDST)
         .after(Earlier::MaskRead).cleared_by(&[SA_SDST]),
-    rule("mask-overwrite", GFX11_WAVE64, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_VA_SDST)
+    rule("valu-mask-overwrite", GFX11_WAVE64, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_VA_SDST)
         .after(Earlier::MaskRead).cleared_by(&[VA_SDST]),
-    rule("mask-overwrite", GFX11_WAVE64, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
+    rule("valu-mask-overwrite", GFX11_WAVE64, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
         .after(Earlier::MaskRead).cleared_by(&[VA_VCC]),
-    rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR), Remedy("set its `wait_vdst` or `wait_va_vdst` to 0"))
+    rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR),
+         Remedy("set its `wait_vdst` or `wait_va_vdst` to 0"))
         .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu),
-    rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR), LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
-        .cleared_by(&[VALU.or(EXPORT), VM_VSRC, NO_LOADS, NO_LGKM, LDS_DIRECT.when(|it| it.field(Name::WaitVmVsrc) == Some(0))]),
+    rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR),
+         LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
+        .cleared_by(&[VALU.or(EXPORT), VM_VSRC, NO_LOADS, NO_LGKM,
+                      LDS_DIRECT.when(|it| it.field(Name::WaitVmVsrc) == Some(0))]),
     rule("wmma-result-factor", GFX11_ON, RESULT, MATRIX.reads(VGPR).through(FACTORS), Valus(1)),
-    rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).or(BRANCH).reads(SGPR_OR_VCC), WAIT_ALU_SA_SDST)
+    rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).or(BRANCH).reads(SGPR_OR_VCC),
+         WAIT_ALU_SA_SDST)
         .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
     rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), TRANSFER, WAIT_ALU_SA_SDST)
         .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
@@ -203,16 +237,22 @@ pub(super) static RULES: &[Rule] = &[
     // ---- gfx1250
     rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)),
     rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(1)),
-    rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Remedy("insert `s_wait_alu 0`")).cleared_by(&[VA_VDST]),
-    rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_ALU_VM_VSRC).cleared_by(&[VM_VSRC]),
-    rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_ALU_VM_VSRC).cleared_by(&[VM_VSRC]),
+    rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Remedy("insert `s_wait_alu 0`"))
+        .cleared_by(&[VA_VDST]),
+    rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_ALU_VM_VSRC)
+        .cleared_by(&[VM_VSRC]),
+    rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_ALU_VM_VSRC)
+        .cleared_by(&[VM_VSRC]),
     rule("wmma-result-factor", GFX12_5, wmma_shadow::<2>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(3)),
     rule("wmma-result-factor", GFX12_5, wmma_shadow::<4>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(5)),
     rule("wmma-result-factor", GFX12_5, wmma_shadow::<8>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(9)),
     rule("wmma-result-read", GFX12_5, wmma_shadow::<2>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(2)),
     rule("wmma-result-read", GFX12_5, wmma_shadow::<4>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(4)),
     rule("wmma-result-read", GFX12_5, wmma_shadow::<8>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(8)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<2>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(2)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<4>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(4)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<8>().uses(VGPR).through(RESULT_OR_FACTORS), PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(8)),
+    rule("wmma-overwrite", GFX12_5, wmma_shadow::<2>().uses(VGPR).through(RESULT_OR_FACTORS),
+         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(2)),
+    rule("wmma-overwrite", GFX12_5, wmma_shadow::<4>().uses(VGPR).through(RESULT_OR_FACTORS),
+         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(4)),
+    rule("wmma-overwrite", GFX12_5, wmma_shadow::<8>().uses(VGPR).through(RESULT_OR_FACTORS),
+         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(8)),
 ];
