@@ -5,13 +5,22 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const LEAST_RUNS: usize = 5;
+const LEAST_RUNS: usize = 11;
 const LEAST_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub struct Cost {
+    /// The fastest run: other work on the machine only ever adds time.
     pub time: Duration,
+    pub median: Duration,
     pub peak_kib: u64,
+}
+
+impl Cost {
+    pub fn of(mut times: Vec<Duration>) -> Cost {
+        times.sort();
+        Cost { time: times[0], median: times[times.len() / 2], peak_kib: 0 }
+    }
 }
 
 /// Runs command lines in a folder. `gcn-*` means the tool in `tools`.
@@ -42,7 +51,7 @@ impl Runner<'_> {
                 times.push(timed(|| self.run(line))?);
             }
         }
-        let mut costs = times.map(|times| Cost { time: median(times), peak_kib: 0 });
+        let mut costs = times.map(Cost::of);
         for (line, cost) in lines.iter().zip(&mut costs) {
             self.run(&format!("time --format=%M --output=peak {line}"))?;
             cost.peak_kib = std::fs::read_to_string(self.folder.join("peak"))?.trim().parse()?;
@@ -55,9 +64,4 @@ pub fn timed(work: impl FnOnce() -> Result<()>) -> Result<Duration> {
     let start = Instant::now();
     work()?;
     Ok(start.elapsed())
-}
-
-pub fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
 }

@@ -5,7 +5,7 @@ mod sources;
 
 use anyhow::{Context, Result, ensure};
 use gcn_toolchain::AssembleOptions;
-use measure::{Cost, Runner, median, timed};
+use measure::{Cost, Runner, timed};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -38,6 +38,11 @@ fn milliseconds(time: Duration) -> String {
     format!("{value:.*} ms", [10.0, 1.0, 0.1].iter().filter(|&&bound| value < bound * 10.0).count())
 }
 
+fn times(ours: Cost, theirs: Cost) -> String {
+    let (ratio, of_medians) = (theirs.time.div_duration_f64(ours.time), theirs.median.div_duration_f64(ours.median));
+    format!("{} | {} | {ratio:.1}x | {of_medians:.1}x", milliseconds(ours.time), milliseconds(theirs.time))
+}
+
 fn mebibytes(cost: Cost) -> String {
     format!("{:.0} MiB", cost.peak_kib as f64 / 1024.0)
 }
@@ -48,28 +53,27 @@ fn beside_llvm(runner: &Runner, compiler_output: &Path) -> Result<()> {
     let small = sources::kernel("small", 200);
     fs::write(runner.folder.join("small.s"), &small)?;
 
-    println!("| Work | gcn | LLVM 22 | Ratio | gcn's memory | LLVM's memory |\n|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Work | gcn | LLVM 22 | Ratio | Of medians | gcn's memory | LLVM's memory |\n|---|--:|--:|--:|--:|--:|--:|"
+    );
     let row = |work: &str, ours: &str, theirs: &str, arguments: &str| {
         let [ours, theirs] = runner.costs([&format!("{ours} {arguments}"), &format!("{theirs} {arguments}")])?;
-        let (our_time, their_time) = (milliseconds(ours.time), milliseconds(theirs.time));
-        let ratio = theirs.time.div_duration_f64(ours.time);
-        println!("| {work} | {our_time} | {their_time} | {ratio:.1}x | {} | {} |", mebibytes(ours), mebibytes(theirs));
-        anyhow::Ok(theirs.time)
+        println!("| {work} | {} | {} | {} |", times(ours, theirs), mebibytes(ours), mebibytes(theirs));
+        anyhow::Ok(theirs)
     };
     row("Assemble compiler output", AS, LLVM_MC, "large.s -o large.o")?;
     row("Assemble 100,000 macro calls", AS, LLVM_MC, "macros.s -o macros.o")?;
-    let two_processes = row("Assemble a small kernel", AS, LLVM_MC, "small.s -o small.o")?
-        + row("Link a small kernel", "gcn-ld", LLD, "small.o -o small.co")?;
+    let assembled = row("Assemble a small kernel", AS, LLVM_MC, "small.s -o small.o")?;
+    let linked = row("Link a small kernel", "gcn-ld", LLD, "small.o -o small.co")?;
     row("Link the large object", "gcn-ld", LLD, "large.o -o large.co")?;
     row("List the large object", "gcn-objdump", "llvm-objdump-22", "-d large.o")?;
     row("List it on one thread", "gcn-objdump --threads=1", "llvm-objdump-22", "-d large.o")?;
 
     let options = AssembleOptions::for_target("gfx942");
     let build = || timed(|| Ok(gcn_toolchain::build(&small, &options).map(drop)?));
-    let in_memory = median((0..1000).map(|_| build()).collect::<Result<_>>()?);
-    let (ours, theirs, ratio) =
-        (milliseconds(in_memory), milliseconds(two_processes), two_processes.div_duration_f64(in_memory));
-    println!("| Assemble and link the small kernel through the library | {ours} | {theirs} | {ratio:.0}x | | |");
+    let in_memory = Cost::of((0..1000).map(|_| build()).collect::<Result<_>>()?);
+    let both = Cost { time: assembled.time + linked.time, median: assembled.median + linked.median, ..linked };
+    println!("| Assemble and link the small kernel through the library | {} | | |", times(in_memory, both));
     Ok(())
 }
 
