@@ -69,16 +69,20 @@ pub fn emit(processors: &Processors, rows: &[Row], forms: &Forms, ordered: &[&Fo
         }
     }
     starts.push(entries.len());
+    let first_words = entries.iter().map(|&position| identity(forms, ordered[position]));
+    let tests: Vec<_> =
+        first_words.map(|(mask, value)| u64::from(mask as u32) << 32 | u64::from(value as u32)).collect();
     let tops: Vec<Vec<_>> = (0..GENERATIONS.len())
         .map(|generation| (0..1 << TOP_BITS).map(|top| space_of(&spaces, generation, top << TOP_SHIFT)).collect())
         .collect();
     Ok(format!(
-        "pub(super) static SPACES: [Space; {}] = [{described}];\npub(super) static SPACE_BY_TOP_BITS: [[u8; {}]; {}] = {tops:?};\n{}{}",
+        "pub(super) static SPACES: [Space; {}] = [{described}];\npub(super) static SPACE_BY_TOP_BITS: [[u8; {}]; {}] = {tops:?};\n{}{}{}",
         spaces.len(),
         1 << TOP_BITS,
         tops.len(),
         crate::emit::numbers("BUCKET_STARTS", "u32", &starts),
         crate::emit::numbers("BUCKET_FORMS", "u16", &entries),
+        crate::emit::numbers("BUCKET_TESTS", "u64", &tests),
     ))
 }
 

@@ -157,7 +157,10 @@ impl Space {
     fn find(&self, processor: Processor, bits: u128) -> Option<Form> {
         let bucket = self.first_bucket as usize + self.op.get(bits) as usize;
         let places = generated::BUCKET_STARTS[bucket] as usize..generated::BUCKET_STARTS[bucket + 1] as usize;
-        generated::BUCKET_FORMS[places].iter().copied().map(Form).find(|form| {
+        // A mask and a value for the first word rule out most forms without a look at their shapes.
+        let entries = generated::BUCKET_TESTS[places.clone()].iter().zip(&generated::BUCKET_FORMS[places]);
+        let likely = entries.filter(|&(&test, _)| bits as u32 & (test >> 32) as u32 == test as u32);
+        likely.map(|(_, &form)| Form(form)).find(|form| {
             form.is_on(processor) && {
                 let shape = form.shape();
                 bits & shape.select == shape.pattern && shape.op.get(bits) == form.opcode()

@@ -4,6 +4,7 @@ mod colour;
 mod jumps;
 pub(crate) mod lines;
 mod printer;
+mod repeats;
 
 use crate::Options;
 use crate::code_object::{CodeObject, Label};
@@ -19,7 +20,7 @@ use std::io::Write;
 use std::sync::Mutex;
 
 /// The bytes of code that a thread lists at a time. Their text still fits in its cache, and touches few pages.
-const BATCH_SIZE: usize = 4 << 10;
+const BATCH_SIZE: usize = 32 << 10;
 
 /// The pieces that the options select, in the order of the file.
 pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<Vec<Piece<'c>>> {

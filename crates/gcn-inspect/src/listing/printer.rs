@@ -3,6 +3,7 @@
 use super::colour::{self, Style};
 use super::jumps::Arrows;
 use super::lines::{LineTable, Position};
+use super::repeats::Repeats;
 use crate::Options;
 use crate::banks::Banks;
 use crate::code_object::{CodeObject, Place};
@@ -30,6 +31,7 @@ pub(super) struct Printer<'c> {
     lines: Option<&'c LineTable>,
     last_position: Option<Position>,
     arrows: Option<Arrows>,
+    repeats: Repeats,
     out: Vec<u8>,
 }
 
@@ -47,7 +49,19 @@ impl<'c> Printer<'c> {
         let arrows = options.listing.jumps.then(|| Arrows::new(section.bytes(), pieces));
         out.clear();
         out.reserve(pieces.iter().map(|piece| piece.range.len()).sum::<usize>() * EXPANSION);
-        Printer { owner, options, pieces, id, section, relocations: &[], lines, last_position: None, arrows, out }
+        Printer {
+            owner,
+            options,
+            pieces,
+            id,
+            section,
+            relocations: &[],
+            lines,
+            last_position: None,
+            arrows,
+            repeats: Repeats::new(),
+            out,
+        }
     }
 
     pub fn list(mut self, opens_section: bool) -> Vec<u8> {
@@ -106,6 +120,7 @@ impl<'c> Printer<'c> {
     fn code(&mut self, piece: &Piece, target: Target) {
         let (decoder, mut banks) = (Decoder::new(target), Banks::of(target));
         let code = &self.section.bytes()[..piece.range.end];
+        self.repeats.switch_to(target);
         let mut offset = piece.range.start;
         while offset < code.len() {
             if code[offset] == 0 && !self.options.listing.zeros {
@@ -119,9 +134,18 @@ impl<'c> Printer<'c> {
             if self.lines.is_some() {
                 self.source_line(offset);
             }
-            let placed = Placed::at(&decoder, code, offset);
-            self.instruction(&placed, &code[offset..placed.end()], banks.as_mut());
-            offset = placed.end();
+            if let Some(word) = code[offset..].first_chunk()
+                && let Some(text) = self.repeats.find(u32::from_le_bytes(*word))
+            {
+                let start = self.open_line(offset);
+                self.out.extend_from_within(text);
+                self.close_line(start, offset, word, None);
+                offset += word.len();
+            } else {
+                let placed = Placed::at(&decoder, code, offset);
+                self.instruction(&placed, &code[offset..placed.end()], banks.as_mut());
+                offset = placed.end();
+            }
             self.relocations_before(offset);
         }
     }
@@ -147,6 +171,11 @@ impl<'c> Printer<'c> {
         }
         if let Some(banks) = banks {
             banks.annotate(instruction, &mut self.out, start);
+        } else if let Ok(word) = bytes.try_into()
+            && placed.branch_target().is_none()
+            && !self.options.listing.colour
+        {
+            self.repeats.insert(u32::from_le_bytes(word), start..self.out.len());
         }
         self.close_line(start, placed.offset, bytes, unnamed_target);
     }
