@@ -16,10 +16,7 @@ fn encode_into(out: &mut ByteBuf, value: &Value) -> Option<()> {
         Value::Unsigned(number) => write::write_uint(out, *number).ok().map(drop),
         Value::Nil => write::write_nil(out).ok(),
         Value::Bool(truth) => write::write_bool(out, *truth).ok(),
-        // LLVM narrows every float in the normal range of 32 bits, at the cost of precision.
-        Value::Float(number) if (f32::MIN_POSITIVE.into()..=f32::MAX.into()).contains(&number.abs()) => {
-            write::write_f32(out, *number as f32).ok()
-        }
+        Value::Float(number) if super::scalar::is_narrowed(*number) => write::write_f32(out, *number as f32).ok(),
         Value::Float(number) => write::write_f64(out, *number).ok(),
         Value::String(text) => write::write_str(out, text).ok(),
         Value::List(items) => {

@@ -31,9 +31,15 @@ pub(super) fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-/// As C's `strtod` reads, to which empty text is 0.
+/// As C's `strtod` reads, to which empty text is 0. It is narrowed as in the note, so that keys stay distinct there.
 fn float(text: &str) -> Option<f64> {
-    if text.is_empty() { Some(0.0) } else { text.trim_ascii_start().parse().ok() }
+    let number = if text.is_empty() { 0.0 } else { text.trim_ascii_start().parse().ok()? };
+    Some(if is_narrowed(number) { (number as f32).into() } else { number })
+}
+
+/// LLVM narrows every float in the normal range of 32 bits, at the cost of precision.
+pub(super) fn is_narrowed(number: f64) -> bool {
+    (f32::MIN_POSITIVE.into()..=f32::MAX.into()).contains(&number.abs())
 }
 
 /// The value of text that has no tag, unless that is the text itself.

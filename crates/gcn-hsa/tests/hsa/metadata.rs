@@ -168,3 +168,10 @@ fn legacy_names_stay_text() {
     let kernel = &document.get("Kernels").unwrap().items()[0];
     assert_eq!(["Name", "SymbolName"].map(|key| kernel.get(key).unwrap().as_str()), [Some("inf"), Some("-0")]);
 }
+
+#[test]
+fn float_keys_that_narrow_to_one_value_are_one_key() {
+    let mut document = PalMetadata::default();
+    document.set_document(b"1.00000001: 1\n1.00000002: 2").unwrap();
+    assert_eq!(hex(&document.notes().pop().unwrap().contents), "81ca3f80000002");
+}
