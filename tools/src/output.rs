@@ -6,17 +6,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    replace(path, bytes.len(), |stream| stream.write_all(bytes).map_err(|error| cannot_write(path, error)))
+    stream_output(path, |stream| stream.write_all(bytes).map_err(|error| cannot_write(path, error)))
 }
 
 /// Gives `write` a buffered stream to `path`, or to standard output for `-`.
 /// An earlier file is replaced only once `write` has succeeded.
 pub fn stream_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
-    replace(path, 0, write)
-}
-
-/// `size` is how many bytes `write` will write, or 0 if that is not known.
-fn replace(path: &Path, size: usize, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
     let failed = |error| cannot_write(path, error);
     let write_to = |stream: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(64 << 10, stream);
@@ -33,20 +28,26 @@ fn replace(path: &Path, size: usize, write: impl FnOnce(&mut dyn Write) -> Resul
     // Made like any new file, so that the umask decides who may read it.
     let create = |name: &Path| File::create_new(name);
     let mut temporary = tempfile::Builder::new().prefix(".gcn").make_in(folder, create).map_err(failed)?;
-    reserve(temporary.as_file(), size);
     write_to(temporary.as_file_mut())?;
+    if exchange(temporary.path(), &target) {
+        // The temporary name now holds the earlier file, and takes it along.
+        return Ok(());
+    }
     temporary.persist(&target).map(drop).map_err(|error| failed(error.error))
 }
 
-/// ext4 writes a file out before it lets it replace another, unless its blocks have been reserved. That takes as long
-/// as linking does. Where reserving fails, the write will say so if it matters.
+/// Swaps two files at once, where both exist and the system can. Before a plain rename replaces a file, ext4 writes
+/// the new one out, which takes as long as linking does.
 #[cfg(target_os = "linux")]
-fn reserve(file: &File, size: usize) {
-    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, size as u64);
+fn exchange(first: &Path, second: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
-fn reserve(_: &File, _: usize) {}
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
+}
 
 /// The regular file that `path` leads to or would create. `None` for devices, pipes and open descriptors.
 fn replaceable_file(path: &Path) -> Option<PathBuf> {

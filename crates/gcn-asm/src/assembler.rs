@@ -81,19 +81,29 @@ impl<'a> Assembler<'a> {
             return self.stop();
         }
         let mut scratch = Vec::new();
-        while let Some(text) = self.input.next_line(&mut scratch, self.conditionals.is_skipping()) {
-            let mut line = Cursor::new(text);
-            let outcome =
-                if self.conditionals.is_skipping() { self.skip(&mut line) } else { self.statement(&mut line) };
-            if let Err(problem) = outcome {
-                self.report(problem, text);
+        // The first instruction settles the target, which the helpers need.
+        while self.encoder.is_none() && self.read_line(&mut scratch) {}
+        self.with_helpers(|asm, mut ahead| {
+            while asm.read_line(&mut scratch) {
+                ahead.iter_mut().for_each(|ahead| asm.take_run(ahead));
             }
-            self.charge_for_memory();
-        }
+        });
         match self.input.interruption {
             Some(interruption) => self.report_interruption(interruption),
             None => self.report_open_conditionals(),
         }
+    }
+
+    /// Returns whether there was a line.
+    fn read_line(&mut self, scratch: &mut Vec<u8>) -> bool {
+        let Some(text) = self.input.next_line(scratch, self.conditionals.is_skipping()) else { return false };
+        let mut line = Cursor::new(text);
+        let outcome = if self.conditionals.is_skipping() { self.skip(&mut line) } else { self.statement(&mut line) };
+        if let Err(problem) = outcome {
+            self.report(problem, text);
+        }
+        self.charge_for_memory();
+        true
     }
 
     fn begin(&mut self, source: Source<'a>) -> std::result::Result<(), String> {

@@ -1,42 +1,12 @@
 //! Reading the words, strings and punctuation of one statement.
 
 use crate::Result;
+use crate::scan::{is_word_byte, word_end};
 use gcn_isa::Problem;
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) type Span = Range<usize>;
-
-const WORD_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'?');
-        byte += 1;
-    }
-    table
-};
-
-pub(crate) fn is_word_byte(byte: u8) -> bool {
-    WORD_BYTES[usize::from(byte)]
-}
-
-/// How many of eight bytes, from the first on, are letters, digits, `_` or `.`. Compilers write long names, and
-/// a loop over their bytes mispredicts its end.
-#[inline]
-fn common_word_bytes(bytes: [u8; 8]) -> usize {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    const TOP_BITS: u64 = EACH * 0x80;
-    let all = u64::from_le_bytes(bytes);
-    let low = all & !TOP_BITS;
-    // Adding to seven bits sets the eighth from a threshold on, and carries into no neighbour.
-    let within = |bytes: u64, first: u8, last: u8| {
-        (bytes + EACH * u64::from(0x80 - first)) & !(bytes + EACH * u64::from(0x7f - last))
-    };
-    let letters = within(low | (EACH * 0x20), b'a', b'z');
-    let wanted = letters | within(low, b'0', b'9') | within(low, b'_', b'_') | within(low, b'.', b'.');
-    ((!wanted | all) & TOP_BITS).trailing_zeros() as usize / 8
-}
 
 pub(crate) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\x0c')
@@ -213,19 +183,8 @@ impl<'l> Cursor<'l> {
     #[inline]
     pub fn word(&mut self) -> Name<'l> {
         let start = self.start();
-        let (rest, mut length) = (&self.text[start..], 0);
-        for &bytes in rest.as_chunks().0 {
-            let count = common_word_bytes(bytes);
-            length += count;
-            if count < bytes.len() {
-                break;
-            }
-        }
-        while rest.get(length).is_some_and(|&byte| is_word_byte(byte)) {
-            length += 1;
-        }
-        self.at = start + length;
-        Name { text: &rest[..length], span: start..self.at }
+        self.at = word_end(self.text, start);
+        Name { text: &self.text[start..self.at], span: start..self.at }
     }
 
     /// A word that does not start with a digit, or any quoted text.
@@ -323,20 +282,6 @@ impl<'l> Cursor<'l> {
             } else if !self.eat(b',') {
                 return Err(self.expected("`,` or the end of the line"));
             }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_word_ends_at_the_same_byte_wherever_that_is() {
-        for (byte, at) in (0..=255).flat_map(|byte| (1..18).map(move |at| (byte, at))) {
-            let mut text = *b"azAZ09_.azAZ09_.aa";
-            text[at] = byte;
-            assert_eq!(Cursor::new(&text).word().span.end, if is_word_byte(byte) { text.len() } else { at });
         }
     }
 }

@@ -18,6 +18,7 @@ mod options;
 mod predefined;
 mod program;
 mod report;
+mod scan;
 mod sections;
 mod source_map;
 mod symbols;

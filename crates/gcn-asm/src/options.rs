@@ -3,6 +3,7 @@
 use gcn_isa::TargetId;
 use gcn_object::{CodeObjectVersion, OsAbi};
 use std::io;
+use std::num::NonZeroUsize;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -27,6 +28,8 @@ pub struct Options {
     pub no_warnings: bool,
     pub listing: Option<Listing>,
     pub limits: Limits,
+    /// The most threads that a large source may use. Without it, one for each processor.
+    pub threads: Option<NonZeroUsize>,
 }
 
 /// Whose reading to take where releases of LLVM read the same text differently.

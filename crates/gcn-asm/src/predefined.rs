@@ -68,9 +68,7 @@ impl RegisterCounts {
     pub fn add(&mut self, used: RegisterUse) {
         self.next_free_vgpr = self.next_free_vgpr.max(used.vgprs.into());
         self.next_free_sgpr = self.next_free_sgpr.max(used.sgprs.into());
-        self.kernel.vgprs = self.kernel.vgprs.max(used.vgprs);
-        self.kernel.sgprs = self.kernel.sgprs.max(used.sgprs);
-        self.kernel.agprs = self.kernel.agprs.max(used.agprs);
+        self.kernel.add(used);
     }
 
     /// The count behind a symbol that keeps counting after the source has set it.

@@ -34,6 +34,7 @@ pub use error::Error;
 pub use extract::{Extraction, FileSink};
 pub use inspector::{Event, Inspector};
 pub use options::{ListingOptions, Options, SourceReader, Views};
+pub use parallel::map_in_order;
 pub use pattern::Patterns;
 pub use resources::{Argument, InstructionMix, KernelReport, Mix};
 pub use source::Source;

@@ -59,7 +59,7 @@ impl<Done, Work: Fn(usize) -> Done> Queue<Done, Work> {
 }
 
 /// Gives `consume` the result of `work` for each item in turn, on the calling thread, and stops at its first error.
-pub(crate) fn map_in_order<Item: Sync, Done: Send, E>(
+pub fn map_in_order<Item: Sync, Done: Send, E>(
     items: &[Item],
     threads: NonZeroUsize,
     work: impl Fn(&Item) -> Done + Sync,

@@ -41,6 +41,15 @@ pub struct RegisterUse {
     pub agprs: u16,
 }
 
+impl RegisterUse {
+    #[inline]
+    pub fn add(&mut self, other: RegisterUse) {
+        self.sgprs = self.sgprs.max(other.sgprs);
+        self.vgprs = self.vgprs.max(other.vgprs);
+        self.agprs = self.agprs.max(other.agprs);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Encoded {
     pub(crate) bytes: [u8; 28],
@@ -58,7 +67,7 @@ impl Encoded {
 }
 
 /// Turns the text of instructions into bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoder {
     pub(crate) target: Target,
     pub(crate) dialect: Dialect,

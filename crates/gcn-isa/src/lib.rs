@@ -38,6 +38,7 @@ pub use instruction::{Flow, Instruction, Literal, Operand, OperandValue, Registe
 pub use problem::{Problem, ProblemDetails};
 pub use processor::{Feature, Generation, IsaVersion, Processor, WaveSize};
 pub use schema::{Access, Unit};
+pub use search::is_mnemonic;
 pub use suggest::closest;
 pub use table::Name;
 pub use target::{Setting, Target, TargetError, TargetId};

@@ -184,15 +184,12 @@ impl<'a> Matcher<'a> {
 
     #[inline]
     pub fn expression(&mut self, extent: Extent) -> Parse<Value> {
-        match self.cursor.plain_integer(extent == Extent::Primary) {
-            Some(value) => Ok(Value::Known(value)),
-            None => self.outside_expression(extent),
-        }
-    }
-
-    fn outside_expression(&mut self, extent: Extent) -> Parse<Value> {
-        if self.cursor.clone().float().is_some() {
-            return Err(Mismatch::new(self.cursor.operand(), "expected an integer, not a float"));
+        if !self.cursor.peek().is_ascii_alphabetic() {
+            if let Some(value) = self.cursor.plain_integer(extent == Extent::Primary) {
+                return Ok(Value::Known(value));
+            } else if self.cursor.clone().float().is_some() {
+                return Err(Mismatch::new(self.cursor.operand(), "expected an integer, not a float"));
+            }
         }
         let (value, end) = self.expressions.parse(self.cursor.line, self.cursor.at, extent)?;
         self.cursor.advance(end.saturating_sub(self.cursor.at));

@@ -45,6 +45,11 @@ impl Spelled {
     }
 }
 
+/// Whether some processor has an instruction that may be written so.
+pub fn is_mnemonic(word: &[u8]) -> bool {
+    Spelled::find(word).is_some()
+}
+
 #[inline]
 pub fn split_suffix(word: &[u8]) -> (&[u8], Suffix) {
     match word {
@@ -87,11 +92,21 @@ impl Encoder {
     /// `line` is one instruction from its mnemonic on, with no label, comment or line end.
     pub fn encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Result<Encoded, Problem> {
         let mut closest = Closest::default();
-        let encoded = match self.dialect {
-            Dialect::Current | Dialect::Llvm16 => self.first_fit(line, expressions, |_| true, &mut closest),
-            _ => self.with_old_reading(line, expressions, &mut closest),
-        };
+        let encoded = self.search(line, expressions, &mut closest);
         encoded.ok_or_else(|| describe::failure(self.target, line, closest.mismatch, expressions))
+    }
+
+    /// As [`Encoder::encode`], without the cost of explaining a failure.
+    pub fn try_encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Option<Encoded> {
+        self.search(line, expressions, &mut Closest::default())
+    }
+
+    #[inline]
+    fn search(&self, line: &[u8], expressions: &mut dyn Expressions, closest: &mut Closest) -> Option<Encoded> {
+        match self.dialect {
+            Dialect::Current | Dialect::Llvm16 => self.first_fit(line, expressions, |_| true, closest),
+            _ => self.with_old_reading(line, expressions, closest),
+        }
     }
 
     fn with_old_reading(

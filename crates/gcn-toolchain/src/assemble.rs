@@ -4,8 +4,9 @@ use crate::{CheckOptions, Diagnostic, Error, LinkInput, LinkOptions, Output, lin
 use gcn_isa::TargetId;
 use gcn_object::CodeObjectVersion;
 use std::io;
+use std::num::NonZeroUsize;
 
-/// How to assemble. The defaults are those of `gcn-as`.
+/// How to assemble. The defaults are those of `gcn-as`, but for `threads`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct AssembleOptions {
@@ -29,6 +30,37 @@ pub struct AssembleOptions {
     pub error_limit: Option<usize>,
     /// Check the code as `gcn-as --check` does. Findings become warnings, or errors where they are denied.
     pub check: Option<CheckOptions>,
+    /// Where a runaway source is stopped.
+    pub limits: Limits,
+    /// The most threads that a large source may use. Without it, only the caller's.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// Where a runaway source is stopped. An error names the limit by its flag in `gcn-as`.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, assemble};
+/// let mut options = AssembleOptions::for_target("gfx942");
+/// options.limits.output = 4096;
+/// assert!(assemble(".zero 4096", &options).is_ok());
+/// assert!(assemble(".zero 4097", &options).unwrap_err().to_string().contains("--max-output"));
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// How deep macro calls, repeats and includes may nest, as for `--max-nesting`.
+    pub nesting: usize,
+    /// The bytes that macros and repeats may produce, as for `--max-expansion`.
+    pub expansion: u64,
+    /// The bytes that all sections together may hold, as for `--max-output`.
+    pub output: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        let gcn_asm::Limits { nesting, expansion, output, .. } = gcn_asm::Limits::default();
+        Limits { nesting, expansion, output }
+    }
 }
 
 impl AssembleOptions {
@@ -46,7 +78,8 @@ impl AssembleOptions {
             let unknown = || Error::one(format_args!("there is no code object version {number}; they go from 1 to 6"));
             CodeObjectVersion::from_number(number.into()).ok_or_else(unknown)
         };
-        let limits = gcn_asm::Limits::default();
+        let Limits { nesting, expansion, output } = self.limits;
+        let errors = self.error_limit.unwrap_or(gcn_asm::Limits::default().errors);
         Ok(gcn_asm::Options {
             target: parse_target(self.target.as_deref())?,
             features: self.features.clone(),
@@ -59,7 +92,8 @@ impl AssembleOptions {
             },
             symbols: self.symbols.clone(),
             debug: self.debug_info,
-            limits: gcn_asm::Limits { errors: self.error_limit.unwrap_or(limits.errors), ..limits },
+            limits: gcn_asm::Limits { errors, nesting, expansion, output },
+            threads: self.threads.or(Some(NonZeroUsize::MIN)),
             ..gcn_asm::Options::default()
         })
     }

@@ -37,7 +37,7 @@ mod diagnostic;
 mod inspect;
 mod link;
 
-pub use assemble::{AssembleOptions, IncludedFile, Syntax, assemble, assemble_with_includes, build};
+pub use assemble::{AssembleOptions, IncludedFile, Limits, Syntax, assemble, assemble_with_includes, build};
 pub use check::{CheckOptions, Finding, Site, check};
 pub use diagnostic::{Diagnostic, Error, Location, Note, Severity};
 pub use inspect::{Argument, CodeObject, DisassembleOptions, Kernel, disassemble, inspect, recover_source};

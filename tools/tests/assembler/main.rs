@@ -7,6 +7,7 @@ mod llvm;
 mod runaways;
 #[path = "../support/mod.rs"]
 pub mod support;
+mod threads;
 
 use support::{Sandbox, testdata};
 

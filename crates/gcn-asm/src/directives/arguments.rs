@@ -2,8 +2,9 @@
 
 use crate::Result;
 use crate::assembler::Assembler;
-use crate::cursor::{Cursor, closing_quote, is_space, is_word_byte};
+use crate::cursor::{Cursor, closing_quote, is_space};
 use crate::input::{Arguments, push_decimal};
+use crate::scan::{first_of, is_word_byte};
 use gcn_isa::Problem;
 use std::ops::Range;
 
@@ -65,11 +66,11 @@ pub(super) fn plain(line: &mut Cursor, arguments: &mut Arguments) -> Result {
             }
             b'(' => depth += 1,
             b')' => depth = depth.saturating_sub(1),
-            _ if is_word_byte(byte) => _ = line.take_while(is_word_byte),
-            _ => {}
+            _ => line.at = first_of(line.text, line.at, *b", \t\x0c\"'()"),
         }
-        out.extend_from_slice(&line.text[token..line.at]);
-        if depth == 0 && is_operator(&line.text[token..]) {
+        let taken = &line.text[token..line.at];
+        out.extend_from_slice(taken);
+        if depth == 0 && ends_with_operator(taken) {
             line.start();
         }
     }
@@ -81,6 +82,13 @@ fn is_operator(text: &[u8]) -> bool {
     match text {
         [b'.', rest @ ..] => !rest.first().is_some_and(|&next| is_word_byte(next)),
         _ => matches!(text, [b'+' | b'-' | b'~' | b'/' | b'*' | b'=' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>', ..]),
+    }
+}
+
+fn ends_with_operator(text: &[u8]) -> bool {
+    match text {
+        [.., before, b'.'] => !is_word_byte(*before),
+        _ => is_operator(&text[text.len() - 1..]),
     }
 }
 

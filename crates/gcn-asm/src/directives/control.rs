@@ -2,9 +2,10 @@
 
 use super::whole;
 use crate::assembler::Assembler;
-use crate::cursor::{Cursor, Span, is_word_byte, show};
+use crate::cursor::{Cursor, Span, show};
 use crate::input::{FileId, Origin, Position};
 use crate::report::already_reported;
+use crate::scan::is_word_byte;
 use crate::{IncludedFile, Result};
 use gcn_isa::Problem;
 

@@ -47,6 +47,8 @@ pub(crate) struct Macros<'a> {
     by_name: HashMap<&'a [u8], Rc<Macro<'a>>>,
     calls: u64,
     pub(super) alternate_syntax: bool,
+    /// Whether one has ever had the name of an instruction.
+    pub shadow_instructions: bool,
 }
 
 impl<'a> Macros<'a> {
@@ -118,8 +120,9 @@ impl<'a> Assembler<'a> {
         let defined = Macro { name, parameters, body, templates: Default::default(), calls: Cell::new(0), place };
         self.other_items += 1 + defined.body.line_count();
         self.macros.by_name.insert(name, Rc::new(defined));
-        // It may take the name of a recent instruction.
-        self.encoder = None;
+        if gcn_isa::is_mnemonic(name) {
+            (self.macros.shadow_instructions, self.encoder) = (true, None);
+        }
         outcome
     }
 

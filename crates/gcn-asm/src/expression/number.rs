@@ -1,7 +1,8 @@
 //! Integer and floating-point constants.
 
 use crate::Result;
-use crate::cursor::{Cursor, is_word_byte, show};
+use crate::cursor::{Cursor, show};
+use crate::scan::is_word_byte;
 use gcn_isa::{Float, Problem};
 
 /// The value of a word such as `12`, `0x1f`, `0b11`, `017` or `4ULL`, if it is one and fits.

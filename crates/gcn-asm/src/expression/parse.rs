@@ -4,8 +4,9 @@ use super::functions::FUNCTIONS;
 use super::operators::{Binary, Unary};
 use super::{Fault, Node, Stage, float, integer};
 use crate::Result;
-use crate::cursor::{Cursor, Name, is_word_byte};
+use crate::cursor::{Cursor, Name};
 use crate::program::Program;
+use crate::scan::is_word_byte;
 use crate::symbols::{EntryId, Meaning};
 use gcn_isa::{ExprId, Extent, Float, Problem, Value};
 use gcn_object::RelocationKind;
@@ -89,13 +90,48 @@ impl Program<'_> {
     }
 
     /// Reads operands for as long as the operators between them bind tighter than `floor`.
+    #[inline]
     fn operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Value> {
+        match (floor == 0).then(|| self.sum_of_products(line)).flatten() {
+            Some(value) => Ok(Value::Known(value)),
+            None => self.any_operation(line, floor, depth),
+        }
+    }
+
+    /// The commonest expressions, such as `v_in+2*3`, read in one loop: decimal numbers and constants with `+`, `-`
+    /// and `*`. Takes nothing of any other.
+    #[inline]
+    fn sum_of_products(&self, line: &mut Cursor) -> Option<i64> {
+        let (mut ahead, mut sum, mut product) = (line.clone(), 0i64, 1i64);
+        loop {
+            product = product.wrapping_mul(match ahead.peek()? {
+                b'0'..=b'9' => decimal(&mut ahead)?,
+                b'.' => return None,
+                _ => match self.symbols[self.symbols.find(ahead.word().text)?].meaning {
+                    Meaning::Constant(value) => value,
+                    _ => return None,
+                },
+            });
+            let end = ahead.at;
+            match ahead.peek() {
+                Some(b'*') => {}
+                Some(b'+') => (sum, product) = (sum.wrapping_add(product), 1),
+                Some(b'-') => (sum, product) = (sum.wrapping_add(product), -1),
+                None | Some(b']' | b',' | b':' | b')' | b'a'..=b'z') => {
+                    line.at = end;
+                    return Some(sum.wrapping_add(product));
+                }
+                _ => return None,
+            }
+            ahead.at += 1;
+        }
+    }
+
+    #[inline(never)]
+    fn any_operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Value> {
         let mut left = self.primary(line, depth)?;
         loop {
             let end = line.at;
-            if matches!(line.byte(0), None | Some(b']' | b',' | b':')) {
-                return Ok(left);
-            }
             let next = Binary::read(&line.text[line.start()..]);
             let Some((operator, length)) = next.filter(|(operator, _)| operator.precedence() > floor) else {
                 line.at = end;
@@ -116,20 +152,8 @@ impl Program<'_> {
     #[inline]
     fn primary(&mut self, line: &mut Cursor, depth: u32) -> Result<Value> {
         match line.peek() {
-            Some(b'0'..=b'9') => self.number(line),
-            Some(byte) if is_word_byte(byte) => {
-                let name = line.word();
-                match line.byte(0) {
-                    // Nearly every name in an operand is a constant's, with nothing after it that could change that.
-                    None | Some(b']' | b',' | b':' | b'+' | b'-' | b'*' | b')')
-                        if let Some(id) = self.symbols.find(name.text)
-                            && let Meaning::Constant(value) = self.symbols[id].meaning =>
-                    {
-                        Ok(Value::Known(value))
-                    }
-                    _ => self.named(name, line, depth),
-                }
-            }
+            Some(b'0'..=b'9') => decimal(line).map_or_else(|| self.other_number(line), |value| Ok(Value::Known(value))),
+            Some(byte) if is_word_byte(byte) => self.named(line.word(), line, depth),
             _ => self.punctuated(line, depth),
         }
     }
@@ -157,22 +181,6 @@ impl Program<'_> {
             (Some(operator), Value::Known(value)) => Value::Known(operator.apply(value)),
             (Some(operator), Value::Deferred(id)) => Value::Deferred(self.formulas.add(Node::Unary(operator, id))),
         })
-    }
-
-    /// Reads the plain decimal numbers itself, which are nearly all.
-    #[inline]
-    fn number(&mut self, line: &mut Cursor) -> Result<Value> {
-        let (start, mut value) = (line.at, 0i64);
-        while let Some(digit @ b'0'..=b'9') = line.byte(0) {
-            value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
-            line.at += 1;
-        }
-        let is_decimal = line.at == start + 1 || line.text[start] != b'0' && line.at - start < 19;
-        if is_decimal && !line.byte(0).is_some_and(is_word_byte) {
-            return Ok(Value::Known(value));
-        }
-        line.at = start;
-        self.other_number(line)
     }
 
     #[inline(never)]
@@ -261,6 +269,21 @@ impl Program<'_> {
         }
         Ok(Value::Deferred(self.formulas.add(Node::Call { function, first, count })))
     }
+}
+
+/// A plain decimal number, as nearly all are. Takes nothing of any other.
+#[inline(always)]
+fn decimal(line: &mut Cursor) -> Option<i64> {
+    let (text, mut length, mut value) = (&line.text[line.at..], 0, 0i64);
+    while let Some(digit @ b'0'..=b'9') = text.get(length) {
+        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
+        length += 1;
+    }
+    let is_decimal = length == 1 || text[0] != b'0' && length < 19;
+    (is_decimal && !text.get(length).is_some_and(|&byte| is_word_byte(byte))).then(|| {
+        line.at += length;
+        value
+    })
 }
 
 #[inline]

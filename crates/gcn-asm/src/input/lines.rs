@@ -1,10 +1,14 @@
 //! Cutting a file into lines without comments.
 
 use crate::cursor::{closing_quote, is_space};
-use memchr::{memchr, memchr2, memchr3, memmem};
+use crate::scan::first_of;
+use memchr::memmem;
 use std::ops::Range;
 
-pub(super) enum Line {
+/// The bytes that may end a statement, or hide its end.
+const STOPS: [u8; 5] = *b"\n;/\"'";
+
+pub(crate) enum Line {
     /// These bytes of the file, which may be none.
     Plain(Range<usize>),
     /// The line is in the scratch buffer, with its block comments blanked so that offsets still match the file.
@@ -15,19 +19,16 @@ pub(super) enum Line {
 
 /// Reads the line at `*at`, and leaves `*at` at the next one.
 #[inline(always)]
-pub(super) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> Line {
+pub(crate) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> Line {
     let start = *at;
-    let rest = &text[start..];
-    let length = memchr3(b'\n', b';', b'/', rest).unwrap_or(rest.len());
-    match rest.get(length) {
-        None | Some(b'\n') => *at += length + 1,
-        Some(b';') if length < 2 || memchr2(b'"', b'\'', &rest[..length]).is_none() => {
-            *at = line_end(text, start + length) + 1
-        }
+    let end = first_of(text, start, STOPS);
+    match text.get(end) {
+        None | Some(b'\n') => *at = end + 1,
+        Some(b';') => *at = line_end(text, end) + 1,
         _ => return line_with_quotes_or_slashes(text, at, scratch),
     }
     // Compilers pad their comments out to a column.
-    let mut line = &rest[..length];
+    let mut line = &text[start..end];
     while let Some(shorter) = line.strip_suffix(&[b' '; 8]) {
         line = shorter;
     }
@@ -45,7 +46,7 @@ pub(super) fn first_statement(text: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn line_end(text: &[u8], from: usize) -> usize {
-    memchr(b'\n', &text[from..]).map_or(text.len(), |length| from + length)
+    first_of(text, from, *b"\n")
 }
 
 #[inline(never)]
@@ -75,7 +76,7 @@ fn line_with_quotes_or_slashes(text: &[u8], at: &mut usize, scratch: &mut Vec<u8
                 end += length + 4;
                 scratch.resize(end - start, b' ');
             }
-            _ => end += 1,
+            _ => end = first_of(text, end + 1, STOPS),
         }
     }
     *at = line_end(text, end) + 1;

@@ -8,12 +8,12 @@ mod template;
 mod trail;
 
 pub(crate) use files::{FileId, Files, Position};
+pub(crate) use lines::{Line, next_line};
 pub(crate) use template::{Body, Substitution, Template};
 pub(crate) use trail::{Cause, Place, Trails};
 
 use crate::cursor::{Span, is_space};
 use bumpalo::Bump;
-use lines::Line;
 use std::io::Write;
 use std::ops::Range;
 use std::rc::Rc;
@@ -160,6 +160,27 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// The text of the main file, and how much of it has been read.
+    pub fn main_file(&self) -> (&'a [u8], usize) {
+        match self.frames.first() {
+            Some(&Frame { reader: Reader::File { text, at, .. }, .. }) => (text, at),
+            _ => (&[], 0),
+        }
+    }
+
+    /// Where the next line starts, if it comes from the main file.
+    #[inline]
+    pub fn offset_in_main_file(&self) -> Option<usize> {
+        (self.frames.len() == 1).then(|| self.main_file().1)
+    }
+
+    #[inline]
+    pub fn skip_in_main_file(&mut self, offset: usize) {
+        if let Some(Frame { reader: Reader::File { at, .. }, .. }) = self.frames.first_mut() {
+            *at = offset;
+        }
+    }
+
     pub fn is_expanding(&self) -> bool {
         self.frames.last().is_some_and(|frame| frame.cause != Cause::Include)
     }
@@ -222,7 +243,7 @@ impl<'a> Input<'a> {
         };
         while *at < text.len() {
             let position = Position { file: *id, offset: *at as u32 };
-            let borrowed = match lines::next_line(text, at, scratch) {
+            let borrowed = match next_line(text, at, scratch) {
                 Line::Plain(range) => Some(&text[range]),
                 Line::Blanked => None,
                 Line::OpenComment(offset) => {

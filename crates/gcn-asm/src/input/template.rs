@@ -1,7 +1,8 @@
 //! The bodies of macros and repeats, cut once into the pieces between their parameters.
 
 use super::{Origin, Position};
-use crate::cursor::{Cursor, is_word_byte};
+use crate::cursor::Cursor;
+use crate::scan::is_word_byte;
 use std::ops::Range;
 
 /// Lines as they were read, without comments.

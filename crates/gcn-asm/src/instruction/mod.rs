@@ -1,5 +1,6 @@
 //! Handing instructions to the encoder, and their bytes to the current section.
 
+mod ahead;
 mod recent;
 
 pub(crate) use recent::Recent;

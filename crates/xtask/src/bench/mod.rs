@@ -62,6 +62,7 @@ fn beside_llvm(runner: &Runner, compiler_output: &Path) -> Result<()> {
         anyhow::Ok(theirs)
     };
     row("Assemble compiler output", AS, LLVM_MC, "large.s -o large.o")?;
+    row("Assemble it on one thread", &format!("{AS} --threads=1"), LLVM_MC, "large.s -o large.o")?;
     row("Assemble 100,000 macro calls", AS, LLVM_MC, "macros.s -o macros.o")?;
     let assembled = row("Assemble a small kernel", AS, LLVM_MC, "small.s -o small.o")?;
     let linked = row("Link a small kernel", "gcn-ld", LLD, "small.o -o small.co")?;

@@ -5,6 +5,7 @@ use gcn_asm::{Limits, Listing, Options, Syntax, parse_triple};
 use gcn_isa::{Target, TargetId};
 use gcn_object::{CodeObjectVersion, OsAbi};
 use gcn_tools::Failure;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -60,6 +61,9 @@ pub struct Cli {
     /// Give each included file an empty rule in the depfile
     #[arg(long = "MP")]
     pub phony_rules: bool,
+    /// Use at most this many threads [default: one for each processor]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
 
     /// The processor or target ID, such as gfx90a:xnack- [default: the source's]
     #[arg(long, value_name = "TARGET", alias = "offload-arch", help_heading = "Target")]
@@ -209,6 +213,8 @@ impl Cli {
                 expansion: self.max_expansion,
                 output: self.max_output,
             },
+            // Several inputs share the threads among them.
+            threads: if self.inputs.len() > 1 { Some(NonZeroUsize::MIN) } else { self.threads },
         })
     }
 }

@@ -10,9 +10,9 @@ use gcn_asm::{Diagnostic, Listing, Options, Source};
 use gcn_tools::{Failure, Input, Severity, refuse_overwrite, report, wants_colour, write_output};
 use includes::Search;
 use indexmap::IndexSet;
-use rayon::prelude::*;
 use std::collections::HashMap;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -53,23 +53,22 @@ fn run(cli: Cli) -> Result<(), Failure> {
         let outcome = assemble(job, &cli, &options, &mut transcript);
         (transcript, outcome)
     };
-    // One job is not worth starting threads for.
-    let results = if let [job] = &jobs[..] { vec![work(job)] } else { jobs.par_iter().map(work).collect() };
+    let threads = cli.threads.or_else(|| (jobs.len() > 1).then(std::thread::available_parallelism)?.ok());
     let mut overall = Ok(());
-    for (transcript, outcome) in results {
+    gcn_inspect::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
         // If standard error is gone there is nobody left to tell.
         let _ = std::io::stderr().write_all(&transcript.stderr);
-        if !transcript.stdout.is_empty() {
-            write_output(STANDARD_STREAM.as_ref(), &transcript.stdout)?;
-        }
-        match outcome {
+        let printed =
+            (!transcript.stdout.is_empty()).then(|| write_output(STANDARD_STREAM.as_ref(), &transcript.stdout));
+        match outcome.and(printed.unwrap_or(Ok(()))) {
             Ok(()) | Err(Failure::ClosedPipe) => {}
             Err(failure) => {
                 failure.message().inspect(|message| report("gcn-as", Severity::Error, message));
                 overall = Err(Failure::Reported);
             }
         }
-    }
+        Ok::<_, Failure>(())
+    })?;
     overall
 }
 

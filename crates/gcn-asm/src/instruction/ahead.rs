@@ -1,0 +1,195 @@
+//! Encoding the plain instructions of a large source on other threads, ahead of the reader.
+//!
+//! Helpers cut the file into chunks and find the runs of lines whose text alone decides their bytes. The reader takes
+//! a run only if it stands at the run's first byte with the same encoder, and never waits for one. What a line means
+//! does not depend on the bytes before it, so the object is the same whichever runs are ready.
+
+use super::Recent;
+use crate::assembler::Assembler;
+use crate::cursor::Cursor;
+use crate::input::{Line, next_line};
+use crate::report::already_reported;
+use gcn_isa::{Encoded, Encoder, Expressions, Extent, Problem, RegisterUse, Value};
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+const CHUNK_SIZE: usize = 32 << 10;
+
+/// A shorter source is over before a thread has paid for its start.
+const LEAST_CHUNKS: usize = 8;
+
+/// How many chunks ahead of the reader a helper starts, so that it is done when the reader comes.
+const LEAD: usize = 2;
+
+/// Directives and labels stay with the reader, which therefore cannot keep more helpers busy.
+const MOST_HELPERS: usize = 3;
+
+/// After so many chunks in a row with hardly a plain instruction, a helper leaves its processor to other work.
+const PATIENCE: usize = 16;
+
+/// Lines that are blank, comments or plain instructions.
+struct Run {
+    text: Range<u32>,
+    /// Of the chunk's code.
+    code: Range<u32>,
+    registers: RegisterUse,
+}
+
+#[derive(Default)]
+struct Chunk {
+    runs: Vec<Run>,
+    code: Vec<u8>,
+}
+
+/// What the reader and its helpers share.
+struct Work<'a> {
+    text: &'a [u8],
+    encoder: Encoder,
+    chunks: Vec<OnceLock<Chunk>>,
+    /// The first chunk that a helper may take.
+    next: AtomicUsize,
+}
+
+/// The reader's place among the runs.
+pub(crate) struct Ahead<'w> {
+    work: &'w Work<'w>,
+    chunk: usize,
+    passed_runs: usize,
+}
+
+/// Notes that a line needs the reader's symbols.
+struct NoSymbols {
+    is_used: bool,
+}
+
+impl Expressions for NoSymbols {
+    fn parse(&mut self, _: &[u8], _: usize, _: Extent) -> Result<(Value, usize), Problem> {
+        self.is_used = true;
+        Err(already_reported())
+    }
+}
+
+impl Work<'_> {
+    fn help(&self) {
+        let (mut recent, mut in_vain) = (Recent::default(), 0);
+        while in_vain < PATIENCE {
+            let index = self.next.fetch_add(1, Relaxed);
+            let Some(slot) = self.chunks.get(index) else { return };
+            let chunk = slot.get_or_init(|| self.encode_chunk(index, &mut recent));
+            in_vain = if chunk.code.len() < CHUNK_SIZE / 128 { in_vain + 1 } else { 0 };
+        }
+    }
+
+    /// The lines that cross a chunk's ends are left to the reader.
+    fn encode_chunk(&self, index: usize, recent: &mut Recent) -> Chunk {
+        let window = self.text.chunks(CHUNK_SIZE).nth(index).unwrap_or_default();
+        let after = |newline: Option<usize>| index * CHUNK_SIZE + newline.map_or(0, |at| at + 1);
+        let (mut at, text) =
+            (after(memchr::memchr(b'\n', window)), &self.text[..after(memchr::memrchr(b'\n', window))]);
+        let (mut chunk, mut scratch) = (Chunk::default(), Vec::new());
+        while at < text.len() {
+            let (start, code_start) = (at as u32, chunk.code.len() as u32);
+            let Line::Plain(line) = next_line(text, &mut at, &mut scratch) else { continue };
+            let Some(registers) = self.encode_line(Cursor::new(&text[line]).rest(), recent, &mut chunk.code) else {
+                continue;
+            };
+            let (end, code_end) = (at as u32, chunk.code.len() as u32);
+            match chunk.runs.last_mut() {
+                Some(run) if run.text.end == start => {
+                    (run.text.end, run.code.end) = (end, code_end);
+                    run.registers.add(registers);
+                }
+                _ => chunk.runs.push(Run { text: start..end, code: code_start..code_end, registers }),
+            }
+        }
+        chunk
+    }
+
+    #[inline]
+    fn encode_line(&self, line: &[u8], recent: &mut Recent, code: &mut Vec<u8>) -> Option<RegisterUse> {
+        let slot = match line {
+            [] => return Some(RegisterUse::default()),
+            [b'.', ..] | [.., b':'] => return None,
+            _ => match recent.find(line) {
+                Ok(known) => {
+                    code.extend_from_slice(known.bytes());
+                    return Some(known.registers);
+                }
+                Err(slot) => slot,
+            },
+        };
+        let mut symbols = NoSymbols { is_used: false };
+        let encoded = self.encoder.try_encode(line, &mut symbols);
+        let (Some(encoded @ Encoded { warning: None, .. }), false) = (&encoded, symbols.is_used) else { return None };
+        recent.insert(slot, line, encoded.bytes(), encoded.registers);
+        code.extend_from_slice(encoded.bytes());
+        Some(encoded.registers)
+    }
+}
+
+impl<'w> Ahead<'w> {
+    /// The run that starts at `offset`, and its code. The offsets of later calls must not be lower.
+    #[inline]
+    fn run_at(&mut self, offset: usize) -> Option<(&'w Run, &'w [u8])> {
+        if self.chunk != offset / CHUNK_SIZE {
+            (self.chunk, self.passed_runs) = (offset / CHUNK_SIZE, 0);
+            self.work.next.fetch_max(self.chunk + LEAD, Relaxed);
+        }
+        let chunk = self.work.chunks.get(self.chunk)?.get()?;
+        while (chunk.runs.get(self.passed_runs)?.text.start as usize) < offset {
+            self.passed_runs += 1;
+        }
+        let run = chunk.runs.get(self.passed_runs).filter(|run| run.text.start as usize == offset)?;
+        Some((run, &chunk.code[run.code.start as usize..run.code.end as usize]))
+    }
+}
+
+impl Assembler<'_> {
+    /// Calls `read` with helpers at work, if they can be of use.
+    pub fn with_helpers(&mut self, read: impl FnOnce(&mut Self, Option<&mut Ahead>)) {
+        let (text, offset) = self.input.main_file();
+        let (first, count) = (offset / CHUNK_SIZE + LEAD, text.len().div_ceil(CHUNK_SIZE));
+        // These need the line of every instruction.
+        let wants_lines = self.options.debug || self.records.is_some() || self.listing.is_some();
+        let Some(&(encoder, _)) = self.encoder.as_ref().filter(|_| count >= first + LEAST_CHUNKS && !wants_lines)
+        else {
+            return read(self, None);
+        };
+        let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
+        let work = Work { text, encoder, chunks: (0..count).map(|_| OnceLock::new()).collect(), next: first.into() };
+        std::thread::scope(|scope| {
+            for _ in (1..threads.map_or(1, usize::from)).take(MOST_HELPERS) {
+                // If the system refuses a thread, the reader does its share.
+                drop(std::thread::Builder::new().spawn_scoped(scope, || work.help()));
+            }
+            read(self, Some(&mut Ahead { work: &work, chunk: 0, passed_runs: 0 }));
+            work.next.store(count, Relaxed);
+        });
+    }
+
+    /// Passes over the run that starts here, if one is ready and would mean here what it meant to the helper.
+    #[inline]
+    pub fn take_run(&mut self, ahead: &mut Ahead) {
+        let Some((run, code)) = self.input.offset_in_main_file().and_then(|offset| ahead.run_at(offset)) else {
+            return;
+        };
+        let is_read_alike = self.encoder.as_ref().is_some_and(|(encoder, _)| *encoder == ahead.work.encoder)
+            && !self.macros.shadow_instructions
+            && !self.conditionals.is_skipping();
+        // An error needs its line.
+        let cannot_fail = self.program.sections.current().holds_bytes()
+            && self.output_size.saturating_add(code.len() as u64) <= self.options.limits.output;
+        if !is_read_alike || !cannot_fail {
+            return;
+        }
+        self.input.skip_in_main_file(run.text.end as usize);
+        if !code.is_empty() {
+            self.debug.lines.place_pending(self.program.sections.here());
+            self.program.registers.add(run.registers);
+            self.output_size += code.len() as u64;
+            self.program.sections.current().bytes.extend_from_slice(code);
+        }
+    }
+}
