@@ -124,13 +124,19 @@ impl<'a> Symbols<'a> {
 
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<EntryId> {
-        self.by_name.find(hash(&self.hasher, name), |&id| self[id].name == name).copied()
+        self.find_hashed(hash(&self.hasher, name), name)
+    }
+
+    #[inline]
+    fn find_hashed(&self, hash: u64, name: &[u8]) -> Option<EntryId> {
+        self.by_name.find(hash, |&id| self[id].name == name).copied()
     }
 
     /// Finds or makes the entry for a name that the source mentions.
     #[inline]
     pub fn intern(&mut self, name: &[u8]) -> EntryId {
-        self.find(name).unwrap_or_else(|| self.add_named(name))
+        let hash = hash(&self.hasher, name);
+        self.find_hashed(hash, name).unwrap_or_else(|| self.add_new_name(hash, name))
     }
 
     /// `name`, for as long as the assembly lasts.
@@ -141,9 +147,11 @@ impl<'a> Symbols<'a> {
     }
 
     #[inline(never)]
-    fn add_named(&mut self, name: &[u8]) -> EntryId {
-        let name = self.keep(name);
-        self.add(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() })
+    fn add_new_name(&mut self, name_hash: u64, name: &[u8]) -> EntryId {
+        let (id, name) = (EntryId(self.entries.len() as u32), self.keep(name));
+        self.entries.push(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() });
+        self.by_name.insert_unique(name_hash, id, |id| hash(&self.hasher, self.entries[id.index()].name));
+        id
     }
 
     pub fn add(&mut self, entry: Entry<'a>) -> EntryId {

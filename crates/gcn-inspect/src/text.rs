@@ -74,6 +74,12 @@ pub(crate) fn hex_word(word: u32, text: &mut [u8]) {
     }
 }
 
+/// Lower-case digits with no leading zeros, for where `put!` is too slow.
+pub(crate) fn put_hex(out: &mut Vec<u8>, value: u64) {
+    let digit = |position: u32| b"0123456789abcdef"[(value >> (4 * position)) as usize & 15];
+    out.extend((0..=(value | 1).ilog(16)).rev().map(digit));
+}
+
 pub(crate) fn hex_bytes(bytes: &[u8]) -> String {
     bytes
         .iter()

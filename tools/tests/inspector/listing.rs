@@ -1,5 +1,5 @@
 use crate::support::{Sandbox, assert_contains};
-use crate::{built, built_from, instructions};
+use crate::{Random, built, built_from, instructions};
 
 #[test]
 fn lines_have_llvm_objdumps_format() {
@@ -177,4 +177,34 @@ fn high_vgprs_are_named_in_comments() {
     assert_eq!(instructions(&sandbox.ok("gcn-objdump -d k.o")), lines);
     crate::source::assert_comes_back(&sandbox, "k.o");
     assert_contains(&sandbox.read_text("again.s"), &lines.join("\n\t"));
+}
+
+#[test]
+fn a_repeated_line_is_the_line_that_decoding_gives() {
+    // Alone, the first is an instruction. In front of the second, it is half of one.
+    let (scales, product) = ("v_mfma_ld_scale_b32 v1, v2", "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[8:15], v[16:23], 0");
+    let lines = [
+        scales,
+        product,
+        "s_nop 1",
+        "v_add_f32 v0, v1, v2",
+        "v_add_f32 v0, 0x1234, v2",
+        "v_add_f32 v0, 0x4321, v2",
+        "v_add_f32_e64 v0, v1, v2",
+        "v_add_f32_e64 v0, v1, v3",
+        "buffer_load_dwordx4 v[100:103], v[200:201], s[96:99], s100 idxen offen offset:4095",
+        "s_branch 1",
+        ".long 0xffffffff",
+    ];
+    let mut random = Random(7);
+    let source: Vec<_> = (0..20_000).map(|_| lines[random.below(lines.len())]).collect();
+    let sandbox = built_from("--mcpu=gfx950", &source.join("\n"));
+    let plain = sandbox.ok("gcn-objdump -d k.o");
+    assert_contains(&plain, "v_mfma_scale_f32");
+    // A coloured listing decodes every instruction.
+    let coloured = sandbox.ok("gcn-objdump -d --color=always k.o");
+    let uncoloured = ["0", "1", "2", "33", "35", "36"]
+        .iter()
+        .fold(coloured, |text, code| text.replace(&format!("\x1b[{code}m"), ""));
+    assert!(plain == uncoloured);
 }

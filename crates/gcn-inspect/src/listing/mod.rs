@@ -15,12 +15,13 @@ use crate::text::shown;
 use gcn_object::Section;
 use lines::LineTable;
 use printer::Printer;
+use repeats::Repeats;
 use std::collections::HashSet;
 use std::io::Write;
 use std::sync::Mutex;
 
 /// The bytes of code that a thread lists at a time. Their text still fits in its cache, and touches few pages.
-const BATCH_SIZE: usize = 32 << 10;
+const BATCH_SIZE: usize = 16 << 10;
 
 /// The pieces that the options select, in the order of the file.
 pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<Vec<Piece<'c>>> {
@@ -88,18 +89,37 @@ pub(crate) fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     let pieces = select(owner, options)?;
-    // Fresh memory for each batch would cost a fifth of the time in page faults.
-    let spare = Mutex::new(Vec::new());
-    let spare = || spare.lock().expect("nothing panics under the lock");
+    let code_size = pieces.iter().map(|piece| piece.range.len()).sum();
+    let (buffers, tables) = (Spares::new(), Spares::new());
     let list = |batch: &Batch| {
-        let buffer = spare().pop().unwrap_or_default();
-        Printer::new(owner, options, lines, batch.pieces, buffer).list(batch.opens_section)
+        let buffer = buffers.take().unwrap_or_default();
+        let mut repeats = tables.take().unwrap_or_else(|| Repeats::new(code_size));
+        let text = Printer::new(owner, options, lines, batch.pieces, &mut repeats, buffer).list(batch.opens_section);
+        tables.give(repeats);
+        text
     };
     map_in_order(&batches(&pieces, options.listing.jumps), options.threads, list, |_, text| {
         out.write_all(&text)?;
-        spare().push(text);
+        buffers.give(text);
         Ok(())
     })
+}
+
+/// What batches hand on to later ones. Fresh memory for each would cost a fifth of the time in page faults.
+struct Spares<T>(Mutex<Vec<T>>);
+
+impl<T> Spares<T> {
+    fn new() -> Spares<T> {
+        Spares(Mutex::default())
+    }
+
+    fn take(&self) -> Option<T> {
+        self.0.lock().expect("nothing panics under the lock").pop()
+    }
+
+    fn give(&self, spare: T) {
+        self.0.lock().expect("nothing panics under the lock").push(spare);
+    }
 }
 
 /// The text of an instruction, or of the data that stands in its place.

@@ -3,20 +3,22 @@
 use super::colour::{self, Style};
 use super::jumps::Arrows;
 use super::lines::{LineTable, Position};
-use super::repeats::Repeats;
+use super::repeats::{Repeats, Words};
 use crate::Options;
 use crate::banks::Banks;
 use crate::code_object::{CodeObject, Place};
 use crate::kernel::{Kernel, Launch};
 use crate::pieces::{Content, Piece};
 use crate::tables::{relocation_name, relocation_value};
-use crate::text::{dotted, hex_word, printable, put, shown, signed_hex};
+use crate::text::{dotted, hex_word, printable, put, put_hex, shown, signed_hex};
 use gcn_check::Placed;
-use gcn_isa::{Decoder, Target};
+use gcn_isa::{Decoder, Target, Unit};
 use gcn_object::{Relocation, Section, SectionId};
 
 /// The columns that an instruction's text is padded to.
 const TEXT_WIDTH: usize = 59;
+/// Where a line without colour or arrows has the low eight digits of its address, if its text fits those columns.
+const ADDRESS_COLUMN: usize = "\t".len() + TEXT_WIDTH + "// 0000".len();
 /// Bytes of listing for a byte of code, to size the buffer.
 const EXPANSION: usize = 22;
 
@@ -31,7 +33,7 @@ pub(super) struct Printer<'c> {
     lines: Option<&'c LineTable>,
     last_position: Option<Position>,
     arrows: Option<Arrows>,
-    repeats: Repeats,
+    repeats: &'c mut Repeats,
     out: Vec<u8>,
 }
 
@@ -42,6 +44,7 @@ impl<'c> Printer<'c> {
         options: &'c Options<'c>,
         lines: Option<&'c LineTable>,
         pieces: &'c [Piece<'c>],
+        repeats: &'c mut Repeats,
         mut out: Vec<u8>,
     ) -> Printer<'c> {
         let id = pieces[0].section;
@@ -59,7 +62,7 @@ impl<'c> Printer<'c> {
             lines,
             last_position: None,
             arrows,
-            repeats: Repeats::new(),
+            repeats,
             out,
         }
     }
@@ -121,6 +124,8 @@ impl<'c> Printer<'c> {
         let (decoder, mut banks) = (Decoder::new(target), Banks::of(target));
         let code = &self.section.bytes()[..piece.range.end];
         self.repeats.switch_to(target);
+        let is_plain = !self.options.listing.colour && self.arrows.is_none() && banks.is_none();
+        let may_repeat = is_plain && self.section.address.saturating_add(code.len() as u64) <= u32::MAX.into();
         let mut offset = piece.range.start;
         while offset < code.len() {
             if code[offset] == 0 && !self.options.listing.zeros {
@@ -134,16 +139,20 @@ impl<'c> Printer<'c> {
             if self.lines.is_some() {
                 self.source_line(offset);
             }
-            if let Some(word) = code[offset..].first_chunk()
-                && let Some(text) = self.repeats.find(u32::from_le_bytes(*word))
+            let (start, words) = (self.out.len(), Words::at(&code[offset..]).filter(|_| may_repeat));
+            if let Some(words) = words
+                && let Some(listed) = self.repeats.find(words)
             {
-                let start = self.open_line(offset);
-                self.out.extend_from_within(text);
-                self.close_line(start, offset, word, None);
-                offset += word.len();
+                self.out.extend_from_slice(&listed.line);
+                hex_word(self.address(offset) as u32, &mut self.out[start + ADDRESS_COLUMN..][..8]);
+                self.out.truncate(start + usize::from(listed.length));
+                offset += words.size();
             } else {
                 let placed = Placed::at(&decoder, code, offset);
                 self.instruction(&placed, &code[offset..placed.end()], banks.as_mut());
+                if let Some(words) = words.filter(|&words| is_repeatable(&placed, words, &self.out[start..])) {
+                    self.repeats.insert(words, &self.out[start..]);
+                }
                 offset = placed.end();
             }
             self.relocations_before(offset);
@@ -171,11 +180,6 @@ impl<'c> Printer<'c> {
         }
         if let Some(banks) = banks {
             banks.annotate(instruction, &mut self.out, start);
-        } else if let Ok(word) = bytes.try_into()
-            && placed.branch_target().is_none()
-            && !self.options.listing.colour
-        {
-            self.repeats.insert(u32::from_le_bytes(word), start..self.out.len());
         }
         self.close_line(start, placed.offset, bytes, unnamed_target);
     }
@@ -231,9 +235,14 @@ impl<'c> Printer<'c> {
         };
         let name = shown(name, self.options.demangle);
         self.out.push(b' ');
-        self.styled(Style::Label, |this| match place.offset - base {
-            0 => put!(&mut this.out, "<{name}>"),
-            distance => put!(&mut this.out, "<{name}+{distance:#x}>"),
+        self.styled(Style::Label, |this| {
+            this.out.push(b'<');
+            this.out.extend_from_slice(name.as_bytes());
+            if place.offset != base {
+                this.out.extend_from_slice(b"+0x");
+                put_hex(&mut this.out, place.offset - base);
+            }
+            this.out.push(b'>');
         });
     }
 
@@ -300,6 +309,16 @@ impl<'c> Printer<'c> {
             }
         }
     }
+}
+
+/// Whether `words` alone decide all of `line` but its address, and that stands at [`ADDRESS_COLUMN`].
+#[inline]
+fn is_repeatable(placed: &Placed, words: Words, line: &[u8]) -> bool {
+    // The words that load a matrix instruction's scales are also the first half of a longer instruction.
+    placed.instruction.as_ref().is_some_and(|it| it.unit() != Unit::Matrix)
+        && placed.size == words.size()
+        && placed.branch_target().is_none()
+        && line.len() == ADDRESS_COLUMN + "00000000:\n".len() + " 00000000".len() * placed.size / 4
 }
 
 /// Writes spaces, then the comment with the address and the words.
