@@ -13,6 +13,7 @@ mod findings;
 mod finish;
 mod input;
 mod instruction;
+mod limits;
 mod listing;
 mod options;
 mod predefined;

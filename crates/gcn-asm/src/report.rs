@@ -1,8 +1,9 @@
 //! Turning problems into diagnostics, one for each mistake.
 
 use crate::assembler::Assembler;
-use crate::cursor::Span;
-use crate::input::{Place, Position};
+use crate::cursor::{Cursor, Span};
+use crate::directives::whole;
+use crate::input::{Origin, Place, Position};
 use crate::{Diagnostic, Location, Note, Severity};
 use foldhash::HashSet;
 use gcn_isa::{Problem, ProblemDetails};
@@ -73,14 +74,13 @@ impl Assembler<'_> {
         problem
     }
 
-    pub fn expansion_limit(&mut self, span: Span) -> Problem {
-        let message = format!("the source expands to more than {} bytes", self.options.limits.expansion);
-        self.fatal(Problem::new(span, message).with_hint("if that is meant, raise `--max-expansion`"))
-    }
-
-    pub fn output_limit(&mut self, span: Span) -> Problem {
-        let message = format!("the object would hold more than {} bytes", self.options.limits.output);
-        self.fatal(Problem::new(span, message).with_hint("if that is meant, raise `--max-output`"))
+    /// The problem with a block that began at `origin` and has met the end of its file or macro.
+    pub fn unclosed(&mut self, origin: Origin, opening: &Cursor, closer: &str) -> Problem {
+        if self.input.interruption.is_some() || self.reports.stopped {
+            return already_reported();
+        }
+        self.input.origin = origin;
+        self.fatal(Problem::new(whole(opening), format!("this block has no `{closer}`")))
     }
 
     /// Reports an error in `text`, the current line.

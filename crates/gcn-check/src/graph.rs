@@ -45,7 +45,6 @@ pub struct Block {
     /// Positions in [`Graph::instructions`]; never empty.
     pub instructions: Range<usize>,
     pub successors: Vec<Edge>,
-    pub predecessors: Vec<BlockId>,
     pub exits: Vec<Exit>,
 }
 
@@ -112,10 +111,7 @@ impl Graph {
 
     fn connect(&mut self, from: BlockId, kind: EdgeKind, destination: Result<BlockId, Exit>) {
         match destination {
-            Ok(to) => {
-                self.blocks[from.index()].successors.push(Edge { to, kind });
-                self.blocks[to.index()].predecessors.push(from);
-            }
+            Ok(to) => self.blocks[from.index()].successors.push(Edge { to, kind }),
             Err(exit) => self.blocks[from.index()].exits.push(exit),
         }
     }

@@ -56,7 +56,7 @@ impl Places {
         Places { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
 
-    pub const fn hull(self, other: Places) -> Places {
+    const fn hull(self, other: Places) -> Places {
         let start = if self.start < other.start { self.start } else { other.start };
         Places { start, end: if self.end > other.end { self.end } else { other.end } }
     }

@@ -1,6 +1,8 @@
+//! Why a field was refused.
+
 use std::fmt;
 
-/// Why a field or its value was refused. The caller knows the place.
+/// The caller knows the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub message: String,

@@ -3,12 +3,19 @@
 use crate::Error;
 use crate::bits::Bits;
 use gcn_isa::{Generation, Target, WaveSize};
+use gcn_object::CodeObjectVersion;
 
 /// The code object versions that have `amd_kernel_code_t`. V1 follows LLVM 3.8, and v2 follows LLVM 16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LegacyVersion {
     V1,
     V2,
+}
+
+impl From<CodeObjectVersion> for LegacyVersion {
+    fn from(version: CodeObjectVersion) -> LegacyVersion {
+        if version == CodeObjectVersion::V1 { LegacyVersion::V1 } else { LegacyVersion::V2 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

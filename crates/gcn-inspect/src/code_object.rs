@@ -138,11 +138,11 @@ impl<'a> CodeObject<'a> {
     }
 
     pub(crate) fn legacy_version(&self) -> LegacyVersion {
-        if self.version == Some(CodeObjectVersion::V1) { LegacyVersion::V1 } else { LegacyVersion::V2 }
+        self.version.unwrap_or_default().into()
     }
 
     pub(crate) fn descriptor_rules(&self) -> DescriptorRules {
-        if self.version == Some(CodeObjectVersion::V3) { DescriptorRules::V3 } else { DescriptorRules::V4AndLater }
+        self.version.unwrap_or_default().into()
     }
 
     pub(crate) fn symbol(&self, label: &Label) -> &Symbol<'a> {

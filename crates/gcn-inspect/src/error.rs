@@ -1,3 +1,5 @@
+//! Why a job stopped.
+
 use std::{fmt, io};
 
 #[derive(Debug)]

@@ -1,7 +1,8 @@
 //! The summary and the kernel table.
 
 use crate::code_object::CodeObject;
-use crate::resources::{Argument, InstructionMix, KernelReport};
+use crate::metadata::Argument;
+use crate::resources::{InstructionMix, KernelReport};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put, put_table};
 use gcn_object::FileKind;

@@ -3,13 +3,14 @@
 use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::kernel::{Kernel, Launch};
+use crate::metadata::{Argument, Entry};
 use crate::text::demangle;
 use gcn_check::decode_range;
 use gcn_hsa::metadata::Value;
 use gcn_hsa::resources::{Demand, Limiter};
 use gcn_isa::{Decoder, Feature, Target, Unit};
 use serde::Serialize;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// One kernel's figures. `docs/json.md` describes each field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -37,16 +38,6 @@ pub struct KernelReport {
     pub instruction_mix: Option<InstructionMix>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Argument {
-    pub name: Option<String>,
-    pub type_name: Option<String>,
-    pub kind: Option<String>,
-    pub address_space: Option<String>,
-    pub offset: u64,
-    pub size: u64,
-}
-
 /// How often instructions appear in the code, which is not how often they run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct InstructionMix {
@@ -63,40 +54,16 @@ pub enum Mix {
     Always,
 }
 
-/// A kernel's entry in the metadata, whose keys have other names in code object v2.
-#[derive(Clone, Copy)]
-pub(crate) struct Entry<'m>(pub Option<&'m Value>);
-
-impl<'m> Entry<'m> {
-    fn get(self, key: &str, legacy_path: &[&str]) -> Option<&'m Value> {
-        self.0?.get(key).or_else(|| legacy_path.iter().try_fold(self.0?, |value, key| value.get(key)))
-    }
-
-    pub fn text(self, key: &str, legacy_key: &str) -> Option<&'m str> {
-        self.get(key, &[legacy_key])?.as_str()
-    }
-
-    pub fn count(self, key: &str, legacy_key: &str) -> Option<u32> {
-        self.get(key, &["CodeProps", legacy_key])?.as_u64()?.try_into().ok()
-    }
-
-    pub fn list(self, key: &str, legacy_path: &[&str]) -> &'m [Value] {
-        self.get(key, legacy_path).map_or(&[], Value::items)
-    }
-}
-
 impl CodeObject<'_> {
     /// The figures of the kernels that match, in the order of their code.
     pub fn kernel_reports(&self, patterns: &Patterns, mix: Mix) -> Vec<KernelReport> {
         let Some(target) = self.target else { return Vec::new() };
         let documents = self.metadata();
-        let entries = documents.iter().flat_map(|it| Entry(Some(it)).list("amdhsa.kernels", &["Kernels"]));
-        let by_symbol: HashMap<_, _> =
-            entries.filter_map(|entry| Some((Entry(Some(entry)).text(".symbol", "Name")?.as_bytes(), entry))).collect();
+        let by_symbol = Entry::by_symbol(&documents);
         let kernels: Vec<_> = self.kernels.iter().filter(|kernel| patterns.match_kernel(&kernel.name)).collect();
         let with_mix = mix == Mix::Always || (mix == Mix::ForOneKernel && kernels.len() == 1);
         let report = |kernel: &Kernel| {
-            let entry = Entry(by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied());
+            let entry = by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied().unwrap_or_default();
             let instruction_mix = with_mix.then(|| self.instruction_mix(kernel, target));
             KernelReport { instruction_mix, ..self.report(kernel, entry, target) }
         };
@@ -143,7 +110,7 @@ impl CodeObject<'_> {
             occupancy: occupancy.waves_per_simd,
             max_occupancy: processor.max_waves_per_simd(),
             occupancy_limited_by: limiter_name(occupancy.limiter),
-            arguments: arguments(entry),
+            arguments: entry.arguments(),
             instruction_mix: None,
         }
     }
@@ -182,7 +149,7 @@ impl Registers {
             Launch::Descriptor(descriptor) => descriptor,
         };
         let processor = target.processor();
-        let stated = |key| entry.0?.get(key)?.as_u64()?.try_into().ok();
+        let stated = |key| entry.modern_count(key);
         let allocated = descriptor.vgprs();
         let total = stated(".vgpr_count").filter(|&count| count <= allocated);
         let agprs = stated(".agpr_count").filter(|&count| Some(count) <= total && processor.has(Feature::Mai));
@@ -200,29 +167,6 @@ impl Registers {
         // The limit on waves changes within a granule of 8.
         Registers { vgprs, agprs, sgprs, held_vgprs: allocated, held_sgprs: sgprs.max(granted - 7) }
     }
-}
-
-pub(crate) fn arguments(kernel: Entry) -> Vec<Argument> {
-    let mut end = 0_u64;
-    let argument = |value| {
-        let entry = Entry(Some(value));
-        let number = |key, legacy_key| entry.get(key, &[legacy_key]).and_then(Value::as_u64);
-        let text = |key, legacy_key| entry.text(key, legacy_key).map(str::to_owned);
-        // Code object v2 has no offsets: each argument follows the last, at its alignment.
-        let packed = value.get("Align").and_then(Value::as_u64).and_then(|it| end.checked_next_multiple_of(it));
-        let offset = value.get(".offset").and_then(Value::as_u64).or(packed).unwrap_or(end);
-        let size = number(".size", "Size").unwrap_or(0);
-        end = offset.saturating_add(size);
-        Argument {
-            name: text(".name", "Name"),
-            type_name: text(".type_name", "TypeName"),
-            kind: text(".value_kind", "ValueKind"),
-            address_space: text(".address_space", "AddrSpaceQual"),
-            offset,
-            size,
-        }
-    };
-    kernel.list(".args", &["Args"]).iter().map(argument).collect()
 }
 
 fn limiter_name(limiter: Limiter) -> Option<&'static str> {

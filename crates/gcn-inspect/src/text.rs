@@ -1,5 +1,6 @@
 //! Names, numbers and tables as text.
 
+use gcn_object::demangle;
 use std::borrow::Cow;
 
 /// Appends formatted text to a byte buffer, which cannot fail.
@@ -21,33 +22,14 @@ pub(crate) fn printable(name: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(name).chars().map(escape).collect()
 }
 
-/// A mangled name can stand for an exponentially longer one.
-const MAX_DEMANGLED_LENGTH: usize = 64 << 10;
-
-struct Bounded(String);
-
-impl std::fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() <= MAX_DEMANGLED_LENGTH { Ok(()) } else { Err(std::fmt::Error) }
-    }
-}
-
 /// The C++ name behind a mangled one.
 pub(crate) fn demangle(name: &[u8]) -> Option<String> {
-    demangle_with(name, cpp_demangle::DemangleOptions::new())
+    demangle::fully(name).map(|text| printable(&text).into_owned())
 }
 
 /// As [`demangle`], without return type and parameters.
 pub(crate) fn demangle_briefly(name: &[u8]) -> Option<String> {
-    demangle_with(name, cpp_demangle::DemangleOptions::new().no_params().no_return_type())
-}
-
-fn demangle_with(name: &[u8], options: cpp_demangle::DemangleOptions) -> Option<String> {
-    let (symbol, suffix) = cpp_demangle::Symbol::with_tail(Some(name).filter(|name| name.starts_with(b"_Z"))?).ok()?;
-    let mut text = Bounded(String::new());
-    symbol.structured_demangle(&mut text, &options).ok()?;
-    Some(printable(&[text.0.as_bytes(), suffix].concat()).into_owned())
+    demangle::briefly(name).map(|text| printable(&text).into_owned())
 }
 
 /// A symbol's name as listings show it.
@@ -125,21 +107,4 @@ pub(crate) fn put_table<const N: usize>(out: &mut Vec<u8>, columns: [(&str, Alig
         out.truncate(out.trim_ascii_end().len());
         out.push(b'\n');
     }
-}
-
-/// Whether an operand that starts with this word would be read as a register.
-pub(crate) fn looks_like_register(word: &[u8]) -> bool {
-    const FILES: [&str; 5] = ["v", "s", "a", "acc", "ttmp"];
-    const NAMED: [&str; 9] = ["vcc", "exec", "scc", "null", "off", "flat_scratch", "xnack_mask", "tba", "tma"];
-    let numbered = |rest: &[u8]| matches!(rest, [] | [b'[' | b'0'..=b'9', ..]);
-    let whole = word.strip_suffix(b"_lo").or(word.strip_suffix(b"_hi")).unwrap_or(word);
-    FILES.iter().any(|file| word.strip_prefix(file.as_bytes()).is_some_and(numbered))
-        || NAMED.iter().any(|name| name.as_bytes() == whole)
-        || word == b"m0"
-        || word.starts_with(b"src_")
-}
-
-/// The number in up to eight bytes.
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

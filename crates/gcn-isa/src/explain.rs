@@ -45,8 +45,7 @@ pub fn explain(name: &str, target: Option<Target>) -> Result<String, String> {
     }
     let mut out = format!("{name} on {processor}, wave{}\n", target.wave_size.lanes());
     let mut shown = Vec::new();
-    for form in spelled.forms(processor).filter(|form| !form.shape().is(Traits(Traits::SPELLING.0 | Traits::LLVM38.0)))
-    {
+    for form in spelled.forms(processor).filter(|form| !form.shape().is(Traits::SPELLING | Traits::LLVM38)) {
         let text = explain_form(form, target.wave_size);
         if !shown.contains(&text) {
             _ = write!(out, "\n{text}");

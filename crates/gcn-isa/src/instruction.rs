@@ -58,7 +58,7 @@ pub enum OperandValue {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     /// Its name in the table, such as `vdst`, `src0` or `saddr`; for an implicit operand, the register's.
-    pub name: &'static str,
+    pub name: Name,
     pub value: OperandValue,
     pub access: Access,
     pub implicit: bool,
@@ -135,14 +135,8 @@ impl Instruction {
                 _ => (Access::Read, false),
             };
             let values = (0..).map_while(move |part| operation.part(slot, part));
-            values.map(move |value| Operand { name: slot.name.text(), value, access, implicit })
+            values.map(move |value| Operand { name: slot.name, value, access, implicit })
         })
-    }
-
-    /// The value of a modifier's field, such as `offset` or `glc`, if the instruction has that modifier.
-    pub fn modifier(&self, name: &str) -> Option<i64> {
-        let slot = self.operation.shape.modifiers().find(|slot| slot.name.text() == name)?;
-        Some(operand::number::value(&self.operation, slot))
     }
 
     /// The counters of `s_waitcnt` or `s_wait_alu` that it waits for, such as (`vmcnt`, 1) or (`va_vdst`, 0).

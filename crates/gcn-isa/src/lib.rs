@@ -29,12 +29,14 @@ mod target;
 mod template;
 
 pub use decoder::{Decoder, Undecodable};
+pub use describe::processors as describe_processors;
 pub use effects::{Effect, Location, Portion};
 pub use encoder::{Dialect, Encoded, Encoder, Fixup, FixupKind, RegisterUse};
 pub use explain::{explain, list_targets};
 pub use expression::{ExprId, Expressions, Extent, NoExpressions, Value};
 pub use hex_float::Float;
 pub use instruction::{Flow, Instruction, Literal, Operand, OperandValue, RegisterFile, Registers};
+pub use operand::register::starts_with_register;
 pub use problem::{Problem, ProblemDetails};
 pub use processor::{Feature, Generation, IsaVersion, Processor, WaveSize};
 pub use schema::{Access, Unit};

@@ -11,7 +11,7 @@ use crate::{Dialect, Encoder, ExprId, Expressions, Extent, Generation, Problem, 
 use std::ops::{Range, RangeInclusive};
 
 /// No shape has more.
-pub const MOST_OPERANDS: usize = 6;
+const MOST_OPERANDS: usize = 6;
 /// The longest instruction: an image operation with 13 addresses.
 pub const MOST_WORDS: usize = 5;
 

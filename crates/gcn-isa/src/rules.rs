@@ -44,9 +44,7 @@ impl Matcher<'_> {
         }
         match shape.unit {
             Unit::Salu | Unit::Control | Unit::Ds if !shape.is(Traits::EVEN_DATA) => Ok(()),
-            Unit::Valu | Unit::Interpolation
-                if !shape.is(Traits(Traits::SEPARATE_RESULT.0 | Traits::ONE_SCALAR_WORD.0)) =>
-            {
+            Unit::Valu | Unit::Interpolation if !shape.is(Traits::SEPARATE_RESULT | Traits::ONE_SCALAR_WORD) => {
                 self.constant_bus()
             }
             _ => self.rarer_rules(),

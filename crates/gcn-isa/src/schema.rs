@@ -1,6 +1,7 @@
 //! The types that the instruction table is compiled to.
 
 use crate::table::{Name, SymbolSet};
+use std::ops::BitOr;
 
 /// Up to three runs of bits as (lowest bit, width), the least significant run first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -349,6 +350,14 @@ impl Suffix {
 /// The table's `!name` words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits(pub u32);
+
+impl BitOr for Traits {
+    type Output = Traits;
+
+    fn bitor(self, other: Traits) -> Traits {
+        Traits(self.0 | other.0)
+    }
+}
 
 /// Gives each name a bit of its own.
 macro_rules! traits {

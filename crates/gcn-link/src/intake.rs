@@ -102,22 +102,12 @@ fn prepare(section: &mut Section, format: RelocationFormat, symbols: &[Symbol], 
             None if !(is_handle && offset < section.size()) => {
                 return Err(format!("has {kind} beyond its end, at {offset:#x}"));
             }
-            Some(field) if format == RelocationFormat::Rel => relocation.addend = stored_addend(kind, field),
+            Some(field) if format == RelocationFormat::Rel => relocation.addend = kind.addend_in(field),
             _ => {}
         }
     }
     section.relocations = relocations;
     Ok(())
-}
-
-/// The ABI extends a 32-bit addend with zeros. A branch stores its distance in words from the next instruction.
-fn stored_addend(kind: RelocationKind, field: &[u8]) -> i64 {
-    let value = field.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-    match kind {
-        RelocationKind::REL16 => i64::from(value as i16) * 4,
-        RelocationKind::REL32 | RelocationKind::GOTPCREL | RelocationKind::ABS32 => (value as i32).into(),
-        _ => value as i64,
-    }
 }
 
 fn check_common(symbol: &Symbol) -> Result<(), String> {

@@ -4,7 +4,7 @@ use crate::provided::Anchor;
 use crate::{Options, Symbolic};
 use foldhash::HashMap;
 use gcn_object::{Binding, Definition, Object, Section, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
-use gcn_symbols::NameTable;
+use gcn_symbols::{NameTable, demangle};
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
@@ -228,10 +228,9 @@ impl<'a> Program<'a> {
 
 /// A name in quotes, followed by its meaning if it is a C++ name.
 pub fn quoted(name: &[u8]) -> String {
-    let text = format!("`{}`", String::from_utf8_lossy(name).escape_debug());
-    let mangled = name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    match mangled.and_then(|symbol| symbol.demangle().ok()) {
-        Some(meaning) => format!("{text} ({meaning})"),
-        None => text,
+    let escaped = |text: &[u8]| String::from_utf8_lossy(text).escape_debug().to_string();
+    match demangle::fully(name) {
+        Some(meaning) => format!("`{}` ({})", escaped(name), escaped(&meaning)),
+        None => format!("`{}`", escaped(name)),
     }
 }

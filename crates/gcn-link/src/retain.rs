@@ -33,8 +33,12 @@ pub fn keep_relocations(image: &mut Image, symbols: &SymbolTable) -> Result<(), 
             match outcome {
                 Ok(Outcome::Keep(kept)) => {
                     if image.object.relocation_format == RelocationFormat::Rel {
-                        let stored = if kept.kind == RelocationKind::REL16 { kept.addend / 4 } else { kept.addend };
-                        image.patches[site.section.index()].push(Patch::raw(site.offset, kept.kind, stored as u64));
+                        let Some(stored) = kept.kind.field_for(kept.addend) else {
+                            let reason = format!("its field cannot hold the addend {}", kept.addend);
+                            errors.push(scan::refusal(program, input, relocation, &reason));
+                            continue;
+                        };
+                        image.patches[site.section.index()].push(Patch::raw(site.offset, kept.kind, stored));
                     }
                     image.object.sections[site.section.index()].relocations.push(kept);
                 }

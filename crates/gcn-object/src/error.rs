@@ -37,5 +37,5 @@ pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64, what: impl fmt::Displa
 
 /// The little-endian number of `width` bytes at `offset`.
 pub(crate) fn number(bytes: &[u8], offset: u64, width: u64, what: &str) -> Result<u64, Error> {
-    Ok(slice(bytes, offset, width, what)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+    slice(bytes, offset, width, what).map(crate::little_endian)
 }

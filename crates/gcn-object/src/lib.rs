@@ -19,10 +19,15 @@ mod write;
 
 pub use compression::DEFAULT_UNPACK_LIMIT;
 pub use error::Error;
-pub use gcn_symbols::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
+pub use gcn_symbols::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, SymbolKind, Visibility, demangle};
 pub use header::{CodeObjectVersion, FileKind, Header, OsAbi};
 pub use model::{Group, Object, Segment, SegmentFlags, SegmentKind, legacy_target};
 pub use note::{Note, notes};
 pub use relocation::{Relocation, RelocationFormat, RelocationKind};
 pub use section::{Contents, Section, SectionFlags, SectionKind};
 pub use write::{encode_relocation, encode_symbol};
+
+/// The number in up to eight bytes.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

@@ -5,7 +5,7 @@ use crate::*;
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::{self, ProgramHeader, RelocSection, SectionHeader, Symtab};
 
-pub(crate) const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
+const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 pub(crate) const MACHINE_AMDGPU: u16 = 224;
 pub(crate) const SHN_AMDGPU_LDS: u32 = 0xff00;
 const SYMBOL_SIZE: usize = 24;

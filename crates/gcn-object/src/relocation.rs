@@ -85,6 +85,27 @@ impl RelocationKind {
         matches!(self, Self::REL16 | Self::REL32 | Self::REL32_LO | Self::REL32_HI | Self::REL64)
     }
 
+    /// The addend that a field stands for in [`RelocationFormat::Rel`]. The ABI extends half of an address with zeros.
+    pub fn addend_in(self, field: &[u8]) -> i64 {
+        let bits = crate::little_endian(field);
+        match self {
+            Self::REL16 => i64::from(bits as i16) * 4 + 4,
+            Self::REL32 | Self::GOTPCREL | Self::ABS32 => (bits as i32).into(),
+            _ => bits as i64,
+        }
+    }
+
+    /// The inverse of [`RelocationKind::addend_in`], if the field can hold all of the addend that counts.
+    pub fn field_for(self, addend: i64) -> Option<u64> {
+        match self {
+            // A branch counts words from the end of its instruction.
+            Self::REL16 => i16::try_from((addend >> 2) - 1).ok().filter(|_| addend % 4 == 0).map(|words| words as u64),
+            Self::ABS32_LO | Self::REL32_LO | Self::GOTPCREL32_LO => Some(addend as u64),
+            _ => (self.width() != Some(4) || (i32::MIN.into()..=u32::MAX.into()).contains(&addend))
+                .then_some(addend as u64),
+        }
+    }
+
     /// Whether it keeps bits 63 to 32 of its value.
     pub fn is_high_half(self) -> bool {
         matches!(self, Self::ABS32_HI | Self::REL32_HI | Self::GOTPCREL32_HI)

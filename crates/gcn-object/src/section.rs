@@ -26,6 +26,26 @@ impl SectionKind {
     pub const SYMTAB_SHNDX: Self = Self(18);
     pub const LLVM_ADDRSIG: Self = Self(0x6fff_4c03);
     pub const GNU_HASH: Self = Self(0x6fff_fff6);
+
+    /// As `.section` spells them.
+    pub const NAMES: [(&str, SectionKind); 16] = [
+        ("progbits", Self::PROGBITS),
+        ("nobits", Self::NOBITS),
+        ("note", Self::NOTE),
+        ("init_array", Self::INIT_ARRAY),
+        ("fini_array", Self::FINI_ARRAY),
+        ("preinit_array", Self::PREINIT_ARRAY),
+        ("unwind", Self(0x7000_0001)),
+        ("llvm_odrtab", Self(0x6fff_4c00)),
+        ("llvm_linker_options", Self(0x6fff_4c01)),
+        ("llvm_dependent_libraries", Self(0x6fff_4c04)),
+        ("llvm_sympart", Self(0x6fff_4c05)),
+        ("llvm_call_graph_profile", Self(0x6fff_4c09)),
+        ("llvm_bb_addr_map", Self(0x6fff_4c0a)),
+        ("llvm_offloading", Self(0x6fff_4c0b)),
+        ("llvm_lto", Self(0x6fff_4c0c)),
+        ("llvm_jt_sizes", Self(0x6fff_4c0d)),
+    ];
 }
 
 bitflags::bitflags! {
@@ -51,6 +71,22 @@ bitflags::bitflags! {
         const EXCLUDE = 0x8000_0000;
         const _ = !0;
     }
+}
+
+impl SectionFlags {
+    /// As `.section` spells them.
+    pub const LETTERS: [(u8, SectionFlags); 10] = [
+        (b'a', Self::ALLOC),
+        (b'w', Self::WRITE),
+        (b'x', Self::EXECUTE),
+        (b'M', Self::MERGE),
+        (b'S', Self::STRINGS),
+        (b'G', Self::GROUP),
+        (b'T', Self::TLS),
+        (b'o', Self::LINK_ORDER),
+        (b'R', Self::RETAIN),
+        (b'e', Self::EXCLUDE),
+    ];
 }
 
 /// The sections of code object v1.

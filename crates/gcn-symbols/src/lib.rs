@@ -1,5 +1,6 @@
 //! Internal to `gcn-toolchain`. Symbols, their attributes, and the rules that choose between definitions.
 
+pub mod demangle;
 mod symbol;
 mod table;
 

@@ -170,12 +170,7 @@ pub fn assemble_with_includes(
 fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn gcn_asm::Includes) -> Result<Output, Error> {
     let source = gcn_asm::Source { name: options.name(), text };
     let (policy, options) = (options.check.as_ref().map(CheckOptions::policy).transpose()?, options.for_assembler()?);
-    let assembly = match policy {
-        Some(policy) => gcn_asm::assemble_and_review(source, &options, includes, &mut |object, lines| {
-            lines.diagnose(gcn_inspect::check_assembled(object, lines.target, &policy), &policy)
-        }),
-        None => gcn_asm::assemble(source, &options, includes),
-    };
+    let assembly = gcn_inspect::assemble_and_check(source, &options, includes, policy.as_ref());
     let diagnostics = assembly.diagnostics.into_iter().map(Diagnostic::from_assembler).collect();
     match assembly.object {
         Some(bytes) => Ok(Output { bytes, warnings: diagnostics }),

@@ -63,3 +63,11 @@ fn a_file_that_is_numbered_many_times_keeps_the_line_table_small() {
     sandbox.ok("gcn-as --mcpu=gfx900 k.s");
     assert!((5000..5000 * 64).contains(&sandbox.read("k.o").len()));
 }
+
+#[test]
+fn a_record_of_countless_wrong_keys_is_refused_at_once() {
+    let sandbox = Sandbox::new();
+    let keys = "  .sgpr_count: x\n".repeat(300_000);
+    sandbox.write("k.s", format!(".amdgpu_metadata\namdhsa.kernels:\n- .name: k\n{keys}.end_amdgpu_metadata"));
+    assert_contains(&sandbox.fails("gcn-as --mcpu=gfx900 k.s"), "stopped after 20 errors");
+}

@@ -84,17 +84,8 @@ fn check(processor: &str, wave_sizes: &[u32]) {
     in_library.assert_enough(&format!("{processor} libclc"));
 }
 
-macro_rules! processors {
-    ($($name:ident: $wave_sizes:expr,)*) => {$(
-        #[test]
-        #[ignore = "needs LLVM"]
-        fn $name() {
-            check(stringify!($name), &$wave_sizes);
-        }
-    )*};
-}
-
-processors! {
+crate::test_each_processor! {
+    check;
     gfx700: [64],
     gfx803: [64],
     gfx900: [64],

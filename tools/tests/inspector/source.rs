@@ -290,3 +290,15 @@ fn long_jumps_of_gfx1250_follow_their_labels() {
     let edited = built_from("--mcpu=gfx1250", &source(&format!("{INSERTED}\n")));
     assert_eq!(essence(&sandbox.read(again)), essence(&edited.read("k.o")));
 }
+
+#[test]
+fn relocated_branches_and_labels_named_like_registers_come_back_as_text() {
+    let names = ["vccz", "lds_direct", "shared_base", "v1.h", "exec_lo"];
+    let loops = names.map(|name| format!("\"{name}\": s_branch \"{name}\"\n")).concat();
+    for os in ["amdhsa", "amdpal"] {
+        let flags = format!("--mcpu=gfx900 --triple=amdgcn-amd-{os}");
+        let sandbox = built_from(&flags, &format!(".globl g\ns_branch g\ns_branch g+8\ng: {loops}"));
+        assert_comes_back(&sandbox, "k.o");
+        assert_contains(&sandbox.read_text("again.s"), "\ts_branch g\n\ts_branch g+0x8\n");
+    }
+}

@@ -39,17 +39,8 @@ fn check(processor: &str, wave_sizes: &[u32]) {
     }
 }
 
-macro_rules! processors {
-    ($($name:ident: $wave_sizes:expr,)*) => {$(
-        #[test]
-        #[ignore = "needs LLVM"]
-        fn $name() {
-            check(stringify!($name), &$wave_sizes);
-        }
-    )*};
-}
-
-processors! {
+crate::test_each_processor! {
+    check;
     gfx700: [64],
     gfx803: [64],
     gfx900: [64],

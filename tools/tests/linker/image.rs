@@ -190,3 +190,31 @@ fn old_style_constructors_are_sorted() {
     let bytes = link(&assembled(&[source]), "a.o");
     assert_eq!(Object::parse(&bytes).unwrap().section_named(".ctors").unwrap().bytes(), [1, 2, 0]);
 }
+
+#[test]
+fn a_branch_reaches_its_label_wherever_the_addend_is_kept() {
+    for os in ["amdhsa", "amdpal"] {
+        let target = format!(".amdgcn_target \"amdgcn-amd-{os}--gfx900\"\n");
+        let caller = format!("{target}.globl near\nstart: s_branch near\ns_branch .Lfar\nnear: s_nop 0\n");
+        let sandbox = assembled(&[&format!("{caller}.section .text.far,\"ax\"\ns_nop 0\n.Lfar: s_endpgm")]);
+        sandbox.ok("gcn-ld -r a.o -o again.o");
+        for input in ["a.o", "again.o"] {
+            let file = link(&sandbox, input);
+            let object = Object::parse(&file).unwrap();
+            let start = address(&object, "start");
+            assert_eq!([start, start + 4].map(|at| word(&object, at)), [0xbf82_0001, 0xbf82_0002], "{os} {input}");
+        }
+    }
+}
+
+#[test]
+fn an_addend_that_its_field_cannot_hold_is_refused() {
+    let source = |padding: u32| {
+        let target = ".amdgcn_target \"amdgcn-amd-amdpal--gfx900\"";
+        format!("{target}\ns_branch .Lfar\n.section .text.far,\"ax\"\n.zero {padding}\n.Lfar: s_endpgm")
+    };
+    let sandbox = assembled(&[&source(100_000)]);
+    assert!(sandbox.fails("gcn-ld -r a.o a.o -o both.o").contains("cannot hold the addend 200004"));
+    sandbox.write("far.s", source(200_000));
+    assert!(sandbox.fails("gcn-as far.s").contains("far.s:2:10: error: the field of this R_AMDGPU_REL16 cannot hold"));
+}

@@ -135,3 +135,15 @@ impl Outcome {
 pub fn assert_contains(text: &str, expected: &str) {
     assert!(text.contains(expected), "expected `{expected}` in:\n{text}");
 }
+
+/// A test for each processor, which needs LLVM and gives `check` the processor's name and wave sizes.
+#[macro_export]
+macro_rules! test_each_processor {
+    ($check:ident; $($name:ident: $wave_sizes:expr,)*) => {$(
+        #[test]
+        #[ignore = "needs LLVM"]
+        fn $name() {
+            $check(stringify!($name), &$wave_sizes);
+        }
+    )*};
+}

@@ -24,13 +24,6 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// Counts `size` more bytes against the output limit.
-    #[inline]
-    pub fn grow(&mut self, size: u64, span: Span) -> Result {
-        self.output_size = self.output_size.saturating_add(size);
-        if self.output_size > self.options.limits.output { Err(self.output_limit(span)) } else { Ok(()) }
-    }
-
     /// Fails in a section that can hold only zeros.
     pub(super) fn require_bytes(&mut self, span: Span) -> Result {
         let section = self.program.sections.current();

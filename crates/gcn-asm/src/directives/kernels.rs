@@ -10,9 +10,9 @@ use crate::report::from_hsa;
 use crate::sections::{Field, Filler, Fixup, Point};
 use crate::source_map::Record;
 use crate::symbols::Meaning;
-use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, DescriptorRules, KernelCode, KernelCodeField};
+use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, KernelCode, KernelCodeField};
 use gcn_isa::{Problem, Target, Value};
-use gcn_object::{CodeObjectVersion, RelocationKind, Visibility};
+use gcn_object::{RelocationKind, Visibility};
 
 struct Setting<F: 'static> {
     field: &'static F,
@@ -165,14 +165,12 @@ impl Assembler<'_> {
     pub fn kernel_bytes(&mut self, kernel: &Kernel) -> Option<Vec<u8>> {
         match &kernel.settings {
             Settings::KernelCode(settings) => {
-                let mut header = KernelCode::new(kernel.target, self.facts.legacy_version());
+                let mut header = KernelCode::new(kernel.target, self.facts.version().into());
                 self.apply(settings, |field, value| header.set(field, value))?;
                 Some(header.bytes().to_vec())
             }
             Settings::Descriptor(settings) => {
-                let is_v3 = self.facts.version() == CodeObjectVersion::V3;
-                let rules = if is_v3 { DescriptorRules::V3 } else { DescriptorRules::V4AndLater };
-                let mut builder = DescriptorBuilder::new(kernel.target, rules);
+                let mut builder = DescriptorBuilder::new(kernel.target, self.facts.version().into());
                 self.apply(settings, |field, value| builder.set(field, value))?;
                 let descriptor = builder.finish().map_err(|failure| {
                     let culprit = settings.iter().find(|setting| setting.field.name() == failure.directive);

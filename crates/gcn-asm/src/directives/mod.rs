@@ -4,6 +4,7 @@ mod arguments;
 mod conditionals;
 mod control;
 mod data;
+mod include;
 mod kernels;
 mod macros;
 mod notes;

@@ -49,7 +49,7 @@ impl Assembler<'_> {
     pub(super) fn isa_note(&mut self, line: &mut Cursor) -> Result {
         self.require_legacy(line)?;
         let note = if line.at_end() { IsaNote::of(self.target(line)?.id) } else { self.stated_isa(line)? };
-        let note = note.to_note(self.target(line)?.id, self.facts.legacy_version());
+        let note = note.to_note(self.target(line)?.id, self.facts.version().into());
         self.add_note(&note.ok_or_else(|| Problem::new(whole(line), "a name is too long for the note"))?, line)
     }
 

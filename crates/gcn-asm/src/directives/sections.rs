@@ -9,44 +9,12 @@ use crate::sections::{Filler, GapKind, Section, SectionKey, Sections};
 use gcn_isa::Problem;
 use gcn_object::{CodeObjectVersion, SectionFlags, SectionId, SectionKind};
 
-const FLAG_LETTERS: [(u8, SectionFlags); 10] = [
-    (b'a', SectionFlags::ALLOC),
-    (b'w', SectionFlags::WRITE),
-    (b'x', SectionFlags::EXECUTE),
-    (b'M', SectionFlags::MERGE),
-    (b'S', SectionFlags::STRINGS),
-    (b'G', SectionFlags::GROUP),
-    (b'T', SectionFlags::TLS),
-    (b'o', SectionFlags::LINK_ORDER),
-    (b'R', SectionFlags::RETAIN),
-    (b'e', SectionFlags::EXCLUDE),
-];
-
 const FLAG_WORDS: [(&str, SectionFlags); 5] = [
     ("alloc", SectionFlags::ALLOC),
     ("write", SectionFlags::WRITE),
     ("execinstr", SectionFlags::EXECUTE),
     ("tls", SectionFlags::TLS),
     ("exclude", SectionFlags::EXCLUDE),
-];
-
-const KINDS: [(&str, SectionKind); 16] = [
-    ("progbits", SectionKind::PROGBITS),
-    ("nobits", SectionKind::NOBITS),
-    ("note", SectionKind::NOTE),
-    ("init_array", SectionKind::INIT_ARRAY),
-    ("fini_array", SectionKind::FINI_ARRAY),
-    ("preinit_array", SectionKind::PREINIT_ARRAY),
-    ("unwind", SectionKind(0x7000_0001)),
-    ("llvm_odrtab", SectionKind(0x6fff_4c00)),
-    ("llvm_linker_options", SectionKind(0x6fff_4c01)),
-    ("llvm_dependent_libraries", SectionKind(0x6fff_4c04)),
-    ("llvm_sympart", SectionKind(0x6fff_4c05)),
-    ("llvm_call_graph_profile", SectionKind(0x6fff_4c09)),
-    ("llvm_bb_addr_map", SectionKind(0x6fff_4c0a)),
-    ("llvm_offloading", SectionKind(0x6fff_4c0b)),
-    ("llvm_lto", SectionKind(0x6fff_4c0c)),
-    ("llvm_jt_sizes", SectionKind(0x6fff_4c0d)),
 ];
 
 /// What an empty section takes of the output limit.
@@ -257,9 +225,9 @@ fn flags(line: &mut Cursor) -> Result<(SectionFlags, bool)> {
         return Ok((SectionFlags::from_bits_retain(bits), false));
     }
     for (at, letter) in (letters.span.start + 1..).zip(letters.text).filter(|&(_, &letter)| letter != b'?') {
-        let Some(&(_, flag)) = FLAG_LETTERS.iter().find(|(known, _)| known == letter) else {
+        let Some(&(_, flag)) = SectionFlags::LETTERS.iter().find(|(known, _)| known == letter) else {
             let unknown = Name { text: std::slice::from_ref(letter), span: at..at + 1 }.unknown("section flag", []);
-            return Err(unknown.with_hint(format!("the flags are `{}`", show(&FLAG_LETTERS.map(|row| row.0)))));
+            return Err(unknown.with_hint(format!("the flags are `{}`", show(&SectionFlags::LETTERS.map(|row| row.0)))));
         };
         flags |= flag;
     }
@@ -273,7 +241,7 @@ fn kind(line: &mut Cursor) -> Result<SectionKind> {
         _ => return Err(line.expected("a type such as `@progbits`")),
     };
     let Some(kind) = integer(name.text).and_then(|number| u32::try_from(number).ok()).map(SectionKind) else {
-        return name.choose("section type", &KINDS);
+        return name.choose("section type", &SectionKind::NAMES);
     };
     if gcn_object::Section::new(name.text, kind, SectionFlags::empty()).is_derived() {
         return Err(name.problem("sections of this type are made by the assembler"));

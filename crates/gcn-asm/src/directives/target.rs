@@ -7,9 +7,8 @@ use crate::input::Place;
 use crate::report::no_target;
 use crate::symbols::EntryId;
 use crate::{Options, Result, Syntax, parse_triple};
-use gcn_hsa::LegacyVersion;
 use gcn_hsa::metadata::PalMetadata;
-use gcn_isa::{ExprId, Problem, Setting, Target, TargetError, TargetId, WaveSize};
+use gcn_isa::{ExprId, Feature, Problem, Setting, Target, TargetError, TargetId, WaveSize};
 use gcn_object::{CodeObjectVersion, OsAbi};
 
 /// What directives have said about the object as a whole.
@@ -40,10 +39,6 @@ impl ObjectFacts<'_> {
     /// Has a meaning only for HSA.
     pub fn version(&self) -> CodeObjectVersion {
         self.stated_version.or(self.implied_version).unwrap_or_default()
-    }
-
-    pub fn legacy_version(&self) -> LegacyVersion {
-        if self.version() == CodeObjectVersion::V1 { LegacyVersion::V1 } else { LegacyVersion::V2 }
     }
 
     /// Whether kernels have descriptors.
@@ -149,7 +144,7 @@ impl Assembler<'_> {
 
     /// Whether the source asks for something that LLVM 20 had dropped, and so expects the earlier releases' readings.
     pub(super) fn is_for_older_llvm(&self) -> bool {
-        let is_dropped = |target: Target| matches!(target.processor().name(), "gfx940" | "gfx941");
+        let is_dropped = |target: Target| target.processor().has(Feature::Withdrawn);
         self.options.syntax != Syntax::Current
             || self.facts.version() <= CodeObjectVersion::V3
             || self.program.target.is_some_and(is_dropped)

@@ -8,7 +8,7 @@ use crate::expression::{Fault, Stage, Term};
 use crate::sections::{Field, Fixup, Point};
 use crate::symbols::EntryId;
 use gcn_isa::{ExprId, Problem};
-use gcn_object::{Binding, RelocationKind, SectionFlags, SectionId, SymbolKind};
+use gcn_object::{Binding, RelocationFormat, RelocationKind, SectionFlags, SectionId, SymbolKind};
 
 /// What a relocation is against.
 #[derive(Clone, Copy, Debug)]
@@ -184,6 +184,10 @@ impl Assembler<'_> {
         if self.facts.version() == gcn_object::CodeObjectVersion::V1 && is_unlike_in_v1 && term.specifier == Some(kind)
         {
             return Err(problem(format!("code object v1 has no {kind}")).with_hint("use `@abs32@lo` and `@abs32@hi`"));
+        }
+        if RelocationFormat::of(self.facts.os_abi()) == RelocationFormat::Rel && kind.field_for(addend).is_none() {
+            let problem = problem(format!("the field of this {kind} cannot hold its addend, {addend}"));
+            return Err(problem.with_hint("only amdhsa objects keep addends apart; refer to a nearer global symbol"));
         }
         image.relocations.push(Relocation { section, offset, kind, referent, addend });
         Ok(())

@@ -38,9 +38,7 @@ impl<'a> Assembler<'a> {
             };
             let super::Relocation { section, offset, kind, mut addend, .. } = relocation;
             if object.relocation_format == RelocationFormat::Rel {
-                let in_place = std::mem::take(&mut addend);
-                let bits =
-                    if kind == gcn_object::RelocationKind::REL16 { in_place.wrapping_sub(4) / 4 } else { in_place };
+                let bits = kind.field_for(std::mem::take(&mut addend)).expect("`relocate` has checked it");
                 let width = kind.width().unwrap_or(0);
                 image.contents[section.index()][offset as usize..][..width]
                     .copy_from_slice(&bits.to_le_bytes()[..width]);

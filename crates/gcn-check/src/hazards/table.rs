@@ -28,6 +28,19 @@ const fn passes(xdl: [u8; 4], sgemm: [u8; 4], dgemm: [u8; 2]) -> Gap {
     Gap::Passes(ByProducer { xdl, sgemm, dgemm })
 }
 
+// The wait states until a result has landed in its registers. Only after a DGEMM do they depend on the consumer.
+const fn landed_on_gfx90a(dgemm: [u8; 2]) -> Gap {
+    passes([5, 0, 11, 19], NONE, dgemm)
+}
+
+const fn landed_on_gfx942(dgemm: [u8; 2]) -> Gap {
+    passes([5, 7, 11, 19], [4, 0, 10, 18], dgemm)
+}
+
+const fn landed_on_gfx950(dgemm: [u8; 2]) -> Gap {
+    passes([5, 8, 12, 20], [4, 0, 10, 18], dgemm)
+}
+
 /// For a column that needs none, or that the processor lacks.
 const NONE: [u8; 4] = [0; 4];
 
@@ -160,24 +173,21 @@ pub(super) static RULES: &[Rule] = &[
          passes([3, 5, 9, 17], [2, 0, 8, 16], [4, 9])).only_if(is_other_range),
     rule("mfma-result-addend", GFX950, RESULT, NOT_XDL.reads(VECTOR).through(ADDEND),
          passes([3, 6, 10, 18], [2, 0, 8, 16], [4, 17])).only_if(is_other_range),
-    rule("mfma-result-factor", GFX90A, RESULT, MATRIX.reads(VECTOR).through(FACTORS),
-         passes([5, 0, 11, 19], NONE, [6, 11])),
-    rule("mfma-result-factor", GFX942, RESULT, MATRIX.reads(VECTOR).through(FACTORS),
-         passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
-    rule("mfma-result-factor", GFX950, RESULT, MATRIX.reads(VECTOR).through(FACTORS),
-         passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 19])),
-    rule("mfma-result-read", GFX90A, RESULT, PLAIN_VALU.reads(VECTOR), passes([5, 0, 11, 19], NONE, [6, 11])),
-    rule("mfma-result-read", GFX942, RESULT, PLAIN_VALU.reads(VECTOR), passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
-    rule("mfma-result-read", GFX950, RESULT, PLAIN_VALU.reads(VECTOR), passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 19])),
-    rule("mfma-result-read", GFX90A, RESULT, MEMORY.reads(VECTOR), passes([5, 0, 11, 19], NONE, [9, 18])),
-    rule("mfma-result-read", GFX942, RESULT, MEMORY.reads(VECTOR), passes([5, 7, 11, 19], [4, 0, 10, 18], [9, 18])),
-    rule("mfma-result-read", GFX950, RESULT, MEMORY.reads(VECTOR), passes([5, 8, 12, 20], [4, 0, 10, 18], [9, 18])),
+    rule("mfma-result-factor", GFX90A, RESULT, MATRIX.reads(VECTOR).through(FACTORS), landed_on_gfx90a([6, 11])),
+    rule("mfma-result-factor", GFX942, RESULT, MATRIX.reads(VECTOR).through(FACTORS), landed_on_gfx942([6, 11])),
+    rule("mfma-result-factor", GFX950, RESULT, MATRIX.reads(VECTOR).through(FACTORS), landed_on_gfx950([6, 19])),
+    rule("mfma-result-read", GFX90A, RESULT, PLAIN_VALU.reads(VECTOR), landed_on_gfx90a([6, 11])),
+    rule("mfma-result-read", GFX942, RESULT, PLAIN_VALU.reads(VECTOR), landed_on_gfx942([6, 11])),
+    rule("mfma-result-read", GFX950, RESULT, PLAIN_VALU.reads(VECTOR), landed_on_gfx950([6, 19])),
+    rule("mfma-result-read", GFX90A, RESULT, MEMORY.reads(VECTOR), landed_on_gfx90a([9, 18])),
+    rule("mfma-result-read", GFX942, RESULT, MEMORY.reads(VECTOR), landed_on_gfx942([9, 18])),
+    rule("mfma-result-read", GFX950, RESULT, MEMORY.reads(VECTOR), landed_on_gfx950([9, 18])),
     rule("mfma-result-overwrite", GFX90A, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
-         passes([5, 0, 11, 19], NONE, [6, 11])),
+         landed_on_gfx90a([6, 11])),
     rule("mfma-result-overwrite", GFX942, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
-         passes([5, 7, 11, 19], [4, 0, 10, 18], [6, 11])),
+         landed_on_gfx942([6, 11])),
     rule("mfma-result-overwrite", GFX950, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
-         passes([5, 8, 12, 20], [4, 0, 10, 18], [6, 11])),
+         landed_on_gfx950([6, 11])),
     rule("mfma-addend-overwrite", CDNA2_4, MATRIX.reads(VECTOR).through(ADDEND), PLAIN_VALU.or(MEMORY).writes(VECTOR),
          passes([1, 3, 7, 15], NONE, [0, 0])),
 

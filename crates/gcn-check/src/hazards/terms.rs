@@ -137,7 +137,7 @@ pub fn gets_status(step: Step) -> bool {
 pub fn selects_destination(step: Step) -> bool {
     const DWORD: u64 = 6;
     let name = step.instruction.mnemonic();
-    let sources = step.instruction.operands().filter(|it| it.name.starts_with("src")).count();
+    let sources = step.instruction.operands().filter(|it| it.name.text().starts_with("src")).count();
     let selected = step.field(Name::OpSel).filter(|_| !step.is(Kinds::PACKED)).unwrap_or(0);
     let is_to_byte = fits(name, "v_cvt_sr_*8_f32") || name.starts_with("v_cvt_scalef32_sr_") && name.contains("8_");
     step.field(Name::DstSel).is_some_and(|part| part != DWORD)

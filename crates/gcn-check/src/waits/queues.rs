@@ -32,22 +32,11 @@ pub(crate) enum Queue {
 
 use Queue::*;
 
-const ALL: [Queue; 15] = [
-    Load,
-    Store,
-    Sample,
-    Bvh,
-    Lds,
-    Gds,
-    Scalar,
-    LdsDirect,
-    FlatAsLoad,
-    FlatAsLds,
-    ExportSources,
-    GdsSources,
-    StoreData,
-    VectorTranslation,
-    ScalarTranslation,
+/// In the order of their numbers.
+#[rustfmt::skip]
+const ALL: [Queue; ScalarTranslation as usize + 1] = [
+    Load, Store, Sample, Bvh, Lds, Gds, Scalar, LdsDirect, FlatAsLoad, FlatAsLds,
+    ExportSources, GdsSources, StoreData, VectorTranslation, ScalarTranslation,
 ];
 
 impl Queue {
@@ -158,7 +147,7 @@ impl Queues {
 }
 
 fn has_data(instruction: &Instruction) -> bool {
-    instruction.operands().any(|operand| operand.name == "vdata" && operand.access != gcn_isa::Access::Write)
+    instruction.operands().any(|operand| operand.name == Name::Vdata && operand.access != gcn_isa::Access::Write)
 }
 
 /// `None` for what has a counter that is not followed, such as an asynchronous copy, or none at all.

@@ -5,12 +5,19 @@ use super::fields::*;
 use crate::Error;
 use crate::resources::{SGPR_GRANULE, SGPRS_WITH_INIT_BUG, extra_sgprs, vgpr_encoding_granule};
 use gcn_isa::{Feature, Generation, Processor, Setting, Target, TargetId, WaveSize};
+use gcn_object::CodeObjectVersion;
 
 /// LLVM 22 no longer writes code object v3, so that version keeps the rules of its own time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DescriptorRules {
     V3,
     V4AndLater,
+}
+
+impl From<CodeObjectVersion> for DescriptorRules {
+    fn from(version: CodeObjectVersion) -> DescriptorRules {
+        if version == CodeObjectVersion::V3 { DescriptorRules::V3 } else { DescriptorRules::V4AndLater }
+    }
 }
 
 /// What is wrong with a block, and the directive to point at if the block has it.
@@ -168,9 +175,7 @@ impl DescriptorBuilder {
         let mut sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0);
         // Preloaded arguments need their registers even if the code never names them. LLVM dropped gfx940 and
         // gfx941 before it had this rule.
-        if self.given(PRELOAD_LENGTH).is_some_and(|length| length > 0)
-            && !matches!(processor.name(), "gfx940" | "gfx941")
-        {
+        if self.given(PRELOAD_LENGTH).is_some_and(|length| length > 0) && !processor.has(Feature::Withdrawn) {
             sgprs = sgprs.max(self.given(USER_SGPR_COUNT).unwrap_or(self.enabled_user_sgprs()));
         }
         // GFX6 has no flat scratch. LLVM counts it anyway, and so refuses what its own compiler writes near the limit.

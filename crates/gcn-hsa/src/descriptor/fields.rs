@@ -32,17 +32,8 @@ impl On {
 
     /// The processors in words, as runs of the processor table.
     pub fn describe(self) -> String {
-        let mut real: Vec<_> = Processor::all().filter(|processor| processor.generic_version().is_none()).collect();
-        real.sort_by_key(|processor| processor.version());
-        if real.iter().all(|&processor| self.includes(processor)) {
-            return "all".to_owned();
-        }
-        let runs = real.split(|&processor| !self.includes(processor)).filter_map(|run| match run {
-            [] => None,
-            [only] => Some(only.to_string()),
-            [first, .., last] => Some(format!("{first} to {last}")),
-        });
-        runs.collect::<Vec<_>>().join(", ")
+        let includes = |processor| self.includes(processor);
+        if Processor::all().all(includes) { "all".to_owned() } else { gcn_isa::describe_processors(includes) }
     }
 }
 

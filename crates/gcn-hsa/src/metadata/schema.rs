@@ -117,15 +117,21 @@ pub(super) fn check(root: &Node, shape: Shape, unknown_keys: UnknownKeys) -> Res
 struct Owner<'a> {
     noun: &'static str,
     node: &'a Node<'a>,
+    name: Option<&'a str>,
     outer: Option<&'a Owner<'a>>,
 }
 
-impl Owner<'_> {
+impl<'a> Owner<'a> {
+    fn new(noun: &'static str, node: &'a Node<'a>, outer: Option<&'a Owner<'a>>) -> Owner<'a> {
+        Owner { noun, node, name: node.get(".name").or_else(|| node.get("Name")).and_then(Node::text), outer }
+    }
+
     /// Such as "argument `x` of kernel `add`".
     fn describe(&self) -> String {
         let Some(outer) = self.outer else { return self.noun.to_owned() };
-        let own = match self.node.get(".name").or_else(|| self.node.get("Name")).and_then(Node::text) {
-            Some(name) => format!("{} `{name}`", self.noun),
+        let own = match self.name {
+            // Many errors may repeat it.
+            Some(name) => format!("{} `{name:.400}`", self.noun),
             None => format!("this {}", self.noun),
         };
         if outer.outer.is_some() { format!("{own} of {}", outer.describe()) } else { own }
@@ -158,11 +164,9 @@ impl Checker {
             (Shape::List(item, length), Content::List(items)) if length.is_none_or(|n| n == items.len()) => {
                 Some(Value::List(items.iter().map(|node| self.convert(node, *item, key, owner)).collect()))
             }
-            (Shape::Record(noun, keys), Content::Empty) => {
-                Some(self.record(&[], keys, &Owner { noun, node, outer: owner }))
-            }
+            (Shape::Record(noun, keys), Content::Empty) => Some(self.record(&[], keys, &Owner::new(noun, node, owner))),
             (Shape::Record(noun, keys), Content::Map(entries)) => {
-                Some(self.record(entries, keys, &Owner { noun, node, outer: owner }))
+                Some(self.record(entries, keys, &Owner::new(noun, node, owner)))
             }
             _ => None,
         };

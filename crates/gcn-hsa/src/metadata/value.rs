@@ -1,3 +1,5 @@
+//! Metadata as typed values.
+
 use std::cmp::Ordering;
 
 /// A metadata document, or a part of one.

@@ -6,9 +6,8 @@ use crate::code_object::{CodeObject, Place};
 use crate::error::Result;
 use crate::text::{printable, put, shown};
 use crate::{Options, Patterns, TargetOptions};
+use gcn_asm::{Assembly, Includes, Source};
 use gcn_check::{Finding, Level, Policy, Site};
-use gcn_isa::Target;
-use gcn_object::Object;
 use serde::Serialize;
 use std::io::Write;
 
@@ -34,11 +33,19 @@ pub struct SiteReport {
     pub instruction: Option<String>,
 }
 
-/// Checks an object that is fresh from the assembler. Code outside its kernels has the wave size of `target`.
-pub fn check_assembled(object: &Object, target: Target, policy: &Policy) -> Vec<Finding> {
-    let options = TargetOptions { id: Some(target.id), features: String::new() };
-    let owner = CodeObject::index(object.clone(), &options).expect("only features can be refused");
-    gcn_check::check(&owner.program(target), policy)
+/// Assembles `source`. With a policy, the checker's findings are among the diagnostics.
+pub fn assemble_and_check(
+    source: Source,
+    options: &gcn_asm::Options,
+    includes: &mut dyn Includes,
+    policy: Option<&Policy>,
+) -> Assembly {
+    let Some(policy) = policy else { return gcn_asm::assemble(source, options, includes) };
+    gcn_asm::assemble_and_review(source, options, includes, &mut |object, lines| {
+        let options = TargetOptions { id: Some(lines.target.id), features: String::new() };
+        let owner = CodeObject::index(object.clone(), &options).expect("only features can be refused");
+        lines.diagnose(gcn_check::check(&owner.program(lines.target), policy), policy)
+    })
 }
 
 impl CodeObject<'_> {

@@ -2,12 +2,11 @@
 
 use crate::code_object::{CodeObject, Place};
 use crate::kernel::{Kernel, Launch};
+use crate::metadata::Entry;
 use crate::pieces::{Content, Cutter, Piece};
-use crate::resources::{Entry, arguments};
 use gcn_check::{Address, Argument, Function, Metadata, Patch, Program, Resources, Role};
 use gcn_isa::{Generation, Target};
 use gcn_object::{CodeObjectVersion, SymbolKind};
-use std::collections::BTreeMap;
 
 /// What the loader aligns a linked file to.
 const LOAD_ALIGNMENT: u64 = 256;
@@ -27,10 +26,7 @@ impl CodeObject<'_> {
         }
 
         let documents = self.metadata();
-        let entries = documents.iter().flat_map(|it| Entry(Some(it)).list("amdhsa.kernels", &["Kernels"]));
-        let entries = entries.map(|entry| Entry(Some(entry)));
-        let mut by_symbol: BTreeMap<_, _> =
-            entries.filter_map(|entry| Some((entry.text(".symbol", "Name")?.as_bytes(), entry))).collect();
+        let mut by_symbol = Entry::by_symbol(&documents);
         let kernel = |kernel: &Kernel| {
             let metadata = by_symbol.remove(&*self.object.symbol(kernel.symbol).name).map(metadata);
             gcn_check::Kernel {
@@ -126,5 +122,5 @@ fn metadata(entry: Entry) -> Metadata {
         lanes: count(".wavefront_size", "WavefrontSize"),
     };
     let argument = |crate::Argument { name, offset, size, .. }| Argument { name, offset, size };
-    Metadata { resources, arguments: arguments(entry).into_iter().map(argument).collect() }
+    Metadata { resources, arguments: entry.arguments().into_iter().map(argument).collect() }
 }

@@ -37,7 +37,7 @@ pub(super) fn highlight(out: &mut Vec<u8>, start: usize) {
             _ if !in_word(&run[0]) => None,
             _ if std::mem::replace(&mut expects_mnemonic, run == b"::") => Some(Style::Mnemonic),
             [b'0'..=b'9', ..] => Some(Style::Number),
-            word => crate::text::looks_like_register(word).then_some(Style::Register),
+            word => (word == b"off" || gcn_isa::starts_with_register(word)).then_some(Style::Register),
         };
         match style {
             Some(style) => out.extend([style.start(), run, RESET].concat()),

@@ -46,7 +46,7 @@ fn relocated(owner: &CodeObject, section: &Section) -> Vec<u8> {
         let (Some(place), Some(field)) = (place, field) else { continue };
         let addend = match owner.object.relocation_format {
             RelocationFormat::Rela => relocation.addend,
-            RelocationFormat::Rel => crate::text::little_endian(field) as i64,
+            RelocationFormat::Rel => relocation.kind.addend_in(field),
         };
         field.copy_from_slice(&unique_address(owner, place.plus(addend)).to_le_bytes()[..width]);
     }

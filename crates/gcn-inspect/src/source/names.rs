@@ -2,7 +2,7 @@
 
 use super::sections;
 use crate::code_object::{CodeObject, Label, Place};
-use crate::text::looks_like_register;
+use gcn_isa::starts_with_register;
 use gcn_object::{Symbol, SymbolId, SymbolKind, Visibility};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -23,7 +23,7 @@ pub(super) fn quoted(bytes: &[u8]) -> String {
 pub(super) fn spelled(name: &[u8]) -> String {
     let is_identifier = name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte))
         && !matches!(name, [] | [b'.'] | [b'0'..=b'9' | b'$', ..] | [b'.', b'0'..=b'9', ..]);
-    if is_identifier && !looks_like_register(name) { String::from_utf8_lossy(name).into_owned() } else { quoted(name) }
+    if is_identifier && !starts_with_register(name) { String::from_utf8_lossy(name).into_owned() } else { quoted(name) }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -8,7 +8,7 @@ use crate::code_object::{CodeObject, Place};
 use crate::error::Result;
 use crate::kernel::{Kernel, Launch};
 use crate::pieces::{Content, Piece};
-use crate::text::{little_endian, printable, signed_hex};
+use crate::text::{printable, signed_hex};
 use gcn_check::{Carrier, Part, PcRelative, PcUse, Placed, decode_range, pc_use};
 use gcn_hsa::{Descriptor, Directive};
 use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile, Target};
@@ -76,18 +76,14 @@ impl Finder<'_, '_> {
         self.found.fixups.entry(place).or_default().push(fixup);
     }
 
-    /// What a relocation's field holds in the file.
-    fn field(&self, place: Place, kind: RelocationKind) -> u64 {
-        self.owner.bytes_from(place).get(..kind.width().unwrap_or(0)).map_or(0, little_endian)
-    }
-
-    /// The addend, and whether the field holds anything besides.
-    fn addend(&self, place: Place, relocation: &Relocation) -> (i64, bool) {
-        let field = self.field(place, relocation.kind);
+    /// The addend, and whether the field holds anything that the assembler would not put there.
+    fn addend(&self, place: Place, &Relocation { kind, addend, .. }: &Relocation) -> (i64, bool) {
+        let field = self.owner.bytes_from(place).get(..kind.width().unwrap_or(0)).unwrap_or_default();
         match self.owner.object.relocation_format {
-            RelocationFormat::Rela => (relocation.addend, field != 0),
-            RelocationFormat::Rel if relocation.kind.width() == Some(4) => ((field as i32).into(), false),
-            RelocationFormat::Rel => (field as i64, false),
+            RelocationFormat::Rela => (addend, kind.addend_in(field) != 0),
+            // The same bits, and a small negative addend reads as one.
+            RelocationFormat::Rel if field.len() == 4 => ((kind.addend_in(field) as i32).into(), false),
+            RelocationFormat::Rel => (kind.addend_in(field), false),
         }
     }
 

@@ -50,28 +50,6 @@ impl Writer<'_> {
     }
 }
 
-const LETTERS: [(Flags, char); 10] = [
-    (Flags::ALLOC, 'a'),
-    (Flags::WRITE, 'w'),
-    (Flags::EXECUTE, 'x'),
-    (Flags::MERGE, 'M'),
-    (Flags::STRINGS, 'S'),
-    (Flags::TLS, 'T'),
-    (Flags::LINK_ORDER, 'o'),
-    (Flags::GROUP, 'G'),
-    (Flags::RETAIN, 'R'),
-    (Flags::EXCLUDE, 'e'),
-];
-
-const KINDS: [(Kind, &str); 6] = [
-    (Kind::PROGBITS, "progbits"),
-    (Kind::NOBITS, "nobits"),
-    (Kind::NOTE, "note"),
-    (Kind::INIT_ARRAY, "init_array"),
-    (Kind::FINI_ARRAY, "fini_array"),
-    (Kind::PREINIT_ARRAY, "preinit_array"),
-];
-
 /// The sections of code object v1 that have a directive of their own name.
 const HSA_DIRECTIVES: [&str; 4] =
     [".hsatext", ".hsadata_global_agent", ".hsadata_global_program", ".hsarodata_readonly_agent"];
@@ -115,11 +93,12 @@ impl<'c> Headings<'c> {
         }
         flags.set(Flags::GROUP, group.is_some());
         flags.set(Flags::LINK_ORDER, flags.contains(Flags::LINK_ORDER) && leader.is_some());
-        let letters: Vec<_> = LETTERS.iter().filter(|(flag, _)| flags.contains(*flag)).map(|it| it.1).collect();
+        let letters: Vec<_> =
+            Flags::LETTERS.iter().filter(|(_, flag)| flags.contains(*flag)).map(|it| char::from(it.0)).collect();
         let has_letters = letters.len() == flags.bits().count_ones() as usize;
         let spelled_flags = if has_letters { letters.into_iter().collect() } else { format!("{:#x}", flags.bits()) };
-        let kind = KINDS.iter().find(|it| it.0 == section.kind);
-        let kind = kind.map_or_else(|| format!("{:#x}", section.kind.0), |it| it.1.to_owned());
+        let kind = Kind::NAMES.iter().find(|it| it.1 == section.kind);
+        let kind = kind.map_or_else(|| format!("{:#x}", section.kind.0), |it| it.0.to_owned());
 
         let mut arguments = vec![name, format!("\"{spelled_flags}\""), format!("@{kind}")];
         arguments.extend(flags.contains(Flags::MERGE).then(|| section.entry_size.to_string()));

@@ -45,10 +45,6 @@ pub fn parse_dimension(matcher: &mut Matcher) -> Parse<u64> {
     }
 }
 
-pub fn print_dimension(printer: &mut Printer, value: u64) {
-    print_symbol(printer, SymbolSet::ImageDimension, value);
-}
-
 pub fn parse_hint(matcher: &mut Matcher, slot: &Slot, set: SymbolSet) -> Parse<u64> {
     let span = matcher.cursor.token();
     let spelled = matcher.symbol(set)?;

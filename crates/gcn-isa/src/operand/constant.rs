@@ -255,7 +255,7 @@ pub fn parse_source(
     let processor = matcher.operation.processor();
     // In a dual instruction, a sign on an inline constant asks for the three-word form.
     let keeps_sign = || {
-        matcher.operation.shape.is(Traits(Traits::PARTNER.0 | Traits::SECOND.0))
+        matcher.operation.shape.is(Traits::PARTNER | Traits::SECOND)
             && matches!(choose(processor, register, number, demand, Signs::default()), Ok(Constant::Inline(_)))
     };
     let folds = is_float

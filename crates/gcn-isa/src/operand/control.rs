@@ -53,7 +53,7 @@ pub fn parse_counters(matcher: &mut Matcher, slot: &'static Slot, set: SymbolSet
             matcher.integer_in(0..=max as i64)? as u64
         };
         matcher.cursor.expect(b')')?;
-        if named & mask != 0 && set == SymbolSet::AluCounter {
+        if named & mask != 0 && (set == SymbolSet::AluCounter || gather(value, mask) != count) {
             return Err(Mismatch::new(span, "this counter is given twice"));
         }
         named |= mask;

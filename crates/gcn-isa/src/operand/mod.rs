@@ -19,6 +19,7 @@ use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::Parse;
 use crate::schema::{Kind, Slot, Width};
+use crate::table::SymbolSet;
 pub use choice::check_bypass;
 pub use register::is_at_register;
 
@@ -162,7 +163,7 @@ pub fn print_modifier(printer: &mut Printer, slot: &Slot) {
             number::print(printer, slot, radix)
         }
         Kind::Choice(set) | Kind::AlwaysChoice(set) => choice::print_symbol(printer, set, value),
-        Kind::Dimension => choice::print_dimension(printer, value),
+        Kind::Dimension => choice::print_symbol(printer, SymbolSet::ImageDimension, value),
         Kind::TemporalHint(set) => choice::print_hint(printer, set, value),
         Kind::LaneList => lanes::print_lane_list(printer, 8, value),
         Kind::BoundControl | Kind::IndexKey(..) => printer.decimal(value),

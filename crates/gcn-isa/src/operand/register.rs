@@ -158,6 +158,11 @@ fn half_suffix(cursor: &Cursor, offset: usize) -> Option<Half> {
     }
 }
 
+/// Whether an operand that starts with `text` is a register, on any processor.
+pub fn starts_with_register(text: &[u8]) -> bool {
+    is_at_register(Cursor::new(text))
+}
+
 pub fn is_at_register(cursor: Cursor) -> bool {
     match numbered_file(&cursor) {
         Some((_, length)) => !cursor.ahead(length).is_ascii_digit() || single_index(&cursor, length).is_some(),

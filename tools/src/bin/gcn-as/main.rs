@@ -111,12 +111,8 @@ fn assemble(job: &Job, cli: &Cli, options: &Options, transcript: &mut Transcript
     let input = Input::open(job.input)?;
     let mut search = Search { folders: &cli.include_folders, limit: options.limits.output, found: IndexSet::new() };
     let source = Source { name: input.name(), text: &input };
-    let assembly = match cli.check.then(|| cli.checks.policy()) {
-        Some(policy) => gcn_asm::assemble_and_review(source, options, &mut search, &mut |object, lines| {
-            lines.diagnose(gcn_inspect::check_assembled(object, lines.target, &policy), &policy)
-        }),
-        None => gcn_asm::assemble(source, options, &mut search),
-    };
+    let policy = cli.check.then(|| cli.checks.policy());
+    let assembly = gcn_inspect::assemble_and_check(source, options, &mut search, policy.as_ref());
 
     // Standard output carries one thing only.
     let is_taken = options.listing.is_some() || job.output.as_deref() == Some(STANDARD_STREAM.as_ref());
