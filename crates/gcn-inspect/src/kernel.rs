@@ -58,13 +58,20 @@ pub(crate) fn find_all(owner: &CodeObject) -> Vec<Kernel> {
     let typed = owner.labels().iter().filter(|label| owner.symbol(label).kind != SymbolKind::NONE);
     let mut limits: Vec<_> = typed.map(|label| label.place).chain(kernels.iter().filter_map(|it| it.entry)).collect();
     limits.sort_unstable();
-    for kernel in &mut kernels {
-        let Some(entry) = kernel.entry else { continue };
+    for sharing in kernels.chunk_by_mut(|a, b| a.entry == b.entry) {
+        let Some(entry) = sharing[0].entry else { continue };
         // Hand-written kernels often have no size. They reach to the next function or variable.
         let next = limits.get(limits.partition_point(|&limit| limit <= entry));
         let to_next = next.filter(|next| next.section == entry.section).map(|next| next.offset - entry.offset);
-        let size = stated_size(owner, kernel, entry).or(to_next).unwrap_or(u64::MAX);
-        kernel.code_size = size.min(owner.bytes_from(entry).len() as u64);
+        let function_size = owner.labels_at(entry).iter().map(|label| owner.symbol(label).size).max();
+        for kernel in sharing {
+            let stated = match &kernel.launch {
+                Launch::Descriptor(_) => function_size,
+                Launch::Header(it) => owner.object.symbol(kernel.symbol).size.checked_sub(it.entry_offset() as u64),
+            };
+            let size = stated.filter(|&size| size > 0).or(to_next).unwrap_or(u64::MAX);
+            kernel.code_size = size.min(owner.bytes_from(entry).len() as u64);
+        }
     }
     kernels
 }
@@ -94,12 +101,4 @@ fn entry_of(owner: &CodeObject, descriptor: &Descriptor, place: Place) -> Option
         }
         None => owner.reach(place.section, (place.offset as i64).wrapping_add(descriptor.entry_offset())),
     }
-}
-
-fn stated_size(owner: &CodeObject, kernel: &Kernel, entry: Place) -> Option<u64> {
-    let size = match &kernel.launch {
-        Launch::Descriptor(_) => owner.labels_at(entry).iter().map(|label| owner.symbol(label).size).max(),
-        Launch::Header(header) => owner.object.symbol(kernel.symbol).size.checked_sub(header.entry_offset() as u64),
-    };
-    size.filter(|&size| size > 0)
 }

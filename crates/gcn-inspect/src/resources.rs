@@ -10,7 +10,7 @@ use gcn_hsa::metadata::Value;
 use gcn_hsa::resources::{Demand, Limiter};
 use gcn_isa::{Decoder, Feature, Target, Unit};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// One kernel's figures. `docs/json.md` describes each field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -62,9 +62,13 @@ impl CodeObject<'_> {
         let by_symbol = Entry::by_symbol(&documents);
         let kernels: Vec<_> = self.kernels.iter().filter(|kernel| patterns.match_kernel(&kernel.name)).collect();
         let with_mix = mix == Mix::Always || (mix == Mix::ForOneKernel && kernels.len() == 1);
+        let mut mixes = HashMap::new();
         let report = |kernel: &Kernel| {
             let entry = by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied().unwrap_or_default();
-            let instruction_mix = with_mix.then(|| self.instruction_mix(kernel, target));
+            let instruction_mix = with_mix.then(|| {
+                let code = (kernel.entry, kernel.code_size, kernel.wave_size());
+                mixes.entry(code).or_insert_with(|| self.instruction_mix(kernel, target)).clone()
+            });
             KernelReport { instruction_mix, ..self.report(kernel, entry, target) }
         };
         kernels.into_iter().map(report).collect()
@@ -116,7 +120,12 @@ impl CodeObject<'_> {
     }
 
     fn instruction_mix(&self, kernel: &Kernel, target: Target) -> InstructionMix {
-        let (code, range) = kernel.code(self);
+        let (code, mut range) = kernel.code(self);
+        // A size that covers later kernels would have their code counted again and again.
+        let next = self.kernels.get(self.kernels.partition_point(|other| other.entry <= kernel.entry));
+        if let Some(entry) = next.and_then(|next| next.entry).filter(|&entry| kernel.has_code_at(entry)) {
+            range.end = entry.offset as usize;
+        }
         let mut mix = InstructionMix::default();
         for placed in decode_range(Decoder::new(Target { wave_size: kernel.wave_size(), ..target }), code, range) {
             let (unit, mnemonic) =

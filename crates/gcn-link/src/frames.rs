@@ -54,7 +54,7 @@ pub fn merge(program: &Program, inputs: &[InputSection]) -> Result<Pool, String>
         pieces.push(Piece { input: start as u64, output: None });
         pool.members.push((input, pieces));
     }
-    for (cie, fdes) in families.iter().filter(|(_, fdes)| !fdes.is_empty()) {
+    for (cie, fdes) in &families {
         let cie_offset = append(&mut pool, cie);
         for fde in fdes {
             let pointer = append(&mut pool, fde) + 4;

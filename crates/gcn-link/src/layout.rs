@@ -21,6 +21,28 @@ pub struct Layout<'a> {
     /// By file and section.
     placements: Vec<Vec<Option<Placement>>>,
     by_name: HashMap<Cow<'a, [u8]>, SectionId>,
+    last: LastLoaded,
+}
+
+/// The loaded sections whose ends have conventional symbols.
+struct LastLoaded {
+    read_only: Option<SectionId>,
+    with_bytes: Option<SectionId>,
+    of_all: Option<SectionId>,
+}
+
+impl LastLoaded {
+    fn among(sections: &[OutputSection]) -> LastLoaded {
+        let last = |wanted: fn(&Section) -> bool| {
+            let index = sections.iter().rposition(|section| section.header.is_loaded() && wanted(&section.header));
+            index.map(|index| SectionId(index as u32))
+        };
+        LastLoaded {
+            read_only: last(|section| !section.flags.contains(SectionFlags::WRITE)),
+            with_bytes: last(|section| section.kind != SectionKind::NOBITS),
+            of_all: last(|_| true),
+        }
+    }
 }
 
 /// Indices of an input's output section, of its chunk there and, in a pool, of the input among the members.
@@ -61,7 +83,7 @@ impl<'a> Layout<'a> {
                 }
             }
         }
-        Ok(Layout { program, shape, sections, segments, placements, by_name })
+        Ok(Layout { program, shape, last: LastLoaded::among(&sections), sections, segments, placements, by_name })
     }
 
     pub fn header(&self, id: SectionId) -> &Section<'a> {
@@ -110,16 +132,12 @@ impl<'a> Layout<'a> {
     }
 
     fn locate_anchor(&self, anchor: &Anchor) -> Location {
-        let last_loaded = |wanted: fn(&Section) -> bool| {
-            let index = self.sections.iter().rposition(|section| section.header.is_loaded() && wanted(&section.header));
-            index.map(|index| SectionId(index as u32))
-        };
         let section = match anchor {
             Anchor::FileHeader => None,
             Anchor::Start(name) | Anchor::End(name) => self.named(name),
-            Anchor::EndOfText => last_loaded(|section| !section.flags.contains(SectionFlags::WRITE)),
-            Anchor::EndOfData => last_loaded(|section| section.kind != SectionKind::NOBITS),
-            Anchor::EndOfImage => last_loaded(|_| true),
+            Anchor::EndOfText => self.last.read_only,
+            Anchor::EndOfData => self.last.with_bytes,
+            Anchor::EndOfImage => self.last.of_all,
         };
         match section {
             Some(section) if matches!(anchor, Anchor::Start(_)) => Location { section, offset: 0 },

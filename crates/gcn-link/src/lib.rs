@@ -88,10 +88,9 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Errors> {
         _ => Shape::Dynamic,
     };
     provided::add_sections(&mut program, shape);
-    if options.gc_sections {
-        liveness::collect_garbage(&mut program, options);
-    }
+    let imports = options.gc_sections.then(|| liveness::collect_garbage(&mut program, options));
     provided::define_symbols(&mut program, shape);
+    imports.inspect(|imports| liveness::keep_only_imports(&mut program, imports));
     let needs = scan::scan(&program, options, shape, &mut warnings)?;
 
     let mut sections = gather::gather(&program, shape)?;

@@ -5,7 +5,8 @@ use crate::{Options, frames, intake, pool, provided};
 use foldhash::{HashMap, HashSet};
 use gcn_object::{Relocation, Section, SectionFlags, SectionKind, SymbolId, SymbolKind};
 
-pub fn collect_garbage(program: &mut Program, options: &Options) {
+/// Returns the globals that the remaining sections need from elsewhere.
+pub fn collect_garbage(program: &mut Program, options: &Options) -> HashSet<SymbolId> {
     let mut search = Search::new(program);
     for (input, section) in program.kept_sections() {
         if frames::is_frame_table(section) {
@@ -29,12 +30,17 @@ pub fn collect_garbage(program: &mut Program, options: &Options) {
     for input in dead {
         program.files[input.file.0 as usize].kept[input.id.index()] = false;
     }
-    for id in program.globals.ids() {
-        let global = &mut program.globals[id];
-        global.is_linked &= global.symbol.is_defined() || used_globals.contains(&id);
-    }
     used_offsets.values_mut().for_each(|offsets| offsets.sort_unstable());
     program.used_offsets = Some(used_offsets);
+    used_globals
+}
+
+/// Forgets the other undefined ones.
+pub fn keep_only_imports(program: &mut Program, used: &HashSet<SymbolId>) {
+    for id in program.globals.ids() {
+        let global = &mut program.globals[id];
+        global.is_linked &= global.symbol.is_defined() || used.contains(&id);
+    }
 }
 
 /// Sections that the loader or the start-up code uses without naming them.
@@ -92,8 +98,17 @@ impl<'p> Search<'p> {
         }
     }
 
+    /// Of a mergeable section that is kept for its own sake, lld keeps the first piece.
     fn keep(&mut self, input: InputSection) {
-        if self.live.insert(input) {
+        self.keep_at(input, 0);
+    }
+
+    fn keep_at(&mut self, input: InputSection, offset: u64) {
+        if pool::is_mergeable(self.program.section(input)) {
+            // It refers to nothing, and lld does not let it keep its group.
+            self.used_offsets.entry(input).or_default().push(offset);
+            self.live.insert(input);
+        } else if self.live.insert(input) {
             self.unvisited.push(input);
         }
     }
@@ -102,11 +117,8 @@ impl<'p> Search<'p> {
         let symbol = self.program.symbol(reference);
         match (self.program.place(reference), reference) {
             (Place::Input(input, offset), _) => {
-                if pool::is_mergeable(self.program.section(input)) {
-                    let addend = if symbol.kind == SymbolKind::SECTION { addend } else { 0 };
-                    self.used_offsets.entry(input).or_default().push(offset.wrapping_add_signed(addend));
-                }
-                self.keep(input);
+                let addend = if symbol.kind == SymbolKind::SECTION { addend } else { 0 };
+                self.keep_at(input, offset.wrapping_add_signed(addend));
             }
             (Place::Undefined, SymbolRef::Global(id)) => {
                 self.used_globals.insert(id);
@@ -120,8 +132,9 @@ impl<'p> Search<'p> {
     fn finish(&mut self) {
         while let Some(input) = self.unvisited.pop() {
             let section = self.program.section(input);
-            // Debug information describes code; it is no reason to keep it.
-            for &Relocation { symbol, addend, .. } in section.relocations.iter().filter(|_| section.is_loaded()) {
+            // Debug information describes code; it is no reason to keep it, unless it came along with its group.
+            let counts = section.is_loaded() || self.dependent.contains(&input);
+            for &Relocation { symbol, addend, .. } in section.relocations.iter().filter(|_| counts) {
                 self.reach(self.program.reference(input.file, symbol), addend);
             }
             self.companions.remove(&input).into_iter().flatten().for_each(|companion| self.keep(companion));

@@ -39,7 +39,8 @@ fn allocate_commons(program: &mut Program, shape: Shape, object: &mut Object) {
     let storage = Section::hsa(b".hsabss_global_program").filter(|_| shape == Shape::Segmented);
     let writable = SectionFlags::ALLOC | SectionFlags::WRITE;
     let storage = storage.unwrap_or(Section::new(b".bss", SectionKind::NOBITS, writable));
-    for id in program.files.iter().flat_map(|file| file.globals.iter().flatten()) {
+    let has_commons = |file: &&File| file.object.symbols.iter().any(|symbol| symbol.definition == Definition::Common);
+    for id in program.files.iter().filter(has_commons).flat_map(|file| file.globals.iter().flatten()) {
         let global = &mut program.globals[*id];
         let symbol = &mut global.symbol;
         if symbol.definition == Definition::Common {

@@ -21,8 +21,7 @@ pub fn load<'a>(inputs: &[Input<'a>], options: &'a Options) -> Result<Program<'a
     };
     for name in &options.required {
         let id = resolver.program.intern(name.as_bytes().into());
-        let global = &mut resolver.program.globals[id];
-        (global.symbol.binding, global.is_linked) = (Binding::Global, true);
+        resolver.program.globals[id].symbol.binding = Binding::Global;
     }
     for input in inputs {
         resolver.add_input(input)?;
@@ -166,7 +165,8 @@ impl<'a> Resolver<'a> {
         if global.symbol.is_defined() {
             return None;
         }
-        if global.file.is_none() {
+        let is_discarded_definition = symbol.is_defined() && symbol.binding != Binding::Weak;
+        if global.file.is_none() || is_discarded_definition {
             (global.file, global.symbol.kind, global.symbol.other) = (Some(file_id), symbol.kind, symbol.other);
         }
         if symbol.binding == Binding::Weak {

@@ -53,3 +53,33 @@ fn debug_information_survives_linking() {
     });
     assert!(dumps[0].contains("fibonacci") && dumps[0] == dumps[1]);
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn odd_corners_are_llds() {
+    let constants = |flags: &str| format!(".section .rodata.cst4,\"aM{flags}\",@progbits,4");
+    let comdat = ".section .data.g,\"awG\",@progbits,g,comdat\n";
+    for sources in [
+        // The linker defines what only a dropped section names.
+        [".data\n.quad __init_array_start, _end", ""],
+        // A frame table keeps the common entry of dropped functions.
+        [".cfi_startproc\ns_endpgm\n.cfi_endproc", ""],
+        [&format!("{}\n.long 1, 2, 3", constants("R")), ""],
+        [&format!("{},g,comdat\n.long 1\n.globl x\nx: .long 2\n{comdat}.long 3", constants("G")), ""],
+        [
+            &format!(
+                ".data\nx: .long 1\n{comdat}.globl y\ny: .long 2\n.section .debug_x,\"G\",@progbits,g,comdat\n.quad x"
+            ),
+            "",
+        ],
+        [".data\n.globl x\nx: .quad second", ".comm first, 8\n.comm second, 8"],
+        [&format!("{comdat}.globl y\ny: .quad x"), &format!("{comdat}.globl x\n.type x,@object\nx: .long 1")],
+    ] {
+        println!("{sources:?}");
+        let sandbox = assembled(&sources);
+        for (linker, output) in [("gcn-ld", "ours.co"), ("ld.lld-22", "theirs.co")] {
+            sandbox.ok(&format!("{linker} -shared --gc-sections -u nowhere a.o b.o -o {output}"));
+        }
+        sandbox.assert_same_object("ours.co", "theirs.co");
+    }
+}

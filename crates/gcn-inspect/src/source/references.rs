@@ -262,10 +262,12 @@ impl Finder<'_, '_> {
     fn block(&mut self, kernel: &Kernel, descriptor: &Descriptor) -> Option<Vec<Directive>> {
         let owner = self.owner;
         let keeps_name = |id, symbol: &Symbol| self.names.symbol(id) == Some(&spelled(&symbol.name));
-        let label = owner.labels_at(kernel.entry?).iter().find(|label| *owner.symbol(label).name == *kernel.name)?;
+        let labels = owner.labels_at(kernel.entry?);
+        let label = labels.get(labels.partition_point(|label| *owner.symbol(label).name < *kernel.name))?;
         let (function, record) = (owner.symbol(label), owner.object.symbol(kernel.symbol));
         let implicit = (function.visibility, record.visibility) == (Visibility::Protected, Visibility::Default);
-        let alike = function.binding == record.binding
+        let alike = *function.name == *kernel.name
+            && function.binding == record.binding
             && (implicit || (function.visibility == record.visibility && record.visibility != Visibility::Default));
         let end = kernel.place.plus(Descriptor::SIZE as i64);
         let is_plain = (record.kind, record.size) == (SymbolKind::OBJECT, Descriptor::SIZE as u64)
