@@ -99,16 +99,28 @@ pub(crate) struct Symbols<'a> {
     /// In order of first mention, which is LLVM's order and so decides the linked file's.
     entries: Vec<Entry<'a>>,
     /// The latest entry of each name.
-    by_name: HashTable<EntryId>,
+    by_name: HashTable<(NameHash, EntryId)>,
     hasher: RandomState,
     numeric: HashMap<u64, NumericLabel>,
 }
 
-#[inline]
-fn hash(state: &RandomState, name: &[u8]) -> u64 {
-    let mut hasher = state.build_hasher();
-    hasher.write(name);
-    hasher.finish()
+/// Kept in the table, so that growing it need not visit every entry and its name.
+#[derive(Clone, Copy)]
+struct NameHash(u32);
+
+impl NameHash {
+    #[inline]
+    fn of(state: &RandomState, name: &[u8]) -> NameHash {
+        let mut hasher = state.build_hasher();
+        hasher.write(name);
+        NameHash(hasher.finish() as u32)
+    }
+
+    /// The table reads the lowest bits and the highest.
+    #[inline]
+    fn spread(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
 }
 
 impl<'a> Symbols<'a> {
@@ -119,23 +131,23 @@ impl<'a> Symbols<'a> {
 
     pub fn reserve(&mut self, count: usize) {
         self.entries.reserve(count);
-        self.by_name.reserve(count, |id| hash(&self.hasher, self.entries[id.index()].name));
+        self.by_name.reserve(count, |(hash, _)| hash.spread());
     }
 
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<EntryId> {
-        self.find_hashed(hash(&self.hasher, name), name)
+        self.find_hashed(NameHash::of(&self.hasher, name), name)
     }
 
     #[inline]
-    fn find_hashed(&self, hash: u64, name: &[u8]) -> Option<EntryId> {
-        self.by_name.find(hash, |&id| self[id].name == name).copied()
+    fn find_hashed(&self, hash: NameHash, name: &[u8]) -> Option<EntryId> {
+        self.by_name.find(hash.spread(), |&(_, id)| self[id].name == name).map(|&(_, id)| id)
     }
 
     /// Finds or makes the entry for a name that the source mentions.
     #[inline]
     pub fn intern(&mut self, name: &[u8]) -> EntryId {
-        let hash = hash(&self.hasher, name);
+        let hash = NameHash::of(&self.hasher, name);
         self.find_hashed(hash, name).unwrap_or_else(|| self.add_new_name(hash, name))
     }
 
@@ -147,20 +159,19 @@ impl<'a> Symbols<'a> {
     }
 
     #[inline(never)]
-    fn add_new_name(&mut self, name_hash: u64, name: &[u8]) -> EntryId {
+    fn add_new_name(&mut self, hash: NameHash, name: &[u8]) -> EntryId {
         let (id, name) = (EntryId(self.entries.len() as u32), self.keep(name));
         self.entries.push(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() });
-        self.by_name.insert_unique(name_hash, id, |id| hash(&self.hasher, self.entries[id.index()].name));
+        self.by_name.insert_unique(hash.spread(), (hash, id), |(hash, _)| hash.spread());
         id
     }
 
     pub fn add(&mut self, entry: Entry<'a>) -> EntryId {
         let id = EntryId(self.entries.len() as u32);
         if !entry.name.is_empty() {
-            let name = |id: &EntryId| self.entries[id.index()].name;
-            let (is_same, rehash) =
-                (|id: &EntryId| name(id) == entry.name, |id: &EntryId| hash(&self.hasher, name(id)));
-            self.by_name.entry(hash(&self.hasher, entry.name), is_same, rehash).insert(id);
+            let hash = NameHash::of(&self.hasher, entry.name);
+            let is_same = |(_, id): &(_, EntryId)| self.entries[id.index()].name == entry.name;
+            self.by_name.entry(hash.spread(), is_same, |(hash, _)| hash.spread()).insert((hash, id));
         }
         self.entries.push(entry);
         id

@@ -57,7 +57,9 @@ fn beside_llvm(runner: &Runner, compiler_output: &Path) -> Result<()> {
         "| Work | gcn | LLVM 22 | Ratio | Of medians | gcn's memory | LLVM's memory |\n|---|--:|--:|--:|--:|--:|--:|"
     );
     let row = |work: &str, ours: &str, theirs: &str, arguments: &str| {
-        let [ours, theirs] = runner.costs([&format!("{ours} {arguments}"), &format!("{theirs} {arguments}")])?;
+        // Each replaces its own output, or one would wait for the disk to finish with the other's.
+        let theirs = format!("{theirs} {}", arguments.replace("-o ", "-o llvm-"));
+        let [ours, theirs] = runner.costs([&format!("{ours} {arguments}"), &theirs])?;
         println!("| {work} | {} | {} | {} |", times(ours, theirs), mebibytes(ours), mebibytes(theirs));
         anyhow::Ok(theirs)
     };
