@@ -131,6 +131,12 @@ fn odd_names_sections_and_notes_come_back() {
 }
 
 #[test]
+fn text_that_took_a_flag_from_an_input_section_comes_back() {
+    let source = "s_nop 1\n.section .text.kept, \"axR\", @progbits\nkept: s_endpgm\n";
+    assert_contains(&assert_both_come_back(&built_from("--mcpu=gfx900", source)), ".section .text, \"axR\"");
+}
+
+#[test]
 fn local_symbols_of_one_name_stay_apart() {
     let sandbox = built_from("--mcpu=gfx900", "again: s_nop 1\ns_branch again\n");
     sandbox.ok("gcn-ld k.o k.o -o twice.co");

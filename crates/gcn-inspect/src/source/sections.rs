@@ -76,9 +76,11 @@ impl<'c> Headings<'c> {
         let is_first = self.first_of_name.get(&*section.name) == Some(&id);
         let name = spelled(&section.name);
         let is_v1 = self.owner.version == Some(CodeObjectVersion::V1);
+        // The assembler starts with a `.text`, whose flags and type cannot change.
+        let is_opening_name = !is_v1 && name == ".text";
         let is_usual = match Section::hsa(&section.name) {
             Some(usual) => is_v1 && HSA_DIRECTIVES.contains(&&*name) && usual.flags == section.flags,
-            None => !is_v1 && name == ".text" && section.flags == Flags::ALLOC | Flags::EXECUTE,
+            None => is_opening_name && section.kind == Kind::PROGBITS && section.flags == Flags::ALLOC | Flags::EXECUTE,
         };
         if is_first && is_usual {
             return name;
@@ -106,7 +108,7 @@ impl<'c> Headings<'c> {
         if let Some(group) = group {
             arguments.push(spelled(self.owner.object.name_of(self.owner.object.symbol(group.signature))));
             arguments.extend(group.comdat.then(|| "comdat".to_owned()));
-        } else if !is_first {
+        } else if !is_first || is_opening_name {
             arguments.push(format!("unique, {}", id.0));
         }
         format!(".section {}", arguments.join(", "))
