@@ -275,6 +275,12 @@ fn a_frame_table_keeps_its_functions() {
 }
 
 #[test]
+fn the_frame_of_code_that_is_not_loaded_gets_a_warning() {
+    let sandbox = built_from("--mcpu=gfx900", "s_endpgm\n.section .unloaded\n.cfi_startproc\ns_endpgm\n.cfi_endproc");
+    assert_contains(&rebuild(&sandbox, "k.co", str::to_owned).1, "this frame describes no section of the source");
+}
+
+#[test]
 fn stray_bits_stay_with_their_instruction_and_other_words_stay_raw() {
     let sandbox = built_from("--mcpu=gfx1030", ".long 0xd4f10000, 0x0002230f, 0xffffffff");
     let source = &json(&sandbox, "--emit-asm k.o")[0]["source"];

@@ -1,4 +1,5 @@
-//! The source that is recovered from an object, linked or not, rebuilds to the same loaded bytes.
+//! The source that is recovered from an object, linked or not, rebuilds to the same loaded bytes, unless a warning
+//! says what is lost.
 //!
 //! An input is that of the assembler's target.
 
@@ -27,6 +28,9 @@ fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
     let text = String::from_utf8_lossy(&source.text);
     let object = assembly.object.unwrap_or_else(|| panic!("{text}\n{}", assembly.diagnostics[0].render("", false)));
     let rebuilt = finish(&object).unwrap_or_else(|| panic!("{text}\ndoes not link"));
+    if source.warnings.iter().any(|warning| warning.ends_with("is lost")) {
+        return;
+    }
     let (old, new) = (loaded(file), loaded(&rebuilt));
     let changed = old.iter().chain(&new).find(|section| !old.contains(section) || !new.contains(section));
     assert_eq!(changed.map(|(name, _)| name), None, "{text}\nchanges a section");

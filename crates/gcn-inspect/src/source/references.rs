@@ -118,9 +118,13 @@ impl Finder<'_, '_> {
         {
             let field = record.plus(8);
             let function = self.owner.reach(id, field.offset as i64 + i64::from(i32::from_le_bytes(distance)));
-            if let Some(function) = self.kept(function).filter(|_| cie != [0; 4]) {
-                let base = self.names.bound(function);
-                self.add(field, Fixup::new(RelocationKind::REL32, base, 0));
+            match self.kept(function) {
+                _ if cie == [0; 4] => {}
+                Some(function) => {
+                    let base = self.names.bound(function);
+                    self.add(field, Fixup::new(RelocationKind::REL32, base, 0));
+                }
+                None => self.warn(record, "this frame describes no section of the source, and is lost"),
             }
             record = record.plus(4 + i64::from(u32::from_le_bytes(length)));
         }
