@@ -281,6 +281,24 @@ fn the_frame_of_code_that_is_not_loaded_gets_a_warning() {
 }
 
 #[test]
+fn relocations_that_an_expression_would_change_come_back() {
+    let source = "s_add_u32 s4, s0, first@gotpcrel+4\n.data\nfirst: .long 7, 8\ns_mov_b32 s0, last\n.globl last\nlast:";
+    for triple in ["amdhsa", "amdpal"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("k.s", source);
+        sandbox.ok(&format!("gcn-as --mcpu=gfx900 --triple=amdgcn-amd-{triple} k.s -o k.o"));
+        assert_eq!(assert_comes_back(&sandbox, "k.o"), "");
+    }
+}
+
+#[test]
+fn raw_notes_mix_with_note_directives_in_version_1() {
+    let source = r#".hsa_code_object_version 1, 0
+        .hsa_code_object_isa 8, 0, 3, "A\033D", "AMDGPU""#;
+    assert_contains(&assert_both_come_back(&built_from("", source)), "No directive gives exactly this note");
+}
+
+#[test]
 fn stray_bits_stay_with_their_instruction_and_other_words_stay_raw() {
     let sandbox = built_from("--mcpu=gfx1030", ".long 0xd4f10000, 0x0002230f, 0xffffffff");
     let source = &json(&sandbox, "--emit-asm k.o")[0]["source"];

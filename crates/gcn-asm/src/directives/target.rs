@@ -174,7 +174,7 @@ impl Assembler<'_> {
         if !self.facts.is_modern() {
             return Err(self.wrong_version(line, "v3 or later"));
         }
-        self.facts.implied_version = Some(self.facts.version());
+        (self.facts.os_abi, self.facts.implied_version) = (Some(OsAbi::Hsa), Some(self.facts.version()));
         Ok(())
     }
 

@@ -13,11 +13,13 @@ pub(super) struct Fixup {
     pub anchor: Option<String>,
     /// The field holds bytes that an expression in its place would not give.
     pub has_own_bytes: bool,
+    /// The assembler would work out the difference between `base` and the field, and leave no relocation.
+    pub is_within_section: bool,
 }
 
 impl Fixup {
     pub fn new(kind: RelocationKind, base: String, addend: i64) -> Fixup {
-        Fixup { kind, base, addend, anchor: None, has_own_bytes: false }
+        Fixup { kind, base, addend, anchor: None, has_own_bytes: false, is_within_section: false }
     }
 
     pub fn width(&self) -> usize {
@@ -63,7 +65,7 @@ impl Fixup {
         match self.kind {
             _ if self.has_own_bytes => None,
             RelocationKind::ABS32 | RelocationKind::ABS64 => Some(self.value()),
-            RelocationKind::REL32 => Some(format!("{}-.", self.value())),
+            RelocationKind::REL32 if !self.is_within_section => Some(format!("{}-.", self.value())),
             _ => self.specified(),
         }
     }

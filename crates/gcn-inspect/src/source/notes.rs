@@ -20,10 +20,12 @@ impl Writer<'_> {
         if section.kind != SectionKind::NOTE || *section.name != *b".note" || records != section.bytes() || !is_plain {
             return false;
         }
-        for note in &notes {
+        for (index, note) in notes.iter().enumerate() {
             match self.note_directive(note) {
                 Some(text) => self.source.text.extend(text.as_bytes()),
-                None => self.raw_note(note, directive),
+                None if index == 0 => self.raw_note(note, directive),
+                // A note directive may have given the section other flags.
+                None => self.raw_note(note, ".section .note"),
             }
         }
         true

@@ -142,16 +142,19 @@ impl Finder<'_, '_> {
             self.anchor(anchor)
         });
         let home = relocation.symbol.and_then(|id| self.kept(self.owner.place_of(self.owner.object.symbol(id))));
+        // A table entry is for the symbol alone, so there the addend cannot move into the label.
+        let is_address = |home: Place| {
+            !relocation.kind.uses_got() && home.plus(addend).offset <= self.owner.object.section(home.section).size()
+        };
         let (base, addend) = match (relocation.symbol.and_then(|id| self.names.symbol(id)), home) {
             (Some(name), _) => (name.to_owned(), addend),
-            (None, Some(home)) if home.plus(addend).offset <= self.owner.object.section(home.section).size() => {
-                (self.names.temporary(home.plus(addend)), 0)
-            }
+            (None, Some(home)) if is_address(home) => (self.names.temporary(home.plus(addend)), 0),
             (None, Some(home)) => (self.names.temporary(home), addend),
             (None, None) => ("0".to_owned(), addend),
         };
         let has_own_bytes = has_own_bytes || relocation.symbol.is_none();
-        self.add(place, Fixup { kind: relocation.kind, base, addend, anchor, has_own_bytes });
+        let is_within_section = home.is_some_and(|home| home.section == place.section);
+        self.add(place, Fixup { kind: relocation.kind, base, addend, anchor, has_own_bytes, is_within_section });
     }
 
     fn anchor(&mut self, place: Place) -> String {
