@@ -131,9 +131,13 @@ fn odd_names_sections_and_notes_come_back() {
 }
 
 #[test]
-fn text_that_took_a_flag_from_an_input_section_comes_back() {
+fn text_that_is_unlike_the_assemblers_own_comes_back() {
     let source = "s_nop 1\n.section .text.kept, \"axR\", @progbits\nkept: s_endpgm\n";
     assert_contains(&assert_both_come_back(&built_from("--mcpu=gfx900", source)), ".section .text, \"axR\"");
+    assert_both_come_back(&built_from(
+        "",
+        &format!(".hsatext\n.hsa_code_object_isa 8,0,3,\"AMD\",\"AMDGPU\"\n{source}"),
+    ));
 }
 
 #[test]

@@ -76,11 +76,12 @@ impl<'c> Headings<'c> {
         let is_first = self.first_of_name.get(&*section.name) == Some(&id);
         let name = spelled(&section.name);
         let is_v1 = self.owner.version == Some(CodeObjectVersion::V1);
-        // The assembler starts with a `.text`, whose flags and type cannot change.
-        let is_opening_name = !is_v1 && name == ".text";
+        // The assembler starts with a `.text` whose flags and type cannot change. In v1 it becomes `.hsatext`.
+        let is_opening_name = name == ".text";
+        let is_plain_code = section.kind == Kind::PROGBITS && section.flags == Flags::ALLOC | Flags::EXECUTE;
         let is_usual = match Section::hsa(&section.name) {
             Some(usual) => is_v1 && HSA_DIRECTIVES.contains(&&*name) && usual.flags == section.flags,
-            None => is_opening_name && section.kind == Kind::PROGBITS && section.flags == Flags::ALLOC | Flags::EXECUTE,
+            None => !is_v1 && is_opening_name && is_plain_code,
         };
         if is_first && is_usual {
             return name;
