@@ -3,6 +3,7 @@
 use super::lines::{first_statement, line_end};
 use crate::Location;
 use crate::cursor::{Cursor, Span};
+use crate::scan::first_of;
 use bumpalo::Bump;
 use foldhash::HashMap;
 use std::cell::OnceCell;
@@ -52,7 +53,9 @@ impl<'a> Files<'a> {
             [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest,
         };
         let is_lone_return = |at: usize| text[at] == b'\r' && !matches!(text.get(at + 1), Some(b'\n' | b'\r'));
-        if memchr::memchr_iter(b'\r', text).any(is_lone_return) {
+        // Not `memchr`: its first call asks for the processor's features, which is slow in a virtual machine.
+        let next_return = |start| Some(first_of(text, start, [b'\r'])).filter(|&at| at < text.len());
+        if std::iter::successors(next_return(0), |at| next_return(at + 1)).any(is_lone_return) {
             text = arena.alloc_slice_fill_with(text.len(), |at| if is_lone_return(at) { b'\n' } else { text[at] });
         }
         self.known.insert(name.clone(), (as_read, id));
