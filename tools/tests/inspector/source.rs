@@ -288,9 +288,7 @@ fn the_frame_of_code_that_is_not_loaded_gets_a_warning() {
 fn relocations_that_an_expression_would_change_come_back() {
     let source = "s_add_u32 s4, s0, first@gotpcrel+4\n.data\nfirst: .long 7, 8\ns_mov_b32 s0, last\n.globl last\nlast:";
     for triple in ["amdhsa", "amdpal"] {
-        let sandbox = Sandbox::new();
-        sandbox.write("k.s", source);
-        sandbox.ok(&format!("gcn-as --mcpu=gfx900 --triple=amdgcn-amd-{triple} k.s -o k.o"));
+        let sandbox = built_from(&format!("--mcpu=gfx900 --triple=amdgcn-amd-{triple}"), source);
         assert_eq!(assert_comes_back(&sandbox, "k.o"), "");
     }
 }

@@ -1,5 +1,5 @@
-//! The source that is recovered from an object, linked or not, rebuilds to the same loaded bytes, unless a warning
-//! says what is lost.
+//! The source that is recovered from an object, linked or not, rebuilds to the same loaded bytes, but for a frame
+//! table that a warning says is incomplete.
 //!
 //! An input is that of the assembler's target.
 
@@ -28,11 +28,10 @@ fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
     let text = String::from_utf8_lossy(&source.text);
     let object = assembly.object.unwrap_or_else(|| panic!("{text}\n{}", assembly.diagnostics[0].render("", false)));
     let rebuilt = finish(&object).unwrap_or_else(|| panic!("{text}\ndoes not link"));
-    if source.warnings.iter().any(|warning| warning.ends_with("is lost")) {
-        return;
-    }
+    let loses_frames = source.warnings.iter().any(|warning| warning.contains("this frame describes no section"));
     let (old, new) = (loaded(file), loaded(&rebuilt));
-    let changed = old.iter().chain(&new).find(|section| !old.contains(section) || !new.contains(section));
+    let mut compared = old.iter().chain(&new).filter(|(name, _)| !(loses_frames && name == ".eh_frame"));
+    let changed = compared.find(|section| !old.contains(section) || !new.contains(section));
     assert_eq!(changed.map(|(name, _)| name), None, "{text}\nchanges a section");
 }
 

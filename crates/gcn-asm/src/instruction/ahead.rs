@@ -158,9 +158,13 @@ impl Assembler<'_> {
             return read(self, None);
         };
         let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
+        let helpers = threads.map_or(0, |threads| threads.get() - 1).min(MOST_HELPERS);
+        if helpers == 0 {
+            return read(self, None);
+        }
         let work = Work { text, encoder, chunks: (0..count).map(|_| OnceLock::new()).collect(), next: first.into() };
         std::thread::scope(|scope| {
-            for _ in (1..threads.map_or(1, usize::from)).take(MOST_HELPERS) {
+            for _ in 0..helpers {
                 // If the system refuses a thread, the reader does its share.
                 drop(std::thread::Builder::new().spawn_scoped(scope, || work.help()));
             }
