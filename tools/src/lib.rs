@@ -8,7 +8,7 @@ mod output;
 
 pub use checks::CheckArguments;
 pub use failure::Failure;
-pub use gcn_asm::Severity;
+pub use gcn_diagnostic::Severity;
 pub use input::Input;
 pub use output::{refuse_overwrite, stream_output, write_output};
 
@@ -37,7 +37,7 @@ pub fn report(place: &str, severity: Severity, message: &str) {
     use clap::builder::styling::{AnsiColor, Style};
     let (word, colour) = match severity {
         Severity::Error => ("error", AnsiColor::Red),
-        Severity::Warning => ("warning", AnsiColor::Yellow),
+        _ => ("warning", AnsiColor::Yellow),
     };
     let mut stream = std::io::stderr().lock();
     let style = if wants_colour(&stream) { colour.on_default().bold() } else { Style::new() };

@@ -30,7 +30,7 @@ impl SourceMap<'_> {
             }
             if let (Some(location), Some((_, part))) = (earlier, cause) {
                 let own_trail: Vec<_> = trail.into_iter().filter(|note| !notes.contains(note)).collect();
-                notes.push(Note { message: part.to_owned(), location });
+                notes.push(Note::new(part, location));
                 notes.extend(own_trail);
             }
             // An instruction that was written as data has no line.
@@ -40,7 +40,7 @@ impl SourceMap<'_> {
             });
             let severity = if policy.level(rule) == Level::Error { Severity::Error } else { Severity::Warning };
             let message = format!("{}{message} [{rule}]", place.unwrap_or_default());
-            diagnostics.push(Diagnostic { severity, message, location, notes, hint: Some(hint) });
+            diagnostics.push(Diagnostic::new(severity, message).at(location).with_notes(notes).with_hint(hint));
         }
         diagnostics
     }

@@ -5,7 +5,6 @@
 
 mod assembler;
 mod cursor;
-mod diagnostic;
 mod directives;
 mod dwarf;
 mod expression;
@@ -24,8 +23,8 @@ mod sections;
 mod source_map;
 mod symbols;
 
-pub use diagnostic::{Diagnostic, Location, Note, Severity};
-pub use options::{IncludedFile, Includes, Limits, Listing, NoIncludes, Options, Syntax, parse_integer, parse_triple};
+pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, Severity};
+pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, parse_integer, parse_triple};
 pub use source_map::SourceMap;
 
 use assembler::Assembler;

@@ -1,6 +1,7 @@
 //! What a caller chooses.
 
-use gcn_isa::TargetId;
+use gcn_diagnostic::Limits;
+use gcn_isa::{Syntax, TargetId};
 use gcn_object::{CodeObjectVersion, OsAbi};
 use std::io;
 use std::num::NonZeroUsize;
@@ -27,18 +28,11 @@ pub struct Options {
     pub fatal_warnings: bool,
     pub no_warnings: bool,
     pub listing: Option<Listing>,
+    /// Stop after this many errors; 0 for never. Without it, [`Limits::ERRORS`].
+    pub error_limit: Option<usize>,
     pub limits: Limits,
     /// The most threads that a large source may use. Without it, one for each processor.
     pub threads: Option<NonZeroUsize>,
-}
-
-/// Whose reading to take where releases of LLVM read the same text differently.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Syntax {
-    #[default]
-    Current,
-    Llvm16,
-    Llvm38,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,25 +41,6 @@ pub enum Listing {
     Expanded,
     /// The same, with the bytes of each instruction in a comment.
     Encodings,
-}
-
-/// Where a runaway source is stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// Stop after this many errors; 0 for never.
-    pub errors: usize,
-    /// How deep macro calls, repeats and includes may nest.
-    pub nesting: usize,
-    /// The bytes of text, symbols and the like that expansions may produce, beyond an allowance in proportion to the source.
-    pub expansion: u64,
-    /// The bytes that all sections together may hold.
-    pub output: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Limits {
-        Limits { errors: 20, nesting: 1000, expansion: 128 << 20, output: 512 << 20 }
-    }
 }
 
 #[derive(Clone, Debug)]

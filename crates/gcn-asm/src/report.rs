@@ -4,7 +4,7 @@ use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Span};
 use crate::directives::whole;
 use crate::input::{Origin, Place, Position};
-use crate::{Diagnostic, Location, Note, Severity};
+use crate::{Diagnostic, Limits, Location, Note, Severity};
 use foldhash::HashSet;
 use gcn_isa::{Problem, ProblemDetails};
 
@@ -68,8 +68,7 @@ impl Assembler<'_> {
 
     /// Makes `problem` show an earlier definition too.
     pub fn with_earlier(&mut self, problem: Problem, earlier: Option<Place>) -> Problem {
-        let note =
-            |place: Place| Note { message: "first defined here".into(), location: place.location(&self.input.files) };
+        let note = |place: Place| Note::new("first defined here", place.location(&self.input.files));
         self.reports.related = earlier.map(note);
         problem
     }
@@ -138,7 +137,9 @@ impl Assembler<'_> {
             notes.extend(is_new.then(|| self.input.trails.notes(*place, &self.input.files)).into_iter().flatten());
         }
         if is_new {
-            self.add_diagnostic(Diagnostic { severity, message, location: site.map(|site| site.1), notes, hint });
+            self.add_diagnostic(
+                Diagnostic::new(severity, message).at(site.map(|site| site.1)).with_notes(notes).with_hint(hint),
+            );
         }
         if self.reports.fatal {
             self.stop();
@@ -153,11 +154,11 @@ impl Assembler<'_> {
             diagnostic.severity = Severity::Error;
         }
         if diagnostic.severity == Severity::Error {
-            let limit = self.options.limits.errors;
+            let limit = self.options.error_limit.unwrap_or(Limits::ERRORS);
             if limit != 0 && self.reports.errors == limit {
                 let hint = Some("`--error-limit=0` shows them all".to_owned());
                 let message = format!("stopped after {limit} errors");
-                diagnostic = Diagnostic { message, hint, location: None, notes: Vec::new(), ..diagnostic };
+                diagnostic = Diagnostic::error(message).with_hint(hint);
                 self.stop();
             }
             self.reports.errors += 1;

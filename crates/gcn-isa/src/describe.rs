@@ -6,7 +6,7 @@ use crate::problem::{Mismatch, Reason};
 use crate::schema::{Class, Coding, Kind, RegisterSlot, Slot, Suffix, Traits, Width};
 use crate::search::{Closest, Spelled, split_suffix};
 use crate::table::{Mnemonic, SymbolSet};
-use crate::{Dialect, Encoder, Expressions, Problem, Processor, Target, TargetId, WaveSize, closest};
+use crate::{Encoder, Expressions, Problem, Processor, Target, TargetId, WaveSize, closest};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -52,7 +52,7 @@ fn other_wave_size(target: Target) -> Option<Target> {
 /// Where the line stops fitting on `target`, if it does.
 fn progress(target: Target, line: &[u8], expressions: &mut dyn Expressions) -> Option<usize> {
     let mut closest = Closest::default();
-    let encoded = Encoder::new(target, Dialect::Current).first_fit(line, expressions, |_| true, &mut closest);
+    let encoded = Encoder::new(target).first_fit(line, expressions, |_| true, &mut closest);
     encoded.is_none().then(|| closest.mismatch.map_or(0, |mismatch| mismatch.span.start))
 }
 

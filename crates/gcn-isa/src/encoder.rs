@@ -3,18 +3,6 @@
 use crate::{ExprId, Problem, Target};
 use std::ops::Range;
 
-/// Decides the spellings that mean one thing in an older LLVM and another now.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dialect {
-    #[default]
-    Current,
-    /// As `Current`, with a warning where LLVM 3.8 read a line differently. For code object v1 sources.
-    CurrentWithWarnings,
-    Llvm38,
-    /// A float for a 16-bit integer operand is an f16.
-    Llvm16,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FixupKind {
     /// The 16-bit distance of a branch, in words from the next instruction.
@@ -70,11 +58,10 @@ impl Encoded {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoder {
     pub(crate) target: Target,
-    pub(crate) dialect: Dialect,
 }
 
 impl Encoder {
-    pub fn new(target: Target, dialect: Dialect) -> Encoder {
-        Encoder { target, dialect }
+    pub fn new(target: Target) -> Encoder {
+        Encoder { target }
     }
 }

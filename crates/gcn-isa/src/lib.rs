@@ -7,6 +7,7 @@
 mod cursor;
 mod decoder;
 mod describe;
+mod dialect;
 mod effects;
 mod encoder;
 mod explain;
@@ -30,8 +31,9 @@ mod template;
 
 pub use decoder::{Decoder, Undecodable};
 pub use describe::processors as describe_processors;
+pub use dialect::{Cues, Dialect, FormatAge, Syntax};
 pub use effects::{Effect, Location, Portion};
-pub use encoder::{Dialect, Encoded, Encoder, Fixup, FixupKind, RegisterUse};
+pub use encoder::{Encoded, Encoder, Fixup, FixupKind, RegisterUse};
 pub use explain::{explain, list_targets};
 pub use expression::{ExprId, Expressions, Extent, NoExpressions, Value};
 pub use hex_float::Float;

@@ -7,7 +7,7 @@ use crate::problem::{Mismatch, Parse, Reason};
 use crate::rules::ScalarReads;
 use crate::schema::{Field, Kind, Slot, Unit};
 use crate::table::{Form, SymbolSet};
-use crate::{Dialect, Encoder, ExprId, Expressions, Extent, Generation, Problem, Value, operand};
+use crate::{Encoder, ExprId, Expressions, Extent, Generation, Problem, Value, operand};
 use std::ops::{Range, RangeInclusive};
 
 /// No shape has more.
@@ -28,7 +28,6 @@ pub struct Matcher<'a> {
     pub cursor: Cursor<'a>,
     expressions: &'a mut dyn Expressions,
     pub operation: Operation,
-    pub dialect: Dialect,
     /// The bits that more than one part of the text can set, once one has.
     agreed: u128,
     pub written: [Written; MOST_OPERANDS],
@@ -53,7 +52,6 @@ impl<'a> Matcher<'a> {
             cursor,
             expressions,
             operation: Operation { target: encoder.target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 },
-            dialect: encoder.dialect,
             agreed: 0,
             written: Default::default(),
             index: 0,

@@ -5,7 +5,7 @@ use crate::operation::Operation;
 use crate::schema::{Kind, Slot, Traits};
 use crate::search::Closest;
 use crate::table::{Form, Name};
-use crate::{Dialect, Encoder, Generation, Instruction, NoExpressions, operand};
+use crate::{Encoder, Generation, Instruction, NoExpressions, operand};
 
 /// The decimal digits of each number below 1000, then how many there are.
 static DIGITS: [[u8; 4]; 1024] = {
@@ -87,7 +87,7 @@ impl Printer<'_> {
     /// Adds the form's suffix to the text at `start`, if that would otherwise assemble to another encoding.
     #[cold]
     fn pin_encoding(&mut self, start: usize, form: Form) {
-        let encoder = Encoder::new(self.operation.target, Dialect::Current);
+        let encoder = Encoder::new(self.operation.target);
         let encoded = encoder.first_fit(&self.out[start..], &mut NoExpressions, |_| true, &mut Closest::default());
         if encoded.is_some_and(|encoded| encoded.bytes()[3] != self.operation.bits.to_le_bytes()[3]) {
             let end = start + form.mnemonic().text().len();

@@ -103,9 +103,9 @@ impl Encoder {
 
     #[inline]
     fn search(&self, line: &[u8], expressions: &mut dyn Expressions, closest: &mut Closest) -> Option<Encoded> {
-        match self.dialect {
-            Dialect::Current | Dialect::Llvm16 => self.first_fit(line, expressions, |_| true, closest),
-            _ => self.with_old_reading(line, expressions, closest),
+        match self.target.dialect {
+            Dialect::Llvm3_8 | Dialect::Undecided => self.with_old_reading(line, expressions, closest),
+            _ => self.first_fit(line, expressions, |_| true, closest),
         }
     }
 
@@ -116,7 +116,7 @@ impl Encoder {
         closest: &mut Closest,
     ) -> Option<Encoded> {
         let old = self.first_fit(line, expressions, |form| form.shape().is(Traits::LLVM38), closest);
-        if old.is_some() && self.dialect == Dialect::Llvm38 {
+        if old.is_some() && self.target.dialect == Dialect::Llvm3_8 {
             return old;
         }
         let mut current = self.first_fit(line, expressions, |_| true, closest)?;

@@ -1,6 +1,6 @@
 //! Target IDs such as `gfx90a:xnack-`, and the options that change how instructions read.
 
-use crate::{Feature, Generation, Processor, WaveSize};
+use crate::{Dialect, Feature, Generation, Processor, WaveSize};
 use std::fmt;
 use std::str::FromStr;
 
@@ -101,6 +101,7 @@ impl fmt::Display for TargetId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub id: TargetId,
+    pub dialect: Dialect,
     pub wave_size: WaveSize,
     /// Whether listings name 16-bit halves as `v5.l` and `v5.h`. The assembler takes both spellings.
     pub real_true16: bool,
@@ -113,7 +114,7 @@ impl Target {
     pub fn new(id: TargetId) -> Target {
         let wave_size = id.processor.default_wave_size();
         let real_true16 = id.processor.generation() == Generation::Gfx11;
-        Target { id, wave_size, real_true16, cu_mode: false, tg_split: false }
+        Target { id, dialect: Dialect::usual(id.processor), wave_size, real_true16, cu_mode: false, tg_split: false }
     }
 
     pub fn processor(&self) -> Processor {

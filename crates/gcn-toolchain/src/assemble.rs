@@ -1,6 +1,6 @@
 //! Source to object.
 
-use crate::{CheckOptions, Diagnostic, Error, LinkInput, LinkOptions, Output, link};
+use crate::{CheckOptions, Error, Limits, LinkInput, LinkOptions, Output, Syntax, link};
 use gcn_isa::TargetId;
 use gcn_object::CodeObjectVersion;
 use std::io;
@@ -31,36 +31,17 @@ pub struct AssembleOptions {
     /// Check the code as `gcn-as --check` does. Findings become warnings, or errors where they are denied.
     pub check: Option<CheckOptions>,
     /// Where a runaway source is stopped.
+    ///
+    /// ```
+    /// # use gcn_toolchain::{AssembleOptions, assemble};
+    /// let mut options = AssembleOptions::for_target("gfx942");
+    /// options.limits.output = 4096;
+    /// assert!(assemble(".zero 4096", &options).is_ok());
+    /// assert!(assemble(".zero 4097", &options).unwrap_err().to_string().contains("--max-output"));
+    /// ```
     pub limits: Limits,
     /// The most threads that a large source may use. Without it, only the caller's.
     pub threads: Option<NonZeroUsize>,
-}
-
-/// Where a runaway source is stopped. An error names the limit by its flag in `gcn-as`.
-///
-/// ```
-/// # use gcn_toolchain::{AssembleOptions, assemble};
-/// let mut options = AssembleOptions::for_target("gfx942");
-/// options.limits.output = 4096;
-/// assert!(assemble(".zero 4096", &options).is_ok());
-/// assert!(assemble(".zero 4097", &options).unwrap_err().to_string().contains("--max-output"));
-/// ```
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Limits {
-    /// How deep macro calls, repeats and includes may nest, as for `--max-nesting`.
-    pub nesting: usize,
-    /// The bytes that macros and repeats may produce, as for `--max-expansion`.
-    pub expansion: u64,
-    /// The bytes that all sections together may hold, as for `--max-output`.
-    pub output: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Limits {
-        let gcn_asm::Limits { nesting, expansion, output, .. } = gcn_asm::Limits::default();
-        Limits { nesting, expansion, output }
-    }
 }
 
 impl AssembleOptions {
@@ -78,21 +59,16 @@ impl AssembleOptions {
             let unknown = || Error::one(format_args!("there is no code object version {number}; they go from 1 to 6"));
             CodeObjectVersion::from_number(number.into()).ok_or_else(unknown)
         };
-        let Limits { nesting, expansion, output } = self.limits;
-        let errors = self.error_limit.unwrap_or(gcn_asm::Limits::default().errors);
         Ok(gcn_asm::Options {
             target: parse_target(self.target.as_deref())?,
             features: self.features.clone(),
             os_abi: self.triple.as_deref().map(gcn_asm::parse_triple).transpose().map_err(Error::one)?,
             code_object_version: self.code_object_version.map(version).transpose()?,
-            syntax: match self.syntax {
-                Syntax::Current => gcn_asm::Syntax::Current,
-                Syntax::Llvm16 => gcn_asm::Syntax::Llvm16,
-                Syntax::Llvm3_8 => gcn_asm::Syntax::Llvm38,
-            },
+            syntax: self.syntax,
             symbols: self.symbols.clone(),
             debug: self.debug_info,
-            limits: gcn_asm::Limits { errors, nesting, expansion, output },
+            error_limit: self.error_limit,
+            limits: self.limits,
             threads: self.threads.or(Some(NonZeroUsize::MIN)),
             ..gcn_asm::Options::default()
         })
@@ -101,19 +77,6 @@ impl AssembleOptions {
 
 pub(crate) fn parse_target(target: Option<&str>) -> Result<Option<TargetId>, Error> {
     target.map(str::parse).transpose().map_err(Error::one)
-}
-
-/// A release of LLVM whose reading of the source to take. Old spellings that cannot be mistaken need none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Syntax {
-    /// LLVM 22.
-    #[default]
-    Current,
-    /// LLVM 16.
-    Llvm16,
-    /// LLVM 3.8.
-    Llvm3_8,
 }
 
 /// An include resolver's answer.
@@ -171,7 +134,7 @@ fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn gcn_asm::Inclu
     let source = gcn_asm::Source { name: options.name(), text };
     let (policy, options) = (options.check.as_ref().map(CheckOptions::policy).transpose()?, options.for_assembler()?);
     let assembly = gcn_inspect::assemble_and_check(source, &options, includes, policy.as_ref());
-    let diagnostics = assembly.diagnostics.into_iter().map(Diagnostic::from_assembler).collect();
+    let diagnostics = assembly.diagnostics;
     match assembly.object {
         Some(bytes) => Ok(Output { bytes, warnings: diagnostics }),
         None => Err(Error { diagnostics }),

@@ -1,7 +1,7 @@
 //! Code objects to facts, listings and source.
 
 use crate::assemble::parse_target;
-use crate::{Diagnostic, Error, Output, Severity};
+use crate::{Diagnostic, Error, Output};
 use gcn_inspect::{Event, Inspector, KernelReport, Mix, Patterns, TargetOptions, Views};
 use gcn_object::container::{self, Format};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, FileKind, Object};
@@ -165,5 +165,5 @@ pub fn disassemble(file: &[u8], options: &DisassembleOptions) -> Result<String, 
 pub fn recover_source(code_object: &[u8]) -> Result<Output, Error> {
     let opened = gcn_inspect::CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)?;
     let source = opened.recover_source().map_err(Error::one)?;
-    Ok(Output { bytes: source.text, warnings: Diagnostic::all(Severity::Warning, source.warnings) })
+    Ok(Output { bytes: source.text, warnings: source.warnings.into_iter().map(Diagnostic::warning).collect() })
 }

@@ -37,9 +37,11 @@ mod diagnostic;
 mod inspect;
 mod link;
 
-pub use assemble::{AssembleOptions, IncludedFile, Limits, Syntax, assemble, assemble_with_includes, build};
+pub use assemble::{AssembleOptions, IncludedFile, assemble, assemble_with_includes, build};
 pub use check::{CheckOptions, Finding, Site, check};
-pub use diagnostic::{Diagnostic, Error, Location, Note, Severity};
+pub use diagnostic::Error;
+pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity};
+pub use gcn_isa::Syntax;
 pub use inspect::{Argument, CodeObject, DisassembleOptions, Kernel, disassemble, inspect, recover_source};
 pub use link::{BundleOptions, LinkInput, LinkOptions, bundle, link};
 

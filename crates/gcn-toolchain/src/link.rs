@@ -1,6 +1,6 @@
 //! Objects to a code object, and code objects to a bundle.
 
-use crate::{Diagnostic, Error, Output, Severity};
+use crate::{Diagnostic, Error, Output};
 use gcn_link::{Errors, Strip, UndefinedPolicy};
 use gcn_object::container::Format;
 
@@ -62,7 +62,7 @@ pub fn link(inputs: &[LinkInput], options: &LinkOptions) -> Result<Output, Error
         ..gcn_link::Options::default()
     };
     let linked = gcn_link::link(&for_linker(inputs), &options).map_err(|Errors(errors)| Error::new(errors))?;
-    Ok(Output { bytes: linked.bytes, warnings: Diagnostic::all(Severity::Warning, linked.warnings) })
+    Ok(Output { bytes: linked.bytes, warnings: linked.warnings.into_iter().map(Diagnostic::warning).collect() })
 }
 
 /// How to bundle.

@@ -1,6 +1,6 @@
 //! The assembler as a JIT calls it.
 
-use gcn_asm::{Diagnostic, IncludedFile, Includes, Options, Severity, Source, SourceMap};
+use gcn_asm::{Diagnostic, IncludedFile, Includes, Options, Source, SourceMap};
 use gcn_object::{Object, SectionId};
 use std::io;
 
@@ -24,7 +24,7 @@ fn a_review_finds_the_line_and_trail_of_an_instruction() {
         let text = SectionId(0);
         assert_eq!(map.location(text, 0), None);
         let (location, notes) = (map.location(text, 4), map.trail(text, 4));
-        vec![Diagnostic { severity: Severity::Warning, message: "found".into(), location, notes, hint: None }]
+        vec![Diagnostic::warning("found").at(location).with_notes(notes)]
     };
     let assembly = gcn_asm::assemble_and_review(source, &options(), &mut Header, &mut review);
     let [Diagnostic { location: Some(location), notes, .. }] = &assembly.diagnostics[..] else { panic!() };

@@ -3,12 +3,16 @@
 //! An input is a line of two bytes, for the processor and for flags, and then the source.
 
 use crate::samples;
-use gcn_asm::{Assembly, IncludedFile, Includes, Limits, Listing, Options, Severity, Source, Syntax};
-use gcn_isa::{Decoder, Instruction, Processor, Target, TargetId};
+use gcn_asm::{Assembly, IncludedFile, Includes, Limits, Listing, Options, Severity, Source};
+use gcn_isa::{Decoder, Instruction, Processor, Syntax, Target, TargetId};
 use gcn_object::{Object, OsAbi};
 
-/// Low enough that a runaway source is quick. Explaining an error takes far longer than assembling a line.
-const LIMITS: Limits = Limits { errors: 2, nesting: 20, expansion: 64 << 10, output: 256 << 10 };
+/// Low enough that a runaway source is quick.
+fn limits() -> Limits {
+    let mut limits = Limits::default();
+    (limits.nesting, limits.expansion, limits.output) = (20, 64 << 10, 256 << 10);
+    limits
+}
 
 /// Every `.include` finds the main file.
 struct Itself<'a>(&'a [u8]);
@@ -26,10 +30,12 @@ fn assemble(input: &[u8]) -> Option<Assembly> {
         target: Processor::from_number(processor).map(TargetId::new),
         debug: flags & 1 != 0,
         dwarf5: flags & 2 != 0,
-        syntax: [Syntax::Current, Syntax::Current, Syntax::Llvm16, Syntax::Llvm38][choice(2)],
+        syntax: [Syntax::Current, Syntax::Llvm24, Syntax::Llvm16, Syntax::Llvm3_8][choice(2)],
         os_abi: [None, Some(OsAbi::Pal), Some(OsAbi::Mesa3d), Some(OsAbi::None)][choice(4)],
         listing: [None, None, Some(Listing::Expanded), Some(Listing::Encodings)][choice(6)],
-        limits: LIMITS,
+        // Explaining an error takes far longer than assembling a line.
+        error_limit: Some(2),
+        limits: limits(),
         ..Options::default()
     };
     Some(gcn_asm::assemble(Source { name: "k.s", text }, &options, &mut Itself(text)))

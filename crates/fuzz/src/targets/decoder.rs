@@ -3,7 +3,7 @@
 //! An input is a byte for the processor, a byte of flags, and then machine code.
 
 use crate::samples;
-use gcn_isa::{Decoder, Dialect, Encoder, NoExpressions, Processor, Target, TargetId, WaveSize};
+use gcn_isa::{Decoder, Encoder, NoExpressions, Processor, Target, TargetId, WaveSize};
 use gcn_object::Object;
 
 /// Short inputs lead a mutation to one instruction.
@@ -18,7 +18,7 @@ pub fn run(input: &[u8]) -> bool {
     }
     target.real_true16 = flags & 2 != 0;
 
-    let (decoder, encoder) = (Decoder::new(target), Encoder::new(target, Dialect::Current));
+    let (decoder, encoder) = (Decoder::new(target), Encoder::new(target));
     let (mut text, mut accepted) = (Vec::new(), false);
     while !code.is_empty() {
         let decoded = decoder.decode(code);

@@ -1,11 +1,11 @@
 //! Defining and calling macros, and the repeats, which are macros without a name.
 
 use super::{arguments, unmatched, whole};
+use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name, show};
 use crate::input::{ArgumentMark, Body, Cause, Expansion, Place, Substitution, Template};
 use crate::report::already_reported;
-use crate::{Result, Syntax};
 use foldhash::HashMap;
 use gcn_isa::Problem;
 use std::cell::{Cell, OnceCell};
@@ -81,7 +81,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn substitutes_bare_names(&self) -> bool {
-        self.macros.alternate_syntax && self.options.syntax == Syntax::Current
+        self.macros.alternate_syntax && self.dialect() > gcn_isa::Dialect::Llvm16
     }
 
     /// Reads the lines after `opening` up to its closing directive. Errors are then still `opening`'s.

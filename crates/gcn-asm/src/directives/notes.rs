@@ -120,7 +120,11 @@ impl Assembler<'_> {
 
     pub(super) fn metadata(&mut self, line: &mut Cursor) -> Result {
         self.require_modern(line)?;
-        let assemble = if self.is_for_older_llvm() { metadata::assemble_with_all_booleans } else { metadata::assemble };
+        let assemble = if self.dialect() <= gcn_isa::Dialect::Llvm19 {
+            metadata::assemble_with_all_booleans
+        } else {
+            metadata::assemble
+        };
         self.metadata_note(line, ".end_amdgpu_metadata", assemble)
     }
 

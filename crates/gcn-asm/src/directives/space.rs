@@ -129,7 +129,7 @@ impl Assembler<'_> {
         let section = self.program.sections.current();
         let is_code = section.flags.contains(SectionFlags::EXECUTE) && section.holds_bytes();
         // Older releases took an explicit zero for the default.
-        let zero_is_default = self.is_for_older_llvm();
+        let zero_is_default = self.dialect() <= gcn_isa::Dialect::Llvm19;
         let filler = match given.filter(|&given| !(zero_is_default && given == Filler::ZEROS)) {
             Some(given) => given,
             None if is_code => Filler::Nops,

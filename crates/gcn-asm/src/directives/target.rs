@@ -6,9 +6,9 @@ use crate::cursor::{Cursor, Name, show};
 use crate::input::Place;
 use crate::report::no_target;
 use crate::symbols::EntryId;
-use crate::{Options, Result, Syntax, parse_triple};
+use crate::{Options, Result, parse_triple};
 use gcn_hsa::metadata::PalMetadata;
-use gcn_isa::{ExprId, Feature, Problem, Setting, Target, TargetError, TargetId, WaveSize};
+use gcn_isa::{Cues, Dialect, ExprId, FormatAge, Problem, Setting, Target, TargetError, TargetId, WaveSize};
 use gcn_object::{CodeObjectVersion, OsAbi};
 
 /// What directives have said about the object as a whole.
@@ -142,17 +142,20 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// Whether the source asks for something that LLVM 20 had dropped, and so expects the earlier releases' readings.
-    pub(super) fn is_for_older_llvm(&self) -> bool {
-        let is_dropped = |target: Target| target.processor().has(Feature::Withdrawn);
-        self.options.syntax != Syntax::Current
-            || self.facts.version() <= CodeObjectVersion::V3
-            || self.program.target.is_some_and(is_dropped)
+    /// The reading that the options and the source so far ask for.
+    pub fn dialect(&self) -> Dialect {
+        let age = match self.facts.version() {
+            CodeObjectVersion::V1 => FormatAge::First,
+            CodeObjectVersion::V2 | CodeObjectVersion::V3 => FormatAge::Dropped,
+            _ => FormatAge::Current,
+        };
+        let processor = self.program.target.map(|target| target.processor());
+        Dialect::decide(self.options.syntax, Cues { processor, has_amdgpu_triple: false, age })
     }
 
     /// For a directive that code objects v1 and v2 share.
     pub(super) fn prefer_legacy(&mut self) {
-        let is_old = self.options.syntax == Syntax::Llvm38;
+        let is_old = self.dialect() == Dialect::Llvm3_8;
         self.facts.choose_legacy(if is_old { CodeObjectVersion::V1 } else { CodeObjectVersion::V2 });
         self.encoder = None;
     }

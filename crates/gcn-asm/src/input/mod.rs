@@ -14,6 +14,7 @@ pub(crate) use trail::{Cause, Place, Trails};
 
 use crate::cursor::{Span, is_space};
 use bumpalo::Bump;
+use gcn_diagnostic::Limits;
 use std::io::Write;
 use std::ops::Range;
 use std::rc::Rc;
@@ -22,9 +23,6 @@ use trail::StepId;
 
 /// What a line or an iteration takes of the expansion limit, beside its text.
 const LINE_COST: u64 = 16;
-
-/// A source file may expand to this many times its size before it draws on the expansion limit.
-const ALLOWANCE: u64 = 32;
 
 /// How much the arguments put into one line may add up to.
 pub(crate) const MAX_INSERTED: usize = 1 << 20;
@@ -115,7 +113,7 @@ impl<'a> Input<'a> {
 
     /// Fails with the reason why `text` cannot be source.
     pub fn add_file(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
-        self.budget = self.budget.saturating_add(text.len() as u64 * ALLOWANCE);
+        self.budget = self.budget.saturating_add(text.len() as u64 * Limits::ALLOWANCE);
         self.files.add(name, text, arena)
     }
 

@@ -73,7 +73,7 @@ impl<'a> Trails<'a> {
             if index == hidden.end && !hidden.is_empty() {
                 message += &format!(", through {} more steps", hidden.len());
             }
-            Note { message, location: files.location(position, None) }
+            Note::new(message, files.location(position, None))
         };
         shown.map(note).collect()
     }

@@ -5,6 +5,7 @@ mod recent;
 
 pub(crate) use recent::Recent;
 
+use crate::Result;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, Name, Span};
 use crate::expression::{Fault, Stage};
@@ -12,11 +13,7 @@ use crate::program::Program;
 use crate::report::no_target;
 use crate::sections::{Field, Filler, Fixup, GapKind, Point};
 use crate::source_map::Record;
-use crate::{Result, Syntax};
-use gcn_isa::{
-    Dialect, Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Problem, RegisterUse, Value,
-};
-use gcn_object::CodeObjectVersion;
+use gcn_isa::{Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Problem, RegisterUse, Target, Value};
 use recent::Slot;
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -93,18 +90,11 @@ impl Assembler<'_> {
 
     #[inline]
     fn encode(&mut self, text: &[u8], slot: Option<Slot>) -> Result<Encoded> {
+        let dialect = self.dialect();
         let (encoder, recent) = match (&mut self.encoder, self.program.target) {
             (Some(encoder), _) => encoder,
             (_, None) => return Err(self.fatal(no_target(0..text.len()))),
-            (encoder, Some(target)) => {
-                let dialect = match self.options.syntax {
-                    Syntax::Llvm38 => Dialect::Llvm38,
-                    Syntax::Current if self.facts.version() == CodeObjectVersion::V1 => Dialect::CurrentWithWarnings,
-                    Syntax::Current => Dialect::Current,
-                    Syntax::Llvm16 => Dialect::Llvm16,
-                };
-                encoder.insert((Encoder::new(target, dialect), Recent::default()))
-            }
+            (encoder, Some(target)) => encoder.insert((Encoder::new(Target { dialect, ..target }), Recent::default())),
         };
         let mut operands =
             Operands { program: &mut self.program, stage: Stage::Operand, unknown: None, is_used: false };

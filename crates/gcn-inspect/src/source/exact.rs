@@ -1,7 +1,7 @@
 //! Which instructions can be written as text.
 
 use gcn_check::Placed;
-use gcn_isa::{Dialect, Encoder, Instruction, NoExpressions, Target};
+use gcn_isa::{Encoder, Instruction, NoExpressions, Target};
 
 /// Assembles the text of instructions again, so that the source never relies on the printer being right.
 pub(super) struct Verifier {
@@ -11,7 +11,7 @@ pub(super) struct Verifier {
 
 impl Verifier {
     pub fn new(target: Target) -> Verifier {
-        Verifier { encoder: Encoder::new(target, Dialect::Current), text: Vec::new() }
+        Verifier { encoder: Encoder::new(target), text: Vec::new() }
     }
 
     /// The instruction, if its text gives its bytes in `code`.

@@ -235,7 +235,7 @@ pub fn parse_source(
     let start = matcher.cursor.at;
     let (mut number, demand) = parse_number(matcher, extent)?;
     let span = matcher.cursor.since(start);
-    if let (Dialect::Llvm16, Type::B16, Number::Float(_)) = (matcher.dialect, register.ty, number) {
+    if let (Dialect::Llvm16, Type::B16, Number::Float(_)) = (matcher.operation.target.dialect, register.ty, number) {
         number = Number::Integer(Type::F16.convert(number).map_err(|why| Mismatch::new(span.clone(), why))? as i64);
     }
     if let Number::Deferred(expression) = number {

@@ -48,8 +48,7 @@ fn unlike_llvm() {
 fn problems_say_where_and_why() {
     let mut report = String::new();
     for (target, line) in cases(include_str!("refusals.txt")) {
-        let (level, problem) = match Encoder::new(target, Dialect::Current).encode(line.as_bytes(), &mut NoExpressions)
-        {
+        let (level, problem) = match Encoder::new(target).encode(line.as_bytes(), &mut NoExpressions) {
             Ok(encoded) => ("warning", encoded.warning.expect(line).into_details()),
             Err(problem) => ("error", problem.into_details()),
         };
@@ -64,21 +63,26 @@ fn problems_say_where_and_why() {
 fn the_dialect_decides_a_store_that_reads_both_ways() {
     let target = Target::new("gfx700".parse().unwrap());
     let encode = |dialect| {
-        Encoder::new(target, dialect).encode(b"flat_store_dwordx2 v[1:2], v[3:4]", &mut NoExpressions).unwrap()
+        Encoder::new(Target { dialect, ..target })
+            .encode(b"flat_store_dwordx2 v[1:2], v[3:4]", &mut NoExpressions)
+            .unwrap()
     };
-    assert_eq!(encode(Dialect::Current).bytes()[4..6], [1, 3]);
-    assert_eq!(encode(Dialect::Llvm38).bytes()[4..6], [3, 1]);
-    assert!(encode(Dialect::Current).warning.is_none());
-    assert!(encode(Dialect::CurrentWithWarnings).warning.is_some());
+    assert_eq!(encode(Dialect::Llvm22).bytes()[4..6], [1, 3]);
+    assert_eq!(encode(Dialect::Llvm3_8).bytes()[4..6], [3, 1]);
+    assert!(encode(Dialect::Llvm22).warning.is_none());
+    assert!(encode(Dialect::Undecided).warning.is_some());
 }
 
 #[test]
 fn the_dialect_decides_a_float_for_a_16_bit_integer() {
     let target = Target::new("gfx900".parse().unwrap());
     let encode = |dialect| {
-        hex(Encoder::new(target, dialect).encode(b"v_max_u16 v250, 2.0, v40", &mut NoExpressions).unwrap().bytes())
+        hex(Encoder::new(Target { dialect, ..target })
+            .encode(b"v_max_u16 v250, 2.0, v40", &mut NoExpressions)
+            .unwrap()
+            .bytes())
     };
-    assert_eq!(encode(Dialect::Current), "f450f45f");
+    assert_eq!(encode(Dialect::Llvm22), "f450f45f");
     assert_eq!(encode(Dialect::Llvm16), "ff50f45f00400000");
 }
 

@@ -1,10 +1,10 @@
 mod cases;
 mod properties;
 
-use gcn_isa::{Decoder, Dialect, Encoder, NoExpressions, Target};
+use gcn_isa::{Decoder, Encoder, NoExpressions, Target};
 
 fn assemble(target: Target, line: &str) -> Result<Vec<u8>, String> {
-    let encoded = Encoder::new(target, Dialect::Current).encode(line.as_bytes(), &mut NoExpressions);
+    let encoded = Encoder::new(target).encode(line.as_bytes(), &mut NoExpressions);
     encoded.map(|encoded| encoded.bytes().to_vec()).map_err(|problem| problem.into_details().message)
 }
 

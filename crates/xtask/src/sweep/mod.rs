@@ -8,7 +8,7 @@ mod rows;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use gcn_isa::{Decoder, Dialect, Encoder, Generation, NoExpressions, Processor, Target, TargetId, WaveSize};
+use gcn_isa::{Decoder, Encoder, Generation, NoExpressions, Processor, Target, TargetId, WaveSize};
 use reference::{Listed, Reference};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -66,7 +66,7 @@ impl Ours {
     }
 
     fn assemble(&self, line: &str) -> Result<Vec<u8>, String> {
-        let encoded = Encoder::new(self.0, Dialect::Current).encode(line.as_bytes(), &mut NoExpressions);
+        let encoded = Encoder::new(self.0).encode(line.as_bytes(), &mut NoExpressions);
         encoded.map(|encoded| encoded.bytes().to_vec()).map_err(|problem| problem.into_details().message)
     }
 }

@@ -1,8 +1,8 @@
 //! The options.
 
-use clap::{Parser, ValueEnum};
-use gcn_asm::{Limits, Listing, Options, Syntax, parse_triple};
-use gcn_isa::{Target, TargetId};
+use clap::Parser;
+use gcn_asm::{Limits, Listing, Options, parse_triple};
+use gcn_isa::{Syntax, Target, TargetId};
 use gcn_object::{CodeObjectVersion, OsAbi};
 use gcn_tools::Failure;
 use std::num::NonZeroUsize;
@@ -92,9 +92,9 @@ pub struct Cli {
     /// Define a symbol
     #[arg(long, value_name = "NAME=VALUE", value_parser = definition, help_heading = "Source")]
     defsym: Vec<(String, i64)>,
-    /// Read as this release did, where releases differ
-    #[arg(long, help_heading = "Source")]
-    syntax: Option<Release>,
+    /// Read as this release does, where releases differ: llvm-3.8, llvm-16, llvm-22 or llvm-24
+    #[arg(long, value_name = "RELEASE", help_heading = "Source")]
+    syntax: Option<Syntax>,
 
     /// Warn of missing waits, hazards and wrong declarations
     #[arg(long, help_heading = "Checking")]
@@ -104,7 +104,7 @@ pub struct Cli {
 
     /// Stop after this many errors; 0 for never
     #[arg(long, value_name = "N", alias = "ferror-limit", help_heading = "Diagnostics and limits")]
-    #[arg(default_value_t = Limits::default().errors)]
+    #[arg(default_value_t = Limits::ERRORS)]
     error_limit: usize,
     /// Treat warnings as errors
     #[arg(long, alias = "Werror", help_heading = "Diagnostics and limits")]
@@ -137,14 +137,6 @@ pub struct Cli {
     language: Option<String>,
     #[arg(short = 'c', long = "assemble", hide = true)]
     assemble_only: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Release {
-    #[value(name = "llvm-3.8")]
-    Llvm38,
-    #[value(name = "llvm-16")]
-    Llvm16,
 }
 
 fn version(text: &str) -> Result<CodeObjectVersion, &'static str> {
@@ -190,16 +182,14 @@ impl Cli {
 
     pub fn options(&self) -> Result<Options, Failure> {
         let current_folder = || std::env::current_dir().unwrap_or_default().display().to_string();
+        let mut limits = Limits::default();
+        (limits.nesting, limits.expansion, limits.output) = (self.max_nesting, self.max_expansion, self.max_output);
         Ok(Options {
             target: self.target()?.map(|target| target.id),
             features: self.mattr.join(","),
             os_abi: self.triple,
             code_object_version: self.code_object_version,
-            syntax: match self.syntax {
-                None => Syntax::Current,
-                Some(Release::Llvm16) => Syntax::Llvm16,
-                Some(Release::Llvm38) => Syntax::Llvm38,
-            },
+            syntax: self.syntax.unwrap_or_default(),
             symbols: self.defsym.clone(),
             debug: self.debug,
             dwarf5: self.dwarf_version == Some(5),
@@ -207,12 +197,8 @@ impl Cli {
             fatal_warnings: self.fatal_warnings,
             no_warnings: self.no_warn,
             listing: self.expand.then_some(Listing::Expanded).or(self.show_encoding.then_some(Listing::Encodings)),
-            limits: Limits {
-                errors: self.error_limit,
-                nesting: self.max_nesting,
-                expansion: self.max_expansion,
-                output: self.max_output,
-            },
+            error_limit: Some(self.error_limit),
+            limits,
             // Several inputs share the threads among them.
             threads: if self.inputs.len() > 1 { Some(NonZeroUsize::MIN) } else { self.threads },
         })

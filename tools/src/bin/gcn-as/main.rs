@@ -161,7 +161,7 @@ fn link(name: &str, bytes: &[u8], options: &Options, mut tell: impl FnMut(Diagno
     };
     let severity = if linked.is_some() { Severity::Warning } else { Severity::Error };
     for message in messages {
-        tell(Diagnostic { severity, message, location: None, notes: Vec::new(), hint: None });
+        tell(Diagnostic::new(severity, message));
     }
     linked.ok_or(Failure::Reported)
 }

@@ -1,0 +1,193 @@
+//! Errors and warnings as data, and as text.
+
+use std::fmt::{self, Write};
+use std::ops::Range;
+
+/// How serious a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Nothing is made.
+    Error,
+    /// The output is made, but may not be what was meant.
+    Warning,
+}
+
+/// One error or warning. Its wording may change between releases.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether it stops the work.
+    pub severity: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// Where, if it is in source text.
+    pub location: Option<Location>,
+    /// Where, if it is in an object.
+    pub object: Option<ObjectPlace>,
+    /// Related places, such as the macro calls and includes that led there, innermost first.
+    pub notes: Vec<Note>,
+    /// How to mend it.
+    pub hint: Option<String>,
+}
+
+/// A place that helps to explain a [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Note {
+    /// What the place has to do with it.
+    pub message: String,
+    /// The place.
+    pub location: Location,
+}
+
+/// A place in source text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The name of the source or of an included file.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in bytes.
+    pub column: u32,
+    /// The line, with macro arguments in place where they are known. A very long one is cut down.
+    pub text: String,
+    /// The bytes of `text` that are meant.
+    pub span: Range<usize>,
+}
+
+/// A place in an input that is not text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ObjectPlace {
+    /// The name of the input; `libx.a(member.o)` for a member of an archive.
+    pub file: String,
+    /// The name of a section, and an offset in it.
+    pub section: Option<(String, u64)>,
+    /// The symbol that it is about.
+    pub symbol: Option<String>,
+}
+
+impl ObjectPlace {
+    /// The whole of a file.
+    pub fn new(file: impl Into<String>) -> ObjectPlace {
+        ObjectPlace { file: file.into(), section: None, symbol: None }
+    }
+}
+
+impl fmt::Display for ObjectPlace {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&printable(&self.file))?;
+        self.section.iter().try_for_each(|(name, offset)| write!(f, ":({}+{offset:#x})", printable(name)))
+    }
+}
+
+impl Note {
+    /// A remark on `location`.
+    pub fn new(message: impl Into<String>, location: Location) -> Note {
+        Note { message: message.into(), location }
+    }
+}
+
+/// How much of a line is kept on each side of the span, and of the span itself.
+const CONTEXT: usize = 160;
+
+impl Location {
+    /// The bytes `span` of a line whose text is `text`.
+    pub fn new(file: &str, line: u32, text: &[u8], span: Range<usize>) -> Location {
+        let start = span.start.min(text.len());
+        let end = span.end.clamp(start, text.len()).min(start + CONTEXT);
+        let [before, inside, after] =
+            [start.saturating_sub(CONTEXT)..start, start..end, end..text.len().min(end + CONTEXT)]
+                .map(|part| String::from_utf8_lossy(&text[part]));
+        let span = before.len()..before.len() + inside.len();
+        let text = [before, inside, after].concat();
+        Location { file: file.to_owned(), line, column: start as u32 + 1, text, span }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
+    }
+}
+
+/// Keeps a source's control characters away from the terminal.
+fn printable(text: &str) -> String {
+    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
+}
+
+impl Diagnostic {
+    /// One with no place yet.
+    pub fn new(severity: Severity, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity, message: message.into(), location: None, object: None, notes: Vec::new(), hint: None }
+    }
+
+    /// An error with no place yet.
+    pub fn error(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, message)
+    }
+
+    /// A warning with no place yet.
+    pub fn warning(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, message)
+    }
+
+    /// The same, at a place in source text.
+    pub fn at(self, location: impl Into<Option<Location>>) -> Diagnostic {
+        Diagnostic { location: location.into(), ..self }
+    }
+
+    /// The same, at a place in an object.
+    pub fn in_object(self, place: ObjectPlace) -> Diagnostic {
+        Diagnostic { object: Some(place), ..self }
+    }
+
+    /// The same, with these related places.
+    pub fn with_notes(self, notes: Vec<Note>) -> Diagnostic {
+        Diagnostic { notes, ..self }
+    }
+
+    /// The same, with this advice.
+    pub fn with_hint(self, hint: impl Into<Option<String>>) -> Diagnostic {
+        Diagnostic { hint: hint.into(), ..self }
+    }
+
+    /// The text for a terminal or a log. `origin` stands in front of a diagnostic that has no place.
+    pub fn render(&self, origin: &str, colour: bool) -> String {
+        let paint = |code: &str, text: &str| if colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() };
+        let (word, code) = match self.severity {
+            Severity::Error => ("error:", "1;31"),
+            Severity::Warning => ("warning:", "1;33"),
+        };
+        let origin = self.object.as_ref().map_or_else(|| printable(origin), ObjectPlace::to_string);
+        let mut out = String::new();
+        let mut entry = |location: Option<&Location>, word: &str, code: &str, message: &str| {
+            let place = location.map_or_else(|| origin.clone(), Location::to_string);
+            let colon = if place.is_empty() { "" } else { ": " };
+            let _ = writeln!(out, "{place}{colon}{} {}", paint(code, word), paint("1", &printable(message)));
+            if let Some(Location { line, text, span, .. }) = location {
+                let width = |part: Range<usize>| text.get(part).map_or(0, |part| printable(part).chars().count());
+                let carets = paint(code, &"^".repeat(width(span.clone()).max(1)));
+                let _ = writeln!(out, "{line:>6} | {}", printable(text).trim_end());
+                let _ = writeln!(out, "{:>6} | {}{carets}", "", " ".repeat(width(0..span.start)));
+            }
+        };
+        entry(self.location.as_ref(), word, code, &self.message);
+        for note in &self.notes {
+            entry(Some(&note.location), "note:", "1;36", &note.message);
+        }
+        if let Some(hint) = &self.hint {
+            let _ = writeln!(out, "{:>6} = {} {}", "", paint("1;32", "hint:"), printable(hint));
+        }
+        out
+    }
+}
+
+/// The text that the tools print, without colour.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.render("", false).trim_end())
+    }
+}
