@@ -319,7 +319,7 @@ fn refine(it: &mut Use, instruction: &Instruction, kinds: Kinds) {
 pub(crate) fn longest_nop(processor: Processor) -> u8 {
     match processor.generation() {
         Generation::Gfx6 | Generation::Gfx7 => 8,
-        Generation::Gfx12 | Generation::Gfx12_5 => 128,
+        Generation::Gfx12 | Generation::Gfx12_5 | Generation::Gfx13 => 128,
         _ => 16,
     }
 }

@@ -88,13 +88,14 @@ fn shapes(shapes: &IndexSet<Shape>, strings: &mut Strings) -> String {
         let traits = shape.traits.iter().map(|name| format!("Traits::{}.0", name.to_uppercase().replace('-', "_")));
         _ = writeln!(
             described,
-            "Shape {{ base: {:#x}, select: {:#x}, pattern: {:#x}, covered: {:#x}, op: {}, first_slot: {first_slot}, \
-             operands: {}, modifiers: {}, implicit: {}, words: {}, unit: Unit::{}, suffix: Suffix::{}, \
+            "Shape {{ base: {:#x}, select: {:#x}, pattern: {:#x}, covered: {:#x}, llvm24_flips: {:#x}, op: {}, \
+             first_slot: {first_slot}, operands: {}, modifiers: {}, implicit: {}, words: {}, unit: Unit::{}, suffix: Suffix::{}, \
              traits: Traits({}) }},",
             shape.base,
             shape.select,
             shape.pattern,
             shape.covered,
+            shape.llvm24_flips,
             shape.op.rust(),
             shape.operands.len(),
             shape.modifiers.len(),

@@ -68,6 +68,7 @@ pub struct Layout {
     /// The values that identify the layout.
     pub fixed: BTreeMap<String, u64>,
     pub defaults: BTreeMap<String, u64>,
+    pub llvm24_defaults: BTreeMap<String, u64>,
 }
 
 impl Layout {
@@ -107,12 +108,14 @@ impl Layout {
         Ok(())
     }
 
-    /// Takes `FIELD==VALUE`, `FIELD~=VALUE` and `FIELD=none`, which signatures use too.
+    /// Takes `FIELD==VALUE`, `FIELD~=VALUE`, `FIELD?=VALUE` and `FIELD=none`, which signatures use too.
     pub fn assign(&mut self, text: &str, line: &Line) -> Result<bool, Fault> {
         if let Some((name, value)) = text.split_once("==") {
             self.fixed.insert(name.to_owned(), line.number(value)?);
         } else if let Some((name, value)) = text.split_once("~=") {
             self.defaults.insert(name.to_owned(), line.number(value)?);
+        } else if let Some((name, value)) = text.split_once("?=") {
+            self.llvm24_defaults.insert(name.to_owned(), line.number(value)?);
         } else if let Some(name) = text.strip_suffix("=none") {
             self.fields.remove(name);
         } else {

@@ -6,7 +6,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 /// The generations in order, as the table spells them.
-pub const GENERATIONS: [&str; 8] = ["6", "7", "8", "9", "10", "11", "12", "12.5"];
+pub const GENERATIONS: [&str; 9] = ["6", "7", "8", "9", "10", "11", "12", "12.5", "13"];
+
+/// The keys that `like` copies.
+const INHERITED: [&str; 6] = ["vgprs", "granule", "waves", "lds", "lds-granule", "family"];
 
 #[derive(Clone, Default)]
 struct Processor {
@@ -85,13 +88,16 @@ impl Processors {
                     Some(("like", name)) => {
                         let earlier = self.all.iter().find(|earlier| earlier.name == name);
                         processor = earlier.ok_or_else(|| line.fault(format!("no earlier line is `{name}`")))?.clone();
-                        processor.keys.retain(|key, _| ["vgprs", "granule", "waves", "lds"].contains(&key.as_str()));
+                        processor.keys.retain(|key, _| INHERITED.contains(&key.as_str()));
                     }
                     Some(("generation", name)) => processor.set.generation = generation(line, name)?,
-                    Some((key @ ("number" | "generic" | "vgprs" | "granule" | "waves" | "lds"), value)) => {
+                    Some((
+                        key @ ("number" | "generic" | "vgprs" | "granule" | "waves" | "lds" | "lds-granule"),
+                        value,
+                    )) => {
                         processor.keys.insert(key.to_owned(), line.number(value)?.to_string());
                     }
-                    Some((key @ ("version" | "names"), value)) => {
+                    Some((key @ ("version" | "names" | "family"), value)) => {
                         processor.keys.insert(key.to_owned(), value.to_owned());
                     }
                     _ => return Err(line.fault(format!("cannot read `{word}`"))),
@@ -117,11 +123,14 @@ impl Processors {
         for processor in &self.all {
             let key = |key: &str| processor.keys.get(key).map_or("0", String::as_str);
             let [major, minor, stepping] = processor.version();
+            let own = processor.triple_version();
+            let family = if key("family") == "none" { &own } else { key("family") };
             writeln!(
                 out,
                 "Facts {{ name: {:?}, old_names: {:?}, number: {}, generic_version: {}, features: {:#x}, set: {}, \
                  version: IsaVersion {{ major: {major}, minor: {minor}, stepping: {stepping} }}, \
-                 generation: Generation::Gfx{}, vgprs: {}, vgpr_granule: {}, waves: {}, lds_kib: {} }},",
+                 generation: Generation::Gfx{}, vgprs: {}, vgpr_granule: {}, waves: {}, lds_kib: {}, \
+                 lds_granule: {}, triple_version: {own:?}, family: {family:?} }},",
                 processor.name,
                 processor.keys.get("names").map_or("", String::as_str),
                 key("number"),
@@ -133,6 +142,7 @@ impl Processors {
                 key("granule"),
                 key("waves"),
                 key("lds"),
+                key("lds-granule"),
             )?;
         }
         Ok(out + "];\n")
@@ -140,6 +150,15 @@ impl Processors {
 }
 
 impl Processor {
+    /// `9.0a` for gfx90a, `12.50s` for gfx1250-strict and `11.7` for gfx11-7-generic.
+    fn triple_version(&self) -> String {
+        if self.keys.contains_key("generic") {
+            return self.keys["family"].clone();
+        }
+        let [major, minor, stepping] = self.version();
+        format!("{major}.{minor:x}{stepping:x}{}", if self.name.ends_with("-strict") { "s" } else { "" })
+    }
+
     /// `gfx90a` spells 9.0.10: the last two characters are hexadecimal digits.
     fn version(&self) -> [u32; 3] {
         let digits = self.name.trim_start_matches("gfx");

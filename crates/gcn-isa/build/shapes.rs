@@ -24,6 +24,7 @@ pub struct Shape {
     pub select: u128,
     pub pattern: u128,
     pub covered: u128,
+    pub llvm24_flips: u128,
     pub op: Field,
     pub words: String,
     pub unit: String,
@@ -61,9 +62,9 @@ pub fn build(words: &Alternative, layout: &Layout, classes: &Classes, row: &Trai
     let property = |key: &str| layout.property(key).unwrap_or("none").to_owned();
     let mut shape = Shape { words: property("words"), unit: property("unit"), ..Shape::default() };
     (shape.suffix, shape.op) = (property("suffix"), layout.fields["op"].clone());
-    shape
-        .traits
-        .extend(["partner", "second"].into_iter().filter(|key| layout.property(key).is_some()).map(String::from));
+    let has = |key: &&str| layout.property(key).is_some();
+    let literals = ["literal", "literal64"].into_iter().filter(|_| !has(&"no-literal"));
+    shape.traits.extend(["partner", "second"].into_iter().chain(literals).filter(has).map(String::from));
     for (values, is_fixed) in [(&layout.defaults, false), (&layout.fixed, true)] {
         for (field, &value) in values.iter().filter_map(|(name, value)| Some((layout.fields.get(name)?, value))) {
             shape.base = shape.base & !field.mask() | field.place(value);
@@ -77,7 +78,13 @@ pub fn build(words: &Alternative, layout: &Layout, classes: &Classes, row: &Trai
     for (text, line) in slots {
         builder.add(text, line)?;
     }
-    Ok(builder.shape)
+    let Builder { mut shape, layout, .. } = builder;
+    for (name, &value) in &layout.llvm24_defaults {
+        if let Some(field) = layout.fields.get(name).filter(|field| field.mask() & shape.covered == 0) {
+            shape.llvm24_flips |= shape.base & field.mask() ^ field.place(value);
+        }
+    }
+    Ok(shape)
 }
 
 impl Builder<'_> {

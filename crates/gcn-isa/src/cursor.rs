@@ -178,6 +178,13 @@ impl<'a> Cursor<'a> {
         self.at..length.map_or(self.line.len(), |length| self.at + length.max(1))
     }
 
+    #[inline]
+    fn unless_at_operator(self, bar_ends_it: bool) -> Option<Cursor<'a>> {
+        let next = self.peek();
+        (matches!(next, 0 | b',' | b']' | b')' | b':' | b'}') || is_in_word(next) || next == b'|' && bar_ends_it)
+            .then_some(self)
+    }
+
     /// A decimal or hexadecimal integer that no operator follows. Anything else is left for the expression language.
     #[inline]
     pub fn plain_integer(&mut self, bar_ends_it: bool) -> Option<i64> {
@@ -197,17 +204,12 @@ impl<'a> Cursor<'a> {
         if length == first || length - first > most_digits || is_in_word(self.ahead(length)) {
             return None;
         }
-        let after = self.after(length);
-        let next = after.peek();
-        if !(matches!(next, 0 | b',' | b']' | b')' | b':' | b'}') || is_in_word(next) || next == b'|' && bar_ends_it) {
-            return None;
-        }
-        *self = after;
+        *self = self.after(length).unless_at_operator(bar_ends_it)?;
         Some(if sign == 1 { value.wrapping_neg() } else { value } as i64)
     }
 
-    /// A float such as `-1.5`, `2e3` or `0x1.8p1`.
-    pub fn float(&mut self) -> Option<f64> {
+    /// A float such as `-1.5`, `2e3` or `0x1.8p1` that no operator follows.
+    pub fn plain_float(&mut self, bar_ends_it: bool) -> Option<f64> {
         let mut cursor = *self;
         let negative = cursor.eat(b'-');
         if !(cursor.peek().is_ascii_digit() || cursor.peek() == b'.' && cursor.ahead(1).is_ascii_digit()) {
@@ -228,7 +230,7 @@ impl<'a> Cursor<'a> {
             true => f64::from_bits(crate::Float::Double.hexadecimal(&text[2..].to_ascii_lowercase())?),
             false => text.parse().ok()?,
         };
-        *self = cursor.after(length);
+        *self = cursor.after(length).unless_at_operator(bar_ends_it)?;
         Some(if negative { -value } else { value })
     }
 }

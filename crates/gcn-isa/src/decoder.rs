@@ -1,8 +1,9 @@
 //! Bytes to an instruction.
 
+use crate::operand::constant::{LITERAL, LITERAL64};
 use crate::operand::source::Source;
 use crate::operation::{Operation, TRAILER_SIZE};
-use crate::schema::{Kind, Type};
+use crate::schema::{Access, Coding, Kind, RegisterSlot, Traits, Type};
 use crate::table::Form;
 use crate::{Instruction, Target, operand};
 
@@ -33,10 +34,11 @@ impl Decoder {
         let rest = code.get(size..).ok_or(one_word)?;
         let bits = bits & u128::MAX >> (128 - 8 * size);
         let mut operation = Operation { target: self.target, shape, bits, trailer: [0; TRAILER_SIZE], trailer_size: 0 };
-        let mut trailer_size = trailer_size(&operation).ok_or(Undecodable { size })?;
+        let whole = || Undecodable { size: code.len().min(size + announced_literal(bits, [Some(form), second])) };
+        let mut trailer_size = trailer_size(&operation).ok_or_else(whole)?;
         if let Some(second) = second {
             let second = Operation { shape: second.shape(), ..operation };
-            trailer_size = trailer_size.max(self::trailer_size(&second).ok_or(Undecodable { size })?);
+            trailer_size = trailer_size.max(self::trailer_size(&second).ok_or_else(whole)?);
         }
         if trailer_size != 0 {
             operation.trailer = padded(rest.get(..trailer_size.into()).ok_or(one_word)?);
@@ -44,6 +46,27 @@ impl Decoder {
         }
         Ok(Instruction { operation, form, second })
     }
+}
+
+/// The bytes that the hardware would fetch for a literal, although the instruction is not valid.
+#[cold]
+fn announced_literal(bits: u128, halves: [Option<Form>; 2]) -> usize {
+    let shapes = halves.into_iter().flatten().map(Form::shape);
+    let sizes = shapes.flat_map(|shape| {
+        shape.operands().map(move |slot| match slot.kind {
+            Kind::Register(RegisterSlot { coding: Coding::Code, access: Access::Read, .. }) => {
+                match u8::try_from(slot.field.get(bits)) {
+                    Ok(LITERAL) if shape.is(Traits::LITERAL) => 4,
+                    Ok(LITERAL64) if shape.is(Traits::LITERAL64) => 8,
+                    _ => 0,
+                }
+            }
+            Kind::Constant(Type::F64) => 8,
+            Kind::Constant(_) | Kind::RegisterValue => 4,
+            _ => 0,
+        })
+    });
+    sizes.max().unwrap_or(0)
 }
 
 fn padded<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {

@@ -3,9 +3,9 @@
 use crate::operand::source::Source;
 use crate::operand::{self, register::Register};
 use crate::operation::Operation;
-use crate::printer;
 use crate::schema::{Access, Class, ImplicitRegister, Kind, Slot, Traits, Unit, Width};
 use crate::table::{Form, Name, SymbolSet};
+use crate::{Dialect, printer};
 
 /// Where execution goes after an instruction. Distances are bytes from the start of the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +137,18 @@ impl Instruction {
             let values = (0..).map_while(move |part| operation.part(slot, part));
             values.map(move |value| Operand { name: slot.name, value, access, implicit })
         })
+    }
+
+    /// The release that wrote it, if its unused fields show that: `Llvm24`, or `Llvm22` for all before it.
+    /// The decoder's own dialect makes no difference.
+    #[inline]
+    pub fn convention(&self) -> Option<Dialect> {
+        let Operation { shape, bits, .. } = self.operation;
+        match (bits ^ shape.base) as u64 & shape.llvm24_flips {
+            _ if shape.llvm24_flips == 0 => None,
+            0 => Some(Dialect::Llvm22),
+            flipped => (flipped == shape.llvm24_flips).then_some(Dialect::Llvm24),
+        }
     }
 
     /// The counters of `s_waitcnt` or `s_wait_alu` that it waits for, such as (`vmcnt`, 1) or (`va_vdst`, 0).

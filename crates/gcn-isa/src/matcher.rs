@@ -7,7 +7,7 @@ use crate::problem::{Mismatch, Parse, Reason};
 use crate::rules::ScalarReads;
 use crate::schema::{Field, Kind, Slot, Unit};
 use crate::table::{Form, SymbolSet};
-use crate::{Encoder, ExprId, Expressions, Extent, Generation, Problem, Value, operand};
+use crate::{Encoder, ExprId, Expressions, Extent, Generation, Number, Problem, Value, operand};
 use std::ops::{Range, RangeInclusive};
 
 /// No shape has more.
@@ -47,7 +47,7 @@ impl<'a> Matcher<'a> {
     #[inline]
     pub fn new(cursor: Cursor<'a>, expressions: &'a mut dyn Expressions, encoder: &Encoder, form: Form) -> Matcher<'a> {
         let shape = form.shape();
-        let bits = shape.base | shape.op.place(form.opcode());
+        let bits = shape.base_in(encoder.target.dialect) | shape.op.place(form.opcode());
         Matcher {
             cursor,
             expressions,
@@ -181,17 +181,28 @@ impl<'a> Matcher<'a> {
     }
 
     #[inline]
-    pub fn expression(&mut self, extent: Extent) -> Parse<Value> {
+    pub fn number(&mut self, extent: Extent) -> Parse<Number> {
         if !self.cursor.peek().is_ascii_alphabetic() {
             if let Some(value) = self.cursor.plain_integer(extent == Extent::Primary) {
-                return Ok(Value::Known(value));
-            } else if self.cursor.clone().float().is_some() {
-                return Err(Mismatch::new(self.cursor.operand(), "expected an integer, not a float"));
+                return Ok(Number::Integer(value));
+            } else if let Some(value) = self.cursor.plain_float(extent == Extent::Primary) {
+                return Ok(Number::Real(value));
             }
         }
-        let (value, end) = self.expressions.parse(self.cursor.line, self.cursor.at, extent)?;
+        let (number, end) = self.expressions.evaluate(self.cursor.line, self.cursor.at, extent)?;
         self.cursor.advance(end.saturating_sub(self.cursor.at));
-        Ok(value)
+        Ok(number)
+    }
+
+    /// An expression where no float can stand.
+    #[inline]
+    pub fn expression(&mut self, extent: Extent) -> Parse<Value> {
+        let start = self.cursor.at;
+        match self.number(extent)? {
+            Number::Integer(value) => Ok(Value::Known(value)),
+            Number::Deferred(expression) => Ok(Value::Deferred(expression)),
+            Number::Real(_) => Err(Mismatch::new(self.cursor.since(start), "expected an integer, not a float")),
+        }
     }
 
     /// An expression whose value is known now.

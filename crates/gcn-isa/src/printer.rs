@@ -39,7 +39,7 @@ pub struct Printer<'a> {
 pub fn print(instruction: &Instruction, out: &mut Vec<u8>, expression: Option<&[u8]>) -> [u32; MOST_WORDS] {
     let operation = instruction.operation;
     let mut printer = Printer { operation, out, expression, names_halves: false, stray: 0, stray_trailer: [0; 3] };
-    let (mut base, mut covered) = (operation.shape.base, operation.shape.covered);
+    let (mut base, mut covered) = (operation.shape.base_in(operation.target.dialect), operation.shape.covered);
     let start = printer.out.len();
     printer.half(instruction.form);
     if let Some(second) = instruction.second {

@@ -17,6 +17,9 @@ struct Facts {
     vgpr_granule: u8,
     waves: u8,
     lds_kib: u16,
+    lds_granule: u16,
+    triple_version: &'static str,
+    family: &'static str,
 }
 
 /// A family of encodings. The CDNA processors are `Gfx9`; ask for a [`Feature`] to tell them apart.
@@ -30,6 +33,8 @@ pub enum Generation {
     Gfx11,
     Gfx12,
     Gfx12_5,
+    /// Has most of what gfx1250 added, but graphics and wave64 as GFX12 has them.
+    Gfx13,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -156,6 +161,53 @@ impl Processor {
 
     pub fn lds_bytes_per_workgroup(self) -> u32 {
         u32::from(self.facts().lds_kib) * 1024
+    }
+
+    /// The bytes in which the hardware allocates a workgroup's LDS.
+    pub fn lds_allocation_granule(self) -> u32 {
+        self.facts().lds_granule.into()
+    }
+
+    /// What follows `amdgpu` in the triple that LLVM 24 writes for it.
+    pub fn triple_version(self) -> TripleVersion {
+        TripleVersion(self.facts().triple_version)
+    }
+
+    fn family(self) -> TripleVersion {
+        TripleVersion(self.facts().family)
+    }
+}
+
+/// What follows `amdgpu` in a triple: a processor's own version such as `9.0a`, or a family's such as `9.4`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TripleVersion(&'static str);
+
+impl TripleVersion {
+    pub fn from_name(name: &str) -> Option<TripleVersion> {
+        let mut all = Processor::all().flat_map(|processor| [processor.triple_version(), processor.family()]);
+        all.find(|version| version.0 == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+
+    /// The processor that it means when nothing names one. A family without a generic target means its first member.
+    pub fn processor(self) -> Processor {
+        let own = Processor::all().find(|processor| processor.triple_version() == self);
+        let member = || Processor::all().find(|processor| processor.family() == self);
+        own.or_else(member).expect("each version comes from a processor")
+    }
+
+    /// A family's version admits its members, and a member's version admits the family's generic target.
+    pub fn admits(self, processor: Processor) -> bool {
+        [self, self.processor().family()].contains(&processor.triple_version()) || processor.family() == self
+    }
+}
+
+impl fmt::Display for TripleVersion {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.0)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The types that the instruction table is compiled to.
 
+use crate::Dialect;
 use crate::table::{Name, SymbolSet};
 use std::ops::BitOr;
 
@@ -349,7 +350,7 @@ impl Suffix {
 
 /// The table's `!name` words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Traits(pub u32);
+pub struct Traits(pub u64);
 
 impl BitOr for Traits {
     type Output = Traits;
@@ -389,6 +390,9 @@ traits! {
     /// The first half of a dual instruction.
     PARTNER,
     SECOND,
+    /// The encoding can be followed by a literal, whether or not an operand may be one.
+    LITERAL,
+    LITERAL64,
     JUMP,
     CONDITIONAL_JUMP,
     CALL,
@@ -426,6 +430,8 @@ pub struct Shape {
     pub pattern: u128,
     /// The bits that the text of the instruction decides.
     pub covered: u128,
+    /// The bits of unused fields that LLVM 24 sets otherwise than `base` has them.
+    pub llvm24_flips: u64,
     pub op: Field,
     pub first_slot: u32,
     pub operands: u8,
@@ -439,6 +445,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    #[inline]
+    pub fn base_in(&self, dialect: Dialect) -> u128 {
+        self.base ^ u128::from(if dialect == Dialect::Llvm24 { self.llvm24_flips } else { 0 })
+    }
+
     #[inline]
     pub fn is(&self, traits: Traits) -> bool {
         self.traits.0 & traits.0 != 0

@@ -112,9 +112,18 @@ pub struct Target {
 
 impl Target {
     pub fn new(id: TargetId) -> Target {
+        Target::in_dialect(id, Dialect::usual(id.processor))
+    }
+
+    /// With the features that this release of LLVM has by default.
+    pub fn in_dialect(id: TargetId, dialect: Dialect) -> Target {
         let wave_size = id.processor.default_wave_size();
-        let real_true16 = id.processor.generation() == Generation::Gfx11;
-        Target { id, dialect: Dialect::usual(id.processor), wave_size, real_true16, cu_mode: false, tg_split: false }
+        let real_true16 = match id.processor.generation() {
+            Generation::Gfx11 => true,
+            Generation::Gfx12 | Generation::Gfx12_5 => dialect == Dialect::Llvm24,
+            _ => false,
+        };
+        Target { id, dialect, wave_size, real_true16, cu_mode: false, tg_split: false }
     }
 
     pub fn processor(&self) -> Processor {

@@ -16,7 +16,7 @@ pub(crate) enum On {
 
 impl On {
     const fn from(first: Generation) -> On {
-        On::Generations(first, Generation::Gfx12_5)
+        On::Generations(first, Generation::Gfx13)
     }
 
     pub fn includes(self, processor: Processor) -> bool {

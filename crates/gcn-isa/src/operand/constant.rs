@@ -7,7 +7,7 @@ use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse};
 use crate::schema::{Class, Kind, RegisterSlot, Slot, Traits, Type};
-use crate::{Dialect, ExprId, Extent, Generation, Problem, Processor, Value, rules};
+use crate::{Dialect, Extent, Generation, Number, Problem, Processor, rules};
 
 pub const LITERAL: u8 = 255;
 pub const LITERAL64: u8 = 254;
@@ -31,13 +31,6 @@ const F64_FLOATS: [u64; 9] = [
     0xc01 << 52,
     0x3fc45f306dc9c882,
 ];
-
-#[derive(Clone, Copy)]
-enum Number {
-    Integer(i64),
-    Float(f64),
-    Deferred(ExprId),
-}
 
 /// What `lit(...)` or `lit64(...)` demands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,13 +87,13 @@ impl Type {
             }
             (Number::Integer(value), Type::B64 | Type::F64) => Ok(value as u64),
             (Number::Integer(value), _) => Ok((value as u32).into()),
-            (Number::Float(value), Type::B64 | Type::F64) => Ok(value.to_bits()),
+            (Number::Real(value), Type::B64 | Type::F64) => Ok(value.to_bits()),
             // The inline constant is cut short, not rounded, so its name would miss it.
-            (Number::Float(0.15915494), Type::Bf16 | Type::Bf16x2) => Ok(BF16_FLOATS[8]),
-            (Number::Float(value), Type::Bf16 | Type::Bf16x2) => round(float::BF16, value),
-            (Number::Float(value), Type::F16 | Type::F16x2 | Type::F16Pair) => round(float::F16, value),
-            (Number::Float(value), Type::B16) => round(float::F16, value).and(round(float::F32, value)),
-            (Number::Float(value), _) => round(float::F32, value),
+            (Number::Real(0.15915494), Type::Bf16 | Type::Bf16x2) => Ok(BF16_FLOATS[8]),
+            (Number::Real(value), Type::Bf16 | Type::Bf16x2) => round(float::BF16, value),
+            (Number::Real(value), Type::F16 | Type::F16x2 | Type::F16Pair) => round(float::F16, value),
+            (Number::Real(value), Type::B16) => round(float::F16, value).and(round(float::F32, value)),
+            (Number::Real(value), _) => round(float::F32, value),
             (Number::Deferred(_), _) => Ok(0),
         }
     }
@@ -164,7 +157,7 @@ fn choose(
     }
     let has_room = slot.class.meets(Class::LITERAL64);
     match (ty, number, demand) {
-        (Type::B64, Number::Float(_), _) => Err("a 64-bit integer operand takes no float but an inline one"),
+        (Type::B64, Number::Real(_), _) => Err("a 64-bit integer operand takes no float but an inline one"),
         (_, _, Demand::Literal64) if !has_room => Err("this operand cannot be a 64-bit literal"),
         (_, Number::Integer(value), Demand::Literal64) => Ok(Constant::DoubleWord(value as u64)),
         (_, _, Demand::Literal64) => Ok(Constant::DoubleWord(bits)),
@@ -173,8 +166,8 @@ fn choose(
         }
         (Type::B64 | Type::F64, Number::Integer(value), _) if fits(value, 32) => Ok(Constant::Word(value as u32)),
         (Type::F64, _, Demand::None) if has_room && bits as u32 != 0 => Ok(Constant::DoubleWord(bits)),
-        (Type::F64, Number::Float(_), _) if bits as u32 != 0 => Ok(Constant::Truncated((bits >> 32) as u32)),
-        (Type::F64, Number::Float(_), _) => Ok(Constant::Word((bits >> 32) as u32)),
+        (Type::F64, Number::Real(_), _) if bits as u32 != 0 => Ok(Constant::Truncated((bits >> 32) as u32)),
+        (Type::F64, Number::Real(_), _) => Ok(Constant::Word((bits >> 32) as u32)),
         (Type::F64, _, Demand::None) if processor.generation() >= Generation::Gfx12_5 && bits as u32 == 0 => {
             Ok(Constant::Word((bits >> 32) as u32))
         }
@@ -195,16 +188,7 @@ fn parse_number(matcher: &mut Matcher, extent: Extent) -> Parse<(Number, Demand)
             return Err(Mismatch::new(matcher.cursor.operand(), "expected a constant"));
         }
     }
-    let number = if let Some(value) = matcher.cursor.plain_integer(extent == Extent::Primary) {
-        Number::Integer(value)
-    } else if let Some(value) = matcher.cursor.float() {
-        Number::Float(value)
-    } else {
-        match matcher.expression(if demand == Demand::None { extent } else { Extent::Whole })? {
-            Value::Known(value) => Number::Integer(value),
-            Value::Deferred(expression) => Number::Deferred(expression),
-        }
-    };
+    let number = matcher.number(if demand == Demand::None { extent } else { Extent::Whole })?;
     if demand != Demand::None {
         matcher.cursor.expect(b')')?;
     }
@@ -235,7 +219,7 @@ pub fn parse_source(
     let start = matcher.cursor.at;
     let (mut number, demand) = parse_number(matcher, extent)?;
     let span = matcher.cursor.since(start);
-    if let (Dialect::Llvm16, Type::B16, Number::Float(_)) = (matcher.operation.target.dialect, register.ty, number) {
+    if let (Dialect::Llvm16, Type::B16, Number::Real(_)) = (matcher.operation.target.dialect, register.ty, number) {
         number = Number::Integer(Type::F16.convert(number).map_err(|why| Mismatch::new(span.clone(), why))? as i64);
     }
     if let Number::Deferred(expression) = number {
@@ -251,7 +235,7 @@ pub fn parse_source(
         return matcher.defer_literal(expression, if is_wide { 8 } else { 4 }, span).map(|()| signs);
     }
     let is_float =
-        matches!((register.ty, number), (Type::F16 | Type::Bf16 | Type::F32, _) | (Type::F64, Number::Float(_)));
+        matches!((register.ty, number), (Type::F16 | Type::Bf16 | Type::F32, _) | (Type::F64, Number::Real(_)));
     let processor = matcher.operation.processor();
     // In a dual instruction, a sign on an inline constant asks for the three-word form.
     let keeps_sign = || {
@@ -276,7 +260,7 @@ pub fn parse_source(
             code
         }
         Constant::Word(word) => {
-            if matches!((register.ty, number), (Type::B16, Number::Float(_))) {
+            if matches!((register.ty, number), (Type::B16, Number::Real(_))) {
                 let message =
                     format!("this becomes an f32, of which the operand takes the low half: {:#x}", word as u16);
                 matcher.warning = Some(
@@ -305,7 +289,7 @@ pub fn parse_source(
 fn literal_value(kind: Kind, number: Number, demand: Demand) -> Result<u64, &'static str> {
     match (kind, number) {
         (Kind::WideOffset, Number::Integer(..0)) => Err("this offset cannot be negative"),
-        (Kind::WideOffset | Kind::RegisterValue, Number::Float(_)) => Err("expected an integer, not a float"),
+        (Kind::WideOffset | Kind::RegisterValue, Number::Real(_)) => Err("expected an integer, not a float"),
         (Kind::Constant(Type::F64), Number::Integer(value)) if fits(value, 32) && demand != Demand::Literal64 => {
             Ok((value as u64) << 32)
         }
@@ -359,7 +343,7 @@ fn print_spelling(printer: &mut Printer, gives_literal: impl Fn(Number, Demand) 
         8 if literal as u32 == 0 => (high_word, Demand::None),
         _ => (unsigned, Demand::None),
     };
-    let numbers = [unsigned, signed, Number::Float(single.into())].into_iter();
+    let numbers = [unsigned, signed, Number::Real(single.into())].into_iter();
     let others =
         numbers.flat_map(|number| [Demand::None, Demand::Literal, Demand::Literal64].map(|demand| (number, demand)));
     let mut spellings = [likeliest].into_iter().chain(others);
@@ -371,7 +355,7 @@ fn print_spelling(printer: &mut Printer, gives_literal: impl Fn(Number, Demand) 
     match number {
         Number::Integer(value) if literal >> 32 == 0 => printer.signed(value, Printer::hex),
         Number::Integer(value) => printer.hex(value as u64),
-        Number::Float(value) => printer.text(&format!("{value:?}")),
+        Number::Real(value) => printer.text(&format!("{value:?}")),
         Number::Deferred(_) => {}
     }
     printer.text(if demand == Demand::None { "" } else { ")" });

@@ -93,7 +93,7 @@ impl Register {
         if self.class.meets(Class::VECTOR) {
             let must_align = processor.has(Feature::AlignedVgprs) && !may_be_unaligned;
             return match () {
-                _ if end > VECTOR_COUNT && processor.generation() < Generation::Gfx12_5 => {
+                _ if end > VECTOR_COUNT && !processor.has(Feature::VgprBanks) => {
                     Some("the last vector register is number 255")
                 }
                 _ if must_align && !self.number.is_multiple_of(2) => {

@@ -1,4 +1,6 @@
 mod cases;
+mod dialects;
+mod processors;
 mod properties;
 
 use gcn_isa::{Decoder, Encoder, NoExpressions, Target};

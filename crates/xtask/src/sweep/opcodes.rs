@@ -21,7 +21,7 @@ const fn space(
     Space { generations, prefix, opcode, operands }
 }
 
-const ALL: RangeInclusive<Generation> = Gfx6..=Gfx12_5;
+const ALL: RangeInclusive<Generation> = Gfx6..=Gfx13;
 const IDENTITY_DPP: u128 = 0xff00_e400;
 /// A VGPR, an SGPR, DPP, DPP8 and SDWA.
 const SHORT_VECTOR: &[u128] = &[
@@ -77,40 +77,40 @@ const SPACES: &[Space] = &[
     space(Gfx6..=Gfx7, 0xc000_0000, 22..27, &[0]),
     space(Gfx8..=Gfx9, 0xc000_0000, 17..26, &[0]),
     space(Gfx10..=Gfx11, 0xf400_0000, 18..26, &[0]),
-    space(Gfx12..=Gfx12_5, 0xf400_0000, 13..21, &[0]),
+    space(Gfx12..=Gfx13, 0xf400_0000, 13..21, &[0]),
     space(Gfx6..=Gfx9, 0xd000_0000, 16..26, LONG_VECTOR),
-    space(Gfx10..=Gfx12_5, 0xd400_0000, 16..26, LONG_VECTOR),
+    space(Gfx10..=Gfx13, 0xd400_0000, 16..26, LONG_VECTOR),
     space(Gfx9..=Gfx9, 0xd380_0000, 16..23, PACKED),
-    space(Gfx10..=Gfx12_5, 0xcc00_0000, 16..24, PACKED),
+    space(Gfx10..=Gfx13, 0xcc00_0000, 16..24, PACKED),
     space(Gfx9..=Gfx9, 0xd3ac_0000, 80..87, &[0x0402_0100_d380_0800_0002_0100_0000_0000]),
     space(
-        Gfx12_5..=Gfx12_5,
+        Gfx12_5..=Gfx13,
         0xcc35_0000,
         80..88,
         &[0x0402_0100_cc00_0000_0402_0100_0000_0000, 0x1c02_0100_cc00_4000_0402_0100_0000_0000],
     ),
     space(
-        Gfx12_5..=Gfx12_5,
+        Gfx12_5..=Gfx13,
         0xcc3a_0000,
         80..88,
         &[0x0402_0100_cc00_0000_0402_0100_0000_0000, 0x1c02_0100_cc00_4000_0402_0100_0000_0000],
     ),
-    space(Gfx11..=Gfx12_5, 0xc800_0000, 17..26, DUAL),
-    space(Gfx12_5..=Gfx12_5, 0xcf00_0000, 12..24, WIDE_DUAL),
+    space(Gfx11..=Gfx13, 0xc800_0000, 17..26, DUAL),
+    space(Gfx12_5..=Gfx13, 0xcf00_0000, 12..24, WIDE_DUAL),
     space(Gfx6..=Gfx10, 0xc800_0000, 16..18, &[0]),
     space(Gfx8..=Gfx9, 0xd400_0000, 16..18, &[0]),
-    space(Gfx11..=Gfx12_5, 0xcd00_0000, 16..23, &[0x402_0100 << 32]),
-    space(Gfx11..=Gfx12_5, 0xce00_0000, 20..22, &[0]),
+    space(Gfx11..=Gfx13, 0xcd00_0000, 16..23, &[0x402_0100 << 32]),
+    space(Gfx11..=Gfx13, 0xce00_0000, 20..22, &[0]),
     space(ALL, 0xd800_0000, 16..26, &[0]),
     space(Gfx6..=Gfx11, 0xe000_0000, 16..26, &[0, 0x4000]),
     space(Gfx6..=Gfx11, 0xe800_0000, 15..19, &[0, 1 << 53]),
-    space(Gfx12..=Gfx12_5, 0xc400_0000, 14..22, &[1 << 55, 1 << 55 | 1 << 52]),
+    space(Gfx12..=Gfx13, 0xc400_0000, 14..22, &[1 << 55, 1 << 55 | 1 << 52]),
     space(Gfx7..=Gfx11, 0xdc00_0000, 13..25, FLAT),
-    space(Gfx12..=Gfx12_5, 0xec00_0000, 14..26, FLAT),
+    space(Gfx12..=Gfx13, 0xec00_0000, 14..26, FLAT),
     space(Gfx6..=Gfx11, 0xf000_0000, 18..26, IMAGE),
     space(Gfx10..=Gfx10, 0xf000_0001, 18..25, IMAGE),
-    space(Gfx12..=Gfx12_5, 0xd000_0000, 14..22, WIDE_IMAGE),
-    space(Gfx12..=Gfx12_5, 0xe400_0000, 14..22, WIDE_IMAGE),
+    space(Gfx12..=Gfx13, 0xd000_0000, 14..22, WIDE_IMAGE),
+    space(Gfx12..=Gfx13, 0xe400_0000, 14..22, WIDE_IMAGE),
     space(Gfx8..=Gfx9, 0xc400_0000, 4..10, &[0]),
     space(ALL, 0xf800_0000, 4..10, &[0]),
     // Every number of a source, in 32 and in 64 bits, and of a scalar destination.
