@@ -7,13 +7,14 @@ mod targets {
     pub mod decoder;
     pub mod linker;
     pub mod metadata;
+    pub mod preprocessor;
     pub mod reader;
     pub mod recovery;
 }
 
 pub use mutation::Mutator;
 
-use targets::{assembler, decoder, linker, metadata, reader, recovery};
+use targets::{assembler, decoder, linker, metadata, preprocessor, reader, recovery};
 
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -24,8 +25,9 @@ pub struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 6] = [
+pub const TARGETS: [Target; 7] = [
     Target { name: "assembler", run: assembler::run, seeds: assembler::seeds },
+    Target { name: "preprocessor", run: preprocessor::run, seeds: preprocessor::seeds },
     Target { name: "decoder", run: decoder::run, seeds: decoder::seeds },
     Target { name: "reader", run: reader::run, seeds: reader::seeds },
     Target { name: "metadata", run: metadata::run, seeds: metadata::seeds },
