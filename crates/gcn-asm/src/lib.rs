@@ -24,7 +24,7 @@ mod source_map;
 mod symbols;
 
 pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, Severity};
-pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, parse_integer, parse_triple};
+pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, parse_integer};
 pub use source_map::SourceMap;
 
 use assembler::Assembler;

@@ -2,7 +2,7 @@
 
 use gcn_diagnostic::Limits;
 use gcn_isa::{Syntax, TargetId};
-use gcn_object::{CodeObjectVersion, OsAbi};
+use gcn_object::{CodeObjectVersion, Triple};
 use std::io;
 use std::num::NonZeroUsize;
 
@@ -13,7 +13,7 @@ pub struct Options {
     /// LLVM's `-mattr` list, such as `+wavefrontsize64,-xnack`.
     pub features: String,
     /// Without it, the source's target decides, or else HSA.
-    pub os_abi: Option<OsAbi>,
+    pub triple: Option<Triple>,
     /// Without it, the source's directives decide, or else the newest.
     pub code_object_version: Option<CodeObjectVersion>,
     pub syntax: Syntax,
@@ -64,21 +64,6 @@ impl Includes for NoIncludes {
     fn read(&mut self, _: &str, _: &str) -> io::Result<IncludedFile> {
         Err(io::ErrorKind::NotFound.into())
     }
-}
-
-/// The operating system of a triple such as `amdgcn-amd-amdhsa`.
-pub fn parse_triple(triple: &str) -> Result<OsAbi, String> {
-    let mut fields = triple.split('-');
-    if fields.next() != Some("amdgcn") {
-        return Err(format!("the triple `{triple}` is not for `amdgcn`"));
-    }
-    fields.try_fold(OsAbi::None, |so_far, field| match field {
-        "amdhsa" => Ok(OsAbi::Hsa),
-        "amdpal" => Ok(OsAbi::Pal),
-        "mesa3d" => Ok(OsAbi::Mesa3d),
-        "" | "amd" | "mesa" | "unknown" | "none" | "opencl" | "amdgiz" | "hcc" | "llvm" | "elf" => Ok(so_far),
-        _ => Err(format!("unknown field `{field}` in the triple; the systems are amdhsa, amdpal and mesa3d")),
-    })
 }
 
 /// An integer as the source would write it, with or without a minus sign.

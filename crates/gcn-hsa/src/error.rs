@@ -1,5 +1,6 @@
 //! Why a field was refused.
 
+use gcn_isa::Processor;
 use std::fmt;
 
 /// The caller knows the place.
@@ -9,7 +10,21 @@ pub struct Error {
     pub hint: Option<String>,
 }
 
+/// Something that a kernel asks for and its processor does not have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excess {
+    /// The directive or key that asks.
+    pub field: &'static str,
+    pub error: Error,
+}
+
 impl Error {
+    /// The error, if `asked` is more than `most`.
+    pub(crate) fn excess(asked: u64, most: u32, unit: &str, processor: Processor) -> Option<Error> {
+        let message = || format!("the kernel asks for {asked} {unit}, but {processor} has at most {most}");
+        (asked > most.into()).then(|| Error::new(message()))
+    }
+
     pub(crate) fn new(message: impl Into<String>) -> Error {
         Error { message: message.into(), hint: None }
     }

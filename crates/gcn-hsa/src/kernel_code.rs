@@ -292,6 +292,16 @@ impl KernelCode {
         }
     }
 
+    /// What it asks for beyond what the processor has.
+    pub fn excesses(&self) -> Vec<crate::Excess> {
+        let asked = [
+            ("granulated_workitem_vgpr_count", self.allocated_registers().0),
+            ("user_sgpr_count", self.get("user_sgpr_count") as u32),
+            ("workgroup_group_segment_byte_size", self.lds_bytes()),
+        ];
+        crate::limits::excesses(self.target.processor(), asked)
+    }
+
     pub fn lds_bytes(&self) -> u32 {
         self.get("workgroup_group_segment_byte_size") as u32
     }

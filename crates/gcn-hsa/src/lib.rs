@@ -5,13 +5,15 @@ mod bits;
 mod descriptor;
 mod error;
 mod kernel_code;
+mod limits;
 pub mod metadata;
 mod note;
 mod reference;
 pub mod resources;
 
 pub use descriptor::{Descriptor, DescriptorBuilder, DescriptorError, DescriptorField, DescriptorRules, Directive};
-pub use error::Error;
+pub use error::{Error, Excess};
 pub use kernel_code::{KernelCode, KernelCodeField, LegacyVersion};
+pub use limits::instruction_prefetch_size;
 pub use note::{IsaNote, Note, NoteKind};
 pub use reference::field_reference;

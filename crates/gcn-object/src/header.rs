@@ -1,6 +1,6 @@
 //! The ELF header, and the target and code object version that it encodes.
 
-use gcn_isa::{Processor, Setting, TargetId};
+use gcn_isa::{Dialect, Feature, Processor, Setting, Target, TargetId};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,6 +100,14 @@ impl Header {
             header.flags |= u32::from(target.processor.generic_version().unwrap_or(0)) << GENERIC_VERSION_SHIFT;
         }
         header
+    }
+
+    /// As [`Header::new`], in the target's dialect: LLVM 24 has no xnack setting for a processor that always replays.
+    pub fn in_dialect(os_abi: OsAbi, version: CodeObjectVersion, Target { mut id, dialect, .. }: Target) -> Header {
+        if dialect == Dialect::Llvm24 && id.processor.has(Feature::FixedXnack) {
+            id.xnack = Setting::Unsupported;
+        }
+        Header::new(os_abi, version, id)
     }
 
     /// Version 3 or later. Only a note tells version 1 from 2: see [`crate::Object::version`].

@@ -15,6 +15,7 @@ mod offload_binary;
 mod read;
 mod relocation;
 mod section;
+mod triple;
 mod write;
 
 pub use compression::DEFAULT_UNPACK_LIMIT;
@@ -25,6 +26,7 @@ pub use model::{Group, Object, Segment, SegmentFlags, SegmentKind, legacy_target
 pub use note::{Note, notes};
 pub use relocation::{Relocation, RelocationFormat, RelocationKind};
 pub use section::{Contents, Section, SectionFlags, SectionKind};
+pub use triple::{Architecture, Triple};
 pub use write::{encode_relocation, encode_symbol};
 
 /// The number in up to eight bytes.

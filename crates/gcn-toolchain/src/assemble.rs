@@ -62,7 +62,7 @@ impl AssembleOptions {
         Ok(gcn_asm::Options {
             target: parse_target(self.target.as_deref())?,
             features: self.features.clone(),
-            os_abi: self.triple.as_deref().map(gcn_asm::parse_triple).transpose().map_err(Error::one)?,
+            triple: self.triple.as_deref().map(str::parse).transpose().map_err(Error::one)?,
             code_object_version: self.code_object_version.map(version).transpose()?,
             syntax: self.syntax,
             symbols: self.symbols.clone(),

@@ -5,7 +5,7 @@
 use crate::samples;
 use gcn_asm::{Assembly, IncludedFile, Includes, Limits, Listing, Options, Severity, Source};
 use gcn_isa::{Decoder, Instruction, Processor, Syntax, Target, TargetId};
-use gcn_object::{Object, OsAbi};
+use gcn_object::{Object, OsAbi, Triple};
 
 /// Low enough that a runaway source is quick.
 fn limits() -> Limits {
@@ -31,7 +31,8 @@ fn assemble(input: &[u8]) -> Option<Assembly> {
         debug: flags & 1 != 0,
         dwarf5: flags & 2 != 0,
         syntax: [Syntax::Current, Syntax::Llvm24, Syntax::Llvm16, Syntax::Llvm3_8][choice(2)],
-        os_abi: [None, Some(OsAbi::Pal), Some(OsAbi::Mesa3d), Some(OsAbi::None)][choice(4)],
+        triple: [None, Some(OsAbi::Pal), Some(OsAbi::Mesa3d), Some(OsAbi::None)][choice(4)]
+            .map(|os_abi| Triple { os_abi, ..Triple::default() }),
         listing: [None, None, Some(Listing::Expanded), Some(Listing::Encodings)][choice(6)],
         // Explaining an error takes far longer than assembling a line.
         error_limit: Some(2),

@@ -14,8 +14,8 @@ pub fn run(input: &[u8]) -> bool {
     type Assemble = fn(&[u8]) -> Option<Vec<u8>>;
     type Read = fn(&[u8]) -> Result<metadata::Value, metadata::MetadataError>;
     let kinds: [(Assemble, Read); 3] = [
-        (|yaml| Some(metadata::assemble(yaml).ok()?.contents), metadata::decode),
-        (|yaml| Some(metadata::assemble_legacy(yaml).ok()?.contents), metadata::parse_legacy),
+        (|yaml| note(yaml, metadata::Format::Modern), metadata::decode),
+        (|yaml| note(yaml, metadata::Format::Legacy), metadata::parse_legacy),
         (pal_note, metadata::decode),
     ];
     let mut accepted = false;
@@ -38,4 +38,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let blocks: Vec<_> = samples::sources().into_iter().filter_map(block).collect();
     let notes = blocks.iter().filter_map(|yaml| pal_note(yaml)).collect();
     [blocks, notes].concat()
+}
+
+fn note(yaml: &[u8], format: metadata::Format) -> Option<Vec<u8>> {
+    Some(metadata::read(yaml, format, None).ok()?.metadata.to_note().contents)
 }

@@ -156,6 +156,7 @@ directives! { |asm, line|
 
         b".amdgcn_target" => asm.amdgcn_target(line),
         b".amdhsa_code_object_version" => asm.code_object_version(line),
+        b".gcn_syntax" => asm.instruction_syntax(line),
         b".gcn_wavefront_size" => asm.wavefront_size(line),
         b".hsa_code_object_version" => asm.legacy_version_note(line),
         b".hsa_code_object_isa" => asm.isa_note(line),

@@ -109,10 +109,11 @@ impl Assembler<'_> {
         }
     }
 
-    fn metadata_note(&mut self, line: &mut Cursor, closer: &str, assemble: Assemble) -> Result {
+    fn metadata_note(&mut self, line: &mut Cursor, closer: &str, format: metadata::Format) -> Result {
         let yaml = self.yaml(line, closer)?;
-        match assemble(&yaml.text) {
-            Ok(note) => self.add_note(&note, line)?,
+        let target = self.program.target.map(|target| gcn_isa::Target { dialect: self.dialect(), ..target });
+        match metadata::read(&yaml.text, format, target) {
+            Ok(reading) => self.add_note(&reading.metadata.to_note(), line)?,
             Err(errors) => self.report_metadata(&yaml, errors),
         }
         Ok(())
@@ -120,17 +121,12 @@ impl Assembler<'_> {
 
     pub(super) fn metadata(&mut self, line: &mut Cursor) -> Result {
         self.require_modern(line)?;
-        let assemble = if self.dialect() <= gcn_isa::Dialect::Llvm19 {
-            metadata::assemble_with_all_booleans
-        } else {
-            metadata::assemble
-        };
-        self.metadata_note(line, ".end_amdgpu_metadata", assemble)
+        self.metadata_note(line, ".end_amdgpu_metadata", metadata::Format::Modern)
     }
 
     pub(super) fn legacy_metadata(&mut self, line: &mut Cursor, closer: &str) -> Result {
         self.require_legacy(line)?;
-        self.metadata_note(line, closer, metadata::assemble_legacy)
+        self.metadata_note(line, closer, metadata::Format::Legacy)
     }
 
     pub(super) fn pal_metadata(&mut self, line: &mut Cursor) -> Result {
@@ -154,5 +150,3 @@ impl Assembler<'_> {
         })
     }
 }
-
-type Assemble = fn(&[u8]) -> std::result::Result<Note, Vec<MetadataError>>;

@@ -6,15 +6,18 @@ use crate::cursor::{Cursor, Name, show};
 use crate::input::Place;
 use crate::report::no_target;
 use crate::symbols::EntryId;
-use crate::{Options, Result, parse_triple};
+use crate::{Options, Result};
 use gcn_hsa::metadata::PalMetadata;
 use gcn_isa::{Cues, Dialect, ExprId, FormatAge, Problem, Setting, Target, TargetError, TargetId, WaveSize};
-use gcn_object::{CodeObjectVersion, OsAbi};
+use gcn_object::{CodeObjectVersion, OsAbi, Triple};
 
 /// What directives have said about the object as a whole.
 #[derive(Default)]
 pub(crate) struct ObjectFacts<'a> {
     os_abi: Option<OsAbi>,
+    has_amdgpu_triple: bool,
+    /// From `.gcn_syntax`.
+    pub instruction_syntax: Option<gcn_isa::Syntax>,
     /// From an option or `.amdhsa_code_object_version`.
     stated_version: Option<CodeObjectVersion>,
     /// From the directives that the source uses.
@@ -29,7 +32,12 @@ pub(crate) struct ObjectFacts<'a> {
 
 impl ObjectFacts<'_> {
     pub fn new(options: &Options) -> Self {
-        ObjectFacts { os_abi: options.os_abi, stated_version: options.code_object_version, ..ObjectFacts::default() }
+        ObjectFacts {
+            os_abi: options.triple.map(|it| it.os_abi),
+            has_amdgpu_triple: options.triple.is_some_and(Triple::is_amdgpu),
+            stated_version: options.code_object_version,
+            ..ObjectFacts::default()
+        }
     }
 
     pub fn os_abi(&self) -> OsAbi {
@@ -88,11 +96,9 @@ impl Assembler<'_> {
 
     /// Takes the operating system from `TRIPLE-TARGET_ID`, and returns the target ID's text.
     pub(super) fn agree_on_triple(&mut self, name: &Name) -> Result<String> {
-        let text = show(name.text);
-        let Some(id) = text.splitn(5, '-').nth(4) else {
-            return Err(name.problem("expected a triple and a target ID, such as \"amdgcn-amd-amdhsa--gfx90a\""));
-        };
-        let os_abi = parse_triple(&text[..text.len() - id.len()]).map_err(|message| name.problem(message))?;
+        let (triple, id) = Triple::split(&show(name.text)).map_err(|message| name.problem(message))?;
+        let os_abi = triple.os_abi;
+        self.facts.has_amdgpu_triple |= triple.is_amdgpu();
         let ours = *self.facts.os_abi.get_or_insert(os_abi);
         if ours != os_abi {
             return Err(name.problem(format!(
@@ -101,7 +107,7 @@ impl Assembler<'_> {
                 ours.triple()
             )));
         }
-        Ok(id.to_owned())
+        Ok(id)
     }
 
     pub(super) fn amdgcn_target(&mut self, line: &mut Cursor) -> Result {
@@ -131,6 +137,13 @@ impl Assembler<'_> {
         Ok(())
     }
 
+    pub(super) fn instruction_syntax(&mut self, line: &mut Cursor) -> Result {
+        let start = line.start();
+        let syntax = show(line.rest()).parse().map_err(|message: String| Problem::new(line.since(start), message))?;
+        (self.facts.instruction_syntax, self.encoder) = (Some(syntax), None);
+        Ok(())
+    }
+
     pub(super) fn wavefront_size(&mut self, line: &mut Cursor) -> Result {
         let (start, mut target) = (line.start(), self.target(line)?);
         let lanes = self.program.constant(line)?;
@@ -150,7 +163,7 @@ impl Assembler<'_> {
             _ => FormatAge::Current,
         };
         let processor = self.program.target.map(|target| target.processor());
-        Dialect::decide(self.options.syntax, Cues { processor, has_amdgpu_triple: false, age })
+        Dialect::decide(self.options.syntax, Cues { processor, has_amdgpu_triple: self.facts.has_amdgpu_triple, age })
     }
 
     /// For a directive that code objects v1 and v2 share.

@@ -7,6 +7,8 @@ use gcn_isa::Processor;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Function {
     Max,
+    Min,
+    InstructionPrefetch,
     Or,
     AlignTo,
     TotalVgprs,
@@ -14,7 +16,9 @@ pub(super) enum Function {
     Occupancy,
 }
 
-pub(super) const FUNCTIONS: [(&str, Function); 6] = [
+pub(super) const FUNCTIONS: [(&str, Function); 8] = [
+    ("min", Function::Min),
+    ("instprefsize", Function::InstructionPrefetch),
     ("max", Function::Max),
     ("or", Function::Or),
     ("alignto", Function::AlignTo),
@@ -27,7 +31,8 @@ impl Function {
     /// `None` for any number from 1.
     pub fn argument_count(self) -> Option<usize> {
         match self {
-            Function::Max | Function::Or => None,
+            Function::Max | Function::Min | Function::Or => None,
+            Function::InstructionPrefetch => Some(1),
             Function::AlignTo | Function::TotalVgprs => Some(2),
             Function::ExtraSgprs => Some(3),
             Function::Occupancy => Some(7),
@@ -39,6 +44,8 @@ impl Function {
         let processor = processor.ok_or(Fault::NoTarget);
         Ok(match self {
             Function::Max => arguments.iter().copied().fold(i64::MIN, i64::max),
+            Function::Min => arguments.iter().copied().fold(i64::MAX, i64::min),
+            Function::InstructionPrefetch => gcn_hsa::instruction_prefetch_size(processor?, unsigned(0)).into(),
             Function::Or => arguments.iter().fold(0, |all, argument| all | argument),
             Function::AlignTo if arguments[1] == 0 => return Err(Fault::DivisionByZero),
             Function::AlignTo => unsigned(0).div_ceil(unsigned(1)).wrapping_mul(unsigned(1)) as i64,

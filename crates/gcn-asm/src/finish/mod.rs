@@ -68,7 +68,11 @@ impl<'a> Assembler<'a> {
         self.apply_fixups(&mut image);
         self.write_debug_sections(&mut image);
 
-        let mut object = Object::new(Header::new(self.facts.os_abi(), self.facts.version(), target.id));
+        let mut object = Object::new(Header::in_dialect(
+            self.facts.os_abi(),
+            self.facts.version(),
+            gcn_isa::Target { dialect: self.dialect(), ..target },
+        ));
         object.sections = self.program.sections.ids().map(|id| self.section_header(id)).collect();
         self.add_symbols_and_relocations(&mut object, &mut image);
         for (section, bytes) in object.sections.iter_mut().zip(image.contents) {

@@ -90,7 +90,10 @@ impl Assembler<'_> {
 
     #[inline]
     fn encode(&mut self, text: &[u8], slot: Option<Slot>) -> Result<Encoded> {
-        let dialect = self.dialect();
+        let dialect = self
+            .facts
+            .instruction_syntax
+            .map_or_else(|| self.dialect(), |it| gcn_isa::Dialect::decide(it, Default::default()));
         let (encoder, recent) = match (&mut self.encoder, self.program.target) {
             (Some(encoder), _) => encoder,
             (_, None) => return Err(self.fatal(no_target(0..text.len()))),

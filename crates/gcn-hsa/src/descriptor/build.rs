@@ -2,8 +2,8 @@
 
 use super::Descriptor;
 use super::fields::*;
-use crate::Error;
 use crate::resources::{SGPR_GRANULE, SGPRS_WITH_INIT_BUG, extra_sgprs, vgpr_encoding_granule};
+use crate::{Error, Excess};
 use gcn_isa::{Feature, Generation, Processor, Setting, Target, TargetId, WaveSize};
 use gcn_object::CodeObjectVersion;
 
@@ -84,6 +84,16 @@ impl DescriptorBuilder {
         Ok(Descriptor { bytes, processor: self.processor() })
     }
 
+    /// What the block asks for beyond what the processor has. `descriptor` is what [`DescriptorBuilder::finish`] gave.
+    pub fn excesses(&self, descriptor: &Descriptor) -> Vec<Excess> {
+        let (mut excesses, processor) = (descriptor.excesses(), self.processor());
+        // From GFX10 on, this count leaves no trace in the descriptor.
+        let sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0).into();
+        let error = Error::excess(sgprs, processor.sgpr_count(), "SGPRs", processor);
+        excesses.extend(error.map(|error| Excess { field: NEXT_FREE_SGPR, error }));
+        excesses
+    }
+
     fn processor(&self) -> Processor {
         self.target.processor()
     }
@@ -115,7 +125,7 @@ impl DescriptorBuilder {
     }
 
     fn check_user_sgprs(&self) -> Result<(), DescriptorError> {
-        let most = if self.processor().generation() >= Generation::Gfx12_5 { 32 } else { 16 };
+        let most = crate::limits::most_user_sgprs(self.processor());
         let length = self.given(PRELOAD_LENGTH).unwrap_or(0);
         if length > most {
             return Err(blame(PRELOAD_LENGTH, format!("at most {most} words can be preloaded, not {length}")));

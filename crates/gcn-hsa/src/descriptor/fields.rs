@@ -10,6 +10,8 @@ pub(crate) enum On {
     All,
     Generations(Generation, Generation),
     With(Feature),
+    /// Those of a list that lack a feature.
+    Without(&'static On, Feature),
     /// From this generation on, unless the hardware sets up flat scratch itself.
     SoftwareScratch(Generation),
 }
@@ -24,6 +26,7 @@ impl On {
             On::All => true,
             On::Generations(first, last) => (first..=last).contains(&processor.generation()),
             On::With(feature) => processor.has(feature),
+            On::Without(among, feature) => among.includes(processor) && !processor.has(feature),
             On::SoftwareScratch(first) => {
                 processor.generation() >= first && !processor.has(Feature::ArchitectedFlatScratch)
             }
@@ -165,6 +168,8 @@ const fn overlay(name: &'static str, bits: Bits) -> DescriptorField {
 pub(crate) static FIELDS: &[DescriptorField] = {
     use Fallback::*;
     use Generation::*;
+    const FROM_GFX10: On = On::from(Gfx10);
+    const WITH_IEEE_MODE: On = On::Without(&On::Generations(Gfx6, Gfx11), Feature::Gfx117);
     &[
         direct(GROUP_SEGMENT_SIZE, Bits::bytes(0, 4)),
         direct(PRIVATE_SEGMENT_SIZE, Bits::bytes(4, 4)),
@@ -201,11 +206,11 @@ pub(crate) static FIELDS: &[DescriptorField] = {
         direct(".amdhsa_float_round_mode_16_64", Bits::rsrc1(14, 2)),
         direct(".amdhsa_float_denorm_mode_32", Bits::rsrc1(16, 2)),
         direct(".amdhsa_float_denorm_mode_16_64", Bits::rsrc1(18, 2)).or(Value(3)),
-        direct(".amdhsa_dx10_clamp", Bits::rsrc1(21, 1)).or(Value(1)).on(On::Generations(Gfx6, Gfx11)),
-        direct(".amdhsa_ieee_mode", Bits::rsrc1(23, 1)).or(Value(1)).on(On::Generations(Gfx6, Gfx11)),
+        direct(".amdhsa_dx10_clamp", Bits::rsrc1(21, 1)).or(Value(1)).on(WITH_IEEE_MODE),
+        direct(".amdhsa_ieee_mode", Bits::rsrc1(23, 1)).or(Value(1)).on(WITH_IEEE_MODE),
         direct(".amdhsa_fp16_overflow", Bits::rsrc1(26, 1)).on(On::from(Gfx9)),
         direct(".amdhsa_tg_split", rsrc3(16, 1)).or(TgSplit).on(On::With(Feature::UnifiedRegisters)),
-        direct(WGP_MODE, Bits::rsrc1(29, 1)).or(WgpMode).on(On::Generations(Gfx10, Gfx12)),
+        direct(WGP_MODE, Bits::rsrc1(29, 1)).or(WgpMode).on(On::Without(&FROM_GFX10, Feature::VgprBanks)),
         direct(".amdhsa_memory_ordered", Bits::rsrc1(30, 1)).or(Value(1)).on(On::from(Gfx10)),
         direct(".amdhsa_forward_progress", Bits::rsrc1(31, 1)).or(ForwardProgress).on(On::from(Gfx10)),
         direct(SHARED_VGPR_COUNT, rsrc3(0, 4)).on(On::Generations(Gfx10, Gfx11)),

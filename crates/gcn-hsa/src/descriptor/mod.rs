@@ -8,6 +8,7 @@ pub use build::{DescriptorBuilder, DescriptorError, DescriptorRules};
 pub use fields::DescriptorField;
 
 use crate::resources::{SGPR_GRANULE, extra_sgprs, vgpr_encoding_granule};
+use crate::{Error, Excess, limits};
 use fields::*;
 use gcn_isa::{Generation, Processor, Target, TargetId, WaveSize};
 use std::fmt;
@@ -119,6 +120,25 @@ impl Descriptor {
 
     pub fn wgp_mode(&self) -> bool {
         self.get(WGP_MODE) != 0
+    }
+
+    pub fn user_sgprs(&self) -> u32 {
+        self.get(USER_SGPR_COUNT)
+    }
+
+    /// What it asks for beyond what the processor has.
+    pub fn excesses(&self) -> Vec<Excess> {
+        let asked = [
+            (NEXT_FREE_VGPR, self.vgprs()),
+            (USER_SGPR_COUNT, self.user_sgprs()),
+            (GROUP_SEGMENT_SIZE, self.lds_bytes()),
+        ];
+        let mut excesses = limits::excesses(self.processor, asked);
+        if self.wave_size() == WaveSize::Wave32 && self.get(SHARED_VGPR_COUNT) != 0 {
+            let error = Error::new("only 64-lane waves can have shared VGPRs").with_hint("set it to 0");
+            excesses.push(Excess { field: SHARED_VGPR_COUNT, error });
+        }
+        excesses
     }
 
     /// The block that gives these bytes, entry offset aside, if one does. `sgprs_used` is one more than the highest

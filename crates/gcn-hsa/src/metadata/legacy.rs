@@ -4,7 +4,6 @@ use super::reader::{Content, Node, Tag};
 use super::schema::Presence::{Obsolete, Optional, Required, Unless};
 use super::schema::{self, Key, Shape, UnknownKeys};
 use super::{MetadataError, Value, reader, scalar, writer};
-use crate::{Note, NoteKind};
 
 const U16: Shape = Shape::UpTo(u16::MAX as u64);
 const U32: Shape = Shape::UpTo(u32::MAX as u64);
@@ -84,13 +83,14 @@ const DEBUG_PROPERTIES: &[Key] = &[
     Key("WavefrontPrivateSegmentOffsetSGPR", Unless(NO_REGISTER), U16),
 ];
 
-/// The note for the text between `.amd_amdgpu_hsa_metadata` and `.end_amd_amdgpu_hsa_metadata`.
-pub fn assemble_legacy(yaml: &[u8]) -> Result<Note, Vec<MetadataError>> {
-    let root = reader::read(yaml).map_err(|error| vec![error])?;
-    let value = schema::check(&root, Shape::Record("the metadata", ROOT), UnknownKeys::Refuse)?;
+pub(super) fn verify(root: &Node) -> schema::Verdict {
+    schema::check(root, Shape::Record("the metadata", ROOT), UnknownKeys::Refuse)
+}
+
+pub(super) fn to_text(document: &Value) -> String {
     let mut out = String::from("---\n");
-    write_record(&mut out, &value, ROOT, 0);
-    Ok(Note { kind: NoteKind::LegacyMetadata, contents: (out + "...\n").into_bytes() })
+    write_record(&mut out, document, ROOT, 0);
+    out + "...\n"
 }
 
 /// The document in a v2 metadata note, unchecked.

@@ -1,23 +1,28 @@
 //! The metadata notes, which tell the runtime about kernels and their arguments.
 //!
-//! Source is read into a tree of untyped text, which a schema then checks and turns into a [`Value`].
+//! Source is read into a tree of untyped text, which a schema then checks and turns into a [`Value`]. [`Metadata`]
+//! gives that tree its meaning.
 
+mod document;
 mod legacy;
 mod msgpack;
 mod pal;
 mod reader;
 mod scalar;
 mod schema;
+mod source;
 mod value;
 mod writer;
 
-pub use legacy::{assemble_legacy, parse_legacy};
+pub use document::{Argument, Figure, Format, Kernel, Metadata};
+pub use legacy::parse_legacy;
 pub use msgpack::decode;
 pub use pal::PalMetadata;
+pub use source::{Flaw, Reading, read};
 pub use value::Value;
 pub use writer::to_yaml;
 
-use crate::{Error, Note, NoteKind};
+use crate::Error;
 
 /// How deep maps and lists may nest. Real metadata is 5 deep.
 pub const MAX_DEPTH: usize = 64;
@@ -37,20 +42,4 @@ impl MetadataError {
     fn too_deep(offset: usize) -> MetadataError {
         MetadataError::new(offset, format!("metadata nests more than {MAX_DEPTH} deep"))
     }
-}
-
-/// The note for the text between `.amdgpu_metadata` and `.end_amdgpu_metadata`.
-pub fn assemble(yaml: &[u8]) -> Result<Note, Vec<MetadataError>> {
-    note(&reader::read(yaml).map_err(|error| vec![error])?)
-}
-
-/// As [`assemble`], but `True`, `yes`, `off` and the like are booleans under any key, as they were up to LLVM 19.
-pub fn assemble_with_all_booleans(yaml: &[u8]) -> Result<Note, Vec<MetadataError>> {
-    let mut root = reader::read(yaml).map_err(|error| vec![error])?;
-    root.tag_booleans();
-    note(&root)
-}
-
-fn note(root: &reader::Node) -> Result<Note, Vec<MetadataError>> {
-    Ok(Note { kind: NoteKind::Metadata, contents: msgpack::encode(&schema::verify(root)?) })
 }

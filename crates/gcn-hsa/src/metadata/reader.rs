@@ -33,6 +33,11 @@ impl<'a> Node<'a> {
         if let Content::Scalar(text, _) = &self.content { Some(text) } else { None }
     }
 
+    /// The items of a list; none for any other node.
+    pub fn items(&self) -> &[Node<'a>] {
+        if let Content::List(items) = &self.content { items } else { &[] }
+    }
+
     /// The last entry with this key, if this is a map.
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {
         let Content::Map(entries) = &self.content else { return None };
@@ -220,7 +225,7 @@ impl<'a> Reader<'a> {
             Some(b'>') if style == Style::Block => Cow::Owned(self.block_scalar(b' ', indent)),
             _ => match self.plain(style) {
                 [] if tag == Tag::None => return Ok(Node { offset, content: Content::Empty }),
-                text => Cow::Borrowed(text),
+                text => self.continued(text, style, indent),
             },
         };
         let text = match text {
@@ -264,6 +269,28 @@ impl<'a> Reader<'a> {
             }
         }
         self.text[start..self.at].trim_ascii_end()
+    }
+
+    /// A plain scalar that starts with `first`, with the lines that continue it.
+    fn continued(&mut self, first: &'a [u8], style: Style, indent: usize) -> Cow<'a, [u8]> {
+        let mut text = Cow::Borrowed(first);
+        // Sources for old releases leave out the commas between lines, which is harmless only after a number.
+        let is_item = || style == Style::Flow && str::from_utf8(first).ok().and_then(super::scalar::integer).is_some();
+        while self.peek() == Some(b'\n') && !is_item() {
+            let before = (self.at, self.line_start);
+            let breaks =
+                self.take_while(|byte| byte.is_ascii_whitespace()).iter().filter(|&&byte| byte == b'\n').count();
+            let is_item = style == Style::Flow && self.sees(b"-");
+            let is_more = self.column() >= indent && !self.at_document_end() && self.peek() != Some(b'#') && !is_item;
+            let line = if is_more { self.plain(style) } else { &[] };
+            if line.is_empty() || self.peek() == Some(b':') {
+                (self.at, self.line_start) = before;
+                break;
+            }
+            text.to_mut().extend(if breaks == 1 { vec![b' '] } else { vec![b'\n'; breaks - 1] });
+            text.to_mut().extend(line);
+        }
+        text
     }
 
     fn quoted(&mut self, quote: u8) -> Result<Vec<u8>> {

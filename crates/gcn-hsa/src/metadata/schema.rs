@@ -13,6 +13,8 @@ pub(super) enum Shape {
     /// An integer from 0 up to this one.
     UpTo(u64),
     Bool,
+    /// An integer or a boolean, as releases of LLVM differ. It is kept as it is written.
+    Flag,
     OneOf(&'static [&'static str]),
     List(&'static Shape, Option<usize>),
     /// A map, with the noun for it in messages.
@@ -54,7 +56,7 @@ const KERNEL: &[Key] = &[
     Key(".group_segment_fixed_size", Required, Shape::Integer),
     Key(".private_segment_fixed_size", Required, Shape::Integer),
     Key(".uses_dynamic_stack", Optional, Shape::Bool),
-    Key(".workgroup_processor_mode", Optional, Shape::Integer),
+    Key(".workgroup_processor_mode", Optional, Shape::Flag),
     Key(".kernarg_segment_align", Required, Shape::Integer),
     Key(".wavefront_size", Required, Shape::Integer),
     Key(".sgpr_count", Required, Shape::Integer),
@@ -62,7 +64,8 @@ const KERNEL: &[Key] = &[
     Key(".max_flat_workgroup_size", Required, Shape::Integer),
     Key(".sgpr_spill_count", Optional, Shape::Integer),
     Key(".vgpr_spill_count", Optional, Shape::Integer),
-    Key(".uniform_work_group_size", Optional, Shape::Integer),
+    Key(".uniform_work_group_size", Optional, Shape::Flag),
+    Key(".cluster_dims", Optional, Shape::List(&Shape::Integer, Some(3))),
 ];
 
 const ACCESS: Shape = Shape::OneOf(&["read_only", "write_only", "read_write"]);
@@ -95,7 +98,17 @@ const VALUE_KINDS: &[&str] = &[
     "hidden_private_base", "hidden_shared_base", "hidden_queue_ptr",
 ];
 
-pub(super) fn verify(root: &Node) -> Result<Value, Vec<MetadataError>> {
+/// The keys that compilers write and no schema speaks of.
+#[rustfmt::skip]
+const UNCHECKED_KEYS: [&str; 8] = [
+    "amdhsa.target", ".agpr_count", ".kind", ".value_type", ".dynamic_vgpr_saved_count",
+    ".max_num_workgroups_x", ".max_num_workgroups_y", ".max_num_workgroups_z",
+];
+
+/// The document and its unknown keys that look misspelled, or all that is wrong with it.
+pub(super) type Verdict = Result<(Value, Vec<MetadataError>), Vec<MetadataError>>;
+
+pub(super) fn verify(root: &Node) -> Verdict {
     check(root, ROOT, UnknownKeys::Keep)
 }
 
@@ -105,12 +118,12 @@ pub(super) enum UnknownKeys {
     Refuse,
 }
 
-/// The value of `root` with the types that `shape` asks for, or all that is wrong with it.
-pub(super) fn check(root: &Node, shape: Shape, unknown_keys: UnknownKeys) -> Result<Value, Vec<MetadataError>> {
-    let mut checker = Checker { unknown_keys, errors: Vec::new() };
+/// The value of `root` with the types that `shape` asks for.
+pub(super) fn check(root: &Node, shape: Shape, unknown_keys: UnknownKeys) -> Verdict {
+    let mut checker = Checker { unknown_keys, errors: Vec::new(), misspelled: Vec::new() };
     let value = checker.convert(root, shape, "the metadata", None);
     checker.errors.sort_by_key(|error| error.offset);
-    if checker.errors.is_empty() { Ok(value) } else { Err(checker.errors) }
+    if checker.errors.is_empty() { Ok((value, checker.misspelled)) } else { Err(checker.errors) }
 }
 
 /// The record that a node is in, for messages.
@@ -141,6 +154,7 @@ impl<'a> Owner<'a> {
 struct Checker {
     unknown_keys: UnknownKeys,
     errors: Vec<MetadataError>,
+    misspelled: Vec<MetadataError>,
 }
 
 impl Checker {
@@ -152,14 +166,7 @@ impl Checker {
     fn convert(&mut self, node: &Node, shape: Shape, key: &str, owner: Option<&Owner>) -> Value {
         let value = match (shape, &node.content) {
             (Shape::Text, Content::Scalar(text, _)) => Some(Value::String(text.to_string())),
-            (Shape::Integer, Content::Scalar(text, _)) => scalar::integer(text),
-            (Shape::UpTo(max), Content::Scalar(text, _)) => {
-                scalar::unsigned(text).filter(|&number| number <= max).map(Value::Unsigned)
-            }
-            (Shape::Bool, Content::Scalar(text, _)) => scalar::boolean(text).map(Value::Bool),
-            (Shape::OneOf(words), Content::Scalar(text, _)) if words.contains(&&**text) => {
-                Some(Value::String(text.to_string()))
-            }
+            (_, Content::Scalar(text, _)) => word(without_comment(text), shape),
             (Shape::List(_, None), Content::Empty) => Some(Value::List(Vec::new())),
             (Shape::List(item, length), Content::List(items)) if length.is_none_or(|n| n == items.len()) => {
                 Some(Value::List(items.iter().map(|node| self.convert(node, *item, key, owner)).collect()))
@@ -197,7 +204,7 @@ impl Checker {
         for Key(name, ..) in keys.iter().filter(|key| key.1 == Required && owner.node.get(key.0).is_none()) {
             let error = Error::new(format!("{} lacks the key `{name}`", owner.describe()));
             // A misspelled key is one mistake, not a missing and an unknown key.
-            match strangers.iter().position(|(text, _)| is_misspelling(text, name, keys)) {
+            match strangers.iter().position(|(text, _)| meant_key(text, keys) == Some(name)) {
                 Some(index) => {
                     let (text, offset) = strangers.swap_remove(index);
                     self.report(offset, error.with_hint(format!("is `{text}` meant to be `{name}`?")))
@@ -205,19 +212,41 @@ impl Checker {
                 None => self.report(owner.node.offset, error),
             };
         }
-        if self.unknown_keys == UnknownKeys::Refuse {
-            for (text, offset) in strangers {
+        for (text, offset) in strangers {
+            if self.unknown_keys == UnknownKeys::Refuse {
                 let error = Error::new(format!("{} cannot have the key `{text}`", owner.describe()));
                 self.report(offset, error.suggesting(text, keys.iter().map(|key| key.0)));
+            } else if let Some(meant) = meant_key(text, keys).filter(|meant| owner.node.get(meant).is_none()) {
+                let error = Error::new(format!("the runtime ignores the key `{text}` of {}", owner.describe()));
+                self.misspelled
+                    .push(MetadataError { offset, error: error.with_hint(format!("did you mean `{meant}`?")) });
             }
         }
         Value::sorted_map(converted)
     }
 }
 
-fn is_misspelling(text: &str, name: &str, keys: &[Key]) -> bool {
-    // `.agpr_count` is one letter from two required keys, and is a key in its own right.
-    gcn_isa::closest(text, keys.iter().map(|key| key.0).chain([".agpr_count"])) == Some(name)
+/// The known key that an unknown one is close to.
+fn meant_key(text: &str, keys: &[Key]) -> Option<&'static str> {
+    let known = keys.iter().map(|key| key.0).chain(UNCHECKED_KEYS);
+    if UNCHECKED_KEYS.contains(&text) { None } else { gcn_isa::closest(text, known) }
+}
+
+/// To LLVM a `/* */` is a part of the value. Where the value cannot be text, it can only be a comment.
+fn without_comment(text: &str) -> &str {
+    text.strip_suffix("*/").and_then(|text| text.split_once("/*")).map_or(text, |(value, _)| value.trim_end())
+}
+
+fn word(text: &str, shape: Shape) -> Option<Value> {
+    let truth = || scalar::boolean(text).map(Value::Bool);
+    match shape {
+        Shape::Integer => scalar::integer(text),
+        Shape::UpTo(max) => scalar::unsigned(text).filter(|&number| number <= max).map(Value::Unsigned),
+        Shape::Bool => truth().or_else(|| scalar::unsigned(text).filter(|&it| it <= 1).map(|it| Value::Bool(it == 1))),
+        Shape::Flag => scalar::integer(text).or_else(truth),
+        Shape::OneOf(words) => words.contains(&text).then(|| text.into()),
+        Shape::Text | Shape::List(..) | Shape::Record(..) => None,
+    }
 }
 
 fn mismatch(place: &str, shape: Shape, found: Option<&str>) -> Error {
@@ -225,7 +254,7 @@ fn mismatch(place: &str, shape: Shape, found: Option<&str>) -> Error {
         Shape::Text => "text".to_owned(),
         Shape::Integer => "an integer".to_owned(),
         Shape::UpTo(max) => format!("an integer from 0 to {max}"),
-        Shape::Bool => "`true` or `false`".to_owned(),
+        Shape::Bool | Shape::Flag => "`true` or `false`".to_owned(),
         Shape::OneOf(words) => {
             let error = Error::new(format!("{place} cannot be `{}`", found.unwrap_or_default()));
             return error

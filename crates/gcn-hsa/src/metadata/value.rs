@@ -15,6 +15,12 @@ pub enum Value {
     Map(Vec<(Value, Value)>),
 }
 
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        Value::String(text.to_owned())
+    }
+}
+
 impl Value {
     /// A map in the order in which LLVM writes one. Of equal keys the last counts, as up to LLVM 16.
     pub(super) fn sorted_map(mut entries: Vec<(Value, Value)>) -> Value {
@@ -51,6 +57,34 @@ impl Value {
     pub fn get(&self, key: &str) -> Option<&Value> {
         let Value::Map(entries) = self else { return None };
         entries.iter().find(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
+    }
+
+    /// The value under `key`, which is added in its place if it is missing. Anything but a map becomes one.
+    pub(super) fn entry(&mut self, key: &str) -> &mut Value {
+        if !matches!(self, Value::Map(_)) {
+            *self = Value::Map(Vec::new());
+        }
+        let Value::Map(entries) = self else { unreachable!("made a map above") };
+        let index = entries.iter().position(|(name, _)| name.as_str() == Some(key)).unwrap_or_else(|| {
+            let key = Value::from(key);
+            let index = entries.partition_point(|(name, _)| name.key_order(&key).is_lt());
+            entries.insert(index, (key, Value::Nil));
+            index
+        });
+        &mut entries[index].1
+    }
+
+    /// The items of a list. Anything else becomes an empty one.
+    pub(super) fn make_list(&mut self) -> &mut Vec<Value> {
+        if !matches!(self, Value::List(_)) {
+            *self = Value::List(Vec::new());
+        }
+        let Value::List(items) = self else { unreachable!("made a list above") };
+        items
+    }
+
+    pub(super) fn numbers(numbers: impl IntoIterator<Item = u64>) -> Value {
+        Value::List(numbers.into_iter().map(Value::Unsigned).collect())
     }
 
     /// The items of a list; none for any other value.

@@ -1,5 +1,5 @@
 use crate::hex;
-use gcn_hsa::metadata::{self, MetadataError, PalMetadata, Value};
+use gcn_hsa::metadata::{self, Argument, Figure, Flaw, Format, Metadata, MetadataError, PalMetadata, Value};
 
 const HEAD: &str = "amdhsa.version: [1, 2]\namdhsa.kernels: []\n";
 
@@ -21,7 +21,7 @@ amdhsa.kernels:
 ";
 
 fn assemble(yaml: &str) -> Vec<u8> {
-    metadata::assemble(yaml.as_bytes()).unwrap().contents
+    note(Format::Modern, yaml.as_bytes()).unwrap().contents
 }
 
 /// Each error as `LINE: MESSAGE HINT`.
@@ -30,7 +30,7 @@ fn errors(yaml: &str) -> Vec<String> {
         let line = yaml[..offset].matches('\n').count() + 1;
         format!("{line}: {} {}", error.message, error.hint.unwrap_or_default()).trim_end().to_owned()
     };
-    metadata::assemble(yaml.as_bytes()).unwrap_err().into_iter().map(show).collect()
+    note(Format::Modern, yaml.as_bytes()).unwrap_err().into_iter().map(show).collect()
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn no_cut_or_changed_byte_makes_the_readers_panic() {
     for (index, byte) in (0..KERNEL.len()).flat_map(|index| b"\n\"'\\[]{}:,-|>!&#\xff".map(|byte| (index, byte))) {
         let mut text = KERNEL.as_bytes().to_vec();
         text[index] = byte;
-        refused += usize::from(metadata::assemble(&text).is_err() && metadata::assemble(&text[..=index]).is_err());
+        refused += usize::from(note(Format::Modern, &text).is_err() && note(Format::Modern, &text[..=index]).is_err());
     }
     assert!(refused > KERNEL.len());
 }
@@ -143,10 +143,10 @@ Kernels:
       WavefrontSize:   64
 ...
 ";
-    let contents = metadata::assemble_legacy(source.as_bytes()).unwrap().contents;
+    let contents = note(Format::Legacy, source.as_bytes()).unwrap().contents;
     assert_eq!(String::from_utf8_lossy(&contents), expected);
     assert_eq!(metadata::parse_legacy(&contents).unwrap().get("Version").map(Value::items).unwrap().len(), 2);
-    let errors = metadata::assemble_legacy(source.replace("IsConst", "IsKonst").as_bytes()).unwrap_err();
+    let errors = note(Format::Legacy, source.replace("IsConst", "IsKonst").as_bytes()).unwrap_err();
     assert_eq!(errors[0].error.message, "argument `12` of kernel `k` cannot have the key `IsKonst`");
 }
 
@@ -174,4 +174,75 @@ fn float_keys_that_narrow_to_one_value_are_one_key() {
     let mut document = PalMetadata::default();
     document.set_document(b"1.00000001: 1\n1.00000002: 2").unwrap();
     assert_eq!(hex(&document.notes().pop().unwrap().contents), "81ca3f80000002");
+}
+
+fn note(format: Format, yaml: &[u8]) -> Result<gcn_hsa::Note, Vec<metadata::MetadataError>> {
+    metadata::read(yaml, format, None).map(|reading| reading.metadata.to_note())
+}
+
+#[test]
+fn a_plain_scalar_goes_on_over_lines() {
+    for (yaml, same) in [
+        ("x: a\n  b\n\n  c", "x: \"a b\\nc\""),
+        ("x:\n  - a\n    b\n  - c", "x: [a b, c]"),
+        ("x: {p: a\n  b, q: c}", "x: {p: a b, q: c}"),
+        ("x: {p: a\n  q: [1\n 2]}", "x: {p: a, q: [1, 2]}"),
+    ] {
+        assert_eq!(assemble(&format!("{HEAD}{yaml}\n")), assemble(&format!("{HEAD}{same}\n")), "{yaml}");
+    }
+}
+
+#[test]
+fn a_flag_is_a_number_or_a_truth_value() {
+    for (line, value) in [(".workgroup_processor_mode: true", 1), (".workgroup_processor_mode: 0 /* CU */", 0)] {
+        let yaml = format!("{KERNEL}  {line}\n  .uses_dynamic_stack: 1\n");
+        let metadata = metadata::read(yaml.as_bytes(), Format::Modern, None).unwrap().metadata;
+        let kernel = metadata.kernels().next().unwrap();
+        assert_eq!((kernel.figure(Figure::WgpMode), kernel.uses_dynamic_stack()), (Some(value), true));
+    }
+}
+
+#[test]
+fn flaws_have_their_kind_and_line() {
+    let target = Some(gcn_isa::Target::new("gfx942:xnack-".parse().unwrap()));
+    for (lines, expected) in [
+        ("  .agpr_count: 0\n  .note: x\namdhsa.target: amdgpu9.42-amd-amdhsa-unknown-gfx942", None),
+        ("  .vgpr_count: 4", Some(Flaw::DuplicateKey)),
+        ("  .reqd_workgroup_size: [64, 32, 1]", Some(Flaw::HardwareLimit)),
+        ("  .reqd_workgroupsize: [64, 1, 1]", Some(Flaw::MisspelledKey)),
+        ("amdhsa.target: amdgcn-amd-amdhsa--gfx90a", Some(Flaw::OtherTarget)),
+        ("amdhsa.target: amdgcn-amd-amdhsa--gfx942:xnack+", Some(Flaw::OtherTarget)),
+    ] {
+        let flaws = metadata::read(format!("{KERNEL}{lines}\n").as_bytes(), Format::Modern, target).unwrap().flaws;
+        assert_eq!(flaws.iter().map(|it| it.0).collect::<Vec<_>>(), Vec::from_iter(expected), "{lines}");
+        assert!(flaws.iter().all(|it| it.1.offset >= KERNEL.len()));
+    }
+}
+
+#[test]
+fn a_changed_figure_leaves_unknown_keys_alone() {
+    let yaml = format!("{KERNEL}  .mine: [1, two]\n");
+    let mut metadata = metadata::read(yaml.as_bytes(), Format::Modern, None).unwrap().metadata;
+    metadata.set(0, Figure::Vgprs, 40);
+    metadata.set(0, Figure::Agprs, 2);
+    assert_eq!(
+        metadata.to_note().contents,
+        assemble(&yaml.replace("vgpr_count: 4", "vgpr_count: 40\n  .agpr_count: 2"))
+    );
+}
+
+#[test]
+fn a_kernel_that_was_added_reads_back_in_both_formats() {
+    for version in [gcn_object::CodeObjectVersion::V2, gcn_object::CodeObjectVersion::V5] {
+        let mut built = Metadata::new(version, "amdgcn-amd-amdhsa--gfx900");
+        let kind = Some(if version.is_legacy() { "ByValue" } else { "by_value" });
+        let argument = |offset, size| Argument { kind, offset, size, alignment: Some(size), ..Argument::default() };
+        let index = built.add_kernel("k", &[argument(0, 2), argument(8, 8)], Some([64, 2, 1]));
+        built.set(index, Figure::Sgprs, 9);
+        let record = built.to_note().to_bytes();
+        let read = Metadata::from_note(&gcn_object::notes(&record).next().unwrap().unwrap()).unwrap().unwrap();
+        let kernel = read.kernels().next().unwrap();
+        assert_eq!((kernel.figure(Figure::Sgprs), kernel.required_workgroup_size()), (Some(9), Some([64, 2, 1])));
+        assert_eq!(kernel.arguments().map(|it| it.offset).collect::<Vec<_>>(), [0, 8]);
+    }
 }

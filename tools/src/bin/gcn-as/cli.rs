@@ -1,9 +1,9 @@
 //! The options.
 
 use clap::Parser;
-use gcn_asm::{Limits, Listing, Options, parse_triple};
+use gcn_asm::{Limits, Listing, Options};
 use gcn_isa::{Syntax, Target, TargetId};
-use gcn_object::{CodeObjectVersion, OsAbi};
+use gcn_object::{CodeObjectVersion, Triple};
 use gcn_tools::Failure;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -72,8 +72,8 @@ pub struct Cli {
     #[arg(long, value_name = "LIST", allow_hyphen_values = true, help_heading = "Target")]
     mattr: Vec<String>,
     /// amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d [default: the source's, or amdhsa]
-    #[arg(long, alias = "target", value_parser = parse_triple, help_heading = "Target")]
-    triple: Option<OsAbi>,
+    #[arg(long, alias = "target", help_heading = "Target")]
+    triple: Option<Triple>,
     /// The code object version [default: the source's, or 6]
     #[arg(long, value_name = "1..6", value_parser = version, help_heading = "Target")]
     #[arg(aliases = ["amdhsa-code-object-version", "mcode-object-version"])]
@@ -187,7 +187,7 @@ impl Cli {
         Ok(Options {
             target: self.target()?.map(|target| target.id),
             features: self.mattr.join(","),
-            os_abi: self.triple,
+            triple: self.triple,
             code_object_version: self.code_object_version,
             syntax: self.syntax.unwrap_or_default(),
             symbols: self.defsym.clone(),
