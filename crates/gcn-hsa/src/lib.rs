@@ -4,6 +4,7 @@
 mod bits;
 mod descriptor;
 mod error;
+mod inputs;
 mod kernel_code;
 mod limits;
 pub mod metadata;
@@ -13,6 +14,7 @@ pub mod resources;
 
 pub use descriptor::{Descriptor, DescriptorBuilder, DescriptorError, DescriptorField, DescriptorRules, Directive};
 pub use error::{Error, Excess};
+pub use inputs::{Input, InputKind, Inputs};
 pub use kernel_code::{KernelCode, KernelCodeField, LegacyVersion};
 pub use limits::instruction_prefetch_size;
 pub use note::{IsaNote, Note, NoteKind};

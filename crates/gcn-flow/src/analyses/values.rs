@@ -1,0 +1,162 @@
+//! What is known of the values in some registers: constants, offsets from one another, and bounds.
+
+use crate::body::Body;
+use crate::control::paths::{Ending, NodeId};
+use crate::control::solver::{Analysis, solve};
+use crate::instruction::kinds::Kinds;
+use crate::instruction::operation::Operation;
+use crate::instruction::places::{PlaceSet, Places};
+use crate::instruction::step::Step;
+use crate::instruction::value::{Operator, Origin, Value};
+
+/// How many registers are followed, and how many values all nodes together may keep.
+const MOST_PLACES: usize = 256;
+const MOST_VALUES: usize = 1 << 21;
+
+#[derive(Clone)]
+struct State {
+    /// By slot, each with whether only some lanes may have it.
+    values: Vec<(Value, bool)>,
+}
+
+/// The values before one step.
+pub struct Known<'k> {
+    slots: &'k [Option<u16>],
+    state: &'k State,
+}
+
+impl Known<'_> {
+    pub fn get(&self, place: u16) -> Value {
+        let slot = self.slots.get(usize::from(place)).copied().flatten();
+        slot.map_or(Value::UNKNOWN, |slot| self.state.values[usize::from(slot)].0)
+    }
+
+    /// Whether a word of a lane mask has all the lanes that the function started with.
+    fn is_whole(&self, place: u16, word: u16) -> bool {
+        let value = self.get(place + word);
+        value == Value::from(Origin::Entry(Places::EXEC.start + word)) || value == Value::constant(u32::MAX)
+    }
+}
+
+struct Values<'b> {
+    body: &'b Body<'b>,
+    /// By place.
+    slots: Vec<Option<u16>>,
+    followed: Vec<Places>,
+    mask_words: u16,
+}
+
+impl Values<'_> {
+    fn walk(&self, id: NodeId, state: &mut State, mut visit: impl FnMut(Step, &Known)) {
+        let node = self.body.paths.node(id);
+        for index in node.steps.clone() {
+            match self.body.step(index) {
+                Some(step) => {
+                    visit(step, &Known { slots: &self.slots, state });
+                    self.advance(state, step, (!node.in_loop).then_some(id));
+                }
+                None => state.values.fill((Value::UNKNOWN, false)),
+            }
+        }
+        if node.ending != Ending::Plain {
+            state.values.fill((Value::UNKNOWN, false));
+        }
+    }
+
+    fn slot(&self, place: u16) -> Option<usize> {
+        self.slots.get(usize::from(place)).copied().flatten().map(usize::from)
+    }
+
+    /// `once` is the node, if it runs only once, so that what the step gives can have a name.
+    fn advance(&self, state: &mut State, step: Step, once: Option<NodeId>) {
+        let written = step.uses.iter().filter(|it| it.writes).flat_map(|it| it.places.iter());
+        if step.is(Kinds::INDEXED) {
+            let file = if step.is(Kinds::SALU) { Places::SCALAR } else { Places::VECTOR };
+            let values = self.followed.iter().zip(&mut state.values);
+            return values.filter(|(it, _)| file.overlaps(**it)).for_each(|(_, value)| value.0 = Value::UNKNOWN);
+        }
+        if written.clone().all(|place| self.slot(place).is_none()) {
+            return;
+        }
+        let known = Known { slots: &self.slots, state };
+        let is_whole = |place| (0..self.mask_words).all(|word| known.is_whole(place, word));
+        let is_masked = !is_whole(Places::EXEC.start);
+        let mut results = [None; 3];
+        let mut free = results.iter_mut();
+        step.evaluate(
+            |place| known.get(place),
+            |place, value| free.next().into_iter().for_each(|it| *it = Some((place, value))),
+        );
+        let restores = step.operation == Operation::Binary(Operator::Or)
+            && step.uses.iter().any(|it| it.reads && Places::SCALAR.contains(it.places) && is_whole(it.places.start));
+        for place in written {
+            let Some(slot) = self.slot(place) else { continue };
+            let mut value = results.iter().flatten().find(|it| it.0 == place).map_or(Value::UNKNOWN, |it| it.1);
+            if restores && Places::EXEC.iter().contains(&place) {
+                value = Value::from(Origin::Entry(place));
+            } else if value.origin == Origin::Unnamed
+                && let Some(node) = once
+            {
+                value = Value { origin: Origin::derived((node, step.index, place)), offset: 0, ..value };
+            }
+            state.values[slot] = (value, is_masked && place >= Places::VECTOR.start);
+        }
+        if step.writes(Places::EXEC) {
+            state.values.iter_mut().filter(|it| it.1).for_each(|it| *it = (Value::UNKNOWN, false));
+        }
+    }
+}
+
+impl Analysis for Values<'_> {
+    type State = State;
+
+    fn pass(&mut self, node: NodeId, state: &mut State) {
+        self.walk(node, state, |_, _| {});
+    }
+
+    fn merge(&self, known: &mut State, arriving: &State) -> bool {
+        known.values.iter_mut().zip(&arriving.values).fold(false, |changed, (ours, theirs)| {
+            let value = ours.0.or(theirs.0);
+            let both = (value, (ours.1 || theirs.1) && value != Value::UNKNOWN);
+            changed | (std::mem::replace(ours, both) != both)
+        })
+    }
+}
+
+/// Calls `visit` before each step, once for each node that has it. `asked` are the registers that it will ask about.
+/// `at_entry` says what is known of one, besides that it is what the function started with.
+pub fn visit_values(
+    body: &Body,
+    mut asked: PlaceSet,
+    at_entry: impl Fn(u16) -> Value,
+    mut visit: impl FnMut(Step, &Known),
+) {
+    let mut followed: Vec<_> =
+        Places::EXEC.iter().chain(asked.iter().filter(|it| !Places::EXEC.iter().contains(it))).collect();
+    asked.set(Places::EXEC, true);
+    // Values mostly flow down the text, so two rounds up it find nearly all that they come of.
+    for step in body.steps(0..body.len()).rev().chain(body.steps(0..body.len()).rev()) {
+        if step.operation != Operation::Other && step.uses.first().is_some_and(|result| asked.has(result.places.start))
+        {
+            for place in step.uses.iter().filter(|it| it.reads).flat_map(|it| it.places.iter()) {
+                followed.extend((!asked.has(place)).then_some(place));
+                asked.set(Places::new(place, 1), true);
+            }
+        }
+    }
+    followed.truncate(MOST_PLACES.min(MOST_VALUES / body.paths.nodes.len().max(1)).max(8));
+    let mut slots = vec![None; Places::VECTOR.end.into()];
+    (0..).zip(&followed).for_each(|(slot, &place)| slots[usize::from(place)] = Some(slot));
+
+    let entry = State { values: followed.iter().map(|&place| (at_entry(place), false)).collect() };
+    let unknown = State { values: vec![(Value::UNKNOWN, false); followed.len()] };
+    let paths = &body.paths;
+    let other_ways = if body.knows_all_ways_in() { paths.hidden.clone() } else { paths.ids().skip(1).collect() };
+    let seeds = paths.entries.iter().map(|&root| (root, entry.clone()));
+    let seeds = seeds.chain(other_ways.into_iter().map(|root| (root, unknown.clone())));
+    let followed = followed.into_iter().map(|place| Places::new(place, 1)).collect();
+    let mut values = Values { body, slots, followed, mask_words: body.function.target.wave_size.lanes() as u16 / 32 };
+    for (node, state) in paths.ids().zip(solve(paths, &mut values, seeds)) {
+        state.into_iter().for_each(|mut state| values.walk(node, &mut state, &mut visit));
+    }
+}

@@ -1,0 +1,236 @@
+//! One function and the subroutines that it calls, as steps and paths.
+
+mod banks;
+mod conditions;
+mod explore;
+mod references;
+mod refine;
+
+pub use conditions::{Conditions, Outcomes};
+pub use references::Reference;
+
+use crate::control::graph::{BlockId, Graph};
+use crate::control::paths::{NodeId, Paths};
+use crate::instruction::kinds::Kinds;
+use crate::instruction::places::Places;
+use crate::instruction::step::{Forms, Step, Steps};
+use crate::instruction::stream::Placed;
+use crate::program::{Address, Function, Program};
+use gcn_isa::{Decoder, Feature, Processor};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// How many times its own size all the subroutines that a function calls may add up to, and so for a whole object.
+const GROWTH: usize = 16;
+
+/// What any function may grow by, in instructions.
+const ALLOWANCE: usize = 4096;
+
+/// Why the analysis cannot tell what an instruction does or where it leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    Undecodable,
+    /// Of code that is not known, and not under the calling convention.
+    Call,
+    Jump,
+    /// Subroutines nest too deeply, or are too many.
+    Limit,
+    /// Paths with different VGPR banks meet before it.
+    Banks,
+    /// M0 is added to the number of a register.
+    Index,
+}
+
+/// Makes the bodies of one program's functions.
+pub struct Reader<'p> {
+    program: &'p Program<'p>,
+    functions: &'p [Function<'p>],
+    forms: Forms,
+    /// The bytes of other functions that bodies may still take in.
+    budget: usize,
+    /// An operand whose register is not known stands for all that it could be.
+    pub assumes_worst: bool,
+}
+
+impl<'p> Reader<'p> {
+    /// `functions` are those of [`Program::functions`].
+    pub fn new(program: &'p Program<'p>, functions: &'p [Function<'p>]) -> Reader<'p> {
+        let budget = GROWTH * functions.iter().map(|function| function.range.len()).sum::<usize>() + (ALLOWANCE << 8);
+        Reader { program, functions, forms: Forms::default(), budget, assumes_worst: false }
+    }
+
+    fn function_at(&self, address: Address) -> Option<&'p Function<'p>> {
+        let before = &self.functions[..self.functions.partition_point(|function| function.start() <= address)];
+        before.last().filter(|function| function.contains(address))
+    }
+
+    /// Without the work of ruling out paths, which counting registers does not need.
+    pub fn rough_body(&mut self, function: &'p Function<'p>) -> Body<'p> {
+        let mut body = Body {
+            function,
+            graph: Graph::default(),
+            paths: Paths::default(),
+            reached: Vec::new(),
+            covered: Vec::new(),
+            follows_convention: false,
+            losses: Vec::new(),
+            references: Vec::new(),
+            callees: Vec::new(),
+            has_unknown_callee: false,
+            conditions: Conditions::default(),
+            steps: Steps::new(function.target.processor()),
+            parts: BTreeMap::new(),
+            held: BTreeMap::new(),
+        };
+        body.take_in(function, self);
+        explore::run(&mut body, self);
+        if body.processor().has(Feature::VgprBanks) {
+            banks::apply(&mut body, self.assumes_worst);
+        }
+        body.note_losses(self.assumes_worst);
+        body
+    }
+
+    pub fn body(&mut self, function: &'p Function<'p>) -> Body<'p> {
+        let mut body = self.rough_body(function);
+        if body.knows_all_ways_in() && body.steps.kinds.contains(Kinds::BRANCH) {
+            body.conditions = Conditions::find(&body);
+            if let Some(paths) = refine::run(&body) {
+                body.paths = paths;
+            }
+        }
+        body
+    }
+}
+
+pub struct Body<'p> {
+    pub function: &'p Function<'p>,
+    /// The function's own instructions and blocks, and then those of others that it runs into.
+    pub graph: Graph,
+    pub paths: Paths,
+    /// The blocks that an entry leads to, whatever the values.
+    pub reached: Vec<BlockId>,
+    /// Those, and the ones that are hidden.
+    pub covered: Vec<BlockId>,
+    /// It returns, or calls another function in its stead, as compiled functions do.
+    pub follows_convention: bool,
+    /// By step.
+    pub losses: Vec<(usize, Loss)>,
+    /// By step.
+    pub references: Vec<Reference>,
+    /// What it calls under the calling convention.
+    pub callees: Vec<Address>,
+    /// It also calls something else in that way.
+    pub has_unknown_callee: bool,
+    pub conditions: Conditions,
+    steps: Steps,
+    /// The steps of each function, by its first offset.
+    parts: BTreeMap<usize, (Range<usize>, &'p Function<'p>)>,
+    /// For a call or a jump through registers, the addresses that they can hold.
+    held: BTreeMap<usize, Vec<Address>>,
+}
+
+impl<'p> Body<'p> {
+    fn take_in(&mut self, function: &'p Function<'p>, reader: &mut Reader<'p>) {
+        let is_patched = |bytes| function.patch_in(bytes).is_some();
+        let decoder = Decoder::new(function.target);
+        let graph = Graph::build_unlinked(decoder, function.code, function.range.clone(), is_patched);
+        self.steps.extend(graph.instructions.iter().map(|placed| placed.instruction.as_ref()), &mut reader.forms);
+        let steps = self.len()..self.len() + graph.instructions.len();
+        self.graph.append(graph);
+        self.parts.insert(function.range.start, (steps.clone(), function));
+        if self.steps.kinds.contains(Kinds::READS_PC) {
+            references::find(self, steps, function, reader.program);
+        }
+    }
+
+    fn note_losses(&mut self, assumes_worst: bool) {
+        for index in self.covered.iter().flat_map(|block| self.graph.blocks[block.index()].instructions.clone()) {
+            let kinds = self.steps.kinds_of(index);
+            if kinds.is_empty() {
+                self.losses.push((index, Loss::Undecodable));
+            } else if kinds.contains(Kinds::INDEXED) {
+                self.losses.push((index, Loss::Index));
+                if assumes_worst {
+                    let file = if kinds.contains(Kinds::SALU) { Places::SGPR } else { Places::VGPR };
+                    self.steps.widen(index, file, |named| named.start);
+                }
+            }
+        }
+        self.losses.sort_unstable();
+        self.losses.dedup();
+    }
+
+    pub fn processor(&self) -> Processor {
+        self.function.target.processor()
+    }
+
+    /// How many steps it has.
+    pub fn len(&self) -> usize {
+        self.graph.instructions.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether any step is of one of these kinds.
+    pub fn has(&self, kinds: Kinds) -> bool {
+        self.steps.kinds.intersects(kinds)
+    }
+
+    /// Empty for bytes that are no instruction, and past the end.
+    #[inline]
+    pub fn kinds(&self, index: usize) -> Kinds {
+        if index < self.len() { self.steps.kinds_of(index) } else { Kinds::empty() }
+    }
+
+    /// `None` for bytes that are no instruction, and past the end.
+    #[inline]
+    pub fn step(&self, index: usize) -> Option<Step<'_>> {
+        Some(self.steps.get(index, self.graph.instructions.get(index)?.instruction.as_ref()?))
+    }
+
+    pub fn steps(&self, indices: Range<usize>) -> impl DoubleEndedIterator<Item = Step<'_>> + Clone {
+        indices.filter_map(|index| self.step(index))
+    }
+
+    pub fn steps_of(&self, block: BlockId) -> impl DoubleEndedIterator<Item = Step<'_>> + Clone {
+        self.steps(self.graph.blocks[block.index()].instructions.clone())
+    }
+
+    /// Each step that may run, once.
+    pub fn covered_steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.covered.iter().flat_map(|&block| self.steps_of(block))
+    }
+
+    pub fn last_step(&self, node: NodeId) -> Option<Step<'_>> {
+        self.step(self.paths.node(node).steps.end - 1)
+    }
+
+    pub fn placed(&self, index: usize) -> &Placed {
+        &self.graph.instructions[index]
+    }
+
+    pub fn address(&self, index: usize) -> Address {
+        self.function.address(self.placed(index).offset)
+    }
+
+    /// The function that a step is written in.
+    pub fn owner(&self, index: usize) -> &'p Function<'p> {
+        self.parts.range(..=self.placed(index).offset).next_back().map_or(self.function, |(_, part)| part.1)
+    }
+
+    /// The step that starts at `address`.
+    pub fn step_at(&self, address: Address) -> Option<usize> {
+        let offset = usize::try_from(address.offset).ok().filter(|_| address.section == self.function.section)?;
+        let (_, (steps, _)) = self.parts.range(..=offset).next_back()?;
+        let found = self.graph.instructions[steps.clone()].binary_search_by_key(&offset, |placed| placed.offset);
+        Some(steps.start + found.ok()?)
+    }
+
+    /// No jump can land at a place that the paths do not show.
+    pub fn knows_all_ways_in(&self) -> bool {
+        !self.losses.iter().any(|&(_, loss)| matches!(loss, Loss::Jump | Loss::Limit))
+    }
+}

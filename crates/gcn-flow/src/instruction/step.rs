@@ -1,0 +1,241 @@
+//! Instructions, summarised for the analyses.
+
+use super::banks::Banks;
+use super::counters::Waits;
+use super::kinds::Kinds;
+use super::operation::Operation;
+use super::places::{Footprint, Places, Use};
+use super::value::Value;
+use gcn_isa::{Generation, Instruction, Name, Portion, Processor};
+use std::ops::Range;
+
+/// One instruction, as the analyses see it.
+#[derive(Clone, Copy)]
+pub struct Step<'b> {
+    pub index: usize,
+    pub kinds: Kinds,
+    pub uses: &'b [Use],
+    pub waits: &'b Waits,
+    pub wait_states: u8,
+    /// Of all its operands.
+    pub touched: Footprint,
+    pub writes_scalar: bool,
+    pub instruction: &'b Instruction,
+    pub(crate) operation: Operation,
+}
+
+impl Step<'_> {
+    pub fn is(&self, kinds: Kinds) -> bool {
+        self.kinds.intersects(kinds)
+    }
+
+    pub fn mnemonic(&self) -> &'static str {
+        self.instruction.mnemonic()
+    }
+
+    pub fn field(&self, name: Name) -> Option<u64> {
+        self.instruction.field(name)
+    }
+
+    pub fn is_set(&self, name: Name) -> bool {
+        self.field(name).is_some_and(|value| value != 0)
+    }
+
+    pub fn operand(&self, name: Name) -> Option<Places> {
+        self.uses.iter().find(|it| it.operand == name).map(|it| it.places)
+    }
+
+    pub fn reads(&self, places: Places) -> bool {
+        self.uses.iter().any(|it| it.reads && it.places.overlaps(places))
+    }
+
+    pub fn writes(&self, places: Places) -> bool {
+        self.uses.iter().any(|it| it.writes && it.places.overlaps(places))
+    }
+
+    /// One bit for each scalar register that it writes.
+    pub fn scalars_written(&self) -> u128 {
+        self.uses.iter().filter(|it| it.writes).fold(0, |bits, it| bits | it.places.scalar_bits())
+    }
+
+    pub(crate) fn evaluate(&self, get: impl Fn(u16) -> Value, give: impl FnMut(u16, Value)) {
+        self.operation.evaluate(self.instruction, self.uses, get, give);
+    }
+}
+
+/// What all instructions of one form have in common.
+#[derive(Clone, Copy)]
+struct Form {
+    kinds: Kinds,
+    operation: Operation,
+    can_wait: bool,
+    /// It turns on or off the mode in which M0 is added to VGPR numbers.
+    sets_indexing: Option<bool>,
+}
+
+/// The forms that have been met, by their numbers.
+#[derive(Default)]
+pub(crate) struct Forms(Vec<Option<Form>>);
+
+impl Forms {
+    #[inline]
+    fn of(&mut self, instruction: &Instruction) -> Form {
+        self.0.get(usize::from(instruction.form_number())).copied().flatten().unwrap_or_else(|| self.learn(instruction))
+    }
+
+    #[cold]
+    fn learn(&mut self, instruction: &Instruction) -> Form {
+        let number = usize::from(instruction.form_number());
+        let sets_indexing = match instruction.mnemonic() {
+            "s_set_gpr_idx_on" => Some(true),
+            "s_set_gpr_idx_off" => Some(false),
+            _ => None,
+        };
+        let (kinds, operation) = (Kinds::of(instruction), Operation::of(instruction));
+        self.0.resize(self.0.len().max(number + 1), None);
+        *self.0[number].insert(Form { kinds, operation, can_wait: Waits::are_possible(instruction), sets_indexing })
+    }
+}
+
+struct Summary {
+    uses: Range<u32>,
+    touched: Footprint,
+    kinds: Kinds,
+    /// A position in [`Steps::waits`].
+    waits: u32,
+    operation: Operation,
+    wait_states: u8,
+    writes_scalar: bool,
+}
+
+/// The summaries of a list of instructions, which the owner keeps.
+pub struct Steps {
+    processor: Processor,
+    summaries: Vec<Summary>,
+    uses: Vec<Use>,
+    /// The first is [`Waits::NONE`].
+    waits: Vec<Waits>,
+    /// Those that any of them is of.
+    pub kinds: Kinds,
+    is_indexing: bool,
+}
+
+impl Steps {
+    pub fn new(processor: Processor) -> Steps {
+        let (summaries, uses, waits) = (Vec::new(), Vec::new(), vec![Waits::NONE]);
+        Steps { processor, summaries, uses, waits, kinds: Kinds::empty(), is_indexing: false }
+    }
+
+    /// Adds an instruction that is in no function.
+    pub fn push(&mut self, instruction: &Instruction) {
+        self.extend([Some(instruction)].into_iter(), &mut Forms::default());
+    }
+
+    pub(crate) fn extend<'i>(
+        &mut self,
+        list: impl ExactSizeIterator<Item = Option<&'i Instruction>>,
+        forms: &mut Forms,
+    ) {
+        self.summaries.reserve(list.len());
+        self.uses.reserve(list.len() * 4);
+        for instruction in list {
+            let (kinds, operation) = (Kinds::empty(), Operation::Other);
+            let mut summary =
+                Summary { uses: 0..0, touched: 0, kinds, waits: 0, operation, wait_states: 1, writes_scalar: false };
+            if let Some(instruction) = instruction {
+                self.summarise(instruction, forms.of(instruction), &mut summary);
+            }
+            self.summaries.push(summary);
+        }
+    }
+
+    #[inline]
+    fn summarise(&mut self, instruction: &Instruction, form: Form, summary: &mut Summary) {
+        let (first, mut kinds) = (self.uses.len(), form.kinds);
+        instruction.for_each_effect(|effect| self.uses.push(Use::new(effect)));
+        let uses = &mut self.uses[first..];
+        if kinds.intersects(Kinds::PACKED | Kinds::RETURNING) {
+            uses.iter_mut().for_each(|it| refine(it, instruction, kinds));
+        }
+        // A sparse matrix operation adds to its destination, and its third source is an index.
+        if kinds.contains(Kinds::MATRIX) && uses[0].reads {
+            uses.iter_mut().filter(|it| it.operand == Name::Src2).for_each(|it| it.operand = Name::IndexKey);
+        }
+        for it in uses {
+            summary.touched |= it.places.footprint();
+            summary.writes_scalar |= it.writes && Places::SCALAR.overlaps(it.places);
+        }
+        if form.can_wait {
+            summary.waits = self.waits.len() as u32;
+            self.waits.push(Waits::of(instruction, self.processor));
+        } else if kinds.contains(Kinds::NOP) {
+            summary.wait_states += instruction.field(Name::Simm16).unwrap_or(0) as u8 % longest_nop(self.processor);
+        }
+        self.is_indexing = form.sets_indexing.unwrap_or(self.is_indexing);
+        if self.is_indexing && kinds.intersects(Kinds::VALU) {
+            kinds |= Kinds::INDEXED;
+        }
+        self.kinds |= kinds;
+        (summary.uses, summary.kinds) = (first as u32..self.uses.len() as u32, kinds);
+        summary.operation = if kinds.contains(Kinds::INDEXED) { Operation::Other } else { form.operation };
+    }
+
+    #[inline]
+    pub fn get<'s>(&'s self, index: usize, instruction: &'s Instruction) -> Step<'s> {
+        let &Summary { ref uses, touched, kinds, waits, operation, wait_states, writes_scalar } =
+            &self.summaries[index];
+        let (uses, waits) = (&self.uses[uses.start as usize..uses.end as usize], &self.waits[waits as usize]);
+        Step { index, kinds, uses, waits, wait_states, touched, writes_scalar, instruction, operation }
+    }
+
+    /// Empty for bytes that are no instruction.
+    #[inline]
+    pub fn kinds_of(&self, index: usize) -> Kinds {
+        self.summaries[index].kinds
+    }
+
+    fn uses_mut(&mut self, index: usize) -> &mut [Use] {
+        let uses = &self.summaries[index].uses;
+        &mut self.uses[uses.start as usize..uses.end as usize]
+    }
+
+    /// A bank is a multiple of 64 registers, so footprints stay as they are.
+    pub(crate) fn select_banks(&mut self, index: usize, instruction: &Instruction, banks: Banks) {
+        for it in self.uses_mut(index).iter_mut().filter(|it| Places::VGPR.overlaps(it.places)) {
+            it.places = Places::new(it.places.start + banks.offset(instruction, it.operand), it.places.count());
+        }
+    }
+
+    /// Makes the operands in `file` stand for every register from `first(operand)` to the file's end.
+    pub(crate) fn widen(&mut self, index: usize, file: Places, first: impl Fn(Places) -> u16) {
+        for it in self.uses_mut(index).iter_mut().filter(|it| file.overlaps(it.places)) {
+            it.places = Places { start: first(it.places), end: file.end };
+        }
+        self.summaries[index].touched = Footprint::MAX;
+    }
+}
+
+/// Drops what an operand names but does not need.
+fn refine(it: &mut Use, instruction: &Instruction, kinds: Kinds) {
+    if kinds.contains(Kinds::RETURNING) {
+        // A load to one half leaves the other alone without reading it.
+        it.reads &= !it.writes || it.portion == Portion::Whole;
+    } else if let Some(source) = [Name::Src0, Name::Src1, Name::Src2].iter().position(|&name| name == it.operand)
+        && it.places.count() == 2
+    {
+        let [low, high] = [Name::OpSel, Name::OpSelHi].map(|name| instruction.field(name).unwrap_or(0) >> source & 1);
+        // `v_pk_mov_b32` takes one register of each source, by `op_sel` alone.
+        if low == high || instruction.mnemonic() == "v_pk_mov_b32" {
+            it.places = Places::new(it.places.start + low as u16, 1);
+        }
+    }
+}
+
+/// The most wait states that one `s_nop` gives. Higher bits of its operand are ignored.
+pub fn longest_nop(processor: Processor) -> u8 {
+    match processor.generation() {
+        Generation::Gfx6 | Generation::Gfx7 => 8,
+        Generation::Gfx12 | Generation::Gfx12_5 | Generation::Gfx13 => 128,
+        _ => 16,
+    }
+}

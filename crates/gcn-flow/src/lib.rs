@@ -1,0 +1,54 @@
+//! Internal to `gcn-toolchain`. An object's code as kernels, functions and paths, and what can be known along them.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `instruction` | What one instruction reads, writes, computes and waits for |
+//! | `control` | Blocks, addresses computed from the program counter, paths, and the solver that follows them |
+//! | `program` | An object's labels, kernels and functions |
+//! | `body` | One function and the subroutines that it calls, as steps and paths. It says where it lost track. |
+//! | `analyses` | Known values, liveness and the registers that a kernel needs |
+//!
+//! Each uses only those above it.
+
+mod analyses {
+    pub mod liveness;
+    pub mod needs;
+    pub mod values;
+}
+mod bits;
+mod body;
+mod control {
+    pub mod graph;
+    pub mod paths;
+    pub mod pc_relative;
+    pub mod solver;
+}
+mod instruction {
+    pub mod banks;
+    pub mod counters;
+    pub mod kinds;
+    pub mod operation;
+    pub mod places;
+    pub mod step;
+    pub mod stream;
+    pub mod value;
+}
+mod program;
+
+pub use analyses::liveness::Liveness;
+pub use analyses::needs::{Needs, Peak, Usage};
+pub use analyses::values::{Known, visit_values};
+pub use bits::ones;
+pub use body::{Body, Conditions, Loss, Outcomes, Reader, Reference};
+pub use control::graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
+pub use control::paths::{Ending, Node, NodeId, Paths};
+pub use control::pc_relative::{Carrier, Part, PcRelative, PcUse, pc_use};
+pub use control::solver::{Analysis, Direction, solve};
+pub use instruction::banks::Banks;
+pub use instruction::counters::{Counter, Waits};
+pub use instruction::kinds::{Kinds, fits};
+pub use instruction::places::{Footprint, PlaceSet, Places, Use};
+pub use instruction::step::{Step, Steps, longest_nop};
+pub use instruction::stream::{Placed, decode_range};
+pub use instruction::value::{Origin, Value};
+pub use program::{Address, Content, Cutter, Function, Kernel, Label, Launch, Patch, Piece, Program, Role};

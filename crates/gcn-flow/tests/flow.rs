@@ -1,0 +1,125 @@
+use gcn_flow::{Body, Ending, Liveness, Loss, Needs, Origin, PlaceSet, Places, Program, Reader, Value, visit_values};
+use gcn_isa::Target;
+use gcn_object::Object;
+
+struct NoFiles;
+
+impl gcn_asm::Includes for NoFiles {
+    fn read(&mut self, _: &str, _: &str) -> std::io::Result<gcn_asm::IncludedFile> {
+        Err(std::io::ErrorKind::NotFound.into())
+    }
+}
+
+/// `/` separates the lines of `source`.
+fn with_program<T>(processor: &str, source: &str, test: impl FnOnce(&Program) -> T) -> T {
+    let (id, text) = (processor.parse().unwrap(), source.replace('/', "\n"));
+    let options = gcn_asm::Options { target: Some(id), ..Default::default() };
+    let assembly = gcn_asm::assemble(gcn_asm::Source { name: "k.s", text: text.as_bytes() }, &options, &mut NoFiles);
+    let bytes = assembly.object.unwrap_or_else(|| panic!("{}", assembly.diagnostics[0]));
+    test(&Program::new(Object::parse(&bytes).unwrap(), Some(Target::new(id)), false))
+}
+
+fn with_body<T>(processor: &str, source: &str, test: impl FnOnce(&Body) -> T) -> T {
+    with_program(processor, source, |program| {
+        let functions = program.functions();
+        test(&Reader::new(program, &functions).body(&functions[0]))
+    })
+}
+
+/// Every path from the entry of a function without loops, as the operands of its `s_sleep` instructions.
+fn traces(source: &str) -> Vec<String> {
+    with_body("gfx900", source, |body| {
+        let (mut done, mut open) = (Vec::new(), vec![(body.paths.entries[0], String::new())]);
+        while let Some((node, mut trace)) = open.pop() {
+            let marks = body.steps(body.paths.node(node).steps.clone()).filter(|step| step.mnemonic() == "s_sleep");
+            marks.for_each(|step| trace += &step.field(gcn_isa::Name::Simm16).unwrap().to_string());
+            done.extend(body.paths.successors(node).is_empty().then(|| trace.clone()));
+            open.extend(body.paths.successors(node).iter().map(|&(next, _)| (next, trace.clone())));
+        }
+        done.sort();
+        done
+    })
+}
+
+#[test]
+fn a_subroutine_returns_to_its_own_call() {
+    let calls = "s_sleep 1 / s_call_b64 s[4:5], sub / s_sleep 2 / s_call_b64 s[4:5], sub / s_sleep 3 / s_endpgm";
+    for opening in ["", ".type sub,@function"] {
+        assert_eq!(traces(&format!("{calls} / {opening} / sub: s_sleep 9 / s_setpc_b64 s[4:5]")), ["19293"]);
+    }
+    let hoisted = "s_getpc_b64 s[8:9] / 1: s_add_u32 s8, s8, sub-1b / s_addc_u32 s9, s9, 0 / s_branch 2f / \
+        2: s_swappc_b64 s[4:5], s[8:9] / s_sleep 1 / s_endpgm / sub: s_sleep 9 / s_setpc_b64 s[4:5]";
+    assert_eq!(traces(hoisted), ["91"]);
+}
+
+#[test]
+fn paths_that_contradict_what_is_known_are_left_out() {
+    let second = "1: s_cmp_lg_u32 s4, 0 / s_cbranch_scc0 2f / s_sleep 2 / 2: s_endpgm";
+    assert_eq!(traces(&format!("s_cmp_eq_u32 s4, 0 / s_cbranch_scc1 1f / s_sleep 1 / {second}")), ["", "12"]);
+    let flagged = "s_mov_b32 s4, 0 / s_cbranch_vccz 1f / s_sleep 1 / s_add_u32 s4, s4, 3";
+    assert_eq!(traces(&format!("{flagged} / {second}")), ["", "12"]);
+    assert_eq!(traces(&format!("{flagged} / s_load_dword s4, s[0:1], 0 / {second}")), ["", "1", "12"]);
+    let masked = "s_mov_b64 s[2:3], 0 / s_and_b64 vcc, exec, s[2:3] / s_cbranch_vccz 1f / s_sleep 1 / 1: s_endpgm";
+    assert_eq!(traces(masked), [""]);
+}
+
+#[test]
+fn it_says_where_it_loses_track() {
+    let losses = |processor, source| with_body(processor, source, |body| body.losses.clone());
+    assert_eq!(losses("gfx900", "s_nop 0 / .long 0xffffffff / s_endpgm"), [(1, Loss::Undecodable)]);
+    assert_eq!(losses("gfx900", "s_swappc_b64 s[4:5], s[6:7] / s_endpgm"), [(0, Loss::Call)]);
+    assert_eq!(losses("gfx900", "again: s_call_b64 s[4:5], again / s_endpgm"), [(0, Loss::Limit)]);
+    assert_eq!(losses("gfx1030", "v_movrels_b32 v0, v1 / s_endpgm"), [(0, Loss::Index)]);
+    let banks = "s_cbranch_scc0 1f / s_set_vgpr_msb 0x40 / 1: ds_store_b32 v0, v1 / v_mov_b32 v0, 0 / s_endpgm";
+    assert_eq!(losses("gfx1250", banks), [(3, Loss::Banks)]);
+    let conventional = ".type f,@function / f: s_swappc_b64 s[30:31], s[6:7] / s_setpc_b64 s[30:31]";
+    assert_eq!(losses("gfx900", conventional), []);
+    let endings = with_body("gfx900", conventional, |body| Vec::from_iter(body.paths.nodes.iter().map(|it| it.ending)));
+    assert_eq!(endings, [Ending::Call, Ending::Return]);
+}
+
+#[test]
+fn a_value_is_live_round_a_loop() {
+    let source = "v_mov_b32 v1, 0 / 1: v_add_f32 v1, v1, v2 / s_cbranch_scc0 1b / v_mov_b32 v3, v4 / s_endpgm";
+    let live = with_body("gfx900", source, |body| {
+        let liveness = Liveness::of(body);
+        let vgprs =
+            |node| Vec::from_iter(liveness.at_start(node).iter().filter_map(|it| it.checked_sub(Places::VGPR.start)));
+        Vec::from_iter(body.paths.ids().map(vgprs))
+    });
+    assert_eq!(live, [vec![2, 4], vec![1, 2, 4], vec![4]]);
+}
+
+/// The bounds of `v1` at the end, if `v0` starts below 256.
+fn bounds(source: &str) -> (u32, u32) {
+    with_body("gfx900", &format!("{source} / s_endpgm"), |body| {
+        let (mut asked, mut last) = (PlaceSet::EMPTY, Value::UNKNOWN);
+        asked.set(Places::new(Places::VGPR.start + 1, 1), true);
+        let high = |place| if place == Places::VGPR.start { 255 } else { u32::MAX };
+        let at_entry = |place| Value { high: high(place), ..Value::from(Origin::Entry(place)) };
+        visit_values(body, asked, at_entry, |_, known| last = known.get(Places::VGPR.start + 1));
+        (last.low, last.high)
+    })
+}
+
+#[test]
+fn values_have_bounds() {
+    assert_eq!(bounds("s_movk_i32 s4, 0x1000 / v_lshl_add_u32 v1, v0, 4, s4"), (0x1000, 0x1ff0));
+    assert_eq!(bounds("v_lshrrev_b32 v1, 6, v0 / v_readfirstlane_b32 s4, v1 / v_mul_u32_u24 v1, s4, 10"), (0, 30));
+    assert_eq!(bounds("v_subrev_u32 v1, 1, v0"), (0, u32::MAX));
+    assert_eq!(bounds("v_mov_b32 v1, 0 / 1: v_add_u32 v1, 4, v1 / s_cbranch_scc0 1b"), (0, u32::MAX));
+    let masked =
+        |inside| format!("v_mov_b32 v1, 0 / s_and_saveexec_b64 s[4:5], vcc / {inside} / s_or_b64 exec, exec, s[4:5]");
+    assert_eq!(bounds(&masked("v_mov_b32 v1, 8")), (0, u32::MAX));
+    assert_eq!(bounds(&masked("v_mov_b32 v2, 8")), (0, 0));
+}
+
+#[test]
+fn a_function_needs_the_registers_of_those_that_it_calls() {
+    let source = ".type f,@function / f: s_call_b64 s[30:31], g / v_mov_b32 v3, 0 / s_endpgm / \
+        .type g,@function / g: v_add_co_u32 v20, vcc, s40, v0 / s_setpc_b64 s[30:31] / \
+        .type h,@function / h: s_swappc_b64 s[30:31], s[4:5] / s_endpgm";
+    let needs = with_program("gfx900", source, |it| Needs::of(it, &it.functions(), |it| it.name != b"g"));
+    let counts = |it: Needs| [it.vgprs, it.sgprs, it.vcc, it.unknown_code].map(|peak| peak.count);
+    assert_eq!([counts(needs[0]), counts(needs[2])], [[21, 41, 1, 0], [0, 32, 0, 1]]);
+}
