@@ -1,7 +1,7 @@
 //! Output files, which appear whole or not at all.
 
 use crate::Failure;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,8 +10,17 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 /// Gives `write` a buffered stream to `path`, or to standard output for `-`.
-/// An earlier file is replaced only once `write` has succeeded.
+/// An earlier file is replaced only once `write` has succeeded, and the new one has its permissions.
 pub fn stream_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
+    stream_copy(path, path, write)
+}
+
+/// As [`stream_output`], with the permissions of `original` if that is a file.
+pub fn stream_copy(
+    original: &Path,
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     let failed = |error| cannot_write(path, error);
     let write_to = |stream: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(64 << 10, stream);
@@ -21,12 +30,12 @@ pub fn stream_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(
     if path == Path::new("-") {
         return write_to(&mut io::stdout().lock());
     }
-    let Some(target) = replaceable_file(path) else {
+    let Some(target) = replaceable_file(path).map_err(failed)? else {
         return write_to(&mut File::options().append(true).open(path).map_err(failed)?);
     };
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made like any new file, so that the umask decides who may read it.
-    let create = |name: &Path| File::create_new(name);
+    let model = [original, path].into_iter().find_map(|path| fs::metadata(path).ok().filter(Metadata::is_file));
+    let create = |name: &Path| create_like(name, model.as_ref());
     let mut temporary = tempfile::Builder::new().prefix(".gcn").make_in(folder, create).map_err(failed)?;
     write_to(temporary.as_file_mut())?;
     if exchange(temporary.path(), &target) {
@@ -34,6 +43,24 @@ pub fn stream_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(
         return Ok(());
     }
     temporary.persist(&target).map(drop).map_err(|error| failed(error.error))
+}
+
+/// Without a model, the umask decides who may read the file. With one, nobody else can open it in between.
+#[cfg(unix)]
+fn create_like(name: &Path, model: Option<&Metadata>) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+    let Some(model) = model else { return File::create_new(name) };
+    let file = File::options().write(true).create_new(true).mode(0o600).open(name)?;
+    // Only some users may give a file away, and some file systems have no owners or modes.
+    let _ = fchown(&file, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(&file, None, Some(model.gid())));
+    // As after any write, set-user-ID and set-group-ID are gone.
+    let _ = file.set_permissions(fs::Permissions::from_mode(model.mode() & 0o777));
+    Ok(file)
+}
+
+#[cfg(not(unix))]
+fn create_like(name: &Path, _: Option<&Metadata>) -> io::Result<File> {
+    File::create_new(name)
 }
 
 /// Swaps two files at once, where both exist and the system can. Before a plain rename replaces a file, ext4 writes
@@ -50,16 +77,27 @@ fn exchange(_: &Path, _: &Path) -> bool {
 }
 
 /// The regular file that `path` leads to or would create. `None` for devices, pipes and open descriptors.
-fn replaceable_file(path: &Path) -> Option<PathBuf> {
-    match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_symlink() => match fs::canonicalize(path) {
-            _ if path.starts_with("/dev") || path.starts_with("/proc") => None,
-            Ok(target) => target.is_file().then_some(target),
-            Err(_) => Some(path.into()),
-        },
-        Ok(metadata) if !metadata.is_file() => None,
-        _ => Some(path.into()),
+fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
+    /// As many as Linux follows.
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..=MOST_LINKS {
+        match fs::symlink_metadata(&path) {
+            Ok(metadata) if metadata.is_symlink() => {
+                let folder = path.parent().unwrap_or(Path::new(""));
+                // These links stand for open descriptors, and their text is no path to write to.
+                if fs::canonicalize(folder)
+                    .is_ok_and(|folder| folder.starts_with("/proc") || folder == Path::new("/dev"))
+                {
+                    return Ok(None);
+                }
+                path = folder.join(fs::read_link(&path)?);
+            }
+            Ok(metadata) if !metadata.is_file() => return Ok(None),
+            _ => return Ok(Some(path)),
+        }
     }
+    Err(io::Error::other("too many levels of symbolic links"))
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Failure {

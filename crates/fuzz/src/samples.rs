@@ -1,7 +1,7 @@
 //! Valid sources and objects to start from.
 
 use crate::targets::assembler;
-use gcn_link::Input;
+use gcn_link::{LinkInput, LinkOptions};
 use std::path::{Path, PathBuf};
 
 pub fn testdata() -> PathBuf {
@@ -26,12 +26,13 @@ pub fn objects() -> Vec<Vec<u8>> {
 }
 
 pub fn linked(object: &[u8]) -> Option<Vec<u8>> {
-    let input = Input { name: "k.o", bytes: object, on_demand: false };
-    gcn_link::link(&[input], &Default::default()).ok().map(|linked| linked.bytes)
+    let mut options = LinkOptions::default();
+    options.force = true;
+    gcn_link::link(&[LinkInput::new("k.o", object)], &options, false).ok().map(|linked| linked.bytes)
 }
 
 pub fn archive(members: &[&[u8]]) -> Vec<u8> {
     let header = |member: &[u8]| format!("{:<48}{:<10}`\n", "member.o/", member.len()).into_bytes();
     let entries = members.iter().map(|member| [&header(member), *member, &b"\n"[..member.len() % 2]].concat());
-    gcn_object::archive::MAGIC.iter().copied().chain(entries.flatten()).collect()
+    gcn_container::archive::MAGIC.iter().copied().chain(entries.flatten()).collect()
 }

@@ -88,6 +88,15 @@ impl<'a> IsaNote<'a> {
         Some(IsaNote { version: IsaVersion { major, minor, stepping }, vendor, architecture })
     }
 
+    /// The target that the ROCm loader takes this note for. Its list of notes is closed.
+    pub fn loader_target(&self) -> Option<TargetId> {
+        let IsaVersion { major, minor, stepping } = self.version;
+        let is_listed =
+            matches!((major, minor, stepping), (6, 0, 0..=2) | (7 | 8, 0, 0..=5) | (8, 1, 0) | (9, 0, 0..=7 | 12));
+        gcn_object::legacy_target(self.version)
+            .filter(|_| is_listed && self.vendor == b"AMD" && self.architecture == b"AMDGPU")
+    }
+
     /// Code object v2 has no place for xnack, so gfx900 to gfx906 show it as the next, odd, stepping.
     /// Gives `None` if a name is too long for the note.
     pub fn to_note(self, id: TargetId, legacy: LegacyVersion) -> Option<Note> {

@@ -48,6 +48,8 @@ pub struct CodeObject<'a> {
     pub(crate) version: Option<CodeObjectVersion>,
     /// Its wave size is that of code outside the kernels.
     pub(crate) target: Option<Target>,
+    /// The target that a runtime takes it for, unless the user gave one.
+    pub(crate) shown_target: Option<TargetId>,
     /// The user chose the wave size, so descriptors have no say.
     wave_size_is_fixed: bool,
     /// By place, then by name.
@@ -90,6 +92,7 @@ impl<'a> CodeObject<'a> {
         }
         let mut this = CodeObject {
             version: object.version(),
+            shown_target: options.id.or_else(|| object.loader_target()),
             object,
             target,
             wave_size_is_fixed: options.features.contains("wavefrontsize"),

@@ -7,7 +7,7 @@ use crate::members::Member;
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
 use crate::{FindingReport, Options, Source, Views, check, views};
-use gcn_object::container::Format;
+use gcn_container::Format;
 use std::io::Write;
 use std::num::NonZeroUsize;
 

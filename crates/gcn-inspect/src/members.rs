@@ -4,8 +4,8 @@ use crate::Options;
 use crate::code_object::CodeObject;
 use crate::error::Result;
 use crate::parallel::map_in_order;
+use gcn_container::{Entry, Format, Part};
 use gcn_isa::TargetId;
-use gcn_object::container::{self, Entry, Format, Part};
 use gcn_object::{CodeObjectVersion, FileKind, Header, Object};
 
 /// One payload of a file.
@@ -43,14 +43,14 @@ impl<'a> Member<'a> {
     fn new(index: usize, position: usize, part: &'a Part, entry: &'a Entry) -> Member<'a> {
         // The header nearly always says enough, so that a list touches one page of each object.
         let stated = Header::parse(entry.bytes).ok().and_then(|it| Some((Some(it.target()?), Some(it.version()?))));
-        let parsed = || Object::parse(entry.bytes).ok().map(|object| (object.target(), object.version()));
+        let parsed = || Object::parse(entry.bytes).ok().map(|object| (object.loader_target(), object.version()));
         let (target, version) = stated.or_else(parsed).unwrap_or_default();
         Member {
             index,
             part: (position, part.format),
             id: entry.id.as_deref(),
             archive_member: part.member.as_deref(),
-            offset: (part.format != Format::CompressedBundle).then(|| part.offset.saturating_add(entry.offset)),
+            offset: (!part.is_compressed()).then(|| part.offset.saturating_add(entry.offset)),
             bytes: entry.bytes,
             is_code: Format::of(entry.bytes) == Some(Format::CodeObject),
             target: target.or_else(|| entry.target()?.parse().ok()),
@@ -99,8 +99,8 @@ pub(crate) fn visit_groups(
     if options.raw {
         return visit(&[Member::machine_code(file, options)], 0.0..1.0);
     }
-    let parts = container::parts(file, options.unpack_limit)?;
-    let is_compressed = parts.iter().any(|part| part.format == Format::CompressedBundle);
+    let parts = gcn_container::parts(file, options.unpack_limit)?;
+    let is_compressed = parts.iter().any(Part::is_compressed);
     let group_size = if is_compressed { options.threads.get() } else { parts.len().max(1) };
     let mut index = 0;
     for (first, group) in (0..).step_by(group_size).zip(parts.chunks(group_size)) {

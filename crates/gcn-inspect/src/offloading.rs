@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::members::{Member, visit_groups};
 use crate::text::printable;
 use crate::{FileSink, Inspector};
-use gcn_object::container::Format;
+use gcn_container::Format;
 use std::io::Write;
 
 impl Inspector<'_> {

@@ -21,7 +21,7 @@ pub(crate) fn kind_name(kind: FileKind) -> &'static str {
 
 pub(crate) fn summary(owner: &CodeObject, out: &mut Vec<u8>) {
     let header = &owner.object.header;
-    let target = owner.target.map_or("unknown processor".to_owned(), |target| target.id.to_string());
+    let target = owner.shown_target.map_or("unknown processor".to_owned(), |id| id.to_string());
     let version = owner.version.map(|version| format!("{version}, ")).unwrap_or_default();
     put!(out, "\nTarget:       {}--{target}\n", header.os_abi.triple());
     put!(out, "Code object:  {version}{}\nKernels:      {}\n", kind_name(header.kind), owner.kernels.len());

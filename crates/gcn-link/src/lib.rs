@@ -2,85 +2,61 @@
 //!
 //! Nothing here can be tried on a GPU, so the loaded image is made to be lld's, address for address.
 //! That is why the order of symbols, sections and table entries is never left to chance.
+//!
+//! Each folder uses only those before it: `program`, `sections`, `selection`, `layout`, `output`.
 
-mod build_id;
 mod bundle;
-mod dynamic;
-mod frames;
-mod gather;
-mod image;
-mod intake;
+mod errors;
 mod layout;
-mod liveness;
-mod loader;
-mod map;
 mod options;
-mod pins;
-mod pool;
+mod output;
 mod program;
-mod provided;
-mod resolve;
-mod retain;
-mod scan;
-mod segments;
-mod symtab;
-mod target;
+mod sections;
+mod selection;
 
 pub use bundle::bundle;
-pub use options::*;
+pub use options::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
 
-use dynamic::DynamicTables;
+use errors::{Errors, fail_if_any};
+use gcn_diagnostic::{Diagnostic, Severity};
 use gcn_object::{CodeObjectVersion, FileKind, Header};
-use image::Image;
 use layout::Layout;
-
-/// An object or an archive.
-#[derive(Clone, Copy, Debug)]
-pub struct Input<'a> {
-    pub name: &'a str,
-    pub bytes: &'a [u8],
-    /// Whether it, or each member, is linked only if it defines a symbol that is needed. Usual for archives.
-    pub on_demand: bool,
-}
+use options::Shape;
+use output::dynamic::DynamicTables;
+use output::image::Image;
+use output::{build_id, loader, map, retain, symtab};
+use program::{pins, resolve, target};
+use sections::gather;
+use selection::{liveness, provided, scan};
 
 #[derive(Debug)]
 pub struct Linked {
     pub bytes: Vec<u8>,
-    pub warnings: Vec<String>,
-    /// The link map, if [`Options::map`] asked for it.
+    pub warnings: Vec<Diagnostic>,
+    /// The link map, if it was asked for.
     pub map: Option<String>,
 }
 
-/// Every error of the phase that failed. Each message names its file.
-#[derive(Debug)]
-pub struct Errors(pub Vec<String>);
-
-impl From<String> for Errors {
-    fn from(message: String) -> Errors {
-        Errors(vec![message])
+/// A failure has the warnings so far, and every error of the phase that failed.
+pub fn link(inputs: &[LinkInput], options: &LinkOptions, with_map: bool) -> Result<Linked, Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
+    match run_phases(inputs, options, with_map, &mut warnings) {
+        Ok((bytes, map)) => Ok(Linked { bytes, warnings, map }),
+        Err(Errors(errors)) => Err([warnings, errors].concat()),
     }
 }
 
-fn fail_if_any(errors: Vec<String>) -> Result<(), Errors> {
-    if errors.is_empty() { Ok(()) } else { Err(Errors(errors)) }
-}
-
-/// The three shapes of output.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Shape {
-    /// `-r`: an object again.
-    Relocatable,
-    /// Code object v1: separately loaded segments, with static relocations that the loader applies.
-    Segmented,
-    /// Code object v2 and later: one block, with dynamic tables.
-    Dynamic,
-}
-
-pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Errors> {
-    let mut warnings = Vec::new();
+fn run_phases(
+    inputs: &[LinkInput],
+    options: &LinkOptions,
+    with_map: bool,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(Vec<u8>, Option<String>), Errors> {
+    options.validate()?;
     let mut program = resolve::load(inputs, options)?;
     let hash_style = pins::Pins::of(&program).hash_style().filter(|_| options.hash_style == HashStyle::default());
-    let options = &Options { hash_style: hash_style.unwrap_or(options.hash_style), ..options.clone() };
+    let force = options.force || program.is_recovered();
+    let options = &LinkOptions { hash_style: hash_style.unwrap_or(options.hash_style), force, ..options.clone() };
     let (header, version) = target::merge(&program)?;
     let shape = match version {
         _ if options.kind == OutputKind::Relocatable => Shape::Relocatable,
@@ -91,10 +67,10 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Errors> {
     let imports = options.gc_sections.then(|| liveness::collect_garbage(&mut program, options));
     provided::define_symbols(&mut program, shape);
     imports.inspect(|imports| liveness::keep_only_imports(&mut program, imports));
-    let needs = scan::scan(&program, options, shape, &mut warnings)?;
+    let needs = scan::scan(&program, options, shape, warnings)?;
 
     let mut sections = gather::gather(&program, shape)?;
-    sections.extend(build_id::section(options));
+    build_id::add_section(&mut sections, options, version);
     let tables = (shape == Shape::Dynamic).then(|| DynamicTables::new(&program, options, needs, &mut sections));
     let layout = Layout::new(&program, options, shape, sections)?;
 
@@ -103,16 +79,21 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Errors> {
     if shape != Shape::Dynamic {
         retain::keep_relocations(&mut image, &symbols)?;
     }
-    image.object.header = Header { kind: file_kind(options, shape), entry: image.entry(&mut warnings), ..header };
+    image.object.header = Header { kind: file_kind(options, shape), entry: image.entry(warnings), ..header };
+    let is_for_loader = shape != Shape::Relocatable && version.is_some();
+    let objections = if is_for_loader { loader::objections(&image, &symbols) } else { Vec::new() };
     image.object.symbols = symbols.list;
-    let map = options.map.then(|| map::describe(&program, &layout, &image.object));
-    if shape != Shape::Relocatable && version.is_some() {
-        loader::warn(&image, &mut warnings);
+    let map = with_map.then(|| map::describe(&program, &layout, &image.object));
+    if options.strip_all && shape == Shape::Dynamic {
+        image.object.symbols.retain(|symbol| is_for_loader && loader::is_registered(symbol, shape));
     }
-    Ok(Linked { bytes: image.write()?, warnings, map })
+    let bytes = image.write()?;
+    let (errors, others): (Vec<_>, Vec<_>) = objections.into_iter().partition(|it| it.severity == Severity::Error);
+    warnings.extend(others);
+    fail_if_any(errors).map(|()| (bytes, map))
 }
 
-fn file_kind(options: &Options, shape: Shape) -> FileKind {
+fn file_kind(options: &LinkOptions, shape: Shape) -> FileKind {
     match (shape, options.kind) {
         (Shape::Relocatable, _) => FileKind::Relocatable,
         (Shape::Segmented, OutputKind::CodeObject) => FileKind::Executable,

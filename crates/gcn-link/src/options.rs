@@ -1,102 +1,164 @@
-//! What the caller can choose.
+//! What the caller can choose. `gcn-toolchain` exports these types as they are.
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub kind: OutputKind,
-    /// Put the definitions of a [`OutputKind::Pie`] in `.dynsym` too.
-    pub export_dynamic: bool,
-    /// A symbol or an address. Without it, `_start` if there is one.
-    pub entry: Option<String>,
-    /// Symbols to take from archives and to keep from garbage collection, though nothing refers to them.
-    pub required: Vec<String>,
-    /// `None` leaves the choice to the kind of output.
-    pub undefined: Option<UndefinedPolicy>,
-    pub allow_multiple_definition: bool,
-    pub symbolic: Symbolic,
-    pub gc_sections: bool,
-    pub strip: Strip,
-    pub discard: Discard,
-    pub build_id: Option<BuildId>,
-    pub hash_style: HashStyle,
-    pub soname: Option<String>,
-    pub bind_now: bool,
-    pub no_relro: bool,
-    /// Let the loader patch read-only sections.
-    pub text_relocations: bool,
-    pub executable_stack: bool,
-    /// Start code, and what follows it, on a page of its own in the file too.
-    pub separate_code: bool,
-    /// A power of two.
-    pub max_page_size: Option<u64>,
-    /// A power of two.
-    pub common_page_size: Option<u64>,
-    pub map: bool,
+#![warn(missing_docs)]
+
+use gcn_container::Format;
+use gcn_diagnostic::Severity;
+
+/// An object or an archive to link, or a code object to bundle.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LinkInput<'a> {
+    /// What diagnostics call it.
+    pub name: &'a str,
+    /// Its contents.
+    pub bytes: &'a [u8],
+    /// Whether it, or each of its members, is linked only if it defines a symbol that is needed.
+    pub on_demand: bool,
 }
 
+impl<'a> LinkInput<'a> {
+    /// An input with this name and these contents. An archive is linked on demand, and an object always.
+    pub fn new(name: &'a str, bytes: &'a [u8]) -> LinkInput<'a> {
+        LinkInput { name, bytes, on_demand: Format::of(bytes) == Some(Format::Archive) }
+    }
+}
+
+/// How to link. Each field is named with its option in `gcn-ld`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LinkOptions {
+    /// What to make.
+    pub kind: OutputKind,
+    /// Leave undefined symbols for the loader to find in other code objects. Otherwise they are errors.
+    pub allow_undefined: bool,
+    /// Report undefined symbols as this, whatever else is set: `--no-undefined`, `--warn-unresolved-symbols`.
+    pub report_undefined: Option<Severity>,
+    /// Only warn of output that the loader cannot use: `--noinhibit-exec`.
+    pub force: bool,
+    /// Put the definitions of a [`OutputKind::Pie`] in `.dynsym` too: `--export-dynamic`.
+    pub export_dynamic: bool,
+    /// A symbol or an address. Without it, `_start` if there is one: `--entry`.
+    pub entry: Option<String>,
+    /// Symbols to take from archives and to keep from garbage collection, though nothing refers to them: `-u`.
+    pub required: Vec<String>,
+    /// Take the first of several definitions: `--allow-multiple-definition`.
+    pub allow_multiple_definition: bool,
+    /// Which references to bind at link time: `-Bsymbolic`.
+    pub symbolic: Symbolic,
+    /// Drop sections that nothing reachable refers to: `--gc-sections`.
+    pub gc_sections: bool,
+    /// Leave out debug sections: `-S`.
+    pub strip_debug: bool,
+    /// Leave out debug sections, and the symbols that the loader does not read: `-s`.
+    pub strip_all: bool,
+    /// Which local symbols to leave out: `-x`, `-X`.
+    pub discard: Discard,
+    /// A note that identifies the output: `--build-id`.
+    pub build_id: Option<BuildId>,
+    /// Which hash tables to make: `--hash-style`.
+    pub hash_style: HashStyle,
+    /// The name to record as `DT_SONAME`: `-soname`.
+    pub soname: Option<String>,
+    /// `-z now`.
+    pub bind_now: bool,
+    /// `-z norelro`.
+    pub no_relro: bool,
+    /// Let the loader patch read-only sections: `-z notext`.
+    pub text_relocations: bool,
+    /// `-z execstack`.
+    pub executable_stack: bool,
+    /// Start code, and what follows it, on a page of its own in the file too: `-z separate-code`.
+    pub separate_code: bool,
+    /// A power of two up to [`LinkOptions::MAX_PAGE_SIZE`]: `-z max-page-size`.
+    pub max_page_size: Option<u64>,
+    /// The same for `-z common-page-size`.
+    pub common_page_size: Option<u64>,
+}
+
+/// The kind of a linker's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OutputKind {
-    /// What a loader takes: as `Shared`, but an executable for code object v1, and undefined symbols get a warning.
+    /// What a loader takes: as `Shared`, but an executable for code object v1.
     #[default]
     CodeObject,
+    /// A shared object.
     Shared,
+    /// A position-independent executable.
     Pie,
+    /// One object, to link later.
     Relocatable,
-}
-
-/// What to do about a symbol that is left for the loader to find.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UndefinedPolicy {
-    Allow,
-    Warn,
-    Refuse,
 }
 
 /// Which exported definitions the file's own references are bound to at link time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Symbolic {
+    /// Only those that are protected.
     #[default]
     None,
+    /// Functions too.
     Functions,
-    All,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strip {
-    #[default]
-    Nothing,
-    Debug,
+    /// All of them.
     All,
 }
 
 /// Which local symbols to leave out of `.symtab`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Discard {
+    /// None of them.
     Nothing,
     /// The `.L` labels of merged strings and constants.
     #[default]
     MergedLabels,
+    /// All `.L` labels.
     Labels,
+    /// All of them.
     All,
 }
 
+/// The contents of a build ID.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BuildId {
     /// So many bytes, up to 20, of a hash of the output.
     Hash(usize),
+    /// These bytes.
     Given(Vec<u8>),
 }
 
+/// The hash tables over the dynamic symbols.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum HashStyle {
+    /// `.hash`.
     Sysv,
+    /// `.gnu.hash`.
     Gnu,
+    /// Both.
     #[default]
     Both,
 }
 
+/// The three shapes of output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// `-r`: an object again.
+    Relocatable,
+    /// Code object v1: separately loaded segments, with static relocations that the loader applies.
+    Segmented,
+    /// Code object v2 and later: one block, with dynamic tables.
+    Dynamic,
+}
+
 const PAGE_SIZE: u64 = 4096;
 
-impl Options {
+impl LinkOptions {
+    /// The largest page size.
+    pub const MAX_PAGE_SIZE: u64 = 1 << 30;
+
     pub(crate) fn is_shared(&self) -> bool {
         matches!(self.kind, OutputKind::CodeObject | OutputKind::Shared)
     }
@@ -105,12 +167,25 @@ impl Options {
         self.kind == OutputKind::Relocatable
     }
 
-    pub(crate) fn undefined_policy(&self) -> UndefinedPolicy {
-        self.undefined.unwrap_or(match self.kind {
-            OutputKind::CodeObject => UndefinedPolicy::Warn,
-            OutputKind::Shared | OutputKind::Relocatable => UndefinedPolicy::Allow,
-            OutputKind::Pie => UndefinedPolicy::Refuse,
-        })
+    /// How to report what would keep the output from working.
+    pub(crate) fn fault_severity(&self) -> Severity {
+        if self.force { Severity::Warning } else { Severity::Error }
+    }
+
+    /// How to report a symbol that is left for the loader to find, if at all.
+    pub(crate) fn undefined_severity(&self) -> Option<Severity> {
+        self.report_undefined.or((!self.allow_undefined).then(|| self.fault_severity()))
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), String> {
+        let is_page = |size: &u64| size.is_power_of_two() && *size <= Self::MAX_PAGE_SIZE;
+        if !self.max_page_size.iter().chain(&self.common_page_size).all(is_page) {
+            return Err("a page size must be a power of two up to 1 GiB".into());
+        }
+        match self.build_id {
+            Some(BuildId::Hash(21..)) => Err("the hash of a build ID has 20 bytes at most".into()),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn entry_name(&self) -> Option<&str> {

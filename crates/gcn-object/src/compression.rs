@@ -1,7 +1,7 @@
-//! Decompression that does not trust the sizes it is told.
+//! Compression, and decompression that does not trust the sizes it is told.
 
-use crate::error::{Error, number};
-use crate::{Contents, Section, SectionFlags};
+use crate::bounds::number;
+use crate::{Contents, Error, Section, SectionFlags};
 use ruzstd::decoding::StreamingDecoder;
 use ruzstd::decoding::errors::FrameDecoderError;
 use std::io::{self, Read};
@@ -13,14 +13,14 @@ pub const DEFAULT_UNPACK_LIMIT: u64 = 1 << 32;
 const LARGE: u64 = 128 << 20;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Method {
+pub enum Method {
     Zlib,
     Zstd,
 }
 
 /// Unpacks the stream at the start of `input` and advances `input` past it.
 /// Memory follows the bytes that really come out, never the `size` that is claimed for them.
-pub(crate) fn decompress(method: Method, input: &mut &[u8], size: u64, limit: u64) -> Result<Vec<u8>, Error> {
+pub fn decompress(method: Method, input: &mut &[u8], size: u64, limit: u64) -> Result<Vec<u8>, Error> {
     if size > limit {
         return Err(Error::new(format!("compressed data claims to hold {size} bytes; the limit is {limit}")));
     }
@@ -29,7 +29,13 @@ pub(crate) fn decompress(method: Method, input: &mut &[u8], size: u64, limit: u6
         Method::Zlib => read_up_to(flate2::bufread::ZlibDecoder::new(input), enough),
         Method::Zstd => zstd_window(input, size)
             .and_then(|window| StreamingDecoder::new_with_max_window_size(input, window).map_err(io::Error::other))
-            .and_then(|decoder| read_up_to(decoder, enough)),
+            .and_then(|mut decoder| {
+                let output = read_up_to(&mut decoder, enough)?;
+                let (stated, found) =
+                    (decoder.decoder.get_checksum_from_data(), decoder.decoder.get_calculated_checksum());
+                let is_damaged = output.len() as u64 == size && stated.is_some() && stated != found;
+                if is_damaged { Err(io::Error::other("its checksum does not match")) } else { Ok(output) }
+            }),
     };
     let output = outcome
         .map_err(|error| Error::new(format!("cannot unpack compressed data that claims {size} bytes: {error}")))?;
@@ -39,6 +45,26 @@ pub(crate) fn decompress(method: Method, input: &mut &[u8], size: u64, limit: u6
         return Err(Error::new(format!("compressed data claims to hold {size} bytes but holds {found}")));
     }
     Ok(output)
+}
+
+pub fn compress(method: Method, plain: &[u8]) -> Vec<u8> {
+    /// The magic number, the descriptor and the window of a zstd frame.
+    const FRAME_HEADER: usize = 6;
+    const HAS_64_BIT_SIZE: u8 = 0xc0;
+    let mut stream = Vec::new();
+    match method {
+        Method::Zlib => {
+            let mut encoder = flate2::bufread::ZlibEncoder::new(plain, flate2::Compression::best());
+            encoder.read_to_end(&mut stream).expect("reading from memory cannot fail");
+        }
+        Method::Zstd => {
+            ruzstd::encoding::compress(plain, &mut stream, ruzstd::encoding::CompressionLevel::Fastest);
+            // The encoder leaves out the size of the contents, which the readers of kpack archives want.
+            stream[4] |= HAS_64_BIT_SIZE;
+            stream.splice(FRAME_HEADER..FRAME_HEADER, (plain.len() as u64).to_le_bytes());
+        }
+    }
+    stream
 }
 
 /// Once a stream has proved large, room is taken for all of it, so that one that cannot fit fails early.

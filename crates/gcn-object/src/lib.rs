@@ -1,17 +1,14 @@
-//! Internal to `gcn-toolchain`. AMD GPU ELF objects and their containers.
+//! Internal to `gcn-toolchain`. AMD GPU ELF objects.
 //!
 //! [`Object`] is the one model: [`Object::parse`] borrows it from a file and [`Object::write`] makes a file of it.
 
-pub mod archive;
-pub mod bundle;
-mod compression;
-pub mod container;
+pub mod bounds;
+pub mod compression;
 mod error;
 pub mod hash_table;
 mod header;
 mod model;
 mod note;
-mod offload_binary;
 mod read;
 mod relocation;
 mod section;
@@ -24,6 +21,7 @@ pub use gcn_symbols::{Binding, Definition, Scope, SectionId, Symbol, SymbolId, S
 pub use header::{CodeObjectVersion, FileKind, Header, OsAbi};
 pub use model::{Group, Object, Segment, SegmentFlags, SegmentKind, legacy_target};
 pub use note::{Note, notes};
+pub use read::{MACHINE_AMDGPU, sections_of_any_elf};
 pub use relocation::{Relocation, RelocationFormat, RelocationKind};
 pub use section::{Contents, Section, SectionFlags, SectionKind};
 pub use triple::{Architecture, Triple};

@@ -130,12 +130,25 @@ impl<'a> Object<'a> {
         Some(if is_v1 { CodeObjectVersion::V1 } else { CodeObjectVersion::V2 })
     }
 
-    /// The target in the header or, failing that, in the ISA note of code object v1 and v2.
+    /// What the code was assembled for: the target in the header or, failing that, in the ISA note of v1 and v2.
     pub fn target(&self) -> Option<TargetId> {
-        self.header.target().or_else(|| {
-            let [major, minor, stepping] = [1, 2, 3].map(|index| self.note_word(Note::ISA_VERSION, index));
-            legacy_target(IsaVersion { major: major?, minor: minor?, stepping: stepping? })
-        })
+        self.header.target().or_else(|| self.noted_target())
+    }
+
+    /// What a runtime takes the code to be for. In v1 and v2 it goes by the ISA note, and not by the header.
+    pub fn loader_target(&self) -> Option<TargetId> {
+        let is_legacy = self.header.os_abi == OsAbi::Hsa && self.header.abi_version == 0;
+        is_legacy.then(|| self.noted_target()).flatten().or_else(|| self.target())
+    }
+
+    fn noted_target(&self) -> Option<TargetId> {
+        const FINALIZER_XNACK: u32 = 1;
+        let [major, minor, stepping] = [1, 2, 3].map(|index| self.note_word(Note::ISA_VERSION, index));
+        let mut id = legacy_target(IsaVersion { major: major?, minor: minor?, stepping: stepping? })?;
+        if id.xnack != Setting::Unsupported && self.note_word(Note::HSAIL, 0).is_some() {
+            id.xnack = if self.header.flags & FINALIZER_XNACK != 0 { Setting::On } else { Setting::Off };
+        }
+        Some(id)
     }
 }
 

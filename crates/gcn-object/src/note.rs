@@ -1,6 +1,7 @@
 //! Note records. What their descriptors mean is the business of `gcn-hsa`.
 
-use crate::error::{Error, slice};
+use crate::Error;
+use crate::bounds::slice;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Note<'a> {
@@ -13,6 +14,7 @@ pub struct Note<'a> {
 impl<'a> Note<'a> {
     /// Owner and type of the notes that the object model and the linker look for.
     pub const CODE_OBJECT_VERSION: (&'static [u8], u32) = (b"AMD", 1);
+    pub const HSAIL: (&'static [u8], u32) = (b"AMD", 2);
     pub const ISA_VERSION: (&'static [u8], u32) = (b"AMD", 3);
     pub const YAML_METADATA: (&'static [u8], u32) = (b"AMD", 10);
     pub const METADATA: (&'static [u8], u32) = (b"AMDGPU", 32);

@@ -1,12 +1,12 @@
 //! Reading an ELF file. Every offset and index is checked here, so that users of the model may trust them.
 
-use crate::error::{Error, slice};
+use crate::bounds::{slice, string};
 use crate::*;
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::{self, ProgramHeader, RelocSection, SectionHeader, Symtab};
 
 const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
-pub(crate) const MACHINE_AMDGPU: u16 = 224;
+pub const MACHINE_AMDGPU: u16 = 224;
 pub(crate) const SHN_AMDGPU_LDS: u32 = 0xff00;
 const SYMBOL_SIZE: usize = 24;
 
@@ -37,7 +37,7 @@ impl Header {
     }
 }
 
-pub(crate) fn raw_header(bytes: &[u8]) -> Result<elf::Header, Error> {
+fn raw_header(bytes: &[u8]) -> Result<elf::Header, Error> {
     if !bytes.starts_with(elf::header::ELFMAG) {
         return Err(Error::new("not an ELF file"));
     }
@@ -178,17 +178,11 @@ fn relocations(table: &Section, symbol_count: usize) -> Result<Vec<Relocation>, 
     Ok(list)
 }
 
-pub(crate) fn borrowed<'a>(section: &Section<'a>) -> &'a [u8] {
+fn borrowed<'a>(section: &Section<'a>) -> &'a [u8] {
     match section.contents {
         Contents::Bytes(std::borrow::Cow::Borrowed(bytes)) => bytes,
         _ => &[],
     }
-}
-
-/// The NUL-terminated text at `offset`.
-pub(crate) fn string(table: &[u8], offset: usize) -> Option<&[u8]> {
-    let rest = table.get(offset..)?;
-    Some(&rest[..memchr::memchr(0, rest).unwrap_or(rest.len())])
 }
 
 fn segments(bytes: &[u8], raw: &elf::Header) -> Result<Vec<Segment>, Error> {
@@ -206,7 +200,11 @@ fn segments(bytes: &[u8], raw: &elf::Header) -> Result<Vec<Segment>, Error> {
 }
 
 /// The sections of any ELF file, a host's too.
-pub(crate) fn sections<'a>(bytes: &'a [u8], raw: &elf::Header) -> Result<Vec<Section<'a>>, Error> {
+pub fn sections_of_any_elf(bytes: &[u8]) -> Result<Vec<Section<'_>>, Error> {
+    sections(bytes, &raw_header(bytes)?)
+}
+
+fn sections<'a>(bytes: &'a [u8], raw: &elf::Header) -> Result<Vec<Section<'a>>, Error> {
     if raw.e_shoff == 0 {
         return Ok(Vec::new());
     }

@@ -183,7 +183,9 @@ impl<'a> Section<'a> {
         use SectionKind as Kind;
         match self.kind {
             Kind::NULL | Kind::SYMTAB | Kind::SYMTAB_SHNDX | Kind::GROUP => true,
-            Kind::STRTAB | Kind::RELA | Kind::REL => !self.is_loaded(),
+            // An excluded string table, such as `.amdgpu.strtab`, belongs to another section and not to the symbols.
+            Kind::STRTAB => !self.flags.intersects(SectionFlags::ALLOC | SectionFlags::EXCLUDE),
+            Kind::RELA | Kind::REL => !self.is_loaded(),
             _ => false,
         }
     }

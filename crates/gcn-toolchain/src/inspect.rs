@@ -2,8 +2,8 @@
 
 use crate::assemble::parse_target;
 use crate::{Diagnostic, Error, Output};
+use gcn_container::{Format, Part};
 use gcn_inspect::{Event, Inspector, KernelReport, Mix, Patterns, TargetOptions, Views};
-use gcn_object::container::{self, Format};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, FileKind, Object};
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -69,24 +69,49 @@ pub struct Argument {
 /// Describes each code object in a file: a bare one, or those in an archive, a bundle or a host ELF or PE file.
 pub fn inspect(file: &[u8]) -> Result<Vec<CodeObject<'_>>, Error> {
     let mut found = Vec::new();
-    for part in container::parts(file, DEFAULT_UNPACK_LIMIT).map_err(Error::one)? {
-        let unpacked = part.unpack(DEFAULT_UNPACK_LIMIT).map_err(Error::one)?;
-        let entries = unpacked.entries().map_err(Error::one)?;
-        for entry in entries.iter().filter(|entry| Format::of(entry.bytes) == Some(Format::CodeObject)) {
-            found.push(describe(match part.format {
-                Format::CompressedBundle => entry.bytes.to_vec().into(),
-                _ => part.bytes[entry.offset as usize..][..entry.bytes.len()].into(),
-            })?);
+    each_entry(file, DEFAULT_UNPACK_LIMIT, |Entry { bytes, .. }| {
+        if Format::of(bytes) == Some(Format::CodeObject) {
+            let in_file = file.element_offset(&bytes[0]).map(|start| file[start..][..bytes.len()].into());
+            found.push(describe(in_file.unwrap_or_else(|| bytes.to_vec().into()))?);
         }
-    }
+        Ok(())
+    })?;
     Ok(found)
 }
 
-fn describe(bytes: Cow<[u8]>) -> Result<CodeObject, Error> {
+/// A payload that is not empty.
+pub(crate) struct Entry<'a, 'e> {
+    /// As `gcn-objdump` lists it.
+    pub index: usize,
+    pub part: &'e Part<'a>,
+    /// Among the entries of its part.
+    pub position: usize,
+    pub bytes: &'e [u8],
+}
+
+pub(crate) fn each_entry<'a>(
+    file: &'a [u8],
+    limit: u64,
+    mut visit: impl FnMut(Entry<'a, '_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut index = 0;
+    for part in &gcn_container::parts(file, limit).map_err(Error::one)? {
+        let unpacked = part.unpack(limit).map_err(Error::one)?;
+        for (position, entry) in
+            unpacked.entries().map_err(Error::one)?.iter().enumerate().filter(|(_, it)| !it.bytes.is_empty())
+        {
+            visit(Entry { index, part, position, bytes: entry.bytes })?;
+            index += 1;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn describe(bytes: Cow<[u8]>) -> Result<CodeObject, Error> {
     let object = Object::parse_outline(&bytes).map_err(Error::one)?;
     let opened = gcn_inspect::CodeObject::open(&bytes, &TargetOptions::default()).map_err(Error::one)?;
     Ok(CodeObject {
-        target: object.target().map(|target| target.to_string()),
+        target: object.loader_target().map(|target| target.to_string()),
         version: object.version().map(|version| version.number()),
         is_linked: object.header.kind != FileKind::Relocatable,
         kernels: opened.kernel_reports(&Patterns::default(), Mix::Never).into_iter().map(kernel).collect(),

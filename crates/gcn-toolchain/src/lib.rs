@@ -42,8 +42,11 @@ pub use check::{CheckOptions, Finding, Site, check};
 pub use diagnostic::Error;
 pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity};
 pub use gcn_isa::Syntax;
+pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
 pub use inspect::{Argument, CodeObject, DisassembleOptions, Kernel, disassemble, inspect, recover_source};
-pub use link::{BundleOptions, LinkInput, LinkOptions, bundle, link};
+pub use link::{
+    BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,
+};
 
 /// A file that was made.
 #[derive(Clone, Debug, PartialEq, Eq)]

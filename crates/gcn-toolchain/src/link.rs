@@ -1,45 +1,12 @@
 //! Objects to a code object, and code objects to a bundle.
 
-use crate::{Diagnostic, Error, Output};
-use gcn_link::{Errors, Strip, UndefinedPolicy};
-use gcn_object::container::Format;
+mod replace;
 
-/// An object or an archive to link, or a code object to bundle.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct LinkInput<'a> {
-    /// What diagnostics call it.
-    pub name: &'a str,
-    /// Its contents.
-    pub bytes: &'a [u8],
-}
+pub use replace::{ReplaceOptions, Replaced, replace_in};
 
-impl<'a> LinkInput<'a> {
-    /// An input with this name and these contents.
-    pub fn new(name: &'a str, bytes: &'a [u8]) -> LinkInput<'a> {
-        LinkInput { name, bytes }
-    }
-}
-
-fn for_linker<'a>(inputs: &[LinkInput<'a>]) -> Vec<gcn_link::Input<'a>> {
-    let is_archive = |bytes| Format::of(bytes) == Some(Format::Archive);
-    inputs
-        .iter()
-        .map(|&LinkInput { name, bytes }| gcn_link::Input { name, bytes, on_demand: is_archive(bytes) })
-        .collect()
-}
-
-/// How to link.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct LinkOptions {
-    /// Leave undefined symbols for the loader to find in other code objects. Otherwise they are errors.
-    pub allow_undefined: bool,
-    /// Drop sections that nothing reachable refers to.
-    pub gc_sections: bool,
-    /// Leave out debug sections.
-    pub strip_debug: bool,
-}
+use crate::{Error, LinkInput, LinkOptions, Output};
+use gcn_container::{Format, archive};
+use gcn_link::Linked;
 
 /// Links objects, and the members that they need from archives, into a loadable code object.
 ///
@@ -55,14 +22,24 @@ pub struct LinkOptions {
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn link(inputs: &[LinkInput], options: &LinkOptions) -> Result<Output, Error> {
-    let options = gcn_link::Options {
-        undefined: Some(if options.allow_undefined { UndefinedPolicy::Allow } else { UndefinedPolicy::Refuse }),
-        gc_sections: options.gc_sections,
-        strip: if options.strip_debug { Strip::Debug } else { Strip::Nothing },
-        ..gcn_link::Options::default()
-    };
-    let linked = gcn_link::link(&for_linker(inputs), &options).map_err(|Errors(errors)| Error::new(errors))?;
-    Ok(Output { bytes: linked.bytes, warnings: linked.warnings.into_iter().map(Diagnostic::warning).collect() })
+    let Linked { bytes, warnings, .. } =
+        gcn_link::link(inputs, options, false).map_err(|diagnostics| Error { diagnostics })?;
+    Ok(Output { bytes, warnings })
+}
+
+/// As [`link`], with the text of `gcn-ld -Map`: where each section and symbol went.
+pub fn link_with_map(inputs: &[LinkInput], options: &LinkOptions) -> Result<(Output, String), Error> {
+    let Linked { bytes, warnings, map } =
+        gcn_link::link(inputs, options, true).map_err(|diagnostics| Error { diagnostics })?;
+    Ok((Output { bytes, warnings }, map.unwrap_or_default()))
+}
+
+/// The paths that a thin archive holds in place of its members, relative to its own folder, or `None` for any other
+/// file. Link those files [on demand](LinkInput::on_demand).
+pub fn thin_archive_members(file: &[u8]) -> Result<Option<Vec<String>>, Error> {
+    let members = (Format::of(file) == Some(Format::ThinArchive)).then(|| archive::members(file));
+    let members = members.transpose().map_err(Error::one)?;
+    Ok(members.map(|members| members.into_iter().map(|member| member.name.into_owned()).collect()))
 }
 
 /// How to bundle.
@@ -84,6 +61,6 @@ pub struct BundleOptions {
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn bundle(inputs: &[LinkInput], options: &BundleOptions) -> Result<Output, Error> {
-    let bytes = gcn_link::bundle(&for_linker(inputs), options.compress).map_err(|Errors(errors)| Error::new(errors))?;
+    let bytes = gcn_link::bundle(inputs, options.compress).map_err(|diagnostics| Error { diagnostics })?;
     Ok(Output { bytes, warnings: Vec::new() })
 }

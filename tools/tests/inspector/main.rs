@@ -9,7 +9,7 @@ mod source;
 pub mod support;
 
 use serde_json::Value;
-use support::{Sandbox, testdata};
+use support::{Random, Sandbox, testdata};
 
 /// A sandbox with `k.o` and `k.co`, built from a file in `testdata/inspector`.
 fn built(name: &str) -> Sandbox {
@@ -20,7 +20,7 @@ fn built_from(flags: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("k.s", source);
     sandbox.ok(&format!("gcn-as {flags} k.s -o k.o"));
-    sandbox.ok("gcn-ld k.o -o k.co");
+    sandbox.ok("gcn-ld --noinhibit-exec k.o -o k.co");
     sandbox
 }
 
@@ -38,16 +38,4 @@ fn items(list: &Value) -> &[Value] {
 /// The text of each instruction in a listing.
 fn instructions(listing: &str) -> Vec<&str> {
     listing.lines().filter_map(|line| Some(line.split_once("// ")?.0.trim())).collect()
-}
-
-/// A small seeded generator (xorshift).
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 8) as usize % limit
-    }
 }

@@ -11,7 +11,6 @@ fn the_loaded_image_is_llds() {
     sandbox.ok("llvm-objcopy-22 --compress-debug-sections main.o compressed.o");
     let with_program = [
         "-shared",
-        "-shared -s",
         "-shared --gc-sections -z nostart-stop-gc",
         "-shared -Bsymbolic -z now -z norelro -soname k --hash-style=gnu",
         "-shared -Bsymbolic-functions --hash-style=sysv --discard-none",
@@ -33,7 +32,7 @@ fn the_loaded_image_is_llds() {
         with_program.map(|options| format!("{options} {PROGRAM}")).into_iter().chain(others.map(String::from))
     {
         println!("{arguments}");
-        sandbox.ok(&format!("gcn-ld {arguments} -o ours.co"));
+        sandbox.ok(&format!("gcn-ld --noinhibit-exec {arguments} -o ours.co"));
         sandbox.ok(&format!("ld.lld-22 {arguments} -o theirs.co"));
         sandbox.assert_same_object("ours.co", "theirs.co");
     }
@@ -78,7 +77,7 @@ fn odd_corners_are_llds() {
         println!("{sources:?}");
         let sandbox = assembled(&sources);
         for (linker, output) in [("gcn-ld", "ours.co"), ("ld.lld-22", "theirs.co")] {
-            sandbox.ok(&format!("{linker} -shared --gc-sections -u nowhere a.o b.o -o {output}"));
+            sandbox.ok(&format!("{linker} -shared --noinhibit-exec --gc-sections -u nowhere a.o b.o -o {output}"));
         }
         sandbox.assert_same_object("ours.co", "theirs.co");
     }

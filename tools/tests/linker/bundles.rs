@@ -2,7 +2,6 @@
 
 use crate::support::assert_contains;
 use crate::*;
-use gcn_object::container;
 
 const TARGETS: [&str; 3] = ["gfx90a:xnack+", "gfx90a:xnack-", "gfx1100"];
 
@@ -24,7 +23,7 @@ fn a_bundle_holds_each_object_under_its_target() {
         ["", "--compress"].map(|option| link(&sandbox, &format!("--bundle {option} a.co b.co c.co")));
     assert!(compressed.len() < plain.len() / 4);
     for bundle in [plain, compressed] {
-        let parts = container::parts(&bundle, 1 << 20).unwrap();
+        let parts = gcn_container::parts(&bundle, 1 << 20).unwrap();
         let unpacked = parts[0].unpack(1 << 20).unwrap();
         let entries = unpacked.entries().unwrap();
         assert_eq!(entries[1..].iter().map(|entry| entry.target().unwrap()).collect::<Vec<_>>(), TARGETS);
@@ -44,9 +43,12 @@ fn a_device_must_have_one_choice_only() {
 #[ignore = "needs LLVM"]
 fn clang_reads_our_bundles_and_we_read_its() {
     let sandbox = with_code_objects();
-    let bundler = "clang-offload-bundler-22 --type=o";
     let id = "hipv4-amdgcn-amd-amdhsa--gfx1100";
-    for option in ["", "--compress"] {
+    // Each compressor writes a right hash, under each version of the header.
+    for (release, version, option) in [(22, 2, ""), (22, 2, "--compress"), (22, 3, "--compress"), (19, 2, "--compress")]
+    {
+        let bundler =
+            format!("env COMPRESSED_BUNDLE_FORMAT_VERSION={version} clang-offload-bundler-{release} --type=o");
         sandbox.ok(&format!("gcn-ld --bundle {option} a.co b.co c.co -o ours"));
         sandbox.ok(&format!("{bundler} --unbundle --input=ours --targets={id} --output=out.co"));
         assert_eq!(sandbox.read("out.co"), sandbox.read("c.co"));
@@ -54,7 +56,35 @@ fn clang_reads_our_bundles_and_we_read_its() {
         let inputs = format!("--targets=host-x86_64-unknown-linux-gnu,{id} --input=/dev/null --input=c.co");
         sandbox.ok(&format!("{bundler} {option} {inputs} --output=theirs"));
         let theirs = sandbox.read("theirs");
-        let parts = container::parts(&theirs, 1 << 20).unwrap();
+        assert!(option.is_empty() || theirs[4] == version && theirs[8 * usize::from(version)..][..8] != [0; 8]);
+        let parts = gcn_container::parts(&theirs, 1 << 20).unwrap();
         assert_eq!(parts[0].unpack(1 << 20).unwrap().entries().unwrap()[1].bytes, sandbox.read("c.co"));
     }
+}
+
+#[test]
+fn a_flipped_bit_in_a_compressed_bundle_is_an_error() {
+    let sandbox = with_code_objects();
+    let sound = link(&sandbox, "--bundle --compress c.co");
+    let listing = sandbox.run_with_input("gcn-objdump -s -", &sound).expect_status(0).stdout;
+    let mut refusals = String::new();
+    for at in (16..sound.len()).step_by(11) {
+        let mut damaged = sound.clone();
+        damaged[at] ^= 1 << (at % 8);
+        let outcome = sandbox.run_with_input("gcn-objdump -s -", &damaged);
+        assert!(outcome.status == Some(1) && outcome.stdout.is_empty() || outcome.stdout == listing, "byte {at}");
+        refusals += &outcome.stderr;
+    }
+    assert_contains(&refusals, "the hash in its header does not match");
+}
+
+#[test]
+fn version_2_is_for_the_target_of_its_isa_note() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", ".hsa_code_object_version 2,1\n.hsa_code_object_isa\ns_endpgm");
+    sandbox.ok("gcn-as --mcpu=gfx906 --shared k.s -o k.co");
+    sandbox.ok("gcn-ld --bundle k.co -o k.hsaco");
+    let target = "gfx906:sramecc-:xnack+";
+    assert_contains(&sandbox.ok("gcn-objdump k.hsaco"), &format!("  hip-amdgcn-amd-amdhsa--{target}\n"));
+    assert_contains(&sandbox.ok(&format!("gcn-objdump --target {target} k.hsaco")), &format!("amdhsa--{target}\n"));
 }

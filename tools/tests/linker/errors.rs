@@ -7,20 +7,29 @@ use crate::*;
 fn an_undefined_symbol_names_the_functions_that_need_it() {
     let sandbox =
         assembled(&[".type caller,@function\ncaller: s_nop 0\n.rept 4\ns_mov_b32 s0, _Z4workif@gotpcrel\n.endr"]);
-    let expected = "gcn-ld: error: undefined symbol `_Z4workif` (work(int, float))
-  referenced by a.o:(.text+0x8) in `caller`
-  referenced by a.o:(.text+0x10) in `caller`
-  referenced by a.o:(.text+0x18) in `caller`
-  and 1 more times\n";
+    let expected = "gcn-ld: error: a.o:(.text+0x8): undefined symbol `_Z4workif` (work(int, float)) in `caller`; \
+        also referenced by a.o:(.text+0x10) in `caller`, a.o:(.text+0x18) in `caller` and 1 more times\n";
     assert_eq!(sandbox.fails("gcn-ld -shared --no-undefined a.o"), expected);
-    assert_contains(&sandbox.run("gcn-ld a.o").expect_status(0).stderr, "warning: undefined symbol");
+    assert_contains(&sandbox.fails("gcn-ld a.o"), "hint: if the loader is to find it in another code object");
+    assert_contains(&sandbox.run("gcn-ld --warn-unresolved-symbols a.o").expect_status(0).stderr, "warning: a.o:");
     link(&sandbox, "-shared a.o");
+}
+
+#[test]
+fn an_undefined_symbol_has_its_place_and_a_suggestion() {
+    let sandbox = assembled(&["TILE_SIZE = 64\ns_nop 0\ns_mov_b32 s0, TILE_SIZ", "s_mov_b32 s0, TILE_SIZE"]);
+    let object = sandbox.read("a.o");
+    let error = gcn_toolchain::link(&[gcn_toolchain::LinkInput::new("a.o", &object)], &Default::default()).unwrap_err();
+    let (place, hint) = (error.diagnostics[0].object.as_ref().unwrap(), error.diagnostics[0].hint.as_deref());
+    assert_eq!((&*place.file, place.symbol.as_deref()), ("a.o", Some("TILE_SIZ")));
+    assert_eq!((&place.section, hint), (&Some((".text".into(), 8)), Some("did you mean `TILE_SIZE`?")));
+    assert_contains(&sandbox.fails("gcn-ld a.o b.o"), "a.o has a local symbol of this name; make it `.globl` there");
 }
 
 #[test]
 fn a_duplicate_names_both_files() {
     let sandbox = assembled(&[".globl f\nf: s_endpgm", ".data\n.long 0\n.globl f\nf:"]);
-    let expected = "gcn-ld: error: duplicate symbol `f`\n  defined in a.o:(.text+0x0)\n  defined in b.o:(.data+0x4)\n";
+    let expected = "gcn-ld: error: b.o:(.data+0x4): duplicate symbol `f`, which is also defined in a.o:(.text+0x0)\n";
     assert_eq!(sandbox.fails("gcn-ld a.o b.o"), expected);
     link(&sandbox, "a.o b.o -z muldefs");
 }

@@ -49,3 +49,24 @@ fn completions_and_man_pages_come_from_the_options() {
     }
     assert_contains(&sandbox.ok("gcn-ld --completions zsh"), "--gc-sections");
 }
+
+#[test]
+#[cfg(unix)]
+fn an_output_keeps_its_permissions_and_a_dangling_link_is_followed() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = assembled(&["s_endpgm"]);
+    let expected = link(&sandbox, "a.o");
+    for mode in [0o600, 0o777, 0o440] {
+        sandbox.write("sub/k.co", "earlier");
+        std::fs::set_permissions(sandbox.path("sub/k.co"), PermissionsExt::from_mode(mode)).unwrap();
+        sandbox.ok("gcn-ld a.o -o sub/k.co");
+        assert_eq!(std::fs::metadata(sandbox.path("sub/k.co")).unwrap().permissions().mode() & 0o7777, mode);
+    }
+    for (name, target) in [("first", "sub/second"), ("sub/second", "new.co"), ("loop", "loop")] {
+        symlink(target, sandbox.path(name)).unwrap();
+    }
+    sandbox.ok("gcn-ld a.o -o first");
+    assert!(sandbox.path("first").is_symlink() && sandbox.read("sub/new.co") == expected);
+    assert_contains(&sandbox.fails("gcn-ld a.o -o loop"), "too many levels of symbolic links");
+    assert_eq!(sandbox.run("gcn-ld a.o -o /dev/stdout").stdout, expected);
+}

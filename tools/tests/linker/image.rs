@@ -129,13 +129,29 @@ fn a_build_id_follows_the_contents() {
 }
 
 #[test]
-fn stripping_leaves_out_debug_sections_and_then_symbols() {
+fn stripping_leaves_out_debug_sections_and_then_the_symbols_that_no_loader_reads() {
     let sandbox = with_objects("gcn-as");
-    for (option, expected) in [("", (true, true)), ("-S", (false, true)), ("-s -w", (false, false))] {
+    for (option, expected) in [("", (true, true)), ("-S", (false, true)), ("-s", (false, false))] {
         let bytes = link(&sandbox, &format!("{option} {PROGRAM}"));
         let object = Object::parse(&bytes).unwrap();
-        let has_symbols = object.sections.iter().any(|section| section.kind == SectionKind::SYMTAB);
-        assert_eq!((object.section_named(".debug_info").is_some(), has_symbols), expected);
+        assert_eq!((object.section_named(".debug_info").is_some(), find(&object, "helper").is_some()), expected);
+        assert!(find(&object, "counter").is_some());
+    }
+    let bytes = link(&assembled(&[".globl f\nf: s_endpgm"]), "-s a.o");
+    assert!(Object::parse(&bytes).unwrap().sections.iter().all(|section| section.kind != SectionKind::SYMTAB));
+}
+
+#[test]
+fn objects_of_llvm_22_and_24_link_together() {
+    let excluded = ".section .amdgpu.strtab,\"e\"\n.asciz \"k\"";
+    let [old, new] = ["amdgcn-amd-amdhsa-", "amdgpu12.50-amd-amdhsa-unknown"]
+        .map(|triple| format!(".amdgcn_target \"{triple}-gfx1250\"\n{excluded}"));
+    let sandbox = assembled(&[&old, &new]);
+    assert_eq!(Object::parse(&sandbox.read("b.o")).unwrap().section_named(".amdgpu.strtab").unwrap().bytes(), b"k\0");
+    for (inputs, flags) in [("a.o b.o", 0x549), ("b.o a.o", 0x449), ("b.o", 0x449)] {
+        let bytes = link(&sandbox, inputs);
+        let object = Object::parse(&bytes).unwrap();
+        assert_eq!((object.header.flags, object.section_named(".amdgpu.strtab")), (flags, None));
     }
 }
 

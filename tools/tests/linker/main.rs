@@ -10,7 +10,8 @@ mod errors;
 mod files;
 mod image;
 mod legacy;
-mod warnings;
+mod loader;
+mod odd_links;
 
 use gcn_object::{Object, Symbol};
 use support::{Sandbox, testdata};

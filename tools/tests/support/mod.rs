@@ -1,6 +1,11 @@
 //! Helpers for the command-line tests. A test binary includes them with
 //! `#[path = "../support/mod.rs"] pub mod support;`, where `pub` excuses the helpers that it does not use.
 
+mod random;
+pub mod same_object;
+
+pub use random::Random;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -1,8 +1,9 @@
 //! Any file gives an error or an answer in every view and job of `gcn-objdump`, and JSON is always well formed.
 
 use crate::samples;
+use gcn_container::{bundle, compressed};
 use gcn_inspect::{Extraction, Inspector, ListingOptions, Options, Views};
-use gcn_object::{Contents, Object, Section, SectionFlags, SectionKind, bundle};
+use gcn_object::{Contents, Object, Section, SectionFlags, SectionKind};
 use std::io::sink;
 
 pub fn run(file: &[u8]) -> bool {
@@ -54,7 +55,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let linked: Vec<_> = objects.iter().filter_map(|object| samples::linked(object)).collect();
     let smallest = objects.iter().min_by_key(|object| object.len()).expect("some sources assemble");
     let plain = bundle::write(&[("hipv4-amdgcn-amd-amdhsa--gfx900".into(), smallest)]);
-    let compressed = bundle::write_compressed(&plain);
+    let compressed = compressed::write(&plain);
     let host = host_file(&compressed);
     let containers = vec![samples::archive(&[smallest, &host]), plain, compressed, host];
     [objects, linked, containers].concat()

@@ -22,6 +22,8 @@ pub(super) fn is_kept(owner: &CodeObject, section: &Section) -> bool {
     }
 }
 
+const LAYOUT_SECTION: &str = ".section .gcn.layout, \"e\", @progbits";
+
 impl Writer<'_> {
     /// Entry offsets and PC-relative literals span sections, and the options of the first link decided how far.
     pub(super) fn layout(&mut self) {
@@ -29,8 +31,11 @@ impl Writer<'_> {
         let is_placed =
             |it: &&Section| it.is_loaded() && it.kind != Kind::NOTE && (is_kept(owner, it) || it.kind == Kind::DYNAMIC);
         let mut placed: Vec<_> = owner.object.sections.iter().filter(is_placed).collect();
-        if !owner.is_linked() || owner.version == Some(CodeObjectVersion::V1) || placed.len() < 2 {
+        if !owner.is_linked() {
             return;
+        } else if owner.version == Some(CodeObjectVersion::V1) || placed.len() < 2 {
+            self.blank_line();
+            return statement!(self, "; This tells gcn-ld that it rebuilds a file.\n\t{LAYOUT_SECTION}");
         }
         let hash_tables: Vec<_> =
             owner.object.sections.iter().filter(|it| matches!(it.kind, Kind::HASH | Kind::GNU_HASH)).collect();
@@ -43,7 +48,7 @@ impl Writer<'_> {
             self,
             "; The old addresses. gcn-ld keeps the distances between them for as long as the sections fit."
         );
-        statement!(self, ".section .gcn.layout, \"e\", @progbits");
+        statement!(self, "{LAYOUT_SECTION}");
         for section in placed {
             statement!(self, ".quad {:#x}\n\t.asciz {}", section.address, quoted(&section.name));
         }

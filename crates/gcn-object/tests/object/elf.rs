@@ -29,6 +29,15 @@ fn an_object_survives_writing_and_reading() {
 }
 
 #[test]
+fn an_excluded_string_table_is_a_section_like_any_other() {
+    let mut object = sample("gfx1250");
+    let table = Section::new(&b".amdgpu.strtab"[..], SectionKind::STRTAB, SectionFlags::EXCLUDE);
+    object.add_section(Section { contents: Contents::Bytes(b"k\0".into()), ..table });
+    let bytes = Object::parse(&object.write().unwrap()).unwrap().write().unwrap();
+    assert_eq!(Object::parse(&bytes).unwrap().section_named(".amdgpu.strtab").unwrap().bytes(), b"k\0");
+}
+
+#[test]
 fn section_numbers_extend_past_sixteen_bits() {
     let mut object = sample("gfx900");
     for number in 0..70_000 {

@@ -1,4 +1,3 @@
-//! Objects and containers, written and read back.
+//! Objects, written and read back.
 
-mod containers;
 mod elf;

@@ -152,16 +152,18 @@ fn assemble(job: &Job, cli: &Cli, options: &Options, transcript: &mut Transcript
 
 /// Makes a loadable code object, and gives `tell` the linker's errors and warnings.
 fn link(name: &str, bytes: &[u8], options: &Options, mut tell: impl FnMut(Diagnostic)) -> Result<Vec<u8>, Failure> {
-    let input = gcn_link::Input { name, bytes, on_demand: false };
-    let (linked, messages) = match gcn_link::link(&[input], &gcn_link::Options::default()) {
-        Ok(linked) if options.no_warnings => (Some(linked.bytes), Vec::new()),
-        Ok(linked) if options.fatal_warnings && !linked.warnings.is_empty() => (None, linked.warnings),
-        Ok(linked) => (Some(linked.bytes), linked.warnings),
-        Err(errors) => (None, errors.0),
-    };
-    let severity = if linked.is_some() { Severity::Warning } else { Severity::Error };
-    for message in messages {
-        tell(Diagnostic::new(severity, message));
+    let (linked, diagnostics) =
+        match gcn_toolchain::link(&[gcn_toolchain::LinkInput::new(name, bytes)], &Default::default()) {
+            Ok(linked) if options.no_warnings => (Some(linked.bytes), Vec::new()),
+            Ok(linked) if options.fatal_warnings && !linked.warnings.is_empty() => (None, linked.warnings),
+            Ok(linked) => (Some(linked.bytes), linked.warnings),
+            Err(error) => (None, error.diagnostics),
+        };
+    for mut diagnostic in diagnostics {
+        if options.fatal_warnings {
+            diagnostic.severity = Severity::Error;
+        }
+        tell(diagnostic);
     }
     linked.ok_or(Failure::Reported)
 }

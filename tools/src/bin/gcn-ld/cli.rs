@@ -3,7 +3,7 @@
 use crate::inputs::InputList;
 use crate::options::parse_build_id;
 use clap::{Args, Parser, ValueEnum};
-use gcn_link::BuildId;
+use gcn_toolchain::BuildId;
 use std::path::PathBuf;
 
 /// Build systems look for the words in brackets to learn which options a linker takes.
@@ -16,6 +16,7 @@ Examples:
   gcn-ld k.o -o k.co
   gcn-ld --no-undefined --gc-sections a.o b.o -L lib -lmath -o k.co
   gcn-ld --bundle --compress gfx90a.co gfx1100.co -o k.hsaco
+  gcn-ld --replace-in libfoo.so patched.co -o libfoo.patched.so
   clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib --ld-path=gcn-ld k.cl -o k.co";
 
 /// Link AMD GPU objects into a loadable code object
@@ -46,6 +47,15 @@ pub struct Cli {
     /// Compress the bundle with zstd
     #[arg(long, requires = "bundle", help_heading = "Kind of output")]
     pub compress: bool,
+    /// Write a copy of FILE, a bundle, archive or host file, with the input in place of one of its code objects
+    #[arg(long, value_name = "FILE", conflicts_with_all = LINK_ONLY, conflicts_with = "bundle", help_heading = "Kind of output")]
+    pub replace_in: Option<PathBuf>,
+    /// With --replace-in: the code object with this index in gcn-objdump's list
+    #[arg(long, value_name = "N", requires = "replace_in", help_heading = "Kind of output")]
+    pub index: Option<usize>,
+    /// With --replace-in: the most bytes that a compressed bundle may unpack to [default: 4 GiB]
+    #[arg(long, value_name = "BYTES", requires = "replace_in", help_heading = "Kind of output")]
+    pub max_unpacked_size: Option<u64>,
 
     #[command(flatten)]
     pub symbols: Symbols,
@@ -63,6 +73,9 @@ pub struct Cli {
     pub fatal_warnings: bool,
     #[arg(long, hide = true)]
     no_fatal_warnings: bool,
+    /// Only warn of output that the loader cannot use
+    #[arg(long, help_heading = "Reports")]
+    pub noinhibit_exec: bool,
     /// Print no warnings
     #[arg(short = 'w', long, help_heading = "Reports")]
     pub no_warnings: bool,
@@ -131,7 +144,7 @@ pub struct Contents {
     pub gc_sections: bool,
     #[arg(long, hide = true)]
     no_gc_sections: bool,
-    /// Leave out debug sections and .symtab, which the ROCm loader needs
+    /// Leave out debug sections and the symbols that the loader does not read
     #[arg(short = 's', long, overrides_with = "strip_debug")]
     pub strip_all: bool,
     /// Leave out debug sections

@@ -1,8 +1,7 @@
 //! The input files. Their order counts, and so does that of the options among them, which clap's derive would lose.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
-use gcn_object::archive;
-use gcn_object::container::Format;
+use gcn_toolchain::{LinkInput, thin_archive_members};
 use gcn_tools::{Failure, Input};
 use std::path::{Path, PathBuf};
 
@@ -72,8 +71,10 @@ pub struct File {
 }
 
 impl File {
-    pub fn for_linker(&self) -> gcn_link::Input<'_> {
-        gcn_link::Input { name: self.input.name(), bytes: &self.input, on_demand: self.on_demand }
+    pub fn for_linker(&self) -> LinkInput<'_> {
+        let mut input = LinkInput::new(self.input.name(), &self.input);
+        input.on_demand = self.on_demand;
+        input
     }
 }
 
@@ -97,15 +98,15 @@ impl InputList {
                 }
             };
             let input = Input::open(&path)?;
-            match Format::of(&input) {
-                Some(Format::ThinArchive) => {
-                    for member in archive::members(&input).map_err(|error| Failure::in_file(input.name(), error))? {
-                        let path = path.parent().unwrap_or(Path::new("")).join(&*member.name);
-                        files.push(File { input: Input::open(&path)?, path, on_demand: !whole_archive });
-                    }
+            let damaged = |error: gcn_toolchain::Error| Failure::in_file(input.name(), &error.diagnostics[0].message);
+            if let Some(members) = thin_archive_members(&input).map_err(damaged)? {
+                for member in members {
+                    let path = path.parent().unwrap_or(Path::new("")).join(member);
+                    files.push(File { input: Input::open(&path)?, path, on_demand: !whole_archive });
                 }
-                Some(Format::Archive) => files.push(File { path, input, on_demand: !whole_archive }),
-                _ => files.push(File { path, input, on_demand: in_library }),
+            } else {
+                let is_archive = LinkInput::new("", &input).on_demand;
+                files.push(File { path, input, on_demand: if is_archive { !whole_archive } else { in_library } });
             }
         }
         Ok(files)

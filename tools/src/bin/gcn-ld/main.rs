@@ -5,8 +5,8 @@ mod inputs;
 mod options;
 
 use cli::Cli;
-use gcn_link::{Errors, Linked};
-use gcn_tools::{Failure, Severity, refuse_overwrite, report, write_output};
+use gcn_toolchain::{BundleOptions, Diagnostic, Error, LinkInput, Output, ReplaceOptions, Severity};
+use gcn_tools::{Failure, Input, refuse_overwrite, report, stream_copy, write_output};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -34,33 +34,63 @@ fn link(cli: Cli) -> Result<(), Failure> {
     let options = options::from_command_line(&cli)?;
     let files = cli.inputs.open(&cli.library_path)?;
     for output in [&cli.output].into_iter().chain(&cli.map) {
-        refuse_overwrite(output, files.iter().map(|file| &file.path))?;
+        refuse_overwrite(output, files.iter().map(|file| &file.path).chain(&cli.replace_in))?;
     }
     let inputs: Vec<_> = files.iter().map(inputs::File::for_linker).collect();
-    let outcome = match cli.bundle {
-        true => gcn_link::bundle(&inputs, cli.compress).map(|bytes| Linked { bytes, warnings: Vec::new(), map: None }),
-        false => gcn_link::link(&inputs, &options),
+    let outcome = if let Some(container) = &cli.replace_in {
+        return replace(&cli, container, &inputs);
+    } else if cli.bundle {
+        let mut options = BundleOptions::default();
+        options.compress = cli.compress;
+        gcn_toolchain::bundle(&inputs, &options).map(|output| (output, None))
+    } else if cli.map.is_some() || cli.print_map {
+        gcn_toolchain::link_with_map(&inputs, &options).map(|(output, map)| (output, Some(map)))
+    } else {
+        gcn_toolchain::link(&inputs, &options).map(|output| (output, None))
     };
-    let linked = outcome.map_err(|Errors(errors)| fail_with(&errors, cli.error_limit))?;
-    if !cli.no_warnings && !linked.warnings.is_empty() {
-        if cli.fatal_warnings {
-            return Err(fail_with(&linked.warnings, cli.error_limit));
-        }
-        linked.warnings.iter().for_each(|warning| report(NAME, Severity::Warning, warning));
+    let (Output { bytes, mut warnings, .. }, map) = outcome.map_err(|error| fail_with(error, &cli))?;
+    if cli.fatal_warnings && !cli.no_warnings && !warnings.is_empty() {
+        warnings.iter_mut().for_each(|warning| warning.severity = Severity::Error);
+        return Err(show(&warnings, &cli));
     }
-    if let Some(map) = &linked.map {
+    show(&warnings, &cli);
+    if let Some(map) = map {
         match write_output(cli.map.as_deref().unwrap_or(Path::new("-")), map.as_bytes()) {
             Ok(()) | Err(Failure::ClosedPipe) => {}
             Err(failure) => return Err(failure),
         }
     }
-    write_output(&cli.output, &linked.bytes)
+    write_output(&cli.output, &bytes)
 }
 
-fn fail_with(errors: &[String], limit: usize) -> Failure {
-    let shown = if limit == 0 { errors.len() } else { limit.min(errors.len()) };
-    errors[..shown].iter().for_each(|error| report(NAME, Severity::Error, error));
-    match errors.len() - shown {
+fn replace(cli: &Cli, path: &Path, inputs: &[LinkInput]) -> Result<(), Failure> {
+    let &[new] = inputs else { return Err(Failure::Usage("--replace-in takes one code object at a time".into())) };
+    let container = Input::open(path)?;
+    let mut options = ReplaceOptions::default();
+    (options.index, options.max_unpacked_size) = (cli.index, cli.max_unpacked_size);
+    let replaced = gcn_toolchain::replace_in(LinkInput::new(container.name(), &container), new, &options);
+    let replaced = replaced.map_err(|error| fail_with(error, cli))?;
+    stream_copy(path, &cli.output, |stream| Ok(replaced.write_to(stream)?))
+}
+
+fn fail_with(error: Error, cli: &Cli) -> Failure {
+    show(&error.diagnostics, cli)
+}
+
+/// Prints the warnings and the first errors. Returns how the tool fails if there were errors.
+fn show(diagnostics: &[Diagnostic], cli: &Cli) -> Failure {
+    let (limit, mut errors) = (if cli.error_limit == 0 { usize::MAX } else { cli.error_limit }, 0);
+    for diagnostic in diagnostics {
+        let is_error = diagnostic.severity == Severity::Error;
+        errors += usize::from(is_error);
+        if if is_error { errors <= limit } else { !cli.no_warnings } {
+            let place = diagnostic.object.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+            let text = |text: &str| text.replace(char::is_control, "\u{fffd}");
+            let hint = diagnostic.hint.as_deref().map(|hint| format!("\n  hint: {}", text(hint))).unwrap_or_default();
+            report(NAME, diagnostic.severity, &format!("{place}{}{hint}", text(&diagnostic.message)));
+        }
+    }
+    match errors.saturating_sub(limit) {
         0 => Failure::Reported,
         more => Failure::Input(format!("{more} more errors; --error-limit=0 shows all")),
     }
