@@ -16,6 +16,13 @@ pub struct CheckArguments {
 }
 
 impl CheckArguments {
+    pub fn options(&self) -> gcn_toolchain::CheckOptions {
+        let mut options = gcn_toolchain::CheckOptions::default();
+        [options.allow, options.warn, options.deny] =
+            [&self.allow, &self.warn, &self.deny].map(|names| names.iter().map(RuleName::to_string).collect());
+        options
+    }
+
     pub fn policy(&self) -> Policy {
         Policy { allowed: self.allow.clone(), warned: self.warn.clone(), denied: self.deny.clone() }
     }

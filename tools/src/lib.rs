@@ -10,7 +10,7 @@ pub use checks::CheckArguments;
 pub use failure::Failure;
 pub use gcn_diagnostic::Severity;
 pub use input::Input;
-pub use output::{refuse_overwrite, stream_copy, stream_output, write_output};
+pub use output::{refuse_overwrite, report_diagnostic, stream_copy, stream_output, write_output};
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};

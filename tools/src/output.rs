@@ -118,3 +118,11 @@ pub fn refuse_overwrite<P: AsRef<Path>>(output: &Path, inputs: impl IntoIterator
     }
     Ok(())
 }
+
+/// Prints `TOOL: error: PLACE: MESSAGE` on standard error, and the hint below it.
+pub fn report_diagnostic(tool: &str, diagnostic: &gcn_toolchain::Diagnostic) {
+    let text = |text: &str| text.replace(char::is_control, "\u{fffd}");
+    let place = diagnostic.object.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+    let hint = diagnostic.hint.as_deref().map(|hint| format!("\n  hint: {}", text(hint))).unwrap_or_default();
+    crate::report(tool, diagnostic.severity, &format!("{place}{}{hint}", text(&diagnostic.message)));
+}

@@ -10,7 +10,7 @@ pub(crate) const SGPRS_WITH_INIT_BUG: u32 = 96;
 
 /// The unit of a header's VGPR count.
 pub(crate) fn vgpr_encoding_granule(processor: Processor, wave_size: WaveSize) -> u32 {
-    let per_64_lanes = if processor.generation() >= Generation::Gfx12_5 { 8 } else { 4 };
+    let per_64_lanes = if processor.generation() == Generation::Gfx12_5 { 8 } else { 4 };
     match wave_size {
         _ if processor.has(Feature::UnifiedRegisters) => 8,
         WaveSize::Wave32 => per_64_lanes * 2,
@@ -84,61 +84,78 @@ pub struct Demand {
     pub workgroup_sizes: std::ops::RangeInclusive<u32>,
 }
 
-/// The resource that keeps more waves from running.
+/// A resource that keeps more waves from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limiter {
-    /// The SIMD is full.
-    Hardware,
     Vgprs,
     Sgprs,
     Lds,
     WorkgroupSize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Occupancy {
     pub waves_per_simd: u32,
-    pub limiter: Limiter,
+    /// Each that alone would allow no more. Empty if the SIMD is full.
+    pub limiters: Vec<Limiter>,
 }
 
 impl Demand {
     /// The most work-items that a workgroup can have.
     pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 
-    /// The occupancy at a favourable workgroup size, which is the figure that compilers report.
+    /// The occupancy at a favourable workgroup size, as compilers report it, but for the granule of LDS.
     pub fn occupancy(&self) -> Occupancy {
         let processor = self.processor;
         let max_waves = processor.max_waves_per_simd();
         let sgprs = if processor.has(Feature::SgprInitBug) { SGPRS_WITH_INIT_BUG } else { self.sgprs };
         let file_size = processor.vgpr_file_size(self.wave_size);
         let granule = processor.vgpr_allocation_granule(self.wave_size);
-        // Of equal limits the first is named: compilers round register counts up to what LDS leaves room for.
+        let (by_size, by_lds) = (self.waves_by_workgroups(u32::MAX), self.waves_by_lds());
+        let by_both = self.waves_by_workgroups(self.workgroups_by_lds());
         let limits = [
-            (self.waves_by_workgroups(0), Limiter::WorkgroupSize),
-            (self.waves_by_workgroups(self.lds_bytes), Limiter::Lds),
+            (by_size, Limiter::WorkgroupSize),
+            (if by_both < by_size { by_both } else { by_lds }, Limiter::Lds),
             (waves_by_vgprs(file_size.into(), granule.into(), self.vgprs.into()) as u32, Limiter::Vgprs),
             (waves_by_sgprs(processor.generation(), sgprs.into()).map_or(max_waves, |n| n as u32), Limiter::Sgprs),
         ];
-        let tighter = |best: (u32, Limiter), next: (u32, Limiter)| if next.0 < best.0 { next } else { best };
-        let (waves_per_simd, limiter) = limits.into_iter().fold((max_waves, Limiter::Hardware), tighter);
-        Occupancy { waves_per_simd, limiter }
+        let waves_per_simd = limits.iter().map(|limit| limit.0).fold(max_waves, u32::min);
+        let binding = limits.into_iter().filter(|limit| limit.0 == waves_per_simd && limit.0 < max_waves);
+        Occupancy { waves_per_simd, limiters: binding.map(|limit| limit.1).collect() }
     }
 
-    /// A workgroup stays within one group of SIMDs, which shares LDS and barriers.
-    fn waves_by_workgroups(&self, lds_bytes: u32) -> u32 {
+    /// A workgroup stays within one group of SIMDs, which shares barriers and LDS. These are their numbers.
+    fn shared(&self) -> (u32, u32, u32) {
         let lds = self.processor.lds_bytes_per_workgroup();
-        let (simds, barriers, lds) = match self.processor.generation() {
-            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 if self.wgp_mode => (4, 32, lds * 2),
-            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => (2, 16, lds),
+        match (self.processor.generation(), self.wgp_mode) {
+            (Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12, true) => (4, 32, lds * 2),
+            (Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12, false) => (2, 16, lds),
+            (Generation::Gfx13, true) => (4, 32, lds),
+            (Generation::Gfx13, false) => (2, 16, lds / 2),
             _ => (4, 16, lds),
-        };
+        }
+    }
+
+    fn workgroups_by_lds(&self) -> u32 {
+        let ((.., lds), granule) = (self.shared(), self.processor.lds_allocation_granule());
+        (lds / granule).checked_div(self.lds_bytes.div_ceil(granule)).unwrap_or(u32::MAX)
+    }
+
+    fn waves_in(&self, workgroup_size: u32) -> u32 {
+        workgroup_size.clamp(1, Self::MAX_WORKGROUP_SIZE).div_ceil(self.wave_size.lanes())
+    }
+
+    fn waves_by_lds(&self) -> u32 {
+        let waves = self.workgroups_by_lds().saturating_mul(self.waves_in(*self.workgroup_sizes.end()));
+        waves.div_ceil(self.shared().0).max(1)
+    }
+
+    fn waves_by_workgroups(&self, most_workgroups: u32) -> u32 {
+        let (simds, barriers, _) = self.shared();
         let slots = self.processor.max_waves_per_simd() * simds;
-        let waves_in = |size: &u32| (*size).clamp(1, Self::MAX_WORKGROUP_SIZE).div_ceil(self.wave_size.lanes());
-        let groups = |waves: u32| {
-            let by_slots = if waves == 1 { slots } else { (slots / waves).min(barriers) };
-            by_slots.min(lds / lds_bytes.max(1))
-        };
-        let [smallest, largest] = [self.workgroup_sizes.start(), self.workgroup_sizes.end()].map(waves_in);
+        let groups = |waves: u32| (if waves == 1 { slots } else { (slots / waves).min(barriers) }).min(most_workgroups);
+        let [smallest, largest] =
+            [self.workgroup_sizes.start(), self.workgroup_sizes.end()].map(|&size| self.waves_in(size));
         // As clang does, try the two ends. If small groups are better, let as many of them grow while they fit.
         let resident = match groups(smallest) {
             count if count * smallest <= groups(largest) * largest => groups(largest) * largest,

@@ -1,61 +1,17 @@
 //! Work on several threads, with results in the order of one.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::num::NonZeroUsize;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::mpsc;
 
 /// How many results may wait for each thread, which bounds memory when the consumer is slow.
 const LOOKAHEAD: usize = 3;
 
-struct Progress<Done> {
-    /// The first item that no thread has taken.
-    taken: usize,
-    consumed: usize,
-    ready: BTreeMap<usize, std::thread::Result<Done>>,
-}
+/// With fewer bytes to work on, starting threads takes longer than they save.
+const SMALL_INPUT: usize = 128 << 10;
 
-/// Items that are taken in order by whichever thread is free.
-struct Queue<Done, Work> {
-    work: Work,
-    length: usize,
-    window: usize,
-    progress: Mutex<Progress<Done>>,
-    changed: Condvar,
-}
-
-impl<Done, Work: Fn(usize) -> Done> Queue<Done, Work> {
-    fn lock(&self) -> MutexGuard<'_, Progress<Done>> {
-        self.progress.lock().expect("no work runs under the lock")
-    }
-
-    /// Works on items, or waits where there is none to take, until `is_over` holds.
-    fn work_until(&self, is_over: impl Fn(&Progress<Done>) -> bool) -> MutexGuard<'_, Progress<Done>> {
-        let mut progress = self.lock();
-        while !is_over(&progress) {
-            let index = progress.taken;
-            if index >= self.length.min(progress.consumed + self.window) {
-                progress = self.changed.wait(progress).expect("no work runs under the lock");
-                continue;
-            }
-            progress.taken += 1;
-            drop(progress);
-            let done = catch_unwind(AssertUnwindSafe(|| (self.work)(index)));
-            progress = self.lock();
-            progress.ready.insert(index, done);
-            self.changed.notify_all();
-        }
-        progress
-    }
-
-    fn next_result(&self) -> Done {
-        let mut progress = self.work_until(|progress| progress.ready.contains_key(&progress.consumed));
-        progress.consumed += 1;
-        let (_, done) = progress.ready.pop_first().expect("it is ready");
-        drop(progress);
-        self.changed.notify_all();
-        done.unwrap_or_else(|panic| resume_unwind(panic))
-    }
+pub(crate) fn threads_for(bytes: usize, most: NonZeroUsize) -> NonZeroUsize {
+    if bytes < SMALL_INPUT { NonZeroUsize::MIN } else { most }
 }
 
 /// Gives `consume` the result of `work` for each item in turn, on the calling thread, and stops at its first error.
@@ -65,24 +21,45 @@ pub fn map_in_order<Item: Sync, Done: Send, E>(
     work: impl Fn(&Item) -> Done + Sync,
     mut consume: impl FnMut(&Item, Done) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (length, threads) = (items.len(), threads.get().min(items.len()));
-    let queue = Queue {
-        work: |index: usize| work(&items[index]),
-        length,
-        window: threads * LOOKAHEAD,
-        progress: Mutex::new(Progress { taken: 0, consumed: 0, ready: BTreeMap::new() }),
-        changed: Condvar::new(),
+    let threads = threads.get().min(items.len());
+    // If the system refuses threads, the caller's does all the work.
+    let Some(Ok(pool)) = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()) else {
+        return items.iter().try_for_each(|item| consume(item, work(item)));
     };
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            let help = || drop(queue.work_until(|progress| progress.taken == length));
-            // If the system refuses a thread, the others do its share.
-            drop(std::thread::Builder::new().spawn_scoped(scope, help));
+    pool.in_place_scope_fifo(|scope| {
+        let work = &work;
+        let mut started = items.iter().map(|item| {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            scope.spawn_fifo(move |_| drop(sender.send(work(item))));
+            (item, receiver)
+        });
+        let mut window: VecDeque<_> = started.by_ref().take(threads * LOOKAHEAD).collect();
+        // No result comes from work that has panicked, and the scope passes that panic on.
+        while let Some((item, receiver)) = window.pop_front()
+            && let Ok(done) = receiver.recv()
+        {
+            window.extend(started.next());
+            consume(item, done)?;
         }
-        let consume_all = || items.iter().try_for_each(|item| consume(item, queue.next_result()));
-        let outcome = catch_unwind(AssertUnwindSafe(consume_all));
-        queue.lock().taken = length;
-        queue.changed.notify_all();
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+        Ok(())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    #[test]
+    fn results_come_in_order_from_other_threads_and_work_keeps_near_the_consumer() {
+        let (items, started, caller) = (Vec::from_iter(0..1000), AtomicUsize::new(0), std::thread::current().id());
+        let work = |&item: &usize| (item, started.fetch_add(1, Ordering::Relaxed), std::thread::current().id());
+        let mut expected = 0..;
+        let outcome = map_in_order(&items, NonZeroUsize::new(4).unwrap(), work, |_, (item, _, thread)| {
+            assert!(Some(item) == expected.next() && thread != caller);
+            if item == 100 { Err(item) } else { Ok(()) }
+        });
+        assert_eq!(outcome, Err(100));
+        assert_eq!(started.into_inner(), 101 + 4 * LOOKAHEAD);
+    }
 }

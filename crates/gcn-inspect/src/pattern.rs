@@ -2,6 +2,7 @@
 
 use crate::text::{demangle, demangle_briefly};
 use gcn_isa::TargetId;
+use gcn_object::Triple;
 use wildmatch::WildMatch;
 
 /// Alternatives with `*` and `?`. With none, everything matches.
@@ -10,7 +11,8 @@ pub struct Patterns(Vec<(WildMatch, Option<TargetId>)>);
 
 impl Patterns {
     pub fn new<S: AsRef<str>>(patterns: impl IntoIterator<Item = S>) -> Patterns {
-        Patterns(patterns.into_iter().map(|it| (WildMatch::new(it.as_ref()), it.as_ref().parse().ok())).collect())
+        let target = |text: &str| text.parse().ok().or_else(|| Some(Triple::with_target(text).ok()?.1));
+        Patterns(patterns.into_iter().map(|it| (WildMatch::new(it.as_ref()), target(it.as_ref()))).collect())
     }
 
     pub fn is_empty(&self) -> bool {

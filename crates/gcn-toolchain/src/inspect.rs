@@ -1,12 +1,13 @@
 //! Code objects to facts, listings and source.
 
-use crate::assemble::parse_target;
+pub mod disassemble;
+pub mod dump;
+
 use crate::{Diagnostic, Error, Output};
 use gcn_container::{Format, Part};
-use gcn_inspect::{Event, Inspector, KernelReport, Mix, Patterns, TargetOptions, Views};
+use gcn_inspect::{KernelReport, Mix, Patterns, TargetOptions};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, FileKind, Object};
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
 /// One AMD GPU ELF file.
 #[derive(Clone, Debug)]
@@ -66,7 +67,8 @@ pub struct Argument {
     pub size: u64,
 }
 
-/// Describes each code object in a file: a bare one, or those in an archive, a bundle or a host ELF or PE file.
+/// Describes each code object in a file: a bare one, or those in an archive, a bundle, a kpack archive or a host ELF or
+/// PE file.
 pub fn inspect(file: &[u8]) -> Result<Vec<CodeObject<'_>>, Error> {
     let mut found = Vec::new();
     each_entry(file, DEFAULT_UNPACK_LIMIT, |Entry { bytes, .. }| {
@@ -134,46 +136,6 @@ fn kernel(report: KernelReport) -> Kernel {
         occupancy: report.occupancy,
         arguments: report.arguments.into_iter().map(argument).collect(),
     }
-}
-
-/// How to disassemble.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct DisassembleOptions {
-    /// A target ID to take in place of the file's.
-    pub target: Option<String>,
-    /// A list such as `+wavefrontsize64,+real-true16`, as for `--mattr`.
-    pub features: String,
-    /// The input is bare machine code for `target`.
-    pub raw: bool,
-}
-
-/// The listing that `gcn-objdump -d` prints, for any file that [`inspect`] takes.
-///
-/// ```
-/// # use gcn_toolchain::{DisassembleOptions, disassemble};
-/// let mut options = DisassembleOptions::default();
-/// options.target = Some("gfx900".into());
-/// options.raw = true;
-/// assert!(disassemble(&[0x80, 0x02, 0x02, 0x7e], &options)?.contains("v_mov_b32_e32 v1, 0"));
-/// # Ok::<(), gcn_toolchain::Error>(())
-/// ```
-pub fn disassemble(file: &[u8], options: &DisassembleOptions) -> Result<String, Error> {
-    let options = gcn_inspect::Options {
-        target: TargetOptions { id: parse_target(options.target.as_deref())?, features: options.features.clone() },
-        views: Views { disassembly: true, ..Views::default() },
-        raw: options.raw,
-        ..gcn_inspect::Options::default()
-    };
-    let (mut listing, first_error) = (Vec::new(), OnceLock::new());
-    let observer = |event| {
-        if let Event::Error { object, message } = event {
-            first_error.get_or_init(|| Error::one(format_args!("{object}: {message}")));
-        }
-    };
-    let outcome = Inspector { name: "<input>", file, options: &options, observer: &observer }.show(&mut listing);
-    first_error.into_inner().map_or(outcome.map_err(Error::one), Err)?;
-    Ok(String::from_utf8_lossy(&listing).into())
 }
 
 /// Source that assembles and links back to this one code object, as from `gcn-objdump --emit-asm`.

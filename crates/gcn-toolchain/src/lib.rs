@@ -41,9 +41,14 @@ pub use assemble::{AssembleOptions, IncludedFile, assemble, assemble_with_includ
 pub use check::{CheckOptions, Finding, Site, check};
 pub use diagnostic::Error;
 pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity};
+#[doc(hidden)]
+pub use gcn_inspect::map_in_order;
+pub use gcn_inspect::{ListingOptions, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
-pub use inspect::{Argument, CodeObject, DisassembleOptions, Kernel, disassemble, inspect, recover_source};
+pub use inspect::disassemble::{DisassembleOptions, disassemble, disassemble_instructions};
+pub use inspect::dump::{Dump, DumpOptions, Environment, Job, Verdict, dump, dump_to};
+pub use inspect::{Argument, CodeObject, Kernel, inspect, recover_source};
 pub use link::{
     BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,
 };

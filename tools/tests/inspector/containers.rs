@@ -32,6 +32,7 @@ fn views_work_on_the_selection() {
         ("--arch-name gfx90a", &[1, 3]),
         ("--arch-name amdgcn", &[0, 1, 2, 3]),
         ("--target gfx90a:xnack-", &[1, 3]),
+        ("--target amdgpu9.0a-amd-amdhsa-unknown-gfx90a", &[1, 3]),
         ("--target 'gfx9*' --index 0,3", &[0, 3]),
         ("--kernel 'sc?le'", &[1, 3]),
     ] {
@@ -124,4 +125,17 @@ fn a_bundle_that_lies_about_its_size_ends_in_an_error_under_a_memory_cap() {
         sandbox.write("lie", bundle);
         assert_contains(&sandbox.fails("sh -c 'ulimit -v 2000000; ulimit -t 5; gcn-objdump lie'"), message);
     }
+}
+
+#[test]
+fn an_entry_that_is_no_code_object_has_the_target_of_its_id() {
+    let sandbox = Sandbox::new();
+    let ids = [
+        "hip-amdgpu9.42-amd-amdhsa--",
+        "hip-amdgpu9.0a-amd-amdhsa-unknown-gfx90a:xnack+",
+        "hip-amdgcn-amd-amdhsa-gfx900",
+    ];
+    sandbox.write("bitcode", gcn_container::bundle::write(&ids.map(|id| (id.into(), &b"BC\xc0\xde"[..]))));
+    let targets: Vec<_> = items(&json(&sandbox, "bitcode")).iter().map(|it| it["target"].clone()).collect();
+    assert_eq!(targets, ["gfx942", "gfx90a:xnack+", "gfx900"]);
 }

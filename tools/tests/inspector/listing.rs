@@ -208,3 +208,82 @@ fn a_repeated_line_is_the_line_that_decoding_gives() {
         .fold(coloured, |text, code| text.replace(&format!("\x1b[{code}m"), ""));
     assert!(plain == uncoloured);
 }
+
+#[test]
+fn addresses_choose_instructions_and_flags_leave_out_columns() {
+    let sandbox = built("calls.s");
+    let listing =
+        |flags: &str| sandbox.ok(&format!("gcn-objdump {flags} k.o")).split_once(".text:\n\n").unwrap().1.to_owned();
+    let part = "-dr --start-address=0x204 --stop-address 518";
+    let (text, relocation) = (format!("\t{:59}", "s_add_u32 s4, s4, lit(0x0)"), "R_AMDGPU_GOTPCREL32_LO\tshared+0x4");
+    for (flags, expected) in [
+        (
+            "",
+            format!(
+                "0000000000000200 <far>:\n{text}// 000000000204: 8004FF04 00000000\n\t\t0000000000000208:  {relocation}\n"
+            ),
+        ),
+        (
+            "--no-show-raw-insn",
+            format!("0000000000000200 <far>:\n{text}// 000000000204:\n\t\t0000000000000208:  {relocation}\n"),
+        ),
+        ("--no-leading-addr", format!("<far>:\n{text}// 000000000204: 8004FF04 00000000\n\t\t{relocation}\n")),
+        ("--no-leading-addr --no-show-raw-insn", format!("<far>:\n{}\n\t\t{relocation}\n", text.trim_end())),
+    ] {
+        assert_eq!(listing(&format!("{part} {flags}")), expected);
+    }
+    assert_eq!(listing("-C '--disassemble=scale(float*, int)'"), listing("-C --disassemble-symbols _Z5scalePfi"));
+    assert_contains(&sandbox.run("gcn-objdump -d --start-address 0x9999 k.o").stderr, "no section has an address");
+    sandbox.run("gcn-objdump -d --start-address 8 --stop-address 4 k.o").expect_status(2);
+}
+
+#[test]
+fn headers_have_llvm_objdumps_format() {
+    let sandbox = built("calls.s");
+    let all = sandbox.ok("gcn-objdump -x k.co");
+    assert_eq!(all, sandbox.ok("gcn-objdump -fphtr k.co"));
+    assert_contains(
+        &all,
+        "elf64-amdgpu\narchitecture: amdgcn\nstart address: 0x0000000000000000\n\nProgram Header:\n    PHDR off ",
+    );
+    assert_contains(&all, "filesz 0x0000000000000240 memsz 0x0000000000000240 flags r-x\n");
+    assert_contains(&all, "\n  RELACOUNT 0x0000000000000002\n");
+    assert_contains(&built("v1.s").ok("gcn-objdump -p k.co"), "\nAMDGPU_HSA_LOAD_CODE_AGENT off ");
+}
+
+#[test]
+fn the_code_shows_its_convention() {
+    let (old, new) = ("0xd72c0002, 0x0000111a", "0xd72c0002, 0x0200111a");
+    let (clean, stray) = ("v_mul_lo_u32 v2, v26, s8", "v_mul_lo_u32 v2, v26, s8 stray_bits:[0x0,0x2000000]");
+    let function = |name: &str, words: &[&str]| format!(".type {name},@function\n{name}: .long {}\n", words.join(", "));
+    for (source, expected, statements) in [
+        (function("f", &[old, old, new]), vec![clean, clean, stray], 0),
+        (function("f", &[old, new, new]), vec![stray, clean, clean], 1),
+        (function("f", &[old, old]) + &function("g", &[new]) + &function("h", &[old]), vec![clean; 4], 2),
+    ] {
+        let sandbox = built_from("--mcpu=gfx1100", &source);
+        let listing = sandbox.ok("gcn-objdump -d k.o");
+        assert_eq!(instructions(&listing), expected);
+        crate::source::assert_comes_back(&sandbox, "k.co");
+        let again = sandbox.read_text("again.s");
+        assert_eq!(again.matches(".gcn_syntax").count() + again.matches("amdgpu11").count(), statements, "{again}");
+        assert_eq!(again.matches("stray_bits").count(), expected.iter().filter(|&&line| line == stray).count());
+    }
+    let sandbox = built_from("--mcpu=gfx1100", &function("f", &[new]));
+    assert_eq!(instructions(&sandbox.ok("gcn-objdump -d --syntax llvm-22 k.o")), [stray]);
+    assert_eq!(instructions(&sandbox.ok("gcn-objdump -d --mcpu amdgpu11.00-amd-amdhsa-- k.o")), [clean]);
+}
+
+#[test]
+fn header_flags_and_convention_come_back_in_every_pairing() {
+    for (triple, flags) in [("amdgcn-amd-amdhsa-", 0x549), ("amdgpu12.50-amd-amdhsa-unknown", 0x449)] {
+        for release in [22, 24] {
+            let source =
+                format!(".amdgcn_target \"{triple}-gfx1250\"\n.gcn_syntax llvm-{release}\nv_mul_lo_u32 v2, v26, s8");
+            let sandbox = built_from("", &source);
+            assert_eq!(crate::json(&sandbox, "-f k.co")[0]["file_header"]["flags"], flags);
+            crate::source::assert_comes_back(&sandbox, "k.co");
+            assert!(!sandbox.read_text("again.s").contains("stray_bits"));
+        }
+    }
+}

@@ -70,7 +70,7 @@ fn compiled_kernels_are_listed_as_by_llvm_and_come_back() {
         sandbox.ok("ld.lld-22 -shared k.o -o k.co");
         let features = if target.ends_with("64") { "--mattr=+wavefrontsize64" } else { "" };
         // In an object, LLVM's -l takes variables at the same offset for the function.
-        for (file, views) in [("k.o", "-htrsd"), ("k.co", "-htTrRsdl")] {
+        for (file, views) in [("k.o", "-xsd"), ("k.co", "-xTRsdl")] {
             let views = if ["gfx600", "gfx700"].contains(&target) { "-htrs" } else { views };
             let ours = sandbox.ok(&format!("gcn-objdump {views} {file}"));
             let theirs = sandbox.ok(&format!("llvm-objdump-22 {views} {features} {file}"));

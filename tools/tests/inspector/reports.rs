@@ -72,7 +72,7 @@ fn collect_keys(value: &Value, keys: &mut BTreeSet<String>) {
 fn every_json_key_is_documented() {
     let sandbox = built_from("-g", &std::fs::read_to_string(crate::testdata("inspector/calls.s")).unwrap());
     let mut keys = BTreeSet::new();
-    for arguments in ["-dlrhst --kernels --notes --cfg k.o", "-TR k.co", "--extract out k.co", "--emit-asm k.co"] {
+    for arguments in ["-dlrhst --kernels --notes --cfg k.o", "-fpTR k.co", "--extract out k.co", "--emit-asm k.co"] {
         collect_keys(&json(&sandbox, arguments), &mut keys);
     }
     assert!(keys.len() > 60, "{keys:?}");
@@ -88,4 +88,28 @@ fn json_holds_instructions_and_metadata() {
     let expected = json!({"address": 0x144, "bytes": "fbff82bf", "mnemonic": "s_branch", "text": "s_branch 65531", "target": 0x134});
     assert_eq!(branch, Some(&expected));
     assert_eq!(object["notes"][0]["value"]["amdhsa.kernels"][0][".args"][1][".name"], "count");
+}
+
+#[test]
+fn occupancy_counts_lds_in_granules_and_names_every_limit() {
+    for (processor, vgprs, lds, expected) in [
+        ("gfx900", 4, 13000, "4/10  lds "),
+        ("gfx900", 64, 13000, "4/10  lds+vgprs "),
+        ("gfx1310", 4, 65000, "6/16  lds "),
+        ("gfx1170", 256, 0, "4/16  vgprs "),
+        ("gfx12-5-generic", 1024, 0, "1/16  vgprs "),
+    ] {
+        let lanes = if processor == "gfx900" { 64 } else { 32 };
+        let source = format!(
+            ".globl k\n.p2align 8\nk: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr {vgprs}\n\
+             .amdhsa_next_free_sgpr 8\n.amdhsa_group_segment_fixed_size {lds}\n.end_amdhsa_kernel\n.amdgpu_metadata\n\
+             amdhsa.version: [1, 2]\namdhsa.kernels: [{{.name: k, .symbol: k.kd, .kernarg_segment_size: 0, \
+             .kernarg_segment_align: 4, .group_segment_fixed_size: {lds}, .private_segment_fixed_size: 0, .sgpr_count: 8, \
+             .vgpr_count: {vgprs}, .wavefront_size: {lanes}, .max_flat_workgroup_size: 256}}]\n.end_amdgpu_metadata"
+        );
+        assert_contains(
+            &built_from(&format!("--mcpu={processor}"), &source).ok("gcn-objdump --kernels k.co"),
+            expected,
+        );
+    }
 }

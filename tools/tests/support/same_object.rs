@@ -54,7 +54,7 @@ fn describe(bytes: &[u8]) -> (Vec<String>, Vec<(String, &[u8])>) {
         let extent = [it.p_offset(Le), it.p_vaddr(Le), it.p_paddr(Le), it.p_filesz(Le), it.p_memsz(Le), it.p_align(Le)];
         facts.push(format!("segment {:x?}", (it.p_type(Le), it.p_flags(Le), extent)));
     }
-    for (index, it) in sections.enumerate() {
+    for (index, it) in sections.enumerate().skip(1) {
         let (name, is_loaded) = (section_name(index), it.sh_flags(Le).contains(SHF_ALLOC));
         let is_table =
             TABLES.contains(&it.sh_type(Le)) || it.sh_type(Le) == SHT_STRTAB && !it.sh_flags(Le).contains(SHF_EXCLUDE);

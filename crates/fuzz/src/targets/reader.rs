@@ -7,20 +7,15 @@ use gcn_object::{Contents, Object, Section, SectionFlags, SectionKind};
 use std::io::sink;
 
 pub fn run(file: &[u8]) -> bool {
-    let listing = ListingOptions {
-        line_numbers: true,
-        source: Some(&|_| Some(b"first\nsecond".to_vec())),
-        jumps: true,
-        colour: true,
-        ..ListingOptions::default()
-    };
-    let base = Options { listing, demangle: true, unpack_limit: 64 << 10, ..Options::default() };
+    let mut listing = ListingOptions::default();
+    (listing.line_numbers, listing.source, listing.jumps, listing.colour) = (true, true, true, true);
+    let read_source = &|_: &str| Some(b"first\nsecond".to_vec());
+    let base = Options { listing, read_source, demangle: true, unpack_limit: 64 << 10, ..Options::default() };
     // These views stop at damage that the others can pass, so each gets a run of its own.
-    let fragile = [
-        Views { dynamic_symbols: true, dynamic_relocations: true, ..Views::default() },
-        Views { notes: true, relocations: true, ..Views::default() },
-    ];
-    let sturdy = Views { dynamic_symbols: false, dynamic_relocations: false, notes: false, ..Views::ALL };
+    let (mut fragile, mut sturdy) = ([Views::default(); 2], Views::ALL);
+    (fragile[0].dynamic_symbols, fragile[0].dynamic_relocations) = (true, true);
+    (fragile[1].notes, fragile[1].relocations) = (true, true);
+    (sturdy.dynamic_symbols, sturdy.dynamic_relocations, sturdy.notes) = (false, false, false);
     let inspector = |options| Inspector { name: "file", file, options, observer: &drop };
     if inspector(&base).list(&mut sink()).is_err() {
         return false;
@@ -36,8 +31,8 @@ pub fn run(file: &[u8]) -> bool {
             serde_json::from_slice::<serde_json::Value>(&document).expect("the JSON is well formed");
         }
     }
-    let listing = ListingOptions { all_sections: true, ..ListingOptions::default() };
-    let data = Options { views: Views { disassembly: true, ..Views::default() }, listing, ..base.clone() };
+    let mut data = Options { listing: ListingOptions::default(), addresses: 6..0x1234, ..base.clone() };
+    (data.views.disassembly, data.listing.all_sections) = (true, true);
     let mut store = |name: &str, _: &[u8]| {
         assert!(!name.contains(['/', '\\']), "`{name}` leaves the folder");
         Ok(name.to_owned())

@@ -121,15 +121,19 @@ fn the_resource_functions_give_the_recorded_values() {
 fn occupancy_names_its_limit() {
     let Target { id, wave_size, .. } = target("gfx900");
     for (vgprs, sgprs, lds_bytes, size, expected) in [
-        (24, 80, 0, 64, (10, Limiter::Hardware)),
-        (25, 80, 0, 64, (9, Limiter::Vgprs)),
-        (24, 101, 0, 64, (7, Limiter::Sgprs)),
-        (24, 80, 32768, 256, (2, Limiter::Lds)),
-        (24, 80, 16, 1024, (8, Limiter::WorkgroupSize)),
+        (24, 80, 0, 64, (10, vec![])),
+        (25, 80, 0, 64, (9, vec![Limiter::Vgprs])),
+        (24, 101, 0, 64, (7, vec![Limiter::Sgprs])),
+        (24, 80, 32768, 256, (2, vec![Limiter::Lds])),
+        (24, 80, 13000, 256, (4, vec![Limiter::Lds])),
+        (24, 80, 12800, 256, (5, vec![Limiter::Lds])),
+        (64, 80, 13000, 256, (4, vec![Limiter::Lds, Limiter::Vgprs])),
+        (32, 100, 32768, 1024, (8, vec![Limiter::WorkgroupSize, Limiter::Lds, Limiter::Vgprs, Limiter::Sgprs])),
+        (24, 80, 16, 1024, (8, vec![Limiter::WorkgroupSize])),
     ] {
         let workgroup_sizes = size..=size;
         let demand =
             Demand { processor: id.processor, wave_size, wgp_mode: false, vgprs, sgprs, lds_bytes, workgroup_sizes };
-        assert_eq!((demand.occupancy().waves_per_simd, demand.occupancy().limiter), expected);
+        assert_eq!((demand.occupancy().waves_per_simd, demand.occupancy().limiters), expected);
     }
 }

@@ -2,12 +2,13 @@
 
 mod program;
 
-use crate::code_object::{CodeObject, Place};
+use crate::code_object::CodeObject;
 use crate::error::Result;
 use crate::text::{printable, put, shown};
 use crate::{Options, Patterns, TargetOptions};
 use gcn_asm::{Assembly, Includes, Source};
 use gcn_check::{Finding, Level, Policy, Site};
+use gcn_flow::Address as Place;
 use serde::Serialize;
 use std::io::Write;
 
@@ -42,7 +43,7 @@ pub fn assemble_and_check(
 ) -> Assembly {
     let Some(policy) = policy else { return gcn_asm::assemble(source, options, includes) };
     gcn_asm::assemble_and_review(source, options, includes, &mut |object, lines| {
-        let options = TargetOptions { id: Some(lines.target.id), features: String::new() };
+        let options = TargetOptions { id: Some(lines.target.id), ..TargetOptions::default() };
         let owner = CodeObject::index(object.clone(), &options).expect("only features can be refused");
         lines.diagnose(gcn_check::check(&owner.program(lines.target), policy), policy)
     })

@@ -1,10 +1,10 @@
 //! A code object in the checker's terms.
 
-use crate::code_object::{CodeObject, Place};
-use crate::kernel::{Kernel, Launch};
-use crate::metadata::Entry;
-use crate::pieces::{Content, Cutter, Piece};
+use crate::code_object::CodeObject;
+use crate::code_object::resources::by_symbol;
 use gcn_check::{Address, Argument, Function, Metadata, Patch, Program, Resources, Role};
+use gcn_flow::{Address as Place, Content, Cutter, Kernel, Launch, Piece};
+use gcn_hsa::metadata::{self, Figure};
 use gcn_isa::{Generation, Target};
 use gcn_object::{CodeObjectVersion, SymbolKind};
 
@@ -26,7 +26,7 @@ impl CodeObject<'_> {
         }
 
         let documents = self.metadata();
-        let mut by_symbol = Entry::by_symbol(&documents);
+        let mut by_symbol = by_symbol(&documents);
         let kernel = |kernel: &Kernel| {
             let metadata = by_symbol.remove(&*self.object.symbol(kernel.symbol).name).map(metadata);
             gcn_check::Kernel {
@@ -38,8 +38,9 @@ impl CodeObject<'_> {
             }
         };
         let kernels = self.kernels.iter().map(kernel).collect();
-        let missing_kernels =
+        let mut missing_kernels: Vec<_> =
             by_symbol.into_keys().map(|symbol| String::from_utf8_lossy(symbol).into_owned()).collect();
+        missing_kernels.sort();
         Program { functions, kernels, missing_kernels }
     }
 
@@ -111,16 +112,16 @@ impl CodeObject<'_> {
     }
 }
 
-fn metadata(entry: Entry) -> Metadata {
-    let count = |key, legacy_key| entry.count(key, legacy_key).map(u64::from);
+fn metadata(entry: metadata::Kernel) -> Metadata {
     let resources = Resources {
-        vgprs: count(".vgpr_count", "NumVGPRs"),
-        sgprs: count(".sgpr_count", "NumSGPRs"),
-        lds_bytes: count(".group_segment_fixed_size", "GroupSegmentFixedSize"),
-        scratch_bytes: count(".private_segment_fixed_size", "PrivateSegmentFixedSize"),
-        kernarg_bytes: count(".kernarg_segment_size", "KernargSegmentSize"),
-        lanes: count(".wavefront_size", "WavefrontSize"),
+        vgprs: entry.figure(Figure::Vgprs),
+        sgprs: entry.figure(Figure::Sgprs),
+        lds_bytes: entry.figure(Figure::LdsBytes),
+        scratch_bytes: entry.figure(Figure::ScratchBytes),
+        kernarg_bytes: entry.figure(Figure::KernargBytes),
+        lanes: entry.figure(Figure::WavefrontSize),
     };
-    let argument = |crate::Argument { name, offset, size, .. }| Argument { name, offset, size };
-    Metadata { resources, arguments: entry.arguments().into_iter().map(argument).collect() }
+    let argument =
+        |metadata::Argument { name, offset, size, .. }| Argument { name: name.map(str::to_owned), offset, size };
+    Metadata { resources, arguments: entry.arguments().map(argument).collect() }
 }

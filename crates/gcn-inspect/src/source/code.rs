@@ -4,13 +4,10 @@ use super::exact::Verifier;
 use super::marks::Mark;
 use super::names::spelled;
 use super::{Writer, statement};
-use crate::banks::Banks;
-use crate::code_object::Place;
-use crate::kernel::{Kernel, Launch};
-use crate::pieces::Piece;
+use crate::code_object::banks::Selection;
 use crate::text::put;
-use gcn_check::Placed;
-use gcn_isa::{Decoder, Instruction, Target};
+use gcn_flow::{Address, Kernel, Launch, Piece, Placed};
+use gcn_isa::{Decoder, Dialect, Instruction, Target};
 use gcn_object::RelocationKind;
 
 /// `s_nop 0`, with which the assembler aligns code.
@@ -23,13 +20,17 @@ impl Writer<'_> {
         if std::mem::replace(&mut self.wave_size, target.wave_size) != target.wave_size {
             statement!(self, ".gcn_wavefront_size {}", target.wave_size.lanes());
         }
+        let is_llvm_24 = target.dialect == Dialect::Llvm24;
+        if std::mem::replace(&mut self.is_llvm_24, is_llvm_24) != is_llvm_24 {
+            statement!(self, ".gcn_syntax llvm-{}", if is_llvm_24 { 24 } else { 22 });
+        }
         let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
-        let mut banks = Banks::of(target);
+        let mut banks = Selection::of(target);
         let code = &self.owner.object.section(piece.section).bytes()[..piece.range.end];
         let (mut offset, mut is_reached) = (piece.range.start, true);
         while offset < code.len() {
             is_reached |= self.write_marks(offset as u64, 0);
-            let place = Place::new(piece.section, offset);
+            let place = Address::new(piece.section, offset);
             if !is_reached && let Some(size) = self.padding(place, code) {
                 offset += size;
                 continue;
@@ -49,7 +50,7 @@ impl Writer<'_> {
     }
 
     /// Writes a run of padding in short, or leaves it to the alignment that follows. Returns its size.
-    fn padding(&mut self, place: Place, code: &[u8]) -> Option<usize> {
+    fn padding(&mut self, place: Address, code: &[u8]) -> Option<usize> {
         let next_fixup = self.references.fixups.range(place..).next().filter(|it| it.0.section == place.section);
         let end = self.marks.next_offset(next_fixup.map_or(u64::MAX, |it| it.0.offset).min(code.len() as u64));
         let words = code[place.offset as usize..end as usize].as_chunks().0;
@@ -64,7 +65,7 @@ impl Writer<'_> {
         Some(count * 4)
     }
 
-    fn instruction(&mut self, place: Place, placed: &Placed, exact: Option<Instruction>) {
+    fn instruction(&mut self, place: Address, placed: &Placed, exact: Option<Instruction>) {
         let references = self.references;
         self.source.instructions += 1;
         if references.anchors.contains(&place) {
@@ -94,7 +95,7 @@ impl Writer<'_> {
         }
     }
 
-    fn raw_instruction(&mut self, place: Place, placed: &Placed) {
+    fn raw_instruction(&mut self, place: Address, placed: &Placed) {
         self.source.raw_instructions += 1;
         self.explicit_relocations(place, placed.size);
         self.numbers(&self.owner.bytes_from(place)[..placed.size]);

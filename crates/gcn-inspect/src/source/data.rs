@@ -2,9 +2,8 @@
 
 use super::names::quoted;
 use super::{Writer, statement};
-use crate::code_object::Place;
-use crate::tables::relocation_name;
 use crate::text::{put, signed_hex};
+use gcn_flow::Address;
 use gcn_object::SectionId;
 use std::ops::Range;
 
@@ -18,8 +17,8 @@ impl Writer<'_> {
         let mut offset = range.start;
         while offset < range.end {
             self.write_marks(offset as u64, 0);
-            let place = Place::new(section, offset);
-            let next = self.references.fixups.range(place..Place::new(section, range.end)).next();
+            let place = Address::new(section, offset);
+            let next = self.references.fixups.range(place..Address::new(section, range.end)).next();
             offset += match next {
                 Some((field, _)) if *field == place => self.pointer(place, range.end - offset),
                 _ => {
@@ -32,7 +31,7 @@ impl Writer<'_> {
     }
 
     /// Writes the relocated field at `place`, which has `room` bytes at most. Returns its size.
-    fn pointer(&mut self, place: Place, room: usize) -> usize {
+    fn pointer(&mut self, place: Address, room: usize) -> usize {
         let fixups = &self.references.fixups[&place];
         let size = fixups[0].width().clamp(1, room);
         let is_alone = fixups.len() == 1 && self.references.fixups.range(place..place.plus(size as i64)).count() == 1;
@@ -48,11 +47,11 @@ impl Writer<'_> {
     }
 
     /// The relocations of the `size` bytes that come next, as `.reloc` directives.
-    pub(super) fn explicit_relocations(&mut self, place: Place, size: usize) {
+    pub(super) fn explicit_relocations(&mut self, place: Address, size: usize) {
         for (field, fixups) in self.references.fixups.range(place..place.plus(size as i64)) {
             let distance = signed_hex((field.offset - place.offset) as i64);
             for fixup in fixups {
-                statement!(self, ".reloc .{distance}, {}, {}", relocation_name(self.owner, fixup.kind), fixup.value());
+                statement!(self, ".reloc .{distance}, {}, {}", self.owner.relocation_name(fixup.kind), fixup.value());
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Which instructions can be written as text.
 
-use gcn_check::Placed;
+use gcn_flow::Placed;
 use gcn_isa::{Encoder, Instruction, NoExpressions, Target};
 
 /// Assembles the text of instructions again, so that the source never relies on the printer being right.

@@ -2,10 +2,10 @@
 
 use super::names::Names;
 use super::references::References;
-use super::{Writer, statement};
-use crate::code_object::{CodeObject, Place};
-use crate::kernel::Launch;
+use super::{Writer, end_of, statement};
+use crate::code_object::CodeObject;
 use crate::text::{put, signed_hex};
+use gcn_flow::{Address, Launch};
 use gcn_object::{SectionId, SymbolId, SymbolKind};
 
 /// The hardware wants entry points at multiples of 256 bytes.
@@ -22,7 +22,7 @@ pub(super) enum Mark {
 }
 
 pub(super) struct Marks {
-    all: Vec<(Place, Mark)>,
+    all: Vec<(Address, Mark)>,
     /// The marks of the current section that are not written yet.
     pending: std::ops::Range<usize>,
 }
@@ -68,7 +68,7 @@ impl Marks {
         self.pending = start..self.all.partition_point(|(place, _)| place.section <= section);
     }
 
-    pub fn peek(&self) -> Option<(Place, Mark)> {
+    pub fn peek(&self) -> Option<(Address, Mark)> {
         self.all[self.pending.clone()].first().copied()
     }
 
@@ -76,13 +76,6 @@ impl Marks {
     pub fn next_offset(&self, limit: u64) -> u64 {
         self.peek().map_or(limit, |(place, _)| place.offset.min(limit))
     }
-}
-
-/// Where a symbol with a size ends, if that is in its section.
-pub(super) fn end_of(owner: &CodeObject, symbol: &gcn_object::Symbol) -> Option<Place> {
-    let place = owner.place_of(symbol).filter(|_| symbol.size > 0)?;
-    let offset = place.offset.checked_add(symbol.size).filter(|&end| end <= owner.object.section(place.section).size());
-    Some(Place { offset: offset?, ..place })
 }
 
 impl Writer<'_> {

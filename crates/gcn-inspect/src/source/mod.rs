@@ -16,10 +16,10 @@ mod symbols;
 
 use crate::code_object::CodeObject;
 use crate::error::Result;
-use crate::pieces::{Content, Cutter, Piece};
 use crate::text::{printable, put};
-use gcn_isa::{Target, WaveSize};
-use gcn_object::{CodeObjectVersion, SectionId, SectionKind};
+use gcn_flow::{Address, Content, Cutter, Piece};
+use gcn_isa::{Dialect, Feature, Setting, Target, WaveSize};
+use gcn_object::{CodeObjectVersion, Section, SectionId, SectionKind, Symbol, Triple};
 use marks::Marks;
 use names::Names;
 use references::References;
@@ -39,8 +39,9 @@ impl CodeObject<'_> {
     pub fn recover_source(&self) -> Result<Source> {
         let target = self.require_target()?;
         let cutter = Cutter::new(self, target);
-        let kept = self.object.sections_with_ids().filter(|(_, section)| sections::is_kept(self, section));
+        let kept = self.object.sections_with_ids().filter(|(_, section)| is_kept(self, section));
         let mut kept: Vec<_> = kept.map(|(id, _)| (id, cutter.cut(id, false))).collect();
+        kept.iter_mut().for_each(|(_, pieces)| self.settle_conventions(pieces));
         // The notes of old objects name the target, and go first. Those of new ones are long, and go last.
         let is_legacy = self.version.is_some_and(CodeObjectVersion::is_legacy);
         kept.sort_by_key(|(id, _)| (self.object.section(*id).kind == SectionKind::NOTE) != is_legacy);
@@ -53,6 +54,7 @@ impl CodeObject<'_> {
             names: &names,
             marks: Marks::new(self, &names, &references),
             wave_size: target.processor().default_wave_size(),
+            is_llvm_24: triple(self, target).is_amdgpu() || Dialect::usual(target.processor()) == Dialect::Llvm24,
             source: Source { warnings: std::mem::take(&mut references.warnings), ..Source::default() },
             references: &references,
         };
@@ -68,14 +70,58 @@ impl CodeObject<'_> {
     }
 }
 
+/// Not the tables that the assembler or the linker makes again, nor a linked file's debug information. The global
+/// offset table is kept: a new one could have its slots in another order, or lack those whose uses were not found.
+fn is_kept(owner: &CodeObject, section: &Section) -> bool {
+    let is_from_linker = *section.name == *b".relro_padding"
+        || matches!(
+            section.kind,
+            SectionKind::DYNSYM
+                | SectionKind::DYNAMIC
+                | SectionKind::HASH
+                | SectionKind::GNU_HASH
+                | SectionKind::STRTAB
+                | SectionKind::RELA
+                | SectionKind::REL
+        );
+    match section.kind {
+        _ if section.is_derived() => false,
+        SectionKind::LLVM_ADDRSIG => false,
+        SectionKind::NOTE => true,
+        _ => !owner.is_linked() || (section.is_loaded() && !is_from_linker),
+    }
+}
+
+/// Where a symbol with a size ends, if that is in its section.
+fn end_of(owner: &CodeObject, symbol: &Symbol) -> Option<Address> {
+    let place = owner.place_of(symbol).filter(|_| symbol.size > 0)?;
+    let offset = place.offset.checked_add(symbol.size).filter(|&end| end <= owner.object.section(place.section).size());
+    Some(Address { offset: offset?, ..place })
+}
+
+/// An `amdgpu` triple selects LLVM 24's encodings and its header. Where only one of them is wanted, the header decides.
+fn triple(owner: &CodeObject, target: Target) -> Triple {
+    let header = owner.object.header;
+    let is_llvm_24 = match target.processor().has(Feature::FixedXnack) {
+        _ if !header.has_any_setting() => false,
+        true => target.id.xnack == Setting::Unsupported,
+        false => target.dialect == Dialect::Llvm24,
+    };
+    Triple::for_target(
+        header.os_abi,
+        Target { dialect: if is_llvm_24 { Dialect::Llvm24 } else { Dialect::Llvm22 }, ..target },
+    )
+}
+
 struct Writer<'c> {
     owner: &'c CodeObject<'c>,
     target: Target,
     names: &'c Names<'c>,
     references: &'c References,
     marks: Marks,
-    /// The size that the assembler assumes at this point.
+    /// The size and the convention that the assembler assumes at this point.
     wave_size: WaveSize,
+    is_llvm_24: bool,
     source: Source,
 }
 
@@ -103,8 +149,7 @@ impl Writer<'_> {
         let link = if self.owner.is_linked() { " && gcn-ld k.o -o k.co" } else { "" };
         put!(&mut self.source.text, "; Recovered by gcn-objdump. To rebuild: gcn-as k.s -o k.o{link}\n");
         let unloaded = object.sections.iter().filter(|it| !it.is_loaded() && !it.is_derived() && it.size() > 0);
-        let dropped: Vec<_> =
-            unloaded.filter(|it| !sections::is_kept(self.owner, it)).map(|it| printable(&it.name)).collect();
+        let dropped: Vec<_> = unloaded.filter(|it| !is_kept(self.owner, it)).map(|it| printable(&it.name)).collect();
         if self.owner.is_linked() && !dropped.is_empty() {
             put!(&mut self.source.text, "; Left out, as the loader does not read them: {}\n", dropped.join(" "));
         }
@@ -114,8 +159,8 @@ impl Writer<'_> {
 
     fn target_directives(&self) -> String {
         let version = self.owner.version.map(|it| format!("\t.amdhsa_code_object_version {}\n", it.number()));
-        let triple = self.owner.object.header.os_abi.triple();
-        format!("{}\t.amdgcn_target \"{triple}--{}\"\n", version.unwrap_or_default(), self.target.id)
+        let target = triple(self.owner, self.target).name_with(self.target.id);
+        format!("{}\t.amdgcn_target \"{target}\"\n", version.unwrap_or_default())
     }
 
     fn section(&mut self, id: SectionId, directive: &str, pieces: &[Piece]) {

@@ -1,7 +1,8 @@
 //! The names of symbols and labels in recovered source.
 
-use super::sections;
-use crate::code_object::{CodeObject, Label, Place};
+use super::is_kept;
+use crate::code_object::CodeObject;
+use gcn_flow::{Address, Label};
 use gcn_isa::starts_with_register;
 use gcn_object::{Symbol, SymbolId, SymbolKind, Visibility};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -38,11 +39,11 @@ pub(super) struct Names<'c> {
     symbols: Vec<Option<String>>,
     /// The start of the labels that are made up here. No symbol has it.
     prefix: String,
-    labels: BTreeSet<Place>,
+    labels: BTreeSet<Address>,
     /// The symbol that each slot of the global offset table points to.
-    slots: HashMap<Place, String>,
+    slots: HashMap<Address, String>,
     /// The symbols found for places so far, which keeps the time linear where a place has very many.
-    chosen: HashMap<(Place, Resolver), Option<SymbolId>>,
+    chosen: HashMap<(Address, Resolver), Option<SymbolId>>,
 }
 
 impl<'c> Names<'c> {
@@ -51,7 +52,7 @@ impl<'c> Names<'c> {
         let is_written = |symbol: &Symbol| {
             !symbol.name.is_empty()
                 && !matches!(symbol.kind, SymbolKind::SECTION | SymbolKind::FILE)
-                && symbol.section().is_none_or(|id| sections::is_kept(owner, owner.object.section(id)))
+                && symbol.section().is_none_or(|id| is_kept(owner, owner.object.section(id)))
         };
         // Objects that were linked together can each have a local symbol of one name. Later ones get a number.
         let taken: HashSet<&[u8]> = all.iter().map(|symbol| &*symbol.name).collect();
@@ -86,7 +87,7 @@ impl<'c> Names<'c> {
         all.filter_map(|(id, symbol)| Some((id, symbol, self.symbol(id)?)))
     }
 
-    fn position(&self, place: Place) -> String {
+    fn position(&self, place: Address) -> String {
         let owner = self.owner;
         match owner.place_at(owner.address_of(place)) == Some(place) {
             true => format!("{:x}", owner.address_of(place)),
@@ -94,7 +95,7 @@ impl<'c> Names<'c> {
         }
     }
 
-    pub fn label(&self, place: Place) -> String {
+    pub fn label(&self, place: Address) -> String {
         match self.slots.get(&place) {
             Some(symbol) => format!("{}{}_got.{symbol}", self.prefix, self.position(place)),
             None => format!("{}{}", self.prefix, self.position(place)),
@@ -102,28 +103,28 @@ impl<'c> Names<'c> {
     }
 
     /// Makes the label of a slot say what it points to, unless the label is in use already.
-    pub fn name_slot(&mut self, place: Place, symbol: &str) {
+    pub fn name_slot(&mut self, place: Address, symbol: &str) {
         if !symbol.starts_with('"') && !self.labels.contains(&place) {
             self.slots.insert(place, symbol.to_owned());
         }
     }
 
     /// The label of an instruction that reads the program counter.
-    pub fn anchor(&self, place: Place) -> String {
+    pub fn anchor(&self, place: Address) -> String {
         format!("{}pc_{}", self.prefix, self.position(place))
     }
 
-    pub fn labels(&self) -> impl Iterator<Item = Place> {
+    pub fn labels(&self) -> impl Iterator<Item = Address> {
         self.labels.iter().copied()
     }
 
     /// A made-up label at `place`, which leaves no trace in the object.
-    pub fn temporary(&mut self, place: Place) -> String {
+    pub fn temporary(&mut self, place: Address) -> String {
         self.labels.insert(place);
         self.label(place)
     }
 
-    fn at(&mut self, place: Place, resolver: Resolver) -> String {
+    fn at(&mut self, place: Address, resolver: Resolver) -> String {
         let (owner, symbols) = (self.owner, &self.symbols);
         let suits = |label: &&Label| {
             let symbol = owner.symbol(label);
@@ -136,12 +137,12 @@ impl<'c> Names<'c> {
     }
 
     /// A name for `place` that the assembler resolves by itself.
-    pub fn local(&mut self, place: Place) -> String {
+    pub fn local(&mut self, place: Address) -> String {
         self.at(place, Resolver::Assembler)
     }
 
     /// A name for `place` that the linker resolves, because no other code object can define it.
-    pub fn bound(&mut self, place: Place) -> String {
+    pub fn bound(&mut self, place: Address) -> String {
         self.at(place, Resolver::Linker)
     }
 }

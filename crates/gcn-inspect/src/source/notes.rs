@@ -2,8 +2,8 @@
 
 use super::names::quoted;
 use super::{Writer, statement};
-use crate::code_object::{Place, read_metadata};
 use crate::text::{printable, put};
+use gcn_flow::Address;
 use gcn_hsa::{IsaNote, NoteKind, metadata};
 use gcn_object::{Note, Object, OsAbi, SectionId, SectionKind};
 
@@ -16,7 +16,7 @@ impl Writer<'_> {
         notes.iter().for_each(|note| note.append_to(&mut records));
         self.marks.enter(id);
         let is_plain = self.marks.peek().is_none()
-            && self.references.fixups.range(Place::new(id, 0)..Place::new(id, records.len())).next().is_none();
+            && self.references.fixups.range(Address::new(id, 0)..Address::new(id, records.len())).next().is_none();
         if section.kind != SectionKind::NOTE || *section.name != *b".note" || records != section.bytes() || !is_plain {
             return false;
         }
@@ -44,7 +44,7 @@ impl Writer<'_> {
 
     fn raw_note(&mut self, note: &Note, section_directive: &str) {
         statement!(self, "; No directive gives exactly this note: {}, type {}.", printable(note.name), note.kind);
-        if let Ok(Some(value)) = crate::notes::decode(note) {
+        if let Ok(Some(value)) = crate::code_object::notes::decode(note) {
             metadata::to_yaml(&value).lines().for_each(|line| put!(&mut self.source.text, "\t; {line}\n"));
         }
         statement!(self, "{section_directive}\n\t.p2align 2");
@@ -58,7 +58,7 @@ fn directive_for(note: &Note, os_abi: OsAbi) -> Option<String> {
     let contents = note.descriptor;
     let words = contents.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
     let block = |name: &str| {
-        let yaml = metadata::to_yaml(&read_metadata(note)?.ok()?);
+        let yaml = metadata::to_yaml(metadata::Metadata::from_note(note)?.ok()?.document());
         Some(format!("\t.{name}\n{yaml}\t.end_{name}\n"))
     };
     let line = |name: &str, arguments: Vec<String>| Some(format!("\t.{name} {}\n", arguments.join(", ")));

@@ -2,14 +2,14 @@
 
 use super::exact::Verifier;
 use super::fixup::Fixup;
+use super::is_kept;
 use super::names::{Names, spelled};
-use super::sections;
-use crate::code_object::{CodeObject, Place};
+use crate::code_object::CodeObject;
 use crate::error::Result;
-use crate::kernel::{Kernel, Launch};
-use crate::pieces::{Content, Piece};
 use crate::text::{printable, signed_hex};
-use gcn_check::{Carrier, Part, PcRelative, PcUse, Placed, decode_range, pc_use};
+use gcn_flow::{
+    Address, Carrier, Content, Kernel, Launch, Part, PcRelative, PcUse, Piece, Placed, decode_range, pc_use,
+};
 use gcn_hsa::{Descriptor, Directive};
 use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile, Target};
 use gcn_object::{Relocation, RelocationFormat, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
@@ -18,11 +18,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 #[derive(Default)]
 pub(super) struct References {
     /// By the place of the field.
-    pub fixups: BTreeMap<Place, Vec<Fixup>>,
+    pub fixups: BTreeMap<Address, Vec<Fixup>>,
     /// Branch targets and literals that the assembler resolves, by the place of the instruction.
-    pub operands: HashMap<Place, String>,
+    pub operands: HashMap<Address, String>,
     /// The instructions that have an anchor label.
-    pub anchors: HashSet<Place>,
+    pub anchors: HashSet<Address>,
     /// The descriptors that an `.amdhsa_kernel` block can give, by their symbol.
     pub blocks: HashMap<SymbolId, Vec<Directive>>,
     /// The functions that such a block makes protected by itself.
@@ -35,7 +35,7 @@ struct Finder<'c, 'n> {
     names: &'n mut Names<'c>,
     found: References,
     /// One more than the highest SGPR in the code of each kernel, by entry point.
-    sgprs_used: HashMap<Option<Place>, u32>,
+    sgprs_used: HashMap<Option<Address>, u32>,
 }
 
 impl References {
@@ -52,12 +52,12 @@ impl References {
                 finder.code(piece, target, &mut anchor_of);
             }
         }
-        for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| sections::is_kept(owner, it)) {
+        for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| is_kept(owner, it)) {
             if owner.is_linked() && *section.name == *b".eh_frame" {
                 finder.frame_table(id);
             }
             for relocation in &section.relocations {
-                let place = Place { section: id, offset: relocation.offset };
+                let place = Address { section: id, offset: relocation.offset };
                 finder.static_relocation(place, relocation, anchor_of.get(&place).copied());
             }
         }
@@ -67,17 +67,17 @@ impl References {
 }
 
 impl Finder<'_, '_> {
-    fn warn(&mut self, place: Place, problem: &str) {
+    fn warn(&mut self, place: Address, problem: &str) {
         let section = printable(&self.owner.object.section(place.section).name);
         self.found.warnings.push(format!("{section} at {:#x}: {problem}", self.owner.address_of(place)));
     }
 
-    fn add(&mut self, place: Place, fixup: Fixup) {
+    fn add(&mut self, place: Address, fixup: Fixup) {
         self.found.fixups.entry(place).or_default().push(fixup);
     }
 
     /// The addend, and whether the field holds anything that the assembler would not put there.
-    fn addend(&self, place: Place, &Relocation { kind, addend, .. }: &Relocation) -> (i64, bool) {
+    fn addend(&self, place: Address, &Relocation { kind, addend, .. }: &Relocation) -> (i64, bool) {
         let field = self.owner.bytes_from(place).get(..kind.width().unwrap_or(0)).unwrap_or_default();
         match self.owner.object.relocation_format {
             RelocationFormat::Rela => (addend, kind.addend_in(field) != 0),
@@ -112,7 +112,7 @@ impl Finder<'_, '_> {
 
     /// Each FDE starts with its distance to a function, and a linker drops those that have no relocation there.
     fn frame_table(&mut self, id: SectionId) {
-        let mut record = Place::new(id, 0);
+        let mut record = Address::new(id, 0);
         while let [length, cie, distance, ..] = *self.owner.bytes_from(record).as_chunks().0
             && length != [0; 4]
         {
@@ -130,11 +130,11 @@ impl Finder<'_, '_> {
         }
     }
 
-    fn kept(&self, place: Option<Place>) -> Option<Place> {
-        place.filter(|place| sections::is_kept(self.owner, self.owner.object.section(place.section)))
+    fn kept(&self, place: Option<Address>) -> Option<Address> {
+        place.filter(|place| is_kept(self.owner, self.owner.object.section(place.section)))
     }
 
-    fn static_relocation(&mut self, place: Place, relocation: &Relocation, anchor: Option<Place>) {
+    fn static_relocation(&mut self, place: Address, relocation: &Relocation, anchor: Option<Address>) {
         let (mut addend, has_own_bytes) = self.addend(place, relocation);
         let is_relative = relocation.kind.is_pc_relative() || relocation.kind.uses_got();
         let anchor = anchor.filter(|_| is_relative && !has_own_bytes).map(|anchor| {
@@ -143,7 +143,7 @@ impl Finder<'_, '_> {
         });
         let home = relocation.symbol.and_then(|id| self.kept(self.owner.place_of(self.owner.object.symbol(id))));
         // A table entry is for the symbol alone, so there the addend cannot move into the label.
-        let is_address = |home: Place| {
+        let is_address = |home: Address| {
             !relocation.kind.uses_got() && home.plus(addend).offset <= self.owner.object.section(home.section).size()
         };
         let (base, addend) = match (relocation.symbol.and_then(|id| self.names.symbol(id)), home) {
@@ -157,23 +157,23 @@ impl Finder<'_, '_> {
         self.add(place, Fixup { kind: relocation.kind, base, addend, anchor, has_own_bytes, is_within_section });
     }
 
-    fn anchor(&mut self, place: Place) -> String {
+    fn anchor(&mut self, place: Address) -> String {
         self.found.anchors.insert(place);
         self.names.anchor(place)
     }
 
-    fn is_relocated(&self, place: Place) -> bool {
+    fn is_relocated(&self, place: Address) -> bool {
         self.owner.relocations_from(place).first().is_some_and(|relocation| relocation.offset == place.offset)
     }
 
     /// Adds to `anchor_of` the relocated literals that are added to the program counter.
-    fn code(&mut self, piece: &Piece, target: Target, anchor_of: &mut HashMap<Place, Place>) {
+    fn code(&mut self, piece: &Piece, target: Target, anchor_of: &mut HashMap<Address, Address>) {
         let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
         let code = self.owner.object.section(piece.section).bytes();
         let counts_sgprs = target.processor().generation() < Generation::Gfx10;
         let mut sgprs_used = 0;
         for placed in decode_range(decoder, code, piece.range.clone()) {
-            let place = Place::new(piece.section, placed.offset);
+            let place = Address::new(piece.section, placed.offset);
             if counts_sgprs {
                 sgprs_used = sgprs_used.max(numbered_sgprs(&placed));
             }
@@ -186,7 +186,7 @@ impl Finder<'_, '_> {
             }
             match pc_use(decoder, code, &placed) {
                 Some(PcUse::Address(address)) => {
-                    let fields = address.carriers.iter().map(|it| Place::new(piece.section, it.offset).plus(4));
+                    let fields = address.carriers.iter().map(|it| Address::new(piece.section, it.offset).plus(4));
                     if fields.clone().any(|field| self.is_relocated(field)) {
                         anchor_of.extend(fields.map(|field| (field, place)));
                     } else if self.address(place, &placed, &address, target).is_none() {
@@ -201,14 +201,14 @@ impl Finder<'_, '_> {
         *most = sgprs_used.max(*most);
     }
 
-    fn branch(&mut self, place: Place, target: Option<Place>) {
+    fn branch(&mut self, place: Address, target: Option<Address>) {
         match self.kept(target) {
             Some(target) => drop(self.found.operands.insert(place, self.names.local(target))),
             None => self.warn(place, &format!("this branch keeps its distance as a number; {BREAKS}")),
         }
     }
 
-    fn address(&mut self, start: Place, placed: &Placed, address: &PcRelative, processor: Target) -> Option<()> {
+    fn address(&mut self, start: Address, placed: &Placed, address: &PcRelative, processor: Target) -> Option<()> {
         let code = self.owner.object.section(start.section).bytes();
         let literal_size = |carrier: &Carrier| {
             let placed = Placed::at(&Decoder::new(processor), code, carrier.offset);
@@ -217,7 +217,7 @@ impl Finder<'_, '_> {
         let sizes: Vec<_> = address.carriers.iter().map(literal_size).collect::<Option<_>>()?;
         let target = self.owner.reach(start.section, address.target)?;
         for (carrier, size) in address.carriers.iter().zip(sizes) {
-            let place = Place::new(start.section, carrier.offset);
+            let place = Address::new(start.section, carrier.offset);
             if target.section == start.section {
                 let from = if place == start { ".".to_owned() } else { self.anchor(start) };
                 let offset = signed_hex(-(placed.size as i64) - carrier.bias);
@@ -241,7 +241,7 @@ impl Finder<'_, '_> {
     }
 
     /// The relocation that made a literal point into another section.
-    fn linked_reference(&mut self, target: Place, part: Part, size: u8) -> Option<(RelocationKind, String)> {
+    fn linked_reference(&mut self, target: Address, part: Part, size: u8) -> Option<(RelocationKind, String)> {
         let kind = match (part, size) {
             (Part::Low, 4) => RelocationKind::REL32_LO,
             (Part::High, 4) => RelocationKind::REL32_HI,

@@ -1,26 +1,11 @@
 //! Which sections the source has, and the directives that open them.
 
 use super::names::{Names, quoted, spelled};
-use super::{Writer, statement};
-use crate::code_object::{CodeObject, Place};
+use super::{Writer, is_kept, statement};
+use crate::code_object::CodeObject;
+use gcn_flow::Address;
 use gcn_object::{CodeObjectVersion, Group, Section, SectionFlags as Flags, SectionId, SectionKind as Kind};
 use std::collections::HashMap;
-
-/// Not the tables that the assembler or the linker makes again, nor a linked file's debug information. The global
-/// offset table is kept: a new one could have its slots in another order, or lack those whose uses were not found.
-pub(super) fn is_kept(owner: &CodeObject, section: &Section) -> bool {
-    let is_from_linker = *section.name == *b".relro_padding"
-        || matches!(
-            section.kind,
-            Kind::DYNSYM | Kind::DYNAMIC | Kind::HASH | Kind::GNU_HASH | Kind::STRTAB | Kind::RELA | Kind::REL
-        );
-    match section.kind {
-        _ if section.is_derived() => false,
-        Kind::LLVM_ADDRSIG => false,
-        Kind::NOTE => true,
-        _ => !owner.is_linked() || (section.is_loaded() && !is_from_linker),
-    }
-}
 
 const LAYOUT_SECTION: &str = ".section .gcn.layout, \"e\", @progbits";
 
@@ -122,7 +107,7 @@ impl<'c> Headings<'c> {
 
     /// A symbol through which to name a section.
     fn leader(&self, section: SectionId) -> Option<&str> {
-        let labels = self.owner.labels_between(Place::new(section, 0), Place { section, offset: u64::MAX });
+        let labels = self.owner.labels_between(Address::new(section, 0), Address { section, offset: u64::MAX });
         labels.iter().find_map(|label| self.names.symbol(label.symbol))
     }
 }

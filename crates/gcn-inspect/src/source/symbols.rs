@@ -1,7 +1,7 @@
 //! The directives that give symbols their attributes.
 
-use super::{Writer, marks, statement};
-use crate::tables::visibility_name;
+use super::{Writer, end_of, statement};
+use crate::code_object::visibility_name;
 use gcn_object::{Binding, Definition, SectionKind, SymbolId, SymbolKind};
 
 impl Writer<'_> {
@@ -37,7 +37,7 @@ impl Writer<'_> {
             SymbolKind::HSA_KERNEL => statement!(self, ".amdgpu_hsa_kernel {name}"),
             SymbolKind(other) => self.source.warnings.push(format!("no directive gives {name} its type, {other}")),
         }
-        if symbol.size > 0 && marks::end_of(self.owner, symbol).is_none() {
+        if symbol.size > 0 && end_of(self.owner, symbol).is_none() {
             statement!(self, ".size {name}, {}", symbol.size);
         }
     }

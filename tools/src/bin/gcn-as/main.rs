@@ -55,7 +55,7 @@ fn run(cli: Cli) -> Result<(), Failure> {
     };
     let threads = cli.threads.or_else(|| (jobs.len() > 1).then(std::thread::available_parallelism)?.ok());
     let mut overall = Ok(());
-    gcn_inspect::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
+    gcn_toolchain::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
         // If standard error is gone there is nobody left to tell.
         let _ = std::io::stderr().write_all(&transcript.stderr);
         let printed =

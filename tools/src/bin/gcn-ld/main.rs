@@ -6,7 +6,7 @@ mod options;
 
 use cli::Cli;
 use gcn_toolchain::{BundleOptions, Diagnostic, Error, LinkInput, Output, ReplaceOptions, Severity};
-use gcn_tools::{Failure, Input, refuse_overwrite, report, stream_copy, write_output};
+use gcn_tools::{Failure, Input, refuse_overwrite, report_diagnostic, stream_copy, write_output};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -84,10 +84,7 @@ fn show(diagnostics: &[Diagnostic], cli: &Cli) -> Failure {
         let is_error = diagnostic.severity == Severity::Error;
         errors += usize::from(is_error);
         if if is_error { errors <= limit } else { !cli.no_warnings } {
-            let place = diagnostic.object.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
-            let text = |text: &str| text.replace(char::is_control, "\u{fffd}");
-            let hint = diagnostic.hint.as_deref().map(|hint| format!("\n  hint: {}", text(hint))).unwrap_or_default();
-            report(NAME, diagnostic.severity, &format!("{place}{}{hint}", text(&diagnostic.message)));
+            report_diagnostic(NAME, diagnostic);
         }
     }
     match errors.saturating_sub(limit) {

@@ -1,8 +1,9 @@
 //! The command line.
 
 use clap::{ArgAction, ArgGroup, Parser, ValueEnum};
-use gcn_inspect::{ListingOptions, Options, Patterns, SourceReader, TargetOptions, Views};
-use gcn_isa::TargetId;
+use gcn_toolchain::{DumpOptions, Job, Syntax};
+use gcn_tools::Failure;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -53,7 +54,7 @@ pub struct Cli {
     /// Show each kernel's resources; for one kernel, also its arguments and mix of instructions
     #[arg(long, group = "views", help_heading = VIEWS)]
     kernels: bool,
-    /// Disassemble the code sections
+    /// Disassemble the code sections; --disassemble=SYMBOL for one symbol
     #[arg(short, long, group = "views", help_heading = VIEWS)]
     disassemble: bool,
     /// Disassemble all sections
@@ -62,6 +63,17 @@ pub struct Cli {
     /// Disassemble these symbols
     #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "views", help_heading = VIEWS)]
     disassemble_symbols: Vec<String>,
+    #[arg(long, hide = true, group = "views")]
+    disassemble_symbol: Vec<String>,
+    /// Show the architecture and the entry point
+    #[arg(short = 'f', long, group = "views", help_heading = VIEWS)]
+    file_headers: bool,
+    /// Show the program headers and the dynamic section
+    #[arg(short = 'p', long, group = "views", help_heading = VIEWS)]
+    private_headers: bool,
+    /// Show all headers, symbols and relocations, as -fphtr does
+    #[arg(short = 'x', long, group = "views", help_heading = VIEWS)]
+    all_headers: bool,
     /// Show the section headers
     #[arg(short = 'h', long, alias = "headers", group = "views", help_heading = VIEWS)]
     section_headers: bool,
@@ -94,7 +106,7 @@ pub struct Cli {
 
     /// List the code objects; the default for a container
     #[arg(long, conflicts_with_all = ["views", "emit_asm", "extract"], help_heading = JOBS)]
-    pub list: bool,
+    list: bool,
     /// Write source that gcn-as and gcn-ld rebuild to the same bytes
     #[arg(long, conflicts_with = "views", help_heading = JOBS)]
     pub emit_asm: bool,
@@ -117,6 +129,12 @@ pub struct Cli {
     /// Only this section
     #[arg(short = 'j', long, value_name = "NAME", help_heading = SELECTION)]
     section: Vec<String>,
+    /// Only the instructions, symbols and relocations from this address on
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_address, help_heading = SELECTION)]
+    start_address: Option<u64>,
+    /// Only those before this address
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_address, help_heading = SELECTION)]
+    stop_address: Option<u64>,
 
     /// Demangle C++ names
     #[arg(short = 'C', long, help_heading = STYLE)]
@@ -133,86 +151,104 @@ pub struct Cli {
     /// Draw arrows from branches to their targets
     #[arg(long, help_heading = STYLE)]
     visualize_jumps: bool,
+    /// Leave out the words of each instruction
+    #[arg(long, help_heading = STYLE)]
+    no_show_raw_insn: bool,
+    /// Leave out the addresses at the start of lines; with --no-show-raw-insn, all of them
+    #[arg(long, alias = "no-addresses", help_heading = STYLE)]
+    no_leading_addr: bool,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = STYLE)]
     pub color: When,
 
     /// Decode for this processor or target ID, whatever the file says
     #[arg(long, value_name = "TARGET", help_heading = INPUT)]
-    mcpu: Option<TargetId>,
+    mcpu: Option<String>,
     /// Features such as +wavefrontsize64 and +real-true16
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, help_heading = INPUT)]
     mattr: Vec<String>,
+    /// Read the code as llvm-22 or llvm-24 writes it [default: as the code shows]
+    #[arg(long, value_name = "RELEASE", help_heading = INPUT)]
+    syntax: Option<Syntax>,
     /// The files are bare machine code
     #[arg(long, requires = "mcpu", help_heading = INPUT)]
     raw: bool,
-    /// The most bytes that a compressed bundle may unpack to
-    #[arg(long, value_name = "BYTES", default_value_t = gcn_object::DEFAULT_UNPACK_LIMIT, help_heading = INPUT)]
-    max_unpacked_size: u64,
+    /// The most bytes that a compressed bundle may unpack to [default: 4 GiB]
+    #[arg(long, value_name = "BYTES", help_heading = INPUT)]
+    max_unpacked_size: Option<u64>,
     /// Taken for scripts that were written for llvm-objdump; the file states its triple
     #[arg(long, hide = true)]
     triple: Option<String>,
-    /// llvm-objdump's spelling of --target, which its users also give as `amdgcn`
+    /// llvm-objdump's spelling of --target, which its users also give as `amdgcn` or `amdgpu`
     #[arg(long, hide = true)]
     arch_name: Option<String>,
 }
 
+fn parse_address(text: &str) -> Result<u64, std::num::ParseIntError> {
+    text.to_ascii_lowercase().strip_prefix("0x").map_or(text.parse(), |digits| u64::from_str_radix(digits, 16))
+}
+
+/// clap cannot give `--disassemble` a value and leave `-dr` without one.
+pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
+    let respelled = |word: &OsString| {
+        let symbol = word.to_str()?.strip_prefix('-')?.trim_start_matches('-').strip_prefix("disassemble=")?;
+        Some(format!("--disassemble-symbol={symbol}").into())
+    };
+    Ok(words.into_iter().map(|word| respelled(&word).unwrap_or(word)).collect())
+}
+
 impl Cli {
-    fn named_views(&self) -> Views {
-        let implies_disassembly = self.disassemble_all || self.line_numbers || self.source;
-        Views {
-            summary: false,
-            kernels: self.kernels,
-            sections: self.section_headers,
-            symbols: self.syms,
-            dynamic_symbols: self.dynamic_syms,
-            relocations: self.reloc,
-            dynamic_relocations: self.dynamic_reloc,
-            notes: self.notes,
-            contents: self.full_contents,
-            disassembly: self.disassemble || implies_disassembly || !self.disassemble_symbols.is_empty(),
-            control_flow: self.cfg,
-            check: self.check,
-        }
-    }
-
-    fn targets(&self) -> Patterns {
-        Patterns::new(self.target.iter().chain(self.arch_name.iter().filter(|name| *name != "amdgcn")))
-    }
-
-    /// Whether nothing says what to show, or of which code object.
-    pub fn asks_for_nothing(&self) -> bool {
-        self.named_views() == Views::default()
-            && self.targets().is_empty()
-            && self.kernel.is_empty()
-            && self.index.is_empty()
-    }
-
-    pub fn options<'a>(&self, colour: bool, read_source: SourceReader<'a>) -> Options<'a> {
-        let usual =
-            Views { summary: !self.raw, kernels: !self.raw, disassembly: !self.json || self.raw, ..Views::default() };
-        Options {
-            target: TargetOptions { id: self.mcpu, features: self.mattr.join(",") },
-            views: Some(self.named_views()).filter(|&views| views != Views::default()).unwrap_or(usual),
-            listing: ListingOptions {
-                all_sections: self.disassemble_all,
-                zeros: self.disassemble_zeroes,
-                line_numbers: self.line_numbers,
-                source: self.source.then_some(read_source),
-                jumps: self.visualize_jumps,
-                colour,
-            },
-            indices: self.index.clone(),
-            targets: self.targets(),
-            kernels: Patterns::new(&self.kernel),
-            sections: self.section.clone(),
-            symbols: self.disassemble_symbols.clone(),
-            raw: self.raw,
-            unpack_limit: self.max_unpacked_size,
-            policy: self.checks.policy(),
-            json: self.json,
-            demangle: self.demangle,
-            threads: self.threads.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
-        }
+    pub fn options(&self, colour: bool) -> Result<DumpOptions, Failure> {
+        let mut options = DumpOptions::default();
+        options.job = match (self.extract.is_some(), self.emit_asm) {
+            (true, true) => Job::ExtractSource,
+            (true, false) => Job::Extract,
+            (false, true) => Job::Source,
+            _ if self.offloading => Job::Offloading,
+            _ if self.list => Job::List,
+            _ => Job::Show,
+        };
+        options.symbols = [&self.disassemble_symbols[..], &self.disassemble_symbol].concat();
+        let views = &mut options.views;
+        views.file_header = self.file_headers || self.all_headers;
+        views.kernels = self.kernels;
+        views.program_headers = self.private_headers || self.all_headers;
+        views.sections = self.section_headers || self.all_headers;
+        views.symbols = self.syms || self.all_headers;
+        views.dynamic_symbols = self.dynamic_syms;
+        views.relocations = self.reloc || self.all_headers;
+        views.dynamic_relocations = self.dynamic_reloc;
+        views.notes = self.notes;
+        views.contents = self.full_contents;
+        views.disassembly =
+            self.disassemble || self.disassemble_all || self.line_numbers || self.source || !options.symbols.is_empty();
+        views.control_flow = self.cfg;
+        views.check = self.check;
+        let listing = &mut options.listing;
+        listing.all_sections = self.disassemble_all;
+        listing.zeros = self.disassemble_zeroes;
+        listing.line_numbers = self.line_numbers;
+        listing.source = self.source;
+        listing.jumps = self.visualize_jumps;
+        listing.colour = colour;
+        listing.hide_encodings = self.no_show_raw_insn;
+        listing.hide_addresses = self.no_leading_addr;
+        options.json = self.json;
+        options.demangle = self.demangle;
+        options.indices = self.index.clone();
+        let processor = self.arch_name.iter().filter(|name| !name.starts_with("amd"));
+        options.targets = self.target.iter().chain(processor).cloned().collect();
+        options.kernels = self.kernel.clone();
+        options.sections = self.section.clone();
+        (options.start_address, options.stop_address) = (self.start_address, self.stop_address);
+        options.target = self.mcpu.clone();
+        options.features = self.mattr.join(",");
+        options.syntax = self.syntax.unwrap_or_default();
+        options.raw = self.raw;
+        options.check = self.checks.options();
+        options.max_unpacked_size = self.max_unpacked_size;
+        options.threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        options.validate().map_err(|error| Failure::Usage(error.diagnostics[0].message.clone()))?;
+        Ok(options)
     }
 }

@@ -1,8 +1,9 @@
 //! From addresses to source lines, through the DWARF line tables.
 
-use crate::code_object::{CodeObject, Place};
+use crate::SourceReader;
+use crate::code_object::CodeObject;
 use crate::text::printable;
-use crate::{Options, SourceReader};
+use gcn_flow::Address;
 use gcn_object::{RelocationFormat, Section};
 use gimli::{EndianSlice, LittleEndian};
 use std::collections::HashMap;
@@ -30,7 +31,7 @@ pub(crate) struct LineTable {
 }
 
 /// The sections of a relocatable object all start at 0, so each gets its own range of addresses here.
-fn unique_address(owner: &CodeObject, place: Place) -> u64 {
+fn unique_address(owner: &CodeObject, place: Address) -> u64 {
     match owner.is_linked() || !owner.object.section(place.section).is_loaded() {
         true => owner.address_of(place),
         false => (u64::from(place.section.0) << 32).wrapping_add(place.offset),
@@ -55,16 +56,16 @@ fn relocated(owner: &CodeObject, section: &Section) -> Vec<u8> {
 
 impl LineTable {
     /// The table, or why there is none.
-    pub fn read(owner: &CodeObject, options: &Options) -> Result<LineTable, String> {
+    pub fn read(owner: &CodeObject, unpack_limit: u64, source: Option<SourceReader>) -> Result<LineTable, String> {
         owner.object.section_named(".debug_line").ok_or("no line information; build with -g")?;
         let load = |id: gimli::SectionId| {
             let Some(mut section) = owner.object.section_named(id.name()).cloned() else { return Ok(Vec::new()) };
-            section.decompress(options.unpack_limit).map(|()| relocated(owner, &section))
+            section.decompress(unpack_limit).map(|()| relocated(owner, &section))
         };
         let sections = gimli::DwarfSections::load(load).map_err(|error| error.to_string())?;
         let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
         let mut table = LineTable::default();
-        table.fill(&dwarf, options.listing.source).map_err(|error| format!("damaged line information: {error}"))?;
+        table.fill(&dwarf, source).map_err(|error| format!("damaged line information: {error}"))?;
         // Where one sequence ends and another starts, the start counts.
         table.rows.sort_by_key(|row| (row.0, row.1.is_some()));
         Ok(table)
@@ -132,7 +133,7 @@ impl LineTable {
         }))
     }
 
-    pub fn position(&self, owner: &CodeObject, place: Place) -> Option<Position> {
+    pub fn position(&self, owner: &CodeObject, place: Address) -> Option<Position> {
         let address = unique_address(owner, place);
         self.rows[..self.rows.partition_point(|row| row.0 <= address)].last()?.1
     }

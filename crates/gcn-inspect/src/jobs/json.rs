@@ -1,16 +1,17 @@
 //! The views of one code object as JSON. `docs/json.md` is the contract.
 
-use crate::code_object::{CodeObject, Place};
-use crate::control_flow::{self, Function};
+use crate::code_object::CodeObject;
+use crate::code_object::lines::LineTable;
+use crate::code_object::resources::{KernelReport, Mix};
+use crate::code_object::{notes, visibility_name};
 use crate::error::{Error, Result};
-use crate::listing::lines::LineTable;
-use crate::listing::{self, text_of};
-use crate::members::Member;
-use crate::resources::{KernelReport, Mix};
-use crate::tables::{relocation_name, visibility_name};
+use crate::jobs::members::Member;
 use crate::text::{demangle, hex_bytes};
-use crate::{Options, Source, notes, report};
-use gcn_check::decode_range;
+use crate::views::control_flow::{self, Function};
+use crate::views::listing::{self, text_of};
+use crate::views::{headers, report};
+use crate::{Options, Source};
+use gcn_flow::{Address, decode_range};
 use gcn_hsa::NoteKind;
 use gcn_hsa::metadata::Value as Metadata;
 use gcn_object::{Binding, Definition, Header, Relocation, Symbol, SymbolKind};
@@ -126,8 +127,24 @@ impl<'c> Entry<'c> {
         lines: Option<&'c LineTable>,
     ) -> Result<()> {
         let (object, views) = (&owner.object, options.views);
+        if views.file_header {
+            let Header { os_abi, abi_version, flags, entry, .. } = object.header;
+            let header = json!({"os_abi": os_abi as u8, "abi_version": abi_version, "flags": flags, "entry": entry});
+            self.fields.insert("file_header".to_owned(), header);
+        }
         let mut add = |key: &str, items: Vec<Value>| self.fields.insert(key.to_owned(), items.into());
         let shown_sections = || object.sections_with_ids().filter(|(_, section)| options.shows(section));
+        if views.program_headers {
+            let segment = |it: &gcn_object::Segment| {
+                json!({
+                    "type": it.kind.0, "flags": it.flags.bits(), "offset": it.offset, "address": it.address,
+                    "file_size": it.file_size, "memory_size": it.memory_size, "alignment": it.alignment,
+                })
+            };
+            add("program_headers", object.segments.iter().map(segment).collect());
+            let entries = headers::dynamic_entries(owner).into_iter();
+            add("dynamic_section", entries.map(|[tag, value]| json!({"tag": tag, "value": value})).collect());
+        }
         if views.sections || views.contents {
             let section = |(id, it): (gcn_object::SectionId, &gcn_object::Section)| {
                 let mut section = json!({
@@ -142,13 +159,17 @@ impl<'c> Entry<'c> {
             add("sections", shown_sections().map(section).collect());
         }
         if views.symbols {
-            add("symbols", object.symbols.iter().map(|it| symbol(owner, it)).collect());
+            add(
+                "symbols",
+                object.symbols.iter().filter(|it| options.lists(it.value)).map(|it| symbol(owner, it)).collect(),
+            );
         }
         if views.dynamic_symbols {
             add("dynamic_symbols", object.dynamic_symbols()?.iter().map(|it| symbol(owner, it)).collect());
         }
         if views.relocations {
             let all = shown_sections().flat_map(|(_, section)| section.relocations.iter().map(move |it| (section, it)));
+            let all = all.filter(|(_, it)| options.lists(it.offset));
             add("relocations", all.map(|(at, it)| relocation(owner, &object.symbols, Some(&at.name), it)).collect());
         }
         if views.dynamic_relocations {
@@ -206,7 +227,7 @@ fn symbol(owner: &CodeObject, symbol: &Symbol) -> Value {
 
 fn relocation(owner: &CodeObject, symbols: &[Symbol], section: Option<&[u8]>, relocation: &Relocation) -> Value {
     json!({
-        "section": section.map(text), "offset": relocation.offset, "type": relocation_name(owner, relocation.kind),
+        "section": section.map(text), "offset": relocation.offset, "type": owner.relocation_name(relocation.kind),
         "symbol": relocation.symbol.map(|id| text(owner.object.name_of(&symbols[id.index()]))),
         "addend": relocation.addend,
     })
@@ -238,11 +259,11 @@ fn metadata(value: &Metadata) -> Value {
 }
 
 fn disassembly<'c>(owner: &'c CodeObject<'c>, options: &Options, lines: Option<&'c LineTable>) -> Result<Vec<Run<'c>>> {
-    let run = |piece: crate::pieces::Piece<'c>| {
+    let run = |piece: gcn_flow::Piece<'c>| {
         let section = owner.object.section(piece.section);
         let code = section.bytes();
-        let instruction = |placed: gcn_check::Placed| {
-            let place = Place::new(piece.section, placed.offset);
+        let instruction = |placed: gcn_flow::Placed| {
+            let place = Address::new(piece.section, placed.offset);
             let position = lines.and_then(|lines| lines.position(owner, place));
             Instruction {
                 address: owner.address_of(place),
@@ -263,5 +284,7 @@ fn disassembly<'c>(owner: &'c CodeObject<'c>, options: &Options, lines: Option<&
             instructions: decoded.map(instruction).collect(),
         }
     };
-    Ok(listing::select(owner, options)?.into_iter().map(run).collect())
+    let mut pieces = listing::select(owner, options)?;
+    owner.settle_conventions(&mut pieces);
+    Ok(pieces.into_iter().map(run).collect())
 }

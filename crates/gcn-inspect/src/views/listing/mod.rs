@@ -2,22 +2,22 @@
 
 mod colour;
 mod jumps;
-pub(crate) mod lines;
 mod printer;
 mod repeats;
 
 use crate::Options;
-use crate::code_object::{CodeObject, Label};
+use crate::code_object::CodeObject;
+use crate::code_object::lines::LineTable;
 use crate::error::Result;
-use crate::parallel::map_in_order;
-use crate::pieces::{Cutter, Piece};
+use crate::parallel::{map_in_order, threads_for};
 use crate::text::shown;
+use gcn_flow::{Content, Cutter, Label, Piece, decode_range};
 use gcn_object::Section;
-use lines::LineTable;
 use printer::Printer;
 use repeats::Repeats;
 use std::collections::HashSet;
 use std::io::Write;
+use std::ops::Range;
 use std::sync::Mutex;
 
 /// The bytes of code that a thread lists at a time. Their text still fits in its cache, and touches few pages.
@@ -51,7 +51,24 @@ pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result
                 || launches.contains(&piece.start())
         });
     }
+    pieces.retain_mut(|piece| clip(owner, piece, &options.addresses));
     Ok(pieces)
+}
+
+/// Cuts a piece down to some addresses, and says whether any of it is left. An instruction that starts there is whole.
+fn clip(owner: &CodeObject, piece: &mut Piece, addresses: &Range<u64>) -> bool {
+    let (section, whole) = (owner.object.section(piece.section), piece.range.clone());
+    let offset =
+        |address: u64| address.saturating_sub(section.address).clamp(whole.start as u64, whole.end as u64) as usize;
+    let (start, mut end) = (offset(addresses.start), offset(addresses.end));
+    if let Some(decoder) = piece.decoder().filter(|_| start < end && end < whole.end) {
+        let mut ends = decode_range(decoder, section.bytes(), start..whole.end).map(|placed| placed.end());
+        end = ends.find(|&it| it >= end).unwrap_or(end);
+    } else if (start..end) != whole && matches!(piece.content, Content::Launch(_)) {
+        piece.content = Content::Data;
+    }
+    piece.range = start..end;
+    start < end
 }
 
 /// The entry of `--disassemble-symbols` that names this label.
@@ -98,7 +115,7 @@ pub(crate) fn write(
         tables.give(repeats);
         text
     };
-    map_in_order(&batches(&pieces, options.listing.jumps), options.threads, list, |_, text| {
+    map_in_order(&batches(&pieces, options.listing.jumps), threads_for(code_size, options.threads), list, |_, text| {
         out.write_all(&text)?;
         buffers.give(text);
         Ok(())
@@ -123,7 +140,7 @@ impl<T> Spares<T> {
 }
 
 /// The text of an instruction, or of the data that stands in its place.
-pub(crate) fn text_of(placed: &gcn_check::Placed, code: &[u8]) -> String {
+pub(crate) fn text_of(placed: &gcn_flow::Placed, code: &[u8]) -> String {
     let mut text = Vec::new();
     match &placed.instruction {
         Some(instruction) => instruction.print(&mut text),

@@ -1,13 +1,11 @@
 //! Code objects, or their sources, as files of their own.
 
+use super::{FileSink, Inspector};
+use crate::Source;
 use crate::error::Result;
-use crate::json::{self, Entry};
-use crate::members::Member;
-use crate::{Inspector, Source};
+use crate::jobs::json::{self, Entry};
+use crate::jobs::members::Member;
 use std::io::Write;
-
-/// Stores a file of the given name and contents, and returns its path.
-pub type FileSink<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<String>;
 
 /// What `--extract` writes for each code object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,19 +1,30 @@
 //! The jobs that work on a whole file.
 
+mod extract;
+mod json;
+mod members;
+mod offloading;
+mod selection;
+
+pub use extract::Extraction;
+
 use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
-use crate::json::{self, Entry};
-use crate::members::Member;
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
 use crate::{FindingReport, Options, Source, Views, check, views};
 use gcn_container::Format;
+use json::Entry;
+use members::Member;
 use std::io::Write;
 use std::num::NonZeroUsize;
 
 /// From this size on, an object's functions are shared among the threads and its text is streamed.
 /// Smaller objects get a thread each.
 const LARGE_OBJECT: usize = 1 << 20;
+
+/// Stores a file of the given name and contents, and returns its path.
+pub type FileSink<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<String>;
 
 /// News from a job that is under way.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,10 +59,13 @@ impl Inspector<'_> {
         !self.options.raw && Format::of(self.file) != Some(Format::CodeObject)
     }
 
-    pub(crate) fn title(&self, member: &Member) -> String {
+    fn title(&self, member: &Member) -> String {
         let title = match (member.archive_member, member.id) {
             (None, None) => self.name.to_owned(),
             (Some(name), None) => format!("{}({name})", self.name),
+            (Some(host), Some(id)) if member.part.1 == Format::Kpack => {
+                format!("{}({}: {host} {id})", self.name, member.index)
+            }
             (_, Some(id)) => format!("{}({}: {id})", self.name, member.index),
         };
         printable(title.as_bytes()).into_owned()
@@ -160,7 +174,7 @@ impl Inspector<'_> {
         entry.to_json()
     }
 
-    pub(crate) fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {
+    fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {
         let source = self.open_code(member, warnings)?.map(|object| object.recover_source()).transpose()?;
         warnings.extend(source.iter().flat_map(|source| source.warnings.clone()));
         Ok(source)

@@ -1,17 +1,15 @@
-//! Notes, read for people and for JSON.
+//! Notes as documents.
 
-use crate::code_object::{CodeObject, read_metadata};
 use crate::error::{Error, Result};
-use crate::text::{hex_bytes, printable, put};
-use gcn_hsa::metadata::{Value, to_yaml};
+use gcn_hsa::metadata::{Metadata, Value};
 use gcn_hsa::{IsaNote, NoteKind};
 use gcn_object::Note;
 
 /// What a note says, if it is of a known kind. A known note that is too short also gives `None`.
 pub(crate) fn decode(note: &Note) -> Result<Option<Value>> {
-    if let Some(document) = read_metadata(note) {
+    if let Some(document) = Metadata::from_note(note) {
         let damaged = |it: gcn_hsa::metadata::MetadataError| format!("metadata note, byte {}: {}", it.offset, it.error);
-        return document.map(Some).map_err(|error| Error::Input(damaged(error)));
+        return document.map(|it| Some(it.document().clone())).map_err(|error| Error::Input(damaged(error)));
     }
     let words: Vec<_> = note.descriptor.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let number = |number: u32| Value::Unsigned(number.into());
@@ -38,18 +36,4 @@ pub(crate) fn decode(note: &Note) -> Result<Option<Value>> {
         }
         _ => None,
     })
-}
-
-pub(crate) fn write(owner: &CodeObject, out: &mut Vec<u8>) -> Result<()> {
-    for note in owner.object.notes() {
-        let note = note?;
-        let kind = NoteKind::identify(note.name, note.kind).map(|kind| format!(" ({})", kind.name()));
-        let (name, size) = (printable(note.name), note.descriptor.len());
-        put!(out, "\nNote {name}, type {}{}, {size} bytes:\n", note.kind, kind.unwrap_or_default());
-        match decode(&note)? {
-            Some(value) => out.extend(to_yaml(&value).as_bytes()),
-            None => note.descriptor.chunks(32).for_each(|row| put!(out, "  {}\n", hex_bytes(row))),
-        }
-    }
-    Ok(())
 }

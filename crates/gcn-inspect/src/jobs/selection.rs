@@ -1,10 +1,10 @@
 //! Runs a job on each code object of a file that the options select.
 
+use super::{Event, Inspector};
 use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
-use crate::members::{Member, visit_groups};
-use crate::parallel::map_in_order;
-use crate::{Event, Inspector};
+use crate::jobs::members::{Member, visit_groups};
+use crate::parallel::{map_in_order, threads_for};
 use std::collections::BTreeSet;
 
 /// A result for one member, with the warnings that came up on the way.
@@ -34,7 +34,8 @@ impl Inspector<'_> {
             targets.extend(present.clone().map(|it| it.target.map_or("unknown".to_owned(), |id| id.to_string())));
             let chosen: Vec<_> = present.filter(|member| member.is_wanted(options)).enumerate().collect();
             wanted += chosen.len();
-            map_in_order(&chosen, options.threads, attempt, |&(position, member), outcome| {
+            let threads = threads_for(chosen.iter().map(|(_, member)| member.bytes.len()).sum(), options.threads);
+            map_in_order(&chosen, threads, attempt, |&(position, member), outcome| {
                 if let Some((result, mut warnings)) = outcome {
                     selected += 1;
                     let result = result.and_then(|done| consume(member, done, &mut warnings));

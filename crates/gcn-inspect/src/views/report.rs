@@ -1,8 +1,7 @@
 //! The summary and the kernel table.
 
 use crate::code_object::CodeObject;
-use crate::metadata::Argument;
-use crate::resources::{InstructionMix, KernelReport};
+use crate::code_object::resources::{Argument, InstructionMix, KernelReport};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put, put_table};
 use gcn_object::FileKind;
@@ -40,7 +39,7 @@ pub(crate) fn kernels(reports: &[KernelReport], demangle: bool, out: &mut Vec<u8
             [it.vgpr_spills, it.sgpr_spills].map(|count| count.map_or("-".to_owned(), |it| it.to_string())).join("/"),
             it.code_bytes.to_string(),
             format!("{}/{}", it.occupancy, it.max_occupancy),
-            it.occupancy_limited_by.unwrap_or("-").to_owned(),
+            if it.occupancy_limits.is_empty() { "-".to_owned() } else { it.occupancy_limits.join("+") },
             printable(name.as_bytes()).into_owned(),
         ]
     };

@@ -2,11 +2,9 @@
 
 use crate::Patterns;
 use crate::code_object::CodeObject;
-use crate::kernel::{Kernel, Launch};
-use crate::metadata::{Argument, Entry};
 use crate::text::demangle;
-use gcn_check::decode_range;
-use gcn_hsa::metadata::Value;
+use gcn_flow::{Kernel, Launch, decode_range};
+use gcn_hsa::metadata::{self, Figure};
 use gcn_hsa::resources::{Demand, Limiter};
 use gcn_isa::{Decoder, Feature, Target, Unit};
 use serde::Serialize;
@@ -33,9 +31,46 @@ pub struct KernelReport {
     pub occupancy: u32,
     pub max_occupancy: u32,
     pub occupancy_limited_by: Option<&'static str>,
+    pub occupancy_limits: Vec<&'static str>,
     pub arguments: Vec<Argument>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instruction_mix: Option<InstructionMix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Argument {
+    pub name: Option<String>,
+    pub type_name: Option<String>,
+    pub kind: Option<String>,
+    pub address_space: Option<String>,
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl From<metadata::Argument<'_>> for Argument {
+    fn from(
+        metadata::Argument { name, type_name, kind, address_space, offset, size, .. }: metadata::Argument,
+    ) -> Argument {
+        let [name, type_name, kind, address_space] =
+            [name, type_name, kind, address_space].map(|it| it.map(str::to_owned));
+        Argument { name, type_name, kind, address_space, offset, size }
+    }
+}
+
+/// A kernel's entry in the metadata, if it has one.
+type Entry<'m> = Option<metadata::Kernel<'m>>;
+
+/// The kernels of all the notes, by the symbol on their launch record.
+pub(crate) fn by_symbol(notes: &[metadata::Metadata]) -> HashMap<&[u8], metadata::Kernel<'_>> {
+    notes
+        .iter()
+        .flat_map(|note| note.kernels())
+        .filter_map(|kernel| Some((kernel.symbol()?.as_bytes(), kernel)))
+        .collect()
+}
+
+fn count(entry: Entry, figure: Figure) -> Option<u32> {
+    entry?.figure(figure)?.try_into().ok()
 }
 
 /// How often instructions appear in the code, which is not how often they run.
@@ -59,12 +94,12 @@ impl CodeObject<'_> {
     pub fn kernel_reports(&self, patterns: &Patterns, mix: Mix) -> Vec<KernelReport> {
         let Some(target) = self.target else { return Vec::new() };
         let documents = self.metadata();
-        let by_symbol = Entry::by_symbol(&documents);
+        let by_symbol = by_symbol(&documents);
         let kernels: Vec<_> = self.kernels.iter().filter(|kernel| patterns.match_kernel(&kernel.name)).collect();
         let with_mix = mix == Mix::Always || (mix == Mix::ForOneKernel && kernels.len() == 1);
         let mut mixes = HashMap::new();
         let report = |kernel: &Kernel| {
-            let entry = by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied().unwrap_or_default();
+            let entry = by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied();
             let instruction_mix = with_mix.then(|| {
                 let code = (kernel.entry, kernel.code_size, kernel.wave_size());
                 mixes.entry(code).or_insert_with(|| self.instruction_mix(kernel, target)).clone()
@@ -85,9 +120,8 @@ impl CodeObject<'_> {
             }
         };
         let registers = Registers::of(kernel, entry, target);
-        let max_workgroup_size = entry.count(".max_flat_workgroup_size", "MaxFlatWorkGroupSize");
-        let required = entry.list(".reqd_workgroup_size", &["Attrs", "ReqdWorkGroupSize"]);
-        let required = required.iter().filter_map(Value::as_u64).reduce(u64::saturating_mul);
+        let max_workgroup_size = count(entry, Figure::MaxWorkgroupSize);
+        let required = entry.and_then(|it| it.required_workgroup_size()?.into_iter().reduce(u64::saturating_mul));
         let workgroup_sizes = match required.and_then(|size| u32::try_from(size).ok()) {
             Some(size) => size..=size,
             None => 1..=max_workgroup_size.unwrap_or(Demand::MAX_WORKGROUP_SIZE),
@@ -106,15 +140,16 @@ impl CodeObject<'_> {
             lds_bytes,
             scratch_bytes,
             uses_dynamic_stack,
-            vgpr_spills: entry.count(".vgpr_spill_count", "NumSpilledVGPRs"),
-            sgpr_spills: entry.count(".sgpr_spill_count", "NumSpilledSGPRs"),
+            vgpr_spills: count(entry, Figure::VgprSpills),
+            sgpr_spills: count(entry, Figure::SgprSpills),
             // Descriptors before code object v4 leave the size 0.
-            kernarg_bytes: entry.count(".kernarg_segment_size", "KernargSegmentSize").map_or(kernarg_bytes, u64::from),
+            kernarg_bytes: count(entry, Figure::KernargBytes).map_or(kernarg_bytes, u64::from),
             max_workgroup_size,
             occupancy: occupancy.waves_per_simd,
             max_occupancy: processor.max_waves_per_simd(),
-            occupancy_limited_by: limiter_name(occupancy.limiter),
-            arguments: entry.arguments(),
+            occupancy_limited_by: occupancy.limiters.first().copied().map(limiter_name),
+            occupancy_limits: occupancy.limiters.into_iter().map(limiter_name).collect(),
+            arguments: entry.into_iter().flat_map(|it| it.arguments()).map(Argument::from).collect(),
             instruction_mix: None,
         }
     }
@@ -158,10 +193,10 @@ impl Registers {
             Launch::Descriptor(descriptor) => descriptor,
         };
         let processor = target.processor();
-        let stated = |key| entry.modern_count(key);
+        let stated = |figure| count(entry, figure);
         let allocated = descriptor.vgprs();
-        let total = stated(".vgpr_count").filter(|&count| count <= allocated);
-        let agprs = stated(".agpr_count").filter(|&count| Some(count) <= total && processor.has(Feature::Mai));
+        let total = stated(Figure::Vgprs).filter(|&count| count <= allocated);
+        let agprs = stated(Figure::Agprs).filter(|&count| Some(count) <= total && processor.has(Feature::Mai));
         let (vgprs, agprs) = match (descriptor.accum_offset(), total, agprs) {
             (Some(_), Some(total), Some(agprs)) => (total - agprs, agprs),
             (Some(offset), total, _) => {
@@ -172,19 +207,18 @@ impl Registers {
         };
         let granted = descriptor.sgprs();
 
-        let sgprs = stated(".sgpr_count").filter(|&count| count <= granted).unwrap_or(granted);
+        let sgprs = stated(Figure::Sgprs).filter(|&count| count <= granted).unwrap_or(granted);
         // The limit on waves changes within a granule of 8.
         Registers { vgprs, agprs, sgprs, held_vgprs: allocated, held_sgprs: sgprs.max(granted - 7) }
     }
 }
 
-fn limiter_name(limiter: Limiter) -> Option<&'static str> {
+fn limiter_name(limiter: Limiter) -> &'static str {
     match limiter {
-        Limiter::Hardware => None,
-        Limiter::Vgprs => Some("vgprs"),
-        Limiter::Sgprs => Some("sgprs"),
-        Limiter::Lds => Some("lds"),
-        Limiter::WorkgroupSize => Some("workgroup_size"),
+        Limiter::Vgprs => "vgprs",
+        Limiter::Sgprs => "sgprs",
+        Limiter::Lds => "lds",
+        Limiter::WorkgroupSize => "workgroup_size",
     }
 }
 

@@ -1,9 +1,9 @@
 //! llvm-objdump's `--offloading`.
 
+use super::{FileSink, Inspector};
 use crate::error::Result;
-use crate::members::{Member, visit_groups};
+use crate::jobs::members::{Member, visit_groups};
 use crate::text::printable;
-use crate::{FileSink, Inspector};
 use gcn_container::Format;
 use std::io::Write;
 
@@ -18,7 +18,7 @@ impl Inspector<'_> {
         visit_groups(self.file, self.options, |members, _| {
             for member in members {
                 let (position, format) = member.part;
-                let is_bundle = matches!(format, Format::Bundle | Format::CompressedBundle);
+                let is_bundle = matches!(format, Format::Bundle | Format::CompressedBundle | Format::Kpack);
                 bundles += usize::from(is_bundle && last_part.replace(position) != Some(position));
                 images += usize::from(format == Format::OffloadBinary);
                 if !member.is_wanted(self.options) {

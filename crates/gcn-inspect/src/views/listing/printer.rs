@@ -2,16 +2,14 @@
 
 use super::colour::{self, Style};
 use super::jumps::Arrows;
-use super::lines::{LineTable, Position};
 use super::repeats::{Repeats, Words};
 use crate::Options;
-use crate::banks::Banks;
-use crate::code_object::{CodeObject, Place};
-use crate::kernel::{Kernel, Launch};
-use crate::pieces::{Content, Piece};
-use crate::tables::{relocation_name, relocation_value};
+use crate::code_object::CodeObject;
+use crate::code_object::banks::Selection;
+use crate::code_object::lines::{LineTable, Position};
 use crate::text::{dotted, hex_word, printable, put, put_hex, shown, signed_hex};
-use gcn_check::Placed;
+use crate::views::tables::relocation_value;
+use gcn_flow::{Address, Content, Kernel, Launch, Piece, Placed};
 use gcn_isa::{Decoder, Target, Unit};
 use gcn_object::{Relocation, Section, SectionId};
 
@@ -90,6 +88,12 @@ impl<'c> Printer<'c> {
         self.section.address.wrapping_add(offset as u64)
     }
 
+    /// The address that starts a line, and what follows it.
+    fn leading(&self, offset: u64, separator: &str) -> String {
+        let address = self.section.address.wrapping_add(offset);
+        if self.options.listing.hide_addresses { String::new() } else { format!("{address:016x}{separator}") }
+    }
+
     fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) {
         let colour = self.options.listing.colour;
         self.out.extend(if colour { style.start() } else { b"" });
@@ -99,14 +103,19 @@ impl<'c> Printer<'c> {
 
     fn heading(&mut self, piece: &Piece) {
         let asked_for = piece.labels.iter().find(|label| super::names(self.owner, label, self.options).is_some());
-        let name = match asked_for.or(piece.labels.last()) {
-            Some(label) => &self.owner.symbol(label).name,
-            None if piece.range.start == 0 => &self.section.name,
+        let opens_section = || self.owner.label_before(piece.start()).is_none();
+        let (name, offset) = match asked_for.or(piece.labels.last()) {
+            Some(label) => (&self.owner.symbol(label).name, label.place.offset),
+            None if piece.range.start == 0
+                || self.address(piece.range.start) == self.options.addresses.start && opens_section() =>
+            {
+                (&self.section.name, 0)
+            }
             None => return,
         };
-        let (address, name) = (self.address(piece.range.start), shown(name, self.options.demangle));
+        let (address, name) = (self.leading(offset, " "), shown(name, self.options.demangle));
         self.out.push(b'\n');
-        self.styled(Style::Label, |this| put!(&mut this.out, "{address:016x} <{name}>:"));
+        self.styled(Style::Label, |this| put!(&mut this.out, "{address}<{name}>:"));
         self.out.push(b'\n');
         self.last_position = None;
         if self.options.listing.line_numbers && !piece.continues && self.position(piece.range.start).is_some() {
@@ -120,11 +129,14 @@ impl<'c> Printer<'c> {
         self.out.push(b'\n');
     }
 
-    fn code(&mut self, piece: &Piece, target: Target) {
-        let (decoder, mut banks) = (Decoder::new(target), Banks::of(target));
+    fn code(&mut self, piece: &Piece, mut target: Target) {
+        let (mut decoder, mut banks, mut is_settled) = (Decoder::new(target), Selection::of(target), false);
         let code = &self.section.bytes()[..piece.range.end];
         self.repeats.switch_to(target);
-        let is_plain = !self.options.listing.colour && self.arrows.is_none() && banks.is_none();
+        let is_plain = !self.options.listing.colour
+            && !self.options.listing.hide_encodings
+            && self.arrows.is_none()
+            && banks.is_none();
         let may_repeat = is_plain && self.section.address.saturating_add(code.len() as u64) <= u32::MAX.into();
         let mut offset = piece.range.start;
         while offset < code.len() {
@@ -149,8 +161,17 @@ impl<'c> Printer<'c> {
                 offset += words.size();
             } else {
                 let placed = Placed::at(&decoder, code, offset);
+                let dissents = placed.instruction.as_ref().is_some_and(|it| self.owner.dissents(target, it));
+                if dissents && !std::mem::replace(&mut is_settled, true) {
+                    target = self.owner.own_target(piece).unwrap_or(target);
+                    decoder = Decoder::new(target);
+                    self.repeats.switch_to(target);
+                    continue;
+                }
                 self.instruction(&placed, &code[offset..placed.end()], banks.as_mut());
-                if let Some(words) = words.filter(|&words| is_repeatable(&placed, words, &self.out[start..])) {
+                if let Some(words) =
+                    words.filter(|&words| !dissents && is_repeatable(&placed, words, &self.out[start..]))
+                {
                     self.repeats.insert(words, &self.out[start..]);
                 }
                 offset = placed.end();
@@ -167,7 +188,7 @@ impl<'c> Printer<'c> {
     }
 
     #[inline]
-    fn instruction(&mut self, placed: &Placed, bytes: &[u8], banks: Option<&mut Banks>) {
+    fn instruction(&mut self, placed: &Placed, bytes: &[u8], banks: Option<&mut Selection>) {
         let Some(instruction) = &placed.instruction else { return self.undecodable(placed.offset, bytes) };
         let start = self.open_line(placed.offset);
         let mut unnamed_target = placed.branch_target().map(|target| self.branch_place(target));
@@ -193,12 +214,12 @@ impl<'c> Printer<'c> {
         }
     }
 
-    fn branch_place(&self, target: i64) -> Place {
-        self.owner.reach(self.id, target).unwrap_or(Place { section: self.id, offset: target as u64 })
+    fn branch_place(&self, target: i64) -> Address {
+        self.owner.reach(self.id, target).unwrap_or(Address { section: self.id, offset: target as u64 })
     }
 
     /// A branch names its target only if that is a label without a type.
-    fn plain_label(&self, place: Place) -> Option<&'c [u8]> {
+    fn plain_label(&self, place: Address) -> Option<&'c [u8]> {
         self.owner.untyped_label_at(place).map(|label| &*self.owner.symbol(label).name)
     }
 
@@ -213,12 +234,11 @@ impl<'c> Printer<'c> {
     }
 
     #[inline(always)]
-    fn close_line(&mut self, text_start: usize, offset: usize, bytes: &[u8], target: Option<Place>) {
+    fn close_line(&mut self, text_start: usize, offset: usize, bytes: &[u8], target: Option<Address>) {
         let padding = TEXT_WIDTH.saturating_sub(self.out.len() - text_start);
         let address = self.address(offset);
-        if self.options.listing.colour {
-            colour::highlight(&mut self.out, text_start);
-            self.styled(Style::Encoding, |this| put_encoding(&mut this.out, padding, address, bytes));
+        if self.options.listing.colour || self.options.listing.hide_encodings {
+            self.unusual_ending(text_start, padding, address, bytes, target.is_some());
         } else {
             put_encoding(&mut self.out, padding, address, bytes);
         }
@@ -228,7 +248,21 @@ impl<'c> Printer<'c> {
         self.out.push(b'\n');
     }
 
-    fn target_note(&mut self, place: Place) {
+    #[inline(never)]
+    fn unusual_ending(&mut self, text_start: usize, padding: usize, address: u64, bytes: &[u8], has_target: bool) {
+        let listing = self.options.listing;
+        if listing.colour {
+            colour::highlight(&mut self.out, text_start);
+        }
+        self.styled(Style::Encoding, |this| match (listing.hide_encodings, listing.hide_addresses) {
+            (false, _) => put_encoding(&mut this.out, padding, address, bytes),
+            (true, false) => put_encoding(&mut this.out, padding, address, &[]),
+            (true, true) if has_target => put!(&mut this.out, "{:padding$}//", ""),
+            (true, true) => {}
+        });
+    }
+
+    fn target_note(&mut self, place: Address) {
         let (name, base) = match self.owner.label_before(place) {
             Some(label) => (&self.owner.symbol(label).name, label.place.offset),
             None => (&self.owner.object.section(place.section).name, 0),
@@ -256,13 +290,13 @@ impl<'c> Printer<'c> {
 
     #[inline(never)]
     fn relocation(&mut self, relocation: &Relocation) {
-        let address = self.section.address.wrapping_add(relocation.offset);
+        let address = self.leading(relocation.offset, ":  ");
         let value = relocation_value(self.owner, &self.owner.object.symbols, relocation, self.options.demangle);
-        put!(&mut self.out, "\t\t{address:016x}:  {}\t{value}\n", relocation_name(self.owner, relocation.kind));
+        put!(&mut self.out, "\t\t{address}{}\t{value}\n", self.owner.relocation_name(relocation.kind));
     }
 
     fn position(&self, offset: usize) -> Option<Position> {
-        self.lines?.position(self.owner, Place::new(self.id, offset))
+        self.lines?.position(self.owner, Address::new(self.id, offset))
     }
 
     fn source_line(&mut self, offset: usize) {
@@ -280,7 +314,8 @@ impl<'c> Printer<'c> {
     fn data(&mut self, piece: &Piece) {
         for (offset, row) in piece.range.clone().step_by(8).zip(self.section.bytes()[piece.range.clone()].chunks(8)) {
             let (address, hex) = (self.address(offset), row.iter().map(|byte| format!(" {byte:02x}")));
-            put!(&mut self.out, "{address:8x}:{:33}{}\n", hex.collect::<String>(), dotted(row));
+            let address = if self.options.listing.hide_addresses { String::new() } else { format!("{address:8x}:") };
+            put!(&mut self.out, "{address}{:33}{}\n", hex.collect::<String>(), dotted(row));
         }
     }
 

@@ -1,13 +1,10 @@
 //! Sections, symbols, relocations and contents, in llvm-objdump's formats.
 
 use crate::Options;
-use crate::code_object::CodeObject;
+use crate::code_object::{CodeObject, visibility_name};
 use crate::error::Result;
 use crate::text::{dotted, hex_bytes, printable, put, shown, signed_hex};
-use gcn_object::{
-    Binding, CodeObjectVersion, Definition, Relocation, RelocationKind, Section, SectionKind, Symbol, SymbolKind,
-    Visibility,
-};
+use gcn_object::{Binding, Definition, Relocation, Section, SectionKind, Symbol, SymbolKind};
 
 pub(crate) fn sections(owner: &CodeObject, options: &Options, out: &mut Vec<u8>) {
     let listed = || owner.object.sections_with_ids().filter(|(_, section)| options.shows(section));
@@ -38,7 +35,7 @@ pub(crate) fn symbols(owner: &CodeObject, table: SymbolTable, options: &Options,
         SymbolTable::Dynamic => ("DYNAMIC SYMBOL TABLE", &owner.object.dynamic_symbols()?),
     };
     put!(out, "\n{title}:\n");
-    for symbol in symbols {
+    for symbol in symbols.iter().filter(|symbol| options.lists(symbol.value)) {
         let scope = match symbol.binding {
             _ if matches!(symbol.definition, Definition::Undefined | Definition::Common) => ' ',
             Binding::Local => 'l',
@@ -74,21 +71,6 @@ pub(crate) fn symbols(owner: &CodeObject, table: SymbolTable, options: &Options,
     Ok(())
 }
 
-/// `None` for the default.
-pub(crate) fn visibility_name(visibility: Visibility) -> Option<&'static str> {
-    match visibility {
-        Visibility::Default => None,
-        Visibility::Internal => Some("internal"),
-        Visibility::Hidden => Some("hidden"),
-        Visibility::Protected => Some("protected"),
-    }
-}
-
-pub(crate) fn relocation_name(owner: &CodeObject, kind: RelocationKind) -> String {
-    let legacy = kind.v1_name().filter(|_| owner.version == Some(CodeObjectVersion::V1));
-    legacy.map_or_else(|| kind.to_string(), str::to_owned)
-}
-
 /// Such as `table+0x4`. `symbols` is the table that the relocation indexes.
 pub(crate) fn relocation_value(owner: &CodeObject, symbols: &[Symbol], it: &Relocation, demangle: bool) -> String {
     let name = it.symbol.map_or(&b"*ABS*"[..], |symbol| owner.object.name_of(&symbols[symbol.index()]));
@@ -97,9 +79,9 @@ pub(crate) fn relocation_value(owner: &CodeObject, symbols: &[Symbol], it: &Relo
 
 fn relocation_rows(owner: &CodeObject, symbols: &[Symbol], rows: &[Relocation], options: &Options, out: &mut Vec<u8>) {
     put!(out, "OFFSET           TYPE                     VALUE\n");
-    for row in rows {
+    for row in rows.iter().filter(|row| options.lists(row.offset)) {
         let value = relocation_value(owner, symbols, row, options.demangle);
-        put!(out, "{:016x} {:24} {value}\n", row.offset, relocation_name(owner, row.kind));
+        put!(out, "{:016x} {:24} {value}\n", row.offset, owner.relocation_name(row.kind));
     }
 }
 

@@ -1,11 +1,11 @@
 //! Control-flow graphs, as data and as Graphviz.
 
 use crate::Options;
-use crate::code_object::{CodeObject, Place};
+use crate::code_object::CodeObject;
 use crate::error::Result;
-use crate::listing::{self, text_of};
 use crate::text::{put, shown};
-use gcn_check::{BlockId, EdgeKind, Exit, Graph};
+use crate::views::listing::{self, text_of};
+use gcn_flow::{Address, BlockId, EdgeKind, Exit, Graph};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -26,16 +26,17 @@ struct Block {
 
 /// The graph of each selected function, without the blocks that nothing reaches, such as padding.
 pub(crate) fn functions(owner: &CodeObject, options: &Options) -> Result<Vec<Function>> {
-    let pieces = listing::select(owner, options)?;
+    let mut pieces = listing::select(owner, options)?;
+    owner.settle_conventions(&mut pieces);
     let runs = pieces.chunk_by(|before, piece| {
         piece.continues && before.section == piece.section && before.range.end == piece.range.start
     });
-    let function = |run: &[crate::pieces::Piece]| {
+    let function = |run: &[gcn_flow::Piece]| {
         let (first, last) = (run.first()?, run.last()?);
         let section = owner.object.section(first.section);
         let name = owner.label_before(first.start()).map_or(&section.name, |label| &owner.symbol(label).name);
         let graph = Graph::build(first.decoder()?, section.bytes(), first.range.start..last.range.end);
-        let address = |id: BlockId| owner.address_of(Place::new(first.section, graph.instructions_of(id)[0].offset));
+        let address = |id: BlockId| owner.address_of(Address::new(first.section, graph.instructions_of(id)[0].offset));
         let block = |id: BlockId| {
             let block = &graph.blocks[id.index()];
             let edge = |kind| block.successors.iter().find(|edge| edge.kind == kind).map(|edge| address(edge.to));

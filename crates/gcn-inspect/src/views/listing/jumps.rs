@@ -1,8 +1,7 @@
 //! Arrows from the branches of a function to their targets.
 
 use super::colour::{RESET, Style};
-use crate::pieces::Piece;
-use gcn_check::decode_range;
+use gcn_flow::{Piece, decode_range};
 use std::collections::BTreeMap;
 
 /// More would push the code off the screen. The longest branches then go without an arrow.

@@ -3,10 +3,10 @@
 use crate::Options;
 use crate::code_object::CodeObject;
 use crate::error::Result;
-use crate::parallel::map_in_order;
+use crate::parallel::{map_in_order, threads_for};
 use gcn_container::{Entry, Format, Part};
 use gcn_isa::TargetId;
-use gcn_object::{CodeObjectVersion, FileKind, Header, Object};
+use gcn_object::{CodeObjectVersion, FileKind, Header, Object, Triple};
 
 /// One payload of a file.
 pub(crate) struct Member<'a> {
@@ -53,7 +53,7 @@ impl<'a> Member<'a> {
             offset: (!part.is_compressed()).then(|| part.offset.saturating_add(entry.offset)),
             bytes: entry.bytes,
             is_code: Format::of(entry.bytes) == Some(Format::CodeObject),
-            target: target.or_else(|| entry.target()?.parse().ok()),
+            target: target.or_else(|| target_in_id(entry)),
             version,
         }
     }
@@ -89,6 +89,12 @@ impl<'a> Member<'a> {
     }
 }
 
+/// An `amdgpu` triple can leave the processor to its architecture.
+fn target_in_id(entry: &Entry) -> Option<TargetId> {
+    let by_triple = || Some(Triple::with_target(entry.id.as_deref()?.split_once('-')?.1).ok()?.1);
+    entry.target().and_then(|target| target.parse().ok()).or_else(by_triple)
+}
+
 /// Gives `visit` the file's members, empty ones too, a group at a time, with the share of the file that they start at.
 /// A group has one compressed bundle for each thread at most.
 pub(crate) fn visit_groups(
@@ -105,7 +111,8 @@ pub(crate) fn visit_groups(
     let mut index = 0;
     for (first, group) in (0..).step_by(group_size).zip(parts.chunks(group_size)) {
         let mut unpacked = Vec::new();
-        let threads = if is_compressed { options.threads } else { std::num::NonZeroUsize::MIN };
+        let packed = group.iter().filter(|part| part.is_compressed()).map(|part| part.bytes.len());
+        let threads = threads_for(packed.sum(), options.threads);
         let references: Vec<_> = group.iter().collect();
         map_in_order(
             &references,
