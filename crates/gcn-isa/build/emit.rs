@@ -69,6 +69,7 @@ fn mnemonics(forms: &Forms, ordered: &[&Form], strings: &mut Strings) -> String 
         numbers("MNEMONIC_PLACES", "u16", &places),
         numbers("FORM_SETS", "u64", &column(&|form| forms.all[form].0)),
         numbers("FORM_SHAPES", "u16", &column(&|form| form.shape as u64)),
+        numbers("FORM_ROWS", "u16", &column(&|form| form.row as u64)),
         numbers("FORM_OPCODES", "u16", &column(&|form| form.opcode)),
         numbers("FORM_MNEMONICS", "u16", &column(&name_index)),
     ]
@@ -90,7 +91,7 @@ fn shapes(shapes: &IndexSet<Shape>, strings: &mut Strings) -> String {
             described,
             "Shape {{ base: {:#x}, select: {:#x}, pattern: {:#x}, covered: {:#x}, llvm24_flips: {:#x}, op: {}, \
              first_slot: {first_slot}, operands: {}, modifiers: {}, implicit: {}, words: {}, unit: Unit::{}, suffix: Suffix::{}, \
-             traits: Traits({}) }},",
+             passes: {}, traits: Traits({}) }},",
             shape.base,
             shape.select,
             shape.pattern,
@@ -103,6 +104,7 @@ fn shapes(shapes: &IndexSet<Shape>, strings: &mut Strings) -> String {
             shape.words,
             camel_case(&shape.unit),
             camel_case(&shape.suffix),
+            shape.passes,
             traits.reduce(|all, next| format!("{all}|{next}")).unwrap_or("0".to_owned()),
         );
     }

@@ -20,7 +20,7 @@ impl Type<'_> {
         let (name, words) = match name {
             "lanes" => return Some(Type { name: "b32", signed: false, words: 1, width: "Words(1, 2)".to_owned() }),
             "b16" | "f16" | "bf16" | "b32" | "f32" | "f16x2" | "bf16x2" | "f16-pair" => (name, 1),
-            "b64" | "f64" => (name, 2),
+            "b64" | "i64" | "f64" => (name, 2),
             _ => ("b32", name.strip_prefix('b')?.parse::<u32>().ok()? / 32),
         };
         let (wave32, wave64) = count.split_once('/').unwrap_or((count, count));

@@ -92,7 +92,7 @@ impl Row {
                 }
                 (("@", encoding), _) => traits.encoding = encoding.to_owned(),
                 (("=", signature), _) => traits.signature = signature.to_owned(),
-                (("<" | ">" | "!", _), _) => traits.words.push(change.clone()),
+                (("<" | ">" | "!", _), _) | (_, Some(("passes", _))) => traits.words.push(change.clone()),
                 (_, Some(("name", name))) => {
                     instruction.aliases.push(std::mem::replace(&mut instruction.name, name.to_owned()));
                 }

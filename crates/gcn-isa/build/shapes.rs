@@ -29,6 +29,7 @@ pub struct Shape {
     pub words: String,
     pub unit: String,
     pub suffix: String,
+    pub passes: u64,
 }
 
 impl Shape {
@@ -91,6 +92,9 @@ impl Builder<'_> {
     fn add(&mut self, text: &str, line: &Line) -> Result<(), Fault> {
         if let Some(name) = text.strip_prefix('!') {
             self.shape.traits.insert(name.to_owned());
+            return Ok(());
+        } else if let Some(passes) = text.strip_prefix("passes=") {
+            self.shape.passes = line.number(passes)?;
             return Ok(());
         }
         let body = text.trim_start_matches(['<', '>', '%']);

@@ -72,6 +72,11 @@ fn unavailable(span: Range<usize>, what: &str, processor: Processor, others: &st
     Problem::new(span, format!("{what} is not available on {processor}")).with_hint(format!("it is on {others}"))
 }
 
+pub fn dropped(span: Range<usize>, name: &[u8], processor: Processor) -> Problem {
+    Problem::new(span, format!("LLVM 24 no longer has `{}` on {processor}", name.escape_ascii()))
+        .with_hint("`--syntax=llvm-22` takes it")
+}
+
 pub fn unknown_mnemonic(processor: Option<Processor>, name: &str) -> (String, Option<String>) {
     let available =
         Mnemonic::all().filter(|known| processor.is_none_or(|processor| known.forms(processor).next().is_some()));
@@ -90,6 +95,9 @@ fn no_form(processor: Processor, line: &[u8]) -> Problem {
     };
     if spelled.forms(processor).next().is_some_and(|form| form.shape().is(Traits::SECOND)) {
         return Problem::new(span, format!("`{name}` can only be the second half of a dual instruction"));
+    }
+    if spelled.forms(processor).any(|form| form.shape().is(Traits::DROPPED)) {
+        return dropped(span, cursor.word(), processor);
     }
     let others = processors(|other| spelled.forms(other).next().is_some());
     if others.is_empty() {

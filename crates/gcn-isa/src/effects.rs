@@ -4,7 +4,7 @@ use crate::operand::register::{Half, Register};
 use crate::operand::source::Source;
 use crate::operand::{export, image};
 use crate::operation::Operation;
-use crate::schema::{Access, Class, Kind, Slot, Suffix, Traits, Unit};
+use crate::schema::{Access, Class, Kind, Slot, Suffix, Traits, Unit, Width};
 use crate::table::Name;
 use crate::{Instruction, OperandValue, Registers};
 
@@ -69,6 +69,19 @@ impl Instruction {
             _ => return 0,
         };
         256 * (selection >> (2 * field) & 3) as u16
+    }
+
+    /// How many passes of 4 cycles a matrix instruction of CDNA takes.
+    pub fn passes(&self) -> Option<u8> {
+        let has_8_bit_format = |name| {
+            let is_mixed =
+                |slot: &Slot| matches!(slot.kind, Kind::Register(it) if !matches!(it.width, Width::Words(..)));
+            self.operation.shape.slot(name).is_some_and(is_mixed)
+                && self.operation.register(name).is_some_and(|input| input.count == 8)
+        };
+        let passes = self.operation.shape.passes;
+        (passes != 0)
+            .then(|| if [Name::Src0, Name::Src1].into_iter().any(has_8_bit_format) { 2 * passes } else { passes })
     }
 
     pub fn is_dpp(&self) -> bool {

@@ -46,4 +46,4 @@ pub use search::is_mnemonic;
 pub use suggest::closest;
 pub use table::Name;
 pub use target::{Setting, Target, TargetError, TargetId};
-pub use template::{Template, templates};
+pub use template::{Template, aliases, templates};

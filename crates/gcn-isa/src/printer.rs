@@ -60,6 +60,12 @@ impl Printer<'_> {
     fn half(&mut self, form: Form) {
         let shape = form.shape();
         self.operation.shape = shape;
+        if shape.is(Traits::ONE_SCALAR_WORD) {
+            // The hardware ignores these, and the assembler takes them only as stray.
+            let ignored = self.operation.scalar_word_selects();
+            self.operation.bits ^= ignored;
+            self.stray |= ignored;
+        }
         self.names_halves = self.operation.generation() >= Generation::Gfx11
             && (self.operation.target.real_true16 || self.operation.needs_half_names());
         self.bytes(form.mnemonic().bytes());

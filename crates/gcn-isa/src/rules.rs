@@ -39,7 +39,10 @@ impl Matcher<'_> {
         if self.operation.bits & shape.select != shape.pattern {
             return Err(self.wrong_variant());
         }
-        if shape.is(Traits::REQUIRES_MODIFIER) {
+        if shape.is(Traits::REQUIRES_MODIFIER | Traits::WAVE32) {
+            if shape.is(Traits::WAVE32) && self.operation.target.wave_size != crate::WaveSize::Wave32 {
+                return Err(self.whole("this instruction runs only in wave32"));
+            }
             self.required_modifiers()?;
         }
         match shape.unit {
@@ -200,13 +203,20 @@ fn overlap(first: Register, second: Register) -> bool {
     matches!((first.value(), second.value()), (OperandValue::Registers(a), OperandValue::Registers(b)) if a.overlaps(b))
 }
 
+impl Operation {
+    /// The bits of `op_sel` and `op_sel_hi` that are set for a scalar register.
+    pub fn scalar_word_selects(&self) -> u128 {
+        let is_scalar = |index: &usize| self.register(SOURCES[*index]).is_some_and(|it| it.class != Class::VGPR);
+        let scalars = (0..SOURCES.len()).filter(is_scalar).fold(0, |all, index| all | 1 << index);
+        let selects = [Name::OpSel, Name::OpSelHi].into_iter().filter_map(|name| self.shape.slot(name));
+        selects.fold(0, |bits, slot| bits | slot.field.place(scalars)) & self.bits
+    }
+}
+
 fn register_placement(operation: &Operation) -> Result<(), &'static str> {
     let shape = operation.shape;
     let with_result = |name| operation.register(Name::Vdst).zip(operation.register(name));
-    let is_scalar = |name| operation.register(name).is_some_and(|source| source.class != Class::VGPR);
-    let selects = || operation.value(Name::OpSel) | operation.value(Name::OpSelHi);
-    if shape.is(Traits::ONE_SCALAR_WORD) && (0..3).any(|index| is_scalar(SOURCES[index]) && selects() >> index & 1 != 0)
-    {
+    if shape.is(Traits::ONE_SCALAR_WORD) && operation.scalar_word_selects() != 0 {
         return Err("only the first word of a scalar source is read, so its `op_sel` and `op_sel_hi` must be 0");
     }
     if shape.unit == Unit::Scratch && operation.register(Name::Saddr).is_some_and(|base| base.number == EXEC + 1) {

@@ -128,7 +128,10 @@ pub enum Type {
     Bf16x2,
     /// An inline constant fills both halves.
     F16Pair,
+    /// The hardware extends a 32-bit literal with zeros.
     B64,
+    /// The hardware extends a 32-bit literal with its sign.
+    I64,
     F64,
 }
 
@@ -248,6 +251,7 @@ pub enum Kind {
     Delay,
     GprIndex,
     Version,
+    Event,
     Attribute,
     Symbol(SymbolSet),
     ExportSource(u8),
@@ -387,6 +391,12 @@ traits! {
     SPELLING,
     /// A spelling that only LLVM 3.8 had.
     LLVM38,
+    /// A spelling that only LLVM 24 has.
+    LLVM24,
+    /// A form that LLVM 24 no longer takes.
+    DROPPED,
+    /// LLVM 24 takes this in one word only with `.l` or `.h` on its source, and otherwise goes on to the longer form.
+    NAMED_HALF,
     /// The first half of a dual instruction.
     PARTNER,
     SECOND,
@@ -402,6 +412,7 @@ traits! {
     /// Exempt from `Feature::AlignedVgprs`.
     UNALIGNED,
     // Each of the rest turns on a check in rules.rs.
+    WAVE32,
     ONE_SCALAR,
     SEPARATE_RESULT,
     WHOLE_ACCUMULATOR,
@@ -412,6 +423,12 @@ traits! {
     MULTISAMPLE,
     LANE_IN_M0,
     REQUIRES_MODIFIER,
+    /// The hardware misreads an inline constant, so LLVM 24 writes a literal.
+    NO_INLINE,
+    /// The source is an f16, although constants are converted as for 32 bits.
+    F16_SOURCE,
+    /// The name promises signed inputs, which only `neg_lo` gives.
+    SAYS_SIGNED,
     // These only describe the instruction to analyses.
     TRANSCENDENTAL,
     /// The result, or the data of a store, is one half of a register.
@@ -441,6 +458,8 @@ pub struct Shape {
     pub words: u8,
     pub unit: Unit,
     pub suffix: Suffix,
+    /// Of a matrix instruction of CDNA, with its narrowest inputs; else 0.
+    pub passes: u8,
     pub traits: Traits,
 }
 

@@ -5,7 +5,7 @@ use crate::matcher::{MOST_WORDS, Matcher};
 use crate::operation::Operation;
 use crate::problem::{Mismatch, Parse, Reason};
 use crate::schema::{Kind, Shape, Suffix, Traits};
-use crate::table::{Form, Mnemonic};
+use crate::table::{Form, Mnemonic, Name};
 use crate::{Decoder, Dialect, Encoded, Encoder, Expressions, Problem, Processor, describe, printer, rules};
 
 /// A mnemonic as the text has it.
@@ -139,12 +139,15 @@ impl Encoder {
     ) -> Option<Encoded> {
         let mut cursor = Cursor::new(line);
         let spelled = Spelled::take(&mut cursor)?;
+        let is_llvm24 = self.target.dialect == Dialect::Llvm24;
+        let skipped = Traits::SECOND | if is_llvm24 { Traits::DROPPED } else { Traits::LLVM24 };
         for form in spelled.forms(self.target.processor()) {
-            if form.shape().is(Traits::SECOND) || !wanted(form) {
+            if form.shape().is(skipped) || !wanted(form) {
                 continue;
             }
             let mut matcher = Matcher::new(cursor, expressions, self, form);
             match read_whole(&mut matcher) {
+                Ok(()) if is_llvm24 && form.shape().is(Traits::NAMED_HALF) && wants_longer(&matcher, spelled) => {}
                 Ok(()) => return Some(finish(matcher)),
                 Err(mismatch) if !form.shape().is(Traits::LLVM38) => {
                     closest.offer(mismatch, matcher.cursor.at, form.shape())
@@ -154,6 +157,16 @@ impl Encoder {
         }
         None
     }
+}
+
+#[cold]
+fn wants_longer(matcher: &Matcher, spelled: Spelled) -> bool {
+    let operation = &matcher.operation;
+    operation.target.real_true16
+        && spelled.suffix == Suffix::None
+        && matches!(operation.shape.suffix, Suffix::E32 | Suffix::Dpp)
+        && operation.register(Name::Src0).is_some_and(|source| source.half.is_some())
+        && !matcher.cursor.line[matcher.span_of(1)].contains(&b'.')
 }
 
 #[inline]

@@ -129,6 +129,11 @@ impl Form {
         self.0
     }
 
+    /// Forms of one row are one instruction, whatever each generation calls it.
+    pub fn row(self) -> u16 {
+        generated::FORM_ROWS[usize::from(self.0)]
+    }
+
     pub fn opcode(self) -> u64 {
         generated::FORM_OPCODES[usize::from(self.0)].into()
     }

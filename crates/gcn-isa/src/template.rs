@@ -56,3 +56,9 @@ pub fn templates(processor: Processor) -> Vec<Template> {
     }
     templates
 }
+
+/// Each other name of an instruction, with the name that a listing has.
+pub fn aliases(processor: Processor) -> Vec<(&'static str, &'static str)> {
+    let pairs = Mnemonic::all().filter_map(|name| Some((name, name.forms(processor).next()?.mnemonic())));
+    pairs.filter(|(name, own)| name != own).map(|(name, own)| (name.text(), own.text())).collect()
+}

@@ -4,6 +4,7 @@ use super::float::{self, Format};
 use super::source::{Signs, set_scalar};
 use crate::cursor::small_number;
 use crate::matcher::Matcher;
+use crate::operation::Operation;
 use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse};
 use crate::schema::{Class, Kind, RegisterSlot, Slot, Traits, Type};
@@ -53,7 +54,7 @@ impl Type {
     fn bits(self) -> u32 {
         match self {
             Type::B16 | Type::F16 | Type::Bf16 => 16,
-            Type::B64 | Type::F64 => 64,
+            Type::B64 | Type::I64 | Type::F64 => 64,
             _ => 32,
         }
     }
@@ -64,7 +65,7 @@ impl Type {
             Type::F16Pair => F16_FLOATS[index] * 0x1_0001,
             Type::Bf16 | Type::Bf16x2 => BF16_FLOATS[index],
             Type::B16 | Type::B32 | Type::F32 => F32_FLOATS[index],
-            Type::B64 | Type::F64 => F64_FLOATS[index],
+            Type::B64 | Type::I64 | Type::F64 => F64_FLOATS[index],
         }
     }
 
@@ -85,9 +86,9 @@ impl Type {
             (Number::Integer(value), Type::F64) if fits(value, 32) && !(-16..=64).contains(&value) => {
                 Ok((value as u64) << 32)
             }
-            (Number::Integer(value), Type::B64 | Type::F64) => Ok(value as u64),
+            (Number::Integer(value), Type::B64 | Type::I64 | Type::F64) => Ok(value as u64),
             (Number::Integer(value), _) => Ok((value as u32).into()),
-            (Number::Real(value), Type::B64 | Type::F64) => Ok(value.to_bits()),
+            (Number::Real(value), Type::B64 | Type::I64 | Type::F64) => Ok(value.to_bits()),
             // The inline constant is cut short, not rounded, so its name would miss it.
             (Number::Real(0.15915494), Type::Bf16 | Type::Bf16x2) => Ok(BF16_FLOATS[8]),
             (Number::Real(value), Type::Bf16 | Type::Bf16x2) => round(float::BF16, value),
@@ -102,7 +103,7 @@ impl Type {
         let integer = match self {
             Type::F16 | Type::Bf16 => (bits as i16).into(),
             Type::F16Pair if bits >> 16 == bits & 0xffff => (bits as i16).into(),
-            Type::B64 | Type::F64 => bits as i64,
+            Type::B64 | Type::I64 | Type::F64 => bits as i64,
             _ => (bits as i32).into(),
         };
         let code = match integer {
@@ -111,6 +112,12 @@ impl Type {
             _ => FIRST_FLOAT + (0..FLOAT_NAMES.len()).find(|&index| self.inline_float(index) == bits)? as u8,
         };
         is_inline(processor, code).then_some(code)
+    }
+}
+
+impl Operation {
+    pub fn refuses_inline(&self) -> bool {
+        self.shape.is(Traits::NO_INLINE) && self.target.dialect == Dialect::Llvm24
     }
 }
 
@@ -157,21 +164,23 @@ fn choose(
     }
     let has_room = slot.class.meets(Class::LITERAL64);
     match (ty, number, demand) {
-        (Type::B64, Number::Real(_), _) => Err("a 64-bit integer operand takes no float but an inline one"),
+        (Type::B64 | Type::I64, Number::Real(_), _) => Err("a 64-bit integer operand takes no float but an inline one"),
         (_, _, Demand::Literal64) if !has_room => Err("this operand cannot be a 64-bit literal"),
         (_, Number::Integer(value), Demand::Literal64) => Ok(Constant::DoubleWord(value as u64)),
         (_, _, Demand::Literal64) => Ok(Constant::DoubleWord(bits)),
-        (Type::B64, Number::Integer(value), Demand::None) if has_room && !(0..1 << 31).contains(&value) => {
+        (Type::B64 | Type::I64, Number::Integer(value), Demand::None) if has_room && !(0..1 << 31).contains(&value) => {
             Ok(Constant::DoubleWord(bits))
         }
-        (Type::B64 | Type::F64, Number::Integer(value), _) if fits(value, 32) => Ok(Constant::Word(value as u32)),
+        (Type::B64 | Type::I64 | Type::F64, Number::Integer(value), _) if fits(value, 32) => {
+            Ok(Constant::Word(value as u32))
+        }
         (Type::F64, _, Demand::None) if has_room && bits as u32 != 0 => Ok(Constant::DoubleWord(bits)),
         (Type::F64, Number::Real(_), _) if bits as u32 != 0 => Ok(Constant::Truncated((bits >> 32) as u32)),
         (Type::F64, Number::Real(_), _) => Ok(Constant::Word((bits >> 32) as u32)),
         (Type::F64, _, Demand::None) if processor.generation() >= Generation::Gfx12_5 && bits as u32 == 0 => {
             Ok(Constant::Word((bits >> 32) as u32))
         }
-        (Type::B64 | Type::F64, ..) => Err("this value does not fit in a 32-bit literal"),
+        (Type::B64 | Type::I64 | Type::F64, ..) => Err("this value does not fit in a 32-bit literal"),
         _ => Ok(Constant::Word(bits as u32)),
     }
 }
@@ -200,7 +209,7 @@ fn parse_number(matcher: &mut Matcher, extent: Extent) -> Parse<(Number, Demand)
 pub fn parse_plain(matcher: &mut Matcher, slot: &Slot, register: &RegisterSlot) -> bool {
     let text = matcher.cursor.rest();
     let Some((value @ ..=64, rest @ ([] | [b',', ..]))) = small_number(text) else { return false };
-    let is_allowed = register.class.meets(Class::INLINE);
+    let is_allowed = register.class.meets(Class::INLINE) && !matcher.operation.shape.is(Traits::NO_INLINE);
     if is_allowed {
         matcher.cursor.advance(text.len() - rest.len());
         set_scalar(matcher, slot, register, u16::from(ZERO) + value);
@@ -217,7 +226,10 @@ pub fn parse_source(
     extent: Extent,
 ) -> Parse<Signs> {
     let start = matcher.cursor.at;
-    let (mut number, demand) = parse_number(matcher, extent)?;
+    let (mut number, mut demand) = parse_number(matcher, extent)?;
+    if demand == Demand::None && matcher.operation.refuses_inline() {
+        demand = Demand::Literal;
+    }
     let span = matcher.cursor.since(start);
     if let (Dialect::Llvm16, Type::B16, Number::Real(_)) = (matcher.operation.target.dialect, register.ty, number) {
         number = Number::Integer(Type::F16.convert(number).map_err(|why| Mismatch::new(span.clone(), why))? as i64);

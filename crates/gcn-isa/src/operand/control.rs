@@ -217,3 +217,17 @@ pub fn print_version(printer: &mut Printer, value: u64) {
         printer.text(name);
     }
 }
+
+/// A number, or `{ export_ready: 1 }`.
+pub fn parse_event(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
+    if !matcher.cursor.eat(b'{') {
+        return number::parse_operand(matcher, slot, Range::Either);
+    }
+    if matcher.cursor.peek() != b'}' {
+        let mask = matcher.symbol(SymbolSet::EventName)?;
+        matcher.cursor.expect(b':')?;
+        let value = matcher.integer_in(0..=1)?;
+        matcher.set(slot.field, mask * value as u64);
+    }
+    matcher.cursor.expect(b'}')
+}

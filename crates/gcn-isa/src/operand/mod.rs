@@ -19,7 +19,7 @@ use crate::matcher::Matcher;
 use crate::printer::Printer;
 use crate::problem::Parse;
 use crate::schema::{Kind, Slot, Width};
-use crate::table::SymbolSet;
+use crate::table::{Name, SymbolSet};
 pub use choice::check_bypass;
 pub use register::is_at_register;
 
@@ -55,6 +55,7 @@ fn parse_other(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         Kind::Delay => control::parse_delay(matcher, slot),
         Kind::GprIndex => control::parse_index_mode(matcher, slot),
         Kind::Version => control::parse_version(matcher, slot),
+        Kind::Event => control::parse_event(matcher, slot),
         Kind::Attribute => export::parse_attribute(matcher, slot),
         Kind::Symbol(set) => choice::parse_symbol(matcher, slot, set),
         Kind::ExportSource(index) => export::parse_source(matcher, slot, index),
@@ -84,6 +85,7 @@ fn print_other(printer: &mut Printer, slot: &Slot) {
         Kind::Delay => control::print_delay(printer, value),
         Kind::GprIndex => control::print_index_mode(printer, value),
         Kind::Version => control::print_version(printer, value),
+        Kind::Event => printer.hex(value),
         Kind::Attribute => export::print_attribute(printer, value),
         Kind::Symbol(set) => choice::print_symbol(printer, set, value),
         Kind::ExportSource(index) => export::print_source(printer, slot, index),
@@ -102,7 +104,7 @@ pub fn answers_to(slot: &Slot, word: &[u8], has_value: bool) -> bool {
         _ if !has_value => false,
         Kind::OutputScale => word == b"mul" || word == b"div",
         Kind::BufferFormat => word == b"format" || word == b"dfmt" || word == b"nfmt",
-        _ => word == slot.name.bytes(),
+        _ => word == slot.name.bytes() || slot.name == Name::Offset && word == b"inst_offset",
     }
 }
 

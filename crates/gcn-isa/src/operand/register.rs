@@ -6,7 +6,7 @@ use crate::printer::Printer;
 use crate::problem::{Mismatch, Parse, Reason};
 use crate::schema::Class;
 use crate::table::SymbolSet;
-use crate::{Feature, Generation, Processor};
+use crate::{Dialect, Feature, Generation, Processor, Target};
 
 /// The operand numbers below this are SGPRs on every processor.
 pub const FEWEST_SGPRS: u16 = 102;
@@ -270,11 +270,19 @@ fn bad_index(matcher: &Matcher, start: usize, prefix: usize, size: u16, first: i
     Mismatch::formatted(matcher.cursor.since(start), message)
 }
 
+fn is_dropped(target: Target, number: u64) -> bool {
+    target.dialect == Dialect::Llvm24 && SymbolSet::DroppedSource.name(target.processor(), number).is_some()
+}
+
 fn parse_named(matcher: &mut Matcher) -> Parse<Option<Register>> {
     let word = matcher.cursor.word();
     for (set, count) in NAMED {
         if let Some(number) = set.value(matcher.operation.processor(), word) {
+            let span = matcher.cursor.token();
             matcher.cursor.advance(word.len());
+            if is_dropped(matcher.operation.target, number) {
+                return Err(crate::describe::dropped(span, word, matcher.operation.processor()).into());
+            }
             return Ok(Some(Register::named(number as u16, count)));
         }
     }

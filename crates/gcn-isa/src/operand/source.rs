@@ -327,7 +327,7 @@ fn print_bare(printer: &mut Printer, slot: &Slot, register: &RegisterSlot, sourc
     match source {
         Source::Register(found) => print_register(printer, register, found),
         Source::Inline(code) => {
-            printer.marked(register.class.meets(Class::INLINE), |printer| {
+            printer.marked(register.class.meets(Class::INLINE) && !printer.operation.refuses_inline(), |printer| {
                 constant::print_inline(printer, register.ty, code)
             });
         }

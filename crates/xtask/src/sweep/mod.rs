@@ -5,12 +5,16 @@ mod deliberate;
 mod opcodes;
 mod reference;
 mod rows;
+mod spellings;
+mod vocabulary;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use gcn_isa::{Decoder, Encoder, Generation, NoExpressions, Processor, Target, TargetId, WaveSize};
-use reference::{Listed, Reference};
-use std::collections::{BTreeMap, BTreeSet};
+use reference::{Listed, Reference, Release};
+use spellings::Line;
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
+use vocabulary::Vocabulary;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,7 +28,7 @@ pub struct Options {
     /// The share of all cases to try, from 0 to 1
     #[arg(long, default_value_t = 1.0)]
     share: f64,
-    /// An older release, whose spellings must still assemble. It must know the processors.
+    /// 24, or an older release whose spellings must still assemble. By default, the one that each processor is read as.
     #[arg(long, value_name = "RELEASE")]
     llvm: Option<u8>,
     /// Also print the differences that are no failure
@@ -42,6 +46,10 @@ enum Difference {
     Listing,
     /// No line with this mnemonic of ours is accepted by both.
     Unknown,
+    /// LLVM has this mnemonic on the processor, and the table does not.
+    Absent,
+    /// We refuse an alias, a named value, a modifier or a shorter line that LLVM takes.
+    Spelling,
     /// No failure: we accept a line that LLVM refuses.
     Lenient,
     /// No failure: we refuse a line that LLVM accepts, and never lists.
@@ -68,6 +76,10 @@ impl Ours {
     fn assemble(&self, line: &str) -> Result<Vec<u8>, String> {
         let encoded = Encoder::new(self.0).encode(line.as_bytes(), &mut NoExpressions);
         encoded.map(|encoded| encoded.bytes().to_vec()).map_err(|problem| problem.into_details().message)
+    }
+
+    fn try_assemble(&self, line: &str) -> Option<Vec<u8>> {
+        Some(Encoder::new(self.0).try_encode(line.as_bytes(), &mut NoExpressions)?.bytes().to_vec())
     }
 }
 
@@ -97,14 +109,15 @@ fn mnemonic(line: &str) -> &str {
     line.split(' ').next().unwrap_or_default()
 }
 
-fn targets(processor: Processor) -> Vec<Target> {
-    let default = Target::new(TargetId::new(processor));
+fn references(processor: Processor, release: Release) -> Vec<Reference> {
+    let default = Target::in_dialect(TargetId::new(processor), release.dialect());
     let other = Target {
         wave_size: if processor.supports(WaveSize::Wave64) { WaveSize::Wave64 } else { WaveSize::Wave32 },
         real_true16: !default.real_true16 && processor.generation() >= Generation::Gfx11,
         ..default
     };
-    if other == default { vec![default] } else { vec![default, other] }
+    let targets = if other == default { vec![default] } else { vec![default, other] };
+    targets.into_iter().map(|target| Reference { target, release }).collect()
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -112,13 +125,23 @@ pub fn run(options: &Options) -> Result<()> {
         options.processors.is_empty() || options.processors.iter().any(|id| id.processor == *processor)
     };
     let (mut lines, mut failures) = (0, 0);
-    for target in Processor::all().filter(is_chosen).flat_map(targets) {
+    let mut vocabularies = BTreeMap::new();
+    let releases = Processor::all().filter(is_chosen).map(|it| (it, options.llvm.map_or(Release::usual(it), Release)));
+    let known = releases.filter(|&(processor, release)| release.has(processor));
+    for reference in known.flat_map(|(processor, release)| references(processor, release)) {
+        let target = reference.target;
+        let vocabulary = match vocabularies.entry(reference.release) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(Vocabulary::read(&reference, options.share, &mut Rng::with_seed(options.seed))?)
+            }
+        };
         let halves = if target.real_true16 { ",true16" } else { "" };
         let name = format!("{},wave{}{halves}", target.processor(), target.wave_size.lanes());
-        let (count, findings) = sweep(target, options)?;
+        let (count, findings) = sweep(&reference, vocabulary, options)?;
         for finding in findings {
             let fails = !matches!(finding.difference, Difference::Lenient | Difference::Strict)
-                && !deliberate::explains(target, &finding);
+                && !deliberate::explains(&Ours(target), &finding);
             failures += usize::from(fails);
             if fails || options.verbose {
                 let Finding { difference, line, ours, theirs } = finding;
@@ -128,6 +151,7 @@ pub fn run(options: &Options) -> Result<()> {
         eprintln!("{name}: {count} lines");
         lines += count;
     }
+    ensure!(lines != 0, "that release of LLVM has none of these processors");
     ensure!(
         failures == 0,
         "{failures} of {lines} lines differ from LLVM; the columns end with our result, then LLVM's"
@@ -137,8 +161,8 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// Returns how many distinct lines it compared.
-fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
-    let (ours, reference, processor) = (Ours(target), Reference::new(target, options.llvm), target.processor());
+fn sweep(reference: &Reference, vocabulary: &Vocabulary, options: &Options) -> Result<(usize, Vec<Finding>)> {
+    let (ours, processor) = (Ours(reference.target), reference.target.processor());
     let mut random = Rng::with_seed(options.seed << 8 | u64::from(processor.number()));
     let mut codes = Vec::new();
     for template in gcn_isa::templates(processor) {
@@ -159,7 +183,8 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
             code.truncate(size);
         }
     }
-    let mut unconfirmed: BTreeSet<_> = lines.keys().map(|line| mnemonic(line).to_owned()).collect();
+    // Each mnemonic, with one of its lines.
+    let mut unconfirmed: BTreeMap<_, _> = lines.keys().map(|line| (mnemonic(line).to_owned(), line.clone())).collect();
     if reference.can_disassemble() {
         lines.extend(reference.disassemble(&codes)?.into_iter().map(|(line, code): Listed| (line, Some(code))));
     }
@@ -167,11 +192,12 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
     lines.retain(|line, _| !line.contains("/*") && !line.is_empty());
 
     let assembled = reference.assemble(&lines.keys().map(String::as_str).collect::<Vec<_>>())?;
-    let mut findings = Vec::new();
+    let (mut findings, mut agreed) = (Vec::new(), Vec::new());
     for ((line, listed_from), theirs) in lines.iter().zip(assembled) {
-        // Empty code waits for a symbol: LLVM read an operand that it does not know as one.
-        let theirs = theirs.filter(|code| !code.is_empty());
-        let mine = ours.assemble(line);
+        let (mine, theirs) = (ours.assemble(line), theirs.ok());
+        if mine.is_ok() && mine.as_ref().ok() == theirs.as_ref() {
+            agreed.push(line.as_str());
+        }
         if mine.is_ok() && theirs.is_some() {
             unconfirmed.remove(mnemonic(line));
         }
@@ -179,7 +205,9 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
         let (difference, mine) = match (mine, &theirs) {
             (Ok(mine), Some(theirs)) if mine != *theirs => (Difference::Bytes, hex(&mine)),
             (Ok(mine), Some(_)) => match ours.list(&mine).map(|(listing, _)| listing).unwrap_or_default() {
-                listing if is_canonical && reference.is_current() && listing != *line => (Difference::Listing, listing),
+                listing if is_canonical && reference.release == Release::LISTED && listing != *line => {
+                    (Difference::Listing, listing)
+                }
                 _ => continue,
             },
             (Ok(mine), None) => (Difference::Lenient, hex(&mine)),
@@ -197,9 +225,59 @@ fn sweep(target: Target, options: &Options) -> Result<(usize, Vec<Finding>)> {
         findings.retain(|finding| !needs_listing(finding) || listed.contains(&finding.line));
     }
     // A small share gives a mnemonic too few lines to judge it by.
-    for mnemonic in unconfirmed.into_iter().filter(|_| options.share >= 1.0 && reference.is_current()) {
-        let (ours, theirs) = ("listed".to_owned(), "no line in common".to_owned());
-        findings.push(Finding { difference: Difference::Unknown, line: mnemonic, ours, theirs });
+    for line in unconfirmed.into_values().filter(|_| options.share >= 1.0 && reference.release >= Release::LISTED) {
+        let (ours, theirs) = (ours.assemble(&line).err().unwrap_or_default(), "no line in common".to_owned());
+        findings.push(Finding { difference: Difference::Unknown, line, ours, theirs });
     }
-    Ok((lines.len(), findings))
+    let lacking = vocabulary.mnemonics.iter().map(String::as_str);
+    let lacking: Vec<_> = lacking.filter(|name| gcn_isa::explain(name, Some(ours.0)).is_err()).collect();
+    for mnemonic in vocabulary::available(reference, &lacking)? {
+        let (ours, theirs) = ("unknown".to_owned(), "an instruction".to_owned());
+        findings.push(Finding { difference: Difference::Absent, line: mnemonic.to_owned(), ours, theirs });
+    }
+    // Spellings are many, and do not depend on the wave size.
+    let is_default = ours.0 == Target::in_dialect(ours.0.id, ours.0.dialect);
+    let respelled = if is_default { respell(reference, vocabulary, agreed, &mut findings)? } else { 0 };
+    Ok((lines.len() + respelled, findings))
+}
+
+/// Compares other spellings of the shortest agreed line of each form. Returns how many.
+fn respell(
+    reference: &Reference,
+    vocabulary: &Vocabulary,
+    mut agreed: Vec<&str>,
+    findings: &mut Vec<Finding>,
+) -> Result<usize> {
+    let (ours, aliases) = (Ours(reference.target), gcn_isa::aliases(reference.target.processor()));
+    agreed.retain(|line| !line.contains("::"));
+    agreed.sort_by_cached_key(|line| (Line::split(line).form(), line.len()));
+    agreed.dedup_by_key(|line| Line::split(line).form());
+    // Each line, with the line that it is if LLVM drops the modifier that was added.
+    let mut lines: BTreeMap<_, _> = vocabulary.lines_with_names.iter().map(|line| (line.clone(), None)).collect();
+    for text in agreed {
+        let line = Line::split(text);
+        lines.extend(line.modified().into_iter().map(|modified| (modified, Some(text))));
+        lines.extend(line.renamed(&aliases).into_iter().chain(line.shortened()).map(|other| (other, None)));
+    }
+    let assembled = reference.assemble(&lines.keys().map(String::as_str).collect::<Vec<_>>())?;
+    for ((line, unmodified), theirs) in lines.iter().zip(assembled) {
+        let (difference, mine) = match (ours.try_assemble(line), &theirs) {
+            (Some(mine), Ok(theirs)) if mine != *theirs => (Difference::Bytes, hex(&mine)),
+            (Some(mine), Err(_)) => (Difference::Lenient, hex(&mine)),
+            (None, Ok(theirs)) => {
+                let is_dropped = unmodified.is_some_and(|text| {
+                    let bare = Line::split(text).bare();
+                    [text, &bare, &line.replace("1]", "0]")]
+                        .iter()
+                        .any(|line| ours.try_assemble(line).as_ref() == Some(theirs))
+                });
+                let message = ours.assemble(line).err().unwrap_or_default();
+                (if is_dropped { Difference::Strict } else { Difference::Spelling }, message)
+            }
+            _ => continue,
+        };
+        let theirs = theirs.map_or_else(|why| why, |code| hex(&code));
+        findings.push(Finding { difference, line: line.clone(), ours: mine, theirs });
+    }
+    Ok(lines.len())
 }

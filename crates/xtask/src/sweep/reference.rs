@@ -1,78 +1,176 @@
 //! Batches of single instructions through llvm-mc.
 
 use anyhow::{Context, Result, ensure};
-use gcn_isa::{Generation, Target, WaveSize};
+use gcn_isa::{Dialect, Feature, Generation, Processor, Target, WaveSize};
+use goblin::elf::Elf;
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::Command;
 
 /// llvm-mc crashes on some input. A batch is halved until that input stands alone, so small batches lose less.
 const BATCH: usize = 8192;
 
-const CURRENT_RELEASE: u8 = 22;
+/// LLVM 24 has no llvm-mc yet. This stands in for it, with no disassembler and only objects as output.
+const LLVM_24_MC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/reference/llvm_24_mc.py");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(pub u8);
+
+impl Release {
+    pub const LISTED: Release = Release(22);
+    pub const NEWEST: Release = Release(24);
+
+    /// The release that a source for the processor is read as.
+    pub fn usual(processor: Processor) -> Release {
+        match () {
+            _ if processor.has(Feature::Withdrawn) => Release(19),
+            _ if processor.has(Feature::AfterLlvm22) => Release::NEWEST,
+            _ => Release::LISTED,
+        }
+    }
+
+    pub fn has(self, processor: Processor) -> bool {
+        if processor.has(Feature::Withdrawn) {
+            self <= Release(19)
+        } else {
+            self == Release::NEWEST || !processor.has(Feature::AfterLlvm22)
+        }
+    }
+
+    pub fn dialect(self) -> Dialect {
+        if self == Release::NEWEST { Dialect::Llvm24 } else { Dialect::Llvm22 }
+    }
+
+    fn program(self) -> String {
+        if self == Release::NEWEST { LLVM_24_MC.to_owned() } else { format!("llvm-mc-{}", self.0) }
+    }
+
+    /// The shared library that holds its assembler.
+    pub fn library(self) -> Result<PathBuf> {
+        let output = match self {
+            Release::NEWEST => Command::new(LLVM_24_MC).arg("--print-library").output()?,
+            _ => Command::new("sh").args(["-c", r#"ldd "$(command -v "$0")""#, &self.program()]).output()?,
+        };
+        let text = String::from_utf8_lossy(&output.stdout);
+        let is_library = |word: &&str| word.starts_with('/') && (word.contains("LLVM") || word.contains("triton"));
+        let path = text.split_whitespace().find(is_library);
+        Ok(path.with_context(|| format!("cannot find the library of LLVM {}", self.0))?.into())
+    }
+}
 
 pub struct Reference {
-    target: Target,
-    release: u8,
+    pub target: Target,
+    pub release: Release,
 }
 
 /// The text of an instruction, and its bytes.
 pub type Listed = (String, Vec<u8>);
 
+/// The bytes of a line, or LLVM's reason for giving none.
+pub type Verdict = Result<Vec<u8>, String>;
+
+/// LLVM read an operand that it does not know as a symbol.
+const AWAITS_SYMBOL: &str = "awaits a symbol";
+
 struct Output {
-    text: String,
+    written: Vec<u8>,
     messages: String,
 }
 
+impl Output {
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.written).into_owned()
+    }
+
+    /// Each message of an error, with the number of the case that `numbered` put on its line.
+    fn errors(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.messages.lines().filter_map(|line| {
+            let (place, message) = line.split_once(": error: ")?;
+            Some(((place.split(':').nth(1)?.parse::<usize>().ok()?.checked_sub(1)?) / 3, message))
+        })
+    }
+}
+
+/// After an error, the parser may skip the next line, and may write the refused one all the same.
+fn numbered<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.enumerate().map(|(index, line)| format!("{line}\n\nend{index}:\n")).collect()
+}
+
 impl Reference {
-    pub fn new(target: Target, release: Option<u8>) -> Reference {
-        let was_dropped = matches!(target.processor().name(), "gfx940" | "gfx941");
-        Reference { target, release: release.unwrap_or(if was_dropped { 19 } else { CURRENT_RELEASE }) }
-    }
-
-    pub fn is_current(&self) -> bool {
-        self.release == CURRENT_RELEASE
-    }
-
     pub fn can_disassemble(&self) -> bool {
-        self.target.processor().generation() >= Generation::Gfx8
+        self.target.processor().generation() >= Generation::Gfx8 && self.release != Release::NEWEST
     }
 
     /// `None` if it crashed.
-    fn run(&self, mode: &str, input: &str) -> Result<Option<Output>> {
-        let program = format!("llvm-mc-{}", self.release);
+    fn run(&self, flags: &[&str], input: &str) -> Result<Option<Output>> {
+        let program = self.release.program();
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, input)?;
         let wave = if self.target.wave_size == WaveSize::Wave32 { 32 } else { 64 };
         let output = Command::new(&program)
-            .args([mode, "--triple=amdgcn-amd-amdhsa", "--show-encoding"])
+            .args(flags)
+            .args((self.release != Release::NEWEST).then_some("--triple=amdgcn-amd-amdhsa"))
             .arg(format!("--mcpu={}", self.target.processor()))
             .arg(format!("--mattr=+wavefrontsize{wave},{}real-true16", if self.target.real_true16 { '+' } else { '-' }))
             .arg(file.path())
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .output()
             .with_context(|| format!("cannot run {program}"))?;
-        let text = String::from_utf8_lossy(&output.stdout).into_owned();
         let messages = String::from_utf8_lossy(&output.stderr).replace(&*file.path().to_string_lossy(), "");
-        Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { text, messages }))
+        ensure!(output.status.code() != Some(1) || messages.contains("error"), "{program} failed: {messages}");
+        Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { written: output.stdout, messages }))
     }
 
-    /// For each line its bytes, unless it is refused.
-    pub fn assemble(&self, lines: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
-        in_batches(lines, &[None], &|lines| {
-            // After an error, the parser may skip the next line, and may write the refused one all the same.
-            let source: String =
-                lines.iter().enumerate().map(|(index, line)| format!("{line}\n\n.long {index}\n")).collect();
-            let Some(output) = self.run("--assemble", &source)? else { return Ok(None) };
-            let mut codes: Vec<_> =
-                output.text.split(".long").map(|part| Some(part.lines().find_map(parse_line)?.1)).collect();
-            codes.pop();
-            ensure!(codes.len() == lines.len(), "llvm-mc skipped a line: {}", output.messages);
-            let errors = output.messages.lines().filter(|line| line.contains(": error:"));
-            for number in errors.filter_map(|line| line.split(':').nth(1)?.parse::<usize>().ok()) {
-                codes[(number - 1) / 3] = None;
-            }
-            Ok(Some(codes))
+    pub fn assemble(&self, lines: &[&str]) -> Result<Vec<Verdict>> {
+        in_batches(lines, &[Err("crashes".to_owned())], &|lines| match self.release {
+            Release::NEWEST => self.assemble_to_object(lines),
+            _ => self.assemble_to_text(lines),
         })
+    }
+
+    fn assemble_to_text(&self, lines: &[&str]) -> Result<Option<Vec<Verdict>>> {
+        let Some(output) = self.run(&["--show-encoding"], &numbered(lines.iter().copied()))? else { return Ok(None) };
+        let code = |part: &str| part.lines().find_map(parse_line).map(|(_, code)| code).filter(|code| !code.is_empty());
+        let text = output.text();
+        let mut verdicts: Vec<_> = text.split("\nend").map(|part| code(part).ok_or(AWAITS_SYMBOL.to_owned())).collect();
+        verdicts.pop();
+        if verdicts.len() != lines.len() {
+            return Ok(None);
+        }
+        output.errors().for_each(|(index, message)| verdicts[index] = Err(message.to_owned()));
+        Ok(Some(verdicts))
+    }
+
+    /// One error leaves no object, so the refused lines are found first and then left out.
+    fn assemble_to_object(&self, lines: &[&str]) -> Result<Option<Vec<Verdict>>> {
+        let mut verdicts: Vec<Verdict> = vec![Ok(Vec::new()); lines.len()];
+        let object = loop {
+            let kept = lines.iter().zip(&verdicts).map(|(line, verdict)| if verdict.is_ok() { *line } else { "" });
+            let Some(output) = self.run(&[], &numbered(kept))? else { return Ok(None) };
+            if !output.written.is_empty() {
+                break output.written;
+            } else if output.errors().all(|(index, _)| verdicts[index].is_err()) {
+                return Ok(None);
+            }
+            output.errors().for_each(|(index, message)| verdicts[index] = Err(message.to_owned()));
+        };
+        let elf = Elf::parse(&object)?;
+        let text = elf.section_headers.iter().find(|section| section.is_executable()).context("no code")?;
+        let mut ends = vec![0; lines.len()];
+        for symbol in &elf.syms {
+            if let Some(index) = elf.strtab.get_at(symbol.st_name).and_then(|name| name.strip_prefix("end")) {
+                ends[index.parse::<usize>()?] = symbol.st_value as usize;
+            }
+        }
+        for relocation in elf.shdr_relocs.iter().flat_map(|(_, relocations)| relocations) {
+            verdicts[ends.partition_point(|&end| end as u64 <= relocation.r_offset)] = Err(AWAITS_SYMBOL.to_owned());
+        }
+        let (code, mut start) = (&object[text.sh_offset as usize..], 0);
+        for (verdict, end) in verdicts.iter_mut().zip(ends) {
+            verdict.iter_mut().for_each(|bytes| bytes.extend(&code[start..end]));
+            start = end;
+        }
+        Ok(Some(verdicts))
     }
 
     /// The instructions that it finds in these pieces of code, each with the bytes that it would write for it.
@@ -82,7 +180,8 @@ impl Reference {
             for code in codes {
                 writeln!(input, "{code:?}")?;
             }
-            Ok(self.run("--disassemble", &input)?.map(|output| output.text.lines().filter_map(parse_line).collect()))
+            let output = self.run(&["--disassemble", "--show-encoding"], &input)?;
+            Ok(output.map(|output| output.text().lines().filter_map(parse_line).collect()))
         })?;
         ensure!(!listed.is_empty(), "llvm-mc listed nothing for {}", self.target.processor());
         Ok(listed)
