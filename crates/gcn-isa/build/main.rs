@@ -3,7 +3,7 @@
 mod blocks;
 mod emit;
 mod forms;
-#[path = "../src/hash.rs"]
+#[path = "../src/table/hash.rs"]
 mod hash;
 mod index;
 mod layouts;

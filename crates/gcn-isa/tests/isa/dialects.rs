@@ -24,6 +24,14 @@ fn unused_sources_show_the_release() {
 }
 
 #[test]
+fn what_llvm_24_dropped_stays_in_older_dialects() {
+    for line in ["v_cubeid_f32 v1, v2, v3, v4", "v_mov_b32 v0, src_pops_exiting_wave_id"] {
+        assert!(assemble(target("gfx942", Dialect::Llvm22), line).is_ok());
+        assert!(assemble(target("gfx942", Dialect::Llvm24), line).unwrap_err().starts_with("LLVM 24 no longer has"));
+    }
+}
+
+#[test]
 fn an_invalid_instruction_keeps_its_literal() {
     let code = [0x7e0a_02fe_u32, 0x0102_0304, 0x0506_0708, 0xbf80_0000].map(u32::to_le_bytes);
     let decoder = Decoder::new(target("gfx1250", Dialect::Llvm22));

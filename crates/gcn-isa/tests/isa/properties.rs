@@ -2,10 +2,11 @@
 
 use crate::{assemble, hex, list};
 use fastrand::Rng;
-use gcn_isa::{Processor, Target, TargetId, WaveSize, templates};
+use gcn_isa::{Dialect, Processor, Target, TargetId, WaveSize, templates};
 
 fn target(processor: Processor, random: &mut Rng) -> Target {
-    let mut target = Target::new(TargetId::new(processor));
+    let dialect = if random.bool() { Dialect::Llvm24 } else { Dialect::Llvm22 };
+    let mut target = Target::in_dialect(TargetId::new(processor), dialect);
     target.real_true16 = random.bool();
     if processor.supports(WaveSize::Wave64) && random.bool() {
         target.wave_size = WaveSize::Wave64;

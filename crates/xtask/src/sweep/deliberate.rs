@@ -15,10 +15,21 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
             let needs_halves = ["v_mov_b16", "v_swap_b16"].iter().any(|name| mnemonic.starts_with(name));
             let needs_wave32 = ours.ends_with("only in wave32") || mnemonic.starts_with("v_dual_");
             mnemonic.contains("_mov_fed_")
+                || ours.starts_with("LLVM 24 no longer")
                 || needs_wave32 && target.wave_size == WaveSize::Wave64
                 || needs_halves && !target.real_true16
         }
-        Difference::Bytes => ignores_lit(assembler, finding) || widens_lit(assembler, finding) || is_dual_dot,
+        Difference::Bytes => {
+            let folds_a_sign = mnemonic.starts_with("v_dual_") && operands.contains("neg(") && ours.len() == 24;
+            let drops_sc1 = operands.contains("a[")
+                && mnemonic.ends_with("_f64")
+                && is_theirs(assembler, &line.replace(" sc1", ""), finding);
+            ignores_lit(assembler, finding)
+                || widens_lit(assembler, finding)
+                || is_dual_dot
+                || folds_a_sign
+                || drops_sc1
+        }
         Difference::Missing => {
             let writes_a_constant = operands.starts_with("src_") && ours.starts_with("expected");
             let has_no_room =
@@ -29,19 +40,30 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
             let reads_a_scalar_pair = ours.starts_with("only the first word");
             writes_a_constant || has_no_room || has_exec_as_address || reads_a_scalar_pair || is_dual_dot
         }
-        Difference::Listing => mnemonic.starts_with("v_wmma_i32") && operands.contains("0.15915494309189532"),
+        Difference::Listing => {
+            mnemonic.starts_with("v_wmma_i32") && operands.contains("0.15915494309189532")
+                || ours.contains("MSG_RTN_SAVE_WAVE_HAS_TDM")
+        }
         Difference::Absent => INTERNAL.iter().any(|part| mnemonic.contains(part)),
-        Difference::Spelling => operands.ends_with(" a16") && ours.starts_with("expected a list of addresses"),
+        Difference::Spelling => {
+            let has_pair_for_one = operands.contains("v[4:5]") && operands.contains("row_mask");
+            has_pair_for_one || operands.ends_with(" a16") && ours.starts_with("expected a list of addresses")
+        }
         Difference::Lenient | Difference::Strict => false,
     }
 }
 
+fn is_theirs(assembler: &Ours, line: &str, finding: &Finding) -> bool {
+    assembler.try_assemble(line).is_some_and(|code| hex(&code) == finding.theirs)
+}
+
 /// Inside bars, and as an offset of GFX7, LLVM gives the bytes of the line without `lit`.
-fn ignores_lit(assembler: &Ours, Finding { line, theirs, .. }: &Finding) -> bool {
+fn ignores_lit(assembler: &Ours, finding: &Finding) -> bool {
+    let line = &finding.line;
     let is_offset = assembler.0.processor().generation() == Generation::Gfx7 && line.contains("load_dword");
     let Some((before, rest)) = line.split_once("lit(") else { return false };
     let plain = before.to_owned() + &rest.replacen(')', "", 1);
-    (is_offset || before.ends_with('|')) && assembler.try_assemble(&plain).is_some_and(|code| hex(&code) == *theirs)
+    (is_offset || before.ends_with('|')) && is_theirs(assembler, &plain, finding)
 }
 
 /// From gfx1250 on, LLVM marks the operand 254 where we have 255, and writes the same word with another after it.

@@ -65,6 +65,7 @@ struct Finding {
 
 struct Ours(Target);
 
+/// Faults are let pass, since their bytes must be LLVM's too.
 impl Ours {
     fn list(&self, code: &[u8]) -> Option<(String, usize)> {
         let instruction = Decoder::new(self.0).decode(code).ok()?;
@@ -74,12 +75,12 @@ impl Ours {
     }
 
     fn assemble(&self, line: &str) -> Result<Vec<u8>, String> {
-        let encoded = Encoder::new(self.0).encode(line.as_bytes(), &mut NoExpressions);
+        let encoded = Encoder::new(self.0).encode_anyway(line.as_bytes(), &mut NoExpressions);
         encoded.map(|encoded| encoded.bytes().to_vec()).map_err(|problem| problem.into_details().message)
     }
 
     fn try_assemble(&self, line: &str) -> Option<Vec<u8>> {
-        Some(Encoder::new(self.0).try_encode(line.as_bytes(), &mut NoExpressions)?.bytes().to_vec())
+        Some(Encoder::new(self.0).try_encode_anyway(line.as_bytes(), &mut NoExpressions)?.bytes().to_vec())
     }
 }
 

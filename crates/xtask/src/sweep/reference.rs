@@ -117,7 +117,8 @@ impl Reference {
             .output()
             .with_context(|| format!("cannot run {program}"))?;
         let messages = String::from_utf8_lossy(&output.stderr).replace(&*file.path().to_string_lossy(), "");
-        ensure!(output.status.code() != Some(1) || messages.contains("error"), "{program} failed: {messages}");
+        let is_about_input = messages.contains("error: ") || messages.contains("warning: ");
+        ensure!(output.status.code() != Some(1) || is_about_input, "{program} failed: {messages}");
         Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { written: output.stdout, messages }))
     }
 

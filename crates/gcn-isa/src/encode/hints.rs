@@ -1,0 +1,89 @@
+//! What a processor has in the place of another generation's mnemonic or modifier.
+
+use super::mnemonic::Spelled;
+use crate::operands::modifier::{PATTERNS, answers_to};
+use crate::table::schema::{Kind, Slot};
+use crate::table::{Form, Mnemonic, SymbolSet};
+use crate::target::Processor;
+
+/// Instructions that do another's job without being the same. The first that a processor has is offered.
+const SUCCESSORS: [(&[&str], &[&str]); 13] = [
+    (&["s_waitcnt"], &["s_wait_loadcnt N`, `s_wait_storecnt N`, `s_wait_dscnt N` and `s_wait_kmcnt N"]),
+    (
+        &["s_wait_loadcnt", "s_wait_samplecnt", "s_wait_bvhcnt", "s_waitcnt_vmcnt"],
+        &["s_wait_loadcnt N", "s_waitcnt vmcnt(N)"],
+    ),
+    (&["s_wait_storecnt", "s_waitcnt_vscnt"], &["s_wait_storecnt N", "s_waitcnt_vscnt null, N", "s_waitcnt vmcnt(N)"]),
+    (
+        &["s_wait_dscnt", "s_wait_kmcnt", "s_waitcnt_lgkmcnt"],
+        &["s_wait_dscnt N` and `s_wait_kmcnt N", "s_waitcnt lgkmcnt(N)"],
+    ),
+    (&["s_wait_expcnt", "s_waitcnt_expcnt"], &["s_wait_expcnt N", "s_waitcnt expcnt(N)"]),
+    (&["s_wait_loadcnt_dscnt"], &["s_waitcnt vmcnt(N) lgkmcnt(N)"]),
+    (&["s_barrier"], &["s_barrier_signal -1` and `s_barrier_wait -1"]),
+    (&["s_barrier_signal", "s_barrier_wait"], &["s_barrier"]),
+    (
+        &["buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_inv", "buffer_gl0_inv", "buffer_gl1_inv", "global_inv"],
+        &["global_inv", "buffer_gl0_inv` and `buffer_gl1_inv", "buffer_inv", "buffer_wbinvl1"],
+    ),
+    (&["buffer_wbl2", "global_wb"], &["global_wb", "buffer_wbl2"]),
+    (&["v_mad_f32"], &["v_fma_f32"]),
+    (&["v_mac_f32", "v_fmac_f32"], &["v_fmac_f32", "v_mac_f32"]),
+    (&["s_memtime", "s_memrealtime"], &["s_sendmsg_rtn_b64 SGPRS, sendmsg(MSG_RTN_GET_REALTIME)"]),
+];
+
+/// The names that one bit or field has had.
+const SYNONYMS: [&[&str]; 5] =
+    [&["glc", "sc0"], &["slc", "nt"], &["scc", "sc1"], &["wait_vdst", "wait_va_vdst"], &["row_newbcast", "row_share"]];
+
+const OLD_POLICIES: [&str; 7] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt"];
+
+fn quote<'a>(names: impl IntoIterator<Item = &'a str>, joint: &str) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(joint)
+}
+
+pub fn mnemonic(spelled: Spelled, processor: Processor) -> Option<String> {
+    let mut rows: Vec<_> = Processor::all().flat_map(|other| spelled.mnemonic.forms(other)).map(Form::row).collect();
+    rows.dedup();
+    let is_same = |name: &Mnemonic| name.forms(processor).any(|it| it.mnemonic() == *name && rows.contains(&it.row()));
+    let names: Vec<_> = Mnemonic::all().filter(is_same).collect();
+    if names.contains(&spelled.mnemonic) {
+        return None;
+    } else if !names.is_empty() {
+        return Some(format!("{processor} spells it {}", quote(names.into_iter().map(Mnemonic::text), " or ")));
+    }
+    let (_, successors) = SUCCESSORS.iter().find(|(names, _)| names.contains(&spelled.mnemonic.text()))?;
+    let is_here = |text: &&&str| {
+        let name = text.split([' ', '`']).next().and_then(|name| Mnemonic::find(name.as_bytes()));
+        name.is_some_and(|name| name.forms(processor).next().is_some())
+    };
+    Some(format!("{processor} has `{}` in its place", successors.iter().find(is_here)?))
+}
+
+pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<String> {
+    let slots = spelled.mnemonic.forms(processor).flat_map(|form| form.shape().modifiers());
+    let is_here = |word: &str| {
+        let is_elsewhere = PATTERNS.iter().any(|pattern| pattern.name == word && !(pattern.is_on)(processor));
+        !is_elsewhere && slots.clone().any(|slot| answers_to(slot, word.as_bytes(), true))
+    };
+    if is_here(word) {
+        return None;
+    }
+    let mut synonyms = SYNONYMS.iter().filter(|names| names.contains(&word)).flat_map(|names| names.iter());
+    if let Some(name) = synonyms.find(|name| is_here(name)) {
+        return Some(format!("{processor} spells it `{name}`"));
+    }
+    let hints =
+        slots.clone().find_map(|slot: &Slot| if let Kind::TemporalHint(set) = slot.kind { Some(set) } else { None });
+    let successor = match (word, hints) {
+        ("glc" | "sc0", Some(SymbolSet::AtomicHint)) => "`th:TH_ATOMIC_RETURN`".to_owned(),
+        ("slc" | "nt", Some(set)) => {
+            format!("`th:{}`", set.name(processor, 1 + u64::from(set == SymbolSet::AtomicHint))?)
+        }
+        (_, Some(_)) if OLD_POLICIES.contains(&word) => "`scope:SCOPE_SE`, `SCOPE_DEV` or `SCOPE_SYS`".to_owned(),
+        ("th" | "scope", None) => quote(OLD_POLICIES.into_iter().filter(|name| is_here(name)), ", "),
+        ("op_sel", _) if is_here("byte_sel") => "`byte_sel`".to_owned(),
+        _ => return None,
+    };
+    (!successor.is_empty()).then(|| format!("{processor} has {successor} in its place"))
+}

@@ -1,0 +1,78 @@
+//! An integer written for a float operand, or the reverse. Both assemble, and seldom do what was meant.
+
+use super::search::{Closest, first_fit};
+use crate::operands::matcher::Matcher;
+use crate::table::schema::{Kind, RegisterSlot, Type, Unit};
+use crate::table::{Form, Name};
+use crate::target::Target;
+use crate::text::cursor::Cursor;
+use crate::text::expression::Expressions;
+use crate::text::problem::Problem;
+
+/// A number in decimal. Hexadecimal is how bits are written, and 0 is the same either way.
+#[derive(Clone, Copy)]
+enum Decimal {
+    Integer(i64),
+    Float(f64),
+}
+
+impl Decimal {
+    fn read(text: &[u8]) -> Option<Decimal> {
+        if !matches!(text.strip_prefix(b"-").unwrap_or(text), [b'1'..=b'9', ..] | [b'0', b'.', ..]) {
+            return None;
+        }
+        let mut cursor = Cursor::new(text);
+        let number = cursor.plain_integer(false).map(Decimal::Integer);
+        number.or_else(|| cursor.plain_float(false).filter(|&value| value != 0.0).map(Decimal::Float))
+    }
+}
+
+pub fn find(target: Target, line: &[u8], expressions: &mut dyn Expressions) -> Option<Problem> {
+    line.split(|byte| matches!(byte, b',' | b' ' | b'\t')).find_map(Decimal::read)?;
+    first_fit(target, line, expressions, |_| true, &mut Closest::default(), in_operands)?
+}
+
+fn in_operands(matcher: Matcher, form: Form) -> Option<Problem> {
+    let (operation, name) = (&matcher.operation, form.mnemonic().text());
+    // Only the second half of a dual instruction is at hand, and `form` is the first.
+    if !matches!(operation.shape.unit, Unit::Valu | Unit::Salu) || name.starts_with("v_dual_") {
+        return None;
+    }
+    operation.shape.operands().enumerate().find_map(|(index, slot)| {
+        let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return None };
+        let span = matcher.span_of(index);
+        let is_float = !matches!(ty, Type::B16 | Type::B32 | Type::B64 | Type::I64);
+        let (message, hint) = match Decimal::read(&matcher.cursor.line[span.clone()])? {
+            Decimal::Integer(value) if (is_float || is_scalar_float(name)) && !takes_bits(name, slot.name) => (
+                format!("this operand is a float, so {value} gives its bits and not its value"),
+                format!("write `{value}.0`, or the bits in hexadecimal"),
+            ),
+            Decimal::Float(value) if !is_float && is_slip_in(name, operation.trailer_size != 0) => (
+                format!("this operand is an integer, so it gets the bits of the float {value:?}"),
+                "write an integer, or use the instruction for floats".to_owned(),
+            ),
+            _ => return None,
+        };
+        Some(Problem::new(span, message).with_hint(hint))
+    })
+}
+
+/// The table has some of their operands as bits, since LLVM converts constants so.
+fn is_scalar_float(mnemonic: &str) -> bool {
+    mnemonic.starts_with("s_") && (mnemonic.ends_with("_f32") || mnemonic.ends_with("_f16"))
+}
+
+/// Whether the operand has a float's type only for the sake of `neg`, `abs` or its halves.
+fn takes_bits(mnemonic: &str, operand: Name) -> bool {
+    let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
+    has(&["_cndmask_", "_pack_", "_fp8", "_bf8", "_scale"]) || operand == Name::Src1 && has(&["_class_", "_ldexp_"])
+}
+
+/// Compilers write an inline float for any integer that has its bits, as in the sums and comparisons of math libraries.
+fn is_slip_in(mnemonic: &str, is_literal: bool) -> bool {
+    let operation = mnemonic.split('_').nth(1).unwrap_or_default();
+    let on_integers = mnemonic.rsplit('_').next().is_some_and(|ty| ty.starts_with(['i', 'u']));
+    let is_arithmetic =
+        ["add", "sub", "min", "max", "med", "cmp", "cvt", "mul", "mad"].iter().any(|it| operation.starts_with(it));
+    on_integers && is_arithmetic && (is_literal || operation == "mul")
+}

@@ -1,0 +1,38 @@
+//! The text of an instruction, made sure to assemble to the same encoding.
+
+use crate::decode::{Instruction, line};
+use crate::encode::Encoder;
+use crate::table::schema::Traits;
+use crate::text::expression::NoExpressions;
+
+impl Instruction {
+    /// Appends llvm-objdump's text, or other text where that would assemble to different bytes.
+    #[inline]
+    pub fn print(&self, out: &mut Vec<u8>) {
+        self.list(out, None);
+    }
+
+    /// As `print`, with `expression` in the place of the branch distance or the literal.
+    pub fn print_symbolic(&self, out: &mut Vec<u8>, expression: &[u8]) {
+        self.list(out, Some(expression));
+    }
+
+    fn list(&self, out: &mut Vec<u8>, expression: Option<&[u8]>) {
+        let start = out.len();
+        line::print(self, out, expression, |out| {
+            if self.operation.shape.is(Traits::SHADOWED) {
+                self.pin_encoding(out, start);
+            }
+        });
+    }
+
+    /// Adds the form's suffix to the text at `start`, if that would otherwise assemble to another encoding.
+    #[cold]
+    fn pin_encoding(&self, out: &mut Vec<u8>, start: usize) {
+        let encoded = Encoder::new(self.operation.target).try_encode_anyway(&out[start..], &mut NoExpressions);
+        if encoded.is_some_and(|encoded| encoded.bytes()[3] != self.operation.bits.to_le_bytes()[3]) {
+            let end = start + self.mnemonic().len();
+            out.splice(end..end, self.operation.shape.suffix.text().bytes());
+        }
+    }
+}
