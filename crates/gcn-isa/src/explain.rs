@@ -169,17 +169,22 @@ fn explain_form(form: Form, target: Target) -> String {
         };
         _ = writeln!(out, "    {:10} {description}", slot.name.text());
     }
-    // Where the form fixes a whole field, the modifier is either needed or refused.
-    let is_fixed = |slot: &Slot| slot.field.mask() & !shape.select == 0;
-    let offered =
-        shape.modifiers().filter(|slot| !is_fixed(slot) || slot.field.get(shape.pattern) != slot.default.into());
-    let offered: Vec<_> = offered
-        .map(|slot| modifier(slot, target.processor()) + if is_fixed(slot) { " (needed)" } else { "" })
-        .collect();
+    let offered: Vec<_> = shape.modifiers().filter_map(|slot| offered_modifier(slot, shape, target)).collect();
     if !offered.is_empty() {
         _ = writeln!(out, "    {:10} {}", "modifiers", offered.join(" "));
     }
     out
+}
+
+/// Where the form fixes bits of its field, a modifier is needed or refused.
+fn offered_modifier(slot: &Slot, shape: &Shape, target: Target) -> Option<String> {
+    let fixed = slot.field.mask() & shape.select;
+    match (shape.pattern ^ slot.field.place(slot.default.into())) & fixed {
+        0 if fixed == slot.field.mask() && slot.kind != Kind::Implied => None,
+        0 => Some(modifier(slot, target.processor())),
+        _ if slot.name == Name::Th => Some("th:TH_ATOMIC_RETURN (needed)".to_owned()),
+        _ => Some(modifier(slot, target.processor()) + " (needed)"),
+    }
 }
 
 fn modifier(slot: &Slot, processor: Processor) -> String {

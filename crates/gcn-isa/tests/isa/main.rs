@@ -1,5 +1,6 @@
 mod cases;
 mod dialects;
+mod offers;
 mod processors;
 mod properties;
 

@@ -21,6 +21,8 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
         }
         Difference::Bytes => {
             let folds_a_sign = mnemonic.starts_with("v_dual_") && operands.contains("neg(") && ours.len() == 24;
+            let skips_vcc =
+                operands.matches(", ").count() == 2 && operands.contains(", vcc") && operands.contains("dst_sel");
             let drops_sc1 = operands.contains("a[")
                 && mnemonic.ends_with("_f64")
                 && is_theirs(assembler, &line.replace(" sc1", ""), finding);
@@ -28,6 +30,7 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
                 || widens_lit(assembler, finding)
                 || is_dual_dot
                 || folds_a_sign
+                || skips_vcc
                 || drops_sc1
         }
         Difference::Missing => {
@@ -47,7 +50,10 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
         Difference::Absent => INTERNAL.iter().any(|part| mnemonic.contains(part)),
         Difference::Spelling => {
             let has_pair_for_one = operands.contains("v[4:5]") && operands.contains("row_mask");
-            has_pair_for_one || operands.ends_with(" a16") && ours.starts_with("expected a list of addresses")
+            let has_no_destination = ours.ends_with("cannot take `th:TH_ATOMIC_RETURN`");
+            has_pair_for_one
+                || has_no_destination
+                || operands.ends_with(" a16") && ours.starts_with("expected a list of addresses")
         }
         Difference::Lenient | Difference::Strict => false,
     }

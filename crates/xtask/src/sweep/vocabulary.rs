@@ -35,6 +35,9 @@ const NAMED_VALUES: [(&str, &str); 5] = [
     ("src_", "v_mov_b32 v0, #"),
 ];
 
+const EXPORT_TARGETS: [&str; 9] =
+    ["mrt7", "mrtz", "null", "pos3", "pos4", "prim", "param0", "param31", "dual_src_blend1"];
+
 pub struct Vocabulary {
     /// Each is an instruction on some processor.
     pub mnemonics: Vec<String>,
@@ -54,6 +57,7 @@ impl Vocabulary {
         let lines = NAMED_VALUES.iter().flat_map(|(start, line)| {
             words.iter().filter(move |word| word.starts_with(start)).map(|word| line.replace('#', word))
         });
+        let lines = lines.chain(EXPORT_TARGETS.map(|target| format!("exp {target} v0, v0, v0, v0")));
         let names = words.iter().filter(|word| MNEMONIC_STARTS.iter().any(|start| word.starts_with(start)));
         let candidates = names
             .flat_map(|name| REWRITINGS.map(|(from, to)| name.replace(from, to)).into_iter().chain([name.to_string()]));
