@@ -1,5 +1,6 @@
 //! Writes the expanded table as Rust arrays that hold no pointers, so that they need no work at start-up.
 
+use crate::arrays::{Strings, numbers};
 use crate::forms::{Form, Forms};
 use crate::hash::mnemonic_hash;
 use crate::processors::Processors;
@@ -8,22 +9,7 @@ use crate::shapes::Shape;
 use crate::text::{Fault, camel_case};
 use crate::{index, symbols};
 use indexmap::{IndexMap, IndexSet};
-use std::fmt::{Debug, Write};
-
-/// All names, end to end.
-#[derive(Default)]
-pub struct Strings(String);
-
-impl Strings {
-    pub fn add(&mut self, text: &str) -> String {
-        self.0 += text;
-        format!("Text({}, {})", self.0.len() - text.len(), text.len())
-    }
-}
-
-pub fn numbers(name: &str, ty: &str, values: &[impl Debug]) -> String {
-    format!("pub(super) static {name}: [{ty}; {}] = {values:?};\n", values.len())
-}
+use std::fmt::Write;
 
 pub fn table(processors: &Processors, rows: &[Row], forms: &Forms) -> Result<String, Fault> {
     let mut strings = Strings::default();

@@ -2,6 +2,7 @@
 //!
 //! The top 9 bits of the first word choose an opcode space; the space's opcode field then chooses a bucket.
 
+use crate::arrays::numbers;
 use crate::forms::{Form, Forms};
 use crate::layouts::Field;
 use crate::processors::{GENERATIONS, Processors};
@@ -80,9 +81,9 @@ pub fn emit(processors: &Processors, rows: &[Row], forms: &Forms, ordered: &[&Fo
         spaces.len(),
         1 << TOP_BITS,
         tops.len(),
-        crate::emit::numbers("BUCKET_STARTS", "u32", &starts),
-        crate::emit::numbers("BUCKET_FORMS", "u16", &entries),
-        crate::emit::numbers("BUCKET_TESTS", "u64", &tests),
+        numbers("BUCKET_STARTS", "u32", &starts),
+        numbers("BUCKET_FORMS", "u16", &entries),
+        numbers("BUCKET_TESTS", "u64", &tests),
     ))
 }
 

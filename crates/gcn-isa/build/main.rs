@@ -1,5 +1,6 @@
 //! Compiles the text files of `table/` into the static arrays that the crate interprets.
 
+mod arrays;
 mod blocks;
 mod emit;
 mod forms;

@@ -1,7 +1,7 @@
 //! Compiles symbols.txt.
 
+use crate::arrays::Strings;
 use crate::blocks;
-use crate::emit::Strings;
 use crate::processors::Processors;
 use crate::text::{self, Fault, camel_case};
 use std::fmt::Write;

@@ -183,7 +183,8 @@ fn offered_modifier(slot: &Slot, shape: &Shape, target: Target) -> Option<String
         0 if fixed == slot.field.mask() && slot.kind != Kind::Implied => None,
         0 => Some(modifier(slot, target.processor())),
         _ if slot.name == Name::Th => Some("th:TH_ATOMIC_RETURN (needed)".to_owned()),
-        _ => Some(modifier(slot, target.processor()) + " (needed)"),
+        _ if slot.kind == Kind::Flag => Some(format!("{} (needed)", slot.name.text())),
+        _ => Some(format!("{}:{} (needed)", slot.name.text(), slot.field.get(shape.pattern))),
     }
 }
 

@@ -3,7 +3,7 @@
 //! An input is a byte for the processor, a byte of flags, and then machine code.
 
 use crate::samples;
-use gcn_isa::{Decoder, Encoder, NoExpressions, Processor, Target, TargetId, WaveSize};
+use gcn_isa::{Decoder, Dialect, Encoder, NoExpressions, Processor, Target, TargetId, WaveSize};
 use gcn_object::Object;
 
 /// Short inputs lead a mutation to one instruction.
@@ -12,7 +12,8 @@ const SEED_SIZE: usize = 64;
 pub fn run(input: &[u8]) -> bool {
     let Some((&[processor, flags], mut code)) = input.split_first_chunk() else { return false };
     let Some(processor) = Processor::from_number(processor) else { return false };
-    let mut target = Target::new(TargetId::new(processor));
+    let dialect = if flags & 4 != 0 { Dialect::Llvm24 } else { Dialect::Llvm22 };
+    let mut target = Target::in_dialect(TargetId::new(processor), dialect);
     if flags & 1 != 0 && processor.supports(WaveSize::Wave64) {
         target.wave_size = WaveSize::Wave64;
     }
@@ -29,8 +30,9 @@ pub fn run(input: &[u8]) -> bool {
         std::hint::black_box((instruction.operands().count(), instruction.flow(), instruction.literal()));
         text.clear();
         instruction.print(&mut text);
-        if let Ok(encoded) = encoder.encode(&text, &mut NoExpressions) {
+        if let Ok(encoded) = encoder.encode_anyway(&text, &mut NoExpressions) {
             assert_eq!(encoded.bytes(), bytes, "{processor}: {}", text.escape_ascii());
+            std::hint::black_box(encoder.slip(&text, &mut NoExpressions));
             accepted = true;
         }
     }

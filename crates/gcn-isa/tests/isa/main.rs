@@ -6,8 +6,9 @@ mod properties;
 
 use gcn_isa::{Decoder, Encoder, NoExpressions, Target};
 
+/// Faults are let pass.
 fn assemble(target: Target, line: &str) -> Result<Vec<u8>, String> {
-    let encoded = Encoder::new(target).encode(line.as_bytes(), &mut NoExpressions);
+    let encoded = Encoder::new(target).encode_anyway(line.as_bytes(), &mut NoExpressions);
     encoded.map(|encoded| encoded.bytes().to_vec()).map_err(|problem| problem.into_details().message)
 }
 

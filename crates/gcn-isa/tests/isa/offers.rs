@@ -22,15 +22,16 @@ fn example(offer: &str, place: usize) -> Option<String> {
 fn promised(form: &str) -> Option<Vec<String>> {
     let mut rows = form.lines();
     let heading = rows.next().filter(|heading| !heading.contains("::") && !form.contains(" need"))?;
-    let (mut offers, mut tail) = (Vec::new(), "");
+    let (mut offers, mut tail) = (Vec::new(), String::new());
     for (name, text) in rows.filter_map(|row| row.trim().split_once(' ')).filter(|(_, it)| !it.ends_with("implicitly"))
     {
         if name == "modifiers" {
             let needed =
                 [("quad_perm", "row_mirror"), ("row_share:N", "row_share:1"), ("row_newbcast", "row_newbcast:1")];
             let needed = needed.into_iter().chain([("dpp8", "dpp8:[0,1,2,3,4,5,6,7]")]);
-            tail = needed.into_iter().find(|(word, _)| text.contains(word)).map_or("", |(_, tail)| tail);
-            tail = text.split_once(" (needed)").and_then(|(before, _)| before.rsplit(' ').next()).unwrap_or(tail);
+            let pattern = needed.into_iter().find(|(word, _)| text.contains(word)).map_or("", |(_, tail)| tail);
+            let marked = text.split_once(" (needed)").and_then(|(before, _)| before.rsplit(' ').next());
+            tail = format!("{pattern} {}", marked.unwrap_or_default());
             continue;
         }
         let choices = text.trim().rsplit(": ").next()?.split(';').next()?.split(", ").flat_map(|it| it.split(" or "));

@@ -1,7 +1,7 @@
 //! The differences from LLVM that docs/compatibility.md gives reasons for.
 
 use super::{Difference, Finding, Ours, hex};
-use gcn_isa::{Generation, WaveSize};
+use gcn_isa::{Feature, Generation, WaveSize};
 
 /// Parts of the names that LLVM has for its own variants of an instruction, and accepts by accident.
 const INTERNAL: [&str; 6] = ["_t16", "_fake16", "_pseudo", "_op_sel", "_gfx12", "_e32_e32"];
@@ -63,13 +63,14 @@ fn is_theirs(assembler: &Ours, line: &str, finding: &Finding) -> bool {
     assembler.try_assemble(line).is_some_and(|code| hex(&code) == finding.theirs)
 }
 
-/// Inside bars, and as an offset of GFX7, LLVM gives the bytes of the line without `lit`.
+/// Inside bars, as an offset of GFX7, and for a double in LLVM 19, LLVM gives the bytes of the line without `lit`.
 fn ignores_lit(assembler: &Ours, finding: &Finding) -> bool {
     let line = &finding.line;
     let is_offset = assembler.0.processor().generation() == Generation::Gfx7 && line.contains("load_dword");
+    let is_old_double = assembler.0.processor().has(Feature::Withdrawn) && line.contains("_f64");
     let Some((before, rest)) = line.split_once("lit(") else { return false };
     let plain = before.to_owned() + &rest.replacen(')', "", 1);
-    (is_offset || before.ends_with('|')) && is_theirs(assembler, &plain, finding)
+    (is_offset || is_old_double || before.ends_with('|')) && is_theirs(assembler, &plain, finding)
 }
 
 /// From gfx1250 on, LLVM marks the operand 254 where we have 255, and writes the same word with another after it.

@@ -237,6 +237,7 @@ fn sweep(reference: &Reference, vocabulary: &Vocabulary, options: &Options) -> R
         findings.push(Finding { difference: Difference::Absent, line: mnemonic.to_owned(), ours, theirs });
     }
     // Spellings are many, and do not depend on the wave size.
+    agreed.retain(|_| random.f64() < options.share.sqrt());
     let is_default = ours.0 == Target::in_dialect(ours.0.id, ours.0.dialect);
     let respelled = if is_default { respell(reference, vocabulary, agreed, &mut findings)? } else { 0 };
     Ok((lines.len() + respelled, findings))

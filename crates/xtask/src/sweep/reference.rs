@@ -106,6 +106,8 @@ impl Reference {
         let program = self.release.program();
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, input)?;
+        // LLVM writes a message in many small pieces, which is slow through a pipe.
+        let log = tempfile::NamedTempFile::new()?;
         let wave = if self.target.wave_size == WaveSize::Wave32 { 32 } else { 64 };
         let output = Command::new(&program)
             .args(flags)
@@ -114,9 +116,10 @@ impl Reference {
             .arg(format!("--mattr=+wavefrontsize{wave},{}real-true16", if self.target.real_true16 { '+' } else { '-' }))
             .arg(file.path())
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .stderr(log.reopen()?)
             .output()
             .with_context(|| format!("cannot run {program}"))?;
-        let messages = String::from_utf8_lossy(&output.stderr).replace(&*file.path().to_string_lossy(), "");
+        let messages = String::from_utf8_lossy(&std::fs::read(log)?).replace(&*file.path().to_string_lossy(), "");
         let is_about_input = messages.contains("error: ") || messages.contains("warning: ");
         ensure!(output.status.code() != Some(1) || is_about_input, "{program} failed: {messages}");
         Ok(matches!(output.status.code(), Some(0 | 1)).then_some(Output { written: output.stdout, messages }))

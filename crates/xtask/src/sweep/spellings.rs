@@ -62,7 +62,10 @@ impl<'a> Line<'a> {
     /// Without its last operand, or without VCC. What follows then moves up, so each kind of source stands there.
     pub fn shortened(&self) -> BTreeSet<String> {
         let mut lines = BTreeSet::new();
-        lines.extend(self.operands.split_last().map(|(_, others)| self.join(self.mnemonic, others)));
+        // LLVM would take a cache policy for the missing operand.
+        let modifiers = if self.mnemonic.starts_with("s_") { "" } else { self.modifiers };
+        let others = self.operands.split_last().map(|(_, others)| others.join(", "));
+        lines.extend(others.map(|others| format!("{} {others}{modifiers}", self.mnemonic)));
         let is_vcc = |index: &usize| matches!(self.operands[*index], "vcc" | "vcc_lo");
         let masks: Vec<_> = (0..self.operands.len()).filter(is_vcc).collect();
         if masks.is_empty() || !self.mnemonic.starts_with("v_") {
