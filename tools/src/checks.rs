@@ -1,13 +1,14 @@
 //! The options that `gcn-as --check` and `gcn-objdump --check` share.
 
 use gcn_check::{Policy, RuleName};
+use gcn_toolchain::CheckOptions;
 
 #[derive(clap::Args)]
 pub struct CheckArguments {
-    /// With --check: leave out findings with these names, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
+    /// Leave out findings with these names, or `all`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Checking")]
     allow: Vec<RuleName>,
-    /// With --check: also report findings with these names, or `strict`
+    /// With --check: also report findings with these names, `strict` or `performance`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
     warn: Vec<RuleName>,
     /// With --check: make findings with these names errors, or `all`
@@ -16,8 +17,8 @@ pub struct CheckArguments {
 }
 
 impl CheckArguments {
-    pub fn options(&self) -> gcn_toolchain::CheckOptions {
-        let mut options = gcn_toolchain::CheckOptions::default();
+    pub fn options(&self) -> CheckOptions {
+        let mut options = CheckOptions::default();
         [options.allow, options.warn, options.deny] =
             [&self.allow, &self.warn, &self.deny].map(|names| names.iter().map(RuleName::to_string).collect());
         options

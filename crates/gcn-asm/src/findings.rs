@@ -12,7 +12,7 @@ impl SourceMap<'_> {
     pub fn diagnose(&self, findings: Vec<Finding>, policy: &Policy) -> Vec<Diagnostic> {
         let mut seen = HashSet::default();
         let mut diagnostics = Vec::new();
-        for Finding { rule, message, fix, site, cause, function } in findings {
+        for Finding { rule, message, fix, site, cause, function, .. } in findings {
             let (location, mut notes) = site.as_ref().map(|site| self.locate(site)).unwrap_or_default();
             let lines = location.iter().chain(notes.iter().map(|note| &note.location));
             let names: Vec<_> = lines.flat_map(|line| allowed_names(&line.text)).map(str::parse::<RuleName>).collect();

@@ -1,30 +1,61 @@
-//! Internal to `gcn-toolchain`. Analyses of decoded instructions: control flow, addresses computed from the program
-//! counter, and the checks of `docs/checking.md`.
+//! Internal to `gcn-toolchain`. The rules of `docs/checking.md`, over the paths of `gcn-flow`. [`check`] reports where
+//! code breaks them, and [`insertions`] gives the edits that make it keep those on waits and hazards.
 //!
-//! [`check`] turns each function into a `body` of summarised instructions. `waits` and `hazards` then follow every
-//! path through it with `dataflow`, and `declarations` compares kernels with what their launch records promise.
+//! | Folder | Job |
+//! |---|---|
+//! | `rules` | Names, explanations, and what the user wants done about each rule |
+//! | `report` | Findings and their edits |
+//! | `repair` | Turns padding into edits that keep clauses and delays valid |
+//! | `setting` | What the rules are told about one function |
+//! | `waits`, `hazards`, `code`, `declarations` | The rules |
+//!
+//! Each uses only those above it.
 
-mod bits;
-mod body;
 mod checker;
-mod counters;
-mod dataflow;
-mod declarations;
-mod finding;
-mod graph;
+mod code {
+    pub mod bounds;
+    pub mod defects;
+    pub mod losses;
+    pub mod paths;
+    pub mod sequences;
+    pub mod unset;
+}
+mod declarations {
+    pub mod records;
+    pub mod registers;
+    pub mod wave_size;
+}
 mod hazards;
-mod kinds;
-mod pc_relative;
-mod places;
-mod policy;
-mod program;
-mod stream;
+mod insertion;
+mod performance;
+mod repair {
+    pub mod changes;
+    pub mod delays;
+    pub mod padding;
+    pub mod runs;
+}
+mod report {
+    pub mod finding;
+    pub mod summary;
+}
+mod rules {
+    pub mod catalogue;
+    pub mod name;
+    pub mod policy;
+}
+mod setting {
+    pub mod addresses;
+    pub mod context;
+    pub mod declared;
+    pub mod tables;
+}
+mod toolkit;
 mod waits;
 
-pub use checker::check;
-pub use finding::{Finding, Site};
-pub use graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
-pub use pc_relative::{Carrier, Part, PcRelative, PcUse, pc_use};
-pub use policy::{Level, Policy, RuleName};
-pub use program::{Address, Argument, Function, Kernel, Launch, Metadata, Patch, Program, Resources, Role};
-pub use stream::{Placed, decode_range};
+pub use checker::{check, check_only};
+pub use insertion::{Insertions, UnknownHazards, insertions, unbroken_runs};
+pub use report::finding::{Edit, Finding, Site};
+pub use report::summary::summary;
+pub use rules::catalogue::{CATALOGUE, explain, reference};
+pub use rules::name::RuleName;
+pub use rules::policy::{Class, Level, Policy};

@@ -3,13 +3,13 @@
 use gcn_isa::{Feature, Generation, Processor, WaveSize};
 
 /// The unit of a header's SGPR count.
-pub(crate) const SGPR_GRANULE: u32 = 8;
+pub const SGPR_GRANULE: u32 = 8;
 
 /// What every wave gets on processors with [`Feature::SgprInitBug`].
 pub(crate) const SGPRS_WITH_INIT_BUG: u32 = 96;
 
 /// The unit of a header's VGPR count.
-pub(crate) fn vgpr_encoding_granule(processor: Processor, wave_size: WaveSize) -> u32 {
+pub fn vgpr_encoding_granule(processor: Processor, wave_size: WaveSize) -> u32 {
     let per_64_lanes = if processor.generation() == Generation::Gfx12_5 { 8 } else { 4 };
     match wave_size {
         _ if processor.has(Feature::UnifiedRegisters) => 8,

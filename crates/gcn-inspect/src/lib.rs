@@ -21,7 +21,7 @@ mod source;
 mod text;
 mod views;
 
-pub use check::{FindingReport, SiteReport, assemble_and_check};
+pub use check::{Edit, FindingReport, SiteReport, assemble_and_check};
 pub use code_object::CodeObject;
 pub use code_object::resources::{Argument, InstructionMix, KernelReport, Mix};
 pub use error::Error;

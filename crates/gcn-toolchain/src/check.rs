@@ -2,9 +2,11 @@
 
 use crate::Error;
 use gcn_check::Policy;
+pub use gcn_inspect::Edit;
 use gcn_inspect::{FindingReport, Patterns, SiteReport, TargetOptions};
 
-/// What to do about each kind of finding. The names are those of `docs/checking.md`, `all` and `strict`.
+/// What to do about each kind of finding. The names are those of `docs/checking.md`, `all`, `strict` and
+/// `performance`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CheckOptions {
@@ -30,12 +32,16 @@ impl CheckOptions {
 pub struct Finding {
     /// Such as `missing-wait`. Names are stable.
     pub name: String,
+    /// `all`, `strict` or `performance`: the name that turns it on or off with its kin.
+    pub group: String,
     /// Whether the options make it an error.
     pub denied: bool,
     /// What is wrong. Its wording may change between releases.
     pub message: String,
     /// What to change.
     pub fix: String,
+    /// The same for a program to apply, all together. There are none where only the author can choose.
+    pub edits: Vec<Edit>,
     /// The kernel or function that it is in.
     pub function: Option<String>,
     /// The instruction that goes wrong, or the kernel's descriptor. `None` if only the metadata is concerned.
@@ -56,6 +62,11 @@ pub struct Site {
     pub instruction: Option<String>,
 }
 
+/// The text of `gcn-as --explain` for a rule of the checker: its reason, a bad and a good example, and its source.
+pub fn explain_rule(name: &str) -> Result<String, Error> {
+    name.parse().map(gcn_check::explain).map_err(Error::one)
+}
+
 /// The findings of `gcn-objdump --check` in one code object. [`inspect`](crate::inspect) gives those of a container,
 /// and [`AssembleOptions::check`](crate::AssembleOptions::check) reports at source lines instead.
 ///
@@ -71,11 +82,13 @@ pub struct Site {
 pub fn check(code_object: &[u8], options: &CheckOptions) -> Result<Vec<Finding>, Error> {
     let opened = gcn_inspect::CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)?;
     let site = |SiteReport { section, address, instruction }| Site { section, address, instruction };
-    let finding = |FindingReport { name, denied, message, fix, function, at, cause, .. }| Finding {
+    let finding = |FindingReport { name, group, denied, message, fix, edits, function, at, cause, .. }| Finding {
         name: name.to_owned(),
+        group: group.to_owned(),
         denied,
         message,
         fix,
+        edits,
         function,
         at: at.map(site),
         cause: cause.map(site),

@@ -38,7 +38,7 @@ mod inspect;
 mod link;
 
 pub use assemble::{AssembleOptions, IncludedFile, assemble, assemble_with_includes, build};
-pub use check::{CheckOptions, Finding, Site, check};
+pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
 pub use diagnostic::Error;
 pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity};
 #[doc(hidden)]

@@ -115,7 +115,8 @@ fn json_has_both_instructions_and_the_fix() {
     let output = sandbox.run("gcn-objdump --check --json --deny missing-wait k.o").expect_status(1).stdout;
     let document: Value = serde_json::from_slice(&output).unwrap();
     let expected = json!({
-        "name": "missing-wait", "denied": true, "function": "sum",
+        "name": "missing-wait", "group": "all", "denied": true, "function": "sum",
+        "edits": [{"kind": "insert", "section": ".text", "address": 8, "instructions": ["s_waitcnt vmcnt(0)"]}],
         "message": "`v1` is read while a load to it may be in flight", "fix": "insert `s_waitcnt vmcnt(0)`",
         "at": {"section": ".text", "address": 8, "instruction": "v_add_f32_e32 v0, v0, v1"},
         "cause": {"section": ".text", "address": 0, "instruction": "global_load_dword v1, v[2:3], off"},

@@ -18,7 +18,14 @@ fn findings(source: &str, target: &str, check: &CheckOptions) -> Vec<Diagnostic>
     let mut options = AssembleOptions::for_target(id);
     options.features = lanes.map(|lanes| format!("+wavefrontsize{lanes}")).unwrap_or_default();
     options.check = Some(check.clone());
-    gcn_toolchain::assemble(source, &options).unwrap_or_else(|error| panic!("{target}: {error}\n{source}")).warnings
+    gcn_toolchain::assemble(source, &options).map_or_else(
+        |error| {
+            // Some findings are errors by default.
+            assert!(error.diagnostics.iter().all(|it| it.message.ends_with(']')), "{target}: {error}");
+            error.diagnostics
+        },
+        |object| object.warnings,
+    )
 }
 
 fn strict() -> CheckOptions {

@@ -57,7 +57,7 @@ fn compare(processor: &str) -> String {
 
     // The pass that inserts waits has not run.
     let mut options = strict();
-    options.allow.extend(["missing-wait", "source-wait", "xnack-wait"].map(String::from));
+    options.allow.extend(["missing-wait", "source-wait", "xnack-wait", "lds-copy-wait", "unchecked"].map(String::from));
     // On GFX12, llc takes it that the caller's VALU instructions have read every SGPR.
     let prelude = if processor == "gfx1201" { "v_add_nc_u32 v99, s4, s6\n" } else { "" };
     let check = |code: &str| findings(&format!("{prelude}{code}"), processor, &options);

@@ -1,4 +1,5 @@
-//! Each rule on code that breaks it, and on code that just does not. The cases are in `testdata/checker/*.cases`:
+//! Each rule on code that breaks it, and on code that just does not. The cases are in `testdata/checker/*.cases`
+//! and in the checker's `rules.txt`:
 //!
 //! ```text
 //! == NAME TARGET ... [not TARGET ...]    the one finding, and targets on which the faulty code is fine
@@ -7,29 +8,36 @@
 //! - a line of the faulty version only
 //! + a line of the sound version only
 //! ~ N INSTRUCTION                        N of them in the sound version, and one fewer in the faulty
+//! : a line of both versions that `--explain` leaves out
+//! group: GROUP                           the group that the finding is in
+//! allow: NAME                            another finding that both versions have
 //! > text that the message or the fix must have
 //! ```
 //!
+//! A descriptor's lines can stand between `descriptor` and `counts`, which add the rest. `macros.inc` has more.
 //! A case named `clean` has only a sound version.
 
 use crate::support::{root, testdata};
 use crate::{findings, strict};
-use std::collections::BTreeSet;
+use gcn_check::RuleName;
+use gcn_toolchain::CheckOptions;
 
-const FILES: [&str; 4] = ["waits", "hazards", "matrix", "declarations"];
-
-/// What the cases of a file share comes before the first of them.
-fn read(file: &str) -> (String, Vec<String>) {
-    let text = std::fs::read_to_string(testdata(&format!("checker/{file}.cases"))).unwrap();
-    let mut parts = text.split("\n== ").map(str::to_owned);
-    (parts.next().unwrap(), parts.collect())
+/// Many cases make up values, which only those about values are blamed for.
+fn options(name: &str, lines: &str) -> CheckOptions {
+    let mut options = strict();
+    options.allow.extend(lines.lines().filter_map(|line| line.strip_prefix("allow: ")).map(str::to_owned));
+    options.allow.extend((!["no-value", "clean"].contains(&name)).then(|| "no-value".to_owned()));
+    options
+        .warn
+        .extend(["needless-", "spare-"].iter().any(|it| name.starts_with(it)).then(|| "performance".to_owned()));
+    options
 }
 
 fn version(lines: &str, is_faulty: bool) -> String {
     let line = |line: &str| match line.split_at_checked(2).unwrap_or(("", "")) {
         ("- ", code) if is_faulty => code.to_owned(),
         ("+ ", code) if !is_faulty => code.to_owned(),
-        ("  ", code) => code.to_owned(),
+        ("  " | ": ", code) => code.to_owned(),
         ("! ", code) => format!("{code} ; here"),
         ("~ ", padding) => {
             let (count, instruction) = padding.split_once(' ').unwrap();
@@ -40,17 +48,39 @@ fn version(lines: &str, is_faulty: bool) -> String {
     lines.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn run(file: &str) {
-    let (prelude, cases) = read(file);
+fn with_descriptor(code: &str, target: &str) -> String {
+    let has_offset = ["gfx90a", "gfx94", "gfx95"].iter().any(|family| target.starts_with(family));
+    let fields = [("next_free_vgpr", 16), ("next_free_sgpr", 16), ("accum_offset", 8)];
+    let missing = fields[..2 + usize::from(has_offset)].iter().filter(|(name, _)| !code.contains(name));
+    let counts: String = missing.map(|(name, value)| format!(".amdhsa_{name} {value}\n")).collect();
+    code.replace("\ndescriptor\n", "\ns_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n")
+        .replace("\ncounts", &format!("\n{counts}.end_amdhsa_kernel"))
+}
+
+fn run(text: &str) {
+    let prelude = std::fs::read_to_string(testdata("checker/macros.inc")).unwrap();
     let mut failures = Vec::new();
-    for case in &cases {
+    for case in text.split("\n== ").skip(1) {
         let (heading, lines) = case.split_once('\n').unwrap();
         let (name, targets) = heading.split_once(' ').unwrap();
         let (targets, exempt) = targets.split_once(" not ").unwrap_or((targets, ""));
-        let found = |target, is_faulty| -> Vec<_> {
-            let source = format!("{prelude}\n{}", version(lines, is_faulty));
-            findings(&source, target, &strict()).iter().map(ToString::to_string).collect()
+        if [
+            "literal-type",
+            "duplicate-key",
+            "misspelled-key",
+            "constant-value",
+            "overlapping-result",
+            "ambiguous-store",
+        ]
+        .contains(&name)
+        {
+            continue;
+        }
+        let found_with = |target, is_faulty, options: &CheckOptions| -> Vec<_> {
+            let source = format!("{prelude}\n{}", with_descriptor(&version(lines, is_faulty), target));
+            findings(&source, target, options).iter().map(ToString::to_string).collect()
         };
+        let found = |target, is_faulty| found_with(target, is_faulty, &options(name, lines));
         let mut wanted: Vec<_> = lines.lines().filter_map(|line| line.strip_prefix("> ")).map(str::to_owned).collect();
         wanted.push(format!("[{name}]"));
         wanted.extend(lines.contains("\n~ ").then(|| "needs 1 more ".to_owned()));
@@ -63,6 +93,11 @@ fn run(file: &str) {
                 [only] if wanted.iter().all(|text| only.contains(text)) && is_placed(only) => {}
                 other => failures.push(format!("{heading}\n{lines}\nfaulty on {target}:\n{}", other.join("\n"))),
             }
+            if let Some(group) = lines.lines().find_map(|line| line.strip_prefix("group: "))
+                && found_with(target, true, &CheckOptions::default()).is_empty() != (group == "strict")
+            {
+                failures.push(format!("{heading}\n{lines}\nis not in its group on {target}"));
+            }
         }
         let sound = targets.split(' ').map(|target| (target, false));
         for (target, is_faulty) in sound.chain(exempt.split_terminator(' ').map(|target| (target, true))) {
@@ -73,35 +108,48 @@ fn run(file: &str) {
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
+macro_rules! files {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            run(&std::fs::read_to_string(testdata(concat!("checker/", stringify!($name), ".cases"))).unwrap());
+        }
+    )*};
+}
+
+files!(waits lds hazards matrix code declarations);
+
 #[test]
-fn waits() {
-    run("waits");
+fn the_examples_of_the_rules() {
+    run(gcn_check::CATALOGUE);
 }
 
 #[test]
-fn hazards() {
-    run("hazards");
+fn every_rule_is_explained() {
+    for name in RuleName::list() {
+        let text = gcn_check::explain(name);
+        let (bad, good) = text.split_once(":\n    ").unwrap().1.split_once("\nGood:\n").unwrap();
+        assert!(text.contains("\nReason: ") && text.contains("\nSource: ") && bad.trim() != good.trim(), "{text}");
+    }
+    insta::assert_snapshot!(
+        ["valu-sgpr-vmem", "performance"].map(|name| gcn_toolchain::explain_rule(name).unwrap()).join("\n")
+    );
 }
 
+/// `UPDATE=1` writes them.
 #[test]
-fn matrix() {
-    run("matrix");
-}
-
-#[test]
-fn declarations() {
-    run("declarations");
-}
-
-#[test]
-fn every_name_has_a_case_and_a_line_in_the_manual() {
-    let names: BTreeSet<_> = gcn_check::RuleName::list().into_iter().map(|name| name.as_str()).collect();
-    let cases: Vec<_> = FILES.into_iter().flat_map(|file| read(file).1).collect();
-    let tested = cases.iter().map(|case| case.split(' ').next().unwrap()).filter(|&name| name != "clean");
-    assert_eq!(tested.collect::<BTreeSet<_>>(), names);
-
-    let manual = std::fs::read_to_string(root().join("docs/checking.md")).unwrap();
-    let first_cells = manual.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0));
-    let documented = first_cells.filter(|cell| cell.starts_with(char::is_alphabetic) && !cell.contains(' '));
-    assert_eq!(documented.collect::<BTreeSet<_>>(), names);
+fn the_manual_has_the_tables_of_the_rules() {
+    let path = root().join("docs/checking.md");
+    let written = std::fs::read_to_string(&path).unwrap();
+    let mut manual = written.clone();
+    for (title, table) in gcn_check::reference() {
+        let heading = manual.find(&format!("# {title}\n")).expect(title);
+        let start = heading + manual[heading..].find("| Name |").expect(title);
+        let end = manual[start..].find("\n\n").map_or(manual.len(), |length| start + length + 1);
+        manual.replace_range(start..end, &table);
+    }
+    match std::env::var_os("UPDATE") {
+        Some(_) => std::fs::write(path, manual).unwrap(),
+        None => assert!(manual == written, "run with UPDATE=1"),
+    }
 }

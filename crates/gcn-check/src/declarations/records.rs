@@ -1,95 +1,153 @@
-//! What can be seen without the code: alignment, and the metadata against the launch record.
+//! What can be seen without the code: limits, sections, alignment, and the metadata against the launch record.
 
-use super::{ARGUMENT_OVERLAP, ARGUMENT_RANGE, DESCRIPTOR_ALIGNMENT, ENTRY_ALIGNMENT, METADATA_MISMATCH};
-use crate::{Argument, Finding, Kernel, Launch, Metadata, RuleName, Site};
+use crate::report::finding::Finding;
+use crate::rules::name::RuleName;
+use crate::setting::declared::Declared;
+use gcn_flow::{Address, Launch, Program};
+use gcn_hsa::Error;
+use gcn_hsa::metadata::{self, Argument, Figure};
+use gcn_object::CodeObjectVersion;
+
+const METADATA_MISMATCH: RuleName = RuleName("metadata-mismatch");
+const ARGUMENT_OVERLAP: RuleName = RuleName("argument-overlap");
+const ARGUMENT_RANGE: RuleName = RuleName("argument-range");
+const ENTRY_ALIGNMENT: RuleName = RuleName("entry-alignment");
+const DESCRIPTOR_ALIGNMENT: RuleName = RuleName("descriptor-alignment");
 
 const ENTRY_BYTES: u64 = 256;
 const DESCRIPTOR_BYTES: u64 = 64;
 
-impl Launch {
-    pub(crate) fn site(&self) -> Site {
-        Site { address: self.address, instruction: None }
-    }
+/// What the loader aligns a linked file to.
+const LOAD_ALIGNMENT: u64 = 256;
+
+/// The largest power of two that the place is sure to be a multiple of in memory.
+fn alignment_of(program: &Program, place: Address) -> u64 {
+    // The tools of code object v1 leave the alignment of `.hsatext` to its segment.
+    let (address, base) = match program.version {
+        Some(CodeObjectVersion::V1) => (place.offset, LOAD_ALIGNMENT),
+        _ if program.is_linked() => (program.address_of(place), LOAD_ALIGNMENT),
+        _ => (program.address_of(place), program.object.section(place.section).alignment.max(1)),
+    };
+    1 << (address | base).trailing_zeros()
 }
 
-pub(crate) fn check(kernel: &Kernel) -> Vec<Finding> {
-    let Kernel { name, launch, .. } = kernel;
-    let mut findings = Vec::new();
-    let mut report = |rule, message, fix| findings.push(Finding::new(rule, launch.site(), message, fix));
-    if launch.entry.is_some_and(|(_, alignment)| alignment < ENTRY_BYTES) {
-        let message = format!("the code of `{name}` does not start at a multiple of {ENTRY_BYTES} bytes");
-        report(ENTRY_ALIGNMENT, message, format!("put `.p2align 8` in front of `{name}:`"));
+/// `has_metadata`: the object has some, if only for other kernels.
+pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) -> Vec<Finding> {
+    let name = &kernel.name;
+    let finding = |rule, message: String| Finding::new(rule, kernel.site(), message);
+    let excesses = match &kernel.kernel.launch {
+        Launch::Descriptor(it) => it.excesses(),
+        Launch::Header(it) => it.excesses(),
+    };
+    let excesses = excesses.into_iter().chain(kernel.metadata.into_iter().flat_map(|it| it.excesses(kernel.processor)));
+    let excess = |it: gcn_hsa::Excess| {
+        finding(RuleName::HARDWARE_LIMIT, it.error.message)
+            .advising(&it.error.hint.unwrap_or_else(|| format!("lower `{}`", it.field)))
+    };
+    let mut findings: Vec<_> = excesses.map(excess).collect();
+    if let Some(entry) = kernel.kernel.entry {
+        let section = program.object.section(entry.section);
+        if !(section.is_code() && section.is_loaded()) {
+            let message =
+                format!("the code of `{name}` is in `{}`, which is not loaded to be run", section.display_name());
+            findings.push(
+                finding(RuleName::CODE_SECTION, message)
+                    .advising("put it in `.text`, or give the section the flags \"ax\""),
+            );
+        } else if alignment_of(program, entry) < ENTRY_BYTES {
+            let message = format!("the code of `{name}` does not start at a multiple of {ENTRY_BYTES} bytes");
+            findings
+                .push(finding(ENTRY_ALIGNMENT, message).advising(&format!("put `.p2align 8` in front of `{name}:`")));
+        }
     }
-    if launch.is_descriptor && launch.alignment < DESCRIPTOR_BYTES {
+    if kernel.is_descriptor() && alignment_of(program, kernel.kernel.place) < DESCRIPTOR_BYTES {
         let message = format!("the descriptor of `{name}` does not start at a multiple of {DESCRIPTOR_BYTES} bytes");
-        report(DESCRIPTOR_ALIGNMENT, message, "put `.p2align 6` in front of `.amdhsa_kernel`".into());
+        findings.push(finding(DESCRIPTOR_ALIGNMENT, message).advising("put `.p2align 6` in front of `.amdhsa_kernel`"));
     }
-    if kernel.is_left_out {
-        let message = format!("the metadata does not describe `{name}`, so HIP cannot find it");
-        report(METADATA_MISMATCH, message, "add the kernel to the metadata's list".into());
-    }
-    if let Some(metadata) = &kernel.metadata {
-        compare(kernel, metadata, &mut report);
-        check_arguments(name, metadata, &mut report);
+    match kernel.metadata {
+        Some(metadata) => findings.extend(compare(kernel).into_iter().chain(check_arguments(kernel, metadata))),
+        // Objects with and without metadata can be linked together.
+        None if has_metadata && !program.is_linked() => {
+            let message = format!("the metadata does not describe `{name}`, so HIP cannot find it");
+            findings.push(finding(METADATA_MISMATCH, message).advising("add the kernel to the metadata's list"));
+        }
+        None => {}
     }
     findings
 }
 
 pub(crate) fn missing_kernel(symbol: &str) -> Finding {
-    Finding {
-        rule: METADATA_MISMATCH,
-        message: format!("the metadata describes a kernel with the symbol `{symbol}`, and there is none"),
-        fix: "give the name of the kernel's descriptor, which ends in `.kd`".into(),
-        function: None,
-        site: None,
-        cause: None,
-    }
+    let message = format!("the metadata describes a kernel with the symbol `{symbol}`, and there is none");
+    Finding::new(METADATA_MISMATCH, None, message)
+        .advising("give the name of the kernel's descriptor, which ends in `.kd`")
 }
 
-fn compare(kernel: &Kernel, metadata: &Metadata, report: &mut impl FnMut(RuleName, String, String)) {
-    let (stated, launched) = (metadata.resources, kernel.launch.resources);
-    let differs: fn(u64, u64) -> bool = |stated, launched| stated != launched;
-    // The launch record rounds register counts up.
-    let exceeds: fn(u64, u64) -> bool = |stated, launched| stated > launched;
+pub(crate) fn other_target(Error { message, hint }: Error) -> Finding {
+    Finding::new(RuleName::METADATA_TARGET, None, message)
+        .advising(hint.as_deref().unwrap_or("name the object's target"))
+}
+
+fn compare(kernel: &Declared) -> Vec<Finding> {
     let figures = [
-        ("VGPRs", stated.vgprs, launched.vgprs, exceeds),
-        ("SGPRs", stated.sgprs, launched.sgprs, exceeds),
-        ("bytes of LDS", stated.lds_bytes, launched.lds_bytes, differs),
-        ("bytes of scratch", stated.scratch_bytes, launched.scratch_bytes, differs),
-        ("bytes of arguments", stated.kernarg_bytes, launched.kernarg_bytes, differs),
-        ("lanes", stated.lanes, launched.lanes, differs),
+        ("VGPRs", Figure::Vgprs, Some(kernel.vgprs.into())),
+        ("SGPRs", Figure::Sgprs, kernel.sgprs.map(u64::from)),
+        ("bytes of LDS", Figure::LdsBytes, Some(kernel.lds_bytes.into())),
+        ("bytes of scratch", Figure::ScratchBytes, Some(kernel.scratch_bytes.into())),
+        ("bytes of arguments", Figure::KernargBytes, kernel.kernarg_bytes),
+        ("lanes", Figure::WavefrontSize, Some(kernel.kernel.wave_size().lanes().into())),
     ];
-    let record = if kernel.launch.is_descriptor { "descriptor" } else { "header" };
-    for (unit, stated, launched, is_wrong) in figures {
-        if let Some((stated, launched)) = stated.zip(launched).filter(|&(stated, launched)| is_wrong(stated, launched))
-        {
-            let message = format!("the metadata gives `{}` {stated} {unit}, and its {record} {launched}", kernel.name);
-            report(METADATA_MISMATCH, message, "correct the one that is wrong".into());
-        }
-    }
+    let record = if kernel.is_descriptor() { "descriptor" } else { "header" };
+    let compare = |(unit, figure, launched): (&str, Figure, Option<u64>)| {
+        let (stated, launched) = kernel.figure(figure).zip(launched)?;
+        // The launch record rounds register counts up.
+        let is_wrong =
+            if matches!(figure, Figure::Vgprs | Figure::Sgprs) { stated > launched } else { stated != launched };
+        let message = is_wrong
+            .then(|| format!("the metadata gives `{}` {stated} {unit}, and its {record} {launched}", kernel.name))?;
+        let finding = Finding::new(METADATA_MISMATCH, kernel.site(), message);
+        // Of two sizes, the larger is safe.
+        Some(match figure {
+            Figure::LdsBytes | Figure::ScratchBytes | Figure::KernargBytes => {
+                kernel.resize(finding, figure, stated.max(launched))
+            }
+            _ => finding.with_edit(kernel.set_figure(figure, launched)?, None),
+        })
+    };
+    figures
+        .into_iter()
+        .filter_map(compare)
+        .map(|finding| finding.advising(", unless the other figure is the right one"))
+        .collect()
 }
 
-fn check_arguments(kernel: &str, metadata: &Metadata, report: &mut impl FnMut(RuleName, String, String)) {
-    let end = |argument: &Argument| argument.offset.saturating_add(argument.size);
-    let title = |(index, argument): (usize, &Argument)| match &argument.name {
+fn check_arguments(kernel: &Declared, metadata: metadata::Kernel) -> Vec<Finding> {
+    let end = |argument: Argument| argument.offset.saturating_add(argument.size);
+    let title = |(index, argument): (usize, Argument)| match argument.name {
         Some(name) => format!("argument `{name}`"),
         None => format!("argument {index}"),
     };
-    let mut arguments: Vec<_> = metadata.arguments.iter().enumerate().filter(|(_, it)| it.size > 0).collect();
+    let (name, mut findings) = (&kernel.name, Vec::new());
+    let mut arguments: Vec<_> = metadata.arguments().enumerate().filter(|(_, it)| it.size > 0).collect();
     arguments.sort_by_key(|(_, argument)| argument.offset);
-    let mut furthest = None::<(usize, &Argument)>;
+    let mut furthest = None::<(usize, Argument)>;
     for this in arguments {
         if let Some(other) = furthest.filter(|other| end(other.1) > this.1.offset) {
             let message =
-                format!("{} of `{kernel}`, at offset {}, overlaps {}", title(this), this.1.offset, title(other));
-            report(ARGUMENT_OVERLAP, message, format!("move it to offset {} or later", end(other.1)));
+                format!("{} of `{name}`, at offset {}, overlaps {}", title(this), this.1.offset, title(other));
+            let advice = format!("move it to offset {} or later", end(other.1));
+            findings.push(Finding::new(ARGUMENT_OVERLAP, kernel.site(), message).advising(&advice));
         }
-        furthest = furthest.into_iter().chain([this]).max_by_key(|(_, argument)| end(argument));
+        furthest = furthest.into_iter().chain([this]).max_by_key(|&(_, argument)| end(argument));
     }
     if let Some((last, size)) =
-        furthest.zip(metadata.resources.kernarg_bytes).filter(|&(last, size)| end(last.1) > size)
+        furthest.zip(kernel.figure(Figure::KernargBytes)).filter(|&(last, size)| end(last.1) > size)
     {
-        let message = format!("{} of `{kernel}` ends past the {size} bytes of the argument block", title(last));
-        report(ARGUMENT_RANGE, message, format!("raise `.kernarg_segment_size` to {}", end(last.1)));
+        let message = format!("{} of `{name}` ends past the {size} bytes of the argument block", title(last));
+        findings.push(kernel.resize(
+            Finding::new(ARGUMENT_RANGE, kernel.site(), message),
+            Figure::KernargBytes,
+            end(last.1),
+        ));
     }
+    findings
 }

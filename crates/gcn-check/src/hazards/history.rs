@@ -1,9 +1,6 @@
 //! The hazards that take three instructions: what must have happened before the producer.
 
-use crate::body::{Body, Step};
-use crate::counters::Counter;
-use crate::kinds::Kinds;
-use crate::places::{Places, Use};
+use gcn_flow::{Body, Counter, Kinds, Places, Step, Use};
 use gcn_isa::Name;
 use std::ops::BitOr;
 
@@ -48,9 +45,8 @@ impl Earlier {
             Earlier::LdsAccess | Earlier::VmemAccess if step.waits.get(Counter::Store) == 0 => 0,
             Earlier::MaskRead => {
                 let bits = |it: &Use| it.places.scalar_bits();
-                let written = step.uses.iter().filter(|it| it.writes).map(bits).fold(0, BitOr::bitor);
                 let masks = read().filter(|it| step.is(Kinds::VALU) && (it.implicit || it.operand == Name::Carry));
-                masks.map(bits).fold(history & !written, BitOr::bitor)
+                masks.map(bits).fold(history & !step.scalars_written(), BitOr::bitor)
             }
             Earlier::PairRead if step.is(Kinds::VALU) => read().fold(history, |bits, it| {
                 bits | Places { start: it.places.start & !1, end: it.places.end.next_multiple_of(2) }.scalar_bits()
@@ -78,10 +74,7 @@ pub(super) fn stands_alone(body: &Body, step: Step) -> bool {
     let kinds = if step.is(Kinds::DS) { Kinds::DS } else { Kinds::VMEM };
     let is_neighbour = |it: &Step| !it.is(Kinds::CONTROL) || it.is(Kinds::BRANCH);
     let before = (0..step.index).rev().take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
-    let after = (step.index + 1..body.graph.instructions.len())
-        .take(WINDOW)
-        .map_while(|index| body.step(index))
-        .find(is_neighbour);
+    let after = (step.index + 1..body.len()).take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
     ![before, after].into_iter().flatten().any(|it| it.is(kinds))
 }
 

@@ -1,7 +1,7 @@
 //! How long a matrix instruction of gfx908 to gfx950 runs.
 
-use super::rule::Elapsed;
-use crate::body::Step;
+use super::elapsed::Elapsed;
+use gcn_flow::Step;
 use gcn_isa::{Feature, Name, Processor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! The parts that a row of the hazard table is made of.
 
+use super::elapsed::Elapsed;
 use super::history::Earlier;
 use super::matrix::ByProducer;
-use crate::RuleName;
-use crate::body::{Body, Step};
-use crate::kinds::{Kinds, fits};
-use crate::places::{Places, Use};
+use crate::repair::padding::Filler;
+use crate::rules::name::RuleName;
+use gcn_flow::{Body, Counter, Kinds, Places, Step, Use, fits};
 use gcn_isa::{Instruction, Name, Target};
 
 /// The targets that a rule holds on.
@@ -119,44 +119,6 @@ impl Side {
     }
 }
 
-/// What lies between two instructions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Elapsed {
-    pub wait_states: u8,
-    pub valus: u8,
-    pub transcendentals: u8,
-    pub matrices: u8,
-}
-
-impl Elapsed {
-    /// No rule counts further than this.
-    pub const MOST: u8 = 31;
-    pub const NEVER: Elapsed =
-        Elapsed { wait_states: u8::MAX, valus: u8::MAX, transcendentals: u8::MAX, matrices: u8::MAX };
-
-    pub const fn of_valus(valus: u8) -> Elapsed {
-        Elapsed { valus, ..Elapsed::NEVER }
-    }
-
-    #[inline]
-    pub fn plus(self, more: Elapsed) -> Elapsed {
-        let add = |a: u8, b: u8| a.saturating_add(b).min(Elapsed::MOST);
-        Elapsed {
-            wait_states: add(self.wait_states, more.wait_states),
-            valus: add(self.valus, more.valus),
-            transcendentals: add(self.transcendentals, more.transcendentals),
-            matrices: add(self.matrices, more.matrices),
-        }
-    }
-
-    pub fn is_within(self, other: Elapsed) -> bool {
-        self.wait_states <= other.wait_states
-            && self.valus <= other.valus
-            && self.transcendentals <= other.transcendentals
-            && self.matrices <= other.matrices
-    }
-}
-
 /// What must come between the two instructions.
 #[derive(Clone, Copy)]
 pub(super) enum Gap {
@@ -165,8 +127,14 @@ pub(super) enum Gap {
     Passes(ByProducer),
     /// VALU instructions, for which `v_nop` will do.
     Valus(u8),
-    /// One of the instructions that clear the rule. The text is the usual choice.
-    Remedy(&'static str),
+    // The rest need one of the instructions that clear the rule, and name the usual choice.
+    /// A wait until this counter is 0.
+    Drain(Counter),
+    Insert(Filler),
+    /// Any instruction of another kind.
+    Break,
+    /// A direct LDS load has an operand for how many VALU instructions may be outstanding.
+    OwnWait,
 }
 
 /// Two instructions that fit the sides of a rule.
@@ -191,8 +159,10 @@ pub(super) struct Rule {
     pub lasts: Elapsed,
     pub cleared_by: &'static [Side],
     pub after: Option<Earlier>,
-    /// Reported only on request.
-    pub is_strict: bool,
+    /// The targets on which it is reported only on request.
+    pub strict_on: On,
+    /// It is strict unless the code is sure to be replayed after a page fault.
+    pub is_for_replay: bool,
     pub only_if: Option<fn(&Encounter) -> bool>,
 }
 
@@ -201,7 +171,7 @@ pub(super) const fn rule(name: &'static str, on: On, producer: Side, consumer: S
         Gap::WaitStates(wait_states) => Elapsed { wait_states, ..Elapsed::NEVER },
         Gap::Passes(gaps) => Elapsed { wait_states: gaps.longest(), ..Elapsed::NEVER },
         Gap::Valus(valus) => Elapsed::of_valus(valus),
-        Gap::Remedy(_) => Elapsed::NEVER,
+        _ => Elapsed::NEVER,
     };
     let (name, is_linked) = (RuleName(name), producer.touch.is_some() && consumer.touch.is_some());
     Rule {
@@ -214,7 +184,8 @@ pub(super) const fn rule(name: &'static str, on: On, producer: Side, consumer: S
         lasts,
         cleared_by: &[],
         after: None,
-        is_strict: false,
+        strict_on: |_| false,
+        is_for_replay: false,
         only_if: None,
     }
 }
@@ -227,7 +198,15 @@ impl Rule {
 
     /// For what compilers obey, and kernels that are known to work do not.
     pub const fn strict(self) -> Rule {
-        Rule { is_strict: true, ..self }
+        self.strict_on(|_| true)
+    }
+
+    pub const fn strict_on(self, strict_on: On) -> Rule {
+        Rule { strict_on, ..self }
+    }
+
+    pub const fn for_replay(self) -> Rule {
+        Rule { is_for_replay: true, ..self }
     }
 
     pub const fn cleared_by(self, cleared_by: &'static [Side]) -> Rule {

@@ -1,15 +1,16 @@
 //! The hazards. A row is `rule(NAME, TARGETS, PRODUCER, CONSUMER, GAP)`, and says that GAP must lie between the two.
 //!
 //! If both sides name an access, they must meet in a register. `terms.rs` has the words, and `rule.rs` the clauses
-//! that may follow a row. Several rows can share a name. A new name needs a line in `docs/checking.md` and a case in
-//! `testdata/checker/`, and the tests say so.
+//! that may follow a row. Several rows can share a name. A new name needs an entry in `rules.txt`.
 
+use super::elapsed::Elapsed;
 use super::history::Earlier;
 use super::matrix::ByProducer;
-use super::rule::Gap::{self, Remedy, Valus, WaitStates};
-use super::rule::{Elapsed, Rule, rule};
+use super::rule::Gap::{self, Break, Drain, Insert, OwnWait, Valus, WaitStates};
+use super::rule::{On, Rule, Side, rule};
 use super::terms::*;
-use crate::places::Places;
+use crate::repair::padding::Filler;
+use gcn_flow::{Counter, Places};
 use gcn_isa::Name;
 
 const SCALAR: Places = Places::SCALAR;
@@ -47,18 +48,18 @@ const NONE: [u8; 4] = [0; 4];
 /// Compilers look no further back than this in a run of memory instructions.
 const WITHIN_SIGHT: Elapsed = Elapsed { wait_states: 5, ..Elapsed::NEVER };
 
-const END_CLAUSE: Gap = Remedy("insert `s_nop 0` to end the run of memory instructions, or build for `xnack-`");
-const REWRITE_VCC: Gap = Remedy("insert `s_mov_b64 vcc, vcc`");
-const WAIT_VM_VSRC: Gap = Remedy("insert `s_waitcnt_depctr depctr_vm_vsrc(0)`");
-const WAIT_SA_SDST: Gap = Remedy("insert `s_waitcnt_depctr depctr_sa_sdst(0)`");
-const WAIT_VA_SDST: Gap = Remedy("insert `s_waitcnt_depctr depctr_va_sdst(0)`");
-const WAIT_VA_VCC: Gap = Remedy("insert `s_waitcnt_depctr depctr_va_vcc(0)`");
-const WAIT_VA_VDST: Gap = Remedy("insert `s_waitcnt_depctr depctr_va_vdst(0)`");
-const WAIT_STORES: Gap = Remedy("insert `s_waitcnt_vscnt null, 0`");
-const WAIT_ALU_SA_SDST: Gap = Remedy("insert `s_wait_alu depctr_sa_sdst(0)`");
-const WAIT_ALU_VA_SDST: Gap = Remedy("insert `s_wait_alu depctr_va_sdst(0)`");
-const WAIT_ALU_VA_VCC: Gap = Remedy("insert `s_wait_alu depctr_va_vcc(0)`");
-const WAIT_ALU_VM_VSRC: Gap = Remedy("insert `s_wait_alu depctr_vm_vsrc(0)`");
+const REWRITE_VCC: Gap = Insert(Filler::RewriteVcc);
+const WAIT_VM_VSRC: Gap = Drain(Counter::VmVsrc);
+const WAIT_SA_SDST: Gap = Drain(Counter::SaSdst);
+const WAIT_VA_SDST: Gap = Drain(Counter::VaSdst);
+const WAIT_VA_VCC: Gap = Drain(Counter::VaVcc);
+const WAIT_VA_VDST: Gap = Drain(Counter::VaVdst);
+const WAIT_STORES: Gap = Drain(Counter::Store);
+
+/// After a page fault, a run of memory instructions is replayed from its start.
+const fn replay(on: On, producer: Side, consumer: Side) -> Rule {
+    rule("xnack-clause", on, producer, consumer, Break).for_replay()
+}
 
 #[rustfmt::skip]
 pub(super) static RULES: &[Rule] = &[
@@ -95,25 +96,23 @@ pub(super) static RULES: &[Rule] = &[
     rule("valu-vccz-execz", GFX6_9, VALU.writes(EXEC), VALU.reads(Places::EXECZ), WaitStates(5)).unlinked(),
     rule("stale-vccz", GFX6_9, ANY.when(writes_half_of_vcc), VCC_BRANCH, REWRITE_VCC)
         .cleared_by(&[ANY.writes(VCC).when(writes_all_of_vcc)]),
-    rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH,
-         Remedy("insert `s_waitcnt lgkmcnt(0)` and `s_mov_b64 vcc, vcc`"))
-        .cleared_by(&[NO_LGKM]),
+    rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, Drain(Counter::Lds)).cleared_by(&[NO_LGKM]),
     rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, REWRITE_VCC).cleared_by(&[ANY.writes(VCC)]),
 
-    // ---- After a page fault, a run of memory instructions is replayed from its start.
-    rule("xnack-clause", XNACK, SMEM.reads(SCALAR).when(is_load), SMEM.writes(SCALAR), END_CLAUSE)
+    // ---- Replay
+    replay(XNACK, SMEM.reads(SCALAR).when(is_load), SMEM.writes(SCALAR))
         .cleared_by(&[ANY.but(SMEM)]).ends_after(WITHIN_SIGHT),
-    rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.when(overwrites_own_source), END_CLAUSE)
+    replay(XNACK, SMEM.when(is_load), SMEM.when(overwrites_own_source))
         .cleared_by(&[ANY.but(SMEM)]),
-    rule("xnack-clause", XNACK, SMEM.when(overwrites_own_source), SMEM, END_CLAUSE).cleared_by(&[ANY.but(SMEM)]),
-    rule("xnack-clause", XNACK, SMEM.when(is_load), SMEM.named(&["s_store_*", "s_buffer_store_*"]), END_CLAUSE)
+    replay(XNACK, SMEM.when(overwrites_own_source), SMEM).cleared_by(&[ANY.but(SMEM)]),
+    replay(XNACK, SMEM.when(is_load), SMEM.named(&["s_store_*", "s_buffer_store_*"]))
         .cleared_by(&[ANY.but(SMEM)]).only_if(is_same_address),
-    rule("xnack-clause", XNACK_GFX8_9, VMEM.reads(VECTOR).when(is_load), VMEM.writes(VECTOR), END_CLAUSE)
+    replay(XNACK_GFX8_9, VMEM.reads(VECTOR).when(is_load), VMEM.writes(VECTOR))
         .cleared_by(&[ANY.but(VMEM)]).ends_after(WITHIN_SIGHT),
-    rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(overwrites_own_source), END_CLAUSE)
+    replay(XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(overwrites_own_source))
         .cleared_by(&[ANY.but(VMEM)]),
-    rule("xnack-clause", XNACK_GFX8_9, VMEM.when(overwrites_own_source), VMEM, END_CLAUSE).cleared_by(&[ANY.but(VMEM)]),
-    rule("xnack-clause", XNACK_GFX8_9, VMEM.when(is_load), VMEM.reads(VECTOR).through(&[Name::Vdata]), END_CLAUSE)
+    replay(XNACK_GFX8_9, VMEM.when(overwrites_own_source), VMEM).cleared_by(&[ANY.but(VMEM)]),
+    replay(XNACK_GFX8_9, VMEM.when(is_load), VMEM.reads(VECTOR).through(&[Name::Vdata]))
         .cleared_by(&[ANY.but(VMEM)]).only_if(is_same_address),
 
     // ---- Forwarding between VALU instructions on gfx940 to gfx950
@@ -122,8 +121,10 @@ pub(super) static RULES: &[Rule] = &[
          WaitStates(1)),
     rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), VALU.uses(VGPR), WaitStates(1))
         .strict(),
-    rule("valu-sgpr-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(SOURCES), WaitStates(2)),
-    rule("valu-mask-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(&[Name::Carry]), WaitStates(2)),
+    rule("valu-sgpr-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(SOURCES), WaitStates(2))
+        .only_if(is_still_its_result),
+    rule("valu-mask-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(&[Name::Carry]), WaitStates(2))
+        .strict(),
     rule("valu-exec-lane", CDNA3_4, VALU.writes(EXEC), ANY_LANE, WaitStates(4)),
     rule("valu-vgpr-readlane", CDNA3_4, VALU.writes(VGPR), READ_LANE.reads(VGPR), WaitStates(1)),
     rule("valu-vgpr-permlane", GFX950, VALU.writes(VGPR), SWAP_LANES.reads(VGPR), WaitStates(2)),
@@ -200,12 +201,11 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[VALU, VM_VSRC, NO_STORES, ANY_WAIT.when(waits_for_nothing_in_flight)]),
     rule("memory-sgpr-overwrite", GFX10_1, DS.reads(SCALAR), SALU.or(SMEM).writes(SCALAR).explicitly(), WAIT_VM_VSRC)
         .cleared_by(&[VALU, VM_VSRC, NO_LGKM]),
-    rule("smem-sgpr-overwrite", GFX10_1, SMEM.reads(SCALAR), VALU.writes(SCALAR), Remedy("insert `s_mov_b32 null, 0`"))
+    rule("smem-sgpr-overwrite", GFX10_1, SMEM.reads(SCALAR), VALU.writes(SCALAR), Insert(Filler::Salu))
         .cleared_by(&[NO_LGKM, SALU.named(&["!s_wait*", "!s_version"])]),
     rule("exec-overwrite", GFX10_1, ANY.but(VALU).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
         .cleared_by(&[VALU.writes(SCALAR), SA_SDST]),
-    rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]),
-         Remedy("insert a VALU instruction other than `v_nop`, such as `v_mov_b32 v0, v0`"))
+    rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Insert(Filler::Valu))
         .cleared_by(&[REAL_VALU]),
     rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM.but(FLAT), WAIT_STORES).after(Earlier::LdsAccess)
         .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
@@ -226,8 +226,7 @@ pub(super) static RULES: &[Rule] = &[
         .after(Earlier::MaskRead).cleared_by(&[VA_SDST]),
     rule("valu-mask-overwrite", GFX11_WAVE64, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
         .after(Earlier::MaskRead).cleared_by(&[VA_VCC]),
-    rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR),
-         Remedy("set its `wait_vdst` or `wait_va_vdst` to 0"))
+    rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR), OwnWait)
         .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu),
     rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR),
          LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
@@ -235,23 +234,24 @@ pub(super) static RULES: &[Rule] = &[
                       LDS_DIRECT.when(|it| it.field(Name::WaitVmVsrc) == Some(0))]),
     rule("wmma-result-factor", GFX11_ON, RESULT, MATRIX.reads(VGPR).through(FACTORS), Valus(1)),
     rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).or(BRANCH).reads(SGPR_OR_VCC),
-         WAIT_ALU_SA_SDST)
+         WAIT_SA_SDST)
         .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
-    rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), TRANSFER, WAIT_ALU_SA_SDST)
+    rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), TRANSFER, WAIT_SA_SDST)
         .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
-    rule("valu-sgpr-reread", GFX12_0, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_ALU_VA_SDST)
+    rule("valu-sgpr-reread", GFX12_0, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_VA_SDST)
         .after(Earlier::PairRead).cleared_by(&[VA_SDST, BUFFER.or(IMAGE).or(SMEM), SALU.reads(SGPR)]),
-    rule("valu-sgpr-reread", GFX12_0, VALU.writes(VCC), VALU.reads(VCC), WAIT_ALU_VA_VCC)
+    rule("valu-sgpr-reread", GFX12_0, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
         .after(Earlier::PairRead).cleared_by(&[VA_VCC, BUFFER.or(IMAGE).or(SMEM), SALU.or(BRANCH).reads(VCC)]),
 
     // ---- gfx1250
-    rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)),
-    rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(1)),
-    rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Remedy("insert `s_wait_alu 0`"))
+    rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)).strict(),
+    rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(1))
+        .strict(),
+    rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Insert(Filler::DrainAlu))
         .cleared_by(&[VA_VDST]),
-    rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_ALU_VM_VSRC)
+    rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_VM_VSRC)
         .cleared_by(&[VM_VSRC]),
-    rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_ALU_VM_VSRC)
+    rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_VM_VSRC)
         .cleared_by(&[VM_VSRC]),
     rule("wmma-result-factor", GFX12_5, wmma_shadow::<2>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(3)),
     rule("wmma-result-factor", GFX12_5, wmma_shadow::<4>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(5)),

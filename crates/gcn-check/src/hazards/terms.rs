@@ -2,10 +2,7 @@
 
 use super::matrix::{Pipeline, has_8_bit_mixed_input};
 use super::rule::{Encounter, On, Side};
-use crate::body::Step;
-use crate::counters::{Counter, Waits};
-use crate::kinds::{Kinds, fits};
-use crate::places::Places;
+use gcn_flow::{Counter, Kinds, Places, Step, Waits, fits};
 use gcn_isa::Generation::*;
 use gcn_isa::{Feature, Generation, Name, Portion, Setting, Target, WaveSize};
 
@@ -30,11 +27,12 @@ pub const GFX10_1: On = |it| GFX10(it) && !it.processor().has(Feature::Rdna2);
 pub const GFX11_0: On = |it| generation(it) == Gfx11 && !it.processor().has(Feature::Rdna35);
 pub const GFX11_WAVE64: On = |it| generation(it) == Gfx11 && it.wave_size == WaveSize::Wave64;
 pub const GFX11_12: On = |it| matches!(generation(it), Gfx11 | Gfx12);
-pub const GFX11_ON: On = |it| generation(it) >= Gfx11;
+pub const GFX11_ON: On = |it| (Gfx11..=Gfx12_5).contains(&generation(it));
 pub const GFX12_0: On = |it| generation(it) == Gfx12;
 pub const GFX12_5: On = |it| generation(it) == Gfx12_5;
 pub const GFX10_1_AND_11_ON: On = |it| GFX10_1(it) || GFX11_ON(it);
-pub const XNACK: On = |it| matches!(it.id.xnack, Setting::Any | Setting::On);
+pub const XNACK: On =
+    |it| matches!(it.id.xnack, Setting::Any | Setting::On) || GFX12_5(it) && it.id.xnack != Setting::Off;
 pub const XNACK_GFX8_9: On = |it| XNACK(it) && GFX8_9(it);
 
 pub const ANY: Side = Side::of(Kinds::all());
@@ -192,6 +190,19 @@ pub fn is_other_range(it: &Encounter) -> bool {
     !is_same_range(it)
 }
 
+/// No SALU instruction in between has made a new value of it, for which that would have waited.
+pub fn is_still_its_result(it: &Encounter) -> bool {
+    let is_straight = it.second.index.checked_sub(it.first.index + 1) == Some(it.elapsed.wait_states.into())
+        && it.body.graph.block_of(it.first.index) == it.body.graph.block_of(it.second.index);
+    let renews = |step: Step, places| {
+        step.is(Kinds::SALU) && step.uses.iter().any(|it| it.writes && it.places.contains(places)) && step.reads(places)
+    };
+    !(is_straight
+        && it.operands.is_some_and(|(_, read)| {
+            it.body.steps(it.first.index + 1..it.second.index).any(|step| renews(step, read.places))
+        }))
+}
+
 pub fn is_lone_access(it: &Encounter) -> bool {
     super::history::stands_alone(it.body, it.second)
 }
@@ -214,10 +225,11 @@ pub fn is_parted_by(it: &Encounter, pattern: &str) -> bool {
 
 /// A direct LDS load may leave more VALU instructions outstanding than have come since the producer.
 pub fn outruns_valu(it: &Encounter) -> bool {
-    let allowed = it.second.field(Name::WaitVdst).or(it.second.field(Name::WaitVaVdst)).unwrap_or(0);
-    // Transcendental instructions finish out of turn.
-    let is_in_order = it.elapsed.transcendentals == 0 && !it.first.is(Kinds::TRANSCENDENTAL);
-    allowed > if is_in_order { it.elapsed.valus.into() } else { 0 }
+    own_wait(it.second) > it.elapsed.valus_behind(it.first).into()
+}
+
+pub fn own_wait(load: Step) -> u64 {
+    load.field(Name::WaitVdst).or(load.field(Name::WaitVaVdst)).unwrap_or(0)
 }
 
 /// The consumer also reads a result from just before the producer, and EXEC changed between the two.
@@ -232,7 +244,7 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
     let since = (it.first.index..it.second.index).filter_map(|index| it.body.step(index));
     let is_needed = |places| it.second.reads(places) && !since.clone().any(|step| step.writes(places));
     let (mut has_changed, mut valus) = (false, 0);
-    for step in earlier.take_while(|step| !is_drain(step) && it.body.graph.instructions[step.index].falls_through()) {
+    for step in earlier.take_while(|step| !is_drain(step) && it.body.placed(step.index).falls_through()) {
         let mut results = step.uses.iter().filter(|result| result.writes && Places::VGPR.overlaps(result.places));
         if step.is(Kinds::VALU) && results.any(|result| is_needed(result.places)) {
             return has_changed && valus < 3;

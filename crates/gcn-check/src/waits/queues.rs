@@ -1,8 +1,6 @@
 //! Which counters an instruction raises, and what it holds until they fall again.
 
-use crate::counters::Counter;
-use crate::kinds::{Kinds, fits};
-use crate::places::{Places, Use};
+use gcn_flow::{Counter, Kinds, Places, Use, fits};
 use gcn_isa::{Feature, Generation, Instruction, Name, Processor, Setting, Target};
 
 /// Operations that share a counter and, unless [`Queue::is_ordered`] denies it, finish in the order of their issue.
@@ -22,21 +20,34 @@ pub(crate) enum Queue {
     /// On GFX9, flat instructions can overtake both global and LDS ones.
     FlatAsLoad,
     FlatAsLds,
+    AsyncLoad,
+    AsyncStore,
+    Tensor,
+    // In expert scheduling mode, the results of each kind of VALU instruction.
+    Valu,
+    DoubleValu,
+    Transcendental,
+    Matrix,
     // The rest hold an operation's sources, not its results.
     ExportSources,
     GdsSources,
     StoreData,
     VectorTranslation,
     ScalarTranslation,
+    // In expert scheduling mode.
+    LdsSources,
+    FlatSources,
+    MemorySources,
 }
 
 use Queue::*;
 
 /// In the order of their numbers.
 #[rustfmt::skip]
-const ALL: [Queue; ScalarTranslation as usize + 1] = [
-    Load, Store, Sample, Bvh, Lds, Gds, Scalar, LdsDirect, FlatAsLoad, FlatAsLds,
-    ExportSources, GdsSources, StoreData, VectorTranslation, ScalarTranslation,
+const ALL: [Queue; MemorySources as usize + 1] = [
+    Load, Store, Sample, Bvh, Lds, Gds, Scalar, LdsDirect, FlatAsLoad, FlatAsLds, AsyncLoad, AsyncStore, Tensor,
+    Valu, DoubleValu, Transcendental, Matrix,
+    ExportSources, GdsSources, StoreData, VectorTranslation, ScalarTranslation, LdsSources, FlatSources, MemorySources,
 ];
 
 impl Queue {
@@ -50,11 +61,23 @@ impl Queue {
             Lds | Gds | Scalar | FlatAsLds => Counter::Lds,
             LdsDirect | ExportSources | GdsSources | StoreData => Counter::Export,
             VectorTranslation | ScalarTranslation => Counter::Translation,
+            AsyncLoad | AsyncStore => Counter::Async,
+            Tensor => Counter::Tensor,
+            Valu | DoubleValu | Transcendental | Matrix => Counter::VaVdst,
+            LdsSources | FlatSources | MemorySources => Counter::VmVsrc,
         }
     }
 
     pub fn is_ordered(self) -> bool {
         !matches!(self, Scalar | FlatAsLoad | FlatAsLds | ScalarTranslation)
+    }
+
+    pub fn is_for_valu(self) -> bool {
+        (Valu..=Matrix).contains(&self)
+    }
+
+    pub fn is_expert(self) -> bool {
+        self.is_for_valu() || self >= LdsSources
     }
 
     pub fn holds_sources(self) -> bool {
@@ -67,6 +90,8 @@ impl Queue {
             ExportSources | GdsSources => operand.reads && !Places::M0.overlaps(operand.places),
             StoreData => operand.reads && operand.operand == Name::Vdata,
             VectorTranslation | ScalarTranslation => operand.reads,
+            LdsSources | FlatSources | MemorySources => operand.reads && Places::VECTOR.overlaps(operand.places),
+            Valu | DoubleValu | Transcendental | Matrix => operand.writes && Places::VECTOR.overlaps(operand.places),
             _ => operand.writes,
         }
     }
@@ -83,28 +108,45 @@ impl Queue {
         })
     }
 
-    /// What such an operation of the caller can hold.
-    pub fn inherited_places(self) -> Places {
+    /// What code that is not known may leave in flight.
+    pub fn possible(target: Target) -> impl Iterator<Item = Queue> {
+        let (processor, generation) = (target.processor(), target.processor().generation());
+        let others = ALL.into_iter().filter(move |queue| match queue {
+            AsyncLoad | AsyncStore | Tensor => generation == Generation::Gfx12_5,
+            VectorTranslation | ScalarTranslation => replays(target),
+            FlatAsLoad | FlatAsLds => generation == Generation::Gfx9,
+            _ => queue.is_expert(),
+        });
+        Queue::inherited(processor).filter(|&queue| queue != Store).chain(others)
+    }
+
+    /// What an operation that is not known can hold.
+    pub fn possible_places(self) -> Places {
         match self {
             Scalar => Places::SGPR_OR_VCC,
-            Store => Places::default(),
+            ScalarTranslation => Places::SCALAR,
+            VectorTranslation => Places { start: 0, end: Places::VECTOR.end },
+            Store | AsyncLoad | AsyncStore | Tensor => Places::default(),
             _ => Places::VECTOR,
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Queues(u16);
+pub(crate) struct Queues(u32);
 
 impl Queues {
     /// The queues of a form. [`Queues::for_gds`] takes the place of these for a DS instruction with `gds`.
     pub fn of(instruction: &Instruction, kinds: Kinds, target: Target) -> Queues {
         let generation = target.processor().generation();
-        let replays = generation >= Generation::Gfx12_5 && target.id.xnack != Setting::Off;
-        // A prefetch is dropped when it faults.
-        let translates = replays && kinds.contains(Kinds::ADDRESSED) && !instruction.mnemonic().contains("prefetch");
+        // A prefetch is dropped when it faults, and compilers take it that an asynchronous copy keeps its sources.
+        let translates =
+            replays(target) && kinds.contains(Kinds::ADDRESSED) && !instruction.mnemonic().contains("prefetch");
         let is_named = |patterns: &[&str]| patterns.iter().any(|pattern| fits(instruction.mnemonic(), pattern));
-        let none = Queues::default();
+        let mut none = Queues::default();
+        if generation >= Generation::Gfx12 && kinds.intersects(Kinds::VALU | Kinds::DS | Kinds::VMEM) {
+            none = none.with(expert_queue(instruction, kinds), true);
+        }
         if kinds.intersects(Kinds::VMEM) {
             // Before GFX9 there are no global instructions, so flat ones mostly stand for them.
             let may_reach_lds = kinds.contains(Kinds::FLAT) && generation >= Generation::Gfx9 && !target.tg_split;
@@ -115,11 +157,12 @@ impl Queues {
                 .with(FlatAsLds, may_reach_lds && generation == Generation::Gfx9)
                 .with(Lds, may_reach_lds && generation > Generation::Gfx9 && queue.is_some())
                 .with(StoreData, generation == Generation::Gfx6 && has_data(instruction))
-                .with(VectorTranslation, translates && queue.is_some())
+                .with(VectorTranslation, translates && queue.is_some_and(|it| it < AsyncLoad))
         } else {
             none.with(Scalar, kinds.contains(Kinds::SMEM) || is_named(&["s_sendmsg_rtn_*", "s_get_barrier_state"]))
                 .with(ScalarTranslation, kinds.contains(Kinds::SMEM) && translates)
                 .with(Lds, kinds.contains(Kinds::DS) && !is_named(&["ds_atomic_async_*"]))
+                .with(AsyncLoad, is_named(&["ds_atomic_async_*"]))
                 .with(LdsDirect, kinds.contains(Kinds::LDS_DIRECT))
                 .with(ExportSources, kinds.contains(Kinds::EXPORT))
         }
@@ -129,8 +172,13 @@ impl Queues {
         Queues::default().with(Gds, true).with(GdsSources, true)
     }
 
-    fn with(self, queue: Queue, wanted: bool) -> Queues {
-        Queues(self.0 | u16::from(wanted) << queue as u16)
+    pub fn with(self, queue: Queue, wanted: bool) -> Queues {
+        Queues(self.0 | u32::from(wanted) << queue as u32)
+    }
+
+    pub fn without_expert(self) -> Queues {
+        const EXPERT: u32 = 0b1111 << Valu as u32 | 0b111 << LdsSources as u32;
+        Queues(self.0 & !EXPERT)
     }
 
     pub fn is_empty(self) -> bool {
@@ -138,11 +186,28 @@ impl Queues {
     }
 
     pub fn has(self, queue: Queue) -> bool {
-        self.0 >> queue as u16 & 1 != 0
+        self.0 >> queue as u32 & 1 != 0
     }
 
     pub fn iter(self) -> impl Iterator<Item = Queue> {
-        crate::bits::ones(self.0.into()).map(|bit| ALL[bit])
+        gcn_flow::ones(self.0.into()).map(|bit| ALL[bit])
+    }
+}
+
+/// Whether sources must stay as they are until `xcnt` covers them.
+fn replays(target: Target) -> bool {
+    target.processor().generation() == Generation::Gfx12_5 && target.id.xnack != Setting::Off
+}
+
+fn expert_queue(instruction: &Instruction, kinds: Kinds) -> Queue {
+    match kinds {
+        _ if kinds.contains(Kinds::DS) => LdsSources,
+        _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => FlatSources,
+        _ if kinds.intersects(Kinds::VMEM) => MemorySources,
+        _ if kinds.contains(Kinds::MATRIX) => Matrix,
+        _ if kinds.contains(Kinds::TRANSCENDENTAL) => Transcendental,
+        _ if instruction.mnemonic().contains("_f64") => DoubleValu,
+        _ => Valu,
     }
 }
 
@@ -150,18 +215,20 @@ fn has_data(instruction: &Instruction) -> bool {
     instruction.operands().any(|operand| operand.name == Name::Vdata && operand.access != gcn_isa::Access::Write)
 }
 
-/// `None` for what has a counter that is not followed, such as an asynchronous copy, or none at all.
+/// `None` for what has no counter.
 fn vector_memory_queue(instruction: &Instruction, kinds: Kinds, generation: Generation) -> Option<Queue> {
     let has = |name| instruction.field(name).is_some();
     let is_split = generation >= Generation::Gfx12;
     match instruction.mnemonic() {
         _ if generation <= Generation::Gfx9 => Some(Load),
-        _ if has(Name::LdsAddress) => None,
+        name if has(Name::LdsAddress) => Some(if name.contains("_store_") { AsyncStore } else { AsyncLoad }),
+        name if name.starts_with("tensor_") => name.ends_with("_lds").then_some(Tensor),
         _ if is_split && instruction.is_sampled() => Some(Sample),
         name if is_split && name.starts_with("image_bvh") => Some(Bvh),
         // M0 holds the address of a load to LDS.
         _ if kinds.contains(Kinds::RETURNING) || has(Name::M0) => Some(Load),
         "global_inv" => Some(Load),
+        "global_wb" | "global_wbinv" => Some(Store),
         _ => has(Name::Vdata).then_some(Store),
     }
 }

@@ -1,83 +1,203 @@
 //! The operations that may be in flight at one point of a function.
 
-use super::conditions::Outcomes;
 use super::queues::Queue;
-use crate::places::Footprint;
+use crate::setting::addresses::LdsUse;
+use gcn_flow::{Footprint, Outcomes, Paths, Places};
 
-/// How many operations are followed at once. Counters hold 63, so only many paths together can have more.
-const MOST_PENDING: usize = 256;
+/// How many operations are followed at once. Counters hold 63, so only many paths together can have more. A function
+/// with very many nodes gets less room in each.
+pub(super) fn room(paths: &Paths) -> usize {
+    ((1 << 20) / paths.nodes.len().max(1)).clamp(128, 1024)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Issuer {
+    Caller,
+    /// Code that is not known, or the steps that there was no room for.
+    Unknown,
+    Step(u32),
+}
+
+impl Issuer {
+    pub fn step(self) -> Option<usize> {
+        if let Issuer::Step(index) = self { Some(index as usize) } else { None }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pending {
-    /// `None` for an operation of the caller.
-    pub step: Option<u32>,
+    pub issuer: Issuer,
     pub queue: Queue,
     /// The fewest operations that have joined its queue since.
     pub later: u8,
+    /// If that is followed.
+    pub lds: Option<LdsUse>,
+    /// It is a copy to a place that has been written since, so that no one is after its data.
+    pub is_abandoned: bool,
     /// Of all that it holds.
     pub footprint: Footprint,
+    /// From the first place that it holds to the last.
+    pub hull: Places,
     /// What is known on the paths that this stands for.
     pub outcomes: Outcomes,
 }
 
 impl Pending {
+    pub fn new(issuer: Issuer, queue: Queue, held: impl Iterator<Item = Places>) -> Pending {
+        let (footprint, hull) =
+            held.fold((0, Places::default()), |(all, hull), it| (all | it.footprint(), hull.hull(it)));
+        Pending {
+            issuer,
+            queue,
+            later: 0,
+            lds: None,
+            is_abandoned: false,
+            footprint,
+            hull,
+            outcomes: Outcomes::default(),
+        }
+    }
+
+    /// One that may be anything in its queue.
+    pub fn unknown(queue: Queue) -> Pending {
+        let lds = match queue {
+            Queue::Lds | Queue::FlatAsLds => Some(LdsUse::Write),
+            Queue::Load | Queue::AsyncLoad | Queue::AsyncStore | Queue::Tensor => Some(LdsUse::CopyIn),
+            _ => None,
+        };
+        Pending { lds, ..Pending::new(Issuer::Unknown, queue, [queue.possible_places()].into_iter()) }
+    }
+
+    fn blurred(self) -> Pending {
+        let unknown = Pending::unknown(self.queue);
+        Pending {
+            later: self.later,
+            lds: self.lds.and(unknown.lds),
+            footprint: self.footprint,
+            hull: self.hull,
+            ..unknown
+        }
+    }
+
     #[inline]
-    fn key(&self) -> u64 {
-        self.step.map_or(0, |step| u64::from(step) + 1) << 8 | self.queue as u64
+    pub fn key(&self) -> (Issuer, Queue) {
+        (self.issuer, self.queue)
     }
 
     /// Of two entries for one operation: whether this one raises every alarm that the other does.
     fn covers(&self, other: &Pending) -> bool {
-        self.later <= other.later && self.outcomes.common(other.outcomes) == self.outcomes
+        self.later <= other.later
+            && self.outcomes.common(other.outcomes) == self.outcomes
+            && other.footprint & !self.footprint == 0
+            && self.hull.hull(other.hull) == self.hull
+            && self.is_abandoned <= other.is_abandoned
+            && self.lds.is_some() >= other.lds.is_some()
     }
 
     fn widened(self, other: Pending) -> Pending {
-        Pending { later: self.later.min(other.later), outcomes: self.outcomes.common(other.outcomes), ..self }
+        let (footprint, lds) = (self.footprint | other.footprint, self.lds.or(other.lds));
+        Pending {
+            later: self.later.min(other.later),
+            outcomes: self.outcomes.common(other.outcomes),
+            footprint,
+            hull: self.hull.hull(other.hull),
+            is_abandoned: self.is_abandoned && other.is_abandoned,
+            lds,
+            ..self
+        }
     }
 }
 
-#[derive(Debug, Default)]
+/// An access to LDS that was in flight when the wave came to a barrier.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Crossing {
+    pub access: Pending,
+    pub barrier: u32,
+    /// The wave has also waited for the others. Between the halves of a split barrier it has not.
+    pub is_past: bool,
+}
+
+#[derive(Debug)]
 pub(super) struct State {
-    /// At the start of a block, in order of step and queue.
+    room: usize,
+    /// Between nodes, in the order of their keys.
     pub pending: Vec<Pending>,
-    /// `None` until a path gets here.
-    pub outcomes: Option<Outcomes>,
+    pub crossings: Vec<Crossing>,
+    pub outcomes: Outcomes,
+    /// Expert scheduling mode may be on.
+    pub is_expert: bool,
 }
 
 impl Clone for State {
     fn clone(&self) -> State {
-        State { pending: self.pending.clone(), outcomes: self.outcomes }
+        State { pending: self.pending.clone(), crossings: self.crossings.clone(), ..*self }
     }
 
     fn clone_from(&mut self, source: &State) {
         self.pending.clone_from(&source.pending);
-        self.outcomes = source.outcomes;
+        self.crossings.clone_from(&source.crossings);
+        (self.outcomes, self.is_expert) = (source.outcomes, source.is_expert);
     }
 }
 
 impl State {
-    pub fn push(&mut self, step: Option<u32>, queue: Queue, footprint: Footprint) {
-        if self.pending.len() >= MOST_PENDING {
-            self.pending.remove(0);
+    pub fn new(paths: &Paths) -> State {
+        State {
+            room: room(paths),
+            pending: Vec::new(),
+            crossings: Vec::new(),
+            outcomes: Outcomes::default(),
+            is_expert: false,
         }
-        self.pending.push(Pending { step, queue, later: 0, footprint, outcomes: self.outcomes.unwrap_or_default() });
+    }
+
+    pub fn push(&mut self, new: Pending) {
+        if self.pending.len() >= self.room
+            && let Some(position) = self.pending.iter().position(|it| it.issuer.step().is_some())
+        {
+            let old = self.pending.remove(position).blurred();
+            match self.pending.iter_mut().find(|it| it.key() == old.key()) {
+                Some(unknown) => *unknown = unknown.widened(old),
+                None => self.pending.push(old),
+            }
+        }
+        self.pending.push(Pending { outcomes: self.outcomes, ..new });
+    }
+
+    pub fn sort(&mut self) {
+        self.pending.sort_by_key(Pending::key);
     }
 
     /// The part of it that agrees with what a branch has shown.
     pub fn given(&self, shown: Outcomes) -> State {
         let agreeing = self.pending.iter().filter_map(|it| Some(Pending { outcomes: it.outcomes.and(shown)?, ..*it }));
-        State { pending: agreeing.collect(), outcomes: self.outcomes.unwrap_or_default().and(shown).or(Some(shown)) }
+        let (crossings, outcomes) = (self.crossings.clone(), self.outcomes.and(shown).unwrap_or(shown));
+        State { pending: agreeing.collect(), crossings, outcomes, ..*self }
     }
 
     pub fn merge(&mut self, arriving: &State) -> bool {
-        let theirs = arriving.outcomes.unwrap_or_default();
-        let outcomes = self.outcomes.map_or(theirs, |ours| ours.common(theirs));
-        let changed = self.outcomes.replace(outcomes).unwrap_or_default() != outcomes;
-        if self.pending.is_empty() && arriving.pending.is_sorted_by_key(Pending::key) {
-            self.pending.extend(&arriving.pending);
-            return changed || !self.pending.is_empty();
-        }
+        let before = (self.outcomes, self.is_expert);
+        (self.outcomes, self.is_expert) =
+            (self.outcomes.common(arriving.outcomes), self.is_expert || arriving.is_expert);
+        let changed = before != (self.outcomes, self.is_expert);
+        let changed = arriving.crossings.iter().fold(changed, |changed, &crossing| self.cross(crossing) | changed);
         arriving.pending.iter().fold(changed, |changed, &pending| self.add(pending) | changed)
+    }
+
+    /// Says whether that is news.
+    pub fn cross(&mut self, mut new: Crossing) -> bool {
+        let key = |it: &Crossing| (it.access.key(), it.barrier, it.is_past);
+        if self.crossings.len() >= self.room && self.crossings.iter().all(|it| key(it) != key(&new)) {
+            new.access = new.access.blurred();
+            let like = self.crossings.iter().find(|it| it.access.key() == new.access.key());
+            new.barrier = like.map_or(new.barrier, |it| it.barrier);
+        }
+        match self.crossings.iter_mut().find(|it| key(it) == key(&new)) {
+            Some(known) if known.access.covers(&new.access) => return false,
+            Some(known) => known.access = known.access.widened(new.access),
+            None => self.crossings.push(new),
+        }
+        true
     }
 
     /// An operation gets at most two entries: one for the paths on which it is youngest, and one for the rest.
@@ -85,12 +205,11 @@ impl State {
         let start = self.pending.partition_point(|it| it.key() < new.key());
         let count = self.pending[start..].iter().take_while(|it| it.key() == new.key()).count();
         let known = &self.pending[start..start + count];
-        if known.iter().any(|it| it.covers(&new)) || count == 0 && self.pending.len() >= MOST_PENDING {
+        if known.iter().any(|it| it.covers(&new)) {
             return false;
         }
-        if count == 0 {
-            self.pending.insert(start, new);
-            return true;
+        if count == 0 && self.pending.len() >= self.room && new.issuer.step().is_some() {
+            return self.add(new.blurred());
         }
         let all = known.iter().copied().chain([new]);
         let fewest = all.clone().map(|it| it.later).min();

@@ -6,7 +6,7 @@ use crate::control::paths::{Ending, NodeId, Paths};
 use crate::instruction::kinds::Kinds;
 use crate::program::{Address, Launch, Role};
 use foldhash::HashMap;
-use gcn_isa::{Flow, Name};
+use gcn_isa::{Flow, Name, OperandValue};
 
 /// Where the calling convention keeps the return address.
 const RETURN_ADDRESS: u16 = 30;
@@ -190,7 +190,13 @@ impl Explorer<'_, '_> {
         let exits =
             body.graph.blocks[block.index()].exits.iter().filter(|_| body.placed(index).flow() == Flow::IndirectJump);
         let long = exits.filter_map(|exit| if let Exit::Outside(offset) = exit { Some(*offset) } else { None }).next();
-        match (body.placed(index).branch_target().or(long), function.patch_in(self.bytes(index))) {
+        let near = body.step(index).filter(|step| step.is(Kinds::READS_PC)).and_then(|step| {
+            match step.instruction.operands().next()?.value {
+                OperandValue::Immediate(distance) => (body.placed(index).end() as i64).checked_add(distance),
+                _ => None,
+            }
+        });
+        match (body.placed(index).branch_target().or(long).or(near), function.patch_in(self.bytes(index))) {
             (Some(_), Some(patch)) => Vec::from_iter(patch.target),
             (Some(offset), None) => reach(offset),
             (None, _) => body.held.get(&index).cloned().unwrap_or_default(),

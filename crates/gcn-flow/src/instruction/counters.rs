@@ -75,7 +75,7 @@ impl Counter {
 }
 
 /// For each counter, how many operations may still be outstanding after a wait.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Waits([u8; NAMES.len()]);
 
 impl Waits {

@@ -56,7 +56,11 @@ impl Places {
         Places { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
 
-    const fn hull(self, other: Places) -> Places {
+    /// The shortest run that has both.
+    pub const fn hull(self, other: Places) -> Places {
+        if self.count() == 0 || other.count() == 0 {
+            return if self.count() == 0 { other } else { self };
+        }
         let start = if self.start < other.start { self.start } else { other.start };
         Places { start, end: if self.end > other.end { self.end } else { other.end } }
     }

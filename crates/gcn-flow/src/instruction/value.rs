@@ -104,6 +104,17 @@ impl Value {
             Subtract => (a - most_b, most_a - b),
             Multiply24 if most_a.max(most_b) >> 24 != 0 => (0, i64::MAX),
             Multiply | Multiply24 => (a.saturating_mul(b), most_a.saturating_mul(most_b)),
+            // The bits above the highest that varies stay as they are.
+            And | Or | Xor if let Some(constant) = other.as_constant() => {
+                let varying = ones_up_to(self.low ^ self.high);
+                let fixed = operator.compute(self.low, constant) & !varying;
+                let (least, most) = match operator {
+                    And => (0, (constant & varying).min(self.high & varying)),
+                    Or => (constant & varying, varying),
+                    _ => (0, varying),
+                };
+                ((fixed | least).into(), (fixed | most).into())
+            }
             And => (0, most_a.min(most_b)),
             AndNot => (0, most_a),
             Or | Xor => {

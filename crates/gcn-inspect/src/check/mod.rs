@@ -1,27 +1,31 @@
-//! Runs the checker over a code object, and gives its findings as data and as text.
+//! Runs the checker over a code object, and gives its findings as data.
 
-mod program;
+mod text;
 
+pub(crate) use text::write;
+
+use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::error::Result;
-use crate::text::{printable, put, shown};
-use crate::{Options, Patterns, TargetOptions};
 use gcn_asm::{Assembly, Includes, Source};
-use gcn_check::{Finding, Level, Policy, Site};
-use gcn_flow::Address as Place;
+use gcn_check::{Finding, Level, Policy, RuleName, Site};
+use gcn_flow::{Address, Program};
 use serde::Serialize;
-use std::io::Write;
 
 /// `docs/json.md` describes each field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FindingReport {
     pub name: &'static str,
+    pub group: &'static str,
     pub denied: bool,
     pub message: String,
     pub fix: String,
+    pub edits: Vec<Edit>,
     pub function: Option<String>,
     pub at: Option<SiteReport>,
     pub cause: Option<SiteReport>,
+    #[serde(skip)]
+    rule: RuleName,
     /// What the cause has to do with it.
     #[serde(skip)]
     part: &'static str,
@@ -34,6 +38,49 @@ pub struct SiteReport {
     pub instruction: Option<String>,
 }
 
+/// One step of a fix. Addresses are as a listing shows them, before any of the steps.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Edit {
+    /// Puts instructions in front of one, after any label there.
+    Insert {
+        /// The name of its section.
+        section: String,
+        /// Its address.
+        address: u64,
+        /// The text of each new one.
+        instructions: Vec<String>,
+    },
+    /// Puts instructions in the place of one.
+    Replace {
+        /// The name of its section.
+        section: String,
+        /// Its address.
+        address: u64,
+        /// The text of each new one. With none, it is deleted.
+        instructions: Vec<String>,
+    },
+    /// Sets a field of a kernel's descriptor or header.
+    SetField {
+        /// The kernel's name.
+        kernel: String,
+        /// Such as `.amdhsa_next_free_vgpr`.
+        name: &'static str,
+        /// The new value.
+        value: u64,
+    },
+    /// Sets a key of a kernel's metadata.
+    SetMetadata {
+        /// The kernel's name.
+        kernel: String,
+        /// Such as `.kernarg_segment_size`.
+        name: &'static str,
+        /// The new value.
+        value: u64,
+    },
+}
+
 /// Assembles `source`. With a policy, the checker's findings are among the diagnostics.
 pub fn assemble_and_check(
     source: Source,
@@ -43,58 +90,47 @@ pub fn assemble_and_check(
 ) -> Assembly {
     let Some(policy) = policy else { return gcn_asm::assemble(source, options, includes) };
     gcn_asm::assemble_and_review(source, options, includes, &mut |object, lines| {
-        let options = TargetOptions { id: Some(lines.target.id), ..TargetOptions::default() };
-        let owner = CodeObject::index(object.clone(), &options).expect("only features can be refused");
-        lines.diagnose(gcn_check::check(&owner.program(lines.target), policy), policy)
+        let program = gcn_flow::Program::new(object.clone(), Some(lines.target), false);
+        lines.diagnose(gcn_check::check(&program, policy), policy)
     })
 }
 
 impl CodeObject<'_> {
     /// The findings that the policy does not allow. With patterns, only those in the kernels that match.
     pub fn finding_reports(&self, policy: &Policy, kernels: &Patterns) -> Result<Vec<FindingReport>> {
-        let site = |Site { address, instruction }| SiteReport {
-            section: self.object.section(address.section).display_name().into_owned(),
-            address: self.address_of(Place { section: address.section, offset: address.offset }),
+        self.require_target()?;
+        let program: &Program = self;
+        let section = |at: Address| program.object.section(at.section).display_name().into_owned();
+        let site = |Site { address: at, instruction }| SiteReport {
+            section: section(at),
+            address: program.address_of(at),
             instruction,
         };
-        let report = |Finding { rule, message, fix, function, site: at, cause }| FindingReport {
-            name: rule.as_str(),
-            denied: policy.level(rule) == Level::Error,
-            message,
-            fix,
-            function,
-            at: at.map(site),
-            part: cause.as_ref().map_or("", |cause| cause.1),
-            cause: cause.map(|cause| site(cause.0)),
-        };
-        let is_wanted = |finding: &Finding| {
-            kernels.is_empty() || finding.function.as_ref().is_some_and(|name| kernels.match_kernel(name.as_bytes()))
-        };
-        let findings = gcn_check::check(&self.program(self.require_target()?), policy);
-        Ok(findings.into_iter().filter(is_wanted).map(report).collect())
-    }
-}
-
-pub(crate) fn write(findings: &[FindingReport], options: &Options, out: &mut dyn Write) -> Result<()> {
-    let mut text = Vec::new();
-    for FindingReport { name, denied, message, fix, function, at, cause, part } in findings {
-        let address = at.as_ref().map(|at| format!("{:#x}", at.address));
-        let function = function.as_ref().map(|name| format!("<{}>", shown(name.as_bytes(), options.demangle)));
-        let place: Vec<_> = address.into_iter().chain(function).collect();
-        let place = if place.is_empty() { "metadata".to_owned() } else { place.join(" ") };
-        let severity = if *denied { "error" } else { "warning" };
-        put!(&mut text, "\n{place}: {severity}: {} [{name}]\n", printable(message.as_bytes()));
-        for (site, remark) in [(cause, format!("  ; {part}")), (at, String::new())] {
-            if let Some(SiteReport { address, instruction: Some(instruction), .. }) = site {
-                put!(&mut text, "  {address:>8x}: {instruction}{remark}\n");
+        let edit = |edit| match edit {
+            gcn_check::Edit::Insert { before: at, instructions } => {
+                Edit::Insert { section: section(at), address: program.address_of(at), instructions }
             }
-        }
-        put!(&mut text, "  {:>8}: {}\n", "fix", printable(fix.as_bytes()));
+            gcn_check::Edit::Replace { at, instructions } => {
+                Edit::Replace { section: section(at), address: program.address_of(at), instructions }
+            }
+            gcn_check::Edit::SetField { kernel, field, value } => Edit::SetField { kernel, name: field, value },
+            gcn_check::Edit::SetMetadata { kernel, key, value } => Edit::SetMetadata { kernel, name: key, value },
+        };
+        let report = |finding: Finding| FindingReport {
+            name: finding.rule.as_str(),
+            group: finding.class.group().as_str(),
+            denied: policy.level_of(&finding) == Level::Error,
+            rule: finding.rule,
+            message: finding.message,
+            fix: finding.fix,
+            edits: finding.edits.into_iter().map(edit).collect(),
+            function: finding.function,
+            at: finding.site.map(site),
+            part: finding.cause.as_ref().map_or("", |cause| cause.1),
+            cause: finding.cause.map(|cause| site(cause.0)),
+        };
+        let is_wanted = |name: &[u8]| kernels.is_empty() || kernels.match_kernel(name);
+        let findings = gcn_check::check_only(program, policy, &|function| is_wanted(function.name)).into_iter();
+        Ok(findings.filter(|it| is_wanted(it.function.as_deref().unwrap_or_default().as_bytes())).map(report).collect())
     }
-    match findings.len() {
-        0 => put!(&mut text, "\nno findings\n"),
-        1 => put!(&mut text, "\n1 finding\n"),
-        count => put!(&mut text, "\n{count} findings\n"),
-    }
-    Ok(out.write_all(&text)?)
 }

@@ -1,0 +1,207 @@
+//! Registers that a kernel reads before anything has given them a value.
+
+use crate::report::finding::Finding;
+use crate::rules::name::RuleName;
+use crate::rules::policy::Class;
+use crate::setting::context::Context;
+use crate::setting::declared::Declared;
+use crate::setting::tables::Notes;
+use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, PlaceSet, Places, Step, Use, solve};
+use gcn_hsa::InputKind;
+use gcn_isa::Name;
+
+const NO_VALUE: RuleName = RuleName("no-value");
+
+#[derive(Clone)]
+struct State {
+    /// What has a value on some path.
+    given: PlaceSet,
+    /// What has none on some path.
+    lacking: PlaceSet,
+}
+
+impl State {
+    const ALL_GIVEN: State = State { given: PlaceSet::FULL, lacking: PlaceSet::EMPTY };
+
+    fn give(&mut self, places: Places) {
+        self.given.set(places, true);
+        self.lacking.set(places, false);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Read {
+    step: usize,
+    operand: Use,
+    /// No path gives it a value.
+    is_sure: bool,
+}
+
+struct Unset<'c> {
+    context: &'c Context<'c>,
+    kernel: &'c Declared<'c>,
+    reads: Notes<Read>,
+    wants_unsure: bool,
+}
+
+pub(crate) fn check(context: &Context) -> Vec<Finding> {
+    let Some(kernel) = context.kernel.filter(|_| context.may_want(NO_VALUE) && context.body.knows_all_ways_in()) else {
+        return Vec::new();
+    };
+    let mut start = State { given: PlaceSet::EMPTY, lacking: PlaceSet::FULL };
+    let numbered = context.body.processor().sgpr_count() as u16;
+    let inputs = [Places::new(0, kernel.inputs.sgprs), Places::new(Places::VGPR.start, kernel.inputs.vgprs())];
+    let special = [
+        (numbered, Places::VCC.start),
+        (Places::VCC.end, Places::M0.start),
+        (Places::EXEC.start, Places::SCC.start),
+        (Places::SCC.end, Places::VGPR.start),
+    ];
+    inputs.into_iter().chain(special.map(|(start, end)| Places { start, end })).for_each(|places| start.give(places));
+
+    let paths = &context.body.paths;
+    let mut unset =
+        Unset { context, kernel, reads: Notes::new(paths), wants_unsure: context.wants(NO_VALUE, Class::Strict, 0) };
+    solve(paths, &mut unset, paths.entries.iter().map(|&root| (root, start.clone())));
+    let mut reads = unset.reads.finish();
+    // A step can be in several nodes.
+    let mut visits = vec![0; context.body.len() * usize::from(!reads.is_empty())];
+    paths
+        .nodes
+        .iter()
+        .flat_map(|node| node.steps.clone())
+        .take_while(|_| !reads.is_empty())
+        .for_each(|it| visits[it] += 1);
+    reads.sort_by_key(|read| (read.step, !read.is_sure));
+    let describe = |same: &[Read]| {
+        let is_sure = same.iter().filter(|it| it.is_sure && it.operand.operand == same[0].operand.operand).count()
+            >= visits[same[0].step];
+        describe(context, kernel, Read { is_sure, ..same[0] })
+    };
+    reads.chunk_by(|a, b| a.step == b.step).map(describe).collect()
+}
+
+/// Whether the result depends on the operand. A destination that is also read mostly just keeps its other bits or
+/// lanes.
+fn is_needed(it: &Use, step: Step) -> bool {
+    let name = step.mnemonic();
+    let is_twin = |other: &&Use| other.reads && !other.implicit && other.places == it.places;
+    let cancels = || ["_xor_", "_sub_", "_cmp_", "_andn2_", "_and_not1_"].iter().any(|part| name.contains(part));
+    match it.operand {
+        // Few messages and barriers take a part of their meaning from M0.
+        _ if it.implicit && Places::M0.overlaps(it.places) => step.is(Kinds::DS | Kinds::VMEM | Kinds::INDEXED),
+        Name::Vdst | Name::Sdst if it.writes => {
+            ["mac_", "c_f", "c_i32", "s_addk", "s_mulk"].iter().any(|part| name.contains(part))
+        }
+        _ if it.writes && !step.is(Kinds::SALU | Kinds::VALU) => name.contains("_atomic"),
+        _ if it.writes && !it.implicit => false,
+        _ => !(step.uses.iter().filter(is_twin).count() > 1 && cancels()),
+    }
+}
+
+impl Unset<'_> {
+    /// Where VGPRs and AGPRs share a file, the AGPRs are also the VGPRs from `accum_offset` on.
+    fn storage(&self, places: Places) -> Places {
+        let offset = self.kernel.accum_offset.filter(|_| Places::AGPR.overlaps(places));
+        offset.map_or(places, |it| {
+            Places::new(places.start - Places::AGPR.start + Places::VGPR.start + it as u16, places.count())
+        })
+    }
+
+    fn read(&mut self, state: &mut State, step: Step, it: &Use) {
+        let places = self.storage(it.places);
+        if places.iter().all(|place| !state.lacking.has(place)) || !is_needed(it, step) {
+            return;
+        }
+        // Compilers leave out a part of a wide operand where it does not matter, but that cannot be in an address.
+        let needs_all = matches!(it.operand, Name::Sbase | Name::Saddr | Name::Srsrc)
+            || it.operand == Name::Vaddr && !step.is(Kinds::IMAGE);
+        let fails =
+            |lacks: &dyn Fn(u16) -> bool| if needs_all { places.iter().any(lacks) } else { places.iter().all(lacks) };
+        let is_choice = matches!(it.operand, Name::Src0 | Name::Src1)
+            && ["cndmask", "cselect"].iter().any(|it| step.mnemonic().contains(it));
+        let is_sure = !is_choice && fails(&|place| !state.given.has(place));
+        if is_sure || self.wants_unsure && fails(&|place| state.lacking.has(place)) {
+            let lacks =
+                |&(_, stored): &(u16, u16)| if is_sure { !state.given.has(stored) } else { state.lacking.has(stored) };
+            let missing = it.places.iter().zip(places.iter()).skip_while(|it| !lacks(it)).take_while(lacks);
+            let places =
+                Places::new(missing.clone().next().map_or(it.places.start, |it| it.0), missing.count().max(1) as u16);
+            self.reads.push(Read { step: step.index, operand: Use { places, ..*it }, is_sure });
+            state.lacking.set(self.storage(places), false);
+        }
+    }
+}
+
+impl Analysis for Unset<'_> {
+    type State = State;
+
+    fn pass(&mut self, id: NodeId, state: &mut State) {
+        let (body, node) = (self.context.body, self.context.body.paths.node(id));
+        self.reads.start_pass(id);
+        for index in node.steps.clone() {
+            match body.step(index).filter(|step| !step.is(Kinds::INDEXED)) {
+                Some(step) => {
+                    step.uses.iter().filter(|it| it.reads).for_each(|it| self.read(state, step, it));
+                    step.uses.iter().filter(|it| it.writes).for_each(|it| state.give(self.storage(it.places)));
+                }
+                None => *state = State::ALL_GIVEN,
+            }
+        }
+        if node.ending != Ending::Plain {
+            *state = State::ALL_GIVEN;
+        }
+    }
+
+    fn merge(&self, known: &mut State, arriving: &State) -> bool {
+        known.given.unite(&arriving.given) | known.lacking.unite(&arriving.lacking)
+    }
+
+    /// Code that is skipped because no lane runs it would have given no lane a value.
+    fn narrow(&self, state: &State, node: NodeId, edge: EdgeKind) -> Option<State> {
+        let is_skip = self.context.body.last_step(node)?.mnemonic() == "s_cbranch_execz" && edge == EdgeKind::Taken;
+        let mut skipped = is_skip.then(|| state.clone())?;
+        skipped.lacking = PlaceSet::EMPTY;
+        Some(skipped)
+    }
+}
+
+fn describe(context: &Context, kernel: &Declared, Read { step, operand, is_sure }: Read) -> Finding {
+    let (inputs, places) = (&kernel.inputs, operand.places);
+    let name = places.text(kernel.processor);
+    let message = format!("`{name}` has no value{}", if is_sure { "" } else { " on some path" });
+    let finding = context.finding(NO_VALUE, step, message).of_class(Class::strict_if(!is_sure));
+    let absent = inputs.scalars.iter().filter(|input| !input.is_enabled);
+    let is_id = |kind| matches!(kind, InputKind::WorkgroupIdX | InputKind::WorkgroupIdY | InputKind::WorkgroupIdZ);
+    let dimension = places.start.wrapping_sub(Places::VGPR.start);
+    let input = match operand.operand {
+        _ if !is_sure => None,
+        Name::Sbase | Name::Saddr if places.count() == 2 => {
+            absent.clone().find(|input| input.kind == InputKind::KernargPtr)
+        }
+        Name::Srsrc if places.start < 4 => absent.clone().find(|input| input.kind == InputKind::PrivateSegmentBuffer),
+        _ => absent.clone().filter(|input| is_id(input.kind)).nth(places.start.wrapping_sub(inputs.sgprs).into()),
+    };
+    match input {
+        Some(input) => {
+            // The IDs before it must be there too.
+            let first = if is_id(input.kind) { InputKind::WorkgroupIdX } else { input.kind };
+            let wanted = absent.filter(|it| (first as u8..=input.kind as u8).contains(&(it.kind as u8)));
+            let finding = kernel.blame(finding).setting(wanted.map(|it| kernel.set(it.field, 1_u8)));
+            let home = Places { start: input.sgprs.start, end: input.sgprs.end };
+            match is_id(input.kind) || home.overlaps(places) {
+                true => finding,
+                false => finding.advising(&format!(", and read it from `{}`", home.text(kernel.processor))),
+            }
+        }
+        None if is_sure && (1..3).contains(&dimension) && !inputs.is_packed => kernel
+            .blame(finding)
+            .with_edit(kernel.set(inputs.dimensions.1, dimension), None)
+            .advising(", if it is to be the work-item's ID"),
+        None if is_sure && (1..3).contains(&dimension) => finding.advising(&format!(
+            "write it first; this processor packs the work-item's IDs that `{}` enables into `v0`",
+            inputs.dimensions.1
+        )),
+        None => finding.advising("write it first"),
+    }
+}

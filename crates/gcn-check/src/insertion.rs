@@ -1,0 +1,92 @@
+//! The edits that make code keep every rule on waits and hazards.
+
+use crate::repair::changes::Changes;
+use crate::repair::delays::Delay;
+use crate::repair::padding::Filler;
+use crate::repair::runs::{Runs, merged};
+use crate::report::finding::Edit;
+use crate::rules::name::RuleName;
+use crate::setting::context::{Context, Purpose};
+use crate::toolkit::Toolkit;
+use crate::{hazards, waits};
+use gcn_flow::{Address, Function, Kinds, Program, Reader};
+use gcn_isa::Processor;
+use std::collections::HashMap;
+use std::ops::Range;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Insertions {
+    /// Of code, by address. An insertion comes before a replacement at its address.
+    pub edits: Vec<Edit>,
+    /// With these the code is sure to need no more. Otherwise, apply them and ask again.
+    pub is_final: bool,
+}
+
+/// Code at `at` is for a processor whose hazards are not known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnknownHazards {
+    pub processor: Processor,
+    pub at: Address,
+}
+
+/// The weakest waits and the shortest padding for the functions that are wanted. `is_allowed` says whether an
+/// instruction may break a rule: `lds-race` for a barrier that is not to wait, and `unchecked` where nothing is to
+/// be done about code that is not known.
+pub fn insertions(
+    program: &Program,
+    is_wanted: &dyn Fn(&Function) -> bool,
+    is_allowed: &dyn Fn(Address, RuleName) -> bool,
+) -> Result<Insertions, UnknownHazards> {
+    let (functions, documents) = (program.functions(), program.metadata());
+    let (toolkit, mut reader) = (Toolkit::new(program, &documents), Reader::new(program, &functions));
+    reader.assumes_worst = true;
+    let mut insertions = Insertions { edits: Vec::new(), is_final: true };
+    // In one round, a subroutine gets the edits of only one of the functions that run it.
+    let mut editors = HashMap::new();
+    for function in functions.iter().filter(|function| is_wanted(function)) {
+        let processor = function.target.processor();
+        if !hazards::are_known(processor) {
+            return Err(UnknownHazards { processor, at: function.start() });
+        }
+        let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
+        let context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref());
+        let waits = waits::needed(&context, &toolkit.traffic);
+        let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits);
+        // An instruction that is inserted can start a hazard of its own.
+        insertions.is_final &= paddings.iter().all(|(_, it)| body.losses.is_empty() && !it.has(Filler::RewriteVcc));
+        let mut last = None;
+        for (index, edit) in Changes::padding(&body, &context.runs, &paddings).into_edits() {
+            let owner = body.owner(index).start();
+            if last == Some(owner) || *editors.entry(owner).or_insert(function.start()) == function.start() {
+                insertions.edits.push(edit);
+                last = Some(owner);
+            } else {
+                insertions.is_final = false;
+            }
+        }
+    }
+    insertions.edits.sort_by_key(Edit::address);
+    Ok(insertions)
+}
+
+/// The runs of code that nothing may come between, in order: clauses, the reach of each `s_delay_alu`, and sums that
+/// start at the program counter.
+pub fn unbroken_runs(program: &Program) -> Vec<Range<Address>> {
+    let functions = program.functions();
+    let (mut reader, mut all) = (Reader::new(program, &functions), Vec::<Range<Address>>::new());
+    for function in &functions {
+        let body = reader.rough_body(function);
+        let reach = |step: gcn_flow::Step| {
+            let [first, second] = Delay::of(step, &body).dependencies;
+            step.index..(if second.code == 0 { first } else { second }.consumer + 1).min(body.len())
+        };
+        let delays = body.steps(0..body.len()).filter(|step| step.is(Kinds::DELAY)).map(reach);
+        let runs = Runs::of(&body);
+        all.extend(
+            runs.iter()
+                .chain(delays)
+                .map(|run| body.address(run.start)..function.address(body.placed(run.end - 1).end())),
+        );
+    }
+    merged(all)
+}

@@ -1,0 +1,131 @@
+//! What an `s_delay_alu` says: which of the next instructions needs the result of which earlier one.
+
+use super::runs::block_around;
+use gcn_flow::{Body, Kinds, Step};
+use gcn_isa::{Generation, Name};
+
+/// How far back a producer is looked for.
+pub(crate) const SIGHT: usize = 64;
+
+pub(crate) const LONGEST_SKIP: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pipe {
+    Valu,
+    Transcendental,
+}
+
+impl Pipe {
+    fn of(step: Step, body: &Body) -> Option<Pipe> {
+        let name = step.mnemonic();
+        let is_xdl =
+            step.is(Kinds::MATRIX) && body.processor().generation() == Generation::Gfx12_5 && !name.ends_with("_f32");
+        let is_apart = is_xdl || step.is(Kinds::TRANSCENDENTAL) && !name.ends_with("_f64");
+        step.is(Kinds::VALU).then_some(if is_apart { Pipe::Transcendental } else { Pipe::Valu })
+    }
+
+    /// Its codes, for the last instruction and those before.
+    fn codes(self) -> std::ops::Range<u8> {
+        if self == Pipe::Valu { 1..5 } else { 5..8 }
+    }
+}
+
+/// One of the two that an `s_delay_alu` can state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Dependency {
+    /// 0 for none.
+    pub code: u8,
+    /// The step that waits.
+    pub consumer: usize,
+}
+
+/// What a dependency points at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aim {
+    Producer(usize),
+    /// An instruction that the consumer does not depend on.
+    Astray,
+    /// The SALU, another block, or nothing.
+    Unknown,
+}
+
+impl Dependency {
+    pub fn pipe(self) -> Option<Pipe> {
+        [Pipe::Valu, Pipe::Transcendental].into_iter().find(|pipe| pipe.codes().contains(&self.code))
+    }
+
+    /// The earlier steps of the block in `pipe`, from the last, each with its code.
+    fn candidates<'b>(self, pipe: Pipe, body: &'b Body) -> impl Iterator<Item = (u8, Step<'b>)> {
+        let start = block_around(body, self.consumer).start.max(self.consumer.saturating_sub(SIGHT));
+        pipe.codes().zip(body.steps(start..self.consumer).rev().filter(move |&step| Pipe::of(step, body) == Some(pipe)))
+    }
+
+    fn needs(self, earlier: Step, body: &Body) -> bool {
+        let results = || earlier.uses.iter().filter(|it| it.writes);
+        body.step(self.consumer)
+            .is_none_or(|step| step.uses.iter().any(|it| results().any(|result| result.places.overlaps(it.places))))
+    }
+
+    pub fn aim(self, body: &Body) -> Aim {
+        let pipe = self.pipe().filter(|_| self.consumer < body.len());
+        match pipe.and_then(|pipe| self.candidates(pipe, body).find(|&(code, _)| code == self.code)) {
+            Some((_, earlier)) if self.needs(earlier, body) => Aim::Producer(earlier.index),
+            Some(_) => Aim::Astray,
+            None => Aim::Unknown,
+        }
+    }
+
+    /// The same, for the last instruction in its pipe that the consumer does depend on.
+    pub fn corrected(self, body: &Body) -> Dependency {
+        let mut candidates = self.pipe().into_iter().flat_map(|pipe| self.candidates(pipe, body));
+        Dependency { code: candidates.find(|&(_, earlier)| self.needs(earlier, body)).map_or(0, |it| it.0), ..self }
+    }
+
+    /// The same, with more VALU instructions since its producer.
+    pub fn further(self, valus: usize) -> Dependency {
+        let code = u8::try_from(usize::from(self.code) + valus).ok().filter(|code| Pipe::Valu.codes().contains(code));
+        Dependency { code: if self.pipe() == Some(Pipe::Valu) { code.unwrap_or(0) } else { self.code }, ..self }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Delay {
+    pub dependencies: [Dependency; 2],
+    /// How many instructions the second consumer comes after the first.
+    pub skip: usize,
+}
+
+impl Delay {
+    pub fn of(step: Step, body: &Body) -> Delay {
+        let bits = step.field(Name::Simm16).unwrap_or(0);
+        let skip = (bits >> 4 & 7) as usize;
+        let is_counted = |&index: &usize| body.step(index).is_none_or(|step| step.mnemonic() != "s_set_vgpr_msb");
+        let later = (step.index + 1..).filter(is_counted);
+        let dependency =
+            |code: u64, skip| Dependency { code: code as u8 & 15, consumer: later.clone().nth(skip).unwrap_or(0) };
+        Delay { dependencies: [dependency(bits, 0), dependency(bits >> 7, skip)], skip }
+    }
+
+    /// `None` if it says nothing.
+    pub fn instruction(self) -> Option<String> {
+        let name = |code: u8| match code {
+            0 => "NO_DEP".to_owned(),
+            1..5 => format!("VALU_DEP_{code}"),
+            5..8 => format!("TRANS32_DEP_{}", code - 4),
+            8 => "FMA_ACCUM_CYCLE_1".to_owned(),
+            _ => format!("SALU_CYCLE_{}", code.min(11) - 8),
+        };
+        let [first, second] = self.dependencies.map(|it| it.code);
+        let second = if self.skip > LONGEST_SKIP { 0 } else { second };
+        let skip = match self.skip {
+            0 => String::new(),
+            1 => " | instskip(NEXT)".to_owned(),
+            skip => format!(" | instskip(SKIP_{})", skip - 1),
+        };
+        match (first, second) {
+            (0, 0) => None,
+            (_, 0) => Some(format!("s_delay_alu instid0({})", name(first))),
+            _ => Some(format!("s_delay_alu instid0({}){skip} | instid1({})", name(first), name(second))),
+        }
+    }
+}

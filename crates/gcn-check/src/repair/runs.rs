@@ -1,0 +1,70 @@
+//! Runs of instructions that nothing should come between: clauses, and sums that start at the program counter.
+
+use gcn_flow::{Body, Kinds, Step};
+use gcn_isa::Name;
+use std::ops::Range;
+
+/// The steps of each, in order. The first is the `s_clause` or the read of the program counter.
+pub(crate) struct Runs(Vec<Range<usize>>);
+
+/// The steps that an `s_clause` says it holds.
+pub(crate) fn clause_members(clause: Step) -> Range<usize> {
+    clause.index + 1..clause.index + 2 + (clause.field(Name::Simm16).unwrap_or(0) & 0x3f) as usize
+}
+
+/// What takes the place of an `s_clause` that is to hold so many instructions. One needs none.
+pub(crate) fn clause_of(length: usize, old: Step) -> Option<String> {
+    let breaks = old.field(Name::Simm16).unwrap_or(0) & !0x3f;
+    (length > 1).then(|| format!("s_clause {:#x}", breaks | (length as u64 - 1)))
+}
+
+/// The steps of the block that has this one.
+pub(crate) fn block_around(body: &Body, index: usize) -> Range<usize> {
+    body.graph.blocks[body.graph.block_of(index).index()].instructions.clone()
+}
+
+/// In order, with those that overlap made one.
+pub(crate) fn merged<T: Copy + Ord>(mut runs: Vec<Range<T>>) -> Vec<Range<T>> {
+    runs.sort_by_key(|run| run.start);
+    runs.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+        overlaps
+    });
+    runs
+}
+
+impl Runs {
+    pub fn of(body: &Body) -> Runs {
+        let candidates = if body.has(Kinds::CLAUSE) { 0..body.len() } else { 0..0 };
+        let clauses =
+            candidates.filter(|&index| body.kinds(index).contains(Kinds::CLAUSE)).filter_map(|it| body.step(it));
+        let clauses = clauses.map(|clause| clause.index..clause_members(clause).end);
+        let sums = body.references.iter().map(|reference| reference.steps.clone());
+        let mut runs: Vec<_> = clauses.chain(sums).collect();
+        for run in &mut runs {
+            let goes_on =
+                |&index: &usize| !body.kinds(index).is_empty() && !body.kinds(index).contains(Kinds::TRANSFER);
+            run.end =
+                run.start + (run.start..run.end.min(block_around(body, run.start).end)).take_while(goes_on).count();
+        }
+        runs.retain(|run| run.len() > 1);
+        Runs(merged(runs))
+    }
+
+    /// The run that has this step.
+    pub fn around(&self, index: usize) -> Option<Range<usize>> {
+        self.0[..self.0.partition_point(|run| run.start <= index)].last().filter(|run| run.contains(&index)).cloned()
+    }
+
+    /// The later steps of the run that `step` starts, if it does.
+    #[inline]
+    pub fn led_by(&self, step: Step) -> Range<usize> {
+        let run = step.is(Kinds::CLAUSE | Kinds::READS_PC).then(|| self.around(step.index)).flatten();
+        run.filter(|run| run.start == step.index).map_or(0..0, |run| run.start + 1..run.end)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.0.iter().cloned()
+    }
+}

@@ -1,0 +1,257 @@
+//! Where instructions reach into LDS, scratch and the arguments, as far as known values tell.
+
+use super::declared::Declared;
+use foldhash::HashMap;
+use gcn_flow::{Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values};
+use gcn_hsa::InputKind;
+use gcn_hsa::resources::Demand;
+use gcn_isa::{Generation, Name};
+
+/// What an instruction does to the contents of LDS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LdsUse {
+    Read,
+    Write,
+    Atomic,
+    /// From memory, without passing through registers.
+    CopyIn,
+    CopyOut,
+}
+
+impl LdsUse {
+    /// The same for all instructions of one form. One with `gds` has it too.
+    pub fn of(step: Step) -> Option<LdsUse> {
+        let name = step.mnemonic();
+        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+        if step.is(Kinds::DS) {
+            return match name {
+                _ if has(&["permute", "swizzle", "_nop", "_gws_", "_gs_reg", "ordered_count", "_bvh_"]) => None,
+                _ if has(&["ds_read", "ds_load"]) => Some(LdsUse::Read),
+                _ if has(&["ds_write", "ds_store_"]) => Some(LdsUse::Write),
+                _ => Some(LdsUse::Atomic),
+            };
+        }
+        let is_copy = step.is(Kinds::VMEM) && (has(&["_lds"]) || step.is_set(Name::Lds));
+        is_copy.then(|| if has(&["_store_"]) { LdsUse::CopyOut } else { LdsUse::CopyIn })
+    }
+
+    pub fn is_copy(self) -> bool {
+        matches!(self, LdsUse::CopyIn | LdsUse::CopyOut)
+    }
+
+    /// Whether their order matters, if they meet.
+    pub fn clashes_with(self, other: LdsUse) -> bool {
+        let only_reads = |it| matches!(it, LdsUse::Read | LdsUse::CopyOut);
+        !(only_reads(self) && only_reads(other) || self == LdsUse::Atomic && other == LdsUse::Atomic)
+    }
+}
+
+/// The bytes that one lane reaches.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub start: Value,
+    pub size: u32,
+    /// The part of `start` that the instruction itself holds.
+    pub immediate: u32,
+}
+
+/// Whether two accesses can reach the same bytes, in any lanes of any waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Overlap {
+    No,
+    /// Their offsets are as those of two buffers, but the registers could make up for that.
+    Unlikely,
+    Undecided,
+    Yes,
+}
+
+impl Span {
+    fn end(self) -> u64 {
+        u64::from(self.start.high) + u64::from(self.size)
+    }
+
+    fn overlap(self, other: Span, lanes: u32) -> Overlap {
+        let distance = other.start.offset.wrapping_sub(self.start.offset) as i32;
+        let is_related = self.start.origin == other.start.origin && self.start.origin != Origin::Unnamed;
+        let is_below = |first: Span, bound: u32| first.end() <= bound.into();
+        if is_below(self, other.start.low) || is_below(other, self.start.low) {
+            Overlap::No
+        } else if !self.start.is_loose && !other.start.is_loose
+            || is_related && (1 - other.size as i32..self.size as i32).contains(&distance)
+        {
+            Overlap::Yes
+        } else if is_related && distance.unsigned_abs() >= lanes * self.size.max(other.size)
+            || is_below(self, other.immediate)
+            || is_below(other, self.immediate)
+        {
+            Overlap::Unlikely
+        } else {
+            Overlap::Undecided
+        }
+    }
+}
+
+/// Whose two accesses are compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waves {
+    Same,
+    Different,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Lds,
+    Scratch,
+    Arguments,
+}
+
+/// One or two spans, by step.
+#[derive(Default)]
+pub(crate) struct Addresses {
+    known: HashMap<usize, (Space, [Span; 2])>,
+    lanes: u32,
+}
+
+/// The size of what a mnemonic loads or stores for each address.
+fn element_size(name: &str) -> u32 {
+    let bits = |word: &str| word.strip_prefix(['b', 'i', 'u', 'f'])?.parse::<u32>().ok();
+    let words = |word: &str| Some(32 * word.strip_prefix("dword")?.trim_start_matches('x').parse::<u32>().unwrap_or(1));
+    let small = |word: &str| [("byte", 8), ("short", 16)].iter().find(|it| word.ends_with(it.0)).map(|it| it.1);
+    let stated = name.split('_').find_map(|word| bits(word).or(words(word)).or(small(word)));
+    stated.filter(|_| !name.contains("_pk_")).map_or(4, |bits| bits.div_ceil(8))
+}
+
+/// The space that a step may reach into, and the registers that say where.
+fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Space, [Option<u16>; 2])> {
+    let first = |name| step.operand(name).map(|places| places.start);
+    let has_input = |kind| kernel.is_some_and(|kernel| kernel.inputs.sgpr(kind).is_some());
+    Some(match step.mnemonic() {
+        _ if !step.is(Kinds::DS | Kinds::VMEM | Kinds::SMEM) || step.is_set(Name::Gds) => return None,
+        _ if LdsUse::of(step).is_some() => {
+            let m0 =
+                step.uses.iter().find(|it| it.implicit && Places::M0.overlaps(it.places)).map(|it| it.places.start);
+            (Space::Lds, [first(Name::Addr).or(first(Name::LdsAddress)).or(m0), None])
+        }
+        name if name.starts_with("s_load_") && has_input(InputKind::KernargPtr) => {
+            (Space::Arguments, [first(Name::Sbase), first(Name::Soffset)])
+        }
+        name if name.starts_with("scratch_") && kernel.is_some() => {
+            (Space::Scratch, [first(Name::Vaddr), first(Name::Saddr)])
+        }
+        // Code changes the address in the buffer's description, but not its last word.
+        _ if step.is(Kinds::BUFFER) && has_input(InputKind::PrivateSegmentBuffer) => {
+            (Space::Scratch, [Some(first(Name::Srsrc)? + 3), None])
+        }
+        _ => return None,
+    })
+}
+
+/// `None` if the step turns out to reach elsewhere.
+fn spans(
+    step: Step,
+    space: Space,
+    values: [Option<Value>; 2],
+    kernel: Option<&Declared>,
+    body: &Body,
+) -> Option<[Span; 2]> {
+    let (name, zero) = (step.mnemonic(), Value::constant(0));
+    let field = |name| step.field(name).unwrap_or(0) as u32;
+    let input = |kind, word| Some(Origin::Entry(kernel?.inputs.sgpr(kind)? + word));
+    let [first, second] = values.map(|value| value.unwrap_or(zero));
+    let (mut size, mut offsets) = (element_size(name), [field(Name::Offset); 2]);
+    // Fields are 12 bits or wider, and some are signed.
+    let sign = match body.processor().generation() {
+        Generation::Gfx10 if !step.is(Kinds::SMEM) => 11,
+        Generation::Gfx9 | Generation::Gfx11 if !step.is(Kinds::SMEM) => 12,
+        _ => 20,
+    };
+    let is_plain =
+        !(step.is(Kinds::SMEM | Kinds::SEGMENT) && offsets[0] >> sign != 0 || step.is_set(Name::ScaleOffset));
+    let base = match space {
+        Space::Lds if values[0].is_none() || name.contains("_src2_") => Value::UNKNOWN,
+        Space::Lds if step.field(Name::Offset0).is_some() => {
+            let unit = if name.contains("st64") || name.contains("stride64") { 64 * size } else { size };
+            offsets = [field(Name::Offset0) * unit, field(Name::Offset1) * unit];
+            first
+        }
+        Space::Lds if step.operand(Name::Addr).or(step.operand(Name::LdsAddress)).is_some() => first,
+        // M0 has the address of the first lane.
+        Space::Lds => {
+            size = size.next_power_of_two().max(4) * body.function.target.wave_size.lanes();
+            if first.high < 1 << 18 || first.is_loose { first } else { Value::UNKNOWN }
+        }
+        Space::Arguments => {
+            let is_in_words = body.processor().generation() <= Generation::Gfx7;
+            offsets = offsets.map(|offset| if is_in_words { offset.wrapping_mul(4) } else { offset });
+            (Some(first.origin) == input(InputKind::KernargPtr, 0))
+                .then(|| Value::constant(first.offset).plus(second))?
+        }
+        Space::Scratch if step.is(Kinds::BUFFER) => {
+            let is_fixed = step.operand(Name::Vaddr).or(step.operand(Name::Soffset)).is_none();
+            let is_scratch = Some(first.origin) == input(InputKind::PrivateSegmentBuffer, 3) && first.offset == 0;
+            is_scratch.then_some(if is_fixed { zero } else { Value::UNKNOWN })?
+        }
+        Space::Scratch => first.plus(second),
+    };
+    let span = |immediate| Span { start: base.plus(Value::constant(immediate)), size, immediate };
+    Some(if is_plain { offsets.map(span) } else { [Span { start: Value::UNKNOWN, size, immediate: 0 }; 2] })
+}
+
+impl Addresses {
+    /// For one wave of a workgroup, or for any.
+    pub fn find(body: &Body, kernel: Option<&Declared>, wave: Option<u32>) -> Addresses {
+        let (mut asked, mut wanted) = (PlaceSet::EMPTY, HashMap::default());
+        for (step, (space, places)) in body.covered_steps().filter_map(|step| Some((step, sources(step, kernel)?))) {
+            places.into_iter().flatten().for_each(|place| asked.set(Places::new(place, 1), true));
+            wanted.insert(step.index, (space, places, None::<[Option<Value>; 2]>));
+        }
+        if wanted.is_empty() {
+            return Addresses::default();
+        }
+        let lanes = body.function.target.wave_size.lanes();
+        let at_entry = |place| {
+            let value = Value::from(Origin::Entry(place));
+            let is_id = |kernel: &&Declared| match place.checked_sub(Places::VGPR.start) {
+                Some(number) => {
+                    number < kernel.inputs.vgprs() && !(kernel.inputs.is_packed && kernel.inputs.dimensions.0 > 1)
+                }
+                None => false,
+            };
+            kernel.filter(is_id).map_or(value, |kernel| {
+                let size = kernel.workgroup_size().unwrap_or(Demand::MAX_WORKGROUP_SIZE);
+                // The largest size is also what compilers state when they do not know.
+                let is_loose = size >= Demand::MAX_WORKGROUP_SIZE || kernel.inputs.dimensions.0 > 1;
+                match wave.filter(|_| kernel.inputs.dimensions.0 == 1) {
+                    Some(wave) => {
+                        Value { low: wave * lanes, high: size.min((wave + 1) * lanes) - 1, is_loose: false, ..value }
+                    }
+                    None => Value { high: size - 1, is_loose, ..value },
+                }
+            })
+        };
+        visit_values(body, asked, at_entry, |step, known| {
+            if step.is(Kinds::DS | Kinds::VMEM | Kinds::SMEM)
+                && let Some((_, places, values)) = wanted.get_mut(&step.index)
+            {
+                let here = places.map(|place| Some(known.get(place?)));
+                let either = |old: [Option<Value>; 2]| [0, 1].map(|which| Some(old[which]?.or(here[which]?)));
+                *values = Some(values.map_or(here, either));
+            }
+        });
+        let known = wanted.into_iter().filter_map(|(index, (space, _, values))| {
+            Some((index, (space, spans(body.step(index)?, space, values?, kernel, body)?)))
+        });
+        Addresses { known: known.collect(), lanes }
+    }
+
+    pub fn of(&self, index: usize) -> Option<&(Space, [Span; 2])> {
+        self.known.get(&index)
+    }
+
+    /// Of two steps that reach LDS. The second is as `other` has it.
+    pub fn overlap(&self, first: usize, other: &Addresses, second: usize) -> Overlap {
+        let Some(((_, ours), (_, theirs))) = self.of(first).zip(other.of(second)) else { return Overlap::Undecided };
+        let pairs = ours.iter().flat_map(|ours| theirs.iter().map(|&theirs| ours.overlap(theirs, self.lanes)));
+        pairs.fold(Overlap::No, Overlap::max)
+    }
+}

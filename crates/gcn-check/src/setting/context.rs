@@ -1,0 +1,122 @@
+//! One function, and why its rules are being applied.
+
+use super::addresses::{Addresses, Overlap, Waves};
+use super::declared::Declared;
+use crate::repair::changes::Changes;
+use crate::repair::padding::Padding;
+use crate::repair::runs::Runs;
+use crate::report::finding::{Finding, Site};
+use crate::rules::name::RuleName;
+use crate::rules::policy::{Class, Policy};
+use gcn_flow::{Address, Body, Kinds, Places, Step};
+use gcn_hsa::resources::Demand;
+use gcn_isa::{Generation, Name, Setting};
+use std::cell::OnceCell;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'c> {
+    Check(&'c Policy),
+    /// Every rule counts, but where this allows it. What is not known is taken to be the worst.
+    Insert(&'c dyn Fn(Address, RuleName) -> bool),
+}
+
+pub(crate) struct Context<'c> {
+    pub body: &'c Body<'c>,
+    pub purpose: Purpose<'c>,
+    pub kernel: Option<&'c Declared<'c>>,
+    pub runs: Runs,
+    /// The target or the code asks for instructions to be replayed after a page fault.
+    pub replays: bool,
+    addresses: OnceCell<Addresses>,
+    by_wave: OnceCell<Vec<Addresses>>,
+}
+
+/// The constant that a step gives these bits of a hardware register.
+pub(crate) fn sets_bits(step: Step, register: Places, low: u64, width: u64) -> Option<u64> {
+    let field = (step.is(Kinds::SALU) && step.writes(register)).then(|| step.field(Name::Simm16))??;
+    let (offset, size) = (field >> 6 & 31, (field >> 11) + 1);
+    let value = step.instruction.literal().filter(|_| offset <= low && low + width <= offset + size)?.value;
+    Some(value >> (low - offset) & ((1 << width) - 1))
+}
+
+impl<'c> Context<'c> {
+    pub fn new(body: &'c Body<'c>, purpose: Purpose<'c>, kernel: Option<&'c Declared<'c>>) -> Context<'c> {
+        const REPLAY_MODE: u64 = 25;
+        let turns_on = |step| sets_bits(step, Places::MODE, REPLAY_MODE, 1) == Some(1);
+        let has_mode = matches!(purpose, Purpose::Check(_)) && body.processor().generation() == Generation::Gfx12_5;
+        let replays = body.function.target.id.xnack == Setting::On || has_mode && body.covered_steps().any(turns_on);
+        Context {
+            body,
+            purpose,
+            kernel,
+            runs: Runs::of(body),
+            replays,
+            addresses: OnceCell::new(),
+            by_wave: OnceCell::new(),
+        }
+    }
+
+    pub fn is_inserting(&self) -> bool {
+        matches!(self.purpose, Purpose::Insert(_))
+    }
+
+    pub fn wants(&self, rule: RuleName, class: Class, index: usize) -> bool {
+        match self.purpose {
+            Purpose::Check(policy) => policy.wants(rule, class),
+            Purpose::Insert(is_allowed) => !is_allowed(self.body.address(index), rule),
+        }
+    }
+
+    /// Whether work on a rule can come to anything.
+    pub fn may_want(&self, rule: RuleName) -> bool {
+        match self.purpose {
+            Purpose::Check(policy) => policy.wants(rule, Class::Usual) || policy.wants(rule, Class::Strict),
+            Purpose::Insert(_) => true,
+        }
+    }
+
+    pub fn addresses(&self) -> &Addresses {
+        self.addresses.get_or_init(|| Addresses::find(self.body, self.kernel, None))
+    }
+
+    /// Of two steps that reach LDS. Waves often have a slice each, which only their own bounds show.
+    pub fn overlap(&self, first: usize, second: usize, waves: Waves) -> Overlap {
+        let overall = self.addresses().overlap(first, self.addresses(), second);
+        let size = self.kernel.filter(|it| it.inputs.dimensions.0 == 1).and_then(Declared::workgroup_size);
+        let Some(size) = size.filter(|&size| overall == Overlap::Yes && size < Demand::MAX_WORKGROUP_SIZE) else {
+            return overall;
+        };
+        let count = size.div_ceil(self.body.function.target.wave_size.lanes());
+        let all = self
+            .by_wave
+            .get_or_init(|| (0..count).map(|wave| Addresses::find(self.body, self.kernel, Some(wave))).collect());
+        let pairs = (0..all.len()).flat_map(|ours| (0..all.len()).map(move |theirs| (ours, theirs)));
+        let pairs = pairs.filter(|(ours, theirs)| (ours == theirs) == (waves == Waves::Same));
+        pairs.map(|(ours, theirs)| all[ours].overlap(first, &all[theirs], second)).fold(Overlap::No, Overlap::max)
+    }
+
+    pub fn site(&self, index: usize) -> Site {
+        Site { address: self.body.address(index), instruction: self.body.placed(index).text() }
+    }
+
+    pub fn finding(&self, rule: RuleName, index: usize, message: impl Into<String>) -> Finding {
+        Finding::new(rule, self.site(index), message)
+    }
+
+    /// Adds edits to a finding about step `index`.
+    pub fn fixed(&self, finding: Finding, index: usize, changes: Changes) -> Finding {
+        changes.into_edits().fold(finding, |finding, (at, edit)| {
+            finding.with_edit(edit, self.body.step(at).filter(|_| at != index).map(|other| other.mnemonic()))
+        })
+    }
+
+    /// Adds the edits that put `padding` in front of step `at`.
+    pub fn padded(&self, finding: Finding, index: usize, at: usize, padding: Padding) -> Finding {
+        self.fixed(finding, index, Changes::padding(self.body, &self.runs, &[(at, padding)]))
+    }
+
+    /// Adds the edits that put other instructions, or none, in the place of step `index`.
+    pub fn replaced(&self, finding: Finding, index: usize, instructions: impl IntoIterator<Item = String>) -> Finding {
+        self.fixed(finding, index, Changes::replacing(self.body, index, instructions))
+    }
+}

@@ -1,0 +1,102 @@
+//! What a kernel's launch record and metadata say.
+
+use crate::report::finding::{Edit, Finding, Site};
+use gcn_flow::{Kernel, Launch};
+use gcn_hsa::metadata::{self, Figure};
+use gcn_hsa::{DescriptorField, Inputs};
+use gcn_isa::{Generation, Processor};
+
+pub(crate) struct Declared<'p> {
+    pub kernel: &'p Kernel,
+    pub name: String,
+    pub processor: Processor,
+    pub metadata: Option<metadata::Kernel<'p>>,
+    pub inputs: Inputs,
+    /// As the hardware allocates them.
+    pub vgprs: u32,
+    /// From GFX10 on, every wave has all of them.
+    pub sgprs: Option<u32>,
+    pub accum_offset: Option<u32>,
+    pub lds_bytes: u32,
+    pub scratch_bytes: u32,
+    /// A record with a size of 0 leaves it to the metadata.
+    pub kernarg_bytes: Option<u64>,
+    pub has_dynamic_stack: bool,
+    pub wgp_mode: bool,
+}
+
+impl<'p> Declared<'p> {
+    pub fn new(kernel: &'p Kernel, processor: Processor, metadata: Option<metadata::Kernel<'p>>) -> Declared<'p> {
+        let ((vgprs, sgprs), accum_offset, kernarg_bytes) = match &kernel.launch {
+            Launch::Descriptor(it) => ((it.vgprs(), it.sgprs()), it.accum_offset(), it.kernarg_bytes().into()),
+            Launch::Header(it) => (it.allocated_registers(), None, it.kernarg_bytes()),
+        };
+        let (lds_bytes, scratch_bytes, has_dynamic_stack, wgp_mode) = match &kernel.launch {
+            Launch::Descriptor(it) => (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.wgp_mode()),
+            Launch::Header(it) => (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.wgp_mode()),
+        };
+        Declared {
+            kernel,
+            name: String::from_utf8_lossy(&kernel.name).into_owned(),
+            processor,
+            metadata,
+            inputs: kernel.inputs(processor),
+            vgprs,
+            sgprs: (processor.generation() < Generation::Gfx10).then_some(sgprs),
+            accum_offset,
+            lds_bytes,
+            scratch_bytes,
+            kernarg_bytes: Some(kernarg_bytes).filter(|&size| size != 0),
+            has_dynamic_stack: has_dynamic_stack || metadata.is_some_and(metadata::Kernel::uses_dynamic_stack),
+            wgp_mode,
+        }
+    }
+
+    pub fn is_descriptor(&self) -> bool {
+        matches!(self.kernel.launch, Launch::Descriptor(_))
+    }
+
+    pub fn has_field(&self, directive: &str) -> bool {
+        self.is_descriptor() && DescriptorField::find(directive, self.processor).is_ok()
+    }
+
+    pub fn figure(&self, figure: Figure) -> Option<u64> {
+        self.metadata?.figure(figure)
+    }
+
+    /// The most work-items in a workgroup, if the metadata says.
+    pub fn workgroup_size(&self) -> Option<u32> {
+        let required =
+            self.metadata?.required_workgroup_size().map(|size| size.into_iter().fold(1, u64::saturating_mul));
+        required.or(self.figure(Figure::MaxWorkgroupSize))?.try_into().ok().filter(|&size| size > 0)
+    }
+
+    pub fn site(&self) -> Site {
+        Site { address: self.kernel.place, instruction: None }
+    }
+
+    /// `finding` with the launch record for its cause.
+    pub fn blame(&self, finding: Finding) -> Finding {
+        finding.because(self.site(), "the kernel is declared here")
+    }
+
+    pub fn set(&self, field: &'static str, value: impl Into<u64>) -> Edit {
+        Edit::SetField { kernel: self.name.clone(), field, value: value.into() }
+    }
+
+    /// `None` without metadata.
+    pub fn set_figure(&self, figure: Figure, value: u64) -> Option<Edit> {
+        Some(Edit::SetMetadata { kernel: self.name.clone(), key: figure.name(self.metadata?.format())?, value })
+    }
+
+    /// Sets a size in the launch record and in the metadata.
+    pub fn resize(&self, finding: Finding, figure: Figure, bytes: u64) -> Finding {
+        let (directive, key) = match figure {
+            Figure::LdsBytes => (".amdhsa_group_segment_fixed_size", "workgroup_group_segment_byte_size"),
+            Figure::ScratchBytes => (".amdhsa_private_segment_fixed_size", "workitem_private_segment_byte_size"),
+            _ => (".amdhsa_kernarg_size", "kernarg_segment_byte_size"),
+        };
+        let edits = [self.set(if self.is_descriptor() { directive } else { key }, bytes)];
+        finding.setting(edits.into_iter().chain(self.set_figure(figure, bytes)))
+    }
+}

@@ -1,0 +1,144 @@
+//! Why an instruction needs a wait, and the finding that says so.
+
+use super::queues::Queue;
+use super::state::{Issuer, Pending};
+use crate::repair::padding::Padding;
+use crate::report::finding::Finding;
+use crate::rules::name::RuleName;
+use crate::rules::policy::Class;
+use crate::setting::addresses::LdsUse;
+use crate::setting::context::Context;
+use gcn_flow::{Counter, Kinds, Use, Waits};
+use gcn_isa::Generation;
+
+const MISSING_WAIT: RuleName = RuleName("missing-wait");
+const FLAT_WAIT: RuleName = RuleName("flat-wait");
+const SOURCE_WAIT: RuleName = RuleName("source-wait");
+const XNACK_WAIT: RuleName = RuleName("xnack-wait");
+const EXPERT_WAIT: RuleName = RuleName("expert-wait");
+const CALL_WAIT: RuleName = RuleName("call-wait");
+pub(super) const LDS_COPY_WAIT: RuleName = RuleName("lds-copy-wait");
+pub(super) const LDS_RACE: RuleName = RuleName("lds-race");
+
+/// Where one wait would mend several, the finding has the first of them.
+pub(super) const NAMES: [RuleName; 9] = [
+    MISSING_WAIT,
+    FLAT_WAIT,
+    SOURCE_WAIT,
+    LDS_COPY_WAIT,
+    LDS_RACE,
+    XNACK_WAIT,
+    EXPERT_WAIT,
+    CALL_WAIT,
+    RuleName::UNCHECKED,
+];
+
+#[derive(Clone, Copy)]
+pub(super) enum Matter {
+    /// The operand that is in the way.
+    Register(Use),
+    Return,
+    /// The contents of LDS, which a copy may still reach.
+    Contents,
+    /// The same across a barrier, with the step that comes after it.
+    Barrier(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Conflict {
+    pub rule: RuleName,
+    pub class: Class,
+    pub pending: Pending,
+    pub matter: Matter,
+}
+
+/// A wait that is missing.
+#[derive(Clone, Copy)]
+pub(super) struct Lack {
+    /// The step that needs it.
+    pub site: usize,
+    /// The step that it goes in front of.
+    pub at: usize,
+    pub worst: Conflict,
+    pub waits: Waits,
+}
+
+impl Conflict {
+    pub fn new(pending: Pending, matter: Matter, class: Class, context: &Context) -> Conflict {
+        let (queue, counter) = (pending.queue, pending.queue.counter(context.body.processor()));
+        let rule = match (pending.issuer, matter) {
+            (Issuer::Unknown, _) if !context.is_inserting() => RuleName::UNCHECKED,
+            (_, Matter::Contents) => LDS_COPY_WAIT,
+            (_, Matter::Barrier(_)) => LDS_RACE,
+            (Issuer::Caller, _) | (_, Matter::Return) => CALL_WAIT,
+            _ if counter == Counter::Translation => XNACK_WAIT,
+            _ if queue.is_expert() => EXPERT_WAIT,
+            _ if queue.holds_sources() => SOURCE_WAIT,
+            (Issuer::Step(index), _)
+                if context.body.kinds(index as usize).contains(Kinds::FLAT) && queue != Queue::Load =>
+            {
+                FLAT_WAIT
+            }
+            _ => MISSING_WAIT,
+        };
+        // AMD's kernels for gfx1250 count on timing in expert scheduling mode.
+        let is_common = queue.is_expert() && context.body.processor().generation() == Generation::Gfx12_5;
+        let class =
+            if is_common || counter == Counter::Translation && !context.replays { Class::Strict } else { class };
+        Conflict { rule, class, pending, matter }
+    }
+
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.class, NAMES.iter().position(|&name| name == self.rule), self.pending.later)
+    }
+}
+
+impl Lack {
+    pub fn describe(&self, context: &Context) -> Finding {
+        let Conflict { rule, class, pending, matter } = self.worst;
+        let access = match pending.lds {
+            Some(LdsUse::Read) => "a read of LDS",
+            Some(LdsUse::CopyIn) => "a load to LDS",
+            Some(LdsUse::CopyOut) => "a store from LDS",
+            _ => "a write to LDS",
+        };
+        let perhaps = if class == Class::Strict { "what may be the same place" } else { "the same place" };
+        let message = match matter {
+            _ if rule == RuleName::UNCHECKED => {
+                "too many operations may be in flight to tell whether this, or what follows, needs a wait".into()
+            }
+            Matter::Register(Use { places, reads, .. }) => {
+                let holder = match rule {
+                    CALL_WAIT => "an operation of the caller may still hold it",
+                    EXPERT_WAIT if pending.queue.is_for_valu() => {
+                        "a VALU result for it may be on its way, in expert scheduling mode"
+                    }
+                    EXPERT_WAIT => "an earlier instruction may still have to read it, in expert scheduling mode",
+                    SOURCE_WAIT => "an earlier instruction may still have to read it",
+                    XNACK_WAIT => "an earlier instruction may have to read it again after a page fault",
+                    FLAT_WAIT => "a flat load to it may be in flight, should its address be in LDS",
+                    _ => "a load to it may be in flight",
+                };
+                let verb = if reads && !pending.queue.holds_sources() { "read" } else { "overwritten" };
+                format!("`{}` is {verb} while {holder}", places.text(context.body.processor()))
+            }
+            Matter::Return => {
+                "the function returns while an operation may be in flight, which its caller does not expect".into()
+            }
+            Matter::Contents => format!("LDS is used while {access} may be in flight at {perhaps}"),
+            Matter::Barrier(later) => {
+                let later = context.body.placed(later).text().unwrap_or_default();
+                format!(
+                    "{access} may be in flight at the barrier, and after it another wave can reach {perhaps} with `{later}`"
+                )
+            }
+        };
+        let finding = context.finding(rule, self.site, message).of_class(class);
+        let finding = context.padded(finding, self.site, self.at, Padding::of_waits(self.waits));
+        pending
+            .issuer
+            .step()
+            .into_iter()
+            .fold(finding, |finding, earlier| finding.because(context.site(earlier), "issued here"))
+    }
+}

@@ -1,0 +1,123 @@
+//! Accesses to LDS that can overtake each other: across a barrier, and after a copy.
+
+use super::conflict::{Conflict, LDS_COPY_WAIT, LDS_RACE, Lack, Matter};
+use super::model::{Model, Traffic};
+use super::queues::Queue;
+use super::state::{Crossing, Pending, State};
+use crate::rules::policy::Class;
+use crate::setting::addresses::{LdsUse, Overlap, Waves};
+use crate::setting::context::Context;
+use gcn_flow::{Kinds, Step, Waits};
+
+pub(super) struct LdsRules<'c> {
+    context: &'c Context<'c>,
+    has_barriers: bool,
+    has_copies: bool,
+    /// Copies can report to a counter in LDS, which the checker does not follow.
+    has_own_barriers: bool,
+}
+
+fn signals(barrier: Step) -> bool {
+    barrier.mnemonic() != "s_barrier_wait"
+}
+
+impl<'c> LdsRules<'c> {
+    pub fn new(context: &'c Context<'c>, model: &Model) -> LdsRules<'c> {
+        let body = context.body;
+        let is_one_wave = context
+            .kernel
+            .and_then(|it| it.workgroup_size())
+            .is_some_and(|it| it <= body.function.target.wave_size.lanes());
+        let has_barriers = body.has(Kinds::BARRIER) && !is_one_wave && context.may_want(LDS_RACE);
+        let of_kind = |kinds| {
+            (0..body.len()).filter(move |&index| body.kinds(index).intersects(kinds)).filter_map(|it| body.step(it))
+        };
+        let has_copies = (!body.losses.is_empty() && context.is_inserting()
+            || of_kind(Kinds::VMEM).any(|step| model.traffic(step, false).lds.is_some()))
+            && context.may_want(LDS_COPY_WAIT);
+        let has_own_barriers = has_copies && of_kind(Kinds::DS).any(|step| step.mnemonic().contains("barrier_arrive"));
+        LdsRules { context, has_barriers, has_copies, has_own_barriers }
+    }
+
+    pub fn apply(&self) -> bool {
+        self.has_barriers || self.has_copies
+    }
+
+    /// How sure it is that the two meet, if they may.
+    fn meeting(&self, earlier: &Pending, step: Step, access: LdsUse, waves: Waves) -> Option<Class> {
+        let first = earlier.lds.filter(|first| first.clashes_with(access))?;
+        let overlap =
+            earlier.issuer.step().map_or(Overlap::Undecided, |it| self.context.overlap(it, step.index, waves));
+        match overlap {
+            Overlap::No => None,
+            Overlap::Unlikely => self.context.is_inserting().then_some(Class::Strict),
+            Overlap::Undecided => Some(Class::Strict),
+            // AMD's kernels reuse a buffer while a load to it that they never read may be in flight.
+            Overlap::Yes if earlier.is_abandoned || (first, access) == (LdsUse::CopyIn, LdsUse::Write) => {
+                Some(Class::Strict)
+            }
+            Overlap::Yes => Some(Class::strict_if(self.has_own_barriers && first.is_copy())),
+        }
+    }
+
+    /// Why `step` must wait for an access of its own wave.
+    pub fn clash(&self, pending: &Pending, step: Step, traffic: Traffic) -> Option<(Matter, Class)> {
+        if step.is(Kinds::BARRIER) {
+            // What comes after the barrier need not be in this function.
+            let must_wait = self.has_barriers && self.context.is_inserting() && signals(step);
+            let is_global = pending.queue == Queue::Load && pending.lds == Some(LdsUse::Write);
+            let is_global = is_global || matches!(pending.queue, Queue::Store | Queue::FlatAsLoad);
+            return (must_wait && !is_global).then_some((Matter::Barrier(step.index), Class::Usual));
+        }
+        let (first, access) = (pending.lds.filter(|first| first.is_copy())?, traffic.lds?);
+        let keeps_order = first == access || traffic.queues.has(pending.queue);
+        (!keeps_order).then(|| self.meeting(pending, step, access, Waves::Same))?.map(|class| (Matter::Contents, class))
+    }
+
+    /// Marks the copies whose place `write` takes over.
+    pub fn abandon(&self, state: &mut State, write: Step) {
+        let all = state.pending.iter_mut().chain(state.crossings.iter_mut().map(|it| &mut it.access));
+        for copy in all.filter(|it| self.has_copies && it.lds == Some(LdsUse::CopyIn) && !it.is_abandoned) {
+            let addresses = self.context.addresses();
+            copy.is_abandoned =
+                copy.issuer.step().is_some_and(|it| addresses.overlap(it, addresses, write.index) == Overlap::Yes);
+        }
+    }
+
+    pub fn pass_barrier(&self, state: &mut State, barrier: Step) {
+        if !self.has_barriers || self.context.is_inserting() {
+            return;
+        }
+        if signals(barrier) {
+            for position in 0..state.pending.len() {
+                let access = state.pending[position];
+                if access.lds.is_some() {
+                    state.cross(Crossing { access, barrier: barrier.index as u32, is_past: false });
+                }
+            }
+        }
+        if !barrier.mnemonic().starts_with("s_barrier_signal") {
+            state.crossings.retain_mut(|it| !std::mem::replace(&mut it.is_past, true));
+        }
+    }
+
+    /// The waits that barriers lack, as `step` shows. The analysis goes on as if they were there.
+    pub fn races(&self, state: &mut State, step: Step, traffic: Traffic) -> Vec<Lack> {
+        let (context, mut lacks) = (self.context, Vec::new());
+        state.crossings.retain(|&Crossing { access, barrier, is_past }| {
+            let class =
+                traffic.lds.filter(|_| is_past).and_then(|later| self.meeting(&access, step, later, Waves::Different));
+            let conflict = class.map(|class| Conflict::new(access, Matter::Barrier(step.index), class, context));
+            let site = barrier as usize;
+            let Some(worst) = conflict.filter(|it| context.wants(it.rule, it.class, site)) else { return true };
+            let mut waits = Waits::NONE;
+            waits.require(access.queue.counter(context.body.processor()), access.later);
+            lacks.push(Lack { site, at: site, worst, waits });
+            false
+        });
+        let is_mended =
+            |it: &Pending| it.footprint == 0 && lacks.iter().any(|lack| lack.worst.pending.key() == it.key());
+        state.pending.retain(|it| !is_mended(it));
+        lacks
+    }
+}

@@ -1,0 +1,186 @@
+//! How operations enter and leave their queues, and which registers they keep others from.
+
+use super::queues::{Queue, Queues};
+use super::state::{Issuer, Pending, State};
+use crate::setting::addresses::LdsUse;
+use crate::setting::context::sets_bits;
+use crate::setting::tables::ByForm;
+use gcn_flow::{Body, Kinds, Places, Step, Use, Waits};
+use gcn_isa::{Generation, Name, Portion, Processor};
+
+/// What one form of instruction does to the queues and to LDS.
+#[derive(Clone, Copy)]
+pub(crate) struct Traffic {
+    pub(super) queues: Queues,
+    pub(super) lds: Option<LdsUse>,
+}
+
+pub(super) struct Model<'m> {
+    pub body: &'m Body<'m>,
+    pub processor: Processor,
+    pub forms: &'m ByForm<Traffic>,
+    /// Accesses to LDS are followed, even those with no result.
+    pub follows_lds: bool,
+    /// So is the last operation of each queue.
+    pub follows_all: bool,
+}
+
+impl Model<'_> {
+    pub fn at_entry(&self) -> State {
+        let mut state = State::new(&self.body.paths);
+        for queue in Queue::inherited(self.processor).filter(|_| self.body.follows_convention) {
+            state.push(Pending::new(Issuer::Caller, queue, [queue.possible_places()].into_iter()));
+        }
+        state
+    }
+
+    #[inline]
+    pub fn traffic(&self, step: Step, is_expert: bool) -> Traffic {
+        if step.is(Kinds::VALU) && !is_expert {
+            return Traffic { queues: Queues::default(), lds: None };
+        }
+        let target = self.body.function.target;
+        let of_form = || Traffic { queues: Queues::of(step.instruction, step.kinds, target), lds: LdsUse::of(step) };
+        match self.forms.get(step, of_form) {
+            _ if step.is(Kinds::DS) && step.is_set(Name::Gds) => Traffic { queues: Queues::for_gds(), lds: None },
+            traffic if is_expert => traffic,
+            traffic => Traffic { queues: traffic.queues.without_expert(), ..traffic },
+        }
+    }
+
+    /// Follows what a step does besides waiting and issuing.
+    #[inline]
+    pub fn note_effects(&self, state: &mut State, step: Step) {
+        const SCHED_MODE: Places = Places::hardware(26);
+        if let stale @ 1.. = self.body.conditions.spoiled_by(step) {
+            let all = state.pending.iter_mut().map(|it| &mut it.outcomes).chain([&mut state.outcomes]);
+            all.for_each(|outcomes| *outcomes = outcomes.without(stale));
+        }
+        if !step.writes_scalar
+            && step.is(Kinds::SALU)
+            && self.processor.generation() >= Generation::Gfx12
+            && let Some(mode) = sets_bits(step, SCHED_MODE, 0, 2)
+        {
+            state.is_expert = mode != 0;
+            state.pending.retain(|it| mode != 0 || !it.queue.is_expert());
+        }
+    }
+
+    pub fn wait(&self, state: &mut Vec<Pending>, waits: &Waits) {
+        let mut holding = Queues::default();
+        state.retain(|it| {
+            holding = holding.with(it.queue, it.queue.holds_sources());
+            waits.get(it.queue.counter(self.processor)) > it.later
+        });
+        // An operation that is done has no more use for its sources, nor have those ahead of it in their queue.
+        for queue in holding.iter().filter(|&queue| queue != Queue::ExportSources) {
+            let is_done = |sources: &&Pending| {
+                let is_same = |it: &&Pending| it.issuer == sources.issuer || it.issuer == Issuer::Unknown;
+                sources.issuer != Issuer::Unknown && state.iter().filter(is_same).all(|it| it.queue.holds_sources())
+            };
+            let done = state.iter().filter(|it| it.queue == queue).filter(is_done).map(|it| it.later).min();
+            // Loads and stores finish apart, so that proves no translation while a store is in flight.
+            let is_proof = || queue != Queue::VectorTranslation || state.iter().all(|it| it.queue != Queue::Store);
+            if let Some(later) = done.filter(|_| is_proof()) {
+                state.retain(|it| it.queue != queue || it.later < later);
+            }
+        }
+    }
+
+    /// Addresses are translated in order, so a load that overwrites the source of an earlier access waits by itself.
+    #[inline]
+    pub fn await_translation(&self, state: &mut Vec<Pending>, load: Step, queues: Queues) {
+        if !queues.has(Queue::VectorTranslation) || !load.is(Kinds::RETURNING) {
+            return;
+        }
+        let is_overwritten = |it: &&Pending| {
+            it.queue == Queue::VectorTranslation
+                && it.issuer != Issuer::Unknown
+                && self.obstacle(it, load, queues).is_some()
+        };
+        if let Some(later) = state.iter().filter(is_overwritten).map(|it| it.later).min() {
+            state.retain(|it| it.queue != Queue::VectorTranslation || it.later < later);
+        }
+    }
+
+    /// Puts a new operation behind `earlier`. Says whether that can still be in flight.
+    #[inline]
+    pub fn age(&self, earlier: &mut Pending, queues: Queues) -> bool {
+        match earlier.queue {
+            queue if queues.has(queue) => {
+                earlier.later += u8::from(queue.is_ordered());
+                earlier.later < queue.counter(self.processor).capacity(self.processor)
+            }
+            // The hardware finishes one kind of translation before it starts the other.
+            Queue::ScalarTranslation => !queues.has(Queue::VectorTranslation),
+            Queue::VectorTranslation => !queues.has(Queue::ScalarTranslation),
+            _ => true,
+        }
+    }
+
+    pub fn issue(&self, state: &mut State, step: Step, Traffic { queues, lds }: Traffic) {
+        let issuer = Issuer::Step(step.index as u32);
+        // An operation without a result matters only to a return, or as proof that its sources are free.
+        let holds_sources = queues.iter().any(Queue::holds_sources);
+        let matters = self.follows_all || step.is(Kinds::ADDRESSED) && (self.body.follows_convention || holds_sources);
+        state.pending.retain_mut(|it| {
+            // Of the operations that hold nothing, a return needs to know only the last.
+            let is_replaced =
+                matters && !holds_sources && it.footprint == 0 && it.lds.is_none() && queues.has(it.queue);
+            // VALU instructions write one register in their order, so the later stands for the earlier.
+            if it.queue.is_for_valu() && step.is(Kinds::VALU) && it.issuer != Issuer::Unknown && it.hull.count() <= 64 {
+                let results = step.uses.iter().filter(|result| {
+                    result.writes && result.portion == Portion::Whole && result.places.overlaps(it.hull)
+                });
+                it.footprint &= !results.fold(0, |all, result| all | result.places.shared(it.hull).footprint());
+            }
+            it.issuer != issuer
+                && !is_replaced
+                && (it.footprint != 0 || !it.queue.is_for_valu())
+                && self.age(it, queues)
+        });
+        for queue in queues.iter() {
+            let new = Pending::new(issuer, queue, step.uses.iter().filter(|it| queue.holds(it)).map(|it| it.places));
+            let lds = lds.filter(|_| self.follows_lds && !queue.holds_sources());
+            if new.footprint != 0 || matters && !queue.is_for_valu() || lds.is_some() {
+                state.push(Pending { lds, ..new });
+            }
+        }
+    }
+
+    /// The operand of `step` that `pending` holds, cut down to what is held.
+    pub fn obstacle(&self, pending: &Pending, step: Step, queues: Queues) -> Option<Use> {
+        let queue = pending.queue;
+        if step.touched & pending.footprint == 0 || queue.is_for_valu() && step.is(Kinds::VALU) {
+            return None;
+        }
+        let earlier = pending.issuer.step().and_then(|index| self.body.step(index));
+        let is_in_the_way = |it: &&Use| match queue {
+            // Sources are read in the order of their queue.
+            _ if queue.holds_sources() => it.writes && !(queue.is_expert() && queues.has(queue)),
+            Queue::Lds if pending.issuer == Issuer::Unknown => it.reads || !(step.is(Kinds::DS) && queues.has(queue)),
+            _ => it.reads || !earlier.is_some_and(|earlier| self.lands_after(earlier, step, queue, queues)),
+        };
+        step.uses.iter().filter(is_in_the_way).find_map(|it| {
+            let held = match earlier {
+                Some(earlier) => earlier.uses.iter().find(|held| queue.holds(held) && held.meets(it))?.places,
+                None => Some(pending.hull).filter(|held| held.overlaps(it.places))?,
+            };
+            (it.places.footprint() & pending.footprint != 0).then(|| Use { places: it.places.shared(held), ..*it })
+        })
+    }
+
+    /// Whether the result of `later` is sure to be written after that of `earlier`, so that it may replace it.
+    fn lands_after(&self, earlier: Step, later: Step, queue: Queue, queues: Queues) -> bool {
+        let path = |step: Step| (step.instruction.is_sampled(), step.mnemonic().starts_with("image_bvh"));
+        let generation = self.processor.generation();
+        let may_overtake = generation >= Generation::Gfx9 && later.is(Kinds::FLAT);
+        !may_overtake
+            && match queue {
+                Queue::Load | Queue::Sample | Queue::Bvh if generation >= Generation::Gfx12 => false,
+                Queue::Load if generation >= Generation::Gfx10 => queues.has(queue) && path(earlier) == path(later),
+                Queue::FlatAsLoad => queues.has(Queue::Load),
+                _ => queues.has(queue) && queue.is_ordered(),
+            }
+    }
+}

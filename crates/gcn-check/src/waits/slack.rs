@@ -1,0 +1,154 @@
+//! Waits that are stronger than anything after them needs.
+//!
+//! What a wait covers is followed as if it were still in flight, until a later wait covers it too or an instruction
+//! needs it. So all the weaker waits hold together.
+
+use super::model::{Model, Traffic};
+use super::state::{Pending, State, room};
+use crate::setting::tables::ByForm;
+use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Role, Step, Waits, solve};
+use gcn_isa::{Flow, Generation, Name};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+/// An operation that only one wait is known to have covered.
+#[derive(Clone, Copy)]
+struct Covered {
+    operation: Pending,
+    wait: usize,
+    /// The count that would do. `None` if it is covered only through another operation.
+    count: Option<u8>,
+}
+
+struct Slack<'s> {
+    model: Model<'s>,
+    /// The weakest that would do for each wait that is reached.
+    needed: RefCell<BTreeMap<usize, Waits>>,
+}
+
+/// Each wait that can be weaker, with the weakest that would do.
+pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usize, Waits> {
+    // The callers of a subroutine may have anything in flight.
+    let is_subroutine = body.function.role == Role::Function && !body.follows_convention && body.has(Kinds::TRANSFER);
+    if is_subroutine || !body.losses.is_empty() {
+        return BTreeMap::new();
+    }
+    let model = Model { body, processor: body.processor(), forms, follows_lds: true, follows_all: true };
+    let seeds: Vec<_> = body.paths.entries.iter().map(|&root| (root, (model.at_entry(), Vec::new()))).collect();
+    let mut slack = Slack { model, needed: RefCell::default() };
+    solve(&body.paths, &mut slack, seeds);
+    let mut needed = slack.needed.into_inner();
+    needed.retain(|&index, waits| {
+        let Some(step) = body.step(index) else { return false };
+        let is_blanket = step.mnemonic() == "s_waitcnt" && body.processor().generation() >= Generation::Gfx12;
+        let is_plain = step.is(Kinds::CONTROL | Kinds::SALU) && step.uses.is_empty() && !is_blanket;
+        // Messages and waves that sync through GDS are waited for at once.
+        let is_special = |it: Step| it.mnemonic().starts_with("s_sendmsg") || it.is_set(Name::Gds);
+        is_plain
+            && step.waits.iter().all(|(counter, _)| !counter.is_for_alu())
+            && !body.step(index.wrapping_sub(1)).is_some_and(is_special)
+            && body.function.contains(body.address(index))
+            && waits != step.waits
+    });
+    needed
+}
+
+/// Whether the program may count on all earlier waits here, for the sake of other waves or of the clock.
+fn orders_memory(step: Step) -> bool {
+    let name = step.mnemonic();
+    let is_coherent = [Name::Glc, Name::Sc0, Name::Sc1, Name::Scope].into_iter().any(|flag| step.is_set(flag));
+    match step.is(Kinds::VMEM | Kinds::SMEM | Kinds::DS) {
+        true => !step.is(Kinds::ADDRESSED) || is_coherent || name.contains("_atomic") || name.contains("_rtn"),
+        false => {
+            step.is(Kinds::BARRIER)
+                || ["s_sendmsg", "s_getreg", "s_trap", "s_get_shader"].iter().any(|it| name.starts_with(it))
+        }
+    }
+}
+
+impl Slack<'_> {
+    fn need(&self, Covered { operation, wait, count }: Covered) {
+        let mut needed = self.needed.borrow_mut();
+        let waits = needed.entry(wait).or_insert(Waits::NONE);
+        match count {
+            Some(count) => waits.require(operation.queue.counter(self.model.processor), count),
+            None => *waits = self.model.body.step(wait).map_or(*waits, |step| *step.waits),
+        }
+    }
+
+    /// Says whether that is news.
+    fn add(&self, list: &mut Vec<Covered>, new: Covered) -> bool {
+        let is_full = list.len() >= room(&self.model.body.paths);
+        match list.iter_mut().find(|it| (it.operation.key(), it.wait) == (new.operation.key(), new.wait)) {
+            Some(known) => {
+                let before = (known.count, known.operation.later);
+                (known.count, known.operation.later) =
+                    (known.count.min(new.count), known.operation.later.min(new.operation.later));
+                return before != (known.count, known.operation.later);
+            }
+            None if is_full => self.need(new),
+            None => list.push(new),
+        }
+        !is_full
+    }
+
+    fn wait(&self, state: &mut State, list: &mut Vec<Covered>, step: Step) {
+        self.needed.borrow_mut().entry(step.index).or_insert(Waits::NONE);
+        let count = |it: &Pending| {
+            Some(it.later).filter(|&later| step.waits.get(it.queue.counter(self.model.processor)) <= later)
+        };
+        let again: Vec<_> = list.extract_if(.., |it| count(&it.operation).is_some()).map(|it| it.operation).collect();
+        let before = state.pending.clone();
+        self.model.wait(&mut state.pending, step.waits);
+        let is_gone = |old: &Pending| state.pending.iter().all(|it| (it.key(), it.later) != (old.key(), old.later));
+        for operation in again.into_iter().chain(before.into_iter().filter(is_gone)) {
+            self.add(list, Covered { operation, wait: step.index, count: count(&operation) });
+        }
+    }
+
+    fn is_needed(&self, operation: &Pending, step: Step, traffic: Traffic) -> bool {
+        let is_copy = operation.lds.is_some_and(|it| it.is_copy());
+        let has_no_result = operation.footprint == 0 && !operation.queue.holds_sources();
+        let is_scalar = || operation.issuer.step().is_some_and(|it| self.model.body.kinds(it).contains(Kinds::SMEM));
+        self.model.obstacle(operation, step, traffic.queues).is_some()
+            || operation.lds.is_some() && traffic.lds.is_some_and(|it| is_copy || it.is_copy())
+            // A store may have to be seen before what follows is.
+            || has_no_result && !is_copy && step.is(Kinds::VMEM | Kinds::SMEM)
+            || step.instruction.flow() == Flow::End && (is_copy || has_no_result && is_scalar())
+    }
+}
+
+impl Analysis for Slack<'_> {
+    type State = (State, Vec<Covered>);
+
+    fn pass(&mut self, id: NodeId, (state, list): &mut Self::State) {
+        let (body, node) = (self.model.body, self.model.body.paths.node(id));
+        for step in body.steps(node.steps.clone()) {
+            let traffic = self.model.traffic(step, state.is_expert);
+            if *step.waits != Waits::NONE {
+                self.wait(state, list, step);
+            }
+            let needs_all = !list.is_empty() && !step.is(Kinds::VALU) && orders_memory(step);
+            list.extract_if(.., |it| needs_all || self.is_needed(&it.operation, step, traffic))
+                .for_each(|it| self.need(it));
+            self.model.note_effects(state, step);
+            if !traffic.queues.is_empty() {
+                list.retain_mut(|it| self.model.age(&mut it.operation, traffic.queues));
+                self.model.issue(state, step, traffic);
+            }
+        }
+        let ends = body.last_step(id).is_some_and(|last| last.instruction.flow() == Flow::End);
+        if node.ending != Ending::Plain || body.paths.successors(id).is_empty() && !ends {
+            list.drain(..).for_each(|it| self.need(it));
+            state.pending.clear();
+        }
+        state.sort();
+    }
+
+    fn merge(&self, known: &mut Self::State, arriving: &Self::State) -> bool {
+        arriving
+            .1
+            .iter()
+            .fold(known.0.merge(&arriving.0), |changed, &covered| self.add(&mut known.1, covered) | changed)
+    }
+}
