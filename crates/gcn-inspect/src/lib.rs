@@ -6,12 +6,14 @@
 //! | `views` | One code object as text |
 //! | `source` | One code object as source |
 //! | `check` | The checker's findings, as data and as text |
+//! | `compare` | What differs between two code objects |
 //! | `jobs` | Files of any kind: which of their code objects are selected, and what is done with each |
 //!
 //! Each uses only those above it. Nothing here prints, opens files or keeps global state.
 
 mod check;
 mod code_object;
+mod compare;
 mod error;
 mod jobs;
 mod options;

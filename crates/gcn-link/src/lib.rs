@@ -67,6 +67,9 @@ fn run_phases(
     let imports = options.gc_sections.then(|| liveness::collect_garbage(&mut program, options));
     provided::define_symbols(&mut program, shape);
     imports.inspect(|imports| liveness::keep_only_imports(&mut program, imports));
+    if shape == Shape::Dynamic && !options.is_shared() {
+        liveness::mark_idle_imports(&mut program);
+    }
     let needs = scan::scan(&program, options, shape, warnings)?;
 
     let mut sections = gather::gather(&program, shape)?;

@@ -139,7 +139,7 @@ fn kernel(report: KernelReport) -> Kernel {
 }
 
 /// Source that assembles and links back to this one code object, as from `gcn-objdump --emit-asm`.
-/// The warnings name the places that an edit could break.
+/// The warnings name what it has lost.
 ///
 /// ```
 /// # use gcn_toolchain::{AssembleOptions, build, recover_source};

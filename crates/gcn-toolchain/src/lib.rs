@@ -47,7 +47,7 @@ pub use gcn_inspect::{ListingOptions, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
 pub use inspect::disassemble::{DisassembleOptions, disassemble, disassemble_instructions};
-pub use inspect::dump::{Dump, DumpOptions, Environment, Job, Verdict, dump, dump_to};
+pub use inspect::dump::{Dump, DumpOptions, Environment, Job, Verdict, diff, diff_to, dump, dump_to};
 pub use inspect::{Argument, CodeObject, Kernel, inspect, recover_source};
 pub use link::{
     BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,

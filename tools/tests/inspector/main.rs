@@ -1,6 +1,7 @@
 //! `gcn-objdump`, from the outside.
 
 mod containers;
+mod diff;
 mod listing;
 mod reference;
 mod reports;

@@ -71,11 +71,14 @@ fn collect_keys(value: &Value, keys: &mut BTreeSet<String>) {
 #[test]
 fn every_json_key_is_documented() {
     let sandbox = built_from("-g", &std::fs::read_to_string(crate::testdata("inspector/calls.s")).unwrap());
+    let all = ["-dlrhst --kernels --notes --cfg k.o", "-fpTR k.co", "--extract out k.co", "--emit-asm k.co"];
+    assert_documented(&all.into_iter().map(|arguments| json(&sandbox, arguments)).collect());
+}
+
+pub fn assert_documented(document: &Value) {
     let mut keys = BTreeSet::new();
-    for arguments in ["-dlrhst --kernels --notes --cfg k.o", "-fpTR k.co", "--extract out k.co", "--emit-asm k.co"] {
-        collect_keys(&json(&sandbox, arguments), &mut keys);
-    }
-    assert!(keys.len() > 60, "{keys:?}");
+    collect_keys(document, &mut keys);
+    assert!(keys.len() > 30, "{keys:?}");
     let page = std::fs::read_to_string(crate::support::root().join("docs/json.md")).unwrap();
     keys.retain(|key| !page.contains(&format!("`{key}`")));
     assert!(keys.is_empty(), "{keys:?}");

@@ -12,6 +12,7 @@ mod image;
 mod legacy;
 mod loader;
 mod odd_links;
+mod replace;
 
 use gcn_object::{Object, Symbol};
 use support::{Sandbox, testdata};

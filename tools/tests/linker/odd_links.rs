@@ -140,7 +140,7 @@ fn odd_links_give_llds_image() {
             "--hash-style=gnu",
             "-u g2",
             "-X",
-            "--build-id=0x01",
+            "--build-id=0x01020304",
         ];
         (0..random.below(4)).for_each(|_| arguments += &format!(" {}", pick(random, &options)));
         for (file, source) in sources.iter().enumerate() {

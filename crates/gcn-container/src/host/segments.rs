@@ -8,7 +8,7 @@
 use super::elf::{ELF64, Host};
 use crate::rope::{Edits, Rope};
 use gcn_object::Error;
-use goblin::elf::program_header::{PF_R, PT_INTERP, PT_LOAD, PT_PHDR};
+use goblin::elf::program_header::{PF_R, PT_DYNAMIC, PT_INTERP, PT_LOAD, PT_PHDR};
 use goblin::elf::section_header::*;
 use goblin::elf::{ProgramHeader, SectionHeader};
 use std::ops::Range;
@@ -187,7 +187,9 @@ fn tables_in_the_way(host: &Host, added: u64) -> Result<Range<u64>, Error> {
             break;
         }
         let is_interpreter = overlays().any(|it| it.p_type == PT_INTERP && it.p_offset == start);
-        if !section.is_alloc() || !(TABLES.contains(&section.sh_type) || is_interpreter) {
+        // The start-up code of a static executable knows the address of its relocations.
+        let is_found_by_header = section.sh_type == SHT_NOTE || overlays().any(|it| it.p_type == PT_DYNAMIC);
+        if !section.is_alloc() || !(TABLES.contains(&section.sh_type) && is_found_by_header || is_interpreter) {
             return Err(refusal("code or data lies right behind its program headers"));
         }
         let ends = overlays().filter(|it| it.p_offset == start).map(|it| it.p_offset + it.p_filesz);

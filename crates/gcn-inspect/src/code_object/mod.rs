@@ -76,6 +76,15 @@ impl<'a> CodeObject<'a> {
     }
 }
 
+/// `s_nop 0`, with which the assembler aligns code.
+pub(crate) const NOP: u32 = 0xbf80_0000;
+
+/// The word that `code` starts with and its reading, if compilers and linkers put it where execution never goes.
+pub(crate) fn padding(code: &[u8]) -> Option<(u32, &'static str)> {
+    let first = u32::from_le_bytes(*code.first_chunk()?);
+    [(NOP, "s_nop 0"), (0xbf9f_0000, "s_code_end"), (0, "padding")].into_iter().find(|known| known.0 == first)
+}
+
 /// `None` for the default.
 pub(crate) fn visibility_name(visibility: Visibility) -> Option<&'static str> {
     match visibility {

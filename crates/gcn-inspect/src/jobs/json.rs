@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use std::io::Write;
 
 /// Rises only if a field is removed or changes its meaning.
-const SCHEMA_VERSION: u32 = 1;
+pub(super) const SCHEMA_VERSION: u32 = 1;
 
 /// Writes the document around the entries that `fill` pushes. Nothing is written if it fails before the first.
 pub(crate) fn document(name: &str, out: &mut dyn Write, fill: impl FnOnce(&mut JsonArray) -> Result<()>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The jobs that work on a whole file.
 
+mod diff;
 mod extract;
 mod json;
 mod members;
@@ -38,7 +39,7 @@ pub enum Event {
         object: String,
         message: String,
     },
-    /// The checker found something in a code object.
+    /// The checker found something in a code object, or two files differ.
     Findings,
     /// The share of the file that is done, from 0 to 1.
     Progress(f64),

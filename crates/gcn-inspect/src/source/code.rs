@@ -5,15 +5,11 @@ use super::marks::Mark;
 use super::names::spelled;
 use super::{Writer, statement};
 use crate::code_object::banks::Selection;
+use crate::code_object::{NOP, padding};
 use crate::text::put;
 use gcn_flow::{Address, Kernel, Launch, Piece, Placed};
 use gcn_isa::{Decoder, Dialect, Instruction, Target};
 use gcn_object::RelocationKind;
-
-/// `s_nop 0`, with which the assembler aligns code.
-const NOP: u32 = 0xbf80_0000;
-/// The words that compilers and linkers put where execution never goes.
-const PADDING: [(u32, &str); 3] = [(NOP, "s_nop 0"), (0xbf9f_0000, "s_code_end"), (0, "padding")];
 
 impl Writer<'_> {
     pub(super) fn code(&mut self, piece: &Piece, target: Target) {
@@ -53,9 +49,8 @@ impl Writer<'_> {
     fn padding(&mut self, place: Address, code: &[u8]) -> Option<usize> {
         let next_fixup = self.references.fixups.range(place..).next().filter(|it| it.0.section == place.section);
         let end = self.marks.next_offset(next_fixup.map_or(u64::MAX, |it| it.0.offset).min(code.len() as u64));
-        let words = code[place.offset as usize..end as usize].as_chunks().0;
-        let first = u32::from_le_bytes(*words.first()?);
-        let (word, reading) = PADDING.into_iter().find(|padding| padding.0 == first)?;
+        let words = code[place.offset as usize..end as usize].as_chunks::<4>().0;
+        let (word, reading) = padding(words.first()?)?;
         let count = words.iter().take_while(|&&other| other == words[0]).count();
         match self.marks.peek() {
             Some((next, Mark::Align(power)))

@@ -5,16 +5,13 @@ pub mod segments;
 use crate::program::Anchor;
 use crate::program::pins::Pins;
 use crate::program::{InputSection, Place, Program, SymbolRef};
-use crate::sections::Table;
 use crate::sections::gather::{Chunk, OutputSection};
 use crate::sections::pool;
+use crate::sections::{MAX_PADDING, Table, too_much_padding};
 use crate::{LinkOptions, Shape};
 use foldhash::HashMap;
 use gcn_object::{Section, SectionFlags, SectionId, SectionKind, Segment, SymbolKind};
 use std::borrow::Cow;
-
-/// How much of the file may be zeros that no input holds.
-const MAX_PADDING: u64 = 256 << 20;
 
 pub struct Layout<'a> {
     program: &'a Program<'a>,
@@ -136,7 +133,7 @@ impl<'a> Layout<'a> {
 
     fn locate_anchor(&self, anchor: &Anchor) -> Location {
         let section = match anchor {
-            Anchor::FileHeader => None,
+            Anchor::FileHeader | Anchor::ImageBase => None,
             Anchor::Start(name) | Anchor::End(name) => self.named(name),
             Anchor::EndOfText => self.last.read_only,
             Anchor::EndOfData => self.last.with_bytes,
@@ -172,8 +169,7 @@ fn check_padding(program: &Program, sections: &[OutputSection]) -> Result<(), St
         let is_free = header.kind == SectionKind::NOBITS || table.is_some();
         end = header.offset.unwrap_or(0).max(end) + if is_free { 0 } else { header.size() };
         if end > allowance {
-            let (name, limit) = (header.display_name(), MAX_PADDING >> 20);
-            return Err(format!("section `{name}` needs more than {limit} MiB of padding; check alignments and sizes"));
+            return Err(too_much_padding(header));
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Phase 8: the output's symbol table.
 
 use crate::layout::Layout;
-use crate::program::{Place, Program, SymbolRef};
+use crate::program::{Anchor, Place, Program, SymbolRef};
 use crate::{Discard, LinkOptions, Shape};
 use foldhash::{HashMap, HashSet};
 use gcn_object::{Binding, Definition, SectionFlags, SectionId, Symbol, SymbolId, SymbolKind};
@@ -25,6 +25,7 @@ pub fn is_present(program: &Program, symbol: SymbolRef) -> bool {
 pub fn placed<'a>(program: &Program<'a>, layout: &Layout, reference: SymbolRef) -> Option<Symbol<'a>> {
     let mut symbol = program.symbol(reference).clone();
     match program.place(reference) {
+        Place::Anchor(Anchor::ImageBase) => {}
         Place::Input(..) | Place::Anchor(_) | Place::Discarded => {
             let location = layout.locate_symbol(reference, 0)?;
             symbol.definition = Definition::Section(location.section);

@@ -46,6 +46,8 @@ pub struct Global<'a> {
     pub anchor: Option<Anchor<'a>>,
     /// False for a name that only archive members outside the link, or collected sections, have.
     pub is_linked: bool,
+    /// Undefined in an executable where nothing that is loaded refers to it, so the loader is not asked for it.
+    pub is_idle: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,6 +81,8 @@ pub enum Place<'p> {
 #[derive(Clone, Debug)]
 pub enum Anchor<'a> {
     FileHeader,
+    /// The same place, for a symbol that belongs to no section.
+    ImageBase,
     /// Of the output section with this name, or the file header if there is none.
     Start(Cow<'a, [u8]>),
     End(Cow<'a, [u8]>),
@@ -145,7 +149,7 @@ impl Global<'_> {
     pub fn is_preemptible(&self, options: &LinkOptions) -> bool {
         let symbol = &self.symbol;
         let is_bound_here = match options.symbolic {
-            _ if !symbol.is_defined() => !options.is_shared() && symbol.binding == Binding::Weak,
+            _ if !symbol.is_defined() => self.is_idle || !options.is_shared() && symbol.binding == Binding::Weak,
             _ if !options.is_shared() => true,
             Symbolic::None => false,
             Symbolic::Functions => symbol.kind == SymbolKind::FUNCTION,
@@ -164,6 +168,7 @@ impl<'a> Program<'a> {
             file: None,
             anchor: None,
             is_linked: false,
+            is_idle: false,
         })
     }
 

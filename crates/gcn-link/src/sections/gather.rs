@@ -2,9 +2,9 @@
 
 use crate::program::intake::MAX_SIZE;
 use crate::program::{InputSection, Program, quoted};
-use crate::sections::Table;
 use crate::sections::frames;
 use crate::sections::pool::{self, Pool};
+use crate::sections::{MAX_PADDING, Table, too_much_padding};
 use crate::{Errors, Shape};
 use foldhash::HashMap;
 use gcn_object::{Contents, Section, SectionFlags, SectionKind};
@@ -100,7 +100,8 @@ pub fn gather<'a>(program: &Program<'a>, shape: Shape) -> Result<Vec<OutputSecti
             lists[index].1.push(input);
         }
     }
-    let combined = lists.into_iter().map(|(name, inputs)| combine(program, shape, name, inputs));
+    let mut spare_padding = MAX_PADDING;
+    let combined = lists.into_iter().map(|(name, inputs)| combine(program, shape, name, inputs, &mut spare_padding));
     let mut sections = combined.collect::<Result<Vec<_>, _>>()?;
     if let Some(alignment) = frame_tables.iter().map(|&input| program.section(input).alignment).max() {
         let header = Section::new(b".eh_frame", SectionKind::PROGBITS, SectionFlags::ALLOC);
@@ -118,6 +119,7 @@ fn combine<'a>(
     shape: Shape,
     name: Cow<'a, [u8]>,
     mut inputs: Vec<InputSection>,
+    spare_padding: &mut u64,
 ) -> Result<OutputSection<'a>, String> {
     let first = program.section(inputs[0]);
     let mut header = Section { entry_size: first.entry_size, ..Section::new(name, first.kind, SectionFlags::empty()) };
@@ -157,7 +159,8 @@ fn combine<'a>(
         let section = program.section(run[0]);
         let alignment = run.iter().map(|&input| program.section(input).alignment).fold(1, u64::max);
         if pool::is_mergeable(section) {
-            let pool = pool::merge(program, &run, alignment);
+            let pool =
+                pool::merge(program, &run, alignment, spare_padding).ok_or_else(|| too_much_padding(&output.header))?;
             let size = pool.bytes.len() as u64;
             output.push(Chunk::Pool(pool), size, alignment)?;
         } else {

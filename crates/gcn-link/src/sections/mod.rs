@@ -29,3 +29,11 @@ impl Table {
         }
     }
 }
+
+/// How much of the file may be zeros that no input holds.
+pub const MAX_PADDING: u64 = 256 << 20;
+
+pub fn too_much_padding(section: &gcn_object::Section) -> String {
+    let (name, limit) = (section.display_name(), MAX_PADDING >> 20);
+    format!("section `{name}` needs more than {limit} MiB of padding; check alignments and sizes")
+}

@@ -3,6 +3,7 @@
 use crate::program::{InputSection, Program};
 use foldhash::HashMap;
 use gcn_object::{Section, SectionFlags};
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 /// lld sorts pieces into this many runs by the top bits of a 32-bit XXH3, and so must we to get its addresses.
@@ -37,12 +38,8 @@ pub fn is_mergeable(section: &Section) -> bool {
         && section.relocations.is_empty()
         && !bytes.is_empty()
         && bytes.len().is_multiple_of(width)
-        && section.alignment <= MAX_PIECE_ALIGNMENT
         && (!section.flags.contains(SectionFlags::STRINGS) || is_terminated())
 }
-
-/// Each piece is padded to its section's alignment, so a huge one would make a small file into a huge pool.
-const MAX_PIECE_ALIGNMENT: u64 = 256;
 
 fn cut<'s>(section: &'s Section) -> impl Iterator<Item = Range<usize>> + 's {
     let (width, is_strings) = (section.entry_size as usize, section.flags.contains(SectionFlags::STRINGS));
@@ -54,8 +51,9 @@ fn cut<'s>(section: &'s Section) -> impl Iterator<Item = Range<usize>> + 's {
     })
 }
 
-/// Stores each distinct piece of these sections once.
-pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64) -> Pool {
+/// Stores each distinct piece of these sections once. Each is padded to the alignment, which takes from `spare_padding`
+/// and gives `None` when that is used up.
+pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64, spare_padding: &mut u64) -> Option<Pool> {
     let mut pool = Pool::default();
     let mut shards = vec![Vec::new(); SHARDS];
     for (member, &input) in inputs.iter().enumerate() {
@@ -78,13 +76,17 @@ pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64) -> Pool
     }
     let mut offsets = HashMap::default();
     for (bytes, member, piece) in shards.into_iter().flatten() {
-        let offset = *offsets.entry(bytes).or_insert_with(|| {
-            let offset = pool.bytes.len().next_multiple_of(alignment as usize);
-            pool.bytes.resize(offset, 0);
-            pool.bytes.extend_from_slice(bytes);
-            offset as u64
-        });
+        let offset = match offsets.entry(bytes) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let offset = (pool.bytes.len() as u64).next_multiple_of(alignment);
+                *spare_padding = spare_padding.checked_sub(offset - pool.bytes.len() as u64)?;
+                pool.bytes.resize(offset as usize, 0);
+                pool.bytes.extend_from_slice(bytes);
+                *new.insert(offset)
+            }
+        };
         pool.members[member].1[piece].output = Some(offset);
     }
-    pool
+    Some(pool)
 }

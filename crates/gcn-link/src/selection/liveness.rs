@@ -11,19 +11,20 @@ use gcn_object::{Relocation, Section, SectionFlags, SectionKind, SymbolId, Symbo
 /// Returns the globals that the remaining sections need from elsewhere.
 pub fn collect_garbage(program: &mut Program, options: &LinkOptions) -> HashSet<SymbolId> {
     let mut search = Search::new(program);
-    for (input, section) in program.kept_sections() {
-        if frames::is_frame_table(section) {
-            // Frame descriptions follow their functions; they do not keep them.
-            search.live.insert(input);
-        } else if is_root(section) || !section.is_loaded() && !search.dependent.contains(&input) {
-            search.keep(input);
-        }
-    }
+    // Frame descriptions follow their functions; they do not keep them.
+    search.live.extend(program.kept_sections().filter(|(_, it)| frames::is_frame_table(it)).map(|(input, _)| input));
+    program.kept_sections().filter(|(_, section)| is_root(section)).for_each(|(input, _)| search.keep(input));
     let named = options.required.iter().map(String::as_str).chain(options.entry_name()).chain(["_init", "_fini"]);
     named.filter_map(|name| program.defined(name)).for_each(|symbol| search.reach(symbol, 0));
     for (id, global) in program.globals.iter() {
         if global.symbol.is_defined() && global.is_dynamic(options) {
             search.reach(SymbolRef::Global(id), 0);
+        }
+    }
+    for (input, section) in program.kept_sections() {
+        if !section.is_loaded() && !search.dependent.contains(&input) && !search.live.contains(&input) {
+            search.passive.insert(input);
+            search.keep(input);
         }
     }
     search.finish();
@@ -46,6 +47,21 @@ pub fn keep_only_imports(program: &mut Program, used: &HashSet<SymbolId>) {
     }
 }
 
+/// For an executable, which imports only what its loaded sections use.
+pub fn mark_idle_imports(program: &mut Program) {
+    let imports = program.globals.iter().filter(|(_, global)| global.is_linked && !global.symbol.is_defined());
+    let mut idle: HashSet<_> = imports.map(|(id, _)| SymbolRef::Global(id)).collect();
+    for (input, section) in program.kept_sections().filter(|(_, section)| section.is_loaded()) {
+        if idle.is_empty() {
+            return;
+        }
+        section.relocations.iter().for_each(|it| drop(idle.remove(&program.reference(input.file, it.symbol))));
+    }
+    for id in program.globals.ids() {
+        program.globals[id].is_idle = idle.contains(&SymbolRef::Global(id));
+    }
+}
+
 /// Sections that the loader or the start-up code uses without naming them.
 fn is_root(section: &Section) -> bool {
     use SectionKind as Kind;
@@ -62,6 +78,8 @@ struct Search<'p> {
     companions: HashMap<InputSection, Vec<InputSection>>,
     /// The sections that appear among `companions`.
     dependent: HashSet<InputSection>,
+    /// Debug information describes code; it is no reason to keep it, unless it is a root or came with its group.
+    passive: HashSet<InputSection>,
     /// For `__start_NAME` and `__stop_NAME`.
     by_name: HashMap<&'p [u8], Vec<InputSection>>,
     live: HashSet<InputSection>,
@@ -93,6 +111,7 @@ impl<'p> Search<'p> {
             program,
             dependent: companions.values().flatten().copied().collect(),
             companions,
+            passive: HashSet::default(),
             by_name,
             live: HashSet::default(),
             unvisited: Vec::new(),
@@ -135,8 +154,7 @@ impl<'p> Search<'p> {
     fn finish(&mut self) {
         while let Some(input) = self.unvisited.pop() {
             let section = self.program.section(input);
-            // Debug information describes code; it is no reason to keep it, unless it came along with its group.
-            let counts = section.is_loaded() || self.dependent.contains(&input);
+            let counts = !self.passive.contains(&input);
             for &Relocation { symbol, addend, .. } in section.relocations.iter().filter(|_| counts) {
                 self.reach(self.program.reference(input.file, symbol), addend);
             }

@@ -83,7 +83,9 @@ fn conventional(name: &[u8], has_section: impl FnOnce(&[u8]) -> bool) -> Option<
         b"__init_array_end" => (Anchor::End(b".init_array".into()), Hidden),
         b"__fini_array_start" => (Anchor::Start(b".fini_array".into()), Hidden),
         b"__fini_array_end" => (Anchor::End(b".fini_array".into()), Hidden),
-        b"__bss_start" => (Anchor::Start(b".bss".into()), Default),
+        b"__bss_start" => {
+            (if has_section(b".bss") { Anchor::Start(b".bss".into()) } else { Anchor::ImageBase }, Default)
+        }
         b"etext" | b"_etext" => (Anchor::EndOfText, Default),
         b"edata" | b"_edata" => (Anchor::EndOfData, Default),
         b"end" | b"_end" => (Anchor::EndOfImage, Default),

@@ -1,6 +1,6 @@
 //! Every view and job of `gcn-objdump`.
 
-use crate::{CheckOptions, Diagnostic, Error, ListingOptions, ObjectPlace, Syntax, Views};
+use crate::{CheckOptions, Diagnostic, Error, LinkInput, ListingOptions, ObjectPlace, Syntax, Views};
 use gcn_inspect::{Event, Extraction, Inspector, Patterns, TargetOptions};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, Triple};
 use std::io::{self, Write};
@@ -131,7 +131,7 @@ impl Environment for Collector {
     }
 }
 
-pub(super) fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
+fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
     let (collector, mut output) = (Collector::default(), Vec::new());
     let verdict = job(&mut output, &collector).expect("writing to memory cannot fail");
     Dump { output, verdict, ..collector.0.into_inner().expect("nothing panics under the lock") }
@@ -179,8 +179,38 @@ pub fn dump_to(
     })
 }
 
+/// What differs between two code objects or containers, as from `gcn-objdump --diff`. The verdict says whether
+/// anything does. Of the options, those that select and decode count, and `json` and `demangle`.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, DumpOptions, LinkInput, Verdict, build, diff};
+/// let options = AssembleOptions::for_target("gfx942");
+/// let (old, new) = (build("s_endpgm", &options)?.bytes, build("s_nop 7\ns_endpgm", &options)?.bytes);
+/// let found = diff(LinkInput::new("old", &old), LinkInput::new("new", &new), &DumpOptions::default());
+/// assert_eq!(found.verdict, Verdict::Findings);
+/// assert!(found.output.ends_with(b"+\ts_nop 7\n \ts_endpgm\n"));
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn diff(old: LinkInput, new: LinkInput, options: &DumpOptions) -> Dump {
+    collect(|out, environment| diff_to(old, new, options, out, environment))
+}
+
+/// As [`diff`], with the output streamed. It fails only if `out` does.
+pub fn diff_to(
+    old: LinkInput,
+    new: LinkInput,
+    options: &DumpOptions,
+    out: &mut dyn Write,
+    environment: &dyn Environment,
+) -> io::Result<Verdict> {
+    run(old.name, options, environment, |options, observer| {
+        let [old, new] = [old, new].map(|input| Inspector { name: input.name, file: input.bytes, options, observer });
+        old.diff(&new, out)
+    })
+}
+
 /// Runs a job of the inspector, and turns its events and its failure into diagnostics and a verdict.
-pub(super) fn run(
+fn run(
     name: &str,
     options: &DumpOptions,
     environment: &dyn Environment,

@@ -15,6 +15,7 @@ Examples:
   gcn-objdump -d --kernel '*gemm*' lib.so           the code of some kernels
   gcn-objdump --check k.co                          missing waits, hazards and wrong register counts
   gcn-objdump --emit-asm k.co -o k.s                source that rebuilds to the same bytes
+  gcn-objdump --diff old.co new.co                  the kernels that differ, and how
   gcn-objdump --cfg --kernel add k.co | dot -Tsvg   a control-flow graph";
 
 const VIEWS: &str = "Views";
@@ -113,6 +114,9 @@ pub struct Cli {
     /// Write each code object to a file in DIR; with --emit-asm, its source
     #[arg(long, value_name = "DIR", conflicts_with = "views", help_heading = JOBS)]
     pub extract: Option<PathBuf>,
+    /// Compare two files; exit with 0 if they are alike, 1 if they differ and 2 if one cannot be read
+    #[arg(long, conflicts_with_all = ["views", "list", "emit_asm", "extract", "offloading"], help_heading = JOBS)]
+    pub diff: bool,
     /// As in llvm-objdump: write each bundle entry beside the input, and describe offload binaries
     #[arg(long, conflicts_with_all = ["views", "list", "emit_asm", "extract", "json"], help_heading = JOBS)]
     pub offloading: bool,

@@ -5,7 +5,7 @@ mod console;
 
 use cli::{Cli, When};
 use console::Console;
-use gcn_toolchain::{Diagnostic, Environment, Verdict};
+use gcn_toolchain::{Diagnostic, DumpOptions, Environment, LinkInput, Verdict};
 use gcn_tools::{Failure, Input, refuse_overwrite, stream_output, wants_colour, write_output};
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
@@ -29,6 +29,9 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
     let options = cli.options(colour)?;
     let (console, stored) = (Mutex::new(Console::new(to_stdout && io::stdout().is_terminal())), Mutex::default());
     let files = Files { cli, input: "", console: &console, stored: &stored };
+    if cli.diff {
+        return compare(&options, &files);
+    }
     let mut verdict = Verdict::Clean;
     stream_output(&cli.output, |out| {
         for path in &cli.files {
@@ -50,6 +53,30 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
     })?;
     // A report of findings is a whole output, so it is kept.
     if verdict == Verdict::Clean { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// Status 1 says that the files differ, so bad input gets status 2, as with diff.
+fn compare(options: &DumpOptions, files: &Files) -> Result<(), Failure> {
+    let [old, new] = &files.cli.files[..] else {
+        return Err(Failure::Usage("--diff takes two files, OLD and NEW".into()));
+    };
+    let mut verdict = Verdict::Clean;
+    let outcome = stream_output(&files.cli.output, |out| {
+        let (old, new) = (Input::open(old)?, Input::open(new)?);
+        let [old, new] = [&old, &new].map(|input| LinkInput::new(input.name(), input));
+        verdict = gcn_toolchain::diff_to(old, new, options, out, files)?;
+        if verdict == Verdict::Failed {
+            Err(Failure::Input("the files were not compared in full".into()))
+        } else {
+            Ok(())
+        }
+    });
+    match outcome {
+        Ok(()) if verdict == Verdict::Clean => Ok(()),
+        // Only differences are written, so a reader that has seen enough has seen some.
+        Ok(()) | Err(Failure::ClosedPipe) => Err(Failure::Reported),
+        Err(failure) => Err(Failure::Usage(failure.message().unwrap_or_default().into())),
+    }
 }
 
 struct Files<'a> {
