@@ -1,10 +1,10 @@
 //! Compiler output has no findings, and gets one when a wait or an `s_nop` is taken out.
 
-use crate::support::{Sandbox, conformance, testdata};
+use crate::support::{Sandbox, testdata};
 use crate::{findings, functions, is_padding, strict};
 use gcn_toolchain::CheckOptions;
 
-/// `real-code` takes one function of libclc in so many. Each processor starts at another one.
+/// The tests take one function of libclc in so many. Each processor starts at another one.
 const EVERY: usize = 64;
 
 const LEAST_PERCENT_FOUND: usize = 90;
@@ -65,7 +65,7 @@ fn assert_clean(sandbox: &Sandbox, file: &str, target: &str) -> String {
 fn check(processor: &str, wave_sizes: &[u32]) {
     let sandbox = Sandbox::new();
     let first = processor.bytes().map(usize::from).sum::<usize>() % EVERY;
-    sandbox.ok(&format!("'{}' {processor} real.s {EVERY} {first}", conformance("real-code")));
+    sandbox.compile_libclc(&format!("-mcpu={processor}"), EVERY, first);
     let (mut in_library, mut in_kernels) = (Deletions::default(), Deletions::default());
     in_library.try_each(&assert_clean(&sandbox, "real.s", processor), processor);
 

@@ -1,8 +1,8 @@
 //! Compiler output gives LLVM's object and lld's loaded image, on each generation.
 
-use crate::support::{Sandbox, conformance, testdata};
+use crate::support::{Sandbox, testdata};
 
-/// `real-code` takes one function of libclc in so many. Each processor starts at another one.
+/// The tests take one function of libclc in so many. Each processor starts at another one.
 const EVERY: usize = 128;
 
 /// Assembles the sources with both toolchains, and links them together.
@@ -25,10 +25,7 @@ fn check(processor: &str, wave_sizes: &[u32]) {
     for wave_size in wave_sizes {
         let target = format!("-mcpu={processor} -mattr=+wavefrontsize{wave_size}");
         let wave_option = if *wave_size == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
-        // The script takes no compiler options, but clang takes them from the environment.
-        let script = conformance("real-code");
-        sandbox
-            .ok(&format!("env 'CCC_OVERRIDE_OPTIONS=#+{wave_option}' '{script}' {processor} real.s {EVERY} {first}"));
+        sandbox.compile_libclc(&format!("-mcpu={processor} {wave_option}"), EVERY, first);
         compare(&sandbox, &["real"], &target);
 
         let kernels = ["lds", "calls", "pointers", "matrix"];

@@ -154,8 +154,8 @@ fn what_clang_built_from_hip_registers_the_new_code_object_also_after_strip() {
         for (index, input) in [(number % 6, "host"), ((number + 3) % 6, "stripped")] {
             expected[index] = patch(&sandbox, input, &format!("--index {index}"), 5000, "patched");
             assert!(run("patched") == expected && code_objects(&sandbox.read("patched")) == expected);
-            // llvm-strip refuses any static executable that GNU strip has seen.
-            for strip in &["llvm-strip-22", "strip"][usize::from(flags == "-static" && input == "stripped")..] {
+            // llvm-strip refuses static executables, patched or not.
+            for strip in &["llvm-strip-22", "strip"][usize::from(flags == "-static")..] {
                 assert_eq!(sandbox.run(&format!("{strip} patched -o stripped")).expect_status(0).stderr, "");
                 assert!(run("stripped") == expected, "{strip}");
             }

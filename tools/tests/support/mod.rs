@@ -1,6 +1,7 @@
 //! Helpers for the command-line tests. A test binary includes them with
 //! `#[path = "../support/mod.rs"] pub mod support;`, where `pub` excuses the helpers that it does not use.
 
+mod libclc;
 mod random;
 pub mod same_object;
 
@@ -19,11 +20,6 @@ pub fn root() -> PathBuf {
 /// The absolute path of a file under `testdata/`.
 pub fn testdata(name: &str) -> String {
     root().join("testdata").join(name).display().to_string()
-}
-
-/// The absolute path of a conformance script, such as `same-object`.
-pub fn conformance(script: &str) -> String {
-    root().join("../shared/conformance").join(script).display().to_string()
 }
 
 /// The folder that holds the freshly built tools.
@@ -108,10 +104,11 @@ impl Sandbox {
         self.run(line).expect_status(1).stderr
     }
 
-    /// Asserts that the conformance comparer finds no difference between two ELF files.
+    /// Asserts that [`same_object`] finds no difference between two ELF files.
     #[track_caller]
     pub fn assert_same_object(&self, ours: &str, reference: &str) {
-        self.ok(&format!("'{}' '{ours}' '{reference}'", conformance("same-object")));
+        let found = same_object::differences(&self.read(ours), &self.read(reference));
+        assert!(found.is_empty(), "{ours} differs from {reference}:\n{}", found.join("\n"));
     }
 }
 
