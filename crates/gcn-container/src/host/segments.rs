@@ -72,7 +72,11 @@ impl Plan {
         let is_followed = end < segment.p_offset + segment.p_memsz;
         let cut = section.sh_size / page * page;
         let added = 1 + u64::from(cut > 0 && is_followed && start > segment.p_offset);
-        let tables = tables_in_the_way(host, added)?;
+        // Without room for the header of a segment's second part, the old place stays in the file as zeros.
+        let (cut, tables) = match tables_in_the_way(host, added) {
+            Ok(tables) => (cut, tables),
+            Err(_) => (0, tables_in_the_way(host, 1)?),
+        };
         let headers = host.header.e_phoff..tables.end;
         let (_, first) = loads()
             .find(|(_, it)| holds(it, headers.clone()) && tables.end <= start)

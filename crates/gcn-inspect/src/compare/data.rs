@@ -50,6 +50,6 @@ pub(super) fn contents(owner: &CodeObject, places: &Places) -> BTreeMap<Vec<u8>,
 
 /// One that no block of directives gives, without its entry point.
 pub(super) fn descriptor(descriptor: &Descriptor) -> String {
-    let (before, rest) = descriptor.bytes().split_at(Descriptor::ENTRY_FIELD_OFFSET as usize);
+    let (before, rest) = descriptor.bytes().split_at(Descriptor::ENTRY_FIELD_OFFSET);
     format!("{}..{}", hex_bytes(before), hex_bytes(&rest[8..]))
 }

@@ -55,7 +55,9 @@ pub fn mark_idle_imports(program: &mut Program) {
         if idle.is_empty() {
             return;
         }
-        section.relocations.iter().for_each(|it| drop(idle.remove(&program.reference(input.file, it.symbol))));
+        for relocation in &section.relocations {
+            idle.remove(&program.reference(input.file, relocation.symbol));
+        }
     }
     for id in program.globals.ids() {
         program.globals[id].is_idle = idle.contains(&SymbolRef::Global(id));
