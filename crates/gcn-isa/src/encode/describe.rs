@@ -57,7 +57,7 @@ fn other_wave_size(target: Target) -> Option<Target> {
 
 /// Where the line stops fitting on `target`, if it does.
 fn progress(target: Target, line: &[u8], expressions: &mut dyn Expressions) -> Option<usize> {
-    let mut closest = Closest::default();
+    let mut closest = Closest::letting_faults_pass();
     let encoded = first_fit(target, line, expressions, |_| true, &mut closest, |_, _| ());
     encoded.is_none().then(|| closest.mismatch.map_or(0, |mismatch| mismatch.span.start))
 }

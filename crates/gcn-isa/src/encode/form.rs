@@ -10,7 +10,7 @@ use crate::table::schema::{Kind, Traits, Unit};
 use crate::target::Generation;
 use crate::text::problem::{Mismatch, Parse, Problem, Reason};
 
-#[inline]
+#[inline(always)]
 pub fn read_whole(matcher: &mut Matcher) -> Parse<()> {
     matcher.read()?;
     if matcher.operation.shape.is(Traits::PARTNER) {
@@ -35,7 +35,12 @@ fn are_stray(operation: &Operation, stray: [u32; MOST_WORDS]) -> bool {
     let unset = late.filter(|slot| operation.get(slot) == 0).fold(0, |bits, slot| bits | slot.field.mask());
     let stray = std::array::from_fn(|word| stray[word] & !unset.unbounded_shr(32 * word as u32) as u32);
     let decoded = Decoder::new(operation.target).decode(&bytes(operation, Some(stray))[..operation.size()]);
-    decoded.is_ok_and(|decoded| line::print(&decoded, &mut Vec::new(), None, |_| {}) == stray)
+    decoded.is_ok_and(|decoded| {
+        let listed = line::print(&decoded, &mut Vec::new(), None, |_| {});
+        // A float can give a literal more bits than a listing would write.
+        (0..MOST_WORDS)
+            .all(|word| listed[word] == stray[word] || stray[word] == 0 && word >= operation.shape.words.into())
+    })
 }
 
 fn read_second_half(matcher: &mut Matcher) -> Parse<()> {

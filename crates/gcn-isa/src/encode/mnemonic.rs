@@ -47,7 +47,7 @@ pub fn is_mnemonic(word: &[u8]) -> bool {
     Spelled::find(word).is_some()
 }
 
-#[inline]
+#[inline(always)]
 pub fn split_suffix(word: &[u8]) -> (&[u8], Suffix) {
     match word {
         [name @ .., b'_', b'e', b'3', b'2'] => (name, Suffix::E32),

@@ -26,21 +26,16 @@ pub struct Encoded {
 }
 
 impl Encoded {
-    #[inline]
-    fn new(matcher: Matcher, _: Form) -> Encoded {
+    #[inline(always)]
+    fn new(matcher: &mut Matcher, _: Form) -> Encoded {
         let operation = &matcher.operation;
         Encoded {
             bytes: form::bytes(operation, matcher.stray_bits),
             size: operation.size() as u8,
-            fixup: matcher.fixup,
+            fixup: matcher.fixup.take(),
             registers: matcher.registers,
-            warning: matcher.problem,
+            warning: matcher.problem.take(),
         }
-    }
-
-    #[inline]
-    fn take_fault(&mut self) -> Option<Problem> {
-        self.warning.take_if(|problem| problem.fault().is_some())
     }
 
     #[inline]
@@ -63,16 +58,13 @@ impl Encoder {
     /// `line` is one instruction from its mnemonic on, with no label, comment or line end.
     pub fn encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Result<Encoded, Problem> {
         let mut closest = Closest::default();
-        match self.search(line, expressions, &mut closest) {
-            Some(mut encoded) => encoded.take_fault().map_or(Ok(encoded), Err),
-            None => Err(describe::failure(self.target, line, closest.mismatch, expressions)),
-        }
+        let encoded = self.search(line, expressions, &mut closest);
+        encoded.ok_or_else(|| describe::failure(self.target, line, closest.mismatch, expressions))
     }
 
     /// As [`Encoder::encode`], without the cost of explaining a failure.
     pub fn try_encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Option<Encoded> {
-        let mut encoded = self.search(line, expressions, &mut Closest::default())?;
-        encoded.take_fault().is_none().then_some(encoded)
+        self.search(line, expressions, &mut Closest::default())
     }
 
     /// As [`Encoder::encode`], but a line with a [`Fault`] gets LLVM's bytes.
@@ -82,9 +74,7 @@ impl Encoder {
 
     /// As [`Encoder::encode_anyway`], without the cost of explaining a failure.
     pub fn try_encode_anyway(&self, line: &[u8], expressions: &mut dyn Expressions) -> Option<Encoded> {
-        let mut encoded = self.search(line, expressions, &mut Closest::default())?;
-        encoded.take_fault();
-        Some(encoded)
+        self.search(line, expressions, &mut Closest::letting_faults_pass())
     }
 
     /// A warning if the line has an integer where a float is likely meant, or the reverse.
@@ -92,26 +82,39 @@ impl Encoder {
         slip::find(self.target, line, expressions)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn search(&self, line: &[u8], expressions: &mut dyn Expressions, closest: &mut Closest) -> Option<Encoded> {
-        let has_old_reading = matches!(self.target.dialect, Dialect::Llvm3_8 | Dialect::Undecided);
-        let old = if has_old_reading { self.old_reading(line, expressions) } else { None };
-        match old {
-            Some(old) if self.target.dialect == Dialect::Llvm3_8 => Some(old),
-            _ => {
-                let mut current = first_fit(self.target, line, expressions, |_| true, closest, Encoded::new)?;
-                if old.is_some_and(|old| old.bytes() != current.bytes()) {
-                    current.warning = Some(ambiguous_store(line));
-                }
-                Some(current)
-            }
+        match self.target.dialect {
+            Dialect::Llvm3_8 | Dialect::Undecided => self.with_old_reading(line, expressions, closest),
+            _ => self.current_reading(line, expressions, closest),
         }
     }
 
-    #[cold]
-    fn old_reading(&self, line: &[u8], expressions: &mut dyn Expressions) -> Option<Encoded> {
+    fn current_reading(
+        &self,
+        line: &[u8],
+        expressions: &mut dyn Expressions,
+        closest: &mut Closest,
+    ) -> Option<Encoded> {
+        first_fit(self.target, line, expressions, |_| true, closest, Encoded::new)
+    }
+
+    fn with_old_reading(
+        &self,
+        line: &[u8],
+        expressions: &mut dyn Expressions,
+        closest: &mut Closest,
+    ) -> Option<Encoded> {
         let is_old = |form: Form| form.shape().is(Traits::LLVM38);
-        first_fit(self.target, line, expressions, is_old, &mut Closest::default(), Encoded::new)
+        let old = first_fit(self.target, line, expressions, is_old, closest, Encoded::new);
+        if old.is_some() && self.target.dialect == Dialect::Llvm3_8 {
+            return old;
+        }
+        let current = self.current_reading(line, expressions, closest)?;
+        if old.is_some_and(|old| old.bytes() != current.bytes()) {
+            closest.judge(&mut Some(ambiguous_store(line)))?;
+        }
+        Some(current)
     }
 }
 

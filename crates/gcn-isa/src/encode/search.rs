@@ -8,16 +8,30 @@ use crate::table::{Form, Name};
 use crate::target::{Dialect, Target};
 use crate::text::cursor::Cursor;
 use crate::text::expression::Expressions;
-use crate::text::problem::{Mismatch, Reason};
+use crate::text::problem::{Mismatch, Problem, Reason};
 
 /// The mismatch of the form that came closest.
 #[derive(Default)]
 pub struct Closest {
     pub mismatch: Option<Mismatch>,
     rank: (usize, u32),
+    lets_faults_pass: bool,
 }
 
 impl Closest {
+    pub fn letting_faults_pass() -> Closest {
+        Closest { lets_faults_pass: true, ..Closest::default() }
+    }
+
+    /// Takes `problem` if it is a fault. Unless that may pass, it ends the search, and `None` is returned.
+    #[cold]
+    pub fn judge(&mut self, problem: &mut Option<Problem>) -> Option<()> {
+        let fault = problem.take_if(|problem| problem.fault().is_some()).filter(|_| !self.lets_faults_pass);
+        let Some(fault) = fault else { return Some(()) };
+        (self.mismatch, self.rank) = (Some(fault.into()), (usize::MAX, u32::MAX));
+        None
+    }
+
     fn offer(&mut self, mismatch: Mismatch, reached: usize, shape: &Shape) {
         // At one place, a stated cause says more than a list of what would fit, and a long list more than a short.
         let rank = match mismatch.reason {
@@ -30,7 +44,7 @@ impl Closest {
             _ => (reached, u32::MAX),
         };
         if self.mismatch.is_none() || rank > self.rank {
-            *self = Closest { mismatch: Some(mismatch), rank };
+            (self.mismatch, self.rank) = (Some(mismatch), rank);
         }
     }
 }
@@ -43,7 +57,7 @@ pub fn first_fit<T>(
     expressions: &mut dyn Expressions,
     wanted: impl Fn(Form) -> bool,
     closest: &mut Closest,
-    finish: impl FnOnce(Matcher, Form) -> T,
+    finish: impl FnOnce(&mut Matcher, Form) -> T,
 ) -> Option<T> {
     let mut cursor = Cursor::new(line);
     let spelled = Spelled::take(&mut cursor)?;
@@ -55,7 +69,12 @@ pub fn first_fit<T>(
         let mut matcher = Matcher::new(cursor, expressions, target, form);
         match read_whole(&mut matcher) {
             Ok(()) if form.shape().is(Traits::NAMED_HALF) && wants_longer(&matcher, spelled) => {}
-            Ok(()) => return Some(finish(matcher, form)),
+            Ok(()) => {
+                if matcher.problem.is_some() {
+                    closest.judge(&mut matcher.problem)?;
+                }
+                return Some(finish(&mut matcher, form));
+            }
             Err(mismatch) if !form.shape().is(Traits::LLVM38) => {
                 closest.offer(mismatch, matcher.cursor.at, form.shape())
             }

@@ -32,7 +32,7 @@ pub fn find(target: Target, line: &[u8], expressions: &mut dyn Expressions) -> O
     first_fit(target, line, expressions, |_| true, &mut Closest::default(), in_operands)?
 }
 
-fn in_operands(matcher: Matcher, form: Form) -> Option<Problem> {
+fn in_operands(matcher: &mut Matcher, form: Form) -> Option<Problem> {
     let (operation, name) = (&matcher.operation, form.mnemonic().text());
     // Only the second half of a dual instruction is at hand, and `form` is the first.
     if !matches!(operation.shape.unit, Unit::Valu | Unit::Salu) || name.starts_with("v_dual_") {

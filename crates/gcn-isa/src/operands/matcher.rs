@@ -3,7 +3,7 @@
 use super::modifier::answers_to;
 use super::operation::{MOST_ADDRESSES, MOST_WORDS, Operation, TRAILER_SIZE};
 use super::register::is_at_register;
-use crate::table::schema::{Field, RegisterSlot, Slot};
+use crate::table::schema::{Bit, Field, RegisterSlot, Slot};
 use crate::table::{Form, SymbolSet};
 use crate::target::Target;
 use crate::text::cursor::Cursor;
@@ -79,7 +79,7 @@ pub struct Notes {
     /// How many registers each element of an image address named, if they were written as a list.
     pub address_list: Option<[u8; MOST_ADDRESSES]>,
     /// The operand that is an inline float for a `bf16`, and the bit that would choose its high half.
-    pub inline_bf16: Option<(usize, u128)>,
+    pub inline_bf16: Option<(u8, Bit)>,
 }
 
 /// What the text of one operand was, for the checks that wait until the modifiers are read.
@@ -112,7 +112,7 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(cursor: Cursor<'a>, expressions: &'a mut dyn Expressions, target: Target, form: Form) -> Matcher<'a> {
         let shape = form.shape();
         let bits = shape.base_in(target.dialect) | shape.op.place(form.opcode());

@@ -1,7 +1,7 @@
 //! The differences from LLVM that docs/compatibility.md gives reasons for.
 
 use super::{Difference, Finding, Ours, hex};
-use gcn_isa::{Feature, Generation, WaveSize};
+use gcn_isa::{Feature, Generation};
 
 /// Parts of the names that LLVM has for its own variants of an instruction, and accepts by accident.
 const INTERNAL: [&str; 6] = ["_t16", "_fake16", "_pseudo", "_op_sel", "_gfx12", "_e32_e32"];
@@ -13,11 +13,9 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
     match finding.difference {
         Difference::Unknown => {
             let needs_halves = ["v_mov_b16", "v_swap_b16"].iter().any(|name| mnemonic.starts_with(name));
-            let needs_wave32 = ours.ends_with("only in wave32") || mnemonic.starts_with("v_dual_");
-            mnemonic.contains("_mov_fed_")
-                || ours.starts_with("LLVM 24 no longer")
-                || needs_wave32 && target.wave_size == WaveSize::Wave64
-                || needs_halves && !target.real_true16
+            // The table has it for the other wave size, or for an older release.
+            let is_refused_here = gcn_isa::explain(mnemonic, Some(target)).is_err();
+            mnemonic.contains("_mov_fed_") || is_refused_here || needs_halves && !target.real_true16
         }
         Difference::Bytes => {
             let folds_a_sign = mnemonic.starts_with("v_dual_") && operands.contains("neg(") && ours.len() == 24;

@@ -2,7 +2,7 @@
 
 use crate::operands::constant::{Constant, FIRST_FLOAT};
 use crate::operands::matcher::Matcher;
-use crate::table::schema::{Class, RegisterSlot, Suffix, Traits, Type};
+use crate::table::schema::{Class, NO, RegisterSlot, Suffix, Traits, Type};
 use crate::target::Generation;
 use crate::text::expression::Number;
 use crate::text::problem::{Fault, Problem};
@@ -41,8 +41,8 @@ pub fn check(
             if operation.generation() >= Generation::Gfx12_5 && register.half.exists() =>
         {
             // One word has no bit to choose a constant's half. In the longer form, `op_sel` is still to come.
-            let high_half = if operation.shape.suffix == Suffix::E32 { 0 } else { register.half.mask() };
-            matcher.notes.inline_bf16 = Some((matcher.index, high_half));
+            let high_half = if operation.shape.suffix == Suffix::E32 { NO } else { register.half };
+            matcher.notes.inline_bf16 = Some((matcher.index as u8, high_half));
             None
         }
         _ => None,
@@ -94,10 +94,10 @@ fn low_half(word: u32, number: Number, span: &Range<usize>) -> Problem {
 #[cold]
 pub fn check_inline_bf16(matcher: &mut Matcher) {
     if let Some((operand, high_half)) = matcher.notes.inline_bf16
-        && matcher.operation.bits & high_half == 0
+        && !high_half.get(matcher.operation.bits)
     {
         let message = "an inline float reaches this instruction as an f32, and it reads the low half, which is 0";
         let hint = "use the `_e64` form with `op_sel:[1,0]`, or write `lit(...)`";
-        matcher.flag(fault(&matcher.span_of(operand), message, hint));
+        matcher.flag(fault(&matcher.span_of(operand.into()), message, hint));
     }
 }

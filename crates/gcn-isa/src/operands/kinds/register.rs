@@ -12,11 +12,13 @@ use crate::target::{Dialect, Feature, Target};
 use crate::text::cursor::small_number;
 use crate::text::problem::{Mismatch, Parse, Problem, Reason};
 
-/// The commonest registers, read in a few steps: `v5`, `s[4:7]`, `vcc` and `exec`. `parse` reads them all.
+/// The commonest registers, read in a few steps: `v5`, `s[4:7]`, `vcc`, `exec` and their low halves. `parse` reads them all.
 #[inline(always)]
 pub fn parse_plain(matcher: &mut Matcher) -> Option<Register> {
     let text = matcher.cursor.rest();
     let (class, first, last, rest) = match text {
+        [b'v', b'c', b'c', b'_', b'l', b'o', rest @ ..] => (Class::VCC, VCC, VCC, rest),
+        [b'e', b'x', b'e', b'c', b'_', b'l', b'o', rest @ ..] => (Class::EXEC, EXEC, EXEC, rest),
         [b'v', b'c', b'c', rest @ ..] => (Class::VCC, VCC, VCC + 1, rest),
         [b'e', b'x', b'e', b'c', rest @ ..] => (Class::EXEC, EXEC, EXEC + 1, rest),
         [letter @ (b'v' | b's'), index @ ..] => {
