@@ -1,6 +1,6 @@
 //! The options that `gcn-as --check` and `gcn-objdump --check` share.
 
-use gcn_check::{Policy, RuleName};
+use gcn_check::RuleName;
 use gcn_toolchain::CheckOptions;
 
 #[derive(clap::Args)]
@@ -22,9 +22,5 @@ impl CheckArguments {
         [options.allow, options.warn, options.deny] =
             [&self.allow, &self.warn, &self.deny].map(|names| names.iter().map(RuleName::to_string).collect());
         options
-    }
-
-    pub fn policy(&self) -> Policy {
-        Policy { allowed: self.allow.clone(), warned: self.warn.clone(), denied: self.deny.clone() }
     }
 }

@@ -1,72 +1,57 @@
 //! Internal to `gcn-toolchain`. The assembler: source in, object and diagnostics out.
 //!
-//! One pass reads statements from the `input` stack and carries them out. Labels, data and instructions go into a
-//! `program`; whatever depends on a later line is left as a fixup or a gap, which `finish` settles.
+//! One pass reads statements from the `input` stack, and hands each to the part that it changes. Labels, data and
+//! instructions go into a `program`; whatever depends on a later line is left as a fixup or a gap. `finish` lays that
+//! out, has it analysed and edited where the source asks for that, and `review` judges the object.
 
+mod anchors;
 mod assembler;
-mod cursor;
+mod block;
 mod directives;
 mod dwarf;
+mod edit;
 mod expression;
-mod findings;
 mod finish;
+mod formula;
+mod image;
 mod input;
 mod instruction;
-mod limits;
+mod kernels;
+mod layout;
 mod listing;
+mod macros;
 mod options;
+mod place;
+mod point;
 mod predefined;
+mod problem;
 mod program;
+mod reader;
+mod recovered;
 mod report;
-mod scan;
+mod review;
+mod seal;
 mod sections;
-mod source_map;
 mod symbols;
+mod target;
+mod text;
 
-pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, Severity};
-pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, parse_integer};
-pub use source_map::SourceMap;
+pub use finish::Assembly;
+pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_integer};
+pub use seal::seal;
 
-use assembler::Assembler;
-use gcn_object::Object;
-
-/// A statement's outcome. The span of a problem is in the statement's text.
-type Result<T = ()> = std::result::Result<T, gcn_isa::Problem>;
-
-/// The main file of an assembly.
-#[derive(Clone, Copy, Debug)]
-pub struct Source<'a> {
-    /// What diagnostics and debug information call it.
-    pub name: &'a str,
-    pub text: &'a [u8],
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Assembly {
-    /// The ELF file, unless there was an error.
-    pub object: Option<Vec<u8>>,
-    pub diagnostics: Vec<Diagnostic>,
-    /// What `.print` printed.
-    pub printed: Vec<u8>,
-    /// What [`Options::listing`] asked for.
-    pub listing: Vec<u8>,
-}
-
-/// Looks at a finished object, and returns findings to report with the assembler's own.
-pub type Review<'r> = &'r mut dyn FnMut(&Object, &SourceMap) -> Vec<Diagnostic>;
+use assembler::{Assembler, Pass};
+use finish::Outcome;
+use input::Library;
 
 pub fn assemble(source: Source, options: &Options, includes: &mut dyn Includes) -> Assembly {
-    run(source, options, includes, None)
-}
-
-/// As [`assemble`], but keeps the source line of every instruction for `review`.
-pub fn assemble_and_review(source: Source, options: &Options, includes: &mut dyn Includes, review: Review) -> Assembly {
-    run(source, options, includes, Some(review))
-}
-
-fn run(source: Source, options: &Options, includes: &mut dyn Includes, review: Option<Review>) -> Assembly {
     let arena = bumpalo::Bump::new();
-    let mut assembler = Assembler::new(options, includes, &arena, review.is_some());
-    assembler.read(source);
-    assembler.finish(review)
+    let (mut library, mut pass) = (Library::new(includes, &arena), Pass::First);
+    loop {
+        match finish::finish(Assembler::read(source, options, library, &arena, pass), options) {
+            Outcome::Done(assembly) => return assembly,
+            // Few sources come to this, so the others do not pay for their lines.
+            Outcome::NeedsLines(files) => (library, pass) = (files, Pass::WithLines),
+        }
+    }
 }

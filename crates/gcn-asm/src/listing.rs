@@ -1,23 +1,42 @@
-//! The text of `-E` and `--show-encoding`.
+//! The text of `-E` and `--show-encoding`. What is settled after a line was listed becomes a change to that line.
 
-use crate::Listing;
-use crate::sections::{Point, Sections};
-use gcn_object::Object;
-use std::io::Write;
+use crate::options::Listing;
+use crate::point::Point;
+use std::fmt::Write;
+use std::ops::Range;
 
-/// Where the comments with bytes start, unless the instruction is longer.
+/// Where comments start, unless the instruction is longer.
 const COMMENT_COLUMN: usize = 56;
 
+pub(crate) struct ListedInstruction {
+    pub point: Point,
+    pub size: usize,
+    /// Of the listing, from the mnemonic to the last operand.
+    pub text: Range<usize>,
+    /// Of the listing: the operand that waits for a value.
+    pub open_operand: Range<usize>,
+    /// Of the listing, with any comment but not the line's end.
+    pub line: Range<usize>,
+}
+
 pub(crate) struct ListingText {
-    kind: Listing,
+    pub kind: Listing,
     text: Vec<u8>,
-    /// For each instruction, where its line ends in `text`, and its bytes.
-    encodings: Vec<(usize, Point, usize)>,
+    pub instructions: Vec<ListedInstruction>,
+    changes: Vec<(Range<usize>, Vec<u8>)>,
 }
 
 impl ListingText {
     pub fn new(kind: Listing) -> ListingText {
-        ListingText { kind, text: Vec::new(), encodings: Vec::new() }
+        ListingText { kind, text: Vec::new(), instructions: Vec::new(), changes: Vec::new() }
+    }
+
+    pub fn end(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn text(&self, range: Range<usize>) -> &[u8] {
+        &self.text[range]
     }
 
     pub fn push(&mut self, line: &[u8]) {
@@ -30,35 +49,63 @@ impl ListingText {
         self.push(statement);
     }
 
-    /// Says that the last line became `size` bytes at `point`.
-    pub fn note_encoding(&mut self, point: Point, size: usize) {
-        if self.kind == Listing::Encodings {
-            self.encodings.push((self.text.len() - 1, point, size));
-        }
+    /// Lists an instruction that became `size` bytes at `point`. `open_operand` is a span of `statement`.
+    pub fn push_instruction(
+        &mut self,
+        statement: &[u8],
+        remark: &[u8],
+        at: (Point, usize),
+        open_operand: Range<usize>,
+    ) {
+        let start = self.end() + 1;
+        self.push_statement(&commented(statement, remark));
+        self.instructions.push(ListedInstruction {
+            point: at.0,
+            size: at.1,
+            text: start..start + statement.len(),
+            open_operand: start + open_operand.start..start + open_operand.end,
+            line: start - 1..self.end() - 1,
+        });
     }
 
-    /// Without bytes, for a source that had errors.
-    pub fn into_text(self) -> Vec<u8> {
-        self.text
+    /// Changes at one offset appear in the order in which they were made.
+    pub fn change(&mut self, range: Range<usize>, text: impl Into<Vec<u8>>) {
+        self.changes.push((range, text.into()));
     }
 
-    /// With the bytes as they are in `object`, so with branch distances filled in.
-    pub fn with_encodings(self, sections: &Sections, object: &Object) -> Vec<u8> {
+    /// Adds a comment to the line of an instruction.
+    pub fn remark(&mut self, line: Range<usize>, remark: &str) {
+        let comment = format!("{:1$} ; {remark}", "", COMMENT_COLUMN.saturating_sub(line.len()));
+        self.change(line.end..line.end, comment);
+    }
+
+    pub fn into_text(mut self) -> Vec<u8> {
+        self.changes.sort_by_key(|(range, _)| (range.start, range.end));
         let (mut out, mut copied) = (Vec::with_capacity(self.text.len()), 0);
-        for (end, point, size) in self.encodings {
-            let width = self.text[..end].iter().rev().take_while(|&&byte| byte != b'\n').count();
-            out.extend(&self.text[copied..end]);
-            out.resize(out.len() + COMMENT_COLUMN.saturating_sub(width), b' ');
-            out.extend(b" ; encoding: ");
-            let bytes = &object.section(point.section).bytes()[sections.offset(point) as usize..][..size];
-            for (index, byte) in bytes.iter().enumerate() {
-                // Writing to a vector cannot fail.
-                let _ = write!(out, "{}{byte:#04x}", if index == 0 { '[' } else { ',' });
-            }
-            out.push(b']');
-            copied = end;
+        for (range, text) in self.changes {
+            out.extend(&self.text[copied.min(range.start)..range.start]);
+            out.extend(text);
+            copied = copied.max(range.end);
         }
         out.extend(&self.text[copied..]);
         out
     }
+}
+
+pub(crate) fn commented(statement: &[u8], remark: &[u8]) -> Vec<u8> {
+    let mut line = statement.to_vec();
+    if !remark.is_empty() {
+        line.resize(line.len().max(COMMENT_COLUMN - 1), b' ');
+        line.extend([b" ; ", remark].concat());
+    }
+    line
+}
+
+pub(crate) fn encoding(bytes: &[u8]) -> String {
+    let mut text = "encoding: ".to_owned();
+    for (index, byte) in bytes.iter().enumerate() {
+        // Writing to a string cannot fail.
+        let _ = write!(text, "{}{byte:#04x}", if index == 0 { '[' } else { ',' });
+    }
+    text + "]"
 }

@@ -6,6 +6,14 @@ use gcn_object::{CodeObjectVersion, Triple};
 use std::io;
 use std::num::NonZeroUsize;
 
+/// The main file of an assembly.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// What diagnostics and debug information call it.
+    pub name: &'a str,
+    pub text: &'a [u8],
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Without it, the source must name its target.
@@ -25,6 +33,20 @@ pub struct Options {
     pub dwarf5: bool,
     /// The folder that debug information names as the one that paths start from.
     pub compilation_folder: String,
+    /// Each start of a path in debug information, and what stands for it. The last that fits counts.
+    pub path_prefixes: Vec<(String, String)>,
+    /// The source is the C preprocessor's output, whose line markers name the files that `.include` starts from.
+    pub is_preprocessed: bool,
+    /// Check all the code, not just that of kernel blocks.
+    pub check: bool,
+    /// What to do about each kind of finding, and about what is an error by default.
+    pub policy: gcn_check::Policy,
+    /// Give a finding that has no line of its own the line on which a comment would allow it.
+    pub places_every_finding: bool,
+    /// Insert waits and padding in all the code, not just in kernel blocks.
+    pub insert_waits: bool,
+    /// Fill [`crate::Assembly::insertions`].
+    pub describe_insertions: bool,
     pub fatal_warnings: bool,
     pub no_warnings: bool,
     pub listing: Option<Listing>,
@@ -35,9 +57,18 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
 }
 
+impl Options {
+    pub(crate) fn mapped_path(&self, path: &[u8]) -> Vec<u8> {
+        let map = |(old, new): &(String, String)| Some([new.as_bytes(), path.strip_prefix(old.as_bytes())?].concat());
+        self.path_prefixes.iter().rev().find_map(map).unwrap_or_else(|| path.to_vec())
+    }
+}
+
+/// A text that assembling can give beside the object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Listing {
-    /// The source with macros, repeats, conditionals and includes carried out.
+    /// Plain source, with macros, repeats, conditionals, includes, kernel blocks and insertions carried out.
     Expanded,
     /// The same, with the bytes of each instruction in a comment.
     Encodings,
@@ -69,6 +100,6 @@ impl Includes for NoIncludes {
 /// An integer as the source would write it, with or without a minus sign.
 pub fn parse_integer(text: &str) -> Option<i64> {
     let digits = text.strip_prefix('-').unwrap_or(text);
-    let magnitude = u64::try_from(crate::expression::integer(digits.as_bytes())?).ok()?;
+    let magnitude = u64::try_from(crate::text::integer(digits.as_bytes())?).ok()?;
     if digits.len() == text.len() { Some(magnitude as i64) } else { 0i64.checked_sub_unsigned(magnitude) }
 }

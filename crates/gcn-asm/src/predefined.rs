@@ -1,7 +1,6 @@
 //! The symbols that the assembler keeps up itself.
 
-use crate::program::Program;
-use gcn_isa::RegisterUse;
+use gcn_isa::{Processor, RegisterUse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quantity {
@@ -14,6 +13,12 @@ pub(crate) enum Quantity {
     KernelSgprs,
     KernelAgprs,
     Fixed(i32),
+}
+
+impl Quantity {
+    pub fn counts_registers(self) -> bool {
+        !matches!(self, Quantity::Major | Quantity::Minor | Quantity::Stepping | Quantity::Fixed(_))
+    }
 }
 
 /// The objects in which LLVM defines a symbol. We read all of them everywhere, but `.ifdef` must answer as LLVM's
@@ -32,7 +37,8 @@ pub(crate) struct Predefined {
     pub era: Era,
 }
 
-pub(crate) const PREDEFINED: [(&str, Quantity, Era); 20] = [
+pub(crate) const PREDEFINED: [(&str, Quantity, Era); 21] = [
+    (".gcn.assembler", Quantity::Fixed(1), Era::Both),
     (".amdgcn.gfx_generation_number", Quantity::Major, Era::Modern),
     (".amdgcn.gfx_generation_minor", Quantity::Minor, Era::Modern),
     (".amdgcn.gfx_generation_stepping", Quantity::Stepping, Era::Modern),
@@ -56,12 +62,14 @@ pub(crate) const PREDEFINED: [(&str, Quantity, Era); 20] = [
 ];
 
 /// One more than the highest registers that instructions have named.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct RegisterCounts {
     pub next_free_vgpr: i64,
     pub next_free_sgpr: i64,
     /// Since the last `.amdgpu_hsa_kernel`.
     pub kernel: RegisterUse,
+    /// Whether an expression has read a count since this was last cleared.
+    pub were_read: bool,
 }
 
 impl RegisterCounts {
@@ -79,19 +87,16 @@ impl RegisterCounts {
             _ => None,
         }
     }
-}
 
-impl Program<'_> {
     /// `None` if it depends on a target that is not known yet.
-    pub fn quantity(&self, quantity: Quantity) -> Option<i64> {
-        let RegisterUse { sgprs, vgprs, agprs } = self.registers.kernel;
-        let processor = self.target.map(|target| target.processor());
+    pub fn quantity(&self, quantity: Quantity, processor: Option<Processor>) -> Option<i64> {
+        let RegisterUse { sgprs, vgprs, agprs } = self.kernel;
         Some(match quantity {
             Quantity::Major => processor?.version().major.into(),
             Quantity::Minor => processor?.version().minor.into(),
             Quantity::Stepping => processor?.version().stepping.into(),
-            Quantity::NextFreeVgpr => self.registers.next_free_vgpr,
-            Quantity::NextFreeSgpr => self.registers.next_free_sgpr,
+            Quantity::NextFreeVgpr => self.next_free_vgpr,
+            Quantity::NextFreeSgpr => self.next_free_sgpr,
             Quantity::KernelVgprs => gcn_hsa::resources::total_vgprs(processor?, agprs.into(), vgprs.into()) as i64,
             Quantity::KernelSgprs => sgprs.into(),
             Quantity::KernelAgprs => agprs.into(),

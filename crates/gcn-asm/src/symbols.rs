@@ -1,8 +1,10 @@
 //! The symbols of the source, while it is being read.
 
-use crate::input::Place;
+use crate::place::Place;
+use crate::point::{EntryId, Point};
 use crate::predefined::Predefined;
-use crate::sections::Point;
+use crate::problem::{Problem, Result};
+use crate::text::{Name, show};
 use bumpalo::Bump;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -12,21 +14,14 @@ use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, IndexMut};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct EntryId(u32);
-
-impl EntryId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Meaning {
     #[default]
     Undefined,
     Label(Point),
     Constant(i64),
+    /// The bits of a double.
+    Real(u64),
     /// Assigned an expression that was not a constant at the time.
     Formula(ExprId),
     Common {
@@ -58,6 +53,10 @@ pub(crate) struct Entry<'a> {
     pub awaited: bool,
     /// Whether an error has already said that it is not defined.
     pub blamed: bool,
+    /// Whether the source names it other than as the target of a `.weakref`.
+    pub is_named_directly: bool,
+    /// Whether it is a `.` among an instruction's operands, which moves with that instruction.
+    pub is_in_operand: bool,
 }
 
 impl Entry<'_> {
@@ -95,13 +94,24 @@ struct NumericLabel {
 pub(crate) struct Symbols<'a> {
     arena: &'a Bump,
     /// Names that are written out in the main file need no copy.
-    pub source: &'a [u8],
+    source: &'a [u8],
     /// In order of first mention, which is LLVM's order and so decides the linked file's.
     entries: Vec<Entry<'a>>,
     /// The latest entry of each name.
     by_name: HashTable<(NameHash, EntryId)>,
     hasher: RandomState,
     numeric: HashMap<u64, NumericLabel>,
+    pub attributes: LateAttributes<'a>,
+}
+
+/// What can be settled only at the end of the source.
+#[derive(Default)]
+pub(crate) struct LateAttributes<'a> {
+    pub has_addrsig: bool,
+    pub significant_addresses: Vec<&'a [u8]>,
+    pub weak_targets: Vec<EntryId>,
+    /// Every `.size`: the symbol's name, and the value.
+    pub sizes: Vec<(&'a [u8], ExprId, Place)>,
 }
 
 /// Kept in the table, so that growing it need not visit every entry and its name.
@@ -124,9 +134,9 @@ impl NameHash {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(arena: &'a Bump) -> Symbols<'a> {
-        let (entries, by_name, hasher, numeric) = Default::default();
-        Symbols { arena, source: &[], entries, by_name, hasher, numeric }
+    pub fn new(arena: &'a Bump, source: &'a [u8]) -> Symbols<'a> {
+        let (entries, by_name, hasher, numeric, attributes) = Default::default();
+        Symbols { arena, source, entries, by_name, hasher, numeric, attributes }
     }
 
     pub fn reserve(&mut self, count: usize) {
@@ -149,6 +159,13 @@ impl<'a> Symbols<'a> {
     pub fn intern(&mut self, name: &[u8]) -> EntryId {
         let hash = NameHash::of(&self.hasher, name);
         self.find_hashed(hash, name).unwrap_or_else(|| self.add_new_name(hash, name))
+    }
+
+    /// As [`Symbols::intern`], for a mention that does not by itself put a new name in the symbol table.
+    pub fn intern_unlisted(&mut self, name: &[u8]) -> EntryId {
+        let (known, id) = (self.entries.len(), self.intern(name));
+        self[id].listed &= id.index() < known;
+        id
     }
 
     /// `name`, for as long as the assembly lasts.
@@ -177,10 +194,50 @@ impl<'a> Symbols<'a> {
         id
     }
 
-    /// Leaves the entries after the first `count` out of the symbol table, until something else puts them in.
+    /// The entries after the first `count`.
     #[inline]
-    pub fn unlist_from(&mut self, count: usize) {
-        self.entries[count..].iter_mut().for_each(|entry| entry.listed = false);
+    pub fn entries_from(&mut self, count: usize) -> &mut [Entry<'a>] {
+        &mut self.entries[count..]
+    }
+
+    /// Gives a symbol that has no meaning yet its one and only. `place` is that of `name`.
+    #[inline]
+    pub fn define(&mut self, id: EntryId, name: &Name, meaning: Meaning, place: Place) -> Result {
+        self.require_undefined(id, name, place)?;
+        let entry = &mut self[id];
+        (entry.meaning, entry.place) = (meaning, Some(place));
+        entry.listed |= !entry.is_temporary();
+        Ok(())
+    }
+
+    /// As [`Symbols::define`], for data of a known size. Declaring the same storage again is harmless.
+    pub fn define_storage(
+        &mut self,
+        id: EntryId,
+        name: &Name,
+        (meaning, size): (Meaning, u64),
+        place: Place,
+    ) -> Result {
+        if matches!(meaning, Meaning::Label(_)) || (self[id].meaning, self[id].size) != (meaning, Some(size)) {
+            self.define(id, name, meaning, place)?;
+        }
+        (self[id].kind, self[id].size) = (SymbolKind::OBJECT, Some(size));
+        Ok(())
+    }
+
+    #[inline]
+    pub fn require_undefined(&self, id: EntryId, name: &Name, place: Place) -> Result {
+        if self[id].is_defined() { Err(self.redefinition(id, name, place)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn redefinition(&self, id: EntryId, name: &Name, place: Place) -> Problem {
+        let problem = name.problem(format!("`{}` is already defined", show(self[id].name)));
+        match self[id].place {
+            Some(earlier) if earlier.position == place.position => problem
+                .with_hint("a label that is expanded more than once needs `\\@` in its name, or a number as its name"),
+            earlier => problem.with_earlier(earlier),
+        }
     }
 
     /// A label without a name.
@@ -227,7 +284,7 @@ impl<'a> Symbols<'a> {
         const REACH: usize = 2000;
         let near = self.entries.iter().skip(id.index().saturating_sub(REACH)).take(2 * REACH);
         let names = near.filter(|entry| entry.is_defined()).filter_map(|entry| str::from_utf8(entry.name).ok());
-        gcn_isa::closest(&crate::cursor::show(self[id].name), names.filter(|name| name.len() > 1))
+        gcn_isa::closest(&show(self[id].name), names.filter(|name| name.len() > 1))
     }
 }
 

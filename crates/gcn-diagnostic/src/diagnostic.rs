@@ -29,6 +29,33 @@ pub struct Diagnostic {
     pub notes: Vec<Note>,
     /// How to mend it.
     pub hint: Option<String>,
+    /// The name by which `--allow` knows it, if it can be allowed. Names are stable.
+    pub rule: Option<String>,
+    /// How often the same mistake comes again in other expansions of its line.
+    pub repeats: usize,
+    /// The changes to the source that mend it, where those are known.
+    pub edits: Vec<TextEdit>,
+}
+
+/// A change to one line of a source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TextEdit {
+    /// As a [`Location`] names it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// The bytes to replace, from 1. For an insertion there are none.
+    pub columns: Range<u32>,
+    /// What stands for them. It may have line ends, which are like that of the line.
+    pub text: String,
+}
+
+impl TextEdit {
+    /// Puts `text` in place of `columns`.
+    pub fn new(file: String, line: u32, columns: Range<u32>, text: String) -> TextEdit {
+        TextEdit { file, line, columns, text }
+    }
 }
 
 /// A place that helps to explain a [`Diagnostic`].
@@ -121,7 +148,8 @@ fn printable(text: &str) -> String {
 impl Diagnostic {
     /// One with no place yet.
     pub fn new(severity: Severity, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity, message: message.into(), location: None, object: None, notes: Vec::new(), hint: None }
+        let (location, object, notes, hint, rule, repeats, edits) = Default::default();
+        Diagnostic { severity, message: message.into(), location, object, notes, hint, rule, repeats, edits }
     }
 
     /// An error with no place yet.
@@ -154,6 +182,11 @@ impl Diagnostic {
         Diagnostic { hint: hint.into(), ..self }
     }
 
+    /// The same, as a finding of this rule.
+    pub fn under(self, rule: &str) -> Diagnostic {
+        Diagnostic { rule: Some(rule.to_owned()), ..self }
+    }
+
     /// The text for a terminal or a log. `origin` stands in front of a diagnostic that has no place.
     pub fn render(&self, origin: &str, colour: bool) -> String {
         let paint = |code: &str, text: &str| if colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() };
@@ -174,7 +207,9 @@ impl Diagnostic {
                 let _ = writeln!(out, "{:>6} | {}{carets}", "", " ".repeat(width(0..span.start)));
             }
         };
-        entry(self.location.as_ref(), word, code, &self.message);
+        let rule = self.rule.as_ref().map(|rule| format!(" [{rule}]")).unwrap_or_default();
+        let repeats = if self.repeats == 0 { String::new() } else { format!(" ({} times)", self.repeats + 1) };
+        entry(self.location.as_ref(), word, code, &format!("{}{repeats}{rule}", self.message));
         for note in &self.notes {
             entry(Some(&note.location), "note:", "1;36", &note.message);
         }

@@ -5,5 +5,5 @@
 mod diagnostic;
 mod limits;
 
-pub use diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity};
+pub use diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity, TextEdit};
 pub use limits::Limits;

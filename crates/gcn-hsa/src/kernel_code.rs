@@ -70,6 +70,10 @@ impl KernelCodeField {
         KernelCodeField { kind, ..self }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     /// Takes the current and the old spelling.
     pub fn find(key: &str) -> Result<&'static KernelCodeField, Error> {
         FIELDS.iter().find(|field| field.name == key || field.old_name == Some(key)).ok_or_else(|| {
@@ -192,6 +196,51 @@ impl KernelCode {
             bits_of(key).set(&mut bytes, value.into());
         }
         KernelCode { bytes, target, version }
+    }
+
+    /// The header of code object v2 that launches a kernel as `descriptor` would. `counts` are its VGPRs and SGPRs.
+    pub fn from_descriptor(
+        target: Target,
+        descriptor: &crate::Descriptor,
+        counts: (u32, u32),
+    ) -> Result<KernelCode, Error> {
+        let (mut header, bytes) = (KernelCode::new(target, LegacyVersion::V2), descriptor.bytes());
+        if Bits::bytes(44, 4).get(bytes) != 0 || Bits::properties(16, 16).get(bytes) != 0 {
+            let error = Error::new(
+                "a header of code object v2 has no place for `compute_pgm_rsrc3` or for preloaded arguments",
+            );
+            return Err(error.with_hint("use code object v3 or later"));
+        }
+        for bits in [Bits::bytes(48, 8), Bits::properties(0, 11)] {
+            bits.set(&mut header.bytes, bits.get(bytes));
+        }
+        for (key, value) in [
+            ("workgroup_group_segment_byte_size", descriptor.lds_bytes()),
+            ("workitem_private_segment_byte_size", descriptor.scratch_bytes()),
+            ("kernarg_segment_byte_size", descriptor.kernarg_bytes()),
+            ("is_dynamic_callstack", descriptor.uses_dynamic_stack().into()),
+            ("is_xnack_enabled", crate::may_use_xnack(target.id).into()),
+            ("is_ptr64", 1),
+            // Four bytes.
+            ("private_element_size", 1),
+            ("workitem_vgpr_count", counts.0),
+            ("wavefront_sgpr_count", counts.1),
+        ] {
+            bits_of(key).set(&mut header.bytes, value.into());
+        }
+        Ok(header)
+    }
+
+    /// The least values of the keys that give a kernel so many VGPRs, and SGPRs with VCC and its kin.
+    pub fn register_settings(&self, vgprs: u32, sgprs: u32) -> [(&'static str, u32); 4] {
+        let granule = crate::resources::vgpr_encoding_granule(self.target.processor(), self.wave_size());
+        let counted_sgprs = if self.target.processor().generation() >= Generation::Gfx10 { 0 } else { sgprs };
+        [
+            ("granulated_workitem_vgpr_count", vgprs.saturating_sub(1) / granule),
+            ("granulated_wavefront_sgpr_count", counted_sgprs.saturating_sub(1) / crate::resources::SGPR_GRANULE),
+            ("workitem_vgpr_count", vgprs),
+            ("wavefront_sgpr_count", sgprs),
+        ]
     }
 
     /// The header at the start of `bytes`, if they are long enough.

@@ -12,7 +12,9 @@ mod note;
 mod reference;
 pub mod resources;
 
-pub use descriptor::{Descriptor, DescriptorBuilder, DescriptorError, DescriptorField, DescriptorRules, Directive};
+pub use descriptor::{
+    Descriptor, DescriptorBuilder, DescriptorError, DescriptorField, DescriptorRules, Directive, may_use_xnack,
+};
 pub use error::{Error, Excess};
 pub use inputs::{Input, InputKind, Inputs};
 pub use kernel_code::{KernelCode, KernelCodeField, LegacyVersion};

@@ -1,6 +1,7 @@
 //! Errors and warnings as data.
 
-use gcn_diagnostic::Diagnostic;
+use gcn_diagnostic::{Diagnostic, Location, Note, Severity, TextEdit};
+use serde_json::json;
 use std::fmt;
 
 /// Why nothing was made. It displays as the command-line tools would print it.
@@ -36,3 +37,21 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// One line of `gcn-as --diagnostics-format=json`, without its end. `docs/gcn-as.md` describes each field.
+pub fn diagnostic_as_json(diagnostic: &Diagnostic) -> String {
+    let place = |at: &Location| json!({"file": at.file, "line": at.line, "column": at.column, "end_column": at.column as usize + at.span.len()});
+    let note = |note: &Note| json!({"message": note.message, "location": place(&note.location)});
+    let edit = |it: &TextEdit| json!({"file": it.file, "line": it.line, "column": it.columns.start, "end_column": it.columns.end, "text": it.text});
+    let whole = json!({
+        "severity": if diagnostic.severity == Severity::Error { "error" } else { "warning" },
+        "message": diagnostic.message,
+        "rule": diagnostic.rule,
+        "location": diagnostic.location.as_ref().map(place),
+        "notes": diagnostic.notes.iter().map(note).collect::<Vec<_>>(),
+        "hint": diagnostic.hint,
+        "repeats": diagnostic.repeats,
+        "edits": diagnostic.edits.iter().map(edit).collect::<Vec<_>>(),
+    });
+    whole.to_string()
+}

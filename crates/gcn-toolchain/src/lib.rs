@@ -1,7 +1,7 @@
 //! Assemble, link, disassemble, inspect and check AMD GPU code objects in memory.
 //!
-//! No function starts a process, opens a file, prints, exits or keeps global state, so all can be called from many
-//! threads at once. The same input always gives the same bytes.
+//! No function starts a process, prints, exits or keeps global state, and only [`IncludeFolders`] opens files, so all
+//! can be called from many threads at once. The same input always gives the same bytes.
 //!
 //! ```
 //! use gcn_toolchain::{AssembleOptions, DisassembleOptions, build, disassemble, inspect};
@@ -37,10 +37,14 @@ mod diagnostic;
 mod inspect;
 mod link;
 
-pub use assemble::{AssembleOptions, IncludedFile, assemble, assemble_with_includes, build};
+pub use assemble::{
+    AssembleOptions, Assembly, Fixed, IncludeFolders, IncludeKind, IncludedFile, Includes, assemble,
+    assemble_with_includes, build, disassemble_hex, explain, fix, list_targets, parse_integer, summarize,
+};
 pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
-pub use diagnostic::Error;
-pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity};
+pub use diagnostic::{Error, diagnostic_as_json};
+pub use gcn_asm::Listing;
+pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity, TextEdit};
 #[doc(hidden)]
 pub use gcn_inspect::map_in_order;
 pub use gcn_inspect::{ListingOptions, Views};

@@ -30,7 +30,10 @@ fn an_error_in_an_included_file_has_its_trail() {
 #[test]
 fn warnings_of_both_steps_come_with_the_output() {
     let built = build(".warning \"look\"\n.data\n.weak x\n.quad x", &AssembleOptions::for_target("gfx900")).unwrap();
-    assert_eq!(built.warnings.iter().map(|warning| warning.location.is_some()).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(
+        built.warnings.iter().map(|warning| warning.location.as_ref().unwrap().line).collect::<Vec<_>>(),
+        [1, 4]
+    );
 }
 
 #[test]

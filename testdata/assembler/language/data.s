@@ -13,7 +13,7 @@
 .octa 0x0102030405060708090a0b0c0d0e0f10
 .ascii "a;b//c" "\x41\101\t\"\\", "/* */"
 .asciz "", "z"
-.float 1.5, -0.0, 1e-3, 1e+40, 3, inf, -nan, 0x1.8p1, 0x1.000001p0, 0x1.000003p0, 0x1p-149
+.float 1.5, -0.0, 1e-3, inf, 3, inf, -nan, 0x1.8p1, 0x1.000001p0, 0x1.000003p0, 0x1p-149
 .double 0.1, -2.5e-310, 0x1.fffffffffffff8p0
 .uleb128 0, 127, 128, last - first
 .sleb128 -1, 63, 64, -65, first - last

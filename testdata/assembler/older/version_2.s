@@ -1,4 +1,4 @@
-; flags:
+; flags: --allow sgpr-count
 ; llvm-16: -mcpu=gfx803 --amdhsa-code-object-version=2
 .hsa_code_object_version 2, 1
 .hsa_code_object_isa 8, 0, 3, "AMD", "AMDGPU"

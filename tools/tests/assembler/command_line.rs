@@ -31,8 +31,8 @@ fn unsupported_options_are_named() {
         ("-fsanitize=address", "-fsanitize=address"),
         ("-gsplit-dwarf", "-gsplit-dwarf"),
         ("-Wa,--noexecstack", "--noexecstack"),
-        ("-filetype=asm", "asm"),
-        ("-x assembler-with-cpp", "assembler-with-cpp"),
+        ("-filetype=bc", "bc"),
+        ("-x hip", "hip"),
         ("-triple=x86_64-linux-gnu", "x86_64"),
         ("-mcpu=gfx900 -mattr=+dpp8", "dpp8"),
         ("--defsym=A=b", "`b`"),
@@ -124,6 +124,8 @@ fn targets_and_instructions_can_be_looked_up() {
     assert_contains(&sandbox.ok("gcn-as --list-targets"), "gfx942");
     assert_contains(&sandbox.ok("gcn-as --mcpu=gfx900 --explain v_add_f32"), "v_add_f32");
     assert_contains(&sandbox.fails("gcn-as --explain v_ad_f32"), "v_ad_f32");
+    assert_contains(&sandbox.ok("gcn-as --explain missing-wait"), "s_waitcnt");
+    assert_contains(&sandbox.fails("gcn-as --explain missing-wiat"), "did you mean `missing-wait`?");
 }
 
 #[test]
@@ -139,10 +141,76 @@ fn other_tools_defaults_come_with_their_options() {
 }
 
 #[test]
-fn a_source_that_awaits_the_preprocessor_gets_a_warning() {
+fn several_sources_go_into_one_code_object() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.S", "# if this is prose\ns_nop 0\n#ifdef FAST\ns_nop 1\n#endif\n");
-    assert_contains(&sandbox.run("gcn-as --mcpu=gfx900 k.S").expect_status(0).stderr, "k.S:3:1: warning");
+    sandbox.write("user.s", ".data\n.quad table, other");
+    sandbox.write("table.S", "#define NAME table\n.rodata\n.globl NAME\n.hidden NAME\nNAME: .long 1");
+    sandbox.write("other.s", ".rodata\n.globl other\n.hidden other\nother: .long 2");
+    sandbox.ok("gcn-as --mcpu=gfx900 user.s table.S other.s --out-dir .");
+    sandbox.ok("gcn-ld user.o table.o other.o -o linked.co");
+    sandbox.ok("gcn-as --mcpu=gfx900 --shared user.s table.S other.o -o k.co -MD");
+    assert!(sandbox.read("k.co") == sandbox.read("linked.co"));
+    assert_contains(&sandbox.read_text("k.d"), "table.S");
+}
+
+#[test]
+fn pasted_bytes_are_listed() {
+    let run = |flags: &str, text: &str| {
+        Sandbox::new().run_with_input(&format!("gcn-as --mcpu=gfx900 --disassemble {flags}"), text.as_bytes())
+    };
+    let expected = "\tv_mov_b32_e32 v0, s1\n\ts_endpgm\n";
+    assert_eq!(run("", "0x01,0x02, 0 0x7e # a move\r\n[0x00,0x00,0x81,0xbf]").expect_status(0).text(), expected);
+    assert_eq!(run("--hex", "0102007e 00 00 81 bf").expect_status(0).text(), expected);
+    assert_contains(
+        &run("", "0 0 0x81 0xbf\n  255 255 255 255").expect_status(1).stderr,
+        "<stdin>:2:3: warning: invalid",
+    );
+    assert_contains(&run("", "0x01 0x100").expect_status(1).stderr, "<stdin>:1:6: error: expected a byte");
+}
+
+#[test]
+fn a_check_of_syntax_writes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", "s_nop 0");
+    sandbox.write("bad.s", "s_nap 0");
+    for flag in ["-fsyntax-only", "-filetype=null"] {
+        assert_eq!(sandbox.ok(&format!("gcn-as --mcpu=gfx900 {flag} k.s")), "");
+        sandbox.fails(&format!("gcn-as --mcpu=gfx900 {flag} bad.s"));
+    }
+    assert!(!sandbox.path("k.o").exists());
+    assert_contains(&sandbox.run("gcn-as -v").expect_status(0).stderr, "gcn-as version");
+    assert_contains(&sandbox.run("gcn-as -v --mcpu=gfx900 k.s").expect_status(0).stderr, "read k.s\nwriting k.o");
+}
+
+#[test]
+fn diagnostics_come_in_colour_or_as_json() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a\"b.s", "global_load_dword v1, v[2:3], off\n  v_mov_b32 v0, v1\n");
+    let run = |flags: &str| sandbox.run(&format!("gcn-as --mcpu=gfx900:xnack- --check {flags} 'a\"b.s'")).stderr;
+    assert_eq!(
+        ["", "-fcolor-diagnostics", "--color -fno-color-diagnostics"].map(|flags| run(flags).contains('\x1b')),
+        [false, true, false]
+    );
+    let lines = run("-fdiagnostics-format=json missing.s");
+    let [missing, finding] =
+        &lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<serde_json::Value>>()[..]
+    else {
+        panic!("{lines}")
+    };
+    assert_eq!((&missing["severity"], &finding["rule"]), (&"error".into(), &"missing-wait".into()));
+    let edit = serde_json::json!({"file": "a\"b.s", "line": 2, "column": 3, "end_column": 3, "text": "s_waitcnt vmcnt(0)\n  "});
+    assert_eq!(finding["edits"][0], edit);
+}
+
+#[test]
+fn paths_in_debug_information_can_be_mapped() {
+    let sandbox = Sandbox::new();
+    sandbox.write("deep/k.s", "s_nop 0");
+    let folder = sandbox.path("").canonicalize().unwrap().display().to_string();
+    sandbox
+        .ok(&format!("gcn-as --mcpu=gfx900 -g -fdebug-prefix-map={folder}=/build -ffile-prefix-map=deep=src deep/k.s"));
+    assert_contains(&sandbox.ok("gcn-objdump -d -l k.o"), "/build/src/k.s:1");
+    assert!(!sandbox.read("k.o").escape_ascii().to_string().contains(&folder));
 }
 
 #[test]

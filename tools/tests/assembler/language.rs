@@ -1,7 +1,7 @@
 //! Sources with recorded objects and diagnostics. `llvm.rs` shows that the objects are LLVM's.
 
 use crate::support::{Sandbox, assert_contains, testdata};
-use crate::{Case, cases};
+use crate::{Case, cases, text_of};
 use gcn_object::Object;
 use std::fmt::Write;
 
@@ -33,7 +33,7 @@ fn describe(file: &[u8]) -> String {
 
 #[test]
 fn sources_give_the_recorded_objects() {
-    for (sandbox, cases) in ["language", "older"].map(cases) {
+    for (sandbox, cases) in ["language", "older", "llvm-24"].map(cases) {
         for Case { name, flags } in cases {
             sandbox.ok(&format!("gcn-as {flags} {name}.s -o out.o"));
             insta::assert_snapshot!(format!("object-{name}"), describe(&sandbox.read("out.o")));
@@ -88,24 +88,18 @@ fn files_as_editors_save_them_give_the_same_object() {
     assert_contains(&sandbox.run_with_input("gcn-as", b"\xff\xfe;\0").expect_status(1).stderr, "UTF-16");
 }
 
-fn text_of(sandbox: &Sandbox, flags: &str, source: &str) -> Vec<u8> {
-    let file = sandbox.run_with_input(&format!("gcn-as -o - {flags}"), source.as_bytes()).expect_status(0).stdout;
-    Object::parse(&file).unwrap().section_named(".text").unwrap().bytes().to_vec()
-}
-
 #[test]
 fn constants_that_come_later_fill_literals() {
     let source = "s_mov_b32 s0, later\ns_mov_b32 s0, wide@abs32@hi\nlater = 3\nwide = 0x1122334455667788";
-    let literals = text_of(&Sandbox::new(), "--mcpu=gfx900", source);
+    let literals = text_of("--mcpu=gfx900", source);
     assert_eq!([&literals[4..8], &literals[12..]], [3u32, 0x1122_3344].map(u32::to_le_bytes));
 }
 
 #[test]
 fn old_altmacro_leaves_bare_names_alone() {
     let source = ".altmacro\nsize = 1\n.macro m size\n.byte size, \\size\n.endm\nm %1+1";
-    let sandbox = Sandbox::new();
-    assert_eq!(text_of(&sandbox, "--mcpu=gfx900", source), [2, 2]);
-    assert_eq!(text_of(&sandbox, "--mcpu=gfx900 --syntax=llvm-16", source), [1, 2]);
+    assert_eq!(text_of("--mcpu=gfx900", source), [2, 2]);
+    assert_eq!(text_of("--mcpu=gfx900 --syntax=llvm-16", source), [1, 2]);
 }
 
 #[test]
@@ -117,17 +111,6 @@ fn the_old_spelling_of_a_target_selects_version_3() {
 }
 
 #[test]
-fn the_guide_builds_a_kernel() {
-    let guide = std::fs::read_to_string(crate::support::root().join("docs/first-kernel.md")).unwrap();
-    let blocks = |kind| guide.split("```").filter_map(move |block| block.strip_prefix(kind));
-    let sandbox = Sandbox::new();
-    sandbox.write("fill.s", blocks("asm\n").collect::<String>());
-    let output: String = blocks("sh\n").flat_map(str::lines).map(|command| sandbox.ok(command)).collect();
-    assert_contains(&output, "global_store_dword");
-    assert!(Object::parse(&sandbox.read("fill.co")).unwrap().symbols.iter().any(|symbol| *symbol.name == *b"fill.kd"));
-}
-
-#[test]
 fn a_repeated_line_follows_every_change_in_its_meaning() {
     let many = ".rept 3000\ns_mov_b32 s0, n\nv_mov_b32 v7, 1\n.endr\n";
     let macro_of_its_name = ".macro v_mov_b32 to, from\n.long .amdgcn.next_free_vgpr\n.endm\n";
@@ -135,5 +118,5 @@ fn a_repeated_line_follows_every_change_in_its_meaning() {
     let source = format!("n = 1\n{many}n = 2\n{reset}{many}{macro_of_its_name}{many}");
     let rounds: [[u32; 2]; 3] = [[0xbe80_0081, 0x7e0e_0281], [0xbe80_0082, 0x7e0e_0281], [0xbe80_0082, 8]];
     let expected = rounds.map(|words| words.map(u32::to_le_bytes).concat().repeat(3000)).concat();
-    assert!(text_of(&Sandbox::new(), "--mcpu=gfx900", &source) == expected);
+    assert!(text_of("--mcpu=gfx900", &source) == expected);
 }

@@ -1,9 +1,14 @@
 //! Tests of `gcn-as` and the library under it.
 
+mod blocks;
 mod command_line;
+mod defaults;
+mod insertion;
 mod language;
-mod library;
 mod llvm;
+mod llvm_24;
+mod preprocessor;
+mod recovered;
 mod runaways;
 #[path = "../support/mod.rs"]
 pub mod support;
@@ -31,4 +36,21 @@ fn cases(folder: &str) -> (Sandbox, Vec<Case>) {
     }
     assert!(!cases.is_empty());
     (sandbox, cases)
+}
+
+/// The object of a source that must assemble.
+#[track_caller]
+fn object_of(flags: &str, source: &str) -> Vec<u8> {
+    Sandbox::new().run_with_input(&format!("gcn-as -o - {flags}"), source.as_bytes()).expect_status(0).stdout
+}
+
+#[track_caller]
+fn text_of(flags: &str, source: &str) -> Vec<u8> {
+    gcn_object::Object::parse(&object_of(flags, source)).unwrap().section_named(".text").unwrap().bytes().to_vec()
+}
+
+/// The messages for a source that must be refused.
+#[track_caller]
+fn errors_of(flags: &str, source: &str) -> String {
+    Sandbox::new().run_with_input(&format!("gcn-as -o - {flags}"), source.as_bytes()).expect_status(1).stderr
 }

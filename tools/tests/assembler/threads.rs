@@ -68,3 +68,16 @@ fn errors_and_warnings_keep_their_lines() {
         assert_contains(&assemble(flags, &format!("{first}{middle}\n{last}")).1, message);
     }
 }
+
+#[test]
+fn the_reader_takes_what_a_helper_has_encoded() {
+    // The reader is kept at a slow repeat for as long as it takes the helper to get ahead.
+    let source = format!("s_nop 0\n.rept 100000\nn = 1\n.endr\n{}", plain("only"));
+    let run = |threads: usize| {
+        let options =
+            gcn_asm::Options { target: "gfx1030".parse().ok(), threads: threads.try_into().ok(), ..Default::default() };
+        gcn_asm::assemble(gcn_asm::Source { name: "k.s", text: source.as_bytes() }, &options, &mut gcn_asm::NoIncludes)
+    };
+    let (alone, helped) = (run(1), (0..20).map(|_| run(2)).find(|it| it.helped_runs > 200).expect("no run was helped"));
+    assert!(alone.helped_runs == 0 && alone.object.is_some() && alone.object == helped.object);
+}

@@ -21,7 +21,7 @@ fn findings(source: &str, target: &str, check: &CheckOptions) -> Vec<Diagnostic>
     gcn_toolchain::assemble(source, &options).map_or_else(
         |error| {
             // Some findings are errors by default.
-            assert!(error.diagnostics.iter().all(|it| it.message.ends_with(']')), "{target}: {error}");
+            assert!(error.diagnostics.iter().all(|it| it.rule.is_some()), "{target}: {error}");
             error.diagnostics
         },
         |object| object.warnings,

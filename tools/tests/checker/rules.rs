@@ -64,18 +64,6 @@ fn run(text: &str) {
         let (heading, lines) = case.split_once('\n').unwrap();
         let (name, targets) = heading.split_once(' ').unwrap();
         let (targets, exempt) = targets.split_once(" not ").unwrap_or((targets, ""));
-        if [
-            "literal-type",
-            "duplicate-key",
-            "misspelled-key",
-            "constant-value",
-            "overlapping-result",
-            "ambiguous-store",
-        ]
-        .contains(&name)
-        {
-            continue;
-        }
         let found_with = |target, is_faulty, options: &CheckOptions| -> Vec<_> {
             let source = format!("{prelude}\n{}", with_descriptor(&version(lines, is_faulty), target));
             findings(&source, target, options).iter().map(ToString::to_string).collect()

@@ -1,7 +1,6 @@
 //! Helpers for the command-line tests. A test binary includes them with
 //! `#[path = "../support/mod.rs"] pub mod support;`, where `pub` excuses the helpers that it does not use.
 
-mod libclc;
 mod random;
 pub mod same_object;
 
@@ -20,6 +19,11 @@ pub fn root() -> PathBuf {
 /// The absolute path of a file under `testdata/`.
 pub fn testdata(name: &str) -> String {
     root().join("testdata").join(name).display().to_string()
+}
+
+/// The absolute path of a script that runs a reference tool.
+pub fn reference(script: &str) -> String {
+    root().join("tools/reference").join(script).display().to_string()
 }
 
 /// The folder that holds the freshly built tools.
@@ -102,6 +106,11 @@ impl Sandbox {
     #[track_caller]
     pub fn fails(&self, line: &str) -> String {
         self.run(line).expect_status(1).stderr
+    }
+
+    /// Compiles one function of libclc in `every`, starting at `first`, to `real.s` with these options of clang.
+    pub fn compile_libclc(&self, options: &str, every: usize, first: usize) {
+        self.ok(&format!("'{}' real.s --every={every} --first={first} {options}", reference("compile_libclc.py")));
     }
 
     /// Asserts that [`same_object`] finds no difference between two ELF files.

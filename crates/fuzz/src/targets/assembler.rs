@@ -3,7 +3,8 @@
 //! An input is a line of two bytes, for the processor and for flags, and then the source.
 
 use crate::samples;
-use gcn_asm::{Assembly, IncludedFile, Includes, Limits, Listing, Options, Severity, Source};
+use gcn_asm::{Assembly, IncludedFile, Includes, Listing, Options, Source};
+use gcn_diagnostic::{Limits, Severity};
 use gcn_isa::{Decoder, Instruction, Processor, Syntax, Target, TargetId};
 use gcn_object::{Object, OsAbi, Triple};
 

@@ -2,83 +2,73 @@
 
 mod frames;
 mod lines;
+mod output;
+mod rules;
+mod table;
 mod unit;
 
-pub(crate) use frames::CfiRule;
+pub(crate) use rules::CfiRule;
 
-use crate::assembler::Assembler;
-use crate::finish::{Image, Referent, Relocation};
-use crate::sections::Point;
-use gcn_isa::Problem;
+use crate::image::{Image, Referent, Relocation};
+use crate::input::Input;
+use crate::options::Options;
+use crate::point::Point;
+use crate::problem::Problem;
+use crate::program::Program;
+use crate::reader::Reader;
 use gcn_object::{RelocationKind, SectionId};
-use gimli::write::{self, Address, EndianVec, RelocateWriter, RelocationTarget};
-use gimli::{Encoding, Format, LittleEndian};
+use gimli::write::{self, RelocationTarget};
+use output::Output;
 
-#[derive(Default)]
-pub(crate) struct DebugInfo {
+pub(crate) struct DebugInfo<'a> {
     pub lines: lines::Lines,
-    frames: frames::Frames,
+    pub frames: frames::Frames,
+    options: &'a Options,
 }
 
-/// One section's bytes. In its addresses, gimli's "symbol" is the index of a section of ours.
-#[derive(Clone)]
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<write::Relocation>,
-}
-
-impl Output {
-    fn new() -> Output {
-        Output { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
-    }
-}
-
-impl RelocateWriter for Output {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
+impl<'a> DebugInfo<'a> {
+    pub fn new(options: &'a Options) -> DebugInfo<'a> {
+        DebugInfo { lines: Default::default(), frames: Default::default(), options }
     }
 
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
+    #[inline]
+    pub fn item_count(&self) -> usize {
+        self.frames.rule_count()
     }
 
-    fn relocate(&mut self, relocation: write::Relocation) {
-        self.relocations.push(relocation);
-    }
-}
-
-fn address(section: SectionId, offset: u64) -> Address {
-    Address::Symbol { symbol: section.index(), addend: offset as i64 }
-}
-
-impl Assembler<'_> {
-    fn encoding(&self) -> Encoding {
-        let version = if self.options.dwarf5 || self.debug.lines.needs_dwarf5() { 5 } else { 4 };
-        Encoding { format: Format::Dwarf32, version, address_size: 8 }
+    /// Gives the last `.loc` to the bytes that start at `point`.
+    #[inline]
+    pub fn describe_bytes(&mut self, point: Point) {
+        self.lines.place_pending(point);
     }
 
-    fn address(&self, point: Point) -> Address {
-        address(point.section, self.program.sections.offset(point))
+    #[inline]
+    pub fn describe_instruction(&mut self, point: Point, input: &Input) {
+        self.describe_bytes(point);
+        if self.options.debug {
+            self.lines.instructions.push((point, input.outermost_call()));
+        }
     }
 
-    pub fn write_debug_sections(&mut self, image: &mut Image) {
+    pub fn write(&mut self, program: &mut Program, reader: &mut Reader, image: &mut Image) {
+        if let Some(place) = self.frames.unclosed() {
+            reader.report_at(place, Problem::whole("this frame has no `.cfi_endproc`"));
+        }
         let mut sections = write::Sections::new(Output::new());
-        let written = self.write_lines(&mut sections).and_then(|()| self.write_frames(&mut sections));
-        if let Err(error) = written {
-            return self.report_unplaced(Problem::new(0..0, format!("cannot write debug information: {error}")));
+        let written = table::write(std::mem::take(&mut self.lines), program, reader, self.options, &mut sections);
+        if let Err(error) = written.and_then(|()| self.frames.write(&program.sections, &mut sections)) {
+            return reader.report_unplaced(Problem::whole(format!("cannot write debug information: {error}")));
         }
         // The source may have begun a section, usually just to put a label at its start.
         let mut placed = Vec::new();
         let Ok(()) = sections.for_each(|name, output| {
             if !output.bytes.slice().is_empty() {
-                let id = self.program.sections.standard(name.name().as_bytes());
+                let id = program.sections.standard(name.name().as_bytes());
                 image.contents.resize(image.contents.len().max(id.index() + 1), Vec::new());
                 placed.push((name, id, image.contents[id.index()].len() as u64, output.relocations.clone()));
                 image.contents[id.index()].extend(output.bytes.slice());
                 if matches!(name, gimli::SectionId::DebugFrame | gimli::SectionId::EhFrame) {
-                    self.program.sections[id].alignment = self.program.sections[id].alignment.max(8);
+                    program.sections[id].alignment = program.sections[id].alignment.max(8);
                 }
             }
             Ok::<_, std::convert::Infallible>(())

@@ -2,70 +2,16 @@
 //!
 //! Formulas can chain through any number of symbols, so the walk keeps its own stack and remembers its results.
 
-use super::Node;
-use super::operators::{Binary, Unary};
-use crate::cursor::{Span, show};
+use crate::formula::{Binary, Fault, Node, Outcome, Stage, Term, Unary, Value};
+use crate::place::Span;
+use crate::point::{EntryId, Point};
+use crate::problem::{self, Problem};
 use crate::program::Program;
-use crate::report::{already_reported, no_target};
-use crate::sections::Point;
-use crate::symbols::{EntryId, Meaning};
-use gcn_isa::{ExprId, Problem, Value};
-use gcn_object::RelocationKind;
-
-/// How much is known about the distances between labels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stage {
-    /// Nothing. This is how LLVM reads operands, so it decides between an inline constant and a literal.
-    Operand,
-    /// The distance between labels with no gap between them.
-    Reading,
-    /// Every distance within a section.
-    LaidOut,
-}
-
-/// `plus - minus + constant`
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Term {
-    pub plus: Option<EntryId>,
-    pub minus: Option<EntryId>,
-    pub constant: i64,
-    pub specifier: Option<RelocationKind>,
-    /// The variable through which `plus` was reached, which is the symbol that a relocation should name.
-    pub alias: Option<EntryId>,
-}
-
-impl Term {
-    fn constant(constant: i64) -> Term {
-        Term { constant, ..Term::default() }
-    }
-
-    pub fn to_constant(self) -> Result<i64, Fault> {
-        self.plus.or(self.minus).map_or(Ok(self.constant), |symbol| Err(Fault::NotConstant(symbol)))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fault {
-    NotConstant(EntryId),
-    Cycle,
-    DivisionByZero,
-    NoTarget,
-    Reported,
-}
-
-type Outcome = Result<Term, Fault>;
-
-#[derive(Default)]
-pub(super) struct Memo {
-    /// For each node, the round in which it was last visited, and its outcome then.
-    slots: Vec<(u64, Outcome)>,
-    round: u64,
-    /// Nodes to visit, and whether their operands have been.
-    stack: Vec<(ExprId, bool)>,
-    visits: u64,
-    /// Every symbol on a cycle fails alike, so only the first is reported.
-    cycle_reported: bool,
-}
+use crate::sections::Sections;
+use crate::symbols::Meaning;
+use crate::text::show;
+use gcn_isa::ExprId;
+use gcn_object::{Binding, RelocationKind, SectionId, SymbolKind};
 
 impl Program<'_> {
     pub fn value(&mut self, value: Value, stage: Stage) -> Result<i64, Fault> {
@@ -94,8 +40,8 @@ impl Program<'_> {
         if stage != Stage::LaidOut {
             self.forget_results();
         }
-        let memo = &mut self.formulas.memo;
-        memo.slots.resize(self.formulas.nodes.len(), (0, Err(Fault::Cycle)));
+        let (count, memo) = (self.formulas.count(), &mut self.formulas.memo);
+        memo.slots.resize(count, (0, Err(Fault::Cycle)));
         let (round, mut stack) = (memo.round, std::mem::take(&mut memo.stack));
         stack.push((root, false));
         while let Some((id, ready)) = stack.pop() {
@@ -129,7 +75,7 @@ impl Program<'_> {
     }
 
     /// The outcome of a node whose operands have theirs.
-    fn compute(&self, id: ExprId, stage: Stage) -> Outcome {
+    fn compute(&mut self, id: ExprId, stage: Stage) -> Outcome {
         let constant = |operand| self.outcome(operand)?.to_constant();
         match self.formulas.node(id) {
             Node::Constant(value) => Ok(Term::constant(value)),
@@ -145,8 +91,7 @@ impl Program<'_> {
             }
             Node::Call { function, first, count } => {
                 let arguments = self.formulas.arguments(first, count).iter().copied().map(constant);
-                let processor = self.target.map(|target| target.processor());
-                function.apply(&arguments.collect::<Result<Vec<_>, _>>()?, processor).map(Term::constant)
+                function.apply(&arguments.collect::<Result<Vec<_>, _>>()?, self.target.processor()).map(Term::constant)
             }
         }
     }
@@ -156,6 +101,7 @@ impl Program<'_> {
         let term = match self.symbols[id].meaning {
             Meaning::Constant(value) => Term::constant(value),
             Meaning::Formula(formula) => self.outcome(formula)?,
+            Meaning::Real(_) => return Err(Fault::Real(id)),
             Meaning::Poisoned => return Err(Fault::Reported),
             _ => return Ok(itself),
         };
@@ -174,7 +120,7 @@ impl Program<'_> {
         }
     }
 
-    fn sum(&self, left: Term, right: Term, stage: Stage) -> Outcome {
+    fn sum(&mut self, left: Term, right: Term, stage: Stage) -> Outcome {
         let mut constant = left.constant.wrapping_add(right.constant);
         let (mut added, mut subtracted) = ([left, right], [left.minus, right.minus]);
         for term in added.iter_mut().filter(|term| term.specifier.is_none()) {
@@ -205,28 +151,73 @@ impl Program<'_> {
         if let Meaning::Label(point) = self.symbols[id].meaning { Some(point) } else { None }
     }
 
-    fn distance(&self, from: EntryId, to: EntryId, stage: Stage) -> Option<i64> {
+    /// The section and offset of a label.
+    pub fn label_address(&self, id: EntryId) -> Option<(SectionId, u64)> {
+        let point = self.point_of(id)?;
+        let locate = if self.symbols[id].is_in_operand { Sections::byte_offset } else { Sections::offset };
+        Some((point.section, locate(&self.sections, point)))
+    }
+
+    fn distance(&mut self, from: EntryId, to: EntryId, stage: Stage) -> Option<i64> {
         if stage == Stage::Operand {
             return None;
         } else if from == to {
             return Some(0);
+        } else if stage == Stage::Reading {
+            let (start, end) = (self.point_of(from)?, self.point_of(to)?);
+            return match self.symbols[from].is_in_operand {
+                true => self.sections.pin_distance(end, start, true).map(i64::wrapping_neg),
+                false => self.sections.pin_distance(start, end, self.symbols[to].is_in_operand),
+            };
         }
-        let (from, to) = (self.point_of(from)?, self.point_of(to)?);
-        let known = stage == Stage::LaidOut || from.gaps == to.gaps;
-        let distance = || self.sections.offset(to).wrapping_sub(self.sections.offset(from)) as i64;
-        (known && from.section == to.section).then(distance)
+        let (from, to) = (self.label_address(from)?, self.label_address(to)?);
+        (from.0 == to.0).then(|| to.1.wrapping_sub(from.1) as i64)
+    }
+
+    /// The section and offset of a term that is a label, give or take a constant.
+    pub fn address_of(&self, term: Term) -> Option<(SectionId, i64)> {
+        let (section, offset) =
+            self.label_address(term.plus?).filter(|_| term.minus.is_none() && term.specifier.is_none())?;
+        Some((section, (offset as i64).wrapping_add(term.constant)))
+    }
+
+    /// The offset of `term` in `section`, if no linker could make it mean another place.
+    pub fn local_offset(&self, term: Term, section: SectionId) -> Option<i64> {
+        let (_, offset) = self.address_of(term).filter(|address| address.0 == section)?;
+        let entry = &self.symbols[term.alias.or(term.plus)?];
+        (entry.effective_binding() == Binding::Local && entry.kind != SymbolKind::HSA_KERNEL).then_some(offset)
+    }
+
+    /// What a symbol stands for, once the layout is known.
+    pub fn term_of(&mut self, id: EntryId) -> Outcome {
+        match self.symbols[id].meaning {
+            Meaning::Formula(formula) => self.evaluate(formula, Stage::LaidOut),
+            _ => Ok(Term { plus: Some(id), ..Term::default() }),
+        }
+    }
+
+    pub fn final_term(&mut self, formula: ExprId) -> problem::Result<Term> {
+        self.evaluate(formula, Stage::LaidOut).map_err(|fault| self.explain(fault, Stage::LaidOut, 0..0))
+    }
+
+    pub fn final_value(&mut self, value: Value) -> problem::Result<i64> {
+        self.value(value, Stage::LaidOut).map_err(|fault| self.explain(fault, Stage::LaidOut, 0..0))
     }
 
     #[cold]
     pub fn explain(&mut self, fault: Fault, stage: Stage, span: Span) -> Problem {
         let id = match fault {
             Fault::Cycle if std::mem::replace(&mut self.formulas.memo.cycle_reported, true) => {
-                return already_reported();
+                return Problem::already_reported();
             }
             Fault::Cycle => return Problem::new(span, "this depends on a symbol that is defined in terms of itself"),
             Fault::DivisionByZero => return Problem::new(span, "division by zero"),
-            Fault::NoTarget => return no_target(span),
-            Fault::Reported => return already_reported(),
+            Fault::NoTarget => return Problem::no_target(span),
+            Fault::Reported => return Problem::already_reported(),
+            Fault::Real(id) => {
+                let message = format!("`{}` is a float, and is defined after its use", show(self.symbols[id].name));
+                return Problem::new(span, message).with_hint("define it on an earlier line");
+            }
             Fault::NotConstant(id) => id,
         };
         let entry = &mut self.symbols[id];
@@ -238,7 +229,7 @@ impl Program<'_> {
                 _ => "the distance between two labels is known here if both come earlier, with nothing of open size between",
             });
         } else if std::mem::replace(&mut entry.blamed, true) {
-            return already_reported();
+            return Problem::already_reported();
         }
         let (when, advice) = match stage {
             Stage::LaidOut => ("", None),

@@ -1,14 +1,15 @@
 //! From text to a constant or a formula.
 
-use super::functions::FUNCTIONS;
-use super::operators::{Binary, Unary};
-use super::{Fault, Node, Stage, float, integer};
-use crate::Result;
-use crate::cursor::{Cursor, Name};
+use super::real;
+use crate::formula::{Binary, FUNCTIONS, Fault, Node, Stage, Unary, Value};
+use crate::place::Span;
+use crate::point::EntryId;
+use crate::problem::{Problem, Result};
 use crate::program::Program;
-use crate::scan::is_word_byte;
-use crate::symbols::{EntryId, Meaning};
-use gcn_isa::{ExprId, Extent, Float, Problem, Value};
+use crate::symbols::Meaning;
+use crate::text::scan::is_word_byte;
+use crate::text::{Cursor, Name, float, integer};
+use gcn_isa::{ExprId, Extent, Float, Number};
 use gcn_object::RelocationKind;
 
 /// How deep brackets, calls and unary operators may nest.
@@ -27,10 +28,18 @@ const SPECIFIERS: [(&str, RelocationKind); 9] = [
 ];
 
 impl Program<'_> {
+    /// Reads an integer expression.
+    #[inline]
     pub fn expression(&mut self, line: &mut Cursor) -> Result<Value> {
+        let start = line.start();
+        integral(self.number(line)?, start..line.at)
+    }
+
+    /// Reads an expression that may be a float.
+    pub fn number(&mut self, line: &mut Cursor) -> Result<Number> {
         let first_node = self.formulas.count();
         let value = self.operation(line, 0, 0)?;
-        if matches!(value, Value::Deferred(_)) && line.clone().eat(b'@') {
+        if matches!(value, Number::Deferred(_)) && line.clone().eat(b'@') {
             self.specify(first_node, line)?;
         }
         Ok(value)
@@ -41,7 +50,7 @@ impl Program<'_> {
     fn specify(&mut self, first_node: usize, line: &mut Cursor) -> Result {
         let start = line.start();
         let kind = specifier(line)?;
-        for node in &mut self.formulas.nodes[first_node..] {
+        for node in self.formulas.nodes_from(first_node) {
             match node {
                 Node::Symbol(_, own @ None) => *own = kind,
                 Node::Symbol(..) => return Err(Problem::new(start..line.at, "the symbol has a specifier already")),
@@ -51,9 +60,9 @@ impl Program<'_> {
         Ok(())
     }
 
-    pub fn expression_within(&mut self, line: &mut Cursor, extent: Extent) -> Result<Value> {
+    pub fn number_within(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
         match extent {
-            Extent::Whole => self.expression(line),
+            Extent::Whole => self.number(line),
             Extent::Primary => self.primary(line, 0),
         }
     }
@@ -84,16 +93,18 @@ impl Program<'_> {
         self.formulas.add(Node::Symbol(id, specifier))
     }
 
-    pub fn plus(&mut self, formula: ExprId, addend: i64) -> ExprId {
-        let addend = self.formulas.add(Node::Constant(addend));
-        self.formulas.add(Node::Binary(Binary::Add, formula, addend))
+    /// Reads an expression, and gives its value if what has been read so far decides it.
+    pub fn early_value(&mut self, line: &mut Cursor) -> Result<(Value, Span)> {
+        let start = line.start();
+        let value = self.expression(line)?;
+        Ok((self.value(value, Stage::Reading).map_or(value, Value::Known), start..line.at))
     }
 
     /// Reads operands for as long as the operators between them bind tighter than `floor`.
     #[inline]
-    fn operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Value> {
+    fn operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Number> {
         match (floor == 0).then(|| self.sum_of_products(line)).flatten() {
-            Some(value) => Ok(Value::Known(value)),
+            Some(value) => Ok(Number::Integer(value)),
             None => self.any_operation(line, floor, depth),
         }
     }
@@ -128,7 +139,8 @@ impl Program<'_> {
     }
 
     #[inline(never)]
-    fn any_operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Value> {
+    fn any_operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Number> {
+        let start = line.start();
         let mut left = self.primary(line, depth)?;
         loop {
             let end = line.at;
@@ -137,29 +149,38 @@ impl Program<'_> {
                 line.at = end;
                 return Ok(left);
             };
+            let sign = line.at..line.at + length;
             line.at += length;
             let right = self.operation(line, operator.precedence(), depth)?;
             left = match (left, right) {
-                (Value::Known(a), Value::Known(b)) if let Some(result) = operator.apply(a, b) => Value::Known(result),
+                (Number::Integer(a), Number::Integer(b)) if let Some(result) = operator.apply(a, b) => {
+                    Number::Integer(result)
+                }
+                (Number::Real(_), _) | (_, Number::Real(_)) => {
+                    self.real_operation(operator, [left, right], start..line.at, sign)?
+                }
                 _ => {
+                    let (left, right) = (integral(left, sign.clone())?, integral(right, sign)?);
                     let node = Node::Binary(operator, self.formulas.of(left), self.formulas.of(right));
-                    Value::Deferred(self.formulas.add(node))
+                    Number::Deferred(self.formulas.add(node))
                 }
             };
         }
     }
 
     #[inline]
-    fn primary(&mut self, line: &mut Cursor, depth: u32) -> Result<Value> {
+    fn primary(&mut self, line: &mut Cursor, depth: u32) -> Result<Number> {
         match line.peek() {
-            Some(b'0'..=b'9') => decimal(line).map_or_else(|| self.other_number(line), |value| Ok(Value::Known(value))),
+            Some(b'0'..=b'9') => {
+                decimal(line).map_or_else(|| self.other_number(line), |value| Ok(Number::Integer(value)))
+            }
             Some(byte) if is_word_byte(byte) => self.named(line.word(), line, depth),
             _ => self.punctuated(line, depth),
         }
     }
 
     #[inline(never)]
-    fn punctuated(&mut self, line: &mut Cursor, depth: u32) -> Result<Value> {
+    fn punctuated(&mut self, line: &mut Cursor, depth: u32) -> Result<Number> {
         let operator = match line.byte(0) {
             _ if depth >= MAX_DEPTH => return Err(too_deep(line)),
             Some(b'"') => return self.symbol(line.name("a symbol")?, line),
@@ -175,20 +196,22 @@ impl Program<'_> {
             Some(b'!') => Some(Unary::Not),
             _ => return Err(line.expected("an expression")),
         };
+        let sign = line.at..line.at + 1;
         line.at += 1;
         Ok(match (operator, self.primary(line, depth + 1)?) {
             (None, value) => value,
-            (Some(operator), Value::Known(value)) => Value::Known(operator.apply(value)),
-            (Some(operator), Value::Deferred(id)) => Value::Deferred(self.formulas.add(Node::Unary(operator, id))),
+            (Some(operator), Number::Real(value)) => real::unary(operator, value, sign)?,
+            (Some(operator), Number::Integer(value)) => Number::Integer(operator.apply(value)),
+            (Some(operator), Number::Deferred(id)) => Number::Deferred(self.formulas.add(Node::Unary(operator, id))),
         })
     }
 
     #[inline(never)]
-    fn other_number(&mut self, line: &mut Cursor) -> Result<Value> {
+    fn other_number(&mut self, line: &mut Cursor) -> Result<Number> {
         let word = line.word();
         if let Some(value) = integer(word.text) {
             let value = u64::try_from(value).map_err(|_| word.problem(format!("{word} does not fit in 64 bits")))?;
-            return Ok(Value::Known(value as i64));
+            return Ok(Number::Integer(value as i64));
         }
         if let [digits @ .., direction @ (b'b' | b'f')] = word.text
             && digits.iter().all(u8::is_ascii_digit)
@@ -200,25 +223,25 @@ impl Program<'_> {
             };
             let id = id.ok_or_else(|| word.problem(format!("no label `{number}:` comes before this")))?;
             let specifier = specifier(line)?;
-            return Ok(Value::Deferred(self.refer_to(id, specifier)));
+            return Ok(Number::Deferred(self.refer_to(id, specifier)));
         }
         if !word.text.iter().any(|byte| b".eEpP".contains(byte)) {
             return Err(word.problem(format!("`{word}` is not a number that fits in 64 bits")));
         }
         line.at = word.span.start;
-        float_bits(line)
+        real_constant(line)
     }
 
     #[inline(never)]
-    fn named(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Value> {
+    fn named(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Number> {
         match name.text {
             b"." => {
                 let here = self.symbols.mark(self.sections.here());
-                Ok(Value::Deferred(self.refer_to(here, None)))
+                Ok(Number::Deferred(self.refer_to(here, None)))
             }
             [b'.', b'0'..=b'9', rest @ ..] if rest.iter().all(|byte| b"0123456789eE".contains(byte)) => {
                 line.at = name.span.start;
-                float_bits(line)
+                real_constant(line)
             }
             _ if line.clone().eat(b'(') => self.call(name, line, depth),
             _ => self.symbol(name, line),
@@ -226,23 +249,30 @@ impl Program<'_> {
     }
 
     #[inline]
-    fn symbol(&mut self, name: Name, line: &mut Cursor) -> Result<Value> {
+    fn symbol(&mut self, name: Name, line: &mut Cursor) -> Result<Number> {
         let id = self.symbols.intern(&name.unescaped());
         let specifier = specifier(line)?;
         let fault = match self.symbols[id].meaning {
-            Meaning::Constant(value) if specifier.is_none() => return Ok(Value::Known(value)),
+            Meaning::Constant(value) if specifier.is_none() => return Ok(Number::Integer(value)),
+            Meaning::Real(bits) if specifier.is_none() => return Ok(Number::Real(f64::from_bits(bits))),
             Meaning::Predefined(symbol) => match self.quantity(symbol.quantity) {
-                Some(value) => return Ok(Value::Known(value)),
+                Some(value) => {
+                    self.registers.were_read |= symbol.quantity.counts_registers();
+                    return Ok(Number::Integer(value));
+                }
                 None => Fault::NoTarget,
             },
             Meaning::Poisoned => Fault::Reported,
-            _ => return Ok(Value::Deferred(self.refer_to(id, specifier))),
+            _ => {
+                self.symbols[id].is_named_directly = true;
+                return Ok(Number::Deferred(self.refer_to(id, specifier)));
+            }
         };
         Err(self.explain(fault, Stage::Reading, name.span))
     }
 
     #[inline(never)]
-    fn call(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Value> {
+    fn call(&mut self, name: Name, line: &mut Cursor, depth: u32) -> Result<Number> {
         let function = name.choose("function", &FUNCTIONS)?;
         if depth >= MAX_DEPTH {
             return Err(too_deep(line));
@@ -253,21 +283,22 @@ impl Program<'_> {
             arguments.push(self.operation(line, 0, depth + 1)?);
         }
         line.expect(b')')?;
-        if let Some(count) = function.argument_count().filter(|&count| count != arguments.len()) {
-            return Err(name.problem(format!("`{name}` takes {count} arguments, not {}", arguments.len())));
+        let counts = function.argument_counts();
+        if !counts.is_empty() && !counts.contains(&arguments.len()) {
+            let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
+            return Err(name.problem(format!("`{name}` takes {counts} arguments, not {}", arguments.len())));
         }
+        let span = name.span.start..line.at;
+        let Ok(values) = arguments.iter().map(|&it| integral(it, span.clone())).collect::<Result<Vec<_>>>() else {
+            return self.real_call(function, &arguments, span);
+        };
         let known = |argument: &Value| if let Value::Known(value) = *argument { Some(value) } else { None };
-        if let Some(constants) = arguments.iter().map(known).collect::<Option<Vec<_>>>()
-            && let Ok(value) = function.apply(&constants, self.target.map(|target| target.processor()))
+        if let Some(constants) = values.iter().map(known).collect::<Option<Vec<_>>>()
+            && let Ok(value) = function.apply(&constants, self.target.processor())
         {
-            return Ok(Value::Known(value));
+            return Ok(Number::Integer(value));
         }
-        let (first, count) = (self.formulas.arguments.len() as u32, arguments.len() as u32);
-        for argument in arguments {
-            let id = self.formulas.of(argument);
-            self.formulas.arguments.push(id);
-        }
-        Ok(Value::Deferred(self.formulas.add(Node::Call { function, first, count })))
+        Ok(Number::Deferred(self.formulas.add_call(function, &values)))
     }
 }
 
@@ -299,12 +330,21 @@ fn specifier(line: &mut Cursor) -> Result<Option<RelocationKind>> {
     found.map(|&(_, kind)| Some(kind)).ok_or_else(unknown)
 }
 
-/// In an integer expression, a floating-point number stands for the bits of its `double`.
-fn float_bits(line: &mut Cursor) -> Result<Value> {
-    float(line, Float::Double).map(|bits| Value::Known(bits as i64))
+fn real_constant(line: &mut Cursor) -> Result<Number> {
+    let start = line.at;
+    real::finite(f64::from_bits(float(line, Float::Double)?), start..line.at)
 }
 
-fn character(line: &mut Cursor) -> Result<Value> {
+#[inline]
+fn integral(number: Number, span: Span) -> Result<Value> {
+    match number {
+        Number::Integer(value) => Ok(Value::Known(value)),
+        Number::Deferred(id) => Ok(Value::Deferred(id)),
+        Number::Real(value) => Err(real::not_an_integer(value, span)),
+    }
+}
+
+fn character(line: &mut Cursor) -> Result<Number> {
     line.at += 1;
     let byte = match line.byte(0) {
         Some(b'\\') => line.escape()?,
@@ -314,7 +354,7 @@ fn character(line: &mut Cursor) -> Result<Value> {
         }
         None => return Err(line.expected("a character")),
     };
-    line.expect(b'\'').map(|()| Value::Known(byte.into()))
+    line.expect(b'\'').map(|()| Number::Integer(byte.into()))
 }
 
 fn too_deep(line: &Cursor) -> Problem {

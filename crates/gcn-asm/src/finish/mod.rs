@@ -1,119 +1,146 @@
-//! From the program that has been read to the object.
+//! From the program that has been read to the object: lay out, analyse, edit, and lay out again.
 
+mod build;
+mod counts;
+mod editing;
 mod fixups;
-mod layout;
 mod symbol_table;
 
-pub(crate) use fixups::{Referent, Relocation, check_fit};
-pub(crate) use layout::leb128;
+use crate::anchors::Anchors;
+use crate::assembler::Reading;
+use crate::edit::list_edits;
+use crate::input::Library;
+use crate::kernels::LaunchRecord;
+use crate::listing::encoding;
+use crate::options::{Listing, Options};
+use crate::problem::Problem;
+use crate::recovered::Provenance;
+use crate::review::{self, Review};
+use build::Detail;
+use editing::Editing;
+use gcn_diagnostic::Diagnostic;
+use gcn_object::Object;
 
-use crate::assembler::Assembler;
-use crate::cursor::Cursor;
-use crate::report::no_target;
-use crate::sections::{Point, Section, Sections};
-use crate::symbols::Meaning;
-use crate::{Assembly, Review, SourceMap};
-use gcn_isa::Problem;
-use gcn_object::{CodeObjectVersion, Contents, Header, Object, SectionFlags, SectionId, SectionKind, SymbolKind};
-
-/// The final bytes of each section, and the relocations that go with them.
-#[derive(Default)]
-pub(crate) struct Image {
-    pub contents: Vec<Vec<u8>>,
-    pub relocations: Vec<Relocation>,
+#[derive(Clone, Debug, Default)]
+pub struct Assembly {
+    /// The ELF file, unless there was an error.
+    pub object: Option<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `.print` printed.
+    pub printed: Vec<u8>,
+    /// What [`Options::listing`] asked for.
+    pub listing: Vec<u8>,
+    /// With [`Options::insert_waits`], what was inserted outside the blocks that ask for it, each with its edit if its
+    /// line is the source's own.
+    pub insertions: Vec<Diagnostic>,
+    /// The first use of each symbol that the object leaves undefined, with the symbol's name as its message.
+    pub undefined: Vec<Diagnostic>,
+    /// How many runs of lines the helper threads encoded.
+    pub helped_runs: usize,
 }
 
-impl<'a> Assembler<'a> {
-    pub fn finish(mut self, review: Option<Review>) -> Assembly {
-        let object = self.object();
-        if let (Some(object), Some(review), Some(records), Some(target)) =
-            (&object, review, &self.records, self.program.target)
-        {
-            for finding in review(object, &SourceMap::new(&self.input, records, &self.program.sections, target)) {
-                self.add_diagnostic(finding);
-            }
-        }
-        let listing = match (self.listing.take(), &object) {
-            (Some(listing), Some(object)) => listing.with_encodings(&self.program.sections, object),
-            (Some(listing), None) => listing.into_text(),
-            (None, _) => Vec::new(),
-        };
-        let bytes = object.filter(|_| self.reports.errors == 0).and_then(|object| {
-            object.write().map_err(|error| self.report_unplaced(Problem::new(0..0, error.to_string()))).ok()
-        });
-        Assembly { object: bytes, diagnostics: self.reports.diagnostics, printed: self.printed, listing }
+pub(crate) enum Outcome<'a> {
+    Done(Assembly),
+    /// Something has come up that needs the line of every instruction.
+    NeedsLines(Library<'a>),
+}
+
+/// The work cannot go on without the line of every instruction.
+struct NeedsLines;
+
+pub(crate) fn finish<'a>(mut reading: Reading<'a>, options: &Options) -> Outcome<'a> {
+    let mut assembly = Assembly::default();
+    let object = match make_object(&mut reading, options, &mut assembly) {
+        Ok(object) => object.filter(|_| !reading.reader.has_errors()),
+        Err(NeedsLines) => return Outcome::NeedsLines(reading.reader.into_parts().0.into_library()),
+    };
+    let Reading { mut reader, printed, helped_runs, .. } = reading;
+    let write =
+        |object: Object| object.write().map_err(|error| reader.report_unplaced(Problem::whole(error.to_string()))).ok();
+    let object = object.and_then(write);
+    let (_, listing, diagnostics) = reader.into_parts();
+    let listing = listing.map(|listing| listing.into_text()).unwrap_or_default();
+    Outcome::Done(Assembly { object, diagnostics, printed, listing, helped_runs, ..assembly })
+}
+
+/// Each step is taken even after errors, as far as it can be, so that one run shows them all.
+fn make_object<'a>(
+    reading: &mut Reading<'a>,
+    options: &Options,
+    assembly: &mut Assembly,
+) -> Result<Option<Object<'a>>, NeedsLines> {
+    if close(reading).is_none() {
+        return Ok(None);
     }
+    let anchors = Anchors::new(std::mem::take(&mut reading.records), &reading.program.sections);
+    let Some(mut editing) = Editing::new(reading, &anchors) else { return Ok(None) };
+    let is_edited = editing.run(reading, options)?;
+    if is_edited.is_none() {
+        return Ok(None);
+    }
+    reading.recovery.check_distances(&mut reading.program, &mut reading.reader);
+    let first_stops = editing.first_stops(&mut reading.program);
+    let Some((object, records)) = build::object(reading, &first_stops, Detail::Whole) else { return Ok(None) };
+    review::flag_kernels(reading, &records);
+    let review = Review::new(reading, &anchors, options);
+    let object = review.run(reading, object, &records).ok_or(NeedsLines)?;
+    if reading.recovery.provenance != Provenance::Unedited {
+        review::report_strangers(reading);
+    }
+    assembly.undefined = review::undefined_symbols(reading, &object);
+    assembly.insertions = std::mem::take(&mut editing.described);
+    list(reading, &editing, &object, &records);
+    Ok(Some(object))
+}
 
-    /// `None` after reporting errors. Each step is taken even after errors, so that one run shows them all.
-    fn object(&mut self) -> Option<Object<'a>> {
-        if self.reports.stopped {
-            return None;
-        }
-        let Some(target) = self.program.target else {
-            self.report_unplaced(no_target(0..0));
-            return None;
-        };
-        for note in self.facts.pal.notes() {
-            self.add_note(&note, &Cursor::new(b"")).map_err(|problem| self.report_unplaced(problem)).ok()?;
-        }
-        self.define_section_names();
-        self.lay_out()?;
-        let mut image = Image { contents: self.join_sections(), relocations: Vec::new() };
-        for kernel in std::mem::take(&mut self.kernels) {
-            if let Some(bytes) = self.kernel_bytes(&kernel) {
-                let offset = self.program.sections.offset(kernel.point) as usize;
-                image.contents[kernel.point.section.index()][offset..][..bytes.len()].copy_from_slice(&bytes);
-            }
-        }
-        self.apply_fixups(&mut image);
-        self.write_debug_sections(&mut image);
+/// Adds what the whole source adds up to, and lays it out. `None` after reporting errors.
+fn close(reading: &mut Reading) -> Option<()> {
+    let Reading { reader, program, kernels, blocks, recovery, .. } = reading;
+    if reader.is_stopped() {
+        return None;
+    } else if program.target.get().is_none() {
+        reader.report_unplaced(Problem::no_target(0..0));
+        return None;
+    }
+    blocks.close();
+    recovery.close(program, &reader.input);
+    let added = counts::add_block_notes(program, reader, &mut kernels.notes, blocks);
+    let closed = added.and_then(|()| kernels.notes.close(program)).and_then(|()| kernels.info.close(program));
+    closed.map_err(|problem| reader.report_unplaced(problem)).ok()?;
+    build::define_section_names(program);
+    kernels.notes.write(&mut program.sections);
+    crate::layout::lay_out(program, reader)
+}
 
-        let mut object = Object::new(Header::in_dialect(
-            self.facts.os_abi(),
-            self.facts.version(),
-            gcn_isa::Target { dialect: self.dialect(), ..target },
+/// Brings the listing up to what was settled at the end.
+fn list(reading: &mut Reading, editing: &Editing, object: &Object, records: &[Option<LaunchRecord>]) {
+    let Reading { reader, program, kernels, .. } = reading;
+    let Some(listing) = &mut reader.listing else { return };
+    for (launch, record) in kernels.launches.all.iter().zip(records) {
+        if let Some(text) = record.as_ref().and_then(|record| launch.listing(program, record)) {
+            listing.change(launch.listed.clone(), text);
+        }
+    }
+    for document in &kernels.notes.documents {
+        document.listing().into_iter().for_each(|text| listing.change(document.listed.clone(), text));
+    }
+    let is_listed = list_edits(listing, program, &editing.editor.rewrites, &editing.detours);
+    for index in 0..if listing.kind == Listing::Encodings { listing.instructions.len() } else { 0 } {
+        let (point, size, line) = (
+            listing.instructions[index].point,
+            listing.instructions[index].size,
+            listing.instructions[index].line.clone(),
+        );
+        let bytes = object
+            .section(point.section)
+            .bytes()
+            .get(program.sections.byte_offset(point) as usize..)
+            .and_then(|rest| rest.get(..size));
+        bytes.into_iter().for_each(|bytes| listing.remark(line.clone(), &encoding(bytes)));
+    }
+    if is_listed.is_err() {
+        reader.report_unplaced(Problem::whole(
+            "a long branch passes through padding that is written as data, which a listing cannot show",
         ));
-        object.sections = self.program.sections.ids().map(|id| self.section_header(id)).collect();
-        self.add_symbols_and_relocations(&mut object, &mut image);
-        for (section, bytes) in object.sections.iter_mut().zip(image.contents) {
-            if section.kind != SectionKind::NOBITS {
-                section.contents = Contents::Bytes(bytes.into());
-            }
-        }
-        (self.reports.errors == 0).then_some(object)
-    }
-
-    /// A section's name that is no symbol's stands for the start of the section.
-    fn define_section_names(&mut self) {
-        for section in self.program.sections.ids() {
-            let Some(id) = self.program.symbols.find(self.program.sections[section].key.name) else { continue };
-            let entry = &mut self.program.symbols[id];
-            if !entry.is_defined() && entry.binding.is_none() {
-                entry.meaning = Meaning::Label(Point { section, gaps: 0, bytes: 0 });
-                (entry.kind, entry.listed) = (SymbolKind::SECTION, false);
-            }
-        }
-    }
-
-    fn section_header(&mut self, id: SectionId) -> gcn_object::Section<'a> {
-        let sections = &self.program.sections;
-        let &Section { key, kind, flags, entry_size, alignment, linked_to, .. } = &sections[id];
-        let mut header = gcn_object::Section::new(key.name, kind, flags);
-        if self.facts.version() == CodeObjectVersion::V1 {
-            if id == Sections::TEXT {
-                header = gcn_object::Section::hsa(b".hsatext").unwrap_or(header);
-            } else if kind == SectionKind::NOTE {
-                header.flags -= SectionFlags::ALLOC;
-            }
-        }
-        (header.entry_size, header.alignment) = (entry_size, alignment);
-        header.contents = Contents::Zeros(sections[id].size());
-        if let Some((symbol, place)) = linked_to {
-            header.link = self.program.point_of(symbol).map(|point| point.section);
-            if header.link.is_none() {
-                self.report_at(place, Problem::new(0..0, "a section can be linked only to a label"));
-            }
-        }
-        header
     }
 }

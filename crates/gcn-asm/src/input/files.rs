@@ -1,21 +1,13 @@
 //! The files that have been read, and how an offset in one becomes a name and a line.
 
 use super::lines::{first_statement, line_end};
-use crate::Location;
-use crate::cursor::{Cursor, Span};
-use crate::scan::first_of;
+use crate::place::{FileId, Position, Span};
+use crate::text::Cursor;
+use crate::text::scan::first_of;
 use bumpalo::Bump;
 use foldhash::HashMap;
+use gcn_diagnostic::Location;
 use std::cell::OnceCell;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct FileId(u32);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Position {
-    pub file: FileId,
-    pub offset: u32,
-}
 
 /// A preprocessor's `# LINE "FILE"`, which renumbers the lines after it.
 struct Marker {
@@ -41,7 +33,7 @@ pub(crate) struct Files<'a> {
 impl<'a> Files<'a> {
     /// The same file again, perhaps reached from another.
     pub fn find(&self, name: &str, text: &[u8]) -> Option<FileId> {
-        self.known.get(name).filter(|(known, _)| *known == text).map(|&(_, id)| id)
+        self.known.get(name).filter(|(known, _)| std::ptr::eq(*known, text)).map(|&(_, id)| id)
     }
 
     pub(super) fn add(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
@@ -91,6 +83,24 @@ impl<'a> Files<'a> {
         {
             markers.push(Marker { offset: position.offset, line, name: String::from_utf8_lossy(&name).into_owned() });
         }
+    }
+
+    /// The name that the last line marker before a position gives.
+    pub fn marked_name(&self, position: Position) -> &str {
+        let file = self.file(position.file);
+        let before = &file.markers[..file.markers.partition_point(|marker| marker.offset < position.offset)];
+        before.last().map_or(&file.name, |marker| &marker.name)
+    }
+
+    /// The whole line that a position is in, with its comments.
+    pub fn line_text(&self, position: Position) -> &'a [u8] {
+        let (text, offset) = (self.text(position.file), position.offset as usize);
+        &text[offset..line_end(text, offset)]
+    }
+
+    /// The length of the line at a position, without its indentation and its comment.
+    pub fn statement_length(&self, position: Position) -> usize {
+        statement_span(&self.text(position.file)[position.offset as usize..]).len()
     }
 
     /// The file name and line number that the author knows a position by.

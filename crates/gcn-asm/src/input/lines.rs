@@ -1,7 +1,7 @@
 //! Cutting a file into lines without comments.
 
-use crate::cursor::{closing_quote, is_space};
-use crate::scan::first_of;
+use crate::text::scan::first_of;
+use crate::text::{closing_quote, is_space};
 use memchr::memmem;
 use std::ops::Range;
 
@@ -12,7 +12,8 @@ pub(crate) enum Line {
     /// These bytes of the file, which may be none.
     Plain(Range<usize>),
     /// The line is in the scratch buffer, with its block comments blanked so that offsets still match the file.
-    Blanked,
+    /// The statement ends at this offset.
+    Blanked(usize),
     /// A block comment starts at this offset and never ends.
     OpenComment(usize),
 }
@@ -40,7 +41,7 @@ pub(super) fn first_statement(text: &[u8]) -> Vec<u8> {
     let mut scratch = Vec::new();
     match next_line(text, &mut 0, &mut scratch) {
         Line::Plain(range) => text[range].to_vec(),
-        Line::Blanked => scratch,
+        Line::Blanked(_) => scratch,
         Line::OpenComment(_) => text[..line_end(text, 0)].to_vec(),
     }
 }
@@ -85,5 +86,5 @@ fn line_with_quotes_or_slashes(text: &[u8], at: &mut usize, scratch: &mut Vec<u8
     }
     scratch.extend(&text[start + scratch.len()..end]);
     scratch.truncate(scratch.trim_ascii_end().len());
-    Line::Blanked
+    Line::Blanked(end)
 }

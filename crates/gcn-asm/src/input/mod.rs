@@ -2,30 +2,43 @@
 //!
 //! An expansion makes one line at a time, so a false conditional or a long repeat takes no memory.
 
+mod conditionals;
 mod files;
+mod library;
 mod lines;
 mod template;
 mod trail;
 
-pub(crate) use files::{FileId, Files, Position};
+pub(crate) use conditionals::{Branch, Conditionals};
+pub(crate) use files::Files;
+pub(crate) use library::Library;
 pub(crate) use lines::{Line, next_line};
 pub(crate) use template::{Body, Substitution, Template};
-pub(crate) use trail::{Cause, Place, Trails};
+pub(crate) use trail::Cause;
 
-use crate::cursor::{Span, is_space};
+use crate::options::Options;
+use crate::place::{FileId, Place, Position, Span, StepId};
+use crate::problem::{Problem, Result};
+use crate::text::{Cursor, is_space, show};
 use bumpalo::Bump;
-use gcn_diagnostic::Limits;
+use gcn_diagnostic::{Limits, Location, Note};
 use std::io::Write;
 use std::ops::Range;
 use std::rc::Rc;
 use template::Insert;
-use trail::StepId;
+use trail::Trails;
+
+/// What evaluating one node of a formula, or reading one byte of an included file, takes of the expansion limit.
+pub(crate) const VISIT_COST: u64 = 4;
+
+/// What a symbol, a fixup or a like item takes of the expansion limit.
+pub(crate) const ITEM_COST: u64 = 48;
 
 /// What a line or an iteration takes of the expansion limit, beside its text.
 const LINE_COST: u64 = 16;
 
 /// How much the arguments put into one line may add up to.
-pub(crate) const MAX_INSERTED: usize = 1 << 20;
+const MAX_INSERTED: usize = 1 << 20;
 
 /// Where the current line was written.
 #[derive(Clone, Copy, Default)]
@@ -94,38 +107,122 @@ struct Frame<'a> {
     open_conditionals: usize,
 }
 
-#[derive(Default)]
 pub(crate) struct Input<'a> {
-    pub files: Files<'a>,
-    pub trails: Trails<'a>,
     pub arguments: Arguments,
+    pub conditionals: Conditionals,
     pub origin: Origin,
-    pub interruption: Option<Interruption>,
-    /// What is left of the expansion limit.
-    pub budget: u64,
+    options: &'a Options,
+    arena: &'a Bump,
+    library: Library<'a>,
+    files: Files<'a>,
+    trails: Trails<'a>,
     frames: Vec<Frame<'a>>,
+    interruption: Option<Interruption>,
+    /// What is left of the expansion limit.
+    budget: u64,
 }
 
 impl<'a> Input<'a> {
-    pub fn depth(&self) -> usize {
-        self.frames.len()
+    pub fn new(options: &'a Options, library: Library<'a>, arena: &'a Bump) -> Input<'a> {
+        let (arguments, conditionals, origin, files, trails, frames) = Default::default();
+        let (interruption, budget) = (None, options.limits.expansion);
+        Input { arguments, conditionals, origin, options, arena, library, files, trails, frames, interruption, budget }
+    }
+
+    pub fn into_library(self) -> Library<'a> {
+        self.library
+    }
+
+    pub fn arena(&self) -> &'a Bump {
+        self.arena
+    }
+
+    pub fn files(&self) -> &Files<'a> {
+        &self.files
+    }
+
+    pub fn interruption(&self) -> Option<Interruption> {
+        self.interruption
     }
 
     /// Fails with the reason why `text` cannot be source.
-    pub fn add_file(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
-        self.budget = self.budget.saturating_add(text.len() as u64 * Limits::ALLOWANCE);
-        self.files.add(name, text, arena)
+    pub fn enter_file(&mut self, name: &str, text: &'a [u8]) -> std::result::Result<(), &'static str> {
+        let id = match self.files.find(name, text) {
+            Some(id) => id,
+            None => {
+                self.budget = self.budget.saturating_add(text.len() as u64 * Limits::ALLOWANCE);
+                self.files.add(name.to_owned(), text, self.arena)?
+            }
+        };
+        self.enter(Reader::File { id, text: self.files.text(id), at: 0 }, Cause::Include);
+        Ok(())
     }
 
-    pub fn enter_file(&mut self, id: FileId) {
-        self.enter(Reader::File { id, text: self.files.text(id), at: 0 }, Cause::Include, 0);
+    /// Reads the name of a file from `line`, and then the file.
+    pub fn read_named_file(&mut self, line: &mut Cursor) -> Result<library::Contents<'a>> {
+        let start = line.start();
+        let (name, position) = (line.string_without_nul()?, self.origin.position);
+        let from = if self.options.is_preprocessed {
+            self.files.marked_name(position)
+        } else {
+            self.files.name(position.file)
+        };
+        self.library.read(&String::from_utf8_lossy(&name), from).map_err(|error| {
+            let problem = Problem::new(line.since(start), format!("cannot read `{}`: {error}", show(&name))).fatal();
+            let is_missing = error.kind() == std::io::ErrorKind::NotFound;
+            if is_missing { problem.with_hint("`-I` adds a folder to search") } else { problem }
+        })
     }
 
-    pub fn enter_expansion(&mut self, expansion: Expansion, cause: Cause<'a>, open_conditionals: usize) {
-        self.enter(Reader::Expansion { expansion, iteration: 0, line: 0 }, cause, open_conditionals);
+    /// `.include "FILE"`
+    pub fn include(&mut self, line: &mut Cursor) -> Result {
+        let start = line.start();
+        self.check_nesting(line)?;
+        let (name, text) = self.read_named_file(line)?;
+        line.expect_end()?;
+        let entered = self.enter_file(name, text);
+        self.spend(4 * ITEM_COST + VISIT_COST * text.len() as u64);
+        entered.map_err(|reason| Problem::new(line.since(start), format!("the file {reason}")).fatal())
     }
 
-    fn enter(&mut self, reader: Reader<'a>, cause: Cause<'a>, open_conditionals: usize) {
+    /// Goes on with the lines of an expansion, for which `line` asks.
+    pub fn expand(&mut self, expansion: Expansion, cause: Cause<'a>, line: &Cursor) -> Result {
+        self.check_nesting(line)?;
+        if expansion.iterations.saturating_mul(expansion.template.least_cost()) > self.budget {
+            return Err(self.explain(Interruption::ExpansionLimit).at(line.whole()));
+        }
+        match expansion.iterations {
+            0 => self.arguments.release(expansion.arguments),
+            _ => self.enter(Reader::Expansion { expansion, iteration: 0, line: 0 }, cause),
+        }
+        Ok(())
+    }
+
+    fn check_nesting(&self, line: &Cursor) -> Result {
+        let limit = self.options.limits.nesting;
+        if self.frames.len() <= limit {
+            return Ok(());
+        }
+        let problem = Problem::new(line.whole(), format!("macros, repeats and includes nest more than {limit} deep"));
+        Err(problem.with_hint("if the recursion does end, raise `--max-nesting`").fatal())
+    }
+
+    pub fn explain(&self, interruption: Interruption) -> Problem {
+        let problem = match interruption {
+            Interruption::OpenComment => Problem::whole("this comment has no closing `*/`"),
+            Interruption::ExpansionLimit => {
+                Problem::whole(format!("the source expands to more than {} bytes", self.options.limits.expansion))
+                    .with_hint("if that is meant, raise `--max-expansion`")
+            }
+            Interruption::LongLine => {
+                Problem::whole(format!("the arguments put into this line exceed {MAX_INSERTED} bytes"))
+            }
+        };
+        problem.fatal()
+    }
+
+    fn enter(&mut self, reader: Reader<'a>, cause: Cause<'a>) {
+        let open_conditionals = self.conditionals.depth();
         self.frames.push(Frame { reader, cause, entered_at: self.origin.position, step: None, open_conditionals });
     }
 
@@ -135,19 +232,22 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Abandons the innermost expansion, and returns how many conditionals were open when it began.
-    pub fn exit_expansion(&mut self) -> Option<usize> {
-        let index = self.frames.iter().rposition(|frame| frame.cause != Cause::Include)?;
-        let open_conditionals = self.frames[index].open_conditionals;
+    /// `.exitm`
+    pub fn exit_expansion(&mut self, line: &mut Cursor) -> Result {
+        line.expect_end()?;
+        let index = self.frames.iter().rposition(|frame| frame.cause != Cause::Include);
+        let index = index.ok_or_else(|| line.unmatched(".macro"))?;
+        self.conditionals.truncate(self.frames[index].open_conditionals);
         while self.frames.len() > index {
             self.leave();
         }
-        Some(open_conditionals)
+        Ok(())
     }
 
     /// Abandons all input.
     pub fn stop(&mut self) {
         self.frames.clear();
+        self.conditionals.truncate(0);
     }
 
     /// Takes `cost` of the expansion limit, and interrupts the input if there is not that much.
@@ -208,12 +308,41 @@ impl<'a> Input<'a> {
         Place { position: self.origin.position, span, trail }
     }
 
-    /// The next line that is not blank. With `only_conditionals`, other lines may be passed over.
+    pub fn location(&self, place: Place) -> Location {
+        self.files.location(place.position, place.span.map(|(start, end)| start as usize..end as usize))
+    }
+
+    /// The macro calls, repeats and includes that led to a place, innermost first.
+    pub fn callers(&self, place: Place) -> impl Iterator<Item = Position> {
+        self.trails.steps(place).map(|(_, position)| position)
+    }
+
+    pub fn causes(&self, place: Place) -> impl Iterator<Item = Cause<'a>> {
+        self.trails.steps(place).map(|(cause, _)| cause)
+    }
+
+    /// The same as notes, with the middle of a long trail left out.
+    pub fn trail(&self, place: Place) -> Vec<Note> {
+        self.trails.notes(place, &self.files)
+    }
+
+    /// `text`, the current line, with the block comments that follow its first word.
+    pub fn with_block_comments<'t>(&self, text: &'t [u8]) -> std::borrow::Cow<'t, [u8]> {
+        let (file, mut at) = (self.files.text(self.origin.position.file), self.origin.position.offset as usize);
+        let (start, indent) = (at, text.len() - text.trim_ascii_start().len());
+        match self.origin.verbatim.then(|| next_line(file, &mut at, &mut Vec::new())) {
+            Some(Line::Blanked(end)) => [&text[..indent], file[start + indent..end].trim_ascii_end()].concat().into(),
+            _ => text.into(),
+        }
+    }
+
+    /// The next line that is not blank. In a branch that is not taken, all but conditionals may be passed over.
     #[inline]
-    pub fn next_line<'s>(&mut self, scratch: &'s mut Vec<u8>, only_conditionals: bool) -> Option<&'s [u8]>
+    pub fn next_line<'s>(&mut self, scratch: &'s mut Vec<u8>) -> Option<&'s [u8]>
     where
         'a: 's,
     {
+        let only_conditionals = self.conditionals.is_skipping();
         while self.interruption.is_none() {
             match self.advance(scratch, only_conditionals) {
                 Some(Some(line)) => return Some(line),
@@ -243,7 +372,7 @@ impl<'a> Input<'a> {
             let position = Position { file: *id, offset: *at as u32 };
             let borrowed = match next_line(text, at, scratch) {
                 Line::Plain(range) => Some(&text[range]),
-                Line::Blanked => None,
+                Line::Blanked(_) => None,
                 Line::OpenComment(offset) => {
                     self.origin = Origin { position: Position { offset: offset as u32, ..position }, verbatim: true };
                     self.interruption = Some(Interruption::OpenComment);

@@ -1,8 +1,9 @@
 //! The bodies of macros and repeats, cut once into the pieces between their parameters.
 
-use super::{Origin, Position};
-use crate::cursor::Cursor;
-use crate::scan::is_word_byte;
+use super::Origin;
+use crate::place::Position;
+use crate::text::Cursor;
+use crate::text::scan::is_word_byte;
 use std::ops::Range;
 
 /// Lines as they were read, without comments.

@@ -1,8 +1,9 @@
-//! Where a statement came from, in a form that outlasts the statement.
+//! The macro calls, repeats and includes that led to a place.
 
-use super::{Files, Position};
-use crate::cursor::{Span, show};
-use crate::{Location, Note};
+use super::files::Files;
+use crate::place::{Place, Position, StepId};
+use crate::text::show;
+use gcn_diagnostic::Note;
 
 /// Why a frame of input was entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,32 +13,10 @@ pub(crate) enum Cause<'a> {
     Repeat,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct StepId(u32);
-
 struct Step<'a> {
     cause: Cause<'a>,
     position: Position,
     outer: Option<StepId>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
-    pub position: Position,
-    /// `None` for the whole statement.
-    pub(super) span: Option<(u32, u32)>,
-    pub(super) trail: Option<StepId>,
-}
-
-impl Place {
-    /// Offsets in a line with arguments put in say nothing about the file, so such a place stays whole.
-    pub fn narrowed(self, span: Span) -> Place {
-        Place { span: self.span.and(Some((span.start as u32, span.end as u32))), ..self }
-    }
-
-    pub fn location(&self, files: &Files) -> Location {
-        files.location(self.position, self.span.map(|(start, end)| start as usize..end as usize))
-    }
 }
 
 /// The calls and includes that some [`Place`] refers to. The others leave no record.
@@ -76,11 +55,5 @@ impl<'a> Trails<'a> {
             Note::new(message, files.location(position, None))
         };
         shown.map(note).collect()
-    }
-}
-
-impl From<Position> for Place {
-    fn from(position: Position) -> Place {
-        Place { position, span: None, trail: None }
     }
 }

@@ -4,12 +4,12 @@
 //! a run only if it stands at the run's first byte with the same encoder, and never waits for one. What a line means
 //! does not depend on the bytes before it, so the object is the same whichever runs are ready.
 
-use super::Recent;
-use crate::assembler::Assembler;
-use crate::cursor::Cursor;
+use super::recent::Recent;
 use crate::input::{Line, next_line};
-use crate::report::already_reported;
-use gcn_isa::{Encoded, Encoder, Expressions, Extent, Problem, RegisterUse, Value};
+use crate::problem::Problem;
+use crate::text::Cursor;
+use gcn_isa::{Encoded, Encoder, Expressions, Extent, Number, RegisterUse};
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -30,11 +30,11 @@ const MOST_HELPERS: usize = 3;
 const PATIENCE: usize = 16;
 
 /// Lines that are blank, comments or plain instructions.
-struct Run {
-    text: Range<u32>,
+pub(super) struct Run {
+    pub text: Range<u32>,
     /// Of the chunk's code.
     code: Range<u32>,
-    registers: RegisterUse,
+    pub registers: RegisterUse,
 }
 
 #[derive(Default)]
@@ -65,9 +65,9 @@ struct NoSymbols {
 }
 
 impl Expressions for NoSymbols {
-    fn parse(&mut self, _: &[u8], _: usize, _: Extent) -> Result<(Value, usize), Problem> {
+    fn evaluate(&mut self, _: &[u8], _: usize, _: Extent) -> Result<(Number, usize), gcn_isa::Problem> {
         self.is_used = true;
-        Err(already_reported())
+        Err(Problem::already_reported().into())
     }
 }
 
@@ -130,9 +130,13 @@ impl Work<'_> {
 }
 
 impl<'w> Ahead<'w> {
+    pub(super) fn encoder(&self) -> Encoder {
+        self.work.encoder
+    }
+
     /// The run that starts at `offset`, and its code. The offsets of later calls must not be lower.
     #[inline]
-    fn run_at(&mut self, offset: usize) -> Option<(&'w Run, &'w [u8])> {
+    pub(super) fn run_at(&mut self, offset: usize) -> Option<(&'w Run, &'w [u8])> {
         if self.chunk != offset / CHUNK_SIZE {
             (self.chunk, self.passed_runs) = (offset / CHUNK_SIZE, 0);
             self.work.next.fetch_max(self.chunk + LEAD, Relaxed);
@@ -146,54 +150,27 @@ impl<'w> Ahead<'w> {
     }
 }
 
-impl Assembler<'_> {
-    /// Calls `read` with helpers at work, if they can be of use.
-    pub fn with_helpers(&mut self, read: impl FnOnce(&mut Self, Option<&mut Ahead>)) {
-        let (text, offset) = self.input.main_file();
-        let (first, count) = (offset / CHUNK_SIZE + LEAD, text.len().div_ceil(CHUNK_SIZE));
-        // These need the line of every instruction.
-        let wants_lines = self.options.debug || self.records.is_some() || self.listing.is_some();
-        let Some(&(encoder, _)) = self.encoder.as_ref().filter(|_| count >= first + LEAST_CHUNKS && !wants_lines)
-        else {
-            return read(self, None);
-        };
-        let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
-        let helpers = threads.map_or(0, |threads| threads.get() - 1).min(MOST_HELPERS);
-        if helpers == 0 {
-            return read(self, None);
-        }
-        let work = Work { text, encoder, chunks: (0..count).map(|_| OnceLock::new()).collect(), next: first.into() };
-        std::thread::scope(|scope| {
-            for _ in 0..helpers {
-                // If the system refuses a thread, the reader does its share.
-                drop(std::thread::Builder::new().spawn_scoped(scope, || work.help()));
-            }
-            read(self, Some(&mut Ahead { work: &work, chunk: 0, passed_runs: 0 }));
-            work.next.store(count, Relaxed);
-        });
+/// Calls `read` with helpers at work on `text` from `offset` on, if they have an encoder and can be of use.
+pub(crate) fn with_helpers(
+    (text, offset): (&[u8], usize),
+    encoder: Option<Encoder>,
+    threads: Option<NonZeroUsize>,
+    read: impl FnOnce(Option<&mut Ahead>),
+) {
+    let (first, count) = (offset / CHUNK_SIZE + LEAD, text.len().div_ceil(CHUNK_SIZE));
+    let Some(encoder) = encoder.filter(|_| count >= first + LEAST_CHUNKS) else { return read(None) };
+    let threads = threads.or_else(|| std::thread::available_parallelism().ok());
+    let helpers = threads.map_or(0, |threads| threads.get() - 1).min(MOST_HELPERS);
+    if helpers == 0 {
+        return read(None);
     }
-
-    /// Passes over the run that starts here, if one is ready and would mean here what it meant to the helper.
-    #[inline]
-    pub fn take_run(&mut self, ahead: &mut Ahead) {
-        let Some((run, code)) = self.input.offset_in_main_file().and_then(|offset| ahead.run_at(offset)) else {
-            return;
-        };
-        let is_read_alike = self.encoder.as_ref().is_some_and(|(encoder, _)| *encoder == ahead.work.encoder)
-            && !self.macros.shadow_instructions
-            && !self.conditionals.is_skipping();
-        // An error needs its line.
-        let cannot_fail = self.program.sections.current().holds_bytes()
-            && self.output_size.saturating_add(code.len() as u64) <= self.options.limits.output;
-        if !is_read_alike || !cannot_fail {
-            return;
+    let work = Work { text, encoder, chunks: (0..count).map(|_| OnceLock::new()).collect(), next: first.into() };
+    std::thread::scope(|scope| {
+        for _ in 0..helpers {
+            // If the system refuses a thread, the reader does its share.
+            drop(std::thread::Builder::new().spawn_scoped(scope, || work.help()));
         }
-        self.input.skip_in_main_file(run.text.end as usize);
-        if !code.is_empty() {
-            self.debug.lines.place_pending(self.program.sections.here());
-            self.program.registers.add(run.registers);
-            self.output_size += code.len() as u64;
-            self.program.sections.current().bytes.extend_from_slice(code);
-        }
-    }
+        read(Some(&mut Ahead { work: &work, chunk: 0, passed_runs: 0 }));
+        work.next.store(count, Relaxed);
+    });
 }

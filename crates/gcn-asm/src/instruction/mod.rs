@@ -1,168 +1,246 @@
 //! Handing instructions to the encoder, and their bytes to the current section.
 
 mod ahead;
+mod operands;
 mod recent;
 
-pub(crate) use recent::Recent;
+pub(crate) use ahead::{Ahead, with_helpers};
+pub(crate) use recent::Slot;
 
-use crate::Result;
-use crate::assembler::Assembler;
-use crate::cursor::{Cursor, Name, Span};
-use crate::expression::{Fault, Stage};
+use crate::dwarf::DebugInfo;
+use crate::formula::{Fault, Stage, Value};
+use crate::place::{Place, Span};
+use crate::point::Point;
+use crate::problem::{Problem, Result};
 use crate::program::Program;
-use crate::report::no_target;
-use crate::sections::{Field, Filler, Fixup, GapKind, Point};
-use crate::source_map::Record;
-use gcn_isa::{Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Problem, RegisterUse, Target, Value};
-use recent::Slot;
+use crate::reader::Reader;
+use crate::sections::{Field, Filler, Fixup, GapKind};
+use crate::text::Cursor;
+use gcn_check::RuleName;
+use gcn_isa::{Encoded, Encoder, ExprId, Feature, FixupKind, RegisterUse, WaveSize};
+use operands::Operands;
+use recent::Recent;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-/// The encoder's view of the expression language.
-struct Operands<'p, 'a> {
-    program: &'p mut Program<'a>,
-    stage: Stage,
-    /// The last expression that had no value, which explains a refusal.
-    unknown: Option<(ExprId, Span)>,
-    /// Whether the text has more than plain numbers, which the encoder reads itself.
-    is_used: bool,
+/// Where an instruction is, and where it was written.
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub point: Point,
+    pub size: u8,
+    pub place: Place,
 }
 
-impl Expressions for Operands<'_, '_> {
-    fn parse(&mut self, text: &[u8], start: usize, extent: Extent) -> Result<(Value, usize)> {
-        self.is_used = true;
-        let mut line = Cursor { text, at: start };
-        let known_symbols = self.program.symbols.ids().len();
-        let value = self.program.expression_within(&mut line, extent);
-        // The encoder may only be trying a form. A name that it keeps is listed by its definition or relocation.
-        self.program.symbols.unlist_from(known_symbols);
-        let value = value?;
-        let Value::Deferred(id) = value else { return Ok((value, line.at)) };
-        match self.program.value(value, self.stage) {
-            Ok(constant) => return Ok((Value::Known(constant), line.at)),
-            Err(Fault::NotConstant(_)) => self.unknown = Some((id, start..line.at)),
-            Err(fault) => return Err(self.program.explain(fault, self.stage, start..line.at)),
-        }
-        Ok((value, line.at))
+/// Holds for as long as no directive changes what lines mean.
+struct Encoding {
+    encoder: Encoder,
+    wave_size: WaveSize,
+    recent: Recent,
+}
+
+#[derive(Default)]
+pub(crate) struct Instructions {
+    encoding: Option<Encoding>,
+    /// Every instruction since something first wanted them.
+    records: Option<Vec<Record>>,
+}
+
+/// What an instruction may change.
+pub(crate) struct Parts<'p, 'a> {
+    pub program: &'p mut Program<'a>,
+    pub reader: &'p mut Reader<'a>,
+    pub debug: &'p mut DebugInfo<'a>,
+}
+
+impl Instructions {
+    /// `None` before the first instruction, and after a change of meaning.
+    pub fn encoder(&self) -> Option<Encoder> {
+        self.encoding.as_ref().map(|encoding| encoding.encoder)
     }
-}
 
-impl Assembler<'_> {
+    pub fn forget_encoder(&mut self) {
+        self.encoding = None;
+    }
+
+    pub fn start_recording(&mut self) {
+        self.records.get_or_insert_default();
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.records.is_some()
+    }
+
+    pub fn into_records(self) -> Vec<Record> {
+        self.records.unwrap_or_default()
+    }
+
     /// Carries out the rest of `line` if it repeats a recent instruction, and otherwise says where it would be kept.
     #[inline]
-    pub fn repeated_instruction(&mut self, line: &Cursor) -> ControlFlow<Result, Option<Slot>> {
-        let is_candidate = self.listing.is_none() && line.byte(0) != Some(b'.');
-        let Some((_, recent)) = self.encoder.as_ref().filter(|_| is_candidate) else { return Continue(None) };
-        match recent.find(&line.text[line.at..]) {
-            Ok(&known) => Break(self.add_instruction(known.bytes(), known.registers, line.at..line.text.len())),
+    pub fn repeated(&mut self, parts: Parts, line: &Cursor) -> ControlFlow<Result, Option<Slot>> {
+        let is_candidate = parts.reader.listing.is_none() && line.byte(0) != Some(b'.');
+        let Some(encoding) = self.encoding.as_ref().filter(|_| is_candidate) else { return Continue(None) };
+        match encoding.recent.find(&line.text[line.at..]) {
+            Ok(&known) => Break(self.add(parts, known.bytes(), known.registers, line.at..line.text.len())),
             Err(slot) => Continue(Some(slot)),
         }
     }
 
-    pub fn instruction(&mut self, mnemonic: &Name, line: &Cursor, slot: Option<Slot>) -> Result {
-        let start = mnemonic.span.start;
-        let encoded = self.encode(&line.text[start..], slot);
-        let mut encoded = encoded.map_err(|problem| self.with_macro_hint(shifted(problem, start), mnemonic))?;
-        if let Some(warning) = encoded.warning.take() {
-            self.warn(shifted(warning, start), line.text);
+    /// Assembles `line` from its cursor on. A listing shows `remark` beside it. With `is_checked`, a constant that
+    /// looks like a slip is flagged.
+    pub fn assemble(
+        &mut self,
+        parts: Parts,
+        line: &Cursor,
+        slot: Option<Slot>,
+        remark: &[u8],
+        is_checked: bool,
+    ) -> Result {
+        let (Parts { program, reader, debug }, start, text) = (parts, line.at, &line.text[line.at..]);
+        let mut flag = |rule, problem: Problem| {
+            let span = problem.details().span.clone();
+            let place = reader.input.place(start + span.start..start + span.end);
+            reader.flag(rule, place, problem);
+        };
+        let encoded = self.encode(program, text, slot, &mut flag).map_err(|problem| shifted(problem, start));
+        if let Some(encoder) = self.encoder().filter(|_| is_checked && encoded.is_ok()) {
+            encoder
+                .slip(text, &mut Operands::new(program))
+                .into_iter()
+                .for_each(|slip| flag(RuleName::LITERAL_TYPE, slip.into()));
         }
-        let point = self.program.sections.here();
-        self.add_instruction(encoded.bytes(), encoded.registers, start..line.text.len())?;
+        let mut encoded = encoded.inspect_err(|_| reader.list_statement(text))?;
+        if let Some(warning) = encoded.warning.take() {
+            reader.warn(shifted(warning.into(), start), line.text);
+        }
+        let point = program.sections.here();
+        self.add(Parts { program, reader, debug }, encoded.bytes(), encoded.registers, start..line.text.len())?;
+        if let Some(listing) = &mut reader.listing {
+            let open_operand = encoded.fixup.as_ref().map_or(0..0, |fixup| fixup.span.clone());
+            listing.push_instruction(text, remark, (point, encoded.bytes().len()), open_operand);
+        }
         if let Some(fixup) = &encoded.fixup {
-            self.add_operand_fixup(fixup, point, start, encoded.bytes());
+            let place = reader.input.place(start + fixup.span.start..start + fixup.span.end);
+            add_fixup(program, fixup, point, encoded.bytes(), place);
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn add_instruction(&mut self, bytes: &[u8], registers: RegisterUse, whole: Span) -> Result {
-        let point = self.program.sections.here();
-        self.program.registers.add(registers);
-        self.describe_instruction(point);
-        self.emit(bytes, whole.clone())?;
+    fn add(&mut self, parts: Parts, bytes: &[u8], registers: RegisterUse, whole: Span) -> Result {
+        let Parts { program, reader, debug } = parts;
+        let point = program.sections.here();
+        self.count(program, registers);
+        debug.describe_instruction(point, &reader.input);
+        program.sections.emit(bytes, whole.clone())?;
         if let Some(records) = &mut self.records {
-            records.push(Record { point, place: self.input.place(whole) });
-        }
-        if let Some(listing) = &mut self.listing {
-            listing.note_encoding(point, bytes.len());
+            records.push(Record { point, size: bytes.len() as u8, place: reader.input.place(whole) });
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn count(&self, program: &mut Program, registers: RegisterUse) {
+        program.registers.add(registers);
+        if let Some(encoding) = &self.encoding {
+            program.sections.current().open_run.add(registers, encoding.wave_size);
+        }
+    }
+
+    /// Passes over the run of lines that starts here, if a helper has encoded it as it would be encoded here.
+    /// Returns whether it did.
     #[inline]
-    fn encode(&mut self, text: &[u8], slot: Option<Slot>) -> Result<Encoded> {
-        let dialect = self
-            .facts
-            .instruction_syntax
-            .map_or_else(|| self.dialect(), |it| gcn_isa::Dialect::decide(it, Default::default()));
-        let (encoder, recent) = match (&mut self.encoder, self.program.target) {
-            (Some(encoder), _) => encoder,
-            (_, None) => return Err(self.fatal(no_target(0..text.len()))),
-            (encoder, Some(target)) => encoder.insert((Encoder::new(Target { dialect, ..target }), Recent::default())),
+    pub fn take_run(&self, Parts { program, reader, debug }: Parts, ahead: &mut Ahead) -> bool {
+        let Some((run, code)) = reader.input.offset_in_main_file().and_then(|offset| ahead.run_at(offset)) else {
+            return false;
         };
-        let mut operands =
-            Operands { program: &mut self.program, stage: Stage::Operand, unknown: None, is_used: false };
+        let is_read_alike = self.encoder() == Some(ahead.encoder()) && !reader.input.conditionals.is_skipping();
+        let point = program.sections.here();
+        // An error needs its line, which the reader finds by itself.
+        let is_taken =
+            is_read_alike && program.sections.current().holds_bytes() && program.sections.emit(code, 0..0).is_ok();
+        if is_taken {
+            reader.input.skip_in_main_file(run.text.end as usize);
+        }
+        if is_taken && !code.is_empty() {
+            debug.describe_bytes(point);
+            self.count(program, run.registers);
+        }
+        is_taken
+    }
+
+    #[inline]
+    fn encode(
+        &mut self,
+        program: &mut Program,
+        text: &[u8],
+        slot: Option<Slot>,
+        flag: &mut impl FnMut(RuleName, Problem),
+    ) -> Result<Encoded> {
+        let Encoding { encoder, recent, .. } = match &mut self.encoding {
+            Some(encoding) => encoding,
+            missing => {
+                let target =
+                    program.target.for_instructions().ok_or_else(|| Problem::no_target(0..text.len()).fatal())?;
+                missing.insert(Encoding {
+                    encoder: Encoder::new(target),
+                    wave_size: target.wave_size,
+                    recent: Recent::default(),
+                })
+            }
+        };
+        let mut operands = Operands::new(program);
         let mut outcome = encoder.encode(text, &mut operands);
         if let (Ok(encoded @ Encoded { warning: None, .. }), false, Some(slot)) = (&outcome, operands.is_used, slot) {
             recent.insert(slot, text, encoded.bytes(), encoded.registers);
         }
-        if operands.unknown.is_none() {
-            return outcome;
-        }
-        if outcome.is_err() {
+        if outcome.is_err() && operands.unknown.is_some() {
             // A field that takes no fixup may still take the distance between two earlier labels.
             (operands.stage, operands.unknown) = (Stage::Reading, None);
             outcome = encoder.encode(text, &mut operands);
         }
-        let unknown = operands.unknown;
-        self.charge_for_evaluation();
-        outcome.map_err(|problem| self.blame_expression(problem, unknown))
-    }
-
-    /// An undefined symbol explains a refused operand better than the encoder can.
-    fn blame_expression(&mut self, problem: Problem, unknown: Option<(ExprId, Span)>) -> Problem {
-        let refused = problem.clone().into_details().span;
-        if let Some((id, span)) = unknown
-            && span.start < refused.end
-            && refused.start < span.end
-            && let Err(fault @ Fault::NotConstant(symbol)) = self.program.value(Value::Deferred(id), Stage::Reading)
-            && !self.program.symbols[symbol].is_defined()
+        if let Err(problem) = &outcome
+            && let Some(rule) = problem.fault().and_then(|fault| fault.name().parse().ok())
         {
-            // Every instruction that is left out gets an error on its own line.
-            self.program.symbols[symbol].blamed = false;
-            return self.program.explain(fault, Stage::Reading, span);
+            flag(rule, problem.clone().into());
+            outcome = encoder.encode_anyway(text, &mut operands);
         }
-        problem
+        let unknown = operands.unknown;
+        outcome.map_err(|problem| blame_expression(program, problem.into(), unknown))
     }
+}
 
-    /// What the encoder takes for an unknown mnemonic may be a misspelled macro.
-    fn with_macro_hint(&self, problem: Problem, mnemonic: &Name) -> Problem {
-        let details = problem.clone().into_details();
-        let is_unexplained = details.span == mnemonic.span && details.hint.is_none();
-        match is_unexplained.then(|| gcn_isa::closest(&mnemonic.to_string(), self.macros.names())).flatten() {
-            Some(close) => problem.with_hint(format!("did you mean the macro `{close}`?")),
-            None => problem,
-        }
+/// An undefined symbol explains a refused operand better than the encoder can.
+#[cold]
+fn blame_expression(program: &mut Program, problem: Problem, unknown: Option<(ExprId, Span)>) -> Problem {
+    let refused = &problem.details().span;
+    if let Some((id, span)) = unknown
+        && span.start < refused.end
+        && refused.start < span.end
+        && let Err(fault @ Fault::NotConstant(symbol)) = program.value(Value::Deferred(id), Stage::Reading)
+        && !program.symbols[symbol].is_defined()
+    {
+        // Every instruction that is left out gets an error on its own line.
+        program.symbols[symbol].blamed = false;
+        return program.explain(fault, Stage::Reading, span);
     }
+    problem
+}
 
-    fn add_operand_fixup(&mut self, fixup: &gcn_isa::Fixup, instruction: Point, column: usize, bytes: &[u8]) {
-        let field = match fixup.kind {
-            FixupKind::Branch => Field::Branch,
-            FixupKind::Literal32 => Field::Literal(4),
-            FixupKind::Literal64 => Field::Literal(8),
-        };
-        let place = self.input.place(column + fixup.span.start..column + fixup.span.end);
-        let point = Point { bytes: instruction.bytes + u64::from(fixup.offset), ..instruction };
-        self.fixups.push(Fixup { point, field, value: fixup.expression, place });
-        // The fault is in SOPP branches, not in `s_call_b64` and the other SOPK ones.
-        let is_sopp_branch = field == Field::Branch && matches!(bytes, [_, _, 0x80..=0xff, 0xbf]);
-        if is_sopp_branch && self.program.target.is_some_and(|target| target.processor().has(Feature::Branch3fBug)) {
-            self.add_gap(GapKind::BranchPad(fixup.expression), Filler::Nops, place);
-        }
+fn add_fixup(program: &mut Program, fixup: &gcn_isa::Fixup, instruction: Point, bytes: &[u8], place: Place) {
+    let field = match fixup.kind {
+        FixupKind::Branch => Field::Branch,
+        FixupKind::Literal32 => Field::Literal(4),
+        FixupKind::Literal64 => Field::Literal(8),
+    };
+    let point = instruction.plus(fixup.offset.into());
+    program.sections.add_fixup(Fixup { point, field, value: fixup.expression, place });
+    // The fault is in SOPP branches, not in `s_call_b64` and the other SOPK ones.
+    let is_sopp_branch = field == Field::Branch && matches!(bytes, [_, _, 0x80..=0xff, 0xbf]);
+    if is_sopp_branch && program.target.processor().is_some_and(|processor| processor.has(Feature::Branch3fBug)) {
+        program.sections.add_gap(GapKind::BranchPad(fixup.expression), Filler::Nops, place);
     }
 }
 
 fn shifted(problem: Problem, by: usize) -> Problem {
-    let details = problem.into_details();
-    let moved = Problem::new(details.span.start + by..details.span.end + by, details.message);
-    details.hint.into_iter().fold(moved, Problem::with_hint)
+    let span = problem.details().span.clone();
+    problem.at(span.start + by..span.end + by)
 }

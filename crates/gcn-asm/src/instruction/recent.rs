@@ -31,7 +31,7 @@ pub(crate) struct Slot(usize);
 
 /// Holds for one encoder.
 #[derive(Default)]
-pub(crate) struct Recent {
+pub(super) struct Recent {
     slots: Vec<Remembered>,
     passed_over: usize,
 }

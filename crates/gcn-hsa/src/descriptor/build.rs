@@ -16,7 +16,7 @@ pub enum DescriptorRules {
 
 impl From<CodeObjectVersion> for DescriptorRules {
     fn from(version: CodeObjectVersion) -> DescriptorRules {
-        if version == CodeObjectVersion::V3 { DescriptorRules::V3 } else { DescriptorRules::V4AndLater }
+        if version <= CodeObjectVersion::V3 { DescriptorRules::V3 } else { DescriptorRules::V4AndLater }
     }
 }
 
@@ -92,6 +92,20 @@ impl DescriptorBuilder {
         let error = Error::excess(sgprs, processor.sgpr_count(), "SGPRs", processor);
         excesses.extend(error.map(|error| Excess { field: NEXT_FREE_SGPR, error }));
         excesses
+    }
+
+    /// The VGPRs and the SGPRs, with VCC and its kin, that the block states.
+    pub fn register_counts(&self) -> (u32, u32) {
+        (
+            self.given(NEXT_FREE_VGPR).unwrap_or(0),
+            self.given(NEXT_FREE_SGPR).unwrap_or(0).saturating_add(self.extra_sgprs()),
+        )
+    }
+
+    fn extra_sgprs(&self) -> u32 {
+        let reserved = |name, fallback| self.given(name).map_or(fallback, |value| value != 0);
+        let xnack = reserved(RESERVE_XNACK_MASK, may_use_xnack(self.target.id));
+        extra_sgprs(self.processor(), reserved(RESERVE_VCC, true), reserved(RESERVE_FLAT_SCRATCH, true), xnack)
     }
 
     fn processor(&self) -> Processor {
@@ -179,9 +193,7 @@ impl DescriptorBuilder {
         if processor.generation() >= Generation::Gfx10 {
             return Ok(0);
         }
-        let reserved = |name, fallback| self.given(name).map_or(fallback, |value| value != 0);
-        let xnack = reserved(RESERVE_XNACK_MASK, may_use_xnack(self.target.id));
-        let extra = extra_sgprs(processor, reserved(RESERVE_VCC, true), reserved(RESERVE_FLAT_SCRATCH, true), xnack);
+        let extra = self.extra_sgprs();
         let mut sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0);
         // Preloaded arguments need their registers even if the code never names them. LLVM dropped gfx940 and
         // gfx941 before it had this rule.
@@ -190,7 +202,7 @@ impl DescriptorBuilder {
         }
         // GFX6 has no flat scratch. LLVM counts it anyway, and so refuses what its own compiler writes near the limit.
         let needed = if processor.generation() == Generation::Gfx6 {
-            extra_sgprs(processor, reserved(RESERVE_VCC, true), false, false)
+            extra_sgprs(processor, self.given(RESERVE_VCC) != Some(0), false, false)
         } else {
             extra
         };
@@ -236,7 +248,8 @@ pub(super) fn most_numbered_sgprs(processor: Processor, extra: u32) -> u32 {
     }
 }
 
-pub(crate) fn may_use_xnack(id: TargetId) -> bool {
+/// Whether code for the target must leave room for replay.
+pub fn may_use_xnack(id: TargetId) -> bool {
     matches!(id.xnack, Setting::Any | Setting::On)
 }
 

@@ -88,7 +88,7 @@ impl DescriptorField {
         DescriptorField { fallback, ..self }
     }
 
-    const fn on(self, on: On) -> DescriptorField {
+    const fn only(self, on: On) -> DescriptorField {
         DescriptorField { on, ..self }
     }
 
@@ -103,6 +103,11 @@ impl DescriptorField {
             }
             Error::new(format!("{processor} has no `{name}`")).with_hint(format!("it is on {}", elsewhere.join(", ")))
         })
+    }
+
+    /// As [`DescriptorField::find`], without the cost of explaining a failure.
+    pub fn on(name: &str, processor: Processor) -> Option<&'static DescriptorField> {
+        DescriptorField::all(processor).find(|field| field.name == name)
     }
 
     pub fn name(&self) -> &'static str {
@@ -174,22 +179,22 @@ pub(crate) static FIELDS: &[DescriptorField] = {
         direct(GROUP_SEGMENT_SIZE, Bits::bytes(0, 4)),
         direct(PRIVATE_SEGMENT_SIZE, Bits::bytes(4, 4)),
         direct(KERNARG_SIZE, Bits::bytes(8, 4)),
-        direct(USER_SGPR_COUNT, Bits::rsrc2(1, 5)).or(EnabledUserSgprs).on(On::Generations(Gfx6, Gfx12)),
-        direct(USER_SGPR_COUNT, Bits::rsrc2(1, 6)).or(EnabledUserSgprs).on(On::from(Gfx12_5)),
-        user_sgprs(".amdhsa_user_sgpr_private_segment_buffer", 0, 4).on(On::SoftwareScratch(Gfx6)),
+        direct(USER_SGPR_COUNT, Bits::rsrc2(1, 5)).or(EnabledUserSgprs).only(On::Generations(Gfx6, Gfx12)),
+        direct(USER_SGPR_COUNT, Bits::rsrc2(1, 6)).or(EnabledUserSgprs).only(On::from(Gfx12_5)),
+        user_sgprs(".amdhsa_user_sgpr_private_segment_buffer", 0, 4).only(On::SoftwareScratch(Gfx6)),
         user_sgprs(".amdhsa_user_sgpr_dispatch_ptr", 1, 2),
         user_sgprs(".amdhsa_user_sgpr_queue_ptr", 2, 2),
         user_sgprs(".amdhsa_user_sgpr_kernarg_segment_ptr", 3, 2),
         user_sgprs(".amdhsa_user_sgpr_dispatch_id", 4, 2),
-        user_sgprs(".amdhsa_user_sgpr_flat_scratch_init", 5, 2).on(On::SoftwareScratch(Gfx6)),
+        user_sgprs(".amdhsa_user_sgpr_flat_scratch_init", 5, 2).only(On::SoftwareScratch(Gfx6)),
         DescriptorField::new(PRELOAD_LENGTH, Storage::UserSgprs(Bits::properties(16, 7), 1))
-            .on(On::With(Feature::KernargPreload)),
-        direct(PRELOAD_OFFSET, Bits::properties(23, 9)).on(On::With(Feature::KernargPreload)),
+            .only(On::With(Feature::KernargPreload)),
+        direct(PRELOAD_OFFSET, Bits::properties(23, 9)).only(On::With(Feature::KernargPreload)),
         user_sgprs(".amdhsa_user_sgpr_private_segment_size", 6, 1),
-        direct(WAVEFRONT_SIZE32, Bits::properties(10, 1)).or(Wave32).on(On::from(Gfx10)),
+        direct(WAVEFRONT_SIZE32, Bits::properties(10, 1)).or(Wave32).only(On::from(Gfx10)),
         direct(USES_DYNAMIC_STACK, Bits::properties(11, 1)),
-        direct(".amdhsa_system_sgpr_private_segment_wavefront_offset", Bits::rsrc2(0, 1)).on(On::SoftwareScratch(Gfx6)),
-        direct(".amdhsa_enable_private_segment", Bits::rsrc2(0, 1)).on(On::With(Feature::ArchitectedFlatScratch)),
+        direct(".amdhsa_system_sgpr_private_segment_wavefront_offset", Bits::rsrc2(0, 1)).only(On::SoftwareScratch(Gfx6)),
+        direct(".amdhsa_enable_private_segment", Bits::rsrc2(0, 1)).only(On::With(Feature::ArchitectedFlatScratch)),
         direct(".amdhsa_system_sgpr_workgroup_id_x", Bits::rsrc2(7, 1)).or(Value(1)),
         direct(".amdhsa_system_sgpr_workgroup_id_y", Bits::rsrc2(8, 1)),
         direct(".amdhsa_system_sgpr_workgroup_id_z", Bits::rsrc2(9, 1)),
@@ -197,26 +202,26 @@ pub(crate) static FIELDS: &[DescriptorField] = {
         direct(".amdhsa_system_vgpr_workitem_id", Bits::rsrc2(11, 2)),
         counted(NEXT_FREE_VGPR, u32::MAX).or(Required),
         counted(NEXT_FREE_SGPR, u32::MAX).or(Required),
-        counted(ACCUM_OFFSET, u32::MAX).or(Required).on(On::With(Feature::UnifiedRegisters)),
-        direct(".amdhsa_named_barrier_count", rsrc3(14, 3)).on(On::from(Gfx12_5)),
+        counted(ACCUM_OFFSET, u32::MAX).or(Required).only(On::With(Feature::UnifiedRegisters)),
+        direct(".amdhsa_named_barrier_count", rsrc3(14, 3)).only(On::from(Gfx12_5)),
         counted(RESERVE_VCC, 1).or(Value(1)),
-        counted(RESERVE_FLAT_SCRATCH, 1).or(Value(1)).on(On::SoftwareScratch(Gfx7)),
-        counted(RESERVE_XNACK_MASK, 1).or(Xnack).on(On::from(Gfx8)),
+        counted(RESERVE_FLAT_SCRATCH, 1).or(Value(1)).only(On::SoftwareScratch(Gfx7)),
+        counted(RESERVE_XNACK_MASK, 1).or(Xnack).only(On::from(Gfx8)),
         direct(".amdhsa_float_round_mode_32", Bits::rsrc1(12, 2)),
         direct(".amdhsa_float_round_mode_16_64", Bits::rsrc1(14, 2)),
         direct(".amdhsa_float_denorm_mode_32", Bits::rsrc1(16, 2)),
         direct(".amdhsa_float_denorm_mode_16_64", Bits::rsrc1(18, 2)).or(Value(3)),
-        direct(".amdhsa_dx10_clamp", Bits::rsrc1(21, 1)).or(Value(1)).on(WITH_IEEE_MODE),
-        direct(".amdhsa_ieee_mode", Bits::rsrc1(23, 1)).or(Value(1)).on(WITH_IEEE_MODE),
-        direct(".amdhsa_fp16_overflow", Bits::rsrc1(26, 1)).on(On::from(Gfx9)),
-        direct(".amdhsa_tg_split", rsrc3(16, 1)).or(TgSplit).on(On::With(Feature::UnifiedRegisters)),
-        direct(WGP_MODE, Bits::rsrc1(29, 1)).or(WgpMode).on(On::Without(&FROM_GFX10, Feature::VgprBanks)),
-        direct(".amdhsa_memory_ordered", Bits::rsrc1(30, 1)).or(Value(1)).on(On::from(Gfx10)),
-        direct(".amdhsa_forward_progress", Bits::rsrc1(31, 1)).or(ForwardProgress).on(On::from(Gfx10)),
-        direct(SHARED_VGPR_COUNT, rsrc3(0, 4)).on(On::Generations(Gfx10, Gfx11)),
-        direct(".amdhsa_inst_pref_size", rsrc3(4, 6)).on(On::Generations(Gfx11, Gfx11)),
-        direct(".amdhsa_inst_pref_size", rsrc3(4, 8)).on(On::from(Gfx12)),
-        direct(".amdhsa_round_robin_scheduling", Bits::rsrc1(21, 1)).on(On::from(Gfx12)),
+        direct(".amdhsa_dx10_clamp", Bits::rsrc1(21, 1)).or(Value(1)).only(WITH_IEEE_MODE),
+        direct(".amdhsa_ieee_mode", Bits::rsrc1(23, 1)).or(Value(1)).only(WITH_IEEE_MODE),
+        direct(".amdhsa_fp16_overflow", Bits::rsrc1(26, 1)).only(On::from(Gfx9)),
+        direct(".amdhsa_tg_split", rsrc3(16, 1)).or(TgSplit).only(On::With(Feature::UnifiedRegisters)),
+        direct(WGP_MODE, Bits::rsrc1(29, 1)).or(WgpMode).only(On::Without(&FROM_GFX10, Feature::VgprBanks)),
+        direct(".amdhsa_memory_ordered", Bits::rsrc1(30, 1)).or(Value(1)).only(On::from(Gfx10)),
+        direct(".amdhsa_forward_progress", Bits::rsrc1(31, 1)).or(ForwardProgress).only(On::from(Gfx10)),
+        direct(SHARED_VGPR_COUNT, rsrc3(0, 4)).only(On::Generations(Gfx10, Gfx11)),
+        direct(".amdhsa_inst_pref_size", rsrc3(4, 6)).only(On::Generations(Gfx11, Gfx11)),
+        direct(".amdhsa_inst_pref_size", rsrc3(4, 8)).only(On::from(Gfx12)),
+        direct(".amdhsa_round_robin_scheduling", Bits::rsrc1(21, 1)).only(On::from(Gfx12)),
         direct(".amdhsa_exception_fp_ieee_invalid_op", Bits::rsrc2(24, 1)),
         direct(".amdhsa_exception_fp_denorm_src", Bits::rsrc2(25, 1)),
         direct(".amdhsa_exception_fp_ieee_div_zero", Bits::rsrc2(26, 1)),

@@ -3,8 +3,7 @@
 mod build;
 pub(crate) mod fields;
 
-pub(crate) use build::may_use_xnack;
-pub use build::{DescriptorBuilder, DescriptorError, DescriptorRules};
+pub use build::{DescriptorBuilder, DescriptorError, DescriptorRules, may_use_xnack};
 pub use fields::DescriptorField;
 
 use crate::resources::{SGPR_GRANULE, extra_sgprs, vgpr_encoding_granule};
@@ -113,9 +112,13 @@ impl Descriptor {
         self.get(USES_DYNAMIC_STACK) != 0
     }
 
+    pub fn preloads_arguments(&self) -> bool {
+        self.get(PRELOAD_LENGTH) != 0
+    }
+
     /// Whether the kernel's first 256 bytes are only for firmware that cannot preload arguments.
     pub fn has_preload_prologue(&self) -> bool {
-        self.processor.generation() < Generation::Gfx12_5 && self.get(PRELOAD_LENGTH) != 0
+        self.processor.generation() < Generation::Gfx12_5 && self.preloads_arguments()
     }
 
     pub fn wgp_mode(&self) -> bool {

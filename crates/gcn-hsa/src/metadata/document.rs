@@ -153,6 +153,11 @@ impl Metadata {
         entries.iter().map(|entry| Kernel { entry, format: self.format })
     }
 
+    /// The one with this index among [`Metadata::kernels`].
+    pub fn kernel(&self, index: usize) -> Option<Kernel<'_>> {
+        Some(Kernel { entry: KERNELS.get(&self.root, self.format)?.items().get(index)?, format: self.format })
+    }
+
     fn kernel_entries(&mut self) -> &mut Vec<Value> {
         self.root.entry(KERNELS.path(self.format)[0]).make_list()
     }

@@ -7,7 +7,6 @@ pub(crate) use text::write;
 use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::error::Result;
-use gcn_asm::{Assembly, Includes, Source};
 use gcn_check::{Finding, Level, Policy, RuleName, Site};
 use gcn_flow::{Address, Program};
 use serde::Serialize;
@@ -79,20 +78,6 @@ pub enum Edit {
         /// The new value.
         value: u64,
     },
-}
-
-/// Assembles `source`. With a policy, the checker's findings are among the diagnostics.
-pub fn assemble_and_check(
-    source: Source,
-    options: &gcn_asm::Options,
-    includes: &mut dyn Includes,
-    policy: Option<&Policy>,
-) -> Assembly {
-    let Some(policy) = policy else { return gcn_asm::assemble(source, options, includes) };
-    gcn_asm::assemble_and_review(source, options, includes, &mut |object, lines| {
-        let program = gcn_flow::Program::new(object.clone(), Some(lines.target), false);
-        lines.diagnose(gcn_check::check(&program, policy), policy)
-    })
 }
 
 impl CodeObject<'_> {

@@ -1,5 +1,6 @@
 //! Respelling the options of clang's driver as our own.
 
+use crate::cli::UNDEFINE;
 use gcn_tools::Failure;
 use std::ffi::OsString;
 
@@ -14,7 +15,7 @@ const WITHOUT_EFFECT: [&str; 19] = [
 ];
 
 /// Our options whose value is the next word, and must not be taken for an option.
-const WITH_VALUE: [&str; 6] = ["-o", "-I", "-MF", "-MT", "-MQ", "-Xlinker"];
+const WITH_VALUE: [&str; 8] = ["-o", "-D", "-include", "-I", "-MF", "-MT", "-MQ", "-Xlinker"];
 
 pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
     let mut words = unwrap_forwarded(words).into_iter();
@@ -30,6 +31,14 @@ pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
             }
             "-mcode-object-v3" | "-mattr=+code-object-v3" => ours.push("--code-object-version=3".into()),
             "-mno-code-object-v3" | "-mattr=-code-object-v3" => ours.push("--code-object-version=2".into()),
+            "-fcolor-diagnostics" => ours.push("--color=always".into()),
+            "-fno-color-diagnostics" | "-fno-diagnostics-color" => ours.push("--color=never".into()),
+            "-isystem" | "-iquote" | "-idirafter" => ours.extend(["-I".into()].into_iter().chain(words.next())),
+            _ if let Some(name) = text.strip_prefix("-U") => {
+                let name = if name.is_empty() { words.next() } else { Some(name.into()) };
+                let name = name.ok_or_else(|| Failure::Usage("`-U` needs a name".into()))?;
+                ours.push(format!("-D{UNDEFINE}{}", name.display()).into());
+            }
             "-g0" => ours.retain(|earlier| earlier != "-g"),
             "-g1" | "-g2" | "-g3" | "-ggdb" | "-gline-tables-only" => ours.push("-g".into()),
             _ if let Some(version) = text.strip_prefix("-gdwarf-") => {

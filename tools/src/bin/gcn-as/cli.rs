@@ -1,9 +1,8 @@
 //! The options.
 
-use clap::Parser;
-use gcn_asm::{Limits, Listing, Options};
-use gcn_isa::{Syntax, Target, TargetId};
-use gcn_object::{CodeObjectVersion, Triple};
+use crate::jobs::is_object;
+use clap::{ColorChoice, Parser, ValueEnum};
+use gcn_toolchain::{AssembleOptions, DisassembleOptions, Limits, Listing, Syntax};
 use gcn_tools::Failure;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -13,6 +12,7 @@ Examples:
   gcn-as --mcpu=gfx90a kernel.s -o kernel.o
   gcn-as --mcpu=gfx1100 --mattr=+wavefrontsize64 -I include --defsym TILE=16 --shared gemm.s -o gemm.co
   gcn-as --mcpu=gfx942 kernels/*.s --out-dir build -MD
+  gcn-as --mcpu=gfx942 -DTILE=16 --insert-waits kernel.S -o kernel.o
   echo 'v_add_f32 v0, 1.0, v1' | gcn-as --mcpu=gfx900 --show-encoding
 
 The command lines that builds pass to llvm-mc, and to clang for assembly source, work as they are.";
@@ -31,15 +31,27 @@ pub struct Cli {
     /// Write one output for each input into this folder, in parallel
     #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "depfile", "depfile_target"])]
     pub out_dir: Option<PathBuf>,
-    /// Link as well, and write a loadable code object
+    /// Link as well, and write a loadable code object; with `-o`, one for all the inputs
     #[arg(long)]
     shared: bool,
-    /// Print the source with macros expanded, and write no object
+    /// Print plain source, with macros, kernel blocks and insertions carried out, and write no object
     #[arg(short = 'E', long, conflicts_with_all = ["shared", "show_encoding"])]
     expand: bool,
     /// Print each instruction with its bytes; an object is written only with `-o`
     #[arg(long)]
     show_encoding: bool,
+    /// Report errors, and write nothing
+    #[arg(long, alias = "fsyntax-only")]
+    syntax_only: bool,
+    /// List bytes that are written as text, such as 0x00,0x00,0x81,0xbf
+    #[arg(long, conflicts_with_all = ["shared", "expand", "fix", "out_dir"])]
+    pub disassemble: bool,
+    /// With --disassemble: each byte is two digits, without `0x`
+    #[arg(long, requires = "disassemble")]
+    pub hex: bool,
+    /// Print the version, and the files that are read and written
+    #[arg(short, long)]
+    pub verbose: bool,
     /// Describe the source's lines in DWARF
     #[arg(short = 'g', long)]
     debug: bool,
@@ -47,8 +59,11 @@ pub struct Cli {
     #[arg(long, value_name = "4|5", value_parser = clap::value_parser!(u8).range(4..=5))]
     dwarf_version: Option<u8>,
     /// The folder that debug information names [default: the current one]
-    #[arg(long, value_name = "DIR", alias = "fdebug-compilation-dir")]
+    #[arg(long, value_name = "DIR", aliases = ["fdebug-compilation-dir", "ffile-compilation-dir"])]
     debug_compilation_dir: Option<String>,
+    /// In debug information, write NEW for OLD at the start of a path
+    #[arg(long, value_name = "OLD=NEW", value_parser = pair, aliases = ["fdebug-prefix-map", "ffile-prefix-map"])]
+    debug_prefix_map: Vec<(String, String)>,
     /// Write a depfile for Make or Ninja, named like the output with `.d`
     #[arg(long = "MD", alias = "MMD")]
     pub write_depfile: bool,
@@ -67,28 +82,37 @@ pub struct Cli {
 
     /// The processor or target ID, such as gfx90a:xnack- [default: the source's]
     #[arg(long, value_name = "TARGET", alias = "offload-arch", help_heading = "Target")]
-    mcpu: Option<TargetId>,
+    mcpu: Option<String>,
     /// Features, such as +wavefrontsize64,-xnack
     #[arg(long, value_name = "LIST", allow_hyphen_values = true, help_heading = "Target")]
     mattr: Vec<String>,
-    /// amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d [default: the source's, or amdhsa]
+    /// Such as amdgcn-amd-amdpal or amdgpu9.42-amd-amdhsa [default: the source's, or amdhsa]
     #[arg(long, alias = "target", help_heading = "Target")]
-    triple: Option<Triple>,
+    triple: Option<String>,
     /// The code object version [default: the source's, or 6]
-    #[arg(long, value_name = "1..6", value_parser = version, help_heading = "Target")]
+    #[arg(long, value_name = "1..6", value_parser = clap::value_parser!(u8).range(1..=6), help_heading = "Target")]
     #[arg(aliases = ["amdhsa-code-object-version", "mcode-object-version"])]
-    code_object_version: Option<CodeObjectVersion>,
+    code_object_version: Option<u8>,
 
     /// List the processors, and exit
     #[arg(long, help_heading = "Target")]
     list_targets: bool,
-    /// Show an instruction's forms and operands, and exit
-    #[arg(long, value_name = "MNEMONIC", help_heading = "Target")]
+    /// Show a rule of the checker, or the forms and operands of the instructions that match, and exit
+    #[arg(long, value_name = "RULE|MNEMONIC", help_heading = "Target")]
     explain: Option<String>,
 
-    /// Search this folder for `.include` and `.incbin`
+    /// Search this folder for included files
     #[arg(short = 'I', value_name = "DIR", help_heading = "Source")]
     pub include_folders: Vec<PathBuf>,
+    /// The language [default: `assembler-with-cpp` for a `.S` file]
+    #[arg(short = 'x', value_parser = ["assembler", WITH_PREPROCESSOR], help_heading = "Source")]
+    language: Option<String>,
+    /// Define a macro of the C preprocessor; `-U NAME` removes one
+    #[arg(short = 'D', value_name = "NAME[=TEXT]", help_heading = "Source")]
+    defines: Vec<String>,
+    /// Have the C preprocessor read this file first
+    #[arg(long = "include", value_name = "FILE", help_heading = "Source")]
+    preludes: Vec<String>,
     /// Define a symbol
     #[arg(long, value_name = "NAME=VALUE", value_parser = definition, help_heading = "Source")]
     defsym: Vec<(String, i64)>,
@@ -100,7 +124,13 @@ pub struct Cli {
     #[arg(long, help_heading = "Checking")]
     pub check: bool,
     #[command(flatten)]
-    pub checks: gcn_tools::CheckArguments,
+    checks: gcn_tools::CheckArguments,
+    /// Insert the waits and the padding that the code lacks
+    #[arg(long, help_heading = "Checking")]
+    insert_waits: bool,
+    /// Write them into the source file, and make no object
+    #[arg(long, conflicts_with_all = ["shared", "expand", "show_encoding", "out_dir", "syntax_only"], help_heading = "Checking")]
+    pub fix: bool,
 
     /// Stop after this many errors; 0 for never
     #[arg(long, value_name = "N", alias = "ferror-limit", help_heading = "Diagnostics and limits")]
@@ -112,6 +142,14 @@ pub struct Cli {
     /// Print no warnings
     #[arg(short = 'w', short_alias = 'W', long, help_heading = "Diagnostics and limits")]
     no_warn: bool,
+    /// With `json`, one object on each line of standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text", alias = "fdiagnostics-format")]
+    #[arg(help_heading = "Diagnostics and limits")]
+    pub diagnostics_format: Format,
+    /// Colour diagnostics
+    #[arg(long, value_name = "WHEN", default_value = "auto", alias = "fdiagnostics-color")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "always", help_heading = "Diagnostics and limits")]
+    color: ColorChoice,
     /// How deep macros, repeats and includes may nest
     #[arg(long, value_name = "N", alias = "asm-macro-max-nesting-depth", help_heading = "Diagnostics and limits")]
     #[arg(default_value_t = Limits::default().nesting)]
@@ -129,36 +167,56 @@ pub struct Cli {
     pub linker_options: Vec<String>,
 
     // What other assemblers must be told, and this one always does.
-    #[arg(long, hide = true, value_parser = ["obj"])]
+    #[arg(long, hide = true, value_parser = ["obj", "null", "asm"])]
     filetype: Option<String>,
-    #[arg(long, hide = true, value_parser = ["amdgcn"])]
+    #[arg(long, hide = true, value_parser = ["amdgcn", "amdgpu"])]
     arch: Option<String>,
-    #[arg(short = 'x', hide = true, value_parser = ["assembler"])]
-    language: Option<String>,
     #[arg(short = 'c', long = "assemble", hide = true)]
     assemble_only: bool,
 }
 
-fn version(text: &str) -> Result<CodeObjectVersion, &'static str> {
-    text.parse().ok().and_then(CodeObjectVersion::from_number).ok_or("the versions are 1 to 6")
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[value(alias = "clang")]
+    Text,
+    Json,
+}
+
+const WITH_PREPROCESSOR: &str = "assembler-with-cpp";
+
+/// Marks the value of a `-D` that stands for `-U`, so that the two keep their order.
+pub const UNDEFINE: char = '!';
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(left, right)| (left.to_owned(), right.to_owned()))
+        .ok_or("expected two parts with `=` between them")
 }
 
 fn definition(text: &str) -> Result<(String, i64), String> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
-    let number = gcn_asm::parse_integer(value).ok_or_else(|| format!("`{value}` is not an integer of 64 bits"))?;
-    Ok((name.to_owned(), number))
+    let (name, value) = pair(text).ok().filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name, gcn_toolchain::parse_integer(&value).ok_or_else(|| format!("`{value}` is not an integer of 64 bits"))?))
+}
+
+fn preprocessor_macro(text: &str) -> (String, Option<String>) {
+    match text.strip_prefix(UNDEFINE) {
+        Some(name) => (name.to_owned(), None),
+        None => pair(text).map_or((text.to_owned(), Some("1".into())), |(name, value)| (name, Some(value))),
+    }
 }
 
 impl Cli {
     /// `-x assembler` marks a command line meant for clang, which links unless it is told not to.
     pub fn links(&self) -> bool {
-        self.shared || self.language.is_some() && !self.assemble_only && !self.expand
+        self.shared || self.language.is_some() && !(self.assemble_only || self.expand || self.fix || self.disassemble)
     }
 
     /// Given a triple and nothing but objects, clang links them.
     pub fn links_objects(&self) -> bool {
-        let is_object = |input: &PathBuf| input.extension().is_some_and(|end| end == "o" || end == "a");
-        self.triple.is_some() && !self.assemble_only && !self.inputs.is_empty() && self.inputs.iter().all(is_object)
+        self.triple.is_some()
+            && !self.assemble_only
+            && !self.inputs.is_empty()
+            && self.inputs.iter().all(|input| is_object(input))
     }
 
     /// `-filetype` marks a command line meant for llvm-mc, whose output is standard output unless it is named.
@@ -166,41 +224,71 @@ impl Cli {
         self.filetype.is_some() && self.inputs.len() <= 1
     }
 
-    fn target(&self) -> Result<Option<Target>, Failure> {
-        let Some(mut target) = self.mcpu.map(Target::new) else { return Ok(None) };
-        target.apply_features(&self.mattr.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
-        Ok(Some(target))
+    pub fn writes_nothing(&self) -> bool {
+        self.syntax_only || self.filetype.as_deref() == Some("null")
+    }
+
+    pub fn listing(&self) -> Option<Listing> {
+        let expands = self.expand || self.filetype.as_deref() == Some("asm");
+        self.show_encoding.then_some(Listing::Encodings).or(expands.then_some(Listing::Expanded))
+    }
+
+    pub fn wants_colour(&self) -> bool {
+        self.color == ColorChoice::Always
+            || self.color == ColorChoice::Auto && gcn_tools::wants_colour(&std::io::stderr())
     }
 
     /// The text that was asked for in place of an assembly.
-    pub fn reference(&self) -> Result<Option<String>, Failure> {
+    pub fn reference(&self, options: &AssembleOptions) -> Result<Option<String>, Failure> {
         match &self.explain {
-            Some(mnemonic) => gcn_isa::explain(mnemonic, self.target()?).map(Some).map_err(Failure::Input),
-            None => Ok(self.list_targets.then(gcn_isa::list_targets)),
+            Some(name) => {
+                gcn_toolchain::explain(name, options).map(Some).map_err(|error| Failure::Input(first_message(error)))
+            }
+            None => Ok(self.list_targets.then(gcn_toolchain::list_targets)),
         }
     }
 
-    pub fn options(&self) -> Result<Options, Failure> {
-        let current_folder = || std::env::current_dir().unwrap_or_default().display().to_string();
-        let mut limits = Limits::default();
-        (limits.nesting, limits.expansion, limits.output) = (self.max_nesting, self.max_expansion, self.max_output);
-        Ok(Options {
-            target: self.target()?.map(|target| target.id),
-            features: self.mattr.join(","),
-            triple: self.triple,
-            code_object_version: self.code_object_version,
-            syntax: self.syntax.unwrap_or_default(),
-            symbols: self.defsym.clone(),
-            debug: self.debug,
-            dwarf5: self.dwarf_version == Some(5),
-            compilation_folder: self.debug_compilation_dir.clone().unwrap_or_else(current_folder),
-            fatal_warnings: self.fatal_warnings,
-            no_warnings: self.no_warn,
-            listing: self.expand.then_some(Listing::Expanded).or(self.show_encoding.then_some(Listing::Encodings)),
-            error_limit: Some(self.error_limit),
-            limits,
-            // Several inputs share the threads among them.
-            threads: if self.inputs.len() > 1 { Some(NonZeroUsize::MIN) } else { self.threads },
-        })
+    pub fn disassemble_options(&self) -> DisassembleOptions {
+        let mut options = DisassembleOptions::default();
+        (options.target, options.features) = (self.mcpu.clone(), self.mattr.join(","));
+        (options.syntax, options.show_encoding) = (self.syntax.unwrap_or_default(), self.show_encoding);
+        options
     }
+
+    pub fn options(&self) -> Result<AssembleOptions, Failure> {
+        let current_folder = || std::env::current_dir().unwrap_or_default().display().to_string();
+        let (mut options, rules) = (AssembleOptions::default(), self.checks.options());
+        options.target = self.mcpu.clone();
+        options.features = self.mattr.join(",");
+        options.triple = self.triple.clone();
+        options.code_object_version = self.code_object_version;
+        options.syntax = self.syntax.unwrap_or_default();
+        options.symbols = self.defsym.clone();
+        options.preprocess = self.language.as_ref().map(|language| language == WITH_PREPROCESSOR);
+        options.defines = self.defines.iter().map(|text| preprocessor_macro(text)).collect();
+        options.preludes = self.preludes.clone();
+        options.debug_info = self.debug;
+        options.dwarf5 = self.dwarf_version == Some(5);
+        options.compilation_folder = self.debug_compilation_dir.clone().unwrap_or_else(current_folder);
+        options.path_prefixes = self.debug_prefix_map.clone();
+        options.allow = rules.allow.clone();
+        options.check = self.check.then_some(rules);
+        options.insert_waits = self.insert_waits;
+        options.listing = self.listing();
+        options.error_limit = Some(self.error_limit);
+        options.fatal_warnings = self.fatal_warnings;
+        options.no_warnings = self.no_warn;
+        options.limits.nesting = self.max_nesting;
+        options.limits.expansion = self.max_expansion;
+        options.limits.output = self.max_output;
+        // Several inputs share the threads among them.
+        options.threads =
+            (self.inputs.len() <= 1 || self.output.is_some()).then_some(self.threads.unwrap_or(NonZeroUsize::MAX));
+        options.validate().map_err(|error| Failure::Usage(first_message(error)))?;
+        Ok(options)
+    }
+}
+
+fn first_message(error: gcn_toolchain::Error) -> String {
+    error.diagnostics.into_iter().next().map(|diagnostic| diagnostic.message).unwrap_or_default()
 }

@@ -1,0 +1,278 @@
+//! The loop over statements, which hands each to the part that it changes.
+
+mod blocks;
+mod table;
+
+use crate::block::Blocks;
+use crate::directives::{conditionals, symbols};
+use crate::dwarf::DebugInfo;
+use crate::input::{ITEM_COST, Input, Interruption, Library, VISIT_COST};
+use crate::instruction::{Ahead, Instructions, Parts, Record, Slot, with_helpers};
+use crate::kernels::Kernels;
+use crate::macros::Macros;
+use crate::options::{Options, Source};
+use crate::problem::{Problem, Result};
+use crate::program::Program;
+use crate::reader::Reader;
+use crate::recovered::Recovery;
+use crate::symbols::Meaning;
+use crate::text::{Cursor, Name, integer};
+use bumpalo::Bump;
+use std::ops::ControlFlow;
+use table::Role;
+
+pub(crate) struct Assembler<'a> {
+    options: &'a Options,
+    reader: Reader<'a>,
+    macros: Macros<'a>,
+    program: Program<'a>,
+    instructions: Instructions,
+    kernels: Kernels,
+    blocks: Blocks,
+    recovery: Recovery,
+    debug: DebugInfo<'a>,
+    printed: Vec<u8>,
+    /// Whether instructions may be inserted in the code.
+    may_edit: bool,
+    /// How many items of every kind the expansion limit has been charged for.
+    charged_items: usize,
+    /// How many runs of lines the helper threads have encoded.
+    helped_runs: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pass {
+    First,
+    /// Records the line of every instruction, whatever the options say.
+    WithLines,
+}
+
+/// A source that has been read to its end.
+pub(crate) struct Reading<'a> {
+    pub reader: Reader<'a>,
+    pub program: Program<'a>,
+    pub kernels: Kernels,
+    pub blocks: Blocks,
+    pub recovery: Recovery,
+    pub debug: DebugInfo<'a>,
+    pub records: Vec<Record>,
+    /// Whether there is a record of every instruction.
+    pub has_all_lines: bool,
+    pub printed: Vec<u8>,
+    pub helped_runs: usize,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn read(
+        source: Source<'a>,
+        options: &'a Options,
+        library: Library<'a>,
+        arena: &'a Bump,
+        pass: Pass,
+    ) -> Reading<'a> {
+        let mut assembler = Assembler {
+            options,
+            reader: Reader::new(Input::new(options, library, arena), options),
+            macros: Macros::default(),
+            program: Program::new(options, arena, source.text),
+            instructions: Instructions::default(),
+            kernels: Kernels::default(),
+            blocks: Blocks::default(),
+            recovery: Recovery::default(),
+            may_edit: options.insert_waits || pass == Pass::WithLines,
+            debug: DebugInfo::new(options),
+            printed: Vec::new(),
+            charged_items: 0,
+            helped_runs: 0,
+        };
+        let has_all_lines = assembler.may_edit || options.check;
+        if has_all_lines {
+            assembler.instructions.start_recording();
+        }
+        match assembler.begin(source) {
+            Ok(()) => assembler.read_lines(),
+            Err(message) => assembler.reader.report_unplaced(Problem::whole(message).fatal()),
+        }
+        let Assembler { reader, program, instructions, kernels, blocks, recovery, debug, printed, helped_runs, .. } =
+            assembler;
+        Reading {
+            reader,
+            program,
+            kernels,
+            blocks,
+            recovery,
+            debug,
+            records: instructions.into_records(),
+            has_all_lines,
+            printed,
+            helped_runs,
+        }
+    }
+
+    fn begin(&mut self, source: Source<'a>) -> std::result::Result<(), String> {
+        self.reader.input.enter_file(source.name, source.text).map_err(|reason| format!("the source {reason}"))?;
+        self.recovery = Recovery::of(&mut self.program, &self.reader.input);
+        for (name, value) in &self.options.symbols {
+            let id = self.program.symbols.intern(name.as_bytes());
+            self.program.symbols[id].meaning = Meaning::Constant(*value);
+            self.reader.list_statement(format!(".set {name}, {value}").as_bytes());
+        }
+        self.program.target.begin()
+    }
+
+    fn read_lines(&mut self) {
+        let mut scratch = Vec::new();
+        // The first instruction settles the target, which the helpers need.
+        while self.instructions.encoder().is_none() && self.read_line(&mut scratch) {}
+        let wants_lines = self.options.debug || self.instructions.is_recording() || self.reader.listing.is_some();
+        let encoder = self.instructions.encoder().filter(|_| !wants_lines);
+        with_helpers(self.reader.input.main_file(), encoder, self.options.threads, |mut ahead| {
+            while self.read_line(&mut scratch) {
+                ahead.iter_mut().for_each(|ahead| self.take_run(ahead));
+            }
+        });
+        let input = &mut self.reader.input;
+        if let Some(interruption) = input.interruption() {
+            input.origin.verbatim = interruption == Interruption::OpenComment;
+            let (place, problem) = (input.place(0..2), input.explain(interruption));
+            self.reader.report_at(place, problem);
+        } else if let Some(open) = input.conditionals.close() {
+            self.reader.report_at(open.position.into(), Problem::whole("this conditional has no `.endif`"));
+        }
+        self.end_blocks();
+    }
+
+    #[inline]
+    fn take_run(&mut self, ahead: &mut Ahead) {
+        if !self.macros.shadow_instructions() && !self.instructions.is_recording() {
+            let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
+            self.helped_runs += usize::from(self.instructions.take_run(parts, ahead));
+        }
+    }
+
+    /// Returns whether there was a line.
+    fn read_line(&mut self, scratch: &mut Vec<u8>) -> bool {
+        let Some(text) = self.reader.input.next_line(scratch) else { return false };
+        let mut line = Cursor::new(text);
+        let outcome =
+            if self.reader.input.conditionals.is_skipping() { self.skip(&mut line) } else { self.statement(&mut line) };
+        if let Err(problem) = outcome {
+            self.reader.report(problem, text);
+        }
+        self.charge(&line);
+        true
+    }
+
+    /// A short line can leave much more in memory than its text. And a formula that stays open is walked at each use,
+    /// which a source could make quadratic.
+    #[inline]
+    fn charge(&mut self, line: &Cursor) {
+        let input = &mut self.reader.input;
+        let items = self.program.item_count() + self.macros.item_count() + self.debug.item_count();
+        let new = items - std::mem::replace(&mut self.charged_items, items);
+        if new != 0 {
+            self.program.sections.place_pins(|| input.place(line.whole()));
+            input.spend(if input.is_expanding() { new as u64 * ITEM_COST } else { 0 });
+        }
+        if let visits @ 1.. = self.program.take_visits() {
+            input.spend(visits * VISIT_COST);
+        }
+    }
+
+    /// A line in a branch that is not taken, where only the nesting of conditionals counts.
+    fn skip(&mut self, line: &mut Cursor) -> Result {
+        let name = line.word().text;
+        let directive = conditionals::may_be_conditional(name).then(|| table::find(name)).flatten();
+        directive.map_or(Ok(()), |directive| (directive.handler)(self, line))
+    }
+
+    /// Carries out the labels of a line, and then its assignment, macro call, directive or instruction.
+    fn statement(&mut self, line: &mut Cursor) -> Result {
+        loop {
+            let slot = match line.peek() {
+                None | Some(b'#') => return Ok(()),
+                Some(b'0'..=b'9') => {
+                    self.numeric_label(line)?;
+                    continue;
+                }
+                // In a block, the same text can mean other registers.
+                Some(_) if self.blocks.open.is_some() => None,
+                Some(_) => {
+                    let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
+                    match self.instructions.repeated(parts, line) {
+                        ControlFlow::Break(outcome) => return outcome,
+                        ControlFlow::Continue(slot) => slot,
+                    }
+                }
+            };
+            let name = line.name("a label, a directive or an instruction")?;
+            if line.eat(b':') {
+                self.reader.list(&line.text[name.span.start..line.at]);
+                symbols::label(&mut self.program, &mut self.reader.input, &name)?;
+            } else if let Some(called) = self.macros.find(name.text).filter(|_| !line.clone().eat_equals()) {
+                return self.macros.call(&mut self.program, &mut self.reader.input, &called, &name, line);
+            } else if self.blocks.open.is_some() {
+                return self.statement_in_block(&name, line);
+            } else if name.text[0] == b'.' || line.clone().eat_equals() {
+                return self.plain_statement(&name, line);
+            } else {
+                return self.instruction(&name, line, slot);
+            }
+        }
+    }
+
+    /// An assignment or a directive.
+    #[inline]
+    fn plain_statement(&mut self, name: &Name, line: &mut Cursor) -> Result {
+        if !line.eat_equals() {
+            return self.directive(name, line);
+        }
+        self.reader.list_statement(&line.text[name.span.start..]);
+        symbols::assign(&mut self.program, &mut self.reader.input, name, line)
+    }
+
+    #[inline]
+    fn instruction(&mut self, mnemonic: &Name, line: &Cursor, slot: Option<Slot>) -> Result {
+        let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
+        let line = Cursor { text: line.text, at: mnemonic.span.start };
+        let outcome = self.instructions.assemble(parts, &line, slot, b"", self.options.check);
+        outcome.map_err(|problem| self.macros.suggest(problem, mnemonic))
+    }
+
+    fn directive(&mut self, name: &Name, line: &mut Cursor) -> Result {
+        let directive = match table::find(name.text) {
+            Some(directive) => directive,
+            None => table::unknown(&self.macros, &mut self.reader, name, line)?,
+        };
+        let statement = &line.text[name.span.start..];
+        match directive.role {
+            Role::Shapes => {}
+            Role::Data | Role::Other => self.reader.list_statement(statement),
+            // Other assemblers pass over it, and must be told the same by their options.
+            Role::Own => {
+                [b".ifdef .gcn.assembler", statement, b".endif"].iter().for_each(|it| self.reader.list_statement(it))
+            }
+        }
+        if directive.role == Role::Data {
+            self.debug.describe_bytes(self.program.sections.here());
+        }
+        let meaning = |asm: &Self| (asm.program.target.revision(), asm.macros.shadowings());
+        let before = meaning(self);
+        let outcome = (directive.handler)(self, line);
+        if meaning(self) != before {
+            self.instructions.forget_encoder();
+        }
+        outcome.and_then(|()| line.expect_end())
+    }
+
+    fn numeric_label(&mut self, line: &mut Cursor) -> Result {
+        let mut ahead = line.clone();
+        let word = ahead.word();
+        let number = integer(word.text).and_then(|number| u64::try_from(number).ok()).filter(|_| ahead.eat(b':'));
+        let number = number.ok_or_else(|| line.expected("a label, a directive or an instruction"))?;
+        *line = ahead;
+        self.reader.list(&line.text[word.span.start..line.at]);
+        self.program.symbols.define_numeric(number, self.program.sections.here());
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! The first line of a block.
+
+use crate::directives::target::read_wave_size;
+use crate::input::Input;
+use crate::place::Place;
+use crate::problem::{Problem, Result};
+use crate::program::Program;
+use crate::text::{Cursor, quoted_name};
+use gcn_hsa::resources::Demand;
+use gcn_isa::{Target, WaveSize};
+use gcn_object::{CodeObjectVersion, OsAbi};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waits {
+    Inserted,
+    Manual,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Key {
+    WorkgroupSize,
+    WavefrontSize,
+    Scratch,
+    Occupancy,
+    Waits,
+}
+
+const KEYS: [(&str, Key); 5] = [
+    ("workgroup_size", Key::WorkgroupSize),
+    ("wavefront_size", Key::WavefrontSize),
+    ("scratch", Key::Scratch),
+    ("occupancy", Key::Occupancy),
+    ("waits", Key::Waits),
+];
+
+pub(crate) struct Header {
+    pub name: String,
+    pub place: Place,
+    /// With the block's wave size.
+    pub target: Target,
+    pub version: CodeObjectVersion,
+    pub workgroup_size: Option<[u64; 3]>,
+    /// Bytes for each work-item.
+    pub scratch: u32,
+    /// The waves that must fit on a SIMD.
+    pub occupancy: Option<(u32, Place)>,
+    pub waits: Waits,
+    outer_wave_size: WaveSize,
+    /// Whether the block must choose a section for its code.
+    leaves_section: bool,
+}
+
+impl Header {
+    pub(super) fn read(program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result<Header> {
+        let (target, version) = (program.target.require(line)?, program.target.version());
+        if program.target.os_abi() != OsAbi::Hsa || version == CodeObjectVersion::V1 {
+            return Err(program.target.wrong_version(line, "v2 or later"));
+        }
+        if version.is_legacy() { program.target.require_legacy(line) } else { program.target.require_modern(line) }?;
+        let name = line.name("the name of the kernel").map_err(Problem::fatal)?;
+        let text = String::from_utf8(name.unescaped().into_owned());
+        let mut header = Header {
+            name: text.map_err(|_| name.problem("the name of a kernel must be UTF-8").fatal())?,
+            place: input.place(name.span),
+            target,
+            version,
+            workgroup_size: None,
+            scratch: 0,
+            occupancy: None,
+            waits: Waits::Inserted,
+            outer_wave_size: target.wave_size,
+            leaves_section: !program.sections.current().is_code(),
+        };
+        // The lines of the block mean nothing without it.
+        header.read_keys(program, input, line).map_err(Problem::fatal)?;
+        Ok(header)
+    }
+
+    fn read_keys(&mut self, program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result {
+        let (processor, mut given) = (self.target.processor(), Vec::new());
+        while line.eat(b',') || !line.at_end() {
+            let name = line.name("a key such as `workgroup_size`")?;
+            let key = name.choose("key", &KEYS)?;
+            if given.contains(&key) {
+                return Err(name.problem(format!("`{name}` is given twice")));
+            }
+            given.push(key);
+            line.expect(b'=')?;
+            match key {
+                Key::WorkgroupSize => self.workgroup_size = Some(workgroup_size(program, line)?),
+                Key::WavefrontSize => self.target.wave_size = read_wave_size(processor, program, line)?,
+                Key::Scratch => self.scratch = program.constant_in(line, "the size of scratch", 0..=u32::MAX)?,
+                Key::Occupancy => {
+                    let waves = program.constant_in(line, "the occupancy", 1..=processor.max_waves_per_simd())?;
+                    self.occupancy = Some((waves, input.place(line.since(name.span.start))));
+                }
+                Key::Waits => {
+                    self.waits =
+                        line.word().choose("value", &[("manual", Waits::Manual), ("auto", Waits::Inserted)])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The statements in front of the code, up to the kernel's label.
+    pub fn opening(&self) -> String {
+        let name = quoted_name(self.name.as_bytes());
+        let section = if self.leaves_section { ".pushsection .text\n" } else { "" };
+        let kind = if self.version.is_legacy() {
+            format!(".amdgpu_hsa_kernel {name}")
+        } else {
+            format!(".type {name}, @function")
+        };
+        let wave_size = self.switch_to(self.target.wave_size);
+        format!("{section}{wave_size}.protected {name}\n.globl {name}\n.p2align 8\n{kind}\n{name}:")
+    }
+
+    /// The statements that follow the code.
+    pub fn closing(&self) -> String {
+        let name = quoted_name(self.name.as_bytes());
+        let section = if self.leaves_section { "\n.popsection" } else { "" };
+        format!("{}.size {name}, . - {name}{section}", self.switch_to(self.outer_wave_size))
+    }
+
+    fn switch_to(&self, size: WaveSize) -> String {
+        let is_needed = self.target.wave_size != self.outer_wave_size;
+        if is_needed { format!(".gcn_wavefront_size {}\n", size.lanes()) } else { String::new() }
+    }
+}
+
+/// `256` or `[16, 16, 1]`
+fn workgroup_size(program: &mut Program, line: &mut Cursor) -> Result<[u64; 3]> {
+    let (start, most, mut size) = (line.start(), u64::from(Demand::MAX_WORKGROUP_SIZE), [1; 3]);
+    let is_list = line.eat(b'[');
+    for (index, dimension) in size.iter_mut().enumerate() {
+        if index == 0 || is_list && line.eat(b',') {
+            *dimension = program.constant_in(line, "the size of a workgroup", 1..=most)?;
+        }
+    }
+    is_list.then(|| line.expect(b']')).transpose()?;
+    match size.iter().product() {
+        items if most < items => {
+            Err(Problem::new(start..line.at, format!("that is {items} work-items, but a workgroup has at most {most}")))
+        }
+        _ => Ok(size),
+    }
+}

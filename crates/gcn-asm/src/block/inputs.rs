@@ -1,0 +1,78 @@
+//! `.input`: what the hardware sets before the first instruction.
+
+use crate::text::{File, Registers};
+use gcn_hsa::{InputKind, Inputs};
+use gcn_isa::{Feature, Generation, Processor};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Input {
+    Scalar(InputKind),
+    /// The work-item's ID in this dimension.
+    Dimension(u16),
+}
+
+/// Each with the descriptor's field that enables it.
+#[rustfmt::skip]
+pub(super) const INPUTS: [(&str, (Input, &str)); 15] = {
+    use Input::*;
+    use InputKind::*;
+    [
+        ("private_segment_buffer", (Scalar(PrivateSegmentBuffer), ".amdhsa_user_sgpr_private_segment_buffer")),
+        ("dispatch_ptr", (Scalar(DispatchPtr), ".amdhsa_user_sgpr_dispatch_ptr")),
+        ("queue_ptr", (Scalar(QueuePtr), ".amdhsa_user_sgpr_queue_ptr")),
+        ("kernarg_ptr", (Scalar(KernargPtr), ".amdhsa_user_sgpr_kernarg_segment_ptr")),
+        ("dispatch_id", (Scalar(DispatchId), ".amdhsa_user_sgpr_dispatch_id")),
+        ("flat_scratch_init", (Scalar(FlatScratchInit), ".amdhsa_user_sgpr_flat_scratch_init")),
+        ("private_segment_size", (Scalar(PrivateSegmentSize), ".amdhsa_user_sgpr_private_segment_size")),
+        ("workgroup_id_x", (Scalar(WorkgroupIdX), ".amdhsa_system_sgpr_workgroup_id_x")),
+        ("workgroup_id_y", (Scalar(WorkgroupIdY), ".amdhsa_system_sgpr_workgroup_id_y")),
+        ("workgroup_id_z", (Scalar(WorkgroupIdZ), ".amdhsa_system_sgpr_workgroup_id_z")),
+        ("workgroup_info", (Scalar(WorkgroupInfo), ".amdhsa_system_sgpr_workgroup_info")),
+        ("private_segment_wavefront_offset", (Scalar(WavefrontOffset), ".amdhsa_system_sgpr_private_segment_wavefront_offset")),
+        ("workitem_id_x", (Dimension(0), ".amdhsa_system_vgpr_workitem_id")),
+        ("workitem_id_y", (Dimension(1), ".amdhsa_system_vgpr_workitem_id")),
+        ("workitem_id_z", (Dimension(2), ".amdhsa_system_vgpr_workitem_id")),
+    ]
+};
+
+impl Input {
+    /// What its field must be at least.
+    pub fn value(self) -> i64 {
+        if let Input::Dimension(dimension) = self { dimension.into() } else { 1 }
+    }
+
+    /// From GFX12 on, a workgroup's ID is in trap temporaries.
+    pub fn special_register(self, processor: Processor) -> Option<&'static str> {
+        match self {
+            _ if processor.generation() < Generation::Gfx12 => None,
+            Input::Scalar(InputKind::WorkgroupIdX) => Some("ttmp9"),
+            Input::Scalar(InputKind::WorkgroupIdY | InputKind::WorkgroupIdZ) => Some("ttmp7"),
+            _ => None,
+        }
+    }
+
+    pub fn registers(self, inputs: &Inputs) -> Option<Registers> {
+        match self {
+            Input::Dimension(dimension) => {
+                Some(Registers { file: File::Vector, first: dimension.min(inputs.vgprs() - 1), count: 1 })
+            }
+            Input::Scalar(kind) => {
+                let sgprs = &inputs.scalars.iter().find(|input| input.kind == kind && input.is_enabled)?.sgprs;
+                Some(Registers { file: File::Scalar, first: sgprs.start, count: sgprs.len() as u16 })
+            }
+        }
+    }
+}
+
+/// The fields that give a kernel scratch memory.
+pub(super) fn scratch_fields(processor: Processor) -> &'static [&'static str] {
+    match processor.has(Feature::ArchitectedFlatScratch) {
+        true => &[".amdhsa_enable_private_segment"],
+        false => &[".amdhsa_user_sgpr_private_segment_buffer", ".amdhsa_system_sgpr_private_segment_wavefront_offset"],
+    }
+}
+
+/// Whether a field decides which registers the inputs get.
+pub(super) fn places_inputs(field: &str) -> bool {
+    [".amdhsa_user_sgpr_", ".amdhsa_system_"].iter().any(|stem| field.starts_with(stem))
+}

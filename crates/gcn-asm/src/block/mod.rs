@@ -1,0 +1,65 @@
+//! Kernel blocks: `.gcn_kernel` to `.end_gcn_kernel`, in which the assembler keeps the books.
+//!
+//! A block comes down to plain source. Names are replaced in the text of each statement before it is read, and what
+//! surrounds the code is made as statements too, so that a listing has it all.
+
+mod allocation;
+mod arguments;
+mod header;
+mod inputs;
+mod names;
+mod open;
+
+pub(crate) use header::{Header, Waits};
+pub(crate) use open::{Block, Closed};
+
+use crate::point::Point;
+use crate::problem::Result;
+use crate::program::Program;
+use crate::reader::Reader;
+use crate::text::Cursor;
+use gcn_isa::{Feature, Generation};
+use gcn_object::SectionId;
+
+#[derive(Default)]
+pub(crate) struct Blocks {
+    pub open: Option<Box<Block>>,
+    /// In the order of the source.
+    pub closed: Vec<Closed>,
+}
+
+impl Blocks {
+    /// `.gcn_kernel NAME, KEY=VALUE...`
+    pub fn read_header(&self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result<Header> {
+        match &self.open {
+            Some(open) => Err(open.unclosed().at(line.whole())),
+            None => Header::read(program, &mut reader.input, line),
+        }
+    }
+
+    /// The statements that end each section with blocks in it. The processor fetches code ahead of the wave, and must
+    /// not run into memory that is not mapped.
+    pub fn padding(&self, program: &Program) -> Vec<(SectionId, String)> {
+        let (boundary, words, word) = match program.target.processor() {
+            Some(processor) if processor.generation() >= Generation::Gfx11 => (7, 96, "0xbf9f0000"),
+            Some(processor) if processor.generation() == Generation::Gfx10 => (6, 48, "0xbf9f0000"),
+            Some(processor) if processor.has(Feature::Cdna2) => (6, 256, "0xbf800000"),
+            _ => return Vec::new(),
+        };
+        let mut sections: Vec<_> = self.closed.iter().map(|block| block.code.start.section).collect();
+        sections.sort_unstable();
+        sections.dedup();
+        sections.into_iter().map(|id| (id, format!(".p2alignl {boundary}, {word}\n.fill {words}, 4, {word}"))).collect()
+    }
+
+    /// Sorts the blocks for [`Blocks::at`].
+    pub fn close(&mut self) {
+        self.closed.sort_by_key(|block| block.code.start);
+    }
+
+    /// The block that the source's byte at `point` is in.
+    pub fn at(&self, point: Point) -> Option<&Closed> {
+        let before = &self.closed[..self.closed.partition_point(|block| block.code.start <= point)];
+        before.last().filter(|block| block.code.contains(&point))
+    }
+}

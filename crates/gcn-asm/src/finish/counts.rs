@@ -1,0 +1,307 @@
+//! The figures that follow from the code: all those of a kernel block, and the registers of an edited kernel.
+
+use crate::assembler::Reading;
+use crate::block::{Blocks, Closed};
+use crate::kernels::{Kernels, Launch, LaunchRecord, Notes};
+use crate::problem::{Problem, Result};
+use crate::program::Program;
+use crate::reader::Reader;
+use crate::recovered::Provenance;
+use crate::review::Review;
+use foldhash::HashMap;
+use gcn_check::RuleName;
+use gcn_diagnostic::Severity;
+use gcn_flow::Needs;
+use gcn_hsa::metadata::{Figure, Metadata};
+use gcn_hsa::resources::{Demand, Limiter, extra_sgprs, total_vgprs};
+use gcn_isa::{Feature, Generation, Processor};
+use gcn_object::{CodeObjectVersion, OsAbi, Triple};
+
+const VGPRS: &str = ".amdhsa_next_free_vgpr";
+const SGPRS: &str = ".amdhsa_next_free_sgpr";
+const ACCUM_OFFSET: &str = ".amdhsa_accum_offset";
+const VCC: &str = ".amdhsa_reserve_vcc";
+const FLAT_SCRATCH: &str = ".amdhsa_reserve_flat_scratch";
+
+/// Gives the blocks a metadata note, or entries in the source's own, and in code object v2 its other notes.
+pub(super) fn add_block_notes(
+    program: &mut Program,
+    reader: &mut Reader,
+    notes: &mut Notes,
+    blocks: &Blocks,
+) -> Result {
+    let (Some(first), Some(target)) = (blocks.closed.first(), program.target.get()) else { return Ok(()) };
+    let version = program.target.version();
+    if version.is_legacy() {
+        notes.complete_legacy(program, reader)?;
+    }
+    if notes.documents.is_empty() {
+        let metadata = Metadata::new(version, &Triple::for_target(OsAbi::Hsa, target).name_with(target.id));
+        reader.list_statement(if version.is_legacy() { b".amd_amdgpu_hsa_metadata" } else { b".amdgpu_metadata" });
+        notes.add_document(program, metadata, first.header.place, reader.listed()..reader.listed())?;
+    }
+    let described: foldhash::HashSet<_> = notes
+        .documents
+        .iter()
+        .flat_map(|it| it.metadata().kernels())
+        .filter_map(|it| it.name().map(str::to_owned))
+        .collect();
+    let metadata = notes.documents[0].change();
+    for Closed { header, arguments, .. } in &blocks.closed {
+        if described.contains(&header.name) {
+            let problem = Problem::whole(format!("the source's metadata describes `{}` too", header.name));
+            reader.report_at(header.place, problem.with_hint("remove that entry; the assembler writes a block's"));
+        }
+        arguments.describe(|arguments| metadata.add_kernel(&header.name, arguments, header.workgroup_size));
+    }
+    Ok(())
+}
+
+/// What a kernel's code needs.
+#[derive(Clone, Copy)]
+struct Counts {
+    vgprs: u32,
+    agprs: u32,
+    sgprs: u32,
+    vcc: bool,
+    flat_scratch: bool,
+}
+
+impl Counts {
+    fn of(needs: &Needs) -> Counts {
+        let [vgprs, agprs, sgprs, vcc, flat_scratch] =
+            [needs.vgprs, needs.agprs, needs.sgprs, needs.vcc, needs.flat_scratch].map(|peak| peak.count);
+        Counts { vgprs, agprs, sgprs, vcc: vcc != 0, flat_scratch: flat_scratch != 0 }
+    }
+
+    fn total_vgprs(self, processor: Processor) -> u32 {
+        total_vgprs(processor, self.agprs.into(), self.vgprs.into()) as u32
+    }
+
+    fn total_sgprs(self, launch: &Launch) -> u32 {
+        self.sgprs
+            + extra_sgprs(
+                launch.target.processor(),
+                self.vcc,
+                self.flat_scratch,
+                gcn_hsa::may_use_xnack(launch.target.id),
+            )
+    }
+}
+
+/// A kernel's entry in the metadata: its document, and its index there.
+type Entry = (usize, usize);
+
+pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Review) {
+    let (functions, is_edited) = (code.functions(), reading.recovery.provenance == Provenance::Edited);
+    let is_wanted = |function: &gcn_flow::Function| {
+        function.kernel.is_some() && (is_edited || review.block_at(reading, function.start()).is_some())
+    };
+    let needs = Needs::of(code, &functions, is_wanted);
+    let mut entries = HashMap::default();
+    for (document, notes) in reading.kernels.notes.documents.iter().enumerate() {
+        let named = notes
+            .metadata()
+            .kernels()
+            .enumerate()
+            .filter_map(|(index, kernel)| Some((kernel.symbol()?.as_bytes().to_vec(), (document, index))));
+        entries.extend(named);
+    }
+    let blocks: HashMap<_, _> =
+        reading.blocks.closed.iter().enumerate().map(|(index, block)| (block.launch, index)).collect();
+    for (function, needs) in functions.iter().zip(&needs) {
+        let Some((kernel, index)) = function
+            .kernel
+            .and_then(|it| Some((it, reading.kernels.launches.index_at(&reading.program.sections, it.place)?)))
+        else {
+            continue;
+        };
+        let entry = entries.get(&*code.object.symbol(kernel.symbol).name).copied();
+        if let Some(&block) = blocks.get(&index) {
+            let unknown = needs.unknown_code.at.and_then(|at| review.place(reading, at));
+            fill_block(reading, block, needs, entry, unknown);
+        } else if is_edited {
+            let opening = reading.kernels.launches.all[index].opening;
+            follow_edit(reading, index, needs, entry, review.allows(reading, Some(opening), RuleName::ACCUM_OFFSET));
+        }
+    }
+}
+
+fn fill_block(
+    reading: &mut Reading,
+    block: usize,
+    needs: &Needs,
+    entry: Option<Entry>,
+    unknown: Option<crate::place::Place>,
+) {
+    let Reading { program, reader, kernels, blocks, .. } = reading;
+    let Closed { header, declared, arguments, launch, .. } = &blocks.closed[block];
+    let (launch, processor) = (&mut kernels.launches.all[*launch], header.target.processor());
+    if needs.unknown_code.count != 0 && [VGPRS, SGPRS].iter().any(|field| launch.stated_at(field).is_none()) {
+        let problem = Problem::whole(format!(
+            "`{}` may run code that is not in this source, so its registers cannot be counted",
+            header.name
+        ));
+        reader.report_at(
+            unknown.unwrap_or(header.place),
+            problem.with_hint(format!("give `{VGPRS}` and `{SGPRS}` in the block")),
+        );
+    }
+    let mut counts = Counts::of(needs);
+    counts.vgprs = counts.vgprs.max(declared.vgprs.into());
+    counts.agprs = counts.agprs.max(declared.agprs.into());
+    counts.sgprs = counts.sgprs.max(declared.sgprs.into());
+    // gfx90a misreads the count of a 64-bit shift from the last register that a wave has.
+    counts.vgprs +=
+        u32::from(needs.shift_vgprs.count == counts.vgprs && counts.agprs == 0 && (1..256).contains(&counts.vgprs));
+    let stated_total =
+        launch.stated_at(VGPRS).and_then(|_| launch.value_of(program, VGPRS)).filter(|_| counts.agprs == 0);
+    launch.derive(ACCUM_OFFSET, (stated_total.unwrap_or(counts.vgprs.into()).clamp(1, 256) + 3) & !3);
+    let accum_offset = launch
+        .value_of(program, ACCUM_OFFSET)
+        .filter(|_| counts.agprs != 0 || launch.stated_at(ACCUM_OFFSET).is_some());
+    let total = accum_offset.map_or(counts.total_vgprs(processor).into(), |offset| {
+        (offset + i64::from(counts.agprs)).max(counts.vgprs.into())
+    });
+    launch.derive(VGPRS, total.max(1));
+    launch.derive(SGPRS, counts.sgprs.into());
+    launch.derive(VCC, (counts.vcc || needs.unknown_code.count != 0).into());
+    let has_flat_scratch = launch.value_of(program, ".amdhsa_user_sgpr_flat_scratch_init") == Some(1);
+    launch.derive(FLAT_SCRATCH, (counts.flat_scratch || has_flat_scratch).into());
+
+    let (Some((document, index)), Some(record)) = (entry, launch.build(program, reader)) else { return };
+    let mut value = |field| launch.value_of(program, field).unwrap_or(0) as u64;
+    let given =
+        Counts { sgprs: value(SGPRS) as u32, vcc: value(VCC) != 0, flat_scratch: value(FLAT_SCRATCH) != 0, ..counts };
+    let (vgprs, is_recent, has_dynamic_stack) =
+        (value(VGPRS), header.version >= CodeObjectVersion::V5, value(".amdhsa_uses_dynamic_stack") != 0);
+    let has_wgp = (Generation::Gfx10..).contains(&processor.generation()) && !processor.has(Feature::VgprBanks);
+    let figures = [
+        (Figure::Vgprs, Some(vgprs)),
+        (Figure::Agprs, processor.has(Feature::Mai).then_some(counts.agprs.into())),
+        (Figure::VgprSpills, Some(0)),
+        (Figure::SgprSpills, Some(0)),
+        (Figure::LdsBytes, Some(value(".amdhsa_group_segment_fixed_size"))),
+        (Figure::ScratchBytes, Some(value(".amdhsa_private_segment_fixed_size"))),
+        (Figure::KernargBytes, Some(value(".amdhsa_kernarg_size"))),
+        (Figure::KernargAlignment, Some(arguments.alignment())),
+        (Figure::WavefrontSize, Some(header.target.wave_size.lanes().into())),
+        (
+            Figure::MaxWorkgroupSize,
+            Some(header.workgroup_size.map_or(Demand::MAX_WORKGROUP_SIZE.into(), |size| size.iter().product())),
+        ),
+        (Figure::WgpMode, (is_recent && has_wgp).then_some(record.wgp_mode().into())),
+        (Figure::Sgprs, Some(given.total_sgprs(launch).into())),
+    ];
+    let metadata = kernels.notes.documents[document].change();
+    figures
+        .into_iter()
+        .for_each(|(figure, value)| value.into_iter().for_each(|value| metadata.set(index, figure, value)));
+    if is_recent {
+        metadata.set_dynamic_stack(index, has_dynamic_stack);
+    }
+    if let Some((wanted, place)) = header.occupancy {
+        let (waves, limits) = occupancy(launch, &record, metadata.kernel(index));
+        if waves < wanted {
+            reader.report_at(
+                place,
+                Problem::whole(format!("`{}` has an occupancy of {waves}, not {wanted}", header.name))
+                    .with_hint(format!("the limit is {limits}")),
+            );
+        }
+    }
+}
+
+/// The fields that depend on where the code ends.
+pub(super) fn derive_sizes(program: &Program, kernels: &mut Kernels, blocks: &Blocks) {
+    for Closed { code, launch, header, .. } in blocks.closed.iter().filter(|block| !block.header.version.is_legacy()) {
+        // Alignments within the block may still change by a few bytes, which a prefetch does not mind.
+        let size = program.sections.offset(code.end).saturating_sub(program.sections.offset(code.start));
+        let lines = gcn_hsa::instruction_prefetch_size(header.target.processor(), size);
+        kernels.launches.all[*launch].derive(".amdhsa_inst_pref_size", lines.into());
+    }
+}
+
+/// The waves that fit on a SIMD, and what keeps more out.
+fn occupancy(launch: &Launch, record: &LaunchRecord, entry: Option<gcn_hsa::metadata::Kernel>) -> (u32, String) {
+    let ((vgprs, allocated), stated) = (record.allocated_registers(), |figure| entry?.figure(figure)?.try_into().ok());
+    let required = entry
+        .and_then(|it| it.required_workgroup_size())
+        .map(|size| size.into_iter().fold(1, u64::saturating_mul).min(u32::MAX.into()) as u32);
+    let most = required.or(stated(Figure::MaxWorkgroupSize)).unwrap_or(Demand::MAX_WORKGROUP_SIZE);
+    let demand = Demand {
+        processor: launch.target.processor(),
+        wave_size: record.wave_size(),
+        wgp_mode: record.wgp_mode(),
+        vgprs,
+        sgprs: stated(Figure::Sgprs).filter(|&sgprs| sgprs <= allocated && sgprs + 8 > allocated).unwrap_or(allocated),
+        lds_bytes: record.lds_bytes(),
+        workgroup_sizes: required.unwrap_or(1)..=most,
+    };
+    let describe = |limiter| match limiter {
+        Limiter::Vgprs => format!("its {} VGPRs", demand.vgprs),
+        Limiter::Sgprs => format!("its {} SGPRs", demand.sgprs),
+        Limiter::Lds => format!("its {} bytes of LDS", demand.lds_bytes),
+        _ => "the size of its workgroups".to_owned(),
+    };
+    let occupancy = demand.occupancy();
+    (occupancy.waves_per_simd, occupancy.limiters.iter().copied().map(describe).collect::<Vec<_>>().join(" and "))
+}
+
+/// Raises a recovered kernel's counts to what its code needs now. With `keeps_offset`, the original names its AGPRs as
+/// VGPRs, so they must stay where they are.
+fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Option<Entry>, keeps_offset: bool) {
+    let Reading { program, reader, kernels, .. } = reading;
+    let (launch, counts) = (&mut kernels.launches.all[launch], Counts::of(needs));
+    let measure = |launch: &Launch, record: &LaunchRecord, notes: &Notes| {
+        let entry = entry.and_then(|(document, index)| notes.documents[document].metadata().kernel(index));
+        occupancy(launch, record, entry)
+    };
+    let Some(original) = launch.build(program, reader) else { return };
+    let (waves_before, _) = measure(launch, &original, &kernels.notes);
+    let (mut vgprs, sgprs) = (counts.total_vgprs(launch.target.processor()), counts.total_sgprs(launch));
+    match &original {
+        LaunchRecord::Header(header) => {
+            header
+                .register_settings(vgprs, sgprs)
+                .into_iter()
+                .for_each(|(key, least)| launch.raise(program, key, least.into()));
+        }
+        LaunchRecord::Descriptor(descriptor, _) => {
+            if let Some(old) = descriptor.accum_offset() {
+                let offset = if keeps_offset { old } else { old.max(counts.vgprs.next_multiple_of(4)) };
+                launch.raise(program, ACCUM_OFFSET, offset.into());
+                vgprs = if counts.agprs == 0 { counts.vgprs } else { counts.vgprs.max(offset + counts.agprs) };
+                // AGPRs that only unseen code names must move up with the others.
+                let is_unsure = needs.unknown_code.count + needs.indexing.count != 0
+                    && descriptor.vgprs() > old.next_multiple_of(8);
+                launch.raise(program, VGPRS, if is_unsure { (descriptor.vgprs() + offset - old).into() } else { 0 });
+            }
+            for (field, least) in [
+                (VGPRS, vgprs),
+                (SGPRS, counts.sgprs),
+                (VCC, counts.vcc.into()),
+                (FLAT_SCRATCH, counts.flat_scratch.into()),
+            ] {
+                if launch.stated_at(field).is_some() {
+                    launch.raise(program, field, least.into());
+                }
+            }
+        }
+    }
+    if let Some((document, index)) = entry {
+        let document = &mut kernels.notes.documents[document];
+        for (figure, least) in [(Figure::Vgprs, vgprs), (Figure::Agprs, counts.agprs), (Figure::Sgprs, sgprs)] {
+            let stated = document.metadata().kernel(index).and_then(|kernel| kernel.figure(figure));
+            if stated.unwrap_or(0) < least.into() {
+                document.change().set(index, figure, least.into());
+            }
+        }
+    }
+    let Some(raised) = launch.build(program, reader) else { return };
+    let (waves, limits) = measure(launch, &raised, &kernels.notes);
+    if waves < waves_before {
+        let problem = Problem::whole(format!("the edit lowers this kernel's occupancy from {waves_before} to {waves}"));
+        reader.report_as(Severity::Warning, launch.opening, problem.with_hint(format!("the limit is {limits}")));
+    }
+}

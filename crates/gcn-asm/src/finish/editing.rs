@@ -1,0 +1,142 @@
+//! The loop of layout, analysis and edits. A source that asks for none of it passes straight through.
+
+use super::build::{self, Detail};
+use super::{NeedsLines, counts};
+use crate::anchors::Anchors;
+use crate::assembler::Reading;
+use crate::block::Waits;
+use crate::edit::{Detours, Distances, Editor};
+use crate::layout::lay_out;
+use crate::options::Options;
+use crate::place::Place;
+use crate::point::Point;
+use crate::problem::Problem;
+use crate::program::Program;
+use crate::recovered::Provenance;
+use crate::review::{self, Review};
+use foldhash::HashMap;
+use gcn_check::{Edit, RuleName};
+use gcn_diagnostic::Diagnostic;
+use gcn_flow::{Address, Function};
+use gcn_isa::Encoder;
+
+/// Each round but the last finds what the one before has brought about, which real code does once at most.
+const MAX_ROUNDS: usize = 20;
+
+pub(super) struct Editing<'e> {
+    anchors: &'e Anchors,
+    pub editor: Editor,
+    pub detours: Detours,
+    /// Found before the first edit.
+    distances: Option<Distances>,
+    /// See [`super::Assembly::insertions`].
+    pub described: Vec<Diagnostic>,
+}
+
+impl<'e> Editing<'e> {
+    pub fn new(reading: &Reading, anchors: &'e Anchors) -> Option<Editing<'e>> {
+        let editor = Editor::new(Encoder::new(reading.program.target.for_instructions()?));
+        Some(Editing { anchors, editor, detours: Detours::default(), distances: None, described: Vec::new() })
+    }
+
+    /// Where each branch that cannot reach its target goes first. One that has no chain, which is so only in a draft
+    /// or after errors, goes to the next instruction.
+    pub fn first_stops(&self, program: &mut Program) -> HashMap<Point, u64> {
+        let mut stops = self.detours.first_stops(&program.sections);
+        let stranded = self.detours.far_branches(program).into_iter().map(|(fixup, _)| fixup.point);
+        stops.extend(stranded.map(|point| (point, program.sections.byte_offset(point) + 4)));
+        stops
+    }
+
+    /// `None` after errors that leave no layout.
+    pub fn run(&mut self, reading: &mut Reading, options: &Options) -> Result<Option<()>, NeedsLines> {
+        if reading.reader.has_errors() {
+            return Ok(Some(()));
+        } else if !reading.has_all_lines && !self.detours.far_branches(&mut reading.program).is_empty() {
+            return Err(NeedsLines);
+        }
+        Ok(self.edit(reading, options))
+    }
+
+    fn edit(&mut self, reading: &mut Reading, options: &Options) -> Option<()> {
+        let mut wants_counts = !reading.blocks.closed.is_empty() || reading.recovery.provenance == Provenance::Edited;
+        let mut wants_waits =
+            options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
+        for _ in 0..MAX_ROUNDS {
+            let far = self.detours.far_branches(&mut reading.program);
+            if far.is_empty() && !wants_counts && !wants_waits {
+                self.distances.iter().for_each(|it| it.verify(&mut reading.program, self.anchors, &mut reading.reader));
+                return Some(());
+            }
+            let first_stops = self.first_stops(&mut reading.program);
+            let (draft, _) =
+                build::object(reading, &first_stops, Detail::Code).filter(|_| !reading.reader.has_errors())?;
+            let code = review::analysed(&reading.program, draft);
+            let outcome = if !far.is_empty() {
+                let Reading { program, kernels, .. } = reading;
+                let distances = self
+                    .distances
+                    .get_or_insert_with(|| Distances::find(program, self.anchors, &kernels.launches, &code));
+                self.detours.route(
+                    &far,
+                    program,
+                    &self.editor,
+                    self.anchors,
+                    (distances, gcn_check::unbroken_runs(&code)),
+                )
+            } else {
+                let inserted = if wants_waits { self.insert_waits(reading, options, &code) } else { Ok(true) };
+                wants_waits = inserted.as_ref().is_ok_and(|is_final| !is_final);
+                if std::mem::take(&mut wants_counts) {
+                    counts::derive(reading, &code, Review::new(reading, self.anchors, options));
+                }
+                inserted.map(drop)
+            };
+            let Reading { program, reader, kernels, .. } = reading;
+            outcome.map_err(|(place, problem)| reader.report_at(place, problem)).ok()?;
+            program.sections.ids().for_each(|id| program.sections[id].insertions.place());
+            counts::derive_sizes(program, kernels, &reading.blocks);
+            kernels.notes.write(&mut program.sections);
+            lay_out(program, reader)?;
+            self.detours.aim(program).map_err(|(place, problem)| reader.report_at(place, problem)).ok()?;
+        }
+        reading.reader.report_unplaced(Problem::whole("what is inserted keeps calling for more insertions"));
+        None
+    }
+
+    /// Returns whether that was all.
+    fn insert_waits(
+        &mut self,
+        reading: &mut Reading,
+        options: &Options,
+        code: &gcn_flow::Program,
+    ) -> Result<bool, (Place, Problem)> {
+        let review = Review::new(reading, self.anchors, options);
+        let place = |reading: &Reading, at| review.place(reading, at).unwrap_or_default();
+        let is_automatic = |reading: &Reading, at| {
+            review.block_at(reading, at).is_some_and(|block| block.header.waits == Waits::Inserted)
+        };
+        let is_wanted = |function: &Function| options.insert_waits || is_automatic(reading, function.start());
+        let is_allowed = |at: Address, rule: RuleName| review.allows(reading, review.place(reading, at), rule);
+        let insertions = gcn_check::insertions(code, &is_wanted, &is_allowed).map_err(|unknown| {
+            let problem = Problem::whole(format!(
+                "the hazards of {} are not known, so no waits can be inserted here",
+                unknown.processor
+            ));
+            (
+                place(reading, unknown.at),
+                problem.with_hint("write the waits yourself; in a kernel block, add `waits=manual`"),
+            )
+        })?;
+        if options.insert_waits {
+            let is_own = |edit: &&Edit| matches!(edit, Edit::Insert { before: at, .. } | Edit::Replace { at, .. } if !is_automatic(reading, *at));
+            let edits = insertions.edits.iter().filter(is_own).filter(|_| options.describe_insertions);
+            self.described.extend(edits.filter_map(|edit| review.describe(reading, edit)));
+        }
+        if !insertions.edits.is_empty() && self.distances.is_none() {
+            self.distances = Some(Distances::find(&mut reading.program, self.anchors, &reading.kernels.launches, code));
+        }
+        let applied = self.editor.apply(&mut reading.program.sections, self.anchors, &insertions.edits);
+        applied.map(|()| insertions.is_final).map_err(|(at, problem)| (place(reading, at), problem))
+    }
+}

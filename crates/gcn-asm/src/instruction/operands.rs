@@ -1,0 +1,71 @@
+//! The encoder's view of the expression language.
+
+use crate::formula::{Fault, Stage, Value};
+use crate::place::Span;
+use crate::problem::Result;
+use crate::program::Program;
+use crate::symbols::Meaning;
+use crate::text::{Cursor, Registers};
+use gcn_isa::{ExprId, Expressions, Extent, Number};
+
+pub(super) struct Operands<'p, 'a> {
+    pub program: &'p mut Program<'a>,
+    pub stage: Stage,
+    /// The last expression that had no value, which explains a refusal.
+    pub unknown: Option<(ExprId, Span)>,
+    /// Whether the text has more than plain numbers, which the encoder reads itself.
+    pub is_used: bool,
+}
+
+impl<'p, 'a> Operands<'p, 'a> {
+    pub fn new(program: &'p mut Program<'a>) -> Operands<'p, 'a> {
+        Operands { program, stage: Stage::Operand, unknown: None, is_used: false }
+    }
+
+    #[inline]
+    fn read(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
+        let (start, known_symbols) = (line.at, self.program.symbols.ids().len());
+        let mut number = self.program.number_within(line, extent);
+        if std::mem::take(&mut self.program.registers.were_read) {
+            line.at = start;
+            number = self.read_after_earlier_operands(line, extent);
+        }
+        // The encoder may only be trying a form. A name that it keeps is listed by its definition or relocation.
+        for entry in self.program.symbols.entries_from(known_symbols) {
+            (entry.listed, entry.is_in_operand) = (false, matches!(entry.meaning, Meaning::Label(_)));
+        }
+        let Ok(Number::Deferred(id)) = number else { return number };
+        match self.program.value(Value::Deferred(id), self.stage) {
+            Ok(constant) => return Ok(Number::Integer(constant)),
+            Err(Fault::NotConstant(_)) => self.unknown = Some((id, start..line.at)),
+            Err(fault) => return Err(self.program.explain(fault, self.stage, start..line.at)),
+        }
+        Ok(Number::Deferred(id))
+    }
+
+    /// `.amdgcn.next_free_vgpr` and its kin count the registers that their own line has named so far.
+    #[cold]
+    fn read_after_earlier_operands(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
+        let outer = self.program.registers;
+        let mut earlier = Vec::new();
+        let before = Cursor::new(&line.text[..line.at]);
+        Registers::find_all(before, |index| self.program.constant(index).ok(), |registers, _| earlier.push(registers));
+        earlier.into_iter().for_each(|registers| self.program.registers.add(registers.usage()));
+        let number = self.program.number_within(line, extent);
+        self.program.registers = outer;
+        number
+    }
+}
+
+impl Expressions for Operands<'_, '_> {
+    fn evaluate(
+        &mut self,
+        text: &[u8],
+        at: usize,
+        extent: Extent,
+    ) -> std::result::Result<(Number, usize), gcn_isa::Problem> {
+        self.is_used = true;
+        let mut line = Cursor { text, at };
+        Ok((self.read(&mut line, extent)?, line.at))
+    }
+}

@@ -1,0 +1,398 @@
+//! `.amdhsa_kernel` and `.amd_kernel_code_t`. Their values may refer forward, so their bytes are made at the end.
+
+use crate::formula::{Stage, Value};
+use crate::input::Input;
+use crate::place::Place;
+use crate::point::{EntryId, Point};
+use crate::problem::{Problem, Result};
+use crate::program::Program;
+use crate::reader::Reader;
+use crate::sections::{Field, Filler, Fixup, Sections};
+use crate::symbols::Meaning;
+use crate::text::{Cursor, Name, quoted_name, show};
+use gcn_flow::Address;
+use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, Excess, Inputs, KernelCode, KernelCodeField};
+use gcn_isa::{Target, WaveSize};
+use gcn_object::{RelocationKind, Visibility};
+use std::cell::OnceCell;
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+enum Key {
+    Descriptor(&'static DescriptorField),
+    KernelCode(&'static KernelCodeField),
+}
+
+impl Key {
+    fn name(self) -> &'static str {
+        match self {
+            Key::Descriptor(field) => field.name(),
+            Key::KernelCode(field) => field.name(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Setting {
+    key: Key,
+    value: Value,
+    /// `None` if the assembler has derived it.
+    place: Option<Place>,
+}
+
+/// A descriptor, or the header of code objects v1 and v2.
+pub(crate) struct Launch {
+    pub point: Point,
+    pub target: Target,
+    /// The symbol of the code. `None` for a header, which the code follows.
+    pub code: Option<EntryId>,
+    pub opening: Place,
+    /// The lines of its fields in the listing.
+    pub listed: Range<usize>,
+    settings: Vec<Setting>,
+    /// Whether its settings are no longer just those of the source.
+    is_changed: bool,
+    /// Whether it is a header whose settings are those of a descriptor, as a kernel block has them.
+    is_converted: bool,
+}
+
+/// The bytes of a [`Launch`].
+pub(crate) enum LaunchRecord {
+    Descriptor(Descriptor, Vec<Excess>),
+    Header(Box<KernelCode>),
+}
+
+impl LaunchRecord {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            LaunchRecord::Descriptor(descriptor, _) => descriptor.bytes(),
+            LaunchRecord::Header(header) => header.bytes(),
+        }
+    }
+
+    pub fn wave_size(&self) -> WaveSize {
+        match self {
+            LaunchRecord::Descriptor(descriptor, _) => descriptor.wave_size(),
+            LaunchRecord::Header(header) => header.wave_size(),
+        }
+    }
+
+    /// The VGPRs and SGPRs that the hardware allocates.
+    pub fn allocated_registers(&self) -> (u32, u32) {
+        match self {
+            LaunchRecord::Descriptor(descriptor, _) => (descriptor.vgprs(), descriptor.sgprs()),
+            LaunchRecord::Header(header) => header.allocated_registers(),
+        }
+    }
+
+    pub fn wgp_mode(&self) -> bool {
+        match self {
+            LaunchRecord::Descriptor(descriptor, _) => descriptor.wgp_mode(),
+            LaunchRecord::Header(header) => header.wgp_mode(),
+        }
+    }
+
+    pub fn lds_bytes(&self) -> u32 {
+        match self {
+            LaunchRecord::Descriptor(descriptor, _) => descriptor.lds_bytes(),
+            LaunchRecord::Header(header) => header.lds_bytes(),
+        }
+    }
+
+    pub fn descriptor(&self) -> Option<&Descriptor> {
+        if let LaunchRecord::Descriptor(descriptor, _) = self { Some(descriptor) } else { None }
+    }
+
+    pub fn excesses(&self) -> Vec<Excess> {
+        match self {
+            LaunchRecord::Descriptor(_, excesses) => excesses.clone(),
+            LaunchRecord::Header(header) => header.excesses(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Launches {
+    /// In the order of the source.
+    pub all: Vec<Launch>,
+    /// Their indices in the order of their addresses, once the source has ended.
+    order: OnceCell<Vec<usize>>,
+}
+
+/// A statement among the fields most likely means that the block has not been closed.
+fn intruder(name: &Name, closer: &str) -> Problem {
+    let problem = name.problem(format!("expected a field or `{closer}`, found `{name}`"));
+    problem.with_hint("the block holds only fields; compute their values before it, with `.set`").fatal()
+}
+
+/// Reads the value of the field whose name is at `start`.
+fn setting(program: &mut Program, input: &mut Input, key: Key, start: usize, line: &mut Cursor) -> Result<Setting> {
+    Ok(Setting { key, value: program.expression(line)?, place: Some(input.place(line.since(start))) })
+}
+
+/// Defines `NAME.kd` at `point`, and returns the symbol of the code.
+fn define_descriptor(program: &mut Program, name: &Name, point: Point, place: Place) -> Result<EntryId> {
+    let symbols = &mut program.symbols;
+    let descriptor = symbols.intern(&[&name.unescaped(), &b".kd"[..]].concat());
+    let code = symbols.intern(&name.unescaped());
+    symbols.define_storage(descriptor, name, (Meaning::Label(point), Descriptor::SIZE as u64), place)?;
+    symbols[descriptor].binding = Some(symbols[code].effective_binding());
+    symbols[descriptor].visibility = symbols[code].visibility;
+    // The entry offset is filled in at link time, so the code must not be replaceable at load time.
+    if symbols[code].visibility == Visibility::Default {
+        symbols[code].visibility = Visibility::Protected;
+    }
+    let entry = program.refer_to(code, Some(RelocationKind::REL64));
+    let value = program.formulas.plus(entry, Descriptor::ENTRY_FIELD_OFFSET as i64);
+    let point = point.plus(Descriptor::ENTRY_FIELD_OFFSET as u64);
+    program.sections.add_fixup(Fixup { point, field: Field::Data(8), value, place });
+    Ok(code)
+}
+
+impl Launches {
+    /// Reads the fields of a block, and reserves its `size` bytes. `None` if a field had an error.
+    fn read<'a>(
+        program: &mut Program,
+        reader: &mut Reader<'a>,
+        line: &Cursor,
+        (closer, size): (&str, usize),
+        mut read: impl FnMut(&mut Program, &mut Input<'a>, &mut Cursor) -> Result<Setting>,
+    ) -> Result<Option<Launch>> {
+        let (mut settings, start) = (Vec::new(), reader.listed());
+        let is_sound =
+            reader.block(line, closer, |input, line| read(program, input, line).map(|it| settings.push(it)))?;
+        let (point, target) = (program.sections.here(), program.target.require(line)?);
+        program.sections.require_bytes(line.whole())?;
+        program.sections.emit_filler(Filler::ZEROS, size as u64, line.whole())?;
+        let (opening, listed) = (reader.input.place(line.whole()), start..reader.listed());
+        Ok(is_sound.then_some(Launch {
+            point,
+            target,
+            code: None,
+            opening,
+            listed,
+            settings,
+            is_changed: false,
+            is_converted: false,
+        }))
+    }
+
+    /// `is_statement` knows the directives and macros.
+    pub fn read_descriptor(
+        &mut self,
+        program: &mut Program,
+        reader: &mut Reader,
+        line: &mut Cursor,
+        is_statement: impl Fn(&[u8]) -> bool,
+    ) -> Result {
+        const CLOSER: &str = ".end_amdhsa_kernel";
+        program.target.require_modern(line)?;
+        let (processor, point) = (program.target.require(line)?.processor(), program.sections.here());
+        let launch = Self::read(program, reader, line, (CLOSER, Descriptor::SIZE), |program, input, line| {
+            let name = line.name("a field such as `.amdhsa_next_free_vgpr`")?;
+            let field =
+                DescriptorField::find(&show(name.text), processor).map_err(|error| match is_statement(name.text) {
+                    true => intruder(&name, CLOSER),
+                    false => Problem::from_hsa(error, name.span.clone()),
+                })?;
+            setting(program, input, Key::Descriptor(field), name.span.start, line)
+        })?;
+        let name = line.name("the name of the kernel")?;
+        let code = define_descriptor(program, &name, point, reader.input.place(name.span.clone()))?;
+        self.all.extend(launch.map(|launch| Launch { code: Some(code), ..launch }));
+        Ok(())
+    }
+
+    /// The one whose record is at an address.
+    pub fn at(&self, sections: &Sections, at: Address) -> Option<&Launch> {
+        Some(&self.all[self.index_at(sections, at)?])
+    }
+
+    pub fn index_at(&self, sections: &Sections, at: Address) -> Option<usize> {
+        let address = |&index: &usize| Address {
+            section: self.all[index].point.section,
+            offset: sections.offset(self.all[index].point),
+        };
+        let order = self.order.get_or_init(|| {
+            let mut order: Vec<_> = (0..self.all.len()).collect();
+            order.sort_by_key(address);
+            order
+        });
+        Some(order[order.binary_search_by_key(&at, address).ok()?])
+    }
+
+    pub fn read_header(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result {
+        const CLOSER: &str = ".end_amd_kernel_code_t";
+        program.target.require_legacy(line)?;
+        let launch = Self::read(program, reader, line, (CLOSER, KernelCode::SIZE), |program, input, line| {
+            let name = line.name("a key such as `workitem_vgpr_count`")?;
+            let is_statement = name.text[0] == b'.' || !line.text.contains(&b'=');
+            let field = KernelCodeField::find(&show(name.text)).map_err(|error| match is_statement {
+                true => intruder(&name, CLOSER),
+                false => Problem::from_hsa(error, name.span.clone()),
+            })?;
+            line.expect(b'=')?;
+            setting(program, input, Key::KernelCode(field), name.span.start, line)
+        })?;
+        self.all.extend(launch);
+        Ok(())
+    }
+}
+
+impl Launch {
+    /// For a kernel block. It has its place once [`Launch::place_as_header`] or [`Launch::place_as_descriptor`] is called.
+    pub fn derived(target: Target, opening: Place) -> Launch {
+        let (point, listed, settings) = (Point::start(Sections::TEXT), 0..0, Vec::new());
+        let mut launch =
+            Launch { point, target, code: None, opening, listed, settings, is_changed: true, is_converted: false };
+        for (field, least) in
+            [(".amdhsa_next_free_vgpr", 1), (".amdhsa_next_free_sgpr", 0), (".amdhsa_accum_offset", 4)]
+        {
+            launch.derive(field, least);
+        }
+        launch
+    }
+
+    pub fn place_as_header(&mut self, program: &mut Program, reader: &mut Reader) -> Result {
+        reader.list_statement(b".amd_kernel_code_t");
+        (self.point, self.listed, self.is_converted) =
+            (program.sections.here(), reader.listed()..reader.listed(), true);
+        program.sections.emit_filler(Filler::ZEROS, KernelCode::SIZE as u64, 0..0)
+    }
+
+    pub fn place_as_descriptor(&mut self, program: &mut Program, reader: &mut Reader, name: &[u8]) -> Result {
+        let id = program.sections.standard(b".rodata");
+        self.point = program.sections.within(id, |sections| {
+            sections.pad_with_zeros(Descriptor::SIZE as u64, 0..0)?;
+            let point = sections.here();
+            sections.emit_filler(Filler::ZEROS, Descriptor::SIZE as u64, 0..0).map(|()| point)
+        })?;
+        reader.list_statement(
+            format!(".pushsection .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}", quoted_name(name)).as_bytes(),
+        );
+        self.listed = reader.listed()..reader.listed();
+        reader.list_statement(b".popsection");
+        self.code =
+            Some(define_descriptor(program, &Name { text: name, span: 0..name.len() }, self.point, self.opening)?);
+        Ok(())
+    }
+
+    /// Whether its fields are a descriptor's.
+    pub fn has_descriptor_fields(&self) -> bool {
+        self.code.is_some() || self.is_converted
+    }
+
+    fn setting(&mut self, field: &str) -> Option<&mut Setting> {
+        self.settings.iter_mut().rfind(|setting| setting.key.name() == field)
+    }
+
+    /// Where the source gives a field.
+    pub fn stated_at(&self, field: &str) -> Option<Place> {
+        self.settings.iter().rfind(|setting| setting.key.name() == field)?.place
+    }
+
+    /// Where a field is given, or else where the block starts.
+    pub fn place_of(&self, field: &str) -> Place {
+        self.stated_at(field).unwrap_or(self.opening)
+    }
+
+    /// Takes a field that a kernel block gives itself.
+    pub fn state(&mut self, field: &'static DescriptorField, value: Value, place: Place) {
+        self.settings.retain(|setting| setting.place.is_some() || setting.key.name() != field.name());
+        self.settings.push(Setting { key: Key::Descriptor(field), value, place: Some(place) });
+    }
+
+    /// Sets a field of a descriptor, unless the source gives it or the processor lacks it.
+    pub fn derive(&mut self, field: &str, value: i64) {
+        let value = Value::Known(value);
+        match (DescriptorField::on(field, self.target.processor()), self.setting(field)) {
+            (_, Some(setting)) if setting.place.is_none() => setting.value = value,
+            (Some(field), None) => self.settings.push(Setting { key: Key::Descriptor(field), value, place: None }),
+            _ => {}
+        }
+    }
+
+    pub fn first_stated(&self) -> Option<Place> {
+        self.settings.iter().find_map(|setting| setting.place)
+    }
+
+    pub fn value_of(&self, program: &mut Program, field: &str) -> Option<i64> {
+        program.value(self.settings.iter().rfind(|setting| setting.key.name() == field)?.value, Stage::LaidOut).ok()
+    }
+
+    /// Makes a field at least `least`, whatever the source gives.
+    pub fn raise(&mut self, program: &mut Program, field: &str, least: i64) {
+        let is_low = self.value_of(program, field).is_some_and(|value| value < least);
+        match self.setting(field) {
+            Some(setting) if is_low => (setting.value, self.is_changed) = (Value::Known(least), true),
+            Some(_) => {}
+            None => self.derive(field, least),
+        }
+    }
+
+    /// What the hardware sets, by the fields so far that have a value. `None` after reporting errors.
+    pub fn inputs(&self, program: &mut Program, reader: &mut Reader) -> Option<Inputs> {
+        let is_early = |setting: &&Setting| {
+            setting.place.is_none()
+                || setting.key.name().contains("_sgpr_")
+                || setting.key.name().contains("_vgpr_workitem")
+        };
+        let mut early = Launch::derived(self.target, self.opening);
+        early
+            .settings
+            .retain(|least| !self.settings.iter().any(|own| own.place.is_none() && own.key.name() == least.key.name()));
+        early.settings.extend(self.settings.iter().filter(is_early));
+        early.code = self.code.or(Some(EntryId(0)));
+        Some(early.build(program, reader)?.descriptor()?.inputs(self.target.processor()))
+    }
+
+    /// The lines to stand for [`Launch::listed`], if those of the source will not do.
+    pub fn listing(&self, program: &mut Program, record: &LaunchRecord) -> Option<String> {
+        let (lines, closer): (Vec<_>, _) = match record {
+            _ if !self.is_changed => return None,
+            LaunchRecord::Header(header) => {
+                (header.fields().map(|(key, value)| format!("{key} = {value}")).collect(), ".end_amd_kernel_code_t")
+            }
+            LaunchRecord::Descriptor(..) => {
+                let line = |setting: &Setting| {
+                    Some(format!("{} {}", setting.key.name(), program.value(setting.value, Stage::LaidOut).ok()?))
+                };
+                (self.settings.iter().filter_map(line).collect(), ".end_amdhsa_kernel")
+            }
+        };
+        Some(lines.iter().map(|line| format!("\t\t{line}\n")).collect::<String>() + &format!("\t{closer}\n"))
+    }
+
+    /// Its bytes, once every symbol has its value. `None` after reporting errors.
+    pub fn build(&self, program: &mut Program, reader: &mut Reader) -> Option<LaunchRecord> {
+        let version = program.target.version();
+        let mut header = (!self.has_descriptor_fields()).then(|| KernelCode::new(self.target, version.into()));
+        let (mut builder, mut outcome) = (DescriptorBuilder::new(self.target, version.into()), Some(()));
+        for &Setting { key, value, place } in &self.settings {
+            let set = |value| match key {
+                Key::Descriptor(field) => builder.set(field, value),
+                Key::KernelCode(field) => header.iter_mut().try_for_each(|header| header.set(field, value)),
+            };
+            let outcome_here = program.final_value(value).map(set);
+            if let Err(problem) = outcome_here.and_then(|set| set.map_err(|error| Problem::from_hsa(error, 0..0))) {
+                reader.report_at(place.unwrap_or(self.opening), problem);
+                outcome = None;
+            }
+        }
+        outcome?;
+        if let Some(header) = header {
+            return Some(LaunchRecord::Header(Box::new(header)));
+        }
+        let report = |failure: gcn_hsa::DescriptorError| {
+            reader.report_at(self.place_of(failure.directive), Problem::from_hsa(failure.error, 0..0));
+        };
+        let descriptor = builder.finish().map_err(report).ok()?;
+        if self.is_converted {
+            let header = KernelCode::from_descriptor(self.target, &descriptor, builder.register_counts());
+            let header = header.map_err(|error| reader.report_at(self.opening, Problem::from_hsa(error, 0..0))).ok()?;
+            return Some(LaunchRecord::Header(Box::new(header)));
+        }
+        let excesses = builder.excesses(&descriptor);
+        Some(LaunchRecord::Descriptor(descriptor, excesses))
+    }
+}

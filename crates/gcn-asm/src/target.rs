@@ -1,0 +1,271 @@
+//! What the object is for: its target, operating system, code object version and dialect.
+
+use crate::options::Options;
+use crate::problem::{Problem, Result};
+use crate::text::{Cursor, Name, show};
+use gcn_isa::{Cues, Dialect, Feature, FormatAge, Processor, Setting, Syntax, Target, TargetError, TargetId, WaveSize};
+use gcn_object::{CodeObjectVersion, Header, OsAbi, Triple};
+
+pub(crate) struct TargetState<'a> {
+    options: &'a Options,
+    id: Option<TargetId>,
+    triple: Option<Triple>,
+    /// From an option or `.amdhsa_code_object_version`.
+    stated_version: Option<CodeObjectVersion>,
+    /// From the directives that the source uses.
+    implied_version: Option<CodeObjectVersion>,
+    wave_size: Option<WaveSize>,
+    /// From `.gcn_syntax`.
+    instruction_syntax: Option<Syntax>,
+    /// What all the above come to.
+    settled: Option<Target>,
+    dialect: Dialect,
+    revision: u32,
+}
+
+impl<'a> TargetState<'a> {
+    pub fn new(options: &'a Options) -> TargetState<'a> {
+        TargetState {
+            options,
+            id: None,
+            triple: options.triple,
+            stated_version: options.code_object_version,
+            implied_version: None,
+            wave_size: None,
+            instruction_syntax: None,
+            settled: None,
+            dialect: Dialect::Llvm22,
+            revision: 0,
+        }
+    }
+
+    /// Takes what the options say.
+    pub fn begin(&mut self) -> std::result::Result<(), String> {
+        self.options.target.map_or(Ok(()), |id| self.set_id(id))?;
+        self.settle()
+    }
+
+    /// `None` until an option or a directive gives it.
+    #[inline]
+    pub fn get(&self) -> Option<Target> {
+        self.settled
+    }
+
+    pub fn require(&self, line: &Cursor) -> Result<Target> {
+        self.settled.ok_or_else(|| Problem::no_target(line.whole()).fatal())
+    }
+
+    pub fn processor(&self) -> Option<Processor> {
+        self.settled.map(|target| target.processor())
+    }
+
+    /// The target that instructions are encoded for.
+    pub fn for_instructions(&self) -> Option<Target> {
+        let (target, Some(syntax)) = (self.settled?, self.instruction_syntax) else { return self.settled };
+        let other = self.in_dialect(target.id, Dialect::decide(syntax, Cues::default()));
+        other.ok()
+    }
+
+    /// Changes whenever a line may come to mean something else.
+    #[inline]
+    pub fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    pub fn os_abi(&self) -> OsAbi {
+        self.triple.unwrap_or_default().os_abi
+    }
+
+    /// Has a meaning only for HSA.
+    pub fn version(&self) -> CodeObjectVersion {
+        self.stated_version.or(self.implied_version).unwrap_or_default()
+    }
+
+    /// Whether kernels have descriptors.
+    pub fn is_modern(&self) -> bool {
+        self.os_abi() == OsAbi::Hsa && !self.version().is_legacy()
+    }
+
+    pub fn header(&self) -> Option<Header> {
+        Some(Header::in_dialect(self.os_abi(), self.version(), self.settled?))
+    }
+
+    fn in_dialect(&self, id: TargetId, dialect: Dialect) -> std::result::Result<Target, TargetError> {
+        let mut target = Target::in_dialect(id, dialect);
+        target.apply_features(&self.options.features)?;
+        Ok(Target { wave_size: self.wave_size.unwrap_or(target.wave_size), ..target })
+    }
+
+    fn set_id(&mut self, id: TargetId) -> std::result::Result<(), String> {
+        self.id = Some(self.in_dialect(id, self.dialect).map_err(|error| error.to_string())?.id);
+        Ok(())
+    }
+
+    fn settle(&mut self) -> std::result::Result<(), String> {
+        let triple = self.triple.unwrap_or_default();
+        let id = self.id.or_else(|| triple.version().map(|version| TargetId::new(version.processor())));
+        let age = match self.version() {
+            CodeObjectVersion::V1 => FormatAge::First,
+            CodeObjectVersion::V2 | CodeObjectVersion::V3 => FormatAge::Dropped,
+            _ => FormatAge::Current,
+        };
+        let cues = Cues { processor: id.map(|id| id.processor), has_amdgpu_triple: triple.is_amdgpu(), age };
+        (self.dialect, self.revision) = (Dialect::decide(self.options.syntax, cues), self.revision.wrapping_add(1));
+        let Some(id) = id else { return Ok(()) };
+        let target = self.in_dialect(triple.check(id)?, self.dialect).map_err(|error| error.to_string())?;
+        if self.dialect == Dialect::Llvm24 && id.processor.has(Feature::FixedXnack) && target.id.xnack == Setting::Off {
+            return Err(format!("{} always replays, so xnack cannot be turned off", id.processor));
+        }
+        self.settled = Some(target);
+        Ok(())
+    }
+
+    /// After a change that cannot bring a conflict.
+    fn resettle(&mut self) {
+        _ = self.settle();
+    }
+
+    pub fn has_processor(&self) -> bool {
+        self.id.is_some()
+    }
+
+    /// Takes the source's word for the target, where the options have left it open.
+    pub fn agree_on_target(&mut self, stated: TargetId, name: &Name) -> Result {
+        if self.id.is_none() {
+            self.set_id(stated).map_err(|message| name.problem(message).fatal())?;
+        }
+        let Some(id) = &mut self.id else { return Ok(()) };
+        let narrower = |ours, theirs| match (ours, theirs) {
+            (Setting::Any, other) | (other, Setting::Any) => Some(other),
+            _ => Some(ours).filter(|_| ours == theirs),
+        };
+        let (xnack, sramecc) = (narrower(id.xnack, stated.xnack), narrower(id.sramecc, stated.sramecc));
+        let (Some(xnack), Some(sramecc), true) = (xnack, sramecc, id.processor == stated.processor) else {
+            let problem = name.problem(format!("the source is for {stated}, but the target is {id}"));
+            return Err(problem.with_hint(format!("use `--mcpu={stated}`, or leave `--mcpu` out")).fatal());
+        };
+        (id.xnack, id.sramecc) = (xnack, sramecc);
+        self.settle().map_err(|message| name.problem(message).fatal())
+    }
+
+    /// Takes the triple of `TRIPLE-TARGET_ID`, and returns the target ID's text.
+    pub fn agree_on_triple(&mut self, name: &Name) -> Result<String> {
+        let (stated, id) = Triple::split(&show(name.text)).map_err(|message| name.problem(message))?;
+        let ours = self.triple.get_or_insert(stated);
+        if ours.os_abi != stated.os_abi {
+            return Err(name.problem(format!("the source is for {stated}, but the triple is {ours}")));
+        }
+        if ours.version().is_none() && stated.is_amdgpu() {
+            *ours = stated;
+        }
+        id.parse().map_or(Ok(id.clone()), |parsed| stated.check(parsed).map(|_| id)).map_err(|it| name.problem(it))
+    }
+
+    /// `.amdgcn_target "TRIPLE-TARGET_ID"`
+    pub fn read_target(&mut self, line: &mut Cursor) -> Result {
+        let name = line.quoted()?;
+        let text = self.agree_on_triple(&name).map_err(Problem::fatal)?;
+        let mut id: TargetId = text.parse().map_err(|error: TargetError| name.problem(error.to_string()).fatal())?;
+        let has_v3_spelling = text.contains('+') && !text.contains(':');
+        if has_v3_spelling {
+            self.implied_version.get_or_insert(CodeObjectVersion::V3);
+        }
+        // In code object v3, a feature that is not named is off.
+        if has_v3_spelling || self.version() == CodeObjectVersion::V3 && !text.contains(':') {
+            let given = self.id.unwrap_or(id);
+            for (setting, given) in [(&mut id.xnack, given.xnack), (&mut id.sramecc, given.sramecc)] {
+                if (*setting, given) == (Setting::Any, Setting::Any) {
+                    *setting = Setting::Off;
+                }
+            }
+        }
+        self.agree_on_target(id, &name)
+    }
+
+    /// `.gcn_syntax RELEASE`
+    pub fn read_instruction_syntax(&mut self, line: &mut Cursor) -> Result {
+        let start = line.start();
+        let syntax = show(line.rest()).parse().map_err(|message: String| Problem::new(line.since(start), message))?;
+        self.instruction_syntax = Some(syntax);
+        self.resettle();
+        Ok(())
+    }
+
+    pub fn set_version(&mut self, version: Option<CodeObjectVersion>) {
+        self.stated_version = version;
+        self.resettle();
+    }
+
+    pub fn set_wave_size(&mut self, size: WaveSize) {
+        self.wave_size = Some(size);
+        self.resettle();
+    }
+
+    /// Moves to a legacy `version` unless the source is known to be another, and returns the version that holds.
+    pub fn choose_legacy(&mut self, version: CodeObjectVersion) -> CodeObjectVersion {
+        if self.os_abi() == OsAbi::Hsa && self.implied_version.is_none_or(|implied| implied == CodeObjectVersion::V2) {
+            self.implied_version = Some(version);
+            self.resettle();
+        }
+        self.version()
+    }
+
+    /// For a directive that code objects v1 and v2 share.
+    pub fn prefer_legacy(&mut self) {
+        let is_old = self.dialect == Dialect::Llvm3_8;
+        self.choose_legacy(if is_old { CodeObjectVersion::V1 } else { CodeObjectVersion::V2 });
+    }
+
+    pub fn require_legacy(&mut self, line: &Cursor) -> Result {
+        self.prefer_legacy();
+        if self.is_modern() { Err(self.wrong_version(line, "v1 or v2")) } else { Ok(()) }
+    }
+
+    pub fn require_v1(&mut self, line: &Cursor) -> Result {
+        match self.choose_legacy(CodeObjectVersion::V1) {
+            CodeObjectVersion::V1 => Ok(()),
+            _ => Err(self.wrong_version(line, "v1")),
+        }
+    }
+
+    pub fn require_modern(&mut self, line: &Cursor) -> Result {
+        if !self.is_modern() {
+            return Err(self.wrong_version(line, "v3 or later"));
+        }
+        self.triple.get_or_insert_default();
+        self.implied_version = Some(self.version());
+        Ok(())
+    }
+
+    pub fn wrong_version(&self, line: &Cursor, needed: &str) -> Problem {
+        let directive = Cursor::new(line.text).word();
+        let problem = match self.os_abi() {
+            OsAbi::Hsa => {
+                let message = format!("`{directive}` is for code object {needed}, and this is {}", self.version());
+                directive.problem(message).with_hint(match (self.options.code_object_version, self.stated_version) {
+                    (Some(given), Some(stated)) if given == stated => {
+                        "leave out `--code-object-version`, and the source decides"
+                    }
+                    _ => "an earlier directive chose the version",
+                })
+            }
+            other => directive.problem(format!("`{directive}` is for amdhsa, and the triple is {}", other.triple())),
+        };
+        problem.fatal()
+    }
+
+    /// PAL's directives choose its triple, if nothing else has.
+    pub fn require_pal(&mut self, line: &Cursor) -> Result {
+        match *self.triple.get_or_insert(Triple { os_abi: OsAbi::Pal, ..Triple::default() }) {
+            Triple { os_abi: OsAbi::Pal, .. } => Ok(()),
+            other => {
+                let message = format!("this directive is for amdpal, and the triple is {other}");
+                Err(Problem::new(line.whole(), message).fatal())
+            }
+        }
+    }
+}

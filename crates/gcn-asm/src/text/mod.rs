@@ -1,0 +1,10 @@
+//! The words, numbers and strings of one line.
+
+mod cursor;
+mod number;
+mod registers;
+pub(crate) mod scan;
+
+pub(crate) use cursor::{Cursor, Name, closing_quote, is_space, quoted_name, show};
+pub(crate) use number::{check_fit, float, integer, leb128};
+pub(crate) use registers::{File, Registers};

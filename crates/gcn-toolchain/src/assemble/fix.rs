@@ -1,0 +1,78 @@
+//! Writing the waits that a source lacks into its text.
+
+use super::{AssembleOptions, Assembly, Includes};
+use crate::{Diagnostic, Error, Severity, TextEdit};
+
+/// A source with its waits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fixed {
+    /// The whole text, with its layout and line ends as they were.
+    pub text: Vec<u8>,
+    /// How many places were changed.
+    pub changes: usize,
+    /// An error for each place that lies in a macro or an included file, and so was left as it is.
+    pub remaining: Vec<Diagnostic>,
+}
+
+/// Writes into a source what [`AssembleOptions::insert_waits`] would insert, as `gcn-as --fix` does.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, IncludeFolders, fix};
+/// let source = "  global_load_dword v1, v[2:3], off\n  v_mov_b32 v0, v1\n";
+/// let fixed = fix(source, &AssembleOptions::for_target("gfx90a"), &mut IncludeFolders::new(["."]))?;
+/// assert_eq!(fixed.text, source.replace("  v_mov", "  s_waitcnt vmcnt(0)\n  v_mov").as_bytes());
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut dyn Includes) -> Result<Fixed, Error> {
+    let options = AssembleOptions { insert_waits: true, listing: None, debug_info: false, ..options.clone() };
+    let mut insertions = |text: &[u8]| match Assembly::run(text, &options, includes, true) {
+        Assembly { object: Some(_), insertions, .. } => Ok(insertions),
+        failed => Err(Error { diagnostics: failed.diagnostics }),
+    };
+    let is_own = |insertion: &Diagnostic| {
+        !insertion.edits.is_empty() && insertion.edits.iter().all(|edit| edit.file == options.name())
+    };
+    let (own, others): (Vec<_>, Vec<_>) = insertions(source.as_ref())?.into_iter().partition(is_own);
+    let text = apply(source.as_ref(), own.iter().flat_map(|insertion| &insertion.edits).collect());
+    // Line markers and the preprocessor can put a line elsewhere than it seems to be.
+    let left =
+        text.as_deref().and_then(|text| if own.is_empty() { Some(others.clone()) } else { insertions(text).ok() });
+    let (Some(text), Some(mut remaining)) = (text, left.filter(|left| !left.iter().any(is_own))) else {
+        let refusal =
+            Diagnostic::error("the waits cannot be written into this source, whose lines are not as they are read");
+        return Err(Error { diagnostics: [vec![refusal.with_hint("use `--insert-waits`".to_owned())], own].concat() });
+    };
+    let mut seen = std::collections::HashSet::new();
+    remaining.retain(|it| seen.insert((it.location.as_ref().map(|at| (at.file.clone(), at.line)), it.message.clone())));
+    for diagnostic in &mut remaining {
+        diagnostic.severity = Severity::Error;
+        diagnostic.hint =
+            Some("it lies in a macro, a repeat or an included file; write it there, or use `--insert-waits`".into());
+    }
+    Ok(Fixed { text, changes: own.len(), remaining })
+}
+
+/// `None` if an edit lies outside its line.
+fn apply(source: &[u8], mut edits: Vec<&TextEdit>) -> Option<Vec<u8>> {
+    let is_line_end =
+        |at: &usize| source[*at] == b'\n' || source[*at] == b'\r' && !matches!(source.get(at + 1), Some(b'\n' | b'\r'));
+    let first = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let starts: Vec<_> = [first].into_iter().chain((0..source.len()).filter(is_line_end).map(|at| at + 1)).collect();
+    edits.sort_by_key(|edit| (edit.line, edit.columns.start, edit.columns.end));
+    let (mut text, mut copied) = (Vec::with_capacity(source.len()), 0);
+    for edit in edits {
+        let (start, next) = (*starts.get(edit.line as usize - 1)?, starts.get(edit.line as usize).copied());
+        text.extend(source.get(copied..start + edit.columns.start as usize - 1)?);
+        // A last line without an end goes by the one before it.
+        let line_end = match &source[..next.unwrap_or(start)] {
+            [.., b'\r', b'\n'] => "\r\n",
+            [.., b'\r'] => "\r",
+            _ => "\n",
+        };
+        text.extend(edit.text.replace("\r\n", "\n").replace('\n', line_end).bytes());
+        copied = Some(start + edit.columns.end as usize - 1).filter(|&end| end <= next.unwrap_or(source.len()))?;
+    }
+    text.extend(source.get(copied..)?);
+    Some(text)
+}

@@ -1,0 +1,190 @@
+//! Source to object: the preprocessor, the assembler with its checks, and the linker, put together.
+
+mod fix;
+mod hex;
+mod includes;
+mod options;
+mod reference;
+
+pub use fix::{Fixed, fix};
+pub use hex::disassemble_hex;
+pub use includes::{IncludeFolders, IncludeKind, IncludedFile, Includes};
+pub use options::AssembleOptions;
+pub use reference::{explain, list_targets, parse_integer, summarize};
+
+use crate::{Diagnostic, Error, LinkInput, LinkOptions, Output, Severity, link};
+use includes::Resolver;
+use std::io;
+
+/// All that comes of assembling a source, whether or not that succeeds.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Assembly {
+    /// What diagnostics call the source.
+    pub name: String,
+    /// The relocatable object, unless there was an error.
+    pub object: Option<Vec<u8>>,
+    /// The errors and warnings, in the order in which they were found.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `.print` printed.
+    pub printed: Vec<u8>,
+    /// The text that [`AssembleOptions::listing`] asks for.
+    pub listing: Vec<u8>,
+    /// The first use of each undefined symbol, whose name is the message.
+    undefined: Vec<Diagnostic>,
+    insertions: Vec<Diagnostic>,
+}
+
+impl Assembly {
+    /// Assembles a source. [`assemble`] and [`build`] are this with less to say.
+    pub fn new(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut dyn Includes) -> Assembly {
+        Assembly::run(source.as_ref(), options, includes, false)
+    }
+
+    /// Stands for an object or an archive among the inputs of [`Assembly::link`].
+    pub fn of_object(name: impl Into<String>, bytes: Vec<u8>) -> Assembly {
+        Assembly { name: name.into(), object: Some(bytes), ..Assembly::default() }
+    }
+
+    fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, describe_insertions: bool) -> Assembly {
+        let (name, mut resolver) = (options.name(), Resolver(includes));
+        let failed = |diagnostics| Assembly { name: name.to_owned(), diagnostics, ..Assembly::default() };
+        let stages = options.for_assembler().and_then(|assembler| {
+            Ok((assembler, options.preprocesses().then(|| options.for_preprocessor()).transpose()?))
+        });
+        let (assembler, preprocessor) = match stages {
+            Ok((assembler, preprocessor)) => (gcn_asm::Options { describe_insertions, ..assembler }, preprocessor),
+            Err(error) => return failed(error.diagnostics),
+        };
+        let (preprocessed, mut diagnostics) = match preprocessor {
+            Some(preprocessor) => {
+                let outcome = gcn_preprocess::preprocess(name, text, &preprocessor, &mut resolver);
+                let Some(text) = outcome.text else { return failed(judged(outcome.diagnostics, options)) };
+                (Some(text), judged(outcome.diagnostics, options))
+            }
+            None => (None, judged(unused_macros(options), options)),
+        };
+        let is_refused = has_errors(&diagnostics);
+        let source = gcn_asm::Source { name, text: preprocessed.as_deref().unwrap_or(text) };
+        let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, insertions, .. } =
+            gcn_asm::assemble(source, &assembler, &mut resolver);
+        diagnostics.extend(own);
+        Assembly {
+            name: name.to_owned(),
+            object: object.filter(|_| !is_refused),
+            diagnostics,
+            printed,
+            listing,
+            undefined,
+            insertions,
+        }
+    }
+
+    /// The object, or the errors.
+    pub fn into_output(self) -> Result<Output, Error> {
+        match self.object {
+            Some(bytes) => Ok(Output { bytes, warnings: self.diagnostics }),
+            None => Err(Error { diagnostics: self.diagnostics }),
+        }
+    }
+
+    /// Links assemblies into one loadable code object, with the linker's defaults. The diagnostics are the linker's
+    /// alone; one about an undefined symbol has the line that uses it.
+    pub fn link(assemblies: &[Assembly], options: &AssembleOptions) -> Result<Output, Error> {
+        fn input(assembly: &Assembly) -> Result<LinkInput<'_>, Error> {
+            let bytes =
+                assembly.object.as_ref().ok_or_else(|| Error::one(format_args!("{} has errors", assembly.name)))?;
+            Ok(LinkInput::new(&assembly.name, bytes))
+        }
+        let inputs = assemblies.iter().map(input).collect::<Result<Vec<_>, _>>()?;
+        let (bytes, diagnostics) = match link(&inputs, &LinkOptions::default()) {
+            Ok(linked) => (Some(linked.bytes), linked.warnings),
+            Err(error) => (None, error.diagnostics),
+        };
+        let uses = assemblies
+            .iter()
+            .flat_map(|assembly| assembly.undefined.iter().map(|it| ((&assembly.name, &it.message), it)));
+        let uses: std::collections::HashMap<_, _> = uses.collect();
+        let at_line = |diagnostic: Diagnostic| {
+            let first_use =
+                diagnostic.object.as_ref().and_then(|place| uses.get(&(&place.file, place.symbol.as_ref()?)).copied());
+            first_use
+                .into_iter()
+                .fold(diagnostic, |diagnostic, it| diagnostic.at(it.location.clone()).with_notes(it.notes.clone()))
+        };
+        let diagnostics = judged(diagnostics.into_iter().map(at_line).collect(), options);
+        match bytes.filter(|_| !has_errors(&diagnostics)) {
+            Some(bytes) => Ok(Output { bytes, warnings: diagnostics }),
+            None => Err(Error { diagnostics }),
+        }
+    }
+
+    /// [`Assembly::link`] for this one alone, with its own diagnostics in front.
+    pub fn into_code_object(self, options: &AssembleOptions) -> Result<Output, Error> {
+        let linked = if self.object.is_some() {
+            Assembly::link(std::slice::from_ref(&self), options)
+        } else {
+            return self.into_output();
+        };
+        match linked {
+            Ok(linked) => Ok(Output { bytes: linked.bytes, warnings: [self.diagnostics, linked.warnings].concat() }),
+            Err(error) => Err(Error { diagnostics: [self.diagnostics, error.diagnostics].concat() }),
+        }
+    }
+}
+
+fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+}
+
+/// With warnings as the options want them.
+fn judged(mut diagnostics: Vec<Diagnostic>, options: &AssembleOptions) -> Vec<Diagnostic> {
+    diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error || !options.no_warnings);
+    diagnostics
+        .iter_mut()
+        .filter(|_| options.fatal_warnings)
+        .for_each(|diagnostic| diagnostic.severity = Severity::Error);
+    diagnostics
+}
+
+fn unused_macros(options: &AssembleOptions) -> Vec<Diagnostic> {
+    let hint = "name the file `.S` or pass `-x assembler-with-cpp`; `--defsym` defines a symbol".to_owned();
+    let warning =
+        || Diagnostic::warning("`-D`, `-U` and `-include` have no effect without the C preprocessor").with_hint(hint);
+    (!options.defines.is_empty() || !options.preludes.is_empty()).then(warning).into_iter().collect()
+}
+
+fn no_includes(_: &str, _: &str) -> io::Result<IncludedFile> {
+    Err(io::ErrorKind::NotFound.into())
+}
+
+/// Assembles source to a relocatable object. `.include` and `.incbin` find nothing.
+pub fn assemble(source: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Output, Error> {
+    assemble_with_includes(source, options, no_includes)
+}
+
+/// As [`assemble`], with `.include` and `.incbin` answered by `resolve`.
+/// It gets the name as written, and the name of the file that has the directive.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, IncludedFile, assemble, assemble_with_includes};
+/// let options = AssembleOptions::for_target("gfx942");
+/// let object = assemble_with_includes(".include \"end.inc\"", &options, |name, _from| match name {
+///     "end.inc" => Ok(IncludedFile::new(name, "s_endpgm")),
+///     _ => Err(std::io::ErrorKind::NotFound.into()),
+/// })?;
+/// assert_eq!(object, assemble("s_endpgm", &options)?);
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn assemble_with_includes(
+    source: impl AsRef<[u8]>,
+    options: &AssembleOptions,
+    mut resolve: impl FnMut(&str, &str) -> io::Result<IncludedFile>,
+) -> Result<Output, Error> {
+    Assembly::new(source, options, &mut resolve).into_output()
+}
+
+/// Source to a loadable code object: [`assemble`], then [`link`] with its defaults.
+pub fn build(source: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Output, Error> {
+    Assembly::new(source, options, &mut no_includes).into_code_object(options)
+}
