@@ -26,6 +26,6 @@ pub use table::schema::{Access, Unit};
 pub use table::{Name, Template, aliases, templates};
 pub use target::{Cues, Dialect, Feature, FormatAge, Generation, IsaVersion, Processor, Setting, Syntax};
 pub use target::{Target, TargetError, TargetId, TripleVersion, WaveSize};
-pub use text::expression::{ExprId, Expressions, Extent, NoExpressions, Number, Value};
+pub use text::expression::{ExprId, Expressions, Extent, NoExpressions, Number};
 pub use text::float::Float;
 pub use text::problem::{Fault, Problem, ProblemDetails};

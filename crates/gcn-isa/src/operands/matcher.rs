@@ -7,7 +7,7 @@ use crate::table::schema::{Bit, Field, RegisterSlot, Slot};
 use crate::table::{Form, SymbolSet};
 use crate::target::Target;
 use crate::text::cursor::Cursor;
-use crate::text::expression::{ExprId, Expressions, Extent, Number, Value};
+use crate::text::expression::{ExprId, Expressions, Extent, Number};
 use crate::text::problem::{Mismatch, Parse, Problem, Reason};
 use std::ops::{Range, RangeInclusive};
 
@@ -217,25 +217,20 @@ impl<'a> Matcher<'a> {
         Ok(number)
     }
 
-    /// An expression where no float can stand.
-    #[inline]
-    pub fn expression(&mut self, extent: Extent) -> Parse<Value> {
-        let start = self.cursor.at;
-        match self.number(extent)? {
-            Number::Integer(value) => Ok(Value::Known(value)),
-            Number::Deferred(expression) => Ok(Value::Deferred(expression)),
-            Number::Real(_) => Err(Mismatch::new(self.cursor.since(start), "expected an integer, not a float")),
-        }
-    }
-
     /// An expression whose value is known now.
     #[inline]
     pub fn integer(&mut self) -> Parse<i64> {
         let start = self.cursor.at;
-        match self.expression(Extent::Whole)? {
-            Value::Known(value) => Ok(value),
-            Value::Deferred(_) => Err(self.unknown_value(start)),
+        match self.number(Extent::Whole)? {
+            Number::Integer(value) => Ok(value),
+            Number::Real(_) => Err(self.unexpected_float(start)),
+            Number::Deferred(_) => Err(self.unknown_value(start)),
         }
+    }
+
+    #[cold]
+    pub fn unexpected_float(&self, start: usize) -> Mismatch {
+        Mismatch::new(self.cursor.since(start), "expected an integer, not a float")
     }
 
     #[cold]

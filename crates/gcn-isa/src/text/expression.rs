@@ -6,12 +6,6 @@ use super::problem::Problem;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ExprId(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
-    Known(i64),
-    Deferred(ExprId),
-}
-
 /// What an operand's expression comes to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -19,15 +13,6 @@ pub enum Number {
     /// Stands as a float written in place does: it is rounded once, to the operand's type.
     Real(f64),
     Deferred(ExprId),
-}
-
-impl From<Value> for Number {
-    fn from(value: Value) -> Number {
-        match value {
-            Value::Known(value) => Number::Integer(value),
-            Value::Deferred(expression) => Number::Deferred(expression),
-        }
-    }
 }
 
 /// How much of the text an expression may take.
@@ -42,22 +27,14 @@ pub enum Extent {
 pub trait Expressions {
     /// Reads the expression that starts at `line[start]`, and returns it with the offset of its end.
     /// It may be asked for the same expression once for each form of the instruction.
-    fn parse(&mut self, line: &[u8], start: usize, extent: Extent) -> Result<(Value, usize), Problem> {
-        _ = extent;
-        Err(Problem::new(start..line.len(), "expected a number"))
-    }
-
-    /// As `parse`, for a language that has floats. The encoder calls only this.
-    fn evaluate(&mut self, line: &[u8], start: usize, extent: Extent) -> Result<(Number, usize), Problem> {
-        self.parse(line, start, extent).map(|(value, end)| (value.into(), end))
-    }
+    fn evaluate(&mut self, line: &[u8], start: usize, extent: Extent) -> Result<(Number, usize), Problem>;
 }
 
 /// For text that has plain numbers only, such as a listing.
 pub struct NoExpressions;
 
 impl Expressions for NoExpressions {
-    fn parse(&mut self, line: &[u8], start: usize, _: Extent) -> Result<(Value, usize), Problem> {
+    fn evaluate(&mut self, line: &[u8], start: usize, _: Extent) -> Result<(Number, usize), Problem> {
         Err(Problem::new(start..line.len(), "expected a number"))
     }
 }

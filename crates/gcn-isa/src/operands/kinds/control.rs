@@ -6,7 +6,7 @@ use crate::operands::operation::Operation;
 use crate::operands::printer::Printer;
 use crate::table::SymbolSet;
 use crate::table::schema::{Kind, Range, Slot};
-use crate::text::expression::{Extent, Value};
+use crate::text::expression::{Extent, Number};
 use crate::text::problem::{Mismatch, Parse, Reason};
 
 /// The bits of `value` that `mask` selects, pushed together.
@@ -185,10 +185,11 @@ pub fn parse_version(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         let start = matcher.cursor.at;
         value |= match set.is_on_any_processor(matcher.cursor.word()) {
             true => matcher.symbol(set)?,
-            false => match matcher.expression(Extent::Primary)? {
-                Value::Known(term @ 0..=0xffff) => term as u64,
-                Value::Known(term) => return Err(matcher.out_of_range(start, term, 0..=0xffff)),
-                Value::Deferred(_) => return Err(matcher.unknown_value(start)),
+            false => match matcher.number(Extent::Primary)? {
+                Number::Integer(term @ 0..=0xffff) => term as u64,
+                Number::Integer(term) => return Err(matcher.out_of_range(start, term, 0..=0xffff)),
+                Number::Real(_) => return Err(matcher.unexpected_float(start)),
+                Number::Deferred(_) => return Err(matcher.unknown_value(start)),
             },
         };
         while open > 0 && matcher.cursor.eat(b')') {

@@ -4,7 +4,7 @@ use crate::operands::matcher::{Fixup, FixupKind, Matcher};
 use crate::operands::operation::Operation;
 use crate::operands::printer::Printer;
 use crate::table::schema::{Kind, Radix, Range, Slot};
-use crate::text::expression::{Extent, Value};
+use crate::text::expression::{Extent, Number};
 use crate::text::problem::{Mismatch, Parse};
 use std::ops::RangeInclusive;
 
@@ -60,10 +60,11 @@ pub fn parse_branch(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         return Err(matcher.expected(slot, start));
     }
     let range = bounds(slot, Range::Either);
-    match matcher.expression(Extent::Whole)? {
-        Value::Known(words) if range.contains(&words) => matcher.set(slot.field, words as u64),
-        Value::Known(words) => return Err(matcher.out_of_range(start, words, range)),
-        Value::Deferred(expression) => {
+    match matcher.number(Extent::Whole)? {
+        Number::Integer(words) if range.contains(&words) => matcher.set(slot.field, words as u64),
+        Number::Integer(words) => return Err(matcher.out_of_range(start, words, range)),
+        Number::Real(_) => return Err(matcher.unexpected_float(start)),
+        Number::Deferred(expression) => {
             matcher.fixup =
                 Some(Fixup { offset: 0, kind: FixupKind::Branch, expression, span: matcher.cursor.since(start) });
         }
