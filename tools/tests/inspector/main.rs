@@ -2,6 +2,7 @@
 
 mod containers;
 mod diff;
+mod edits;
 mod listing;
 mod reference;
 mod reports;

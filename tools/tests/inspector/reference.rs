@@ -1,7 +1,7 @@
 //! Comparisons with LLVM, and real binaries.
 
 use crate::source::{assert_comes_back, assert_survives_insertion};
-use crate::support::{Sandbox, testdata};
+use crate::support::{Sandbox, assert_contains, testdata};
 use crate::{Random, items, json};
 use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorRules};
 use gcn_isa::{Processor, Target, TargetId};
@@ -80,6 +80,10 @@ fn compiled_kernels_are_listed_as_by_llvm_and_come_back() {
         }
         sandbox.assert_same_object("again.co", "k.co");
         assert!(assert_survives_insertion(&sandbox, "k.co") > 30);
+        assert_eq!(crate::edits::lines(&sandbox, "again.co"), crate::edits::lines(&sandbox, "k.co"));
+        assert_contains(&sandbox.ok("llvm-objdump-22 -dl --mcpu=gfx900 again.co"), "kernels.cl:");
+        assert_comes_back(&sandbox, "k.o");
+        sandbox.assert_same_object("again.o", "k.o");
     }
 }
 

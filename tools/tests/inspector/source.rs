@@ -7,7 +7,7 @@ use gcn_object::Object;
 use serde_json::Value;
 
 /// Recovers `file` as `again.s` and rebuilds it. Returns the new file's name and the warnings.
-fn rebuild(sandbox: &Sandbox, file: &str, edit: impl Fn(&str) -> String) -> (&'static str, String) {
+pub fn rebuild(sandbox: &Sandbox, file: &str, edit: impl Fn(&str) -> String) -> (&'static str, String) {
     let outcome = sandbox.run(&format!("gcn-objdump --emit-asm '{file}'")).expect_status(0);
     sandbox.write("again.s", edit(&outcome.text()));
     sandbox.ok("gcn-as again.s -o again.o");
@@ -19,7 +19,7 @@ fn rebuild(sandbox: &Sandbox, file: &str, edit: impl Fn(&str) -> String) -> (&'s
 }
 
 /// Everything in a file that the source stands for, as lines that do not depend on the order of tables.
-fn essence(bytes: &[u8]) -> Vec<String> {
+pub fn essence(bytes: &[u8]) -> Vec<String> {
     let object = Object::parse(bytes).unwrap();
     let name = |symbol| String::from_utf8_lossy(object.name_of(symbol)).into_owned();
     let mut lines = vec![format!("{:?}", object.header)];
@@ -58,7 +58,7 @@ pub fn assert_comes_back(sandbox: &Sandbox, file: &str) -> String {
 }
 
 #[track_caller]
-fn assert_both_come_back(sandbox: &Sandbox) -> String {
+pub fn assert_both_come_back(sandbox: &Sandbox) -> String {
     for file in ["k.o", "k.co"] {
         assert_eq!(assert_comes_back(sandbox, file), "");
     }
@@ -83,7 +83,7 @@ fn objects_of_every_version_come_back() {
     }
 }
 
-fn kernel(body: &str, fields: &str) -> String {
+pub fn kernel(body: &str, fields: &str) -> String {
     format!(
         ".globl k\n.p2align 8\n.type k,@function\nk:\n{body}\n.rodata\n.p2align 6\n.amdhsa_kernel k\n\
          .amdhsa_next_free_vgpr 4\n{fields}\n.end_amdhsa_kernel\n"
@@ -145,7 +145,7 @@ fn local_symbols_of_one_name_stay_apart() {
     let sandbox = built_from("--mcpu=gfx900", "again: s_nop 1\ns_branch again\n");
     sandbox.ok("gcn-ld k.o k.o -o twice.co");
     let (again, _) = rebuild(&sandbox, "twice.co", str::to_owned);
-    assert_contains(&sandbox.read_text("again.s"), "again.1:\n\ts_nop 1\n\ts_branch again.1\n");
+    assert_contains(&sandbox.read_text("again.s"), "again.1:\n\t; loop 2\n\ts_nop 1\n\ts_branch again.1 ");
     let text = |file| json(&sandbox, &format!("-s -j .text {file}"))[0]["sections"].clone();
     assert_eq!(text(again), text("twice.co"));
 }
@@ -164,22 +164,10 @@ fn any_words_come_back_on_every_processor() {
     }
 }
 
-#[test]
-fn an_address_that_stays_a_number_gets_a_warning() {
-    for (body, expected) in [
-        ("s_getpc_b64 s[0:1]\ns_load_dword s2, s[0:1], 0x10", ".text at 0x0: cannot follow the address read here"),
-        ("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 12\ns_addc_u32 s1, s1, 0", "cannot follow the address"),
-        ("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 0x100000\ns_addc_u32 s1, s1, 0", "stays a number"),
-        ("s_nop 0\ns_branch 1000", ".text at 0x4: this branch keeps its distance as a number"),
-    ] {
-        assert_contains(&assert_comes_back(&built_from("--mcpu=gfx900", body), "k.o"), expected);
-    }
-}
-
 /// The instruction that the test inserts. No input has it.
-const INSERTED: &str = "s_sleep 7";
+pub const INSERTED: &str = "s_sleep 7";
 
-fn insert_everywhere(source: &str) -> String {
+pub fn insert_everywhere(source: &str) -> String {
     let is_instruction =
         |line: &str| line.split_once('\t').is_some_and(|(_, text)| text.starts_with("s_") || text.starts_with("v_"));
     source
@@ -264,12 +252,13 @@ fn preloading_firmware_still_finds_its_entry() {
 #[test]
 fn the_patching_guide_works() {
     let sandbox = Sandbox::new();
-    sandbox.write("testdata/inspector/calls.s", std::fs::read(crate::testdata("inspector/calls.s")).unwrap());
+    sandbox.write("testdata/vector_add.s", std::fs::read(crate::testdata("vector_add.s")).unwrap());
     let guide = std::fs::read_to_string(root().join("docs/patching.md")).unwrap();
     let blocks = guide.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0);
     sandbox.write("guide.sh", blocks.collect::<String>());
-    sandbox.ok("sh -e guide.sh");
-    assert_contains(&sandbox.ok("gcn-objdump -d --kernel scale patched.hsaco"), "s_setprio 3");
+    let diff = sandbox.ok("sh -e guide.sh");
+    assert_contains(&diff, "\n+\tv_mov_b32_e32 v40, 0\n");
+    assert_eq!(json(&sandbox, "--kernels patched.hsaco")[0]["kernels"][0]["vgprs"], 41);
 }
 
 #[test]
@@ -305,7 +294,7 @@ fn stray_bits_stay_with_their_instruction_and_other_words_stay_raw() {
     let sandbox = built_from("--mcpu=gfx1030", ".long 0xd4f10000, 0x0002230f, 0xffffffff");
     let source = &json(&sandbox, "--emit-asm k.o")[0]["source"];
     assert_eq!([&source["instruction_count"], &source["raw_instruction_count"]], [2, 1]);
-    assert_contains(&assert_both_come_back(&sandbox), "\tv_cmpx_lt_u64_e64 v[15:16], v[17:18] stray_bits:[0x7e,0x0]\n");
+    assert_contains(&assert_both_come_back(&sandbox), "\tv_cmpx_lt_u64_e64 v[15:16], v[17:18] stray_bits:[0x7e,0x0]");
 }
 
 #[test]

@@ -102,6 +102,20 @@ fn patch(sandbox: &Sandbox, file: &str, selection: &str, nops: usize, output: &s
     new
 }
 
+/// rocm-kpack's own writer made the archive, of testdata/vector_add.s for two libraries.
+#[test]
+fn a_kpack_archive_is_shown_and_patched() {
+    let (sandbox, archive) = (Sandbox::new(), format!("'{}'", testdata("linker/twice.kpack")));
+    for (view, expected) in
+        [("--list", "lib/b.so#0"), ("--kernels", "vector_add"), ("-d", "s_endpgm"), ("--notes", "amdhsa.kernels")]
+    {
+        assert_contains(&sandbox.ok(&format!("gcn-objdump {view} {archive}")), expected);
+    }
+    let new = patch(&sandbox, &archive, "--index 1", 500, "patched.kpack --index 1");
+    let old = code_objects(&std::fs::read(testdata("linker/twice.kpack")).unwrap());
+    assert!(code_objects(&sandbox.read("patched.kpack")) == [old[0].clone(), new]);
+}
+
 /// The code objects of the bundles that a command registers.
 fn registered(sandbox: &Sandbox, command: &str, expected_output: &str) -> Vec<Vec<u8>> {
     sandbox.ok("sh -c 'rm -f registered-*'");

@@ -4,11 +4,11 @@ use crate::SourceReader;
 use crate::code_object::CodeObject;
 use crate::text::printable;
 use gcn_flow::Address;
-use gcn_object::{RelocationFormat, Section};
+use gcn_object::{RelocationFormat, Section, SectionId};
 use gimli::{EndianSlice, LittleEndian};
 use std::collections::HashMap;
 
-type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+pub(crate) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Position {
@@ -38,6 +38,17 @@ fn unique_address(owner: &CodeObject, place: Address) -> u64 {
     }
 }
 
+/// The inverse of [`unique_address`].
+pub(crate) fn place_of_row(owner: &CodeObject, address: u64) -> Option<Address> {
+    let section = SectionId((address >> 32) as u32);
+    let in_object = || owner.reach(section, address as u32 as i64);
+    if owner.is_linked() {
+        owner.place_at(address)
+    } else {
+        (section.index() < owner.object.sections.len()).then(in_object)?
+    }
+}
+
 fn relocated(owner: &CodeObject, section: &Section) -> Vec<u8> {
     let mut bytes = section.bytes().to_vec();
     for relocation in &section.relocations {
@@ -54,24 +65,20 @@ fn relocated(owner: &CodeObject, section: &Section) -> Vec<u8> {
     bytes
 }
 
-impl LineTable {
-    /// The table, or why there is none.
-    pub fn read(owner: &CodeObject, unpack_limit: u64, source: Option<SourceReader>) -> Result<LineTable, String> {
-        owner.object.section_named(".debug_line").ok_or("no line information; build with -g")?;
-        let load = |id: gimli::SectionId| {
-            let Some(mut section) = owner.object.section_named(id.name()).cloned() else { return Ok(Vec::new()) };
-            section.decompress(unpack_limit).map(|()| relocated(owner, &section))
-        };
-        let sections = gimli::DwarfSections::load(load).map_err(|error| error.to_string())?;
-        let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
-        let mut table = LineTable::default();
-        table.fill(&dwarf, source).map_err(|error| format!("damaged line information: {error}"))?;
-        // Where one sequence ends and another starts, the start counts.
-        table.rows.sort_by_key(|row| (row.0, row.1.is_some()));
-        Ok(table)
-    }
-
-    fn fill(&mut self, dwarf: &gimli::Dwarf<Bytes>, source: Option<SourceReader>) -> gimli::Result<()> {
+/// Gives `visit` each line program of the object, or says why that cannot be done.
+pub(crate) fn each_program(
+    owner: &CodeObject,
+    unpack_limit: u64,
+    mut visit: impl for<'d> FnMut(&gimli::Dwarf<Bytes<'d>>, gimli::IncompleteLineProgram<Bytes<'d>>) -> gimli::Result<()>,
+) -> Result<(), String> {
+    owner.object.section_named(".debug_line").ok_or("no line information; build with -g")?;
+    let load = |id: gimli::SectionId| {
+        let Some(mut section) = owner.object.section_named(id.name()).cloned() else { return Ok(Vec::new()) };
+        section.decompress(unpack_limit).map(|()| relocated(owner, &section))
+    };
+    let sections = gimli::DwarfSections::load(load).map_err(|error| error.to_string())?;
+    let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
+    let mut walk = || {
         // Sources with `.loc` directives alone have line programs and no units, so units only add their folders.
         let mut folders = HashMap::new();
         let mut units = dwarf.units();
@@ -85,9 +92,35 @@ impl LineTable {
             let folder = folders.get(&offset).copied();
             let program = dwarf.debug_line.program(gimli::DebugLineOffset(offset), 8, folder, None)?;
             offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
-            self.add_program(dwarf, program, source)?;
+            visit(&dwarf, program)?;
         }
         Ok(())
+    };
+    walk().map_err(|error: gimli::Error| format!("damaged line information: {error}"))
+}
+
+/// A file's whole path.
+pub(crate) fn path_of<'d>(
+    dwarf: &gimli::Dwarf<Bytes<'d>>,
+    header: &gimli::LineProgramHeader<Bytes<'d>>,
+    entry: &gimli::FileEntry<Bytes<'d>>,
+) -> Option<String> {
+    let mut path = std::path::PathBuf::new();
+    let folder = entry.directory(header).filter(|_| entry.directory_index() != 0);
+    for part in [header.directory(0), folder, Some(entry.path_name())].into_iter().flatten() {
+        path.push(&*String::from_utf8_lossy(&dwarf.attr_line_string(part).ok()?));
+    }
+    Some(path.to_string_lossy().into_owned())
+}
+
+impl LineTable {
+    /// The table, or why there is none.
+    pub fn read(owner: &CodeObject, unpack_limit: u64, source: Option<SourceReader>) -> Result<LineTable, String> {
+        let mut table = LineTable::default();
+        each_program(owner, unpack_limit, |dwarf, program| table.add_program(dwarf, program, source))?;
+        // Where one sequence ends and another starts, the start counts.
+        table.rows.sort_by_key(|row| (row.0, row.1.is_some()));
+        Ok(table)
     }
 
     fn add_program(
@@ -117,12 +150,7 @@ impl LineTable {
     ) -> Option<usize> {
         let entry = row.file(header)?;
         let string = |value| dwarf.attr_line_string(value).ok().map(|bytes| bytes.slice());
-        let mut path = std::path::PathBuf::new();
-        let folder = entry.directory(header).filter(|_| entry.directory_index() != 0);
-        for part in [header.directory(0), folder, Some(entry.path_name())].into_iter().flatten() {
-            path.push(&*String::from_utf8_lossy(string(part)?));
-        }
-        let path = path.to_string_lossy().into_owned();
+        let path = path_of(dwarf, header, entry)?;
         Some(*self.file_by_path.entry(path).or_insert_with_key(|path| {
             let embedded = entry.source().and_then(string).filter(|text| !text.is_empty()).map(<[u8]>::to_vec);
             let text = source.and_then(|read| embedded.or_else(|| read(path))).unwrap_or_default();

@@ -3,10 +3,11 @@
 use super::exact::Verifier;
 use super::marks::Mark;
 use super::names::spelled;
+use super::references::PREFETCH;
 use super::{Writer, statement};
-use crate::code_object::banks::Selection;
+use crate::code_object::banks;
 use crate::code_object::{NOP, padding};
-use crate::text::put;
+use crate::text::{demangle, put};
 use gcn_flow::{Address, Kernel, Launch, Piece, Placed};
 use gcn_isa::{Decoder, Dialect, Instruction, Target};
 use gcn_object::RelocationKind;
@@ -21,7 +22,6 @@ impl Writer<'_> {
             statement!(self, ".gcn_syntax llvm-{}", if is_llvm_24 { 24 } else { 22 });
         }
         let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
-        let mut banks = Selection::of(target);
         let code = &self.owner.object.section(piece.section).bytes()[..piece.range.end];
         let (mut offset, mut is_reached) = (piece.range.start, true);
         while offset < code.len() {
@@ -33,16 +33,35 @@ impl Writer<'_> {
             }
             let placed = Placed::at(&decoder, code, offset);
             self.write_marks(place.offset, placed.size as u64);
+            self.remarks.before.get(&place).inspect(|remark| statement!(self, "; {remark}"));
             let start = self.source.text.len();
             self.instruction(place, &placed, verifier.exact(&placed, code));
-            if let (Some(banks), Some(instruction)) = (&mut banks, &placed.instruction) {
-                let text = &mut self.source.text;
-                text.pop();
-                banks.annotate(instruction, text, start);
-                text.push(b'\n');
-            }
+            self.remark(place, &placed, start);
             (offset, is_reached) = (placed.end(), placed.falls_through());
         }
+    }
+
+    /// Adds comments to the instruction that was written from `start` on.
+    fn remark(&mut self, place: Address, placed: &Placed, start: usize) {
+        let text = &mut self.source.text;
+        text.pop();
+        if let (Some(offsets), Some(instruction)) = (self.remarks.banks.get(&place), &placed.instruction) {
+            banks::annotate(
+                instruction,
+                |operand| offsets.iter().find(|it| it.0 == operand).map_or(0, |it| it.1),
+                text,
+                start,
+            );
+        }
+        let fixup = self.references.fixups.range(place..place.plus(placed.size as i64)).flat_map(|it| it.1).next();
+        let named =
+            fixup.filter(|it| !it.kind.is_high_half()).map(|it| &it.base).or(self.references.operands.get(&place));
+        let meaning = named.filter(|name| !name.contains(">>")).and_then(|name| {
+            let start = name.find("_Z").filter(|&at| at == 0 || name[..at].ends_with(['(', '.']))?;
+            demangle(name[start..].split('-').next()?.as_bytes())
+        });
+        self.remarks.beside.get(&place).into_iter().chain(&meaning).for_each(|remark| put!(text, " ; {remark}"));
+        text.push(b'\n');
     }
 
     /// Writes a run of padding in short, or leaves it to the alignment that follows. Returns its size.
@@ -109,8 +128,15 @@ impl Writer<'_> {
         match (&kernel.launch, self.references.blocks.get(&kernel.symbol)) {
             (Launch::Descriptor(_), Some(directives)) => {
                 self.write_marks(place.offset, size as u64);
+                demangle(&kernel.name).inspect(|meaning| statement!(self, "; {meaning}"));
                 statement!(self, ".amdhsa_kernel {}", spelled(&kernel.name));
-                directives.iter().for_each(|directive| statement!(self, "\t{directive}"));
+                for directive in directives {
+                    match self.references.prefetches.get(&kernel.symbol).filter(|_| directive.field.name() == PREFETCH)
+                    {
+                        Some(value) => statement!(self, "\t{PREFETCH} {value}"),
+                        None => statement!(self, "\t{directive}"),
+                    }
+                }
                 statement!(self, ".end_amdhsa_kernel");
             }
             (Launch::Header(header), _) if header.fields_are_exact() && !is_relocated => {

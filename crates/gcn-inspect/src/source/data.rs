@@ -1,6 +1,7 @@
 //! Data as source.
 
 use super::names::quoted;
+use super::references::References;
 use super::{Writer, statement};
 use crate::text::{put, signed_hex};
 use gcn_flow::Address;
@@ -18,11 +19,24 @@ impl Writer<'_> {
         while offset < range.end {
             self.write_marks(offset as u64, 0);
             let place = Address::new(section, offset);
-            let next = self.references.fixups.range(place..Address::new(section, range.end)).next();
-            offset += match next {
-                Some((field, _)) if *field == place => self.pointer(place, range.end - offset),
+            let (References { fixups, differences, .. }, rest) =
+                (self.references, place..Address::new(section, range.end));
+            let next = fixups
+                .range(rest.clone())
+                .map(|it| it.0)
+                .take(1)
+                .chain(differences.range(rest).map(|it| it.0).take(1))
+                .min();
+            offset += match (next, differences.get(&place)) {
+                (_, Some((size, value))) if *size <= range.end - offset => {
+                    self.write_marks(place.offset, *size as u64);
+                    statement!(self, "{} {value}", if *size == 8 { ".quad" } else { ".long" });
+                    *size
+                }
+                _ if fixups.contains_key(&place) => self.pointer(place, range.end - offset),
                 _ => {
-                    let end = self.marks.next_offset(next.map_or(range.end as u64, |(field, _)| field.offset));
+                    let next = next.map_or(range.end as u64, |field| field.offset.max(place.offset + 1));
+                    let end = self.marks.next_offset(next);
                     self.constants(&bytes[offset..end as usize]);
                     end as usize - offset
                 }

@@ -19,8 +19,8 @@ impl Verifier {
         placed.instruction.filter(|instruction| {
             self.text.clear();
             instruction.print(&mut self.text);
-            let encoded = self.encoder.encode(&self.text, &mut NoExpressions);
-            encoded.is_ok_and(|encoded| *encoded.bytes() == code[placed.offset..placed.end()])
+            let encoded = self.encoder.try_encode_anyway(&self.text, &mut NoExpressions);
+            encoded.is_some_and(|encoded| *encoded.bytes() == code[placed.offset..placed.end()])
         })
     }
 }

@@ -1,10 +1,11 @@
 //! What stands between the bytes of a section: symbols, labels, alignment and the ends of symbols.
 
+use super::lines::Lines;
 use super::names::Names;
 use super::references::References;
 use super::{Writer, end_of, statement};
 use crate::code_object::CodeObject;
-use crate::text::{put, signed_hex};
+use crate::text::{demangle, put, signed_hex};
 use gcn_flow::{Address, Launch};
 use gcn_object::{SectionId, SymbolId, SymbolKind};
 
@@ -15,10 +16,13 @@ const ENTRY_ALIGNMENT: u32 = 8;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     End(SymbolId),
+    KernelEnd,
     /// A power of two that the place is already a multiple of.
     Align(u32),
     Symbol(SymbolId),
     Label,
+    /// A row of the line table.
+    Line(usize),
 }
 
 pub(super) struct Marks {
@@ -28,8 +32,10 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    pub fn new(owner: &CodeObject, names: &Names, references: &References) -> Marks {
+    pub fn new(owner: &CodeObject, names: &Names, references: &References, lines: Option<&Lines>) -> Marks {
         let mut all: Vec<_> = names.labels().map(|place| (place, Mark::Label)).collect();
+        all.extend(references.kernel_ends.iter().map(|&place| (place, Mark::KernelEnd)));
+        all.extend(lines.iter().flat_map(|it| &it.rows).enumerate().map(|(index, row)| (row.0, Mark::Line(index))));
         let mut alignments = Vec::new();
         for (id, symbol, _) in names.symbols() {
             let Some(place) = owner.place_of(symbol) else { continue };
@@ -95,7 +101,15 @@ impl Writer<'_> {
                     statement!(self, ".p2align {power}");
                     continue;
                 }
-                Mark::Align(_) => continue,
+                Mark::Line(index) if let Some(lines) = self.lines.filter(|_| distance.is_empty()) => {
+                    statement!(self, ".loc {}", lines.rows[index].1);
+                    continue;
+                }
+                Mark::Align(_) | Mark::Line(_) => continue,
+                Mark::KernelEnd => {
+                    statement!(self, ".set {}, .{distance}", names.kernel_end(place));
+                    continue;
+                }
                 Mark::End(id) => {
                     let name = names.symbol(id).unwrap_or_default();
                     statement!(self, ".size {name}, .{distance}-{name}");
@@ -104,6 +118,7 @@ impl Writer<'_> {
                 }
                 Mark::Symbol(id) => {
                     self.attributes(id);
+                    demangle(&self.owner.object.symbol(id).name).inspect(|meaning| statement!(self, "; {meaning}"));
                     names.symbol(id).unwrap_or_default()
                 }
                 Mark::Label => &names.label(place),

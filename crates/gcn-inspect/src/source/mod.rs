@@ -1,34 +1,45 @@
 //! Turns a code object back into source.
 //!
-//! [`references`] finds everything that stands for an address and gives it a name. Each section is then written out
-//! with its [`marks`] in between, so that the source stays right when its layout changes.
+//! [`computed`] follows the addresses that code works out, for [`jump_tables`] and for the [`pins`] that hold what stays
+//! a number. [`references`] finds everything that stands for an address and gives it a name. Each section is
+//! then written out with its [`marks`] in between, so that the source stays right when its layout changes.
 
 mod code;
+mod computed;
 mod data;
+mod debug;
 mod exact;
 mod fixup;
+mod jump_tables;
+mod lines;
 mod marks;
 mod names;
 mod notes;
+mod pins;
 mod references;
+mod remarks;
 mod sections;
 mod symbols;
 
 use crate::code_object::CodeObject;
+use crate::code_object::resources::by_symbol;
 use crate::error::Result;
 use crate::text::{printable, put};
-use gcn_flow::{Address, Content, Cutter, Piece};
+use computed::Computed;
+use gcn_flow::{Address, Content, Cutter, Kinds, Piece, Reader};
 use gcn_isa::{Dialect, Feature, Setting, Target, WaveSize};
 use gcn_object::{CodeObjectVersion, Section, SectionId, SectionKind, Symbol, Triple};
+use lines::Lines;
 use marks::Marks;
 use names::Names;
 use references::References;
+use remarks::Remarks;
 
 /// Source that `gcn-as` and `gcn-ld` rebuild with no options.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub text: Vec<u8>,
-    /// The places that an edit could break.
+    /// What the source has lost.
     pub warnings: Vec<String>,
     pub instructions: u64,
     /// Those of the instructions that are written as `.long`.
@@ -40,19 +51,27 @@ impl CodeObject<'_> {
         let target = self.require_target()?;
         let cutter = Cutter::new(self, target);
         let kept = self.object.sections_with_ids().filter(|(_, section)| is_kept(self, section));
-        let mut kept: Vec<_> = kept.map(|(id, _)| (id, cutter.cut(id, false))).collect();
+        let (mut computed, remarks) = self.analyse();
+        let entries = jump_tables::read(self, &mut computed);
+        let mut kept: Vec<_> =
+            kept.map(|(id, _)| (id, jump_tables::cut_out(cutter.cut(id, false), &entries))).collect();
         kept.iter_mut().for_each(|(_, pieces)| self.settle_conventions(pieces));
+        let mut names = Names::new(self);
+        let pieces: Vec<_> = kept.iter().flat_map(|(_, pieces)| pieces).collect();
+        let mut references = References::find(self, &mut names, &pieces, computed, &entries)?;
+        let lines = Lines::read(self, &names);
+        debug::unit_range(self, lines.as_ref()).into_iter().flatten().for_each(|place| drop(names.temporary(place)));
+
         // The notes of old objects name the target, and go first. Those of new ones are long, and go last.
         let is_legacy = self.version.is_some_and(CodeObjectVersion::is_legacy);
         kept.sort_by_key(|(id, _)| (self.object.section(*id).kind == SectionKind::NOTE) != is_legacy);
-
-        let mut names = Names::new(self);
-        let mut references = References::find(self, &mut names, kept.iter().flat_map(|(_, pieces)| pieces))?;
         let mut writer = Writer {
             owner: self,
             target,
             names: &names,
-            marks: Marks::new(self, &names, &references),
+            marks: Marks::new(self, &names, &references, lines.as_ref()),
+            lines: lines.as_ref(),
+            remarks: &remarks,
             wave_size: target.processor().default_wave_size(),
             is_llvm_24: triple(self, target).is_amdgpu() || Dialect::usual(target.processor()) == Dialect::Llvm24,
             source: Source { warnings: std::mem::take(&mut references.warnings), ..Source::default() },
@@ -60,13 +79,31 @@ impl CodeObject<'_> {
         };
         writer.preamble();
         writer.declarations();
+        writer.files();
         let headings = sections::Headings::new(self, &names);
         for (id, pieces) in &kept {
             writer.section(*id, &headings.directive(*id), pieces);
         }
+        writer.pins();
+        writer.debug_unit();
         writer.layout();
         writer.closing_symbols();
-        Ok(writer.source)
+        Ok(Source { text: gcn_asm::seal(&writer.source.text), ..writer.source })
+    }
+
+    fn analyse(&self) -> (Computed, Remarks) {
+        let (functions, notes) = (self.functions(), self.metadata());
+        let (mut reader, entries) = (Reader::new(self, &functions), by_symbol(&notes));
+        let (mut computed, mut remarks) = (Computed::default(), Remarks::default());
+        for function in &functions {
+            let body = reader.rough_body(function);
+            remarks
+                .add(&body, function.kernel.and_then(|it| entries.get(&*self.object.symbol(it.symbol).name).copied()));
+            if body.has(Kinds::READS_PC) {
+                computed::trace(self, &body, &mut computed);
+            }
+        }
+        (computed, remarks)
     }
 }
 
@@ -118,6 +155,8 @@ struct Writer<'c> {
     target: Target,
     names: &'c Names<'c>,
     references: &'c References,
+    remarks: &'c Remarks,
+    lines: Option<&'c Lines>,
     marks: Marks,
     /// The size and the convention that the assembler assumes at this point.
     wave_size: WaveSize,
@@ -149,7 +188,10 @@ impl Writer<'_> {
         let link = if self.owner.is_linked() { " && gcn-ld k.o -o k.co" } else { "" };
         put!(&mut self.source.text, "; Recovered by gcn-objdump. To rebuild: gcn-as k.s -o k.o{link}\n");
         let unloaded = object.sections.iter().filter(|it| !it.is_loaded() && !it.is_derived() && it.size() > 0);
-        let dropped: Vec<_> = unloaded.filter(|it| !is_kept(self.owner, it)).map(|it| printable(&it.name)).collect();
+        let dropped: Vec<_> = unloaded
+            .filter(|it| !(is_kept(self.owner, it) || self.lines.is_some() && lines::is_generated(it)))
+            .map(|it| printable(&it.name))
+            .collect();
         if self.owner.is_linked() && !dropped.is_empty() {
             put!(&mut self.source.text, "; Left out, as the loader does not read them: {}\n", dropped.join(" "));
         }
@@ -174,6 +216,12 @@ impl Writer<'_> {
             statement!(self, ".p2align {}", section.alignment.ilog2());
         }
         self.marks.enter(id);
+        let is_replaced = self.lines.is_some() && lines::is_generated(section);
+        if is_replaced {
+            self.write_marks(0, 0);
+            statement!(self, "; After an edit, the assembler makes this section from `.file` and `.loc`.");
+            statement!(self, ".if .gcn.edited == 0");
+        }
         for piece in pieces {
             match piece.content {
                 Content::Code(target) => self.code(piece, target),
@@ -185,5 +233,16 @@ impl Writer<'_> {
             self.zeros(section.size());
         }
         self.write_marks(section.size(), u64::MAX);
+        if is_replaced {
+            statement!(self, ".endif");
+        }
+    }
+
+    fn pins(&mut self) {
+        if !self.references.pins.is_empty() {
+            self.blank_line();
+            statement!(self, "; The code computes addresses with plain numbers, which count on these distances.");
+            self.references.pins.values().for_each(|arguments| statement!(self, ".gcn_pin {arguments}"));
+        }
     }
 }

@@ -111,7 +111,17 @@ impl<'c> Names<'c> {
 
     /// The label of an instruction that reads the program counter.
     pub fn anchor(&self, place: Address) -> String {
-        format!("{}pc_{}", self.prefix, self.position(place))
+        self.own(&format!("pc_{}", self.position(place)))
+    }
+
+    /// The label behind a kernel's last instruction, before any padding.
+    pub fn kernel_end(&self, place: Address) -> String {
+        self.own(&format!("end_{}", self.position(place)))
+    }
+
+    /// A label that no symbol and no place has.
+    pub fn own(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
     }
 
     pub fn labels(&self) -> impl Iterator<Item = Address> {

@@ -1,9 +1,12 @@
 //! Finds the operands and the data that stand for addresses, and writes them as expressions.
 
+use super::computed::{Base, Computed};
 use super::exact::Verifier;
 use super::fixup::Fixup;
 use super::is_kept;
+use super::jump_tables::Entry;
 use super::names::{Names, spelled};
+use super::pins;
 use crate::code_object::CodeObject;
 use crate::error::Result;
 use crate::text::{printable, signed_hex};
@@ -27,6 +30,14 @@ pub(super) struct References {
     pub blocks: HashMap<SymbolId, Vec<Directive>>,
     /// The functions that such a block makes protected by itself.
     pub implicitly_protected: HashSet<SymbolId>,
+    /// The entries of jump tables, each with its size.
+    pub differences: BTreeMap<Address, (usize, String)>,
+    /// The arguments of each `.gcn_pin`, by the first of its places.
+    pub pins: BTreeMap<[Address; 2], String>,
+    /// The value of `.amdhsa_inst_pref_size` for the descriptors that ask for a prefetch.
+    pub prefetches: HashMap<SymbolId, String>,
+    /// The last places of those kernels.
+    pub kernel_ends: Vec<Address>,
     pub warnings: Vec<String>,
 }
 
@@ -34,17 +45,30 @@ struct Finder<'c, 'n> {
     owner: &'c CodeObject<'c>,
     names: &'n mut Names<'c>,
     found: References,
+    computed: Computed,
+    /// The instructions that the distances of `computed` may count from.
+    readers: HashSet<Address>,
     /// One more than the highest SGPR in the code of each kernel, by entry point.
     sgprs_used: HashMap<Option<Address>, u32>,
 }
 
 impl References {
-    pub fn find<'c, 'p>(
+    /// `pieces` are in order.
+    pub fn find<'c>(
         owner: &'c CodeObject<'c>,
         names: &mut Names<'c>,
-        pieces: impl Iterator<Item = &'p Piece<'p>>,
+        pieces: &[&Piece],
+        computed: Computed,
+        entries: &BTreeMap<Address, Entry>,
     ) -> Result<References> {
-        let mut finder = Finder { owner, names, found: References::default(), sgprs_used: HashMap::new() };
+        let mut finder = Finder {
+            owner,
+            names,
+            found: References::default(),
+            computed,
+            readers: HashSet::new(),
+            sgprs_used: HashMap::new(),
+        };
         finder.dynamic_relocations()?;
         let mut anchor_of = HashMap::new();
         for piece in pieces {
@@ -61,6 +85,8 @@ impl References {
                 finder.static_relocation(place, relocation, anchor_of.get(&place).copied());
             }
         }
+        entries.iter().for_each(|(&place, entry)| finder.table_entry(place, entry));
+        finder.pins(pieces);
         owner.kernels.iter().for_each(|kernel| finder.launch(kernel));
         Ok(finder.found)
     }
@@ -182,7 +208,10 @@ impl Finder<'_, '_> {
                 let would_be_padded = target.processor().has(Feature::Branch3fBug)
                     && matches!(placed.flow(), Flow::Jump(0x100) | Flow::ConditionalJump(0x100));
                 let can_change = verifier.exact(&placed, code).is_some() && !would_be_padded;
-                self.branch(place, self.owner.reach(place.section, reached).filter(|_| can_change));
+                match self.kept(self.owner.reach(place.section, reached)).filter(|_| can_change) {
+                    Some(target) => drop(self.found.operands.insert(place, self.names.local(target))),
+                    None => self.stays_a_number(place, reached),
+                }
             }
             match pc_use(decoder, code, &placed) {
                 Some(PcUse::Address(address)) => {
@@ -190,10 +219,11 @@ impl Finder<'_, '_> {
                     if fields.clone().any(|field| self.is_relocated(field)) {
                         anchor_of.extend(fields.map(|field| (field, place)));
                     } else if self.address(place, &placed, &address, target).is_none() {
-                        self.warn(place, &format!("the address computed here stays a number; {BREAKS}"));
+                        self.stays_a_number(place, address.target);
                     }
                 }
-                Some(PcUse::Unknown) => self.warn(place, &format!("cannot follow the address read here; {BREAKS}")),
+                Some(PcUse::Unknown) if self.computed.followed.contains(&place) => drop(self.readers.insert(place)),
+                Some(PcUse::Unknown) => drop(self.computed.frozen_around.insert(place)),
                 Some(PcUse::Prefetch) | None => {}
             }
         }
@@ -201,11 +231,80 @@ impl Finder<'_, '_> {
         *most = sgprs_used.max(*most);
     }
 
-    fn branch(&mut self, place: Address, target: Option<Address>) {
-        match self.kept(target) {
-            Some(target) => drop(self.found.operands.insert(place, self.names.local(target))),
-            None => self.warn(place, &format!("this branch keeps its distance as a number; {BREAKS}")),
+    /// The instruction at `place` keeps its distance to an offset in its section, or beyond it.
+    fn stays_a_number(&mut self, place: Address, target: i64) {
+        self.readers.insert(place);
+        self.computed.numbers.insert(Base {
+            origin: place,
+            is_anchor: true,
+            offset: target.wrapping_sub(place.offset as i64),
+        });
+    }
+
+    fn origin(&mut self, base: Base) -> String {
+        if base.is_anchor && self.readers.contains(&base.origin) {
+            self.anchor(base.origin)
+        } else {
+            self.names.local(base.origin)
         }
+    }
+
+    fn table_entry(&mut self, place: Address, &Entry { width, target, base }: &Entry) {
+        let is_named =
+            |it: &Relocation| it.offset == place.offset && it.symbol.is_some_and(|id| self.names.symbol(id).is_some());
+        // A relocation against the case's own symbol follows it as it is.
+        if self.owner.relocations_from(place).first().is_some_and(is_named) {
+            return;
+        }
+        let base = match base {
+            Some(base) if base.offset != 0 => format!("({}{})", self.origin(base), signed_hex(base.offset)),
+            Some(base) => self.origin(base),
+            None => ".".into(),
+        };
+        self.found.fixups.remove(&place);
+        self.found.differences.insert(place, (width.into(), format!("{}-{base}", self.names.temporary(target))));
+    }
+
+    fn pins(&mut self, pieces: &[&Piece]) {
+        for base in std::mem::take(&mut self.computed.numbers) {
+            let (origin, size) = (base.origin, self.owner.object.section(base.origin.section).size());
+            // For a place outside the section, the section's own start or end stands in.
+            let offset = (origin.offset as i64).saturating_add(base.offset).clamp(0, size as i64);
+            let mut ends = vec![Address { offset: offset as u64, ..origin }];
+            ends.extend((ends[0] != base.place()).then_some(Address { offset: 0, ..origin }));
+            // The address right behind `s_getpc_b64` is wherever that instruction ends.
+            for end in ends.into_iter().filter(|&end| end != origin && !(base.is_anchor && base.offset == 4)) {
+                let arguments = format!(
+                    "{}, {}, {}",
+                    self.origin(base),
+                    self.names.temporary(end),
+                    end.offset as i64 - origin.offset as i64
+                );
+                self.found.pins.insert([origin, end], arguments);
+            }
+        }
+        for [from, to] in pins::frozen(self.owner, &self.computed, pieces) {
+            let [first, second] = [from, to].map(|place| match self.readers.contains(&place) {
+                true => self.anchor(place),
+                false => self.names.temporary(place),
+            });
+            self.found.pins.insert([from, to], format!("{first}, {second}, {}", to.offset - from.offset));
+        }
+    }
+
+    /// Writes the value as one that follows the kernel's size. Compilers go by an estimate of that size.
+    fn prefetch(&mut self, kernel: &Kernel, lines: u32) {
+        let (Some(entry), Some(target)) = (kernel.entry, self.owner.target) else { return };
+        let end = entry.plus(kernel.code_size as i64);
+        let size = format!("{}-{}", self.names.kernel_end(end), spelled(&kernel.name));
+        let correction = (i64::from(lines) - kernel.code_size.div_ceil(CACHE_LINE as u64) as i64) * CACHE_LINE;
+        let bytes = match correction {
+            _ if gcn_hsa::instruction_prefetch_size(target.processor(), kernel.code_size) == lines => size,
+            0.. => format!("{size}+{correction}"),
+            _ => format!("max({size}{correction}, 0)"),
+        };
+        self.found.prefetches.insert(kernel.symbol, format!("instprefsize({bytes})"));
+        self.found.kernel_ends.push(end);
     }
 
     fn address(&mut self, start: Address, placed: &Placed, address: &PcRelative, processor: Target) -> Option<()> {
@@ -255,10 +354,12 @@ impl Finder<'_, '_> {
         let Launch::Descriptor(descriptor) = &kernel.launch else { return };
         let field = kernel.place.plus(Descriptor::ENTRY_FIELD_OFFSET as i64);
         if let Some(directives) = self.block(kernel, descriptor) {
+            let lines = directives.iter().find(|it| it.field.name() == PREFETCH).map(|it| it.value);
+            lines.filter(|&lines| lines > 0).into_iter().for_each(|lines| self.prefetch(kernel, lines));
             self.found.blocks.insert(kernel.symbol, directives);
         } else if !self.is_relocated(field) {
             let Some(entry) = self.kept(kernel.entry) else {
-                return self.warn(kernel.place, &format!("this descriptor's entry point is in no section; {BREAKS}"));
+                return self.warn(kernel.place, "this descriptor's entry point is in no section, and stays a number");
             };
             let base = self.names.bound(entry);
             self.add(field, Fixup::new(RelocationKind::REL64, base, Descriptor::ENTRY_FIELD_OFFSET as i64));
@@ -290,10 +391,12 @@ impl Finder<'_, '_> {
     }
 }
 
+pub(super) const PREFETCH: &str = ".amdhsa_inst_pref_size";
+/// The bytes in one of its units.
+const CACHE_LINE: i64 = 128;
+
 /// From the start of a scalar instruction to its literal.
 const LITERAL_OFFSET: u64 = 4;
-
-const BREAKS: &str = "inserting or removing code can break it";
 
 /// One more than the highest `sN` that an instruction names.
 fn numbered_sgprs(placed: &Placed) -> u32 {

@@ -1,0 +1,123 @@
+//! What the source tells its reader about a function: its loops, its loads of arguments and its VGPR banks.
+
+use super::computed::load_offset;
+use crate::text::printable;
+use gcn_flow::{Address, Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values};
+use gcn_hsa::InputKind;
+use gcn_hsa::metadata::{self, Argument};
+use gcn_isa::{Feature, Name};
+use std::collections::{BTreeMap, HashMap};
+
+/// The VGPRs of one bank.
+const BANK: u16 = 256;
+
+#[derive(Default)]
+pub(super) struct Remarks {
+    /// For a line before the instruction, and for the end of its own.
+    pub before: HashMap<Address, String>,
+    pub beside: HashMap<Address, String>,
+    /// What is added to the numbers of an instruction's VGPRs, where that is anything.
+    pub banks: HashMap<Address, Vec<(Name, u16)>>,
+}
+
+impl Remarks {
+    pub fn add(&mut self, body: &Body, entry: Option<metadata::Kernel>) {
+        self.loops(body);
+        entry.into_iter().for_each(|entry| self.arguments(body, entry));
+        if body.processor().has(Feature::VgprBanks) {
+            for step in body.steps(0..body.len()).filter(|step| body.function.contains(body.address(step.index))) {
+                let vgprs = step.uses.iter().filter(|it| Places::VGPR.contains(it.places));
+                let offsets = vgprs.map(|it| (it.operand, (it.places.start - Places::VGPR.start) / BANK * BANK));
+                let offsets: Vec<_> = offsets.filter(|it| it.1 != 0).collect();
+                self.banks.extend((!offsets.is_empty()).then(|| (body.address(step.index), offsets)));
+            }
+        }
+    }
+
+    /// A loop is a branch back to an earlier instruction from which the branch can be reached again.
+    fn loops(&mut self, body: &Body) {
+        let (paths, mut latches) = (&body.paths, BTreeMap::<Address, Vec<Address>>::new());
+        for id in paths.ids().filter(|&id| paths.node(id).in_loop) {
+            let latch = body.address(paths.node(id).steps.end - 1);
+            for &(next, _) in paths.successors(id).iter().filter(|(next, _)| *next <= id && paths.node(*next).in_loop) {
+                latches.entry(body.address(paths.node(next).steps.start)).or_default().push(latch);
+            }
+        }
+        for (number, (head, latches)) in
+            (1..).zip(latches.into_iter().filter(|(head, _)| body.function.contains(*head)))
+        {
+            self.before.insert(head, format!("loop {number}"));
+            self.beside.extend(latches.into_iter().map(|latch| (latch, format!("repeats loop {number}"))));
+        }
+    }
+
+    fn arguments(&mut self, body: &Body, entry: metadata::Kernel) {
+        let processor = body.processor();
+        let Some(pointer) = body.function.kernel.and_then(|it| it.inputs(processor).sgpr(InputKind::KernargPtr)) else {
+            return;
+        };
+        let mut arguments: Vec<_> = entry.arguments().enumerate().collect();
+        arguments.sort_by_key(|(_, argument)| argument.offset);
+        let sources = |step: Step| {
+            let is_load = step.is(Kinds::SMEM) && step.mnemonic().starts_with("s_load_");
+            Some((step.operand(Name::Sbase).filter(|_| is_load)?.start, step.operand(Name::Soffset).map(|it| it.start)))
+        };
+        let mut asked = PlaceSet::EMPTY;
+        for (base, offset) in body.covered_steps().filter_map(sources) {
+            [Some(base), offset].into_iter().flatten().for_each(|place| asked.set(Places::new(place, 1), true));
+        }
+        // A load can be on several paths, which must agree.
+        let mut offsets = HashMap::<usize, Option<u32>>::new();
+        visit_values(
+            body,
+            asked,
+            |place| Value::from(Origin::Entry(place)),
+            |step, known| {
+                let Some((base, register)) = sources(step) else { return };
+                let address = known.get(base).plus(register.map_or(Value::constant(0), |it| known.get(it)));
+                let offset = address.offset.wrapping_add(load_offset(step, processor.generation()) as u32);
+                let offset = (address.origin == Origin::Entry(pointer)).then_some(offset);
+                offsets
+                    .entry(step.index)
+                    .and_modify(|known| *known = known.filter(|&it| Some(it) == offset))
+                    .or_insert(offset);
+            },
+        );
+        for (index, offset) in offsets {
+            let Some((offset, data)) = offset.zip(body.step(index).and_then(|step| step.operand(Name::Sdata))) else {
+                continue;
+            };
+            let size = match body.step(index).map_or("", |step| step.mnemonic()) {
+                name if name.ends_with("u8") || name.ends_with("i8") => 1,
+                name if name.ends_with("u16") || name.ends_with("i16") => 2,
+                _ => 4 * u64::from(data.count()),
+            };
+            let bytes = u64::from(offset)..u64::from(offset) + size;
+            let first = arguments.partition_point(|(_, it)| it.offset.saturating_add(it.size) <= bytes.start);
+            let describe = |(number, argument): &(usize, Argument)| {
+                let (start, end) = (
+                    argument.offset.max(bytes.start),
+                    argument.offset.saturating_add(argument.size).clamp(bytes.start, bytes.end),
+                );
+                let [first, last] =
+                    [(start - bytes.start) / 4, (end - bytes.start).div_ceil(4)].map(|it| data.start + it as u16);
+                let part =
+                    if start > argument.offset { format!("+{}", start - argument.offset) } else { String::new() };
+                format!(
+                    "{} = {}{part}",
+                    Places { start: first, end: last.max(first + 1) }.text(processor),
+                    name_of(*number, argument)
+                )
+            };
+            let loaded: Vec<_> =
+                arguments[first..].iter().take_while(|(_, it)| it.offset < bytes.end).take(64).map(describe).collect();
+            self.beside.extend((!loaded.is_empty()).then(|| (body.address(index), loaded.join(", "))));
+        }
+    }
+}
+
+/// HIP keeps no names.
+fn name_of(number: usize, argument: &Argument) -> String {
+    let hidden = argument.kind.filter(|kind| kind.to_lowercase().starts_with("hidden"));
+    argument.name.or(hidden).map_or(format!("argument {number}"), |name| printable(name.as_bytes()).into())
+}
