@@ -30,6 +30,21 @@ fn the_originals_faults_stay_and_new_ones_are_errors() {
 }
 
 #[test]
+fn a_clause_or_a_delay_across_an_edit_is_refused_and_mended() {
+    let code = "s_clause 1\ns_load_b32 s4, s[0:1], 0\n;A\ns_load_b32 s5, s[0:1], 4\ns_waitcnt 0\n\
+        v_mov_b32 v1, 0\n;B\ns_delay_alu instid0(VALU_DEP_1)\nv_mov_b32 v2, v1";
+    let source = sealed("gfx1100", &kernel(code, ".amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_kernarg_size 8"));
+    for (mark, rule) in [(";A", "[clause-contents]"), (";B", "[delay-target]")] {
+        let (sandbox, edited) = (Sandbox::new(), source.replace(mark, "v_mov_b32 v3, 0"));
+        assert_contains(&errors_of("", &edited), rule);
+        sandbox.write("k.s", &edited);
+        sandbox.run("gcn-as --insert-waits k.s -o k.o").expect_status(0);
+        sandbox.run("gcn-as --fix k.s").expect_status(0);
+        sandbox.ok("gcn-as k.s -o k.o");
+    }
+}
+
+#[test]
 fn source_of_the_first_release_rebuilds_with_warnings() {
     let source = format!(
         "; Recovered by gcn-objdump.\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{}",

@@ -53,7 +53,15 @@ fn occupancy_is_clangs() {
             let comment = after.split_once("; Occupancy: ").unwrap().1.lines().next().unwrap();
             // For a kernel that calls, the comment is an expression.
             if let Ok(expected) = comment.parse::<u64>() {
-                assert_eq!(kernel["occupancy"], expected, "{name} on {target}");
+                // clang 22 divides by the LDS that a kernel asks for, and not by the whole granules that it gets.
+                let granule =
+                    Processor::from_name(target.split([' ', ':']).next().unwrap()).unwrap().lds_allocation_granule();
+                let is_rounded = !kernel["lds_bytes"].as_u64().unwrap().is_multiple_of(granule.into());
+                let ours = kernel["occupancy"].as_u64().unwrap();
+                assert!(
+                    ours == expected || is_rounded && (expected - 1..expected).contains(&ours),
+                    "{name} on {target}"
+                );
                 compared += 1;
             }
         }
@@ -130,7 +138,9 @@ fn random_descriptor_blocks_agree_with_llvm() {
     const RULES: DescriptorRules = DescriptorRules::V4AndLater;
     let sandbox = Sandbox::new();
     let mut random = Random(0xb10c);
-    for processor in Processor::all().filter(|it| !["gfx940", "gfx941"].contains(&it.name())) {
+    let is_known =
+        |it: &Processor| !["gfx940", "gfx941"].contains(&it.name()) && !it.has(gcn_isa::Feature::AfterLlvm22);
+    for processor in Processor::all().filter(is_known) {
         let id = TargetId::new(processor);
         let mut blank = [0; Descriptor::SIZE];
         blank[48..50].copy_from_slice(&(11_u16 << 6).to_le_bytes());

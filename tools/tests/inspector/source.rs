@@ -170,10 +170,15 @@ pub const INSERTED: &str = "s_sleep 7";
 pub fn insert_everywhere(source: &str) -> String {
     let is_instruction =
         |line: &str| line.split_once('\t').is_some_and(|(_, text)| text.starts_with("s_") || text.starts_with("v_"));
-    source
-        .lines()
-        .map(|line| if is_instruction(line) { format!("{line}\n\t{INSERTED}\n") } else { format!("{line}\n") })
-        .collect()
+    let edit = |line: &str| match line {
+        // The insertion breaks what these count, which is not what is tested.
+        _ if line.contains("\ts_clause") || line.contains("\ts_delay_alu") => {
+            format!("{line} ; gcn-check: allow(all)\n")
+        }
+        _ if is_instruction(line) => format!("{line}\n\t{INSERTED}\n"),
+        _ => format!("{line}\n"),
+    };
+    source.lines().map(edit).collect()
 }
 
 /// Works out, from the numbers in a linked file alone, what each branch, computed address, entry point and pointer

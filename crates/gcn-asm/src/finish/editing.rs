@@ -15,7 +15,7 @@ use crate::program::Program;
 use crate::recovered::Provenance;
 use crate::review::{self, Review};
 use foldhash::HashMap;
-use gcn_check::{Edit, RuleName};
+use gcn_check::{Edit, Finding, RuleName};
 use gcn_diagnostic::Diagnostic;
 use gcn_flow::{Address, Function};
 use gcn_isa::Encoder;
@@ -62,6 +62,7 @@ impl<'e> Editing<'e> {
         let mut wants_counts = !reading.blocks.closed.is_empty() || reading.recovery.provenance == Provenance::Edited;
         let mut wants_waits =
             options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
+        let mut wants_mending = options.insert_waits && reading.recovery.provenance == Provenance::Edited;
         for _ in 0..MAX_ROUNDS {
             let far = self.detours.far_branches(&mut reading.program);
             if far.is_empty() && !wants_counts && !wants_waits {
@@ -84,6 +85,8 @@ impl<'e> Editing<'e> {
                     self.anchors,
                     (distances, gcn_check::unbroken_runs(&code)),
                 )
+            } else if std::mem::take(&mut wants_mending) {
+                self.mend_sequences(reading, options, &code)
             } else {
                 let inserted = if wants_waits { self.insert_waits(reading, options, &code) } else { Ok(true) };
                 wants_waits = inserted.as_ref().is_ok_and(|is_final| !is_final);
@@ -102,6 +105,29 @@ impl<'e> Editing<'e> {
         }
         reading.reader.report_unplaced(Problem::whole("what is inserted keeps calling for more insertions"));
         None
+    }
+
+    /// Mends the clauses and delays that count across an edit of recovered source.
+    fn mend_sequences(
+        &mut self,
+        reading: &mut Reading,
+        options: &Options,
+        code: &gcn_flow::Program,
+    ) -> Result<(), (Place, Problem)> {
+        let review = Review::new(reading, self.anchors, options);
+        let is_new = |finding: &Finding| {
+            let place = finding.site.as_ref().and_then(|site| review.place(reading, site.address));
+            [RuleName::CLAUSE_CONTENTS, RuleName::DELAY_TARGET].contains(&finding.rule)
+                && !review.allows(reading, place, finding.rule)
+        };
+        let findings = gcn_check::check_only(code, &options.policy, &|_| true);
+        let mut edits: Vec<_> = findings.into_iter().filter(is_new).flat_map(|finding| finding.edits).collect();
+        edits.dedup();
+        self.described.extend(
+            edits.iter().filter(|_| options.describe_insertions).filter_map(|edit| review.describe(reading, edit)),
+        );
+        let applied = self.editor.apply(&mut reading.program.sections, self.anchors, &edits);
+        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 
     /// Returns whether that was all.

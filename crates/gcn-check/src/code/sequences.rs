@@ -8,9 +8,6 @@ use crate::setting::context::Context;
 use gcn_flow::{Kinds, Step};
 use gcn_isa::{Feature, Generation, Name, Processor};
 
-const CLAUSE_CONTENTS: RuleName = RuleName("clause-contents");
-const DELAY_TARGET: RuleName = RuleName("delay-target");
-
 #[derive(PartialEq, Eq)]
 enum Direction {
     Any,
@@ -58,7 +55,7 @@ fn check_clause(context: &Context, clause: Step) -> Option<Finding> {
         Some(step) if stranger < end => format!("the clause takes in `{}`, which no clause can hold", step.mnemonic()),
         _ => "the clause reaches past the end of its block".to_owned(),
     };
-    let finding = context.finding(CLAUSE_CONTENTS, clause.index, message);
+    let finding = context.finding(RuleName::CLAUSE_CONTENTS, clause.index, message);
     let finding = context.replaced(finding, clause.index, clause_of(stranger - members.start, clause));
     Some(if stranger < body.len() {
         finding.because(context.site(stranger), "the clause must end before this")
@@ -75,14 +72,17 @@ fn check_delay(context: &Context, step: Step) -> Option<Finding> {
     let mut corrected = delay;
     corrected.dependencies.iter_mut().zip(is_astray).filter(|it| it.1).for_each(|(it, _)| *it = it.corrected(body));
     let message = format!("the delay is for an instruction whose result `{}` does not use", consumer.mnemonic());
-    let finding =
-        context.replaced(context.finding(DELAY_TARGET, step.index, message), step.index, corrected.instruction());
+    let finding = context.replaced(
+        context.finding(RuleName::DELAY_TARGET, step.index, message),
+        step.index,
+        corrected.instruction(),
+    );
     Some(finding.because(context.site(consumer.index), "this is delayed"))
 }
 
 pub(crate) fn check(context: &Context) -> Vec<Finding> {
     if !context.body.has(Kinds::CLAUSE | Kinds::DELAY)
-        || !context.may_want(CLAUSE_CONTENTS) && !context.may_want(DELAY_TARGET)
+        || !context.may_want(RuleName::CLAUSE_CONTENTS) && !context.may_want(RuleName::DELAY_TARGET)
     {
         return Vec::new();
     }

@@ -12,7 +12,9 @@ impl RuleName {
     pub const PERFORMANCE: RuleName = RuleName("performance");
 
     pub const ACCUM_OFFSET: RuleName = RuleName("accum-offset");
+    pub const CLAUSE_CONTENTS: RuleName = RuleName("clause-contents");
     pub const CODE_SECTION: RuleName = RuleName("code-section");
+    pub const DELAY_TARGET: RuleName = RuleName("delay-target");
     pub const DUPLICATE_KEY: RuleName = RuleName("duplicate-key");
     pub const HARDWARE_LIMIT: RuleName = RuleName("hardware-limit");
     pub const LITERAL_TYPE: RuleName = RuleName("literal-type");
