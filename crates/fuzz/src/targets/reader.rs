@@ -41,8 +41,20 @@ pub fn run(file: &[u8]) -> bool {
         inspector(&data).show(&mut sink()),
         inspector(&base).extract(Extraction::Source, &mut store, &mut sink()),
         inspector(&base).offloading(&mut store, &mut sink()),
+        inspector(&base).diff(&inspector(&base), &mut sink()),
     ];
+    replace_first(file, base.unpack_limit);
     accepted && jobs.iter().all(Result::is_ok)
+}
+
+/// Writes the container back with a larger entry.
+fn replace_first(file: &[u8], limit: u64) -> Option<Vec<u8>> {
+    let part = gcn_container::parts(file, limit).ok()?.into_iter().next()?;
+    let unpacked = part.unpack(limit).ok()?;
+    let entries = unpacked.entries().ok()?;
+    let position = entries.iter().position(|entry| !entry.bytes.is_empty())?;
+    let larger = [entries[position].bytes, &[1; 5000]].concat();
+    Some(gcn_container::replace(file, &part, position, &larger, limit).ok()?.to_vec())
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -52,7 +64,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let plain = bundle::write(&[("hipv4-amdgcn-amd-amdhsa--gfx900".into(), smallest)]);
     let compressed = compressed::write(&plain);
     let host = host_file(&compressed);
-    let containers = vec![samples::archive(&[smallest, &host]), plain, compressed, host];
+    let kpack = std::fs::read(samples::testdata().join("linker/twice.kpack")).expect("testdata is readable");
+    let containers = vec![samples::archive(&[smallest, &host]), plain, compressed, host, kpack];
     [objects, linked, containers].concat()
 }
 
