@@ -137,6 +137,10 @@ impl Header {
                 *setting = if self.flags & bit != 0 { Setting::On } else { Setting::Off };
             }
         }
+        // The old formats cannot say "no setting", which is all that these processors have ever had.
+        if !self.has_any_setting() && id.processor.has(Feature::FixedXnack) && id.processor.has(Feature::AfterLlvm22) {
+            id.xnack = Setting::Unsupported;
+        }
         Some(id)
     }
 
