@@ -214,7 +214,7 @@ fn the_derived_figures_are_clangs() {
     sandbox.write(
         "k.cl",
         "typedef struct { long a; char b; } Pair;\n\
-         __attribute__((reqd_work_group_size(64, 2, 1)))\n\
+         __attribute__((reqd_work_group_size(64, 4, 1)))\n\
          kernel void k(global float *p, char c, local int *l, constant int *q, short s, Pair r, double d) {\n\
            local float tile[40];\n int i = __builtin_amdgcn_workgroup_id_x() * 64 + __builtin_amdgcn_workitem_id_x();\n\
            tile[i & 31] = c + s + q[i] + l[i] + r.b + d;\n __builtin_amdgcn_s_barrier();\n p[i] = tile[c] / 3;\n}\n",
@@ -230,7 +230,7 @@ fn the_derived_figures_are_clangs() {
         let code = &theirs[theirs.find("\nk:").unwrap() + 3..theirs.find("\t.section\t.rodata").unwrap()];
         let buffer =
             if theirs.contains("private_segment_buffer 1") { ".amdhsa_user_sgpr_private_segment_buffer 1" } else { "" };
-        sandbox.write("k.s", format!(".gcn_kernel k, workgroup_size=[64, 2, 1], waits=manual\n{declarations}{buffer}\n{code}\n.end_gcn_kernel"));
+        sandbox.write("k.s", format!(".gcn_kernel k, workgroup_size=[64, 4, 1], waits=manual\n{declarations}{buffer}\n{code}\n.end_gcn_kernel"));
         let facts = |name: &str| {
             sandbox.ok(&format!("gcn-as --mcpu={processor} {name}.s"));
             let text = sandbox.ok(&format!("gcn-objdump -s -j .rodata {name}.o"))

@@ -3,7 +3,7 @@
 use crate::support::{Sandbox, assert_contains, root};
 
 /// A copy of the sources, so that a test can edit them.
-fn checkout() -> Sandbox {
+pub fn checkout() -> Sandbox {
     let sandbox = Sandbox::new();
     for name in ["Cargo.toml", "Cargo.lock", "crates", "tools"] {
         sandbox.ok(&format!("cp -R '{}' .", root().join(name).display()));
@@ -24,9 +24,14 @@ fn assert_follows_the_include(sandbox: &Sandbox, build: &str, outputs: &[&str]) 
     }
 }
 
-/// Cargo, unoptimised: what is tested is that it builds. The tests share what they can of their dependencies.
+/// The tests share what they can of their dependencies.
+pub fn cargo_folder() -> &'static str {
+    concat!(env!("CARGO_TARGET_TMPDIR"), "/clients")
+}
+
+/// Cargo, unoptimised: what is tested is that it builds.
 fn cargo(arguments: &str) -> String {
-    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/clients");
+    let folder = cargo_folder();
     let profile = "CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0";
     format!("env {profile} 'CARGO_TARGET_DIR={folder}' cargo {arguments}")
 }

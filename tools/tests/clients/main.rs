@@ -5,3 +5,4 @@ pub mod support;
 
 mod builds;
 mod compilers;
+mod guides;

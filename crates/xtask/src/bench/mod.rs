@@ -65,6 +65,8 @@ fn beside_llvm(runner: &Runner, compiler_output: &Path) -> Result<()> {
     };
     row("Assemble compiler output", AS, LLVM_MC, "large.s -o large.o")?;
     row("Assemble it on one thread", &format!("{AS} --threads=1"), LLVM_MC, "large.s -o large.o")?;
+    row("Assemble it with `--check`", &format!("{AS} --check -w"), LLVM_MC, "large.s -o large.o")?;
+    row("Assemble it with `--insert-waits`", &format!("{AS} --insert-waits"), LLVM_MC, "large.s -o waits.o")?;
     row("Assemble 100,000 macro calls", AS, LLVM_MC, "macros.s -o macros.o")?;
     let assembled = row("Assemble a small kernel", AS, LLVM_MC, "small.s -o small.o")?;
     let linked = row("Link a small kernel", "gcn-ld", LLD, "small.o -o small.co")?;
@@ -86,17 +88,19 @@ fn growth(runner: &Runner) -> Result<()> {
         let (time, memory) = (ten.time.div_duration_f64(one.time), ten.peak_kib as f64 / one.peak_kib as f64);
         println!("| {input} | {count} | {} | {} | {time:.1}x | {memory:.1}x |", milliseconds(one.time), mebibytes(one));
     };
-    let generators: [(&str, usize, sources::Generator); 5] = [
-        ("Instructions", 200_000, sources::instructions),
-        ("Symbols", 50_000, sources::symbols),
-        ("Sections", 20_000, sources::sections),
-        ("Kernels", 2_000, sources::kernels),
-        ("Macro calls", 50_000, sources::macro_calls),
+    let generators: [(&str, usize, sources::Generator, &str); 7] = [
+        ("Instructions", 200_000, sources::instructions, ""),
+        ("Instructions, with `--insert-waits`", 20_000, sources::instructions, "--insert-waits"),
+        ("Symbols", 50_000, sources::symbols, ""),
+        ("Sections", 20_000, sources::sections, ""),
+        ("Kernels", 2_000, sources::kernels, ""),
+        ("Kernel blocks", 500, sources::blocks, ""),
+        ("Macro calls", 50_000, sources::macro_calls, ""),
     ];
-    for (input, count, generate) in generators {
+    for (input, count, generate, flags) in generators {
         fs::write(runner.folder.join("one.s"), generate(count))?;
         fs::write(runner.folder.join("ten.s"), generate(10 * count))?;
-        let line = |name| format!("{AS} --shared {name}.s -o {name}.co");
+        let line = |name| format!("{AS} {flags} --shared {name}.s -o {name}.co");
         row(input, count, runner.costs([&line("one"), &line("ten")])?);
     }
 

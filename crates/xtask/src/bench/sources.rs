@@ -54,3 +54,19 @@ pub fn kernel(name: &str, instruction_count: usize) -> String {
 pub fn kernels(count: usize) -> String {
     numbered(count, |index| kernel(&format!("kernel{index}"), 10))
 }
+
+pub fn blocks(count: usize) -> String {
+    let body = r"
+    .arg data, global
+    .input kernarg_ptr, workitem_id_x
+    .sgpr base:2
+    .vgpr at, x
+    s_load_dwordx2 base, kernarg_ptr, arg.data
+    v_lshlrev_b32 at, 2, workitem_id_x
+    global_load_dword x, at, base
+    v_add_f32 x, x, x
+    global_store_dword at, x, base
+    s_endpgm
+";
+    numbered(count, |index| format!(".gcn_kernel kernel{index}{body}.end_gcn_kernel\n"))
+}
