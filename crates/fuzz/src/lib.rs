@@ -1,6 +1,7 @@
 //! Internal. Fuzz targets: functions that take any bytes, and panic if the toolchain breaks a promise on them.
 
 mod mutation;
+mod program;
 mod samples;
 mod targets {
     pub mod assembler;

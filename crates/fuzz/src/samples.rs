@@ -1,6 +1,7 @@
 //! Valid sources and objects to start from.
 
-use crate::targets::assembler;
+use crate::program::object;
+use gcn_isa::Processor;
 use gcn_link::{LinkInput, LinkOptions};
 use std::path::{Path, PathBuf};
 
@@ -20,9 +21,21 @@ pub fn sources() -> Vec<Vec<u8>> {
     paths.map(|path| std::fs::read(path).expect("testdata is readable")).collect()
 }
 
+/// The sources in `testdata`, with and without debug information.
+pub fn programs() -> Vec<Vec<u8>> {
+    let numbers = ["gfx900", "gfx942", "gfx1030", "gfx1201"].map(|it| Processor::from_name(it).unwrap().number());
+    let seeds = |source: Vec<u8>| {
+        let seed = |processor, flags| [&[processor, flags, b'\n'], &source[..]].concat();
+        let mut choices = [0].into_iter().chain(numbers);
+        let processor = choices.find(|&it| object(&seed(it, 0)).is_some()).unwrap_or(numbers[0]);
+        [seed(processor, 0), seed(processor, 1)]
+    };
+    sources().into_iter().flat_map(seeds).collect()
+}
+
 /// The object of each source that assembles.
 pub fn objects() -> Vec<Vec<u8>> {
-    assembler::programs().iter().filter_map(|seed| assembler::object(seed)).collect()
+    programs().iter().filter_map(|seed| object(seed)).collect()
 }
 
 pub fn linked(object: &[u8]) -> Option<Vec<u8>> {

@@ -65,13 +65,15 @@ impl Crate {
         let (mut modules, mut due) = (BTreeMap::new(), vec![Name::new()]);
         while let Some(name) = due.pop() {
             let stem = root.with_file_name(name.join("/"));
-            let files = if name.is_empty() { vec![root.into()] } else { vec![stem.with_extension("rs"), stem.join("mod.rs")] };
+            let files =
+                if name.is_empty() { vec![root.into()] } else { vec![stem.with_extension("rs"), stem.join("mod.rs")] };
             let mut module = Module::default();
             if let Some(source) = files.iter().find_map(|file| source_of(file)) {
                 module.visit_file(&syn::parse_file(&source).unwrap());
             }
             for child in &module.declared {
-                (1..child.len()).for_each(|depth| drop(modules.insert([&name, &child[..depth]].concat(), Module::default())));
+                (1..child.len())
+                    .for_each(|depth| drop(modules.insert([&name, &child[..depth]].concat(), Module::default())));
                 due.push([&name[..], child].concat());
             }
             modules.insert(name, module);
@@ -89,7 +91,9 @@ impl Crate {
                 ("super", _) => drop(at.pop()),
                 ("self", _) => {}
                 _ if self.0.contains_key(&child) => at = child,
-                (_, Some(import)) if import[0] != *step => return self.home(&at, &[import, &path[index + 1..]].concat()),
+                (_, Some(import)) if import[0] != *step => {
+                    return self.home(&at, &[import, &path[index + 1..]].concat());
+                }
                 _ => return (index > 0).then_some(at),
             }
         }
@@ -114,7 +118,10 @@ impl Crate {
             uses.remove(&free.0.clone());
         }
         let edges = uses.iter().flat_map(|(from, used)| used.iter().map(move |to| (from, to)));
-        edges.filter(|(_, to)| uses.contains_key(*to)).map(|(from, to)| format!("{} -> {}", from.join("::"), to.join("::"))).collect()
+        edges
+            .filter(|(_, to)| uses.contains_key(*to))
+            .map(|(from, to)| format!("{} -> {}", from.join("::"), to.join("::")))
+            .collect()
     }
 }
 

@@ -99,6 +99,9 @@ fn mistakes_are_refused_with_names() {
         ("", ".scope\n.vgpr x\n.end_scope\nv_mov_b32 v9, x", "the scope of `x` has ended"),
         ("", ".vgpr index\nv_mov_b32 index, indx", "did you mean `index`?"),
         ("", ".vgpr x\n.scope\n.sgpr x\n.end_scope", "the name `x` is taken"),
+        ("", ".vgpr x\nv_mov_b32 x, workitem_id_x", "add `.input workitem_id_x`"),
+        ("", ".arg size, u32\ns_mov_b32 s0, arg.sise", "did you mean `arg.size`?"),
+        ("", ".lds tile, 8\ns_branch tile\ntile:", "the name of a label too"),
         ("", ".vgpr v3", "an operand already"),
         ("", ".sgpr a\n.input kernarg_ptr", "would move inputs"),
         ("", ".input flat_scratch_init", "gfx942 has no input"),
@@ -128,6 +131,8 @@ fn the_checker_runs_on_a_block_and_uses_its_names() {
     };
     assert_contains(&messages(", waits=manual"), "`base[1]`");
     assert_eq!(messages(""), "");
+    let spill = block("", ".vgpr x\nscratch_load_dword x, off, off");
+    assert_contains(&errors_of("--mcpu=gfx942 --fatal-warnings", &spill), "add `scratch=4`");
 }
 
 fn kernels(sandbox: &Sandbox, file: &str) -> Vec<Value> {

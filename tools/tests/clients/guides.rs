@@ -38,6 +38,7 @@ fn the_first_kernel() {
 #[test]
 fn kernel_blocks() {
     let sandbox = furnished(Sandbox::new());
+    sandbox.write("k.s", sandbox.read_text("k.s").replace("=256", "=256, waits=manual"));
     run(&sandbox, &blocks("docs/kernel-blocks.md", "sh"));
     assert_contains(&sandbox.read_text("k.s"), "s_waitcnt vmcnt(0)");
 }

@@ -3,8 +3,7 @@
 //!
 //! An input is that of the assembler's target.
 
-use super::assembler;
-use crate::samples;
+use crate::{program, samples};
 use gcn_asm::{NoIncludes, Source};
 use gcn_inspect::CodeObject;
 use gcn_object::{Object, SectionKind};
@@ -38,7 +37,7 @@ fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
 pub fn run(input: &[u8]) -> bool {
     // Code object v1 need not name its processor.
     let names_target = |object: &Vec<u8>| Object::parse(object).is_ok_and(|object| object.target().is_some());
-    let Some(object) = assembler::object(input).filter(names_target) else { return false };
+    let Some(object) = program::object(input).filter(names_target) else { return false };
     check(&object, |object| Some(object.to_vec()));
     samples::linked(&object).inspect(|linked| check(linked, samples::linked));
     true

@@ -187,6 +187,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Carries out the labels of a line, and then its assignment, macro call, directive or instruction.
+    #[inline(always)]
     fn statement(&mut self, line: &mut Cursor) -> Result {
         loop {
             let slot = match line.peek() {

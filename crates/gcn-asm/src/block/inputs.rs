@@ -73,6 +73,6 @@ pub(super) fn scratch_fields(processor: Processor) -> &'static [&'static str] {
 }
 
 /// Whether a field decides which registers the inputs get.
-pub(super) fn places_inputs(field: &str) -> bool {
+pub(crate) fn places_inputs(field: &str) -> bool {
     [".amdhsa_user_sgpr_", ".amdhsa_system_"].iter().any(|stem| field.starts_with(stem))
 }

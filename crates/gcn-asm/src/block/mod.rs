@@ -11,6 +11,7 @@ mod names;
 mod open;
 
 pub(crate) use header::{Header, Waits};
+pub(crate) use inputs::places_inputs;
 pub(crate) use open::{Block, Closed};
 
 use crate::point::Point;

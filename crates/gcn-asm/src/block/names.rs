@@ -1,8 +1,10 @@
 //! The names of a block, and putting their values in the text of a statement.
 
+use super::inputs::INPUTS;
 use crate::place::{Place, Span};
 use crate::problem::{Problem, Result};
 use crate::program::Program;
+use crate::symbols;
 use crate::text::{Cursor, Name, Registers, closing_quote, show};
 use foldhash::HashMap;
 
@@ -151,7 +153,7 @@ impl Names {
         let Some((&(meaning, place), half)) =
             halves.rev().find_map(|(key, half)| Some((self.meanings.get(key)?, half)))
         else {
-            return Ok(None);
+            return program.map_or(Ok(()), |program| self.refuse_undeclared(word, line, program)).map(|()| None);
         };
         Ok(match (meaning, program) {
             (Meaning::Poisoned, _) => return Err(Problem::already_reported()),
@@ -165,6 +167,35 @@ impl Names {
             }
             _ => None,
         })
+    }
+
+    /// Fails for what looks like an input or an argument, and is no symbol either.
+    fn refuse_undeclared(&self, word: &Name, line: &Cursor, program: &Program) -> Result {
+        let is_input = INPUTS.iter().any(|(name, _)| name.as_bytes() == word.text);
+        if !is_input && !word.text.starts_with(b"arg.") || is_something_else(word, line, program) {
+            Ok(())
+        } else if is_input {
+            Err(word.problem(format!("this kernel has no input `{word}`")).with_hint(format!("add `.input {word}`")))
+        } else {
+            Err(word.unknown("argument", self.meanings.keys().flat_map(|key| std::str::from_utf8(key))))
+        }
+    }
+
+    /// The offsets whose name a label has too. A branch to the label would get the offset.
+    pub fn taken_by_labels(&self, program: &Program) -> Vec<(String, Place)> {
+        let is_label = |name| {
+            program
+                .symbols
+                .find(name)
+                .is_some_and(|id| matches!(program.symbols[id].meaning, symbols::Meaning::Label(_)))
+        };
+        let offsets = self
+            .meanings
+            .iter()
+            .filter(|(name, (meaning, _))| matches!(meaning, Meaning::Constant(_)) && is_label(name));
+        let mut taken: Vec<_> = offsets.map(|(name, &(_, place))| (show(name).to_string(), place)).collect();
+        taken.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        taken
     }
 
     /// Reads `[2]` or `[4:7]`, if that is there.

@@ -334,6 +334,9 @@ impl Block {
         if let Some(place) = self.names.scope() {
             reader.report_at(place, Problem::whole("this scope has no `.end_scope`"));
         }
+        for (name, place) in self.names.taken_by_labels(program) {
+            reader.report_at(place, Problem::whole(format!("`{name}` is the name of a label too")));
+        }
         if end.section != self.start.section {
             let problem = Problem::new(line.whole(), "a kernel block must end in the section in which it starts");
             return Err(problem.with_hint("`.pushsection` and `.popsection` go to another section and back").fatal());

@@ -25,6 +25,9 @@ const REACH: i64 = 128 << 10;
 /// How far a link goes at most when it is made. The rest of its reach is for what is inserted later.
 const STRIDE: u64 = 88 << 10;
 
+/// How near its limit a branch that still reaches can be, and get a chain all the same.
+const WIDEST_MARGIN: i64 = 32 << 10;
+
 /// How far apart the places for islands are, where the code allows it.
 const SPACING: u64 = 16 << 10;
 
@@ -68,25 +71,26 @@ impl Detours {
     /// The branches that need a chain and have none. Islands push further branches out of reach, so once there is one,
     /// each round takes those that are near their limit too.
     pub fn far_branches(&self, program: &mut Program) -> Vec<FarBranch> {
-        let is_long = |id: &SectionId| program.sections[*id].size() >= REACH as u64;
-        let long: Vec<_> = program.sections.ids().filter(is_long).collect();
-        let is_open = |fixup: &&Fixup| {
-            fixup.field == Field::Branch
-                && long.binary_search(&fixup.point.section).is_ok()
-                && !self.chains.contains_key(&fixup.point)
-        };
-        let branches: Vec<_> = program.sections.fixups().iter().filter(is_open).cloned().collect();
+        let sizes: Vec<_> = program.sections.ids().map(|id| program.sections[id].size() as i64).collect();
         let mut measured = Vec::new();
-        for fixup in branches {
-            let Some(target) = target(program, fixup.value, fixup.point.section) else { continue };
-            let distance = target.wrapping_sub(program.sections.byte_offset(fixup.point) as i64 + 4);
-            if (0..=program.sections[fixup.point.section].size() as i64).contains(&target) && distance % 4 == 0 {
-                measured.push((fixup, target as u64, distance));
+        for index in 0..program.sections.fixups().len() {
+            let &Fixup { field, point, value, .. } = &program.sections.fixups()[index];
+            let size = sizes[point.section.index()];
+            if field != Field::Branch || size < REACH || self.chains.contains_key(&point) {
+                continue;
+            }
+            let Some(target) = target(program, value, point.section) else { continue };
+            let distance = target.wrapping_sub(program.sections.byte_offset(point) as i64 + 4);
+            if distance.unsigned_abs() >= (REACH - WIDEST_MARGIN) as u64
+                && (0..=size).contains(&target)
+                && distance % 4 == 0
+            {
+                measured.push((program.sections.fixups()[index].clone(), target as u64, distance));
             }
         }
         let is_beyond = |distance: i64, margin: i64| !(margin - REACH..REACH - margin).contains(&distance);
         let margin = if measured.iter().any(|it| is_beyond(it.2, 0)) {
-            ((1 << (2 * self.rounds.min(8))) - 1).min(32) << 10
+            (((1 << (2 * self.rounds.min(8))) - 1) << 10).min(WIDEST_MARGIN)
         } else {
             0
         };

@@ -2,7 +2,8 @@
 
 use super::Rewrite;
 use super::branches::{Detours, Goal};
-use crate::listing::{ListingText, commented};
+use crate::listing::{ListingText, commented, encoding};
+use crate::options::Listing;
 use crate::point::Point;
 use crate::program::Program;
 use crate::sections::InsertionId;
@@ -58,9 +59,14 @@ pub(crate) fn list_edits(
                 None => (String::new(), insertion.text.clone()),
             };
             let after = if ends.contains(&(section, id)) { label(section, id, "after") + ":\n" } else { String::new() };
+            let remark = match listing.kind {
+                Listing::Encodings => format!("inserted ; {}", encoding(&insertion.bytes)),
+                _ => "inserted".to_owned(),
+            };
             listing.change(
                 start..start,
-                [before.as_bytes(), b"\t", &commented(text.as_bytes(), b"inserted"), b"\n", after.as_bytes()].concat(),
+                [before.as_bytes(), b"\t", &commented(text.as_bytes(), remark.as_bytes()), b"\n", after.as_bytes()]
+                    .concat(),
             );
         }
     }

@@ -4,7 +4,7 @@ mod branches;
 mod distances;
 mod listed;
 
-pub(crate) use branches::Detours;
+pub(crate) use branches::{Detours, FarBranch};
 pub(crate) use distances::Distances;
 pub(crate) use listed::list_edits;
 

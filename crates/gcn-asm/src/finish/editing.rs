@@ -5,7 +5,7 @@ use super::{NeedsLines, counts};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Waits;
-use crate::edit::{Detours, Distances, Editor};
+use crate::edit::{Detours, Distances, Editor, FarBranch};
 use crate::layout::lay_out;
 use crate::options::Options;
 use crate::place::Place;
@@ -27,6 +27,8 @@ pub(super) struct Editing<'e> {
     anchors: &'e Anchors,
     pub editor: Editor,
     pub detours: Detours,
+    /// Whether every branch is known to reach its target or its chain.
+    is_routed: bool,
     /// Found before the first edit.
     distances: Option<Distances>,
     /// See [`super::Assembly::insertions`].
@@ -36,15 +38,22 @@ pub(super) struct Editing<'e> {
 impl<'e> Editing<'e> {
     pub fn new(reading: &Reading, anchors: &'e Anchors) -> Option<Editing<'e>> {
         let editor = Editor::new(Encoder::new(reading.program.target.for_instructions()?));
-        Some(Editing { anchors, editor, detours: Detours::default(), distances: None, described: Vec::new() })
+        Some(Editing {
+            anchors,
+            editor,
+            detours: Detours::default(),
+            is_routed: false,
+            distances: None,
+            described: Vec::new(),
+        })
     }
 
     /// Where each branch that cannot reach its target goes first. One that has no chain, which is so only in a draft
     /// or after errors, goes to the next instruction.
     pub fn first_stops(&self, program: &mut Program) -> HashMap<Point, u64> {
         let mut stops = self.detours.first_stops(&program.sections);
-        let stranded = self.detours.far_branches(program).into_iter().map(|(fixup, _)| fixup.point);
-        stops.extend(stranded.map(|point| (point, program.sections.byte_offset(point) + 4)));
+        let stranded = if self.is_routed { Vec::new() } else { self.detours.far_branches(program) };
+        stops.extend(stranded.iter().map(|(fixup, _)| (fixup.point, program.sections.byte_offset(fixup.point) + 4)));
         stops
     }
 
@@ -52,20 +61,19 @@ impl<'e> Editing<'e> {
     pub fn run(&mut self, reading: &mut Reading, options: &Options) -> Result<Option<()>, NeedsLines> {
         if reading.reader.has_errors() {
             return Ok(Some(()));
-        } else if !reading.has_all_lines && !self.detours.far_branches(&mut reading.program).is_empty() {
-            return Err(NeedsLines);
         }
-        Ok(self.edit(reading, options))
+        let far = self.detours.far_branches(&mut reading.program);
+        if reading.has_all_lines || far.is_empty() { Ok(self.edit(reading, options, far)) } else { Err(NeedsLines) }
     }
 
-    fn edit(&mut self, reading: &mut Reading, options: &Options) -> Option<()> {
+    fn edit(&mut self, reading: &mut Reading, options: &Options, mut far: Vec<FarBranch>) -> Option<()> {
         let mut wants_counts = !reading.blocks.closed.is_empty() || reading.recovery.provenance == Provenance::Edited;
         let mut wants_waits =
             options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
         let mut wants_mending = options.insert_waits && reading.recovery.provenance == Provenance::Edited;
         for _ in 0..MAX_ROUNDS {
-            let far = self.detours.far_branches(&mut reading.program);
             if far.is_empty() && !wants_counts && !wants_waits {
+                self.is_routed = true;
                 self.distances.iter().for_each(|it| it.verify(&mut reading.program, self.anchors, &mut reading.reader));
                 return Some(());
             }
@@ -102,6 +110,7 @@ impl<'e> Editing<'e> {
             kernels.notes.write(&mut program.sections);
             lay_out(program, reader)?;
             self.detours.aim(program).map_err(|(place, problem)| reader.report_at(place, problem)).ok()?;
+            far = self.detours.far_branches(program);
         }
         reading.reader.report_unplaced(Problem::whole("what is inserted keeps calling for more insertions"));
         None

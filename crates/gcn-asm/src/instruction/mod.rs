@@ -86,6 +86,7 @@ impl Instructions {
 
     /// Assembles `line` from its cursor on. A listing shows `remark` beside it. With `is_checked`, a constant that
     /// looks like a slip is flagged.
+    #[inline(always)]
     pub fn assemble(
         &mut self,
         parts: Parts,

@@ -195,7 +195,10 @@ impl<'r> Review<'r> {
                 continue;
             }
             let rename = |text: &str| self.with_names(reading, text, [at, cause_at]);
-            let mut hint = rename(&finding.fix);
+            let message = rename(&finding.message);
+            let in_block = at.and_then(|at| self.block_at(reading, at));
+            let advice = in_block.and_then(|_| names::advice_in_block(&finding, message != finding.message));
+            let mut hint = advice.unwrap_or_else(|| rename(&finding.fix));
             if let Some(Err(problem)) = names.iter().find(|name| name.is_err()) {
                 hint = format!("{hint}; as for the comment, {problem}");
             }
@@ -214,8 +217,7 @@ impl<'r> Review<'r> {
                     site.address.offset
                 )
             });
-            let diagnostic =
-                Diagnostic::new(self.severity(&finding), data.unwrap_or_default() + &rename(&finding.message));
+            let diagnostic = Diagnostic::new(self.severity(&finding), data.unwrap_or_default() + &message);
             let location =
                 exact.or(Some(place).filter(|_| self.options.places_every_finding)).map(|place| input.location(place));
             let mut diagnostic = diagnostic.at(location).with_notes(notes).with_hint(hint).under(finding.rule.as_str());

@@ -1,9 +1,27 @@
-//! Registers by the names that a kernel block has given them.
+//! Findings in the words of a kernel block.
 
 use super::Review;
 use crate::assembler::Reading;
+use crate::block::places_inputs;
 use crate::text::{Cursor, Registers, integer};
+use gcn_check::{Edit, Finding};
 use gcn_flow::Address;
+
+/// The fix, if it is for a field that a block derives. `has_name` says that the register in question has one.
+pub(super) fn advice_in_block(finding: &Finding, has_name: bool) -> Option<String> {
+    let (field, value) = finding.edits.iter().find_map(|edit| match edit {
+        Edit::SetField { field, value, .. } => Some((*field, value)),
+        _ => None,
+    })?;
+    Some(match field {
+        ".amdhsa_private_segment_fixed_size" => format!("add `scratch={value}` to `.gcn_kernel`"),
+        ".amdhsa_group_segment_fixed_size" => format!("declare {value} bytes in all with `.lds`"),
+        ".amdhsa_kernarg_size" => "declare the argument with `.arg`".to_owned(),
+        _ if !places_inputs(field) => return None,
+        _ if has_name => "write it first".to_owned(),
+        _ => "write it first, or name the input with `.input`".to_owned(),
+    })
+}
 
 impl Review<'_> {
     /// `text`, with the names that its registers have at the first of `places` at which they have one.

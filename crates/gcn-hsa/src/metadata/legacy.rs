@@ -1,6 +1,6 @@
 //! The metadata of code object v2. Its note holds YAML, rewritten in the one layout that LLVM 16 gives it.
 
-use super::reader::{Content, Node, Tag};
+use super::node::{Content, Node, Tag};
 use super::schema::Presence::{Obsolete, Optional, Required, Unless};
 use super::schema::{self, Key, Shape, UnknownKeys};
 use super::{MetadataError, Value, reader, scalar, writer};

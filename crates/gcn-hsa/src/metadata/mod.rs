@@ -6,6 +6,7 @@
 mod document;
 mod legacy;
 mod msgpack;
+mod node;
 mod pal;
 mod reader;
 mod scalar;

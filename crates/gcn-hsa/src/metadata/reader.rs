@@ -1,49 +1,9 @@
 //! Reads YAML in LLVM's dialect, which a conforming parser refuses: real sources put `- item` lists inside braces,
 //! leave out commas between lines, and indent brackets as they please.
 
+use super::node::{Content, Node, Tag};
 use super::{MAX_DEPTH, MetadataError};
 use std::borrow::Cow;
-
-#[derive(Debug)]
-pub(super) struct Node<'a> {
-    pub offset: usize,
-    pub content: Content<'a>,
-}
-
-#[derive(Debug)]
-pub(super) enum Content<'a> {
-    Empty,
-    Scalar(Cow<'a, str>, Tag),
-    List(Vec<Node<'a>>),
-    Map(Vec<(Node<'a>, Node<'a>)>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tag {
-    None,
-    String,
-    Integer,
-    Bool,
-    Float,
-    Nil,
-}
-
-impl<'a> Node<'a> {
-    pub fn text(&self) -> Option<&str> {
-        if let Content::Scalar(text, _) = &self.content { Some(text) } else { None }
-    }
-
-    /// The items of a list; none for any other node.
-    pub fn items(&self) -> &[Node<'a>] {
-        if let Content::List(items) = &self.content { items } else { &[] }
-    }
-
-    /// The last entry with this key, if this is a map.
-    pub fn get(&self, key: &str) -> Option<&Node<'a>> {
-        let Content::Map(entries) = &self.content else { return None };
-        entries.iter().rfind(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
-    }
-}
 
 type Result<T> = std::result::Result<T, MetadataError>;
 

@@ -1,6 +1,6 @@
 //! What the metadata of code objects v3 and later must hold. Keys that are not listed here are kept unchecked.
 
-use super::reader::{Content, Node};
+use super::node::{Content, Node};
 use super::{MetadataError, Value, scalar};
 use crate::Error;
 use Presence::{Optional, Required};

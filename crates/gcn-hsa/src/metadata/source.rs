@@ -1,7 +1,8 @@
 //! Metadata as a source writes it: the document, and what is doubtful about it.
 
 use super::document::{KERNELS, KeyName, REQUIRED_SIZE, TARGET};
-use super::reader::{self, Content, Node};
+use super::node::{Content, Node};
+use super::reader;
 use super::{Figure, Format, Kernel, Metadata, MetadataError, legacy, schema};
 use crate::resources::Demand;
 use crate::{Error, Excess};

@@ -88,10 +88,11 @@ fn growth(runner: &Runner) -> Result<()> {
         let (time, memory) = (ten.time.div_duration_f64(one.time), ten.peak_kib as f64 / one.peak_kib as f64);
         println!("| {input} | {count} | {} | {} | {time:.1}x | {memory:.1}x |", milliseconds(one.time), mebibytes(one));
     };
-    let generators: [(&str, usize, sources::Generator, &str); 7] = [
+    let generators: [(&str, usize, sources::Generator, &str); 8] = [
         ("Instructions", 200_000, sources::instructions, ""),
         ("Instructions, with `--insert-waits`", 20_000, sources::instructions, "--insert-waits"),
         ("Symbols", 50_000, sources::symbols, ""),
+        ("Aligned functions with a loop", 20_000, sources::functions, ""),
         ("Sections", 20_000, sources::sections, ""),
         ("Kernels", 2_000, sources::kernels, ""),
         ("Kernel blocks", 500, sources::blocks, ""),

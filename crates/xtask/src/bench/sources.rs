@@ -24,6 +24,10 @@ pub fn symbols(count: usize) -> String {
     numbered(count, |index| format!(".globl function{index}\nfunction{index}:\n    s_endpgm\n"))
 }
 
+pub fn functions(count: usize) -> String {
+    numbered(count, |index| format!(".p2align 4\nfunction{index}:\n    s_cbranch_scc0 function{index}\n    s_endpgm\n"))
+}
+
 pub fn sections(count: usize) -> String {
     numbered(count, |index| format!(".section .text.part{index},\"ax\",@progbits\n    s_endpgm\n"))
 }

@@ -1,11 +1,10 @@
 //! The options.
 
-use crate::jobs::is_object;
 use clap::{ColorChoice, Parser, ValueEnum};
 use gcn_toolchain::{AssembleOptions, DisassembleOptions, Limits, Listing, Syntax};
 use gcn_tools::Failure;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -186,6 +185,10 @@ const WITH_PREPROCESSOR: &str = "assembler-with-cpp";
 
 /// Marks the value of a `-D` that stands for `-U`, so that the two keep their order.
 pub const UNDEFINE: char = '!';
+
+pub fn is_object(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "o" || end == "a")
+}
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')

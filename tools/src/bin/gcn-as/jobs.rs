@@ -14,10 +14,6 @@ pub struct Job<'c> {
     pub output: Option<PathBuf>,
 }
 
-pub fn is_object(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end == "o" || end == "a")
-}
-
 pub fn plan(cli: &Cli) -> Result<Vec<Job<'_>>, Failure> {
     let mut inputs: Vec<_> = cli.inputs.iter().map(PathBuf::as_path).collect();
     if inputs.is_empty() {

@@ -74,7 +74,7 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
     let is_taken = options.listing.is_some() || job.output.as_deref() == Some(STANDARD_STREAM.as_ref());
     for path in &job.inputs {
         let input = Input::open(path)?;
-        let mut assembly = match job.inputs.len() > 1 && jobs::is_object(path) {
+        let mut assembly = match job.inputs.len() > 1 && cli::is_object(path) {
             true => Assembly::of_object(input.name(), input.to_vec()),
             false => Assembly::new(&*input, &named(options, &input), &mut folders),
         };

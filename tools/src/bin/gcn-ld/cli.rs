@@ -1,7 +1,6 @@
 //! The options, under ld.lld's names.
 
 use crate::inputs::InputList;
-use crate::options::parse_build_id;
 use clap::{Args, Parser, ValueEnum};
 use gcn_toolchain::BuildId;
 use std::path::PathBuf;
@@ -222,3 +221,19 @@ const FLAGS_WITHOUT_EFFECT: [&str; 16] = [
     "relax",
     "EL",
 ];
+
+/// The styles choose only the length. Each is a hash of the output, so that the same input gives the same bytes.
+fn parse_build_id(style: &str) -> Result<BuildIdChoice, &'static str> {
+    Ok(Some(match style {
+        "none" => return Ok(None),
+        "fast" => BuildId::Hash(8),
+        "md5" | "uuid" => BuildId::Hash(16),
+        "sha1" | "tree" => BuildId::Hash(20),
+        _ => {
+            let digits = style.strip_prefix("0x").ok_or("expected fast, md5, sha1, uuid, 0xHEX or none")?;
+            let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
+            let bytes: Option<_> = (0..digits.len()).step_by(2).map(byte).collect();
+            BuildId::Given(bytes.ok_or("expected pairs of hexadecimal digits")?)
+        }
+    }))
+}

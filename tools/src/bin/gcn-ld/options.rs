@@ -1,7 +1,7 @@
 //! From the command line to the linker's options.
 
-use crate::cli::{self, BuildIdChoice, Cli, Unresolved};
-use gcn_toolchain::{BuildId, Discard, HashStyle, LinkOptions, OutputKind, Severity, Symbolic};
+use crate::cli::{self, Cli, Unresolved};
+use gcn_toolchain::{Discard, HashStyle, LinkOptions, OutputKind, Severity, Symbolic};
 use gcn_tools::Failure;
 
 /// The value that goes with the first flag that is set.
@@ -75,20 +75,4 @@ fn page_size(text: &str) -> Result<u64, &'static str> {
     let size = text.strip_prefix("0x").map_or(text.parse(), |hex| u64::from_str_radix(hex, 16)).ok();
     size.filter(|&size| size.is_power_of_two() && size <= LinkOptions::MAX_PAGE_SIZE)
         .ok_or("expected a power of two up to 1 GiB")
-}
-
-/// The styles choose only the length. Each is a hash of the output, so that the same input gives the same bytes.
-pub fn parse_build_id(style: &str) -> Result<BuildIdChoice, &'static str> {
-    Ok(Some(match style {
-        "none" => return Ok(None),
-        "fast" => BuildId::Hash(8),
-        "md5" | "uuid" => BuildId::Hash(16),
-        "sha1" | "tree" => BuildId::Hash(20),
-        _ => {
-            let digits = style.strip_prefix("0x").ok_or("expected fast, md5, sha1, uuid, 0xHEX or none")?;
-            let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
-            let bytes: Option<_> = (0..digits.len()).step_by(2).map(byte).collect();
-            BuildId::Given(bytes.ok_or("expected pairs of hexadecimal digits")?)
-        }
-    }))
 }
