@@ -1,4 +1,4 @@
-// Kernels with no fences or atomics, so that every wait and s_nop in their code is there for a register's sake.
+// Kernels with no atomics, and no fences but for LDS, so that the checker can know the reason for every wait in them.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define VECTOR(element, count) element __attribute__((ext_vector_type(count)))
 #define LANE __builtin_amdgcn_workitem_id_x()
@@ -117,3 +117,45 @@ kernel void calls(global float *data, uint count) {
         copy[i] = data[ID * 16 + i];
     data[ID] = norm(copy, count % 16) * data[count];
 }
+
+#define BARRIER                                                                                                        \
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");                                                    \
+    __builtin_amdgcn_s_barrier();                                                                                      \
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local")
+
+kernel void reduce(global const float *in, global float *out, uint count) {
+    local float sums[256];
+    sums[LANE] = in[ID];
+    for (uint half_size = count / 2; half_size > 0; half_size /= 2) {
+        BARRIER;
+        if (LANE < half_size)
+            sums[LANE] += sums[LANE + half_size];
+    }
+    BARRIER;
+    out[ID] = sums[0];
+}
+
+kernel void transpose(global const float *in, global float *out, uint tiles) {
+    local float tile[16][17];
+    for (uint i = 0; i < tiles; i++) {
+        tile[LANE / 16][LANE % 16] = in[i * 256 + LANE];
+        BARRIER;
+        float value = tile[LANE % 16][LANE / 16];
+        BARRIER;
+        out[i * 256 + LANE] = value;
+    }
+}
+
+#if defined(__GFX9__) || defined(__GFX10__)
+kernel void staged(global float *in, global float *out, uint count) {
+    local float stage[256];
+    __amdgpu_buffer_rsrc_t buffer = __builtin_amdgcn_make_buffer_rsrc(in, 0, -1, 0);
+    float sum = 0;
+    for (uint i = 0; i < count; i++) {
+        __builtin_amdgcn_raw_ptr_buffer_load_lds(buffer, stage, 4, (i * 256 + LANE) * 4, 0, 0, 0);
+        __builtin_amdgcn_s_waitcnt(0x3f70); // vmcnt(0), which clang leaves out.
+        sum += stage[(LANE + i) % 64];
+    }
+    out[ID] = sum;
+}
+#endif

@@ -1,5 +1,7 @@
-//! Compiler output has no findings, and gets one when a wait or an `s_nop` is taken out.
+//! Compiler output has no findings, gets one when a wait or an `s_nop` is taken out, and gets like waits back when
+//! all are.
 
+use crate::comparison::Comparison;
 use crate::support::{Sandbox, testdata};
 use crate::{findings, functions, is_padding, strict};
 use gcn_toolchain::CheckOptions;
@@ -9,41 +11,60 @@ const EVERY: usize = 64;
 
 const LEAST_PERCENT_FOUND: usize = 90;
 
-/// Waits for fences, atomics and volatile accesses order memory, which the checker knows nothing of.
-const MEMORY_ORDER: [&str; 10] =
-    ["atomic", "mem_fence", "barrier", "_inv", "_wb", "wait_group", "prefetch", " glc", " sc1", "scope:"];
+/// Waits for fences, atomics and volatile accesses order global memory, which the checker knows nothing of.
+const MEMORY_ORDER: [&str; 9] =
+    ["atomic", "mem_fence", "_inv", "_wb", "wait_group", "s_prefetch", " glc", " sc1", "scope:"];
+
+/// The strict findings that compiler output may have: those that the checker cannot decide.
+const UNDECIDED: [&str; 5] = ["lds-race", "lds-copy-wait", "lds-size", "no-value", "unchecked"];
+
+/// How many deletions of one function are tried, at most.
+const MOST_DELETIONS: usize = 60;
 
 #[derive(Default)]
-struct Deletions {
+struct Trial {
     found: usize,
     missed: usize,
+    comparison: Comparison,
 }
 
-impl Deletions {
-    fn try_each(&mut self, assembly: &str, target: &str) {
+impl Trial {
+    fn take(&mut self, assembly: &str, target: &str) {
+        let mut decided = strict();
+        decided.allow.extend(UNDECIDED.map(String::from));
+        for options in [CheckOptions::default(), decided] {
+            let alarms: Vec<_> = findings(assembly, target, &options).iter().map(ToString::to_string).collect();
+            assert!(alarms.is_empty(), "{target}:\n{}", alarms.join("\n"));
+        }
         for (name, mut lines) in functions(assembly) {
-            if lines.iter().any(|line| MEMORY_ORDER.iter().any(|word| line.contains(word))) {
-                continue;
-            }
             // Without its descriptor a kernel is checked all the same, and much sooner.
             let descriptor = lines.iter().position(|line| line.starts_with(".section"));
             lines.truncate(descriptor.unwrap_or(lines.len()));
+            lines.retain(|line| !line.starts_with('.') || line.starts_with(".L"));
             let opening = if descriptor.is_some() { String::new() } else { format!(".type {name},@function") };
-            for place in (0..lines.len()).filter(|&place| is_padding(lines[place])) {
-                let source = [&[opening.as_str()], &lines[..place], &lines[place + 1..]].concat().join("\n");
-                if findings(&source, target, &CheckOptions::default()).is_empty() {
-                    self.missed += 1;
-                    let around =
-                        |range: std::ops::Range<usize>| lines[range.start..range.end.min(lines.len())].join(" | ");
-                    println!(
-                        "missed {target} {name}: {} [{}] {}",
-                        around(place.saturating_sub(3)..place),
-                        lines[place],
-                        around(place + 1..place + 4)
-                    );
-                } else {
-                    self.found += 1;
-                }
+            lines.insert(0, &opening);
+            let orders_memory =
+                |line: &&str| !line.contains("gl0_inv") && MEMORY_ORDER.iter().any(|word| line.contains(word));
+            if !lines.iter().any(orders_memory) && !name.contains("barrier") {
+                self.delete_each(&lines, target);
+                self.comparison.add(&lines, target);
+            }
+        }
+    }
+
+    fn delete_each(&mut self, lines: &[&str], target: &str) {
+        let report = |lines: &[&str]| {
+            let findings = findings(&lines.join("\n"), target, &strict());
+            Vec::from_iter(findings.into_iter().map(|it| (it.message, it.hint)))
+        };
+        let (before, places) = (report(lines), Vec::from_iter((0..lines.len()).filter(|&it| is_padding(lines[it]))));
+        for &place in places.iter().step_by(places.len().div_ceil(MOST_DELETIONS).max(1)) {
+            if report(&[&lines[..place], &lines[place + 1..]].concat()) == before {
+                self.missed += 1;
+                let around = &lines[place.saturating_sub(2)..lines.len().min(place + 3)];
+                println!("missed {target} [{}] in {}", lines[place], around.join(" | "));
+            } else {
+                self.found += 1;
             }
         }
     }
@@ -51,33 +72,26 @@ impl Deletions {
     fn assert_enough(&self, what: &str) {
         let all = self.found + self.missed;
         println!("{what}: {} of {all} deletions found", self.found);
-        assert!(all >= 50 && self.found * 100 >= all * LEAST_PERCENT_FOUND);
+        self.comparison.assert_alike(what);
+        assert!(all >= 50 && self.found * 100 >= all * LEAST_PERCENT_FOUND, "{what}");
     }
 }
 
-fn assert_clean(sandbox: &Sandbox, file: &str, target: &str) -> String {
-    let assembly = sandbox.read_text(file);
-    let alarms: Vec<_> = findings(&assembly, target, &strict()).iter().map(ToString::to_string).collect();
-    assert!(alarms.is_empty(), "{file} for {target}:\n{}", alarms.join("\n"));
-    assembly
-}
-
-fn check(processor: &str, wave_sizes: &[u32]) {
+fn clang(processor: &str, wave_sizes: &[u32]) {
     let sandbox = Sandbox::new();
     let first = processor.bytes().map(usize::from).sum::<usize>() % EVERY;
     sandbox.compile_libclc(&format!("-mcpu={processor}"), EVERY, first);
-    let (mut in_library, mut in_kernels) = (Deletions::default(), Deletions::default());
-    in_library.try_each(&assert_clean(&sandbox, "real.s", processor), processor);
+    let (mut in_library, mut in_kernels) = (Trial::default(), Trial::default());
+    in_library.take(&sandbox.read_text("real.s"), processor);
 
     for wave_size in wave_sizes {
-        let target = format!("{processor}/{wave_size}");
         let names = ["checker/kernels", "opencl/matrix", "opencl/lds", "opencl/calls", "opencl/pointers"];
         let sources = names.map(|name| format!("'{}'", testdata(&format!("{name}.cl")))).join(" ");
         let wave_option = if *wave_size == 64 { "-mwavefrontsize64" } else { "" };
         let options = format!("-mcpu={processor} {wave_option} -DWAVE={wave_size} -nogpulib -cl-std=CL2.0 -O2 -S");
         sandbox.ok(&format!("clang-22 --target=amdgcn-amd-amdhsa {options} {sources}"));
         for file in ["kernels.s", "matrix.s", "lds.s", "calls.s", "pointers.s"] {
-            in_kernels.try_each(&assert_clean(&sandbox, file, &target), &target);
+            in_kernels.take(&sandbox.read_text(file), &format!("{processor}/{wave_size}"));
         }
     }
     in_kernels.assert_enough(&format!("{processor} kernels"));
@@ -85,7 +99,7 @@ fn check(processor: &str, wave_sizes: &[u32]) {
 }
 
 crate::test_each_processor! {
-    check;
+    clang;
     gfx700: [64],
     gfx803: [64],
     gfx900: [64],
@@ -98,4 +112,19 @@ crate::test_each_processor! {
     gfx1100: [32, 64],
     gfx1201: [32, 64],
     gfx1250: [32],
+}
+
+/// This is what confirms the rules for the processors that LLVM 22 lacks.
+#[test]
+#[ignore = "needs Triton"]
+fn triton() {
+    let processors = std::env::var("PROCESSORS").unwrap_or("gfx942 gfx1154 gfx1170 gfx1201 gfx1250-strict".into());
+    for processor in processors.split(' ') {
+        let (sandbox, mut trial) = (Sandbox::new(), Trial::default());
+        sandbox.ok(&format!("python3 '{}' {processor} .", testdata("triton/kernels.py")));
+        for name in ["product", "attention", "reduction", "scan", "atomics"] {
+            trial.take(&sandbox.read_text(&format!("{name}.s")), processor);
+        }
+        trial.assert_enough(&format!("{processor} Triton"));
+    }
 }

@@ -4,19 +4,33 @@
 pub mod support;
 
 mod command_line;
+mod comparison;
 mod compiled;
+mod insertion;
 mod pairs;
 mod rules;
 mod scale;
 
 use gcn_toolchain::{AssembleOptions, CheckOptions, Diagnostic};
 
-/// The findings at source lines. A target that ends in `/64` has 64-lane waves.
-#[track_caller]
-fn findings(source: &str, target: &str, check: &CheckOptions) -> Vec<Diagnostic> {
+/// A target that ends in `/64` has 64-lane waves.
+fn options(target: &str) -> AssembleOptions {
     let (id, lanes) = target.split_once('/').map_or((target, None), |(id, lanes)| (id, Some(lanes)));
     let mut options = AssembleOptions::for_target(id);
     options.features = lanes.map(|lanes| format!("+wavefrontsize{lanes}")).unwrap_or_default();
+    options
+}
+
+fn target(name: &str) -> gcn_isa::Target {
+    let mut target = gcn_isa::Target::new(name.split('/').next().unwrap().parse().unwrap());
+    target.apply_features(&options(name).features).unwrap();
+    target
+}
+
+/// The findings at source lines.
+#[track_caller]
+fn findings(source: &str, target: &str, check: &CheckOptions) -> Vec<Diagnostic> {
+    let mut options = options(target);
     options.check = Some(check.clone());
     gcn_toolchain::assemble(source, &options).map_or_else(
         |error| {

@@ -68,10 +68,11 @@ static DEFECTS: [Defect; 6] = [
         applies: |step| {
             let result = step.operand(Name::Vdst).filter(|result| result.count() == 2);
             result.is_some_and(|result| {
-                matches!(step.mnemonic(), "v_mad_u64_u32" | "v_mad_i64_i32") && step.reads(result)
+                matches!(step.mnemonic(), "v_mad_u64_u32" | "v_mad_i64_i32")
+                    && [Name::Src0, Name::Src1].iter().any(|&it| step.operand(it).is_some_and(|it| it.overlaps(result)))
             })
         },
-        problem: "can overwrite a source of a 64-bit multiply-add with a part of its result",
+        problem: "can overwrite a factor of a 64-bit multiply-add with a part of its result",
         advice: "give the result other registers",
     },
 ];

@@ -1,4 +1,4 @@
-//! How long a matrix instruction of gfx908 to gfx950 runs.
+//! How long a matrix instruction runs.
 
 use super::elapsed::Elapsed;
 use gcn_flow::Step;
@@ -44,13 +44,13 @@ impl ByProducer {
     }
 
     /// The wait states that are still needed.
-    pub fn missing(&self, producer: Step, elapsed: Elapsed, processor: Processor) -> u8 {
-        let passes = passes(producer, processor);
+    pub fn missing(&self, producer: Step, elapsed: Elapsed) -> u8 {
+        let passes = producer.instruction.passes().unwrap_or(16);
         let column = passes.ilog2() as usize - 1;
         let needed = match Pipeline::of(producer) {
             Pipeline::Xdl => self.xdl[column],
             Pipeline::Sgemm => self.sgemm[column],
-            Pipeline::Dgemm => self.dgemm[usize::from(passes > 2)],
+            Pipeline::Dgemm => self.dgemm[usize::from(passes > 4)],
         };
         // A matrix instruction in between has to wait for the pipeline. Tuned kernels count on that, so it excuses
         // them; a fix does not count on it.
@@ -59,22 +59,24 @@ impl ByProducer {
     }
 }
 
-fn passes(step: Step, processor: Processor) -> u8 {
-    let name = step.instruction.mnemonic();
-    let full = if name.contains("_32x32x") {
-        16
-    } else if name.contains("_16x16x") {
-        8
-    } else {
-        return 2;
-    };
-    let has_blocks = name.contains("_2b_") || name.contains("_4b_");
-    let is_full_length = !processor.has(Feature::Cdna3) || has_blocks || Pipeline::of(step) != Pipeline::Xdl;
-    if is_full_length || has_8_bit_mixed_input(step, 8) { full } else { full / 2 }
+/// gfx1251, and the generic target whose code must run on it.
+pub(super) fn has_low_rate(processor: Processor) -> bool {
+    processor.has(Feature::Packed64) || processor.has(Feature::LeastGfx125)
 }
 
-/// Whether it is an `f8f6f4` instruction with an input of `registers` registers, which is the size of 8-bit ones.
-pub(super) fn has_8_bit_mixed_input(step: Step, registers: u16) -> bool {
-    step.instruction.mnemonic().ends_with("f8f6f4")
-        && [Name::Src0, Name::Src1].into_iter().any(|name| step.operand(name).is_some_and(|it| it.count() == registers))
+/// For gfx1250 and its kin: how many VALU instructions a matrix instruction runs beside, as LLVM 24 has it.
+pub(super) fn shadow(step: Step, processor: Processor) -> u8 {
+    let name = step.mnemonic();
+    let has_4_bit_inputs =
+        || [Name::Src0, Name::Src1].iter().all(|&it| step.operand(it).is_none_or(|it| it.count() == 8));
+    let is_short =
+        name.ends_with("f8f6f4") && has_4_bit_inputs() || name.contains("x64_fp8") || name.contains("x64_bf8");
+    let full = match name {
+        _ if name.ends_with("_f32") || name.ends_with("_f64") => 0,
+        _ if has_low_rate(processor) => return if is_short || name.ends_with("f16") { 8 } else { 16 },
+        _ if is_short => 1,
+        _ if name.contains("_iu") => 8,
+        _ => 4,
+    };
+    if name.starts_with("v_swmmac") { full / 2 } else { full }
 }

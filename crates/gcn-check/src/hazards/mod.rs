@@ -63,7 +63,7 @@ fn model<'m>(body: &'m Body<'m>, rules: &'m Rules, assumes_worst: bool) -> Model
 }
 
 fn long_rules(rules: &Rules) -> RuleSet {
-    select(&rules.list, |rule| matches!(rule.gap, Gap::Passes(_) | Gap::Valus(2..)))
+    select(&rules.list, |rule| matches!(rule.gap, Gap::Passes(_) | Gap::Shadow(..)))
 }
 
 fn seeds(model: &Model) -> Vec<(NodeId, State)> {
@@ -233,7 +233,7 @@ fn describe(context: &Context, Found { site, at, breach }: Found) -> Finding {
         Gap::WaitStates(_) | Gap::Passes(_) => {
             (format!("needs {}: ", plural(padding.wait_states, "more wait state")), "")
         }
-        Gap::Valus(_) => (format!("needs {}: ", plural(padding.valus, "more VALU instruction")), ""),
+        Gap::Valus(_) | Gap::Shadow(..) => (format!("needs {}: ", plural(padding.valus, "more VALU instruction")), ""),
         Gap::Break => (String::new(), " to end the run of memory instructions, or build for `xnack-`"),
         _ => (String::new(), ""),
     };

@@ -2,6 +2,7 @@
 
 use super::elapsed::Elapsed;
 use super::history::{Earlier, History};
+use super::matrix::shadow;
 use super::rule::{Encounter, Gap, Rule, Side};
 use super::selection::{RuleSet, Rules};
 use super::terms::own_wait;
@@ -173,13 +174,14 @@ impl Model<'_> {
         let (first, mut padding) = (open.step.and_then(|index| self.body.step(index as usize)), Padding::NONE);
         let elapsed = Elapsed { matrices: if self.counts_stalls { open.elapsed.matrices } else { 0 }, ..open.elapsed };
         match rule.gap {
-            Gap::Passes(gaps) if let Some(first) = first => {
-                padding.wait_states = gaps.missing(first, elapsed, self.body.processor())
-            }
+            Gap::Passes(gaps) if let Some(first) = first => padding.wait_states = gaps.missing(first, elapsed),
             Gap::WaitStates(_) | Gap::Passes(_) => {
                 padding.wait_states = rule.lasts.wait_states.saturating_sub(elapsed.wait_states)
             }
-            Gap::Valus(needed) => padding.valus = needed.saturating_sub(elapsed.valus),
+            Gap::Shadow(more, _) if let Some(first) = first => {
+                padding.valus = (shadow(first, self.body.processor()) + more).saturating_sub(elapsed.valus);
+            }
+            Gap::Valus(needed) | Gap::Shadow(_, needed) => padding.valus = needed.saturating_sub(elapsed.valus),
             Gap::Drain(counter) => padding.waits.require(counter, 0),
             Gap::Insert(filler) => padding = padding.with(filler),
             Gap::Break => padding.wait_states = 1,

@@ -127,6 +127,8 @@ pub(super) enum Gap {
     Passes(ByProducer),
     /// VALU instructions, for which `v_nop` will do.
     Valus(u8),
+    /// So many more of them than the first instruction, a WMMA, runs beside. The second number is the most in all.
+    Shadow(u8, u8),
     // The rest need one of the instructions that clear the rule, and name the usual choice.
     /// A wait until this counter is 0.
     Drain(Counter),
@@ -170,7 +172,7 @@ pub(super) const fn rule(name: &'static str, on: On, producer: Side, consumer: S
     let lasts = match gap {
         Gap::WaitStates(wait_states) => Elapsed { wait_states, ..Elapsed::NEVER },
         Gap::Passes(gaps) => Elapsed { wait_states: gaps.longest(), ..Elapsed::NEVER },
-        Gap::Valus(valus) => Elapsed::of_valus(valus),
+        Gap::Valus(valus) | Gap::Shadow(_, valus) => Elapsed::of_valus(valus),
         _ => Elapsed::NEVER,
     };
     let (name, is_linked) = (RuleName(name), producer.touch.is_some() && consumer.touch.is_some());

@@ -6,7 +6,7 @@
 use super::elapsed::Elapsed;
 use super::history::Earlier;
 use super::matrix::ByProducer;
-use super::rule::Gap::{self, Break, Drain, Insert, OwnWait, Valus, WaitStates};
+use super::rule::Gap::{self, Break, Drain, Insert, OwnWait, Shadow, Valus, WaitStates};
 use super::rule::{On, Rule, Side, rule};
 use super::terms::*;
 use crate::repair::padding::Filler;
@@ -253,16 +253,12 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[VM_VSRC]),
     rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_VM_VSRC)
         .cleared_by(&[VM_VSRC]),
-    rule("wmma-result-factor", GFX12_5, wmma_shadow::<2>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(3)),
-    rule("wmma-result-factor", GFX12_5, wmma_shadow::<4>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(5)),
-    rule("wmma-result-factor", GFX12_5, wmma_shadow::<8>().writes(VGPR), MATRIX.reads(VGPR).through(FACTORS), Valus(9)),
-    rule("wmma-result-read", GFX12_5, wmma_shadow::<2>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(2)),
-    rule("wmma-result-read", GFX12_5, wmma_shadow::<4>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(4)),
-    rule("wmma-result-read", GFX12_5, wmma_shadow::<8>().writes(VGPR), PLAIN_VALU.but(TRANS).reads(VGPR), Valus(8)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<2>().uses(VGPR).through(RESULT_OR_FACTORS),
-         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(2)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<4>().uses(VGPR).through(RESULT_OR_FACTORS),
-         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(4)),
-    rule("wmma-overwrite", GFX12_5, wmma_shadow::<8>().uses(VGPR).through(RESULT_OR_FACTORS),
-         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(8)),
+    rule("wmma-result-factor", FULL_RATE_WMMA, RESULT, MATRIX.reads(VGPR).through(FACTORS), Shadow(1, 9)),
+    rule("wmma-result-factor", LOW_RATE_WMMA, RESULT, MATRIX.reads(VGPR).through(FACTORS), Shadow(1, 17)),
+    rule("wmma-result-read", FULL_RATE_WMMA, RESULT, PLAIN_VALU.but(TRANS).reads(VGPR), Shadow(0, 8)),
+    rule("wmma-result-read", LOW_RATE_WMMA, RESULT, PLAIN_VALU.but(TRANS).reads(VGPR), Shadow(0, 16)),
+    rule("wmma-overwrite", FULL_RATE_WMMA, MATRIX.uses(VGPR).through(RESULT_OR_FACTORS),
+         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Shadow(0, 8)),
+    rule("wmma-overwrite", LOW_RATE_WMMA, MATRIX.uses(VGPR).through(RESULT_OR_FACTORS),
+         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Shadow(0, 16)),
 ];

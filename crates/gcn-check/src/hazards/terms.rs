@@ -1,6 +1,6 @@
 //! The words of the hazard table: sets of targets, sets of instructions, and conditions.
 
-use super::matrix::{Pipeline, has_8_bit_mixed_input};
+use super::matrix::{Pipeline, has_low_rate};
 use super::rule::{Encounter, On, Side};
 use gcn_flow::{Counter, Kinds, Places, Step, Waits, fits};
 use gcn_isa::Generation::*;
@@ -30,6 +30,8 @@ pub const GFX11_12: On = |it| matches!(generation(it), Gfx11 | Gfx12);
 pub const GFX11_ON: On = |it| (Gfx11..=Gfx12_5).contains(&generation(it));
 pub const GFX12_0: On = |it| generation(it) == Gfx12;
 pub const GFX12_5: On = |it| generation(it) == Gfx12_5;
+pub const FULL_RATE_WMMA: On = |it| GFX12_5(it) && !LOW_RATE_WMMA(it);
+pub const LOW_RATE_WMMA: On = |it| has_low_rate(it.processor());
 pub const GFX10_1_AND_11_ON: On = |it| GFX10_1(it) || GFX11_ON(it);
 pub const XNACK: On =
     |it| matches!(it.id.xnack, Setting::Any | Setting::On) || GFX12_5(it) && it.id.xnack != Setting::Off;
@@ -83,16 +85,6 @@ pub const FACTORS: &[Name] = &[Name::Src0, Name::Src1, Name::IndexKey, Name::Sca
 pub const ADDEND: &[Name] = &[Name::Src2, Name::Vdst];
 pub const SOURCES: &[Name] = &[Name::Src0, Name::Src1, Name::Src2, Name::Scale0, Name::Scale1];
 pub const RESULT_OR_FACTORS: &[Name] = &[Name::Vdst, Name::Src0, Name::Src1, Name::IndexKey];
-
-/// The gfx1250 matrix instructions after which this many VALU instructions must not touch the registers.
-pub const fn wmma_shadow<const VALUS: u8>() -> Side {
-    MATRIX.when(|step| {
-        let name = step.instruction.mnemonic();
-        let is_slow = name.contains("_iu") || has_8_bit_mixed_input(step, 16);
-        let shadow = if name.starts_with("v_swmmac") { 2 } else { 4 } << u8::from(is_slow);
-        shadow == VALUS && !name.ends_with("_f32")
-    })
-}
 
 /// A wait until this `Counter` is 0.
 pub const fn drain<const COUNTER: u8>() -> Side {
@@ -234,23 +226,35 @@ pub fn own_wait(load: Step) -> u64 {
 
 /// The consumer also reads a result from just before the producer, and EXEC changed between the two.
 pub fn straddles_exec_change(it: &Encounter) -> bool {
-    const WINDOW: usize = 16;
-    if !(it.first.index..it.first.index + WINDOW).contains(&it.second.index) {
+    const SIGHT: usize = 64;
+    let is_straight = (it.first.index..it.first.index + SIGHT).contains(&it.second.index);
+    let since = it.body.steps(it.first.index..if is_straight { it.second.index } else { it.first.index + 1 });
+    let is_needed = |places| it.second.reads(places) && !since.clone().any(|step| step.writes(places));
+    let sources = it.second.uses.iter().filter(|source| source.reads && Places::VGPR.overlaps(source.places));
+    if !sources.flat_map(|source| source.places.iter()).any(|place| is_needed(Places::new(place, 1))) {
         return false;
     }
-    let earlier = (it.first.index.saturating_sub(WINDOW)..it.first.index).rev().map_while(|index| it.body.step(index));
     let is_drain =
         |step: &Step| step.is(Kinds::VMEM | Kinds::DS | Kinds::EXPORT) || step.waits.get(Counter::VaVdst) == 0;
-    let since = (it.first.index..it.second.index).filter_map(|index| it.body.step(index));
-    let is_needed = |places| it.second.reads(places) && !since.clone().any(|step| step.writes(places));
-    let (mut has_changed, mut valus) = (false, 0);
-    for step in earlier.take_while(|step| !is_drain(step) && it.body.placed(step.index).falls_through()) {
-        let mut results = step.uses.iter().filter(|result| result.writes && Places::VGPR.overlaps(result.places));
-        if step.is(Kinds::VALU) && results.any(|result| is_needed(result.places)) {
-            return has_changed && valus < 3;
+    // Each with whether EXEC changes after it, and the VALU instructions that follow.
+    let mut due = vec![(it.first.index, false, 0)];
+    for _ in 0..SIGHT {
+        let Some((later, has_changed, valus)) = due.pop() else { break };
+        for step in
+            it.body.before(later).take(SIGHT).filter_map(|index| it.body.step(index)).filter(|step| !is_drain(step))
+        {
+            let mut results = step.uses.iter().filter(|result| result.writes && Places::VGPR.overlaps(result.places));
+            let gives = step.is(Kinds::VALU) && results.any(|result| is_needed(result.places));
+            match step.is(Kinds::VALU) {
+                true if gives && has_changed => return true,
+                true if gives || valus == 2 => {}
+                is_valu => due.push((
+                    step.index,
+                    has_changed || step.is(Kinds::SALU) && step.writes(Places::EXEC),
+                    valus + u8::from(is_valu),
+                )),
+            }
         }
-        has_changed |= step.is(Kinds::SALU) && step.writes(Places::EXEC);
-        valus += u8::from(step.is(Kinds::VALU));
     }
     false
 }

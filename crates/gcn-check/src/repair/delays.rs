@@ -16,11 +16,14 @@ pub(crate) enum Pipe {
 }
 
 impl Pipe {
-    fn of(step: Step, body: &Body) -> Option<Pipe> {
+    /// AMD's manuals and LLVM 24 count a transcendental instruction on `f64` with the rest of the VALU, and LLVM 22
+    /// counts it apart.
+    fn of(step: Step, body: &Body, doubles: Pipe) -> Option<Pipe> {
         let name = step.mnemonic();
         let is_xdl =
             step.is(Kinds::MATRIX) && body.processor().generation() == Generation::Gfx12_5 && !name.ends_with("_f32");
-        let is_apart = is_xdl || step.is(Kinds::TRANSCENDENTAL) && !name.ends_with("_f64");
+        let is_apart =
+            is_xdl || step.is(Kinds::TRANSCENDENTAL) && (doubles == Pipe::Transcendental || !name.ends_with("_f64"));
         step.is(Kinds::VALU).then_some(if is_apart { Pipe::Transcendental } else { Pipe::Valu })
     }
 
@@ -55,9 +58,11 @@ impl Dependency {
     }
 
     /// The earlier steps of the block in `pipe`, from the last, each with its code.
-    fn candidates<'b>(self, pipe: Pipe, body: &'b Body) -> impl Iterator<Item = (u8, Step<'b>)> {
+    fn candidates<'b>(self, pipe: Pipe, doubles: Pipe, body: &'b Body) -> impl Iterator<Item = (u8, Step<'b>)> {
         let start = block_around(body, self.consumer).start.max(self.consumer.saturating_sub(SIGHT));
-        pipe.codes().zip(body.steps(start..self.consumer).rev().filter(move |&step| Pipe::of(step, body) == Some(pipe)))
+        pipe.codes().zip(
+            body.steps(start..self.consumer).rev().filter(move |&step| Pipe::of(step, body, doubles) == Some(pipe)),
+        )
     }
 
     fn needs(self, earlier: Step, body: &Body) -> bool {
@@ -68,16 +73,22 @@ impl Dependency {
 
     pub fn aim(self, body: &Body) -> Aim {
         let pipe = self.pipe().filter(|_| self.consumer < body.len());
-        match pipe.and_then(|pipe| self.candidates(pipe, body).find(|&(code, _)| code == self.code)) {
+        let aim = |doubles| match pipe
+            .and_then(|pipe| self.candidates(pipe, doubles, body).find(|&(code, _)| code == self.code))
+        {
             Some((_, earlier)) if self.needs(earlier, body) => Aim::Producer(earlier.index),
             Some(_) => Aim::Astray,
             None => Aim::Unknown,
+        };
+        match aim(Pipe::Valu) {
+            Aim::Astray => aim(Pipe::Transcendental),
+            aim => aim,
         }
     }
 
     /// The same, for the last instruction in its pipe that the consumer does depend on.
     pub fn corrected(self, body: &Body) -> Dependency {
-        let mut candidates = self.pipe().into_iter().flat_map(|pipe| self.candidates(pipe, body));
+        let mut candidates = self.pipe().into_iter().flat_map(|pipe| self.candidates(pipe, Pipe::Valu, body));
         Dependency { code: candidates.find(|&(_, earlier)| self.needs(earlier, body)).map_or(0, |it| it.0), ..self }
     }
 

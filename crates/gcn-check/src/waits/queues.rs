@@ -117,7 +117,7 @@ impl Queue {
             FlatAsLoad | FlatAsLds => generation == Generation::Gfx9,
             _ => queue.is_expert(),
         });
-        Queue::inherited(processor).filter(|&queue| queue != Store).chain(others)
+        Queue::inherited(processor).chain(others)
     }
 
     /// What an operation that is not known can hold.

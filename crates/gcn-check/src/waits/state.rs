@@ -122,6 +122,7 @@ pub(super) struct State {
     room: usize,
     /// Between nodes, in the order of their keys.
     pub pending: Vec<Pending>,
+    /// In order.
     pub crossings: Vec<Crossing>,
     pub outcomes: Outcomes,
     /// Expert scheduling mode may be on.
@@ -185,17 +186,15 @@ impl State {
     }
 
     /// Says whether that is news.
-    pub fn cross(&mut self, mut new: Crossing) -> bool {
-        let key = |it: &Crossing| (it.access.key(), it.barrier, it.is_past);
-        if self.crossings.len() >= self.room && self.crossings.iter().all(|it| key(it) != key(&new)) {
-            new.access = new.access.blurred();
-            let like = self.crossings.iter().find(|it| it.access.key() == new.access.key());
-            new.barrier = like.map_or(new.barrier, |it| it.barrier);
-        }
-        match self.crossings.iter_mut().find(|it| key(it) == key(&new)) {
-            Some(known) if known.access.covers(&new.access) => return false,
-            Some(known) => known.access = known.access.widened(new.access),
-            None => self.crossings.push(new),
+    pub fn cross(&mut self, new: Crossing) -> bool {
+        let key = |it: &Crossing| (it.access.key(), it.is_past, it.access.issuer.step().map(|_| it.barrier));
+        match self.crossings.binary_search_by_key(&key(&new), key) {
+            Ok(position) if self.crossings[position].access.covers(&new.access) => return false,
+            Ok(position) => self.crossings[position].access = self.crossings[position].access.widened(new.access),
+            Err(_) if self.crossings.len() >= self.room && new.access.issuer.step().is_some() => {
+                return self.cross(Crossing { access: new.access.blurred(), ..new });
+            }
+            Err(position) => self.crossings.insert(position, new),
         }
         true
     }

@@ -17,6 +17,7 @@ use crate::instruction::step::{Forms, Step, Steps};
 use crate::instruction::stream::Placed;
 use crate::program::{Address, Function, Program};
 use gcn_isa::{Decoder, Feature, Processor};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -79,6 +80,7 @@ impl<'p> Reader<'p> {
             has_unknown_callee: false,
             conditions: Conditions::default(),
             steps: Steps::new(function.target.processor()),
+            arrivals: OnceCell::new(),
             parts: BTreeMap::new(),
             held: BTreeMap::new(),
         };
@@ -124,6 +126,8 @@ pub struct Body<'p> {
     pub has_unknown_callee: bool,
     pub conditions: Conditions,
     steps: Steps,
+    /// For each edge, the step that it leads to and the one that it leaves, in order.
+    arrivals: OnceCell<Vec<(usize, usize)>>,
     /// The steps of each function, by its first offset.
     parts: BTreeMap<usize, (Range<usize>, &'p Function<'p>)>,
     /// For a call or a jump through registers, the addresses that they can hold.
@@ -206,6 +210,25 @@ impl<'p> Body<'p> {
 
     pub fn last_step(&self, node: NodeId) -> Option<Step<'_>> {
         self.step(self.paths.node(node).steps.end - 1)
+    }
+
+    /// The steps that can run right before one.
+    pub fn before(&self, index: usize) -> impl Iterator<Item = usize> {
+        let arrivals = self.arrivals.get_or_init(|| {
+            let paths = &self.paths;
+            let edges = paths.ids().flat_map(|from| paths.successors(from).iter().map(move |&(to, _)| (to, from)));
+            let mut arrivals: Vec<_> =
+                edges.map(|(to, from)| (paths.node(to).steps.start, paths.node(from).steps.end - 1)).collect();
+            arrivals.sort_unstable();
+            arrivals.dedup();
+            arrivals
+        });
+        let edges =
+            arrivals[arrivals.partition_point(|&(to, _)| to < index)..].iter().take_while(move |&&(to, _)| to == index);
+        let above = index.checked_sub(1).filter(|&it| {
+            self.graph.block_of(it) == self.graph.block_of(index) && !self.kinds(it).contains(Kinds::TRANSFER)
+        });
+        edges.map(|&(_, from)| from).chain(above)
     }
 
     pub fn placed(&self, index: usize) -> &Placed {

@@ -1,0 +1,99 @@
+//! The waits that are inserted into compiler output that has lost its own, beside those, place by place.
+
+use crate::insertion::{is_instruction, padded};
+use crate::{is_padding, target};
+use gcn_flow::{Counter, Waits};
+use gcn_isa::{Decoder, Encoder, NoExpressions};
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Comparison {
+    theirs: usize,
+    ours: usize,
+    /// The counters that the compiler waits for, by what ours does at that place.
+    places: BTreeMap<&'static str, usize>,
+}
+
+const UNEXPLAINED: &str = "weaker for another reason";
+
+/// Each line that is no padding, with what is waited for right before it.
+fn places<'l>(lines: impl Iterator<Item = &'l str>, name: &str) -> Vec<(&'l str, Waits)> {
+    let (target, mut waits, mut places) = (target(name), Waits::NONE, Vec::new());
+    for line in lines.filter(|line| !["s_delay_alu", "s_clause"].iter().any(|it| line.starts_with(it))) {
+        if line.starts_with("s_wait") {
+            let encoded = Encoder::new(target).encode(line.as_bytes(), &mut NoExpressions).unwrap();
+            waits = waits.and(Waits::of(&Decoder::new(target).decode(encoded.bytes()).unwrap(), target.processor()));
+        } else if !is_padding(line) && !line.starts_with("v_cmp_eq_u32_e64 null") {
+            places.push((line, std::mem::replace(&mut waits, Waits::NONE)));
+        }
+    }
+    places
+}
+
+impl Comparison {
+    pub fn add(&mut self, lines: &[&str], target: &str) {
+        let lines: Vec<_> = lines.iter().map(|line| line.split(';').next().unwrap().trim()).collect();
+        // The addends of a symbol count on the waits between `s_getpc_b64` and them.
+        let is_counted = |at: usize| {
+            lines[at..].iter().take(4).any(|line| line.contains("@rel32") || line.contains("@gotpcrel"))
+                && lines[..at].iter().rev().take(5).any(|line| line.starts_with("s_getpc"))
+        };
+        let bare =
+            (0..lines.len()).filter(|&at| !is_padding(lines[at]) || is_counted(at)).map(|at| lines[at].to_owned());
+        let result = padded(&bare.collect::<Vec<_>>(), target, None);
+        self.theirs += lines.iter().filter(|line| line.starts_with("s_wait")).count();
+        self.ours += result.iter().filter(|line| line.starts_with("s_wait")).count();
+
+        let (theirs, ours) = (places(lines.iter().copied(), target), places(result.iter().map(String::as_str), target));
+        let ours =
+            Vec::from_iter(ours.into_iter().filter(|it| it.0 != "s_mov_b64 vcc, vcc" && it.0 != "s_mov_b32 null, 0"));
+        let theirs =
+            Vec::from_iter(theirs.into_iter().filter(|it| it.0 != "s_mov_b64 vcc, vcc" && it.0 != "s_mov_b32 null, 0"));
+        assert!(theirs.iter().map(|it| it.0).eq(ours.iter().map(|it| it.0)));
+        for (at, &(line, waits)) in theirs.iter().enumerate() {
+            for (counter, count) in waits.iter() {
+                let kind = classify(&theirs, &ours, at, counter, count);
+                if kind == UNEXPLAINED {
+                    println!(
+                        "weaker {target} {counter:?} {count} {} before {line} after {}",
+                        ours[at].1.get(counter),
+                        theirs[at.max(1) - 1].0
+                    );
+                }
+                *self.places.entry(kind).or_default() += 1;
+            }
+        }
+    }
+
+    pub fn assert_alike(&self, what: &str) {
+        println!("{what}: {} waits for {}, {:?}", self.ours, self.theirs, self.places);
+        assert!((self.theirs * 8..=self.theirs * 11).contains(&(self.ours * 10)), "{what}");
+        let unexplained = self.places.get(UNEXPLAINED).unwrap_or(&0);
+        assert!(unexplained * 50 <= self.places.values().sum(), "{what}");
+    }
+}
+
+fn classify(theirs: &[(&str, Waits)], ours: &[(&str, Waits)], at: usize, counter: Counter, count: u8) -> &'static str {
+    let has_wait = |places: &[(&str, Waits)], at: usize| places[at].1.get(counter) != u8::MAX;
+    let is_as_strong = |at: &usize| ours[*at].1.get(counter) <= count;
+    let ends_block = |line: &str| line.ends_with(':') || line.contains("branch");
+    let mut earlier = (0..at).rev().take_while(|&it| !has_wait(theirs, it));
+    let mut later = (at + 1..ours.len()).take_while(|&it| !has_wait(theirs, it));
+    match theirs[at].0 {
+        _ if ours[at].1.get(counter) == count => "the same",
+        _ if is_as_strong(&at) => "stronger",
+        _ if theirs[..at].iter().all(|it| !is_instruction(it.0) || it.0.contains("s_setreg")) => {
+            "at the entry, and ours at the first use"
+        }
+        _ if earlier.any(|it| is_as_strong(&it)) => "ours is earlier",
+        _ if counter.is_for_alu() && later.clone().any(|it| is_as_strong(&it)) => "at the write, and ours at the read",
+        line if ends_block(line) || theirs[at + 1..].iter().take(2).any(|it| ends_block(it.0)) => {
+            "before a branch or a loop"
+        }
+        line if line.contains("s_barrier") || line.contains("gl0_inv") => "for global memory at a barrier",
+        line if line.contains("pc_") => "at a call or a return",
+        _ if counter.is_for_alu() => "for the ALU, which an earlier wait or the hardware covers",
+        _ if later.any(|it| has_wait(ours, it)) => "ours is later",
+        _ => UNEXPLAINED,
+    }
+}
