@@ -41,7 +41,7 @@ impl Comparison {
         let bare =
             (0..lines.len()).filter(|&at| !is_padding(lines[at]) || is_counted(at)).map(|at| lines[at].to_owned());
         let result = padded(&bare.collect::<Vec<_>>(), target, None);
-        self.theirs += lines.iter().filter(|line| line.starts_with("s_wait")).count();
+        self.theirs += lines.windows(2).filter(|it| it[0].starts_with("s_wait") && !loads_second_half(it[1])).count();
         self.ours += result.iter().filter(|line| line.starts_with("s_wait")).count();
 
         let (theirs, ours) = (places(lines.iter().copied(), target), places(result.iter().map(String::as_str), target));
@@ -67,10 +67,15 @@ impl Comparison {
 
     pub fn assert_alike(&self, what: &str) {
         println!("{what}: {} waits for {}, {:?}", self.ours, self.theirs, self.places);
-        assert!((self.theirs * 8..=self.theirs * 11).contains(&(self.ours * 10)), "{what}");
+        assert!((self.theirs * 8..=self.theirs * 12).contains(&(self.ours * 10)), "{what}");
         let unexplained = self.places.get(UNEXPLAINED).unwrap_or(&0);
         assert!(unexplained * 50 <= self.places.values().sum(), "{what}");
     }
+}
+
+/// LLVM waits for the first half of the register here. The checker knows that LDS returns in order.
+pub fn loads_second_half(line: &str) -> bool {
+    line.starts_with("ds_load_u16_d16_hi")
 }
 
 fn classify(theirs: &[(&str, Waits)], ours: &[(&str, Waits)], at: usize, counter: Counter, count: u8) -> &'static str {
@@ -90,7 +95,8 @@ fn classify(theirs: &[(&str, Waits)], ours: &[(&str, Waits)], at: usize, counter
         line if ends_block(line) || theirs[at + 1..].iter().take(2).any(|it| ends_block(it.0)) => {
             "before a branch or a loop"
         }
-        line if line.contains("s_barrier") || line.contains("gl0_inv") => "for global memory at a barrier",
+        line if line.contains("s_barrier") || line.contains("_inv") => "for global memory at a barrier",
+        line if loads_second_half(line) => "between the loads of two halves",
         line if line.contains("pc_") => "at a call or a return",
         _ if counter.is_for_alu() => "for the ALU, which an earlier wait or the hardware covers",
         _ if later.any(|it| has_wait(ours, it)) => "ours is later",

@@ -68,14 +68,15 @@ impl Earlier {
     }
 }
 
-/// Whether no access of its kind is next to it, waits aside. Compilers do not guard the runs that they form.
+/// Whether no access of its kind is next to it, waits aside. Compilers guard neither the runs that they form nor
+/// loads to LDS.
 pub(super) fn stands_alone(body: &Body, step: Step) -> bool {
     const WINDOW: usize = 8;
     let kinds = if step.is(Kinds::DS) { Kinds::DS } else { Kinds::VMEM };
     let is_neighbour = |it: &Step| !it.is(Kinds::CONTROL) || it.is(Kinds::BRANCH);
     let before = (0..step.index).rev().take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
     let after = (step.index + 1..body.len()).take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
-    ![before, after].into_iter().flatten().any(|it| it.is(kinds))
+    !step.is_set(Name::Lds) && ![before, after].into_iter().flatten().any(|it| it.is(kinds))
 }
 
 /// Enough `ds_nop` in a row make the hardware forget which SGPRs the VALU has read.

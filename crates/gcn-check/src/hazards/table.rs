@@ -142,9 +142,9 @@ pub(super) static RULES: &[Rule] = &[
          passes([0, 0, 5, 13], NONE, [0, 0])),
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), MATRIX.reads(AGPR).through(ADDEND), WaitStates(1)),
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), VALU.reads(AGPR).through(FACTORS), WaitStates(3)),
-    rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2)),
+    rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2)).strict(),
     rule("accvgpr-memory", GFX908, PLAIN_VALU.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2))
-        .only_if(|it| is_parted_by(it, "v_accvgpr_*")),
+        .only_if(|it| is_parted_by(it, "v_accvgpr_*")).strict(),
 
     // ---- Matrix instructions and dot products on gfx90a to gfx950
     rule("valu-vgpr-mfma", CDNA2_4, PLAIN_VALU.named(&["!v_dot*"]).writes(VECTOR), MATRIX.reads(VECTOR), WaitStates(2)),

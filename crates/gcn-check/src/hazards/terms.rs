@@ -224,14 +224,14 @@ pub fn own_wait(load: Step) -> u64 {
     load.field(Name::WaitVdst).or(load.field(Name::WaitVaVdst)).unwrap_or(0)
 }
 
-/// The consumer also reads a result from just before the producer, and EXEC changed between the two.
+/// Another operand of the consumer is a result from just before the producer, and EXEC changed between the two.
 pub fn straddles_exec_change(it: &Encounter) -> bool {
     const SIGHT: usize = 64;
-    let is_straight = (it.first.index..it.first.index + SIGHT).contains(&it.second.index);
+    let is_straight = (it.first.index + 1..it.first.index + SIGHT).contains(&it.second.index);
     let since = it.body.steps(it.first.index..if is_straight { it.second.index } else { it.first.index + 1 });
-    let is_needed = |places| it.second.reads(places) && !since.clone().any(|step| step.writes(places));
     let sources = it.second.uses.iter().filter(|source| source.reads && Places::VGPR.overlaps(source.places));
-    if !sources.flat_map(|source| source.places.iter()).any(|place| is_needed(Places::new(place, 1))) {
+    let older = sources.filter(|source| !since.clone().any(|step| step.writes(source.places)));
+    if older.clone().next().is_none() {
         return false;
     }
     let is_drain =
@@ -243,8 +243,7 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
         for step in
             it.body.before(later).take(SIGHT).filter_map(|index| it.body.step(index)).filter(|step| !is_drain(step))
         {
-            let mut results = step.uses.iter().filter(|result| result.writes && Places::VGPR.overlaps(result.places));
-            let gives = step.is(Kinds::VALU) && results.any(|result| is_needed(result.places));
+            let gives = older.clone().any(|source| step.writes(source.places));
             match step.is(Kinds::VALU) {
                 true if gives && has_changed => return true,
                 true if gives || valus == 2 => {}

@@ -1,7 +1,7 @@
 //! What an `s_delay_alu` says: which of the next instructions needs the result of which earlier one.
 
 use super::runs::block_around;
-use gcn_flow::{Body, Kinds, Step};
+use gcn_flow::{Body, Kinds, Places, Step};
 use gcn_isa::{Generation, Name};
 
 /// How far back a producer is looked for.
@@ -67,8 +67,11 @@ impl Dependency {
 
     fn needs(self, earlier: Step, body: &Body) -> bool {
         let results = || earlier.uses.iter().filter(|it| it.writes);
-        body.step(self.consumer)
-            .is_none_or(|step| step.uses.iter().any(|it| results().any(|result| result.places.overlaps(it.places))))
+        let Some(step) = body.step(self.consumer) else { return true };
+        // Compilers count both registers of a packed source, whichever `op_sel` takes.
+        let has_pairs = step.is(Kinds::PACKED) && step.operand(Name::Vdst).is_some_and(|it| it.count() == 2);
+        let whole = |it: Places| if has_pairs && it.count() == 1 { Places::new(it.start & !1, 2) } else { it };
+        step.uses.iter().any(|it| results().any(|result| result.places.overlaps(whole(it.places))))
     }
 
     pub fn aim(self, body: &Body) -> Aim {

@@ -52,8 +52,12 @@ impl<'c> LdsRules<'c> {
             Overlap::No => None,
             Overlap::Unlikely => self.context.is_inserting().then_some(Class::Strict),
             Overlap::Undecided => Some(Class::Strict),
-            // AMD's kernels reuse a buffer while a load to it that they never read may be in flight.
-            Overlap::Yes if earlier.is_abandoned || (first, access) == (LdsUse::CopyIn, LdsUse::Write) => {
+            // Two writes with like bounds mostly interleave. And AMD's kernels reuse a buffer while a load to it that
+            // they never read may be in flight.
+            Overlap::Yes
+                if earlier.is_abandoned
+                    || matches!((first, access), (LdsUse::CopyIn | LdsUse::Write, LdsUse::Write)) =>
+            {
                 Some(Class::Strict)
             }
             Overlap::Yes => Some(Class::strict_if(self.has_own_barriers && first.is_copy())),

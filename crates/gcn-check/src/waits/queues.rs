@@ -204,7 +204,7 @@ fn expert_queue(instruction: &Instruction, kinds: Kinds) -> Queue {
         _ if kinds.contains(Kinds::DS) => LdsSources,
         _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => FlatSources,
         _ if kinds.intersects(Kinds::VMEM) => MemorySources,
-        _ if kinds.contains(Kinds::MATRIX) => Matrix,
+        _ if kinds.contains(Kinds::MATRIX) && !instruction.mnemonic().ends_with("_f32") => Matrix,
         _ if kinds.contains(Kinds::TRANSCENDENTAL) => Transcendental,
         _ if instruction.mnemonic().contains("_f64") => DoubleValu,
         _ => Valu,
