@@ -82,7 +82,9 @@ impl Conflict {
             _ => MISSING_WAIT,
         };
         // AMD's kernels for gfx1250 count on timing in expert scheduling mode.
-        let is_common = queue.is_expert() && context.body.processor().generation() == Generation::Gfx12_5;
+        // And LLVM 22 does not wait for the sources of the VALU.
+        let is_common = queue.is_expert() && context.body.processor().generation() == Generation::Gfx12_5
+            || queue >= Queue::ValuSources;
         let class =
             if is_common || counter == Counter::Translation && !context.replays { Class::Strict } else { class };
         Conflict { rule, class, pending, matter }
@@ -110,7 +112,7 @@ impl Lack {
             Matter::Register(Use { places, reads, .. }) => {
                 let holder = match rule {
                     CALL_WAIT => "an operation of the caller may still hold it",
-                    EXPERT_WAIT if pending.queue.is_for_valu() => {
+                    EXPERT_WAIT if !pending.queue.holds_sources() => {
                         "a VALU result for it may be on its way, in expert scheduling mode"
                     }
                     EXPERT_WAIT => "an earlier instruction may still have to read it, in expert scheduling mode",

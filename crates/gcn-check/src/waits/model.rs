@@ -69,7 +69,7 @@ impl Model<'_> {
     pub fn wait(&self, state: &mut Vec<Pending>, waits: &Waits) {
         let mut holding = Queues::default();
         state.retain(|it| {
-            holding = holding.with(it.queue, it.queue.holds_sources());
+            holding = holding.with(it.queue, it.queue.holds_sources() && !it.queue.is_for_valu());
             waits.get(it.queue.counter(self.processor)) > it.later
         });
         // An operation that is done has no more use for its sources, nor have those ahead of it in their queue.

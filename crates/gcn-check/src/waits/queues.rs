@@ -38,16 +38,21 @@ pub(crate) enum Queue {
     LdsSources,
     FlatSources,
     MemorySources,
+    ValuSources,
+    DoubleValuSources,
+    TranscendentalSources,
+    MatrixSources,
 }
 
 use Queue::*;
 
 /// In the order of their numbers.
 #[rustfmt::skip]
-const ALL: [Queue; MemorySources as usize + 1] = [
+const ALL: [Queue; MatrixSources as usize + 1] = [
     Load, Store, Sample, Bvh, Lds, Gds, Scalar, LdsDirect, FlatAsLoad, FlatAsLds, AsyncLoad, AsyncStore, Tensor,
     Valu, DoubleValu, Transcendental, Matrix,
     ExportSources, GdsSources, StoreData, VectorTranslation, ScalarTranslation, LdsSources, FlatSources, MemorySources,
+    ValuSources, DoubleValuSources, TranscendentalSources, MatrixSources,
 ];
 
 impl Queue {
@@ -64,6 +69,7 @@ impl Queue {
             AsyncLoad | AsyncStore => Counter::Async,
             Tensor => Counter::Tensor,
             Valu | DoubleValu | Transcendental | Matrix => Counter::VaVdst,
+            ValuSources | DoubleValuSources | TranscendentalSources | MatrixSources => Counter::VaVdst,
             LdsSources | FlatSources | MemorySources => Counter::VmVsrc,
         }
     }
@@ -73,7 +79,7 @@ impl Queue {
     }
 
     pub fn is_for_valu(self) -> bool {
-        (Valu..=Matrix).contains(&self)
+        (Valu..=Matrix).contains(&self) || self >= ValuSources
     }
 
     pub fn is_expert(self) -> bool {
@@ -90,7 +96,7 @@ impl Queue {
             ExportSources | GdsSources => operand.reads && !Places::M0.overlaps(operand.places),
             StoreData => operand.reads && operand.operand == Name::Vdata,
             VectorTranslation | ScalarTranslation => operand.reads,
-            LdsSources | FlatSources | MemorySources => operand.reads && Places::VECTOR.overlaps(operand.places),
+            _ if self >= LdsSources => operand.reads && Places::VECTOR.overlaps(operand.places),
             Valu | DoubleValu | Transcendental | Matrix => operand.writes && Places::VECTOR.overlaps(operand.places),
             _ => operand.writes,
         }
@@ -145,7 +151,7 @@ impl Queues {
         let is_named = |patterns: &[&str]| patterns.iter().any(|pattern| fits(instruction.mnemonic(), pattern));
         let mut none = Queues::default();
         if generation >= Generation::Gfx12 && kinds.intersects(Kinds::VALU | Kinds::DS | Kinds::VMEM) {
-            none = none.with(expert_queue(instruction, kinds), true);
+            none = expert_queues(instruction, kinds).iter().fold(none, |all, &queue| all.with(queue, true));
         }
         if kinds.intersects(Kinds::VMEM) {
             // Before GFX9 there are no global instructions, so flat ones mostly stand for them.
@@ -177,7 +183,7 @@ impl Queues {
     }
 
     pub fn without_expert(self) -> Queues {
-        const EXPERT: u32 = 0b1111 << Valu as u32 | 0b111 << LdsSources as u32;
+        const EXPERT: u32 = 0b1111 << Valu as u32 | 0b111_1111 << LdsSources as u32;
         Queues(self.0 & !EXPERT)
     }
 
@@ -199,15 +205,15 @@ fn replays(target: Target) -> bool {
     target.processor().generation() == Generation::Gfx12_5 && target.id.xnack != Setting::Off
 }
 
-fn expert_queue(instruction: &Instruction, kinds: Kinds) -> Queue {
+fn expert_queues(instruction: &Instruction, kinds: Kinds) -> &'static [Queue] {
     match kinds {
-        _ if kinds.contains(Kinds::DS) => LdsSources,
-        _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => FlatSources,
-        _ if kinds.intersects(Kinds::VMEM) => MemorySources,
-        _ if kinds.contains(Kinds::MATRIX) && !instruction.mnemonic().ends_with("_f32") => Matrix,
-        _ if kinds.contains(Kinds::TRANSCENDENTAL) => Transcendental,
-        _ if instruction.mnemonic().contains("_f64") => DoubleValu,
-        _ => Valu,
+        _ if kinds.contains(Kinds::DS) => &[LdsSources],
+        _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => &[FlatSources],
+        _ if kinds.intersects(Kinds::VMEM) => &[MemorySources],
+        _ if kinds.contains(Kinds::MATRIX) && !instruction.mnemonic().ends_with("_f32") => &[Matrix, MatrixSources],
+        _ if kinds.contains(Kinds::TRANSCENDENTAL) => &[Transcendental, TranscendentalSources],
+        _ if instruction.mnemonic().contains("_f64") => &[DoubleValu, DoubleValuSources],
+        _ => &[Valu, ValuSources],
     }
 }
 
