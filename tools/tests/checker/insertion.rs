@@ -216,7 +216,8 @@ fn seeded_programs_keep_their_instructions_and_end_up_clean() {
             assert_eq!(others(&after), others(&before), "{text}");
             let mut kept = after.iter();
             assert!(before.iter().filter(|it| crate::is_padding(it)).all(|line| kept.any(|it| it == line)), "{text}");
-            findings(&after.join("\n"), name, &options).iter().for_each(|finding| panic!("{text}{finding}"));
+            let left = findings(&after.join("\n"), name, &options);
+            assert!(left.is_empty(), "{text}{}", left[0]);
             assert_eq!(round(&after, name, None).0.join("\n"), after.join("\n"), "{name}");
             added += after.len() - before.len();
         }
