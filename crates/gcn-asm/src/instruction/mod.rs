@@ -74,7 +74,7 @@ impl Instructions {
     }
 
     /// Carries out the rest of `line` if it repeats a recent instruction, and otherwise says where it would be kept.
-    #[inline]
+    #[inline(always)]
     pub fn repeated(&mut self, parts: Parts, line: &Cursor) -> ControlFlow<Result, Option<Slot>> {
         let is_candidate = parts.reader.listing.is_none() && line.byte(0) != Some(b'.');
         let Some(encoding) = self.encoding.as_ref().filter(|_| is_candidate) else { return Continue(None) };
@@ -168,7 +168,7 @@ impl Instructions {
         is_taken
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(
         &mut self,
         program: &mut Program,

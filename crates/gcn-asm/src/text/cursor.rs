@@ -206,7 +206,7 @@ impl<'l> Cursor<'l> {
     }
 
     /// A word that does not start with a digit, or any quoted text.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {
         match self.peek() {
             Some(byte) if is_word_byte(byte) && !byte.is_ascii_digit() => Ok(self.word()),
