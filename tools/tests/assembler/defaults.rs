@@ -64,6 +64,7 @@ fn a_kernel_that_cannot_work_is_refused_unless_its_rule_is_allowed() {
         ("gfx1100", kernel("v_mov_b32 v13, 0", ""), "vgpr-count", "to 14"),
         ("gfx900", kernel(call, ""), "vgpr-count", "to 41"),
         ("gfx90a", kernel("v_accvgpr_write_b32 a7, 0", ".amdhsa_accum_offset 4"), "vgpr-count", "to 12"),
+        ("gfx90a", kernel("v_accvgpr_write_b32 a1, v5", ".amdhsa_accum_offset 4"), "accum-offset", "to 8, and"),
         ("gfx1250", kernel("s_set_vgpr_msb 0x40\nv_mov_b32 v1, 0", ""), "vgpr-count", "to 258"),
         ("gfx900", kernel("s_mov_b32 s40, 0", ""), "sgpr-count", "to 41"),
         (

@@ -130,6 +130,25 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
             let place = launch.stated_at(".amdhsa_wavefront_size32").unwrap_or(launch.place_of("wavefront_size"));
             reader.flag(RuleName::WAVE_SIZE, place, Problem::whole(message).with_hint(hint));
         }
+        let named = entry.map(|entry| functions.0[functions.index_at(entry)].all.registers).unwrap_or_default();
+        let offset = record.descriptor().and_then(|it| it.accum_offset()).filter(|_| named.agprs != 0);
+        if let Some(offset) = offset.filter(|&offset| offset < named.vgprs.into()) {
+            let message = format!(
+                "{} uses `v{}`, but its AGPRs start at {offset}",
+                kernel_name(program, launch),
+                named.vgprs - 1
+            );
+            let needed = named.vgprs.next_multiple_of(4);
+            let hint = format!(
+                "set `.amdhsa_accum_offset` to {needed}, and `.amdhsa_next_free_vgpr` to {} or more",
+                needed + named.agprs
+            );
+            reader.flag(
+                RuleName::ACCUM_OFFSET,
+                launch.place_of(".amdhsa_accum_offset"),
+                Problem::whole(message).with_hint(hint),
+            );
+        }
         if let Some(descriptor) =
             record.descriptor().filter(|it| it.preloads_arguments() && it.user_sgprs() > it.sgprs())
         {

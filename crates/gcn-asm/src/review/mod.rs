@@ -108,7 +108,8 @@ impl<'r> Review<'r> {
         records: &[Option<LaunchRecord>],
     ) -> Option<Object<'a>> {
         let flags = reading.reader.take_flags();
-        let has_wave_flag = flags.iter().any(|flag| flag.rule == RuleName::WAVE_SIZE);
+        let is_flagged = |rule: &RuleName| flags.iter().any(|flag| flag.rule == *rule);
+        let flagged: Vec<_> = [RuleName::WAVE_SIZE, RuleName::ACCUM_OFFSET].into_iter().filter(is_flagged).collect();
         let is_judged = self.provenance != Provenance::Unedited;
         let is_sound = !reading.reader.has_errors();
         flags.into_iter().filter(|_| is_judged).for_each(|flag| self.report_flag(reading, flag));
@@ -129,7 +130,7 @@ impl<'r> Review<'r> {
         let blocks: foldhash::HashSet<_> = reading.blocks.closed.iter().map(|block| &block.header.name).collect();
         findings.retain(|finding| {
             let is_asked = checks_all || finding.function.as_ref().is_some_and(|name| blocks.contains(name));
-            let is_repeated = OWN.contains(&finding.rule) || has_wave_flag && finding.rule == RuleName::WAVE_SIZE;
+            let is_repeated = OWN.contains(&finding.rule) || flagged.contains(&finding.rule);
             (is_asked || CANNOT_WORK.contains(&finding.rule)) && !is_repeated
         });
         let checks_banks = self.provenance == Provenance::Edited
