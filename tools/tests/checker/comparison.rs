@@ -67,7 +67,7 @@ impl Comparison {
 
     pub fn assert_alike(&self, what: &str) {
         println!("{what}: {} waits for {}, {:?}", self.ours, self.theirs, self.places);
-        assert!((self.theirs * 8..=self.theirs * 12).contains(&(self.ours * 10)), "{what}");
+        assert!((self.theirs * 8..=self.theirs * 11).contains(&(self.ours * 10)), "{what}");
         let unexplained = self.places.get(UNEXPLAINED).unwrap_or(&0);
         assert!(unexplained * 50 <= self.places.values().sum(), "{what}");
     }

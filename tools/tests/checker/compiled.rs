@@ -9,7 +9,10 @@ use gcn_toolchain::CheckOptions;
 /// The tests take one function of libclc in so many. Each processor starts at another one.
 const EVERY: usize = 64;
 
-const LEAST_PERCENT_FOUND: usize = 80;
+const LEAST_PERCENT_FOUND: usize = 90;
+
+/// In expert scheduling mode, LLVM 24 also waits for the sources of operations that have returned.
+const LEAST_PERCENT_IN_EXPERT_MODE: usize = 85;
 
 /// Waits for fences, atomics and volatile accesses order global memory, which the checker knows nothing of.
 const MEMORY_ORDER: [&str; 9] =
@@ -75,11 +78,11 @@ impl Trial {
         }
     }
 
-    fn assert_enough(&self, what: &str) {
+    fn assert_enough(&self, what: &str, least_percent: usize) {
         let all = self.found + self.missed;
         println!("{what}: {} of {all} deletions found", self.found);
         self.comparison.assert_alike(what);
-        assert!(all >= 50 && self.found * 100 >= all * LEAST_PERCENT_FOUND, "{what}");
+        assert!(all >= 50 && self.found * 100 >= all * least_percent, "{what}");
     }
 }
 
@@ -100,8 +103,8 @@ fn clang(processor: &str, wave_sizes: &[u32]) {
             in_kernels.take(&sandbox.read_text(file), &format!("{processor}/{wave_size}"));
         }
     }
-    in_kernels.assert_enough(&format!("{processor} kernels"));
-    in_library.assert_enough(&format!("{processor} libclc"));
+    in_kernels.assert_enough(&format!("{processor} kernels"), LEAST_PERCENT_FOUND);
+    in_library.assert_enough(&format!("{processor} libclc"), LEAST_PERCENT_FOUND);
 }
 
 crate::test_each_processor! {
@@ -131,6 +134,7 @@ fn triton() {
         for name in ["product", "attention", "reduction", "scan", "atomics"] {
             trial.take(&sandbox.read_text(&format!("{name}.s")), processor);
         }
-        trial.assert_enough(&format!("{processor} Triton"));
+        let least = if processor.starts_with("gfx125") { LEAST_PERCENT_IN_EXPERT_MODE } else { LEAST_PERCENT_FOUND };
+        trial.assert_enough(&format!("{processor} Triton"), least);
     }
 }
