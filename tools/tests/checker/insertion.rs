@@ -4,6 +4,7 @@ use crate::{findings, strict, target};
 use gcn_check::{Edit, RuleName};
 use gcn_flow::{Address, Program};
 use gcn_object::Object;
+use gcn_toolchain::IncludeFolders;
 use std::collections::HashMap;
 
 pub fn is_instruction(line: &str) -> bool {
@@ -187,6 +188,20 @@ fn is_upkeep(line: &str) -> bool {
         || fillers.contains(&line)
 }
 
+/// `--insert-waits` and `--fix` both give the object of the padded text.
+fn assert_the_assembler_agrees(before: &[String], after: &[String], name: &str) {
+    let (source, plain) = (before.join("\n"), crate::options(name));
+    let mut inserting = plain.clone();
+    inserting.insert_waits = true;
+    let object = |text: &[u8], options| {
+        gcn_toolchain::assemble(text, options).unwrap_or_else(|it| panic!("{source}\n{it}")).bytes
+    };
+    let fixed = gcn_toolchain::fix(&source, &plain, &mut IncludeFolders::new(["."])).unwrap().text;
+    let expected = object(after.join("\n").as_bytes(), &plain);
+    assert!(object(source.as_bytes(), &inserting) == expected, "{name}, inserted:\n{source}");
+    assert!(object(&fixed, &plain) == expected, "{name}, fixed:\n{source}");
+}
+
 #[test]
 fn seeded_programs_keep_their_instructions_and_end_up_clean() {
     let targets = "gfx600 gfx700 gfx803 gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030/64 gfx1100 gfx1100/64 gfx1170 gfx1201 gfx1250";
@@ -219,6 +234,7 @@ fn seeded_programs_keep_their_instructions_and_end_up_clean() {
             let left = findings(&after.join("\n"), name, &options);
             assert!(left.is_empty(), "{text}{}", left[0]);
             assert_eq!(round(&after, name, None).0.join("\n"), after.join("\n"), "{name}");
+            assert_the_assembler_agrees(&before, &after, name);
             added += after.len() - before.len();
         }
         assert!(added > 40, "{name} needs only {added} lines");
