@@ -14,6 +14,8 @@ pub(crate) struct Anchor {
 pub(crate) struct Anchors {
     /// In the order of their addresses, which no edit changes.
     records: Vec<Record>,
+    /// Likewise, the lines of data that directly follow an instruction. Later ones may be the rest of an instruction.
+    data: Vec<Record>,
 }
 
 pub(crate) fn address(sections: &Sections, record: &Record) -> Address {
@@ -23,7 +25,8 @@ pub(crate) fn address(sections: &Sections, record: &Record) -> Address {
 impl Anchors {
     pub fn new(mut records: Vec<Record>, sections: &Sections) -> Anchors {
         records.sort_by_key(|record| address(sections, record));
-        Anchors { records }
+        let data = records.extract_if(.., |record| record.size == 0).collect();
+        Anchors { records, data }
     }
 
     pub fn records(&self) -> &[Record] {
@@ -37,13 +40,12 @@ impl Anchors {
 
     /// `None` for data and padding.
     pub fn at(&self, sections: &Sections, at: Address) -> Option<Anchor> {
-        let record = *self.records.get(self.count_before(sections, at)).filter(|it| it.point.section == at.section)?;
-        if address(sections, &record) == at {
-            return Some(Anchor { record, inserted: None });
-        }
-        let mut before = sections[at.section].insertions.within(record.point.bytes..record.point.bytes + 1);
-        let (id, _) = before.find(|&(id, _)| sections.inserted_offset(at.section, id) == at.offset)?;
-        Some(Anchor { record, inserted: Some(id) })
+        find(&self.records, sections, at)
+    }
+
+    /// What an instruction can be inserted in front of.
+    pub fn opening_at(&self, sections: &Sections, at: Address) -> Option<Anchor> {
+        self.at(sections, at).or_else(|| find(&self.data, sections, at))
     }
 
     /// The instruction at an address, or else the nearest one before it.
@@ -53,4 +55,15 @@ impl Anchors {
         };
         self.at(sections, at).map(|anchor| anchor.record).or_else(before)
     }
+}
+
+fn find(records: &[Record], sections: &Sections, at: Address) -> Option<Anchor> {
+    let index = records.partition_point(|record| address(sections, record) < at);
+    let record = *records.get(index).filter(|it| it.point.section == at.section)?;
+    if address(sections, &record) == at {
+        return Some(Anchor { record, inserted: None });
+    }
+    let mut before = sections[at.section].insertions.within(record.point.bytes..record.point.bytes + 1);
+    let (id, _) = before.find(|&(id, _)| sections.inserted_offset(at.section, id) == at.offset)?;
+    Some(Anchor { record, inserted: Some(id) })
 }

@@ -68,6 +68,18 @@ impl ListingText {
         });
     }
 
+    /// Lets instructions be inserted in front of the data at `point`, which is listed from `start` on.
+    pub fn mark_data(&mut self, point: Point, start: usize) {
+        let none = start..start;
+        self.instructions.push(ListedInstruction {
+            point,
+            size: 0,
+            text: none.clone(),
+            open_operand: none.clone(),
+            line: none,
+        });
+    }
+
     /// Changes at one offset appear in the order in which they were made.
     pub fn change(&mut self, range: Range<usize>, text: impl Into<Vec<u8>>) {
         self.changes.push((range, text.into()));

@@ -35,6 +35,16 @@ fn labels_alignments_and_sizes_follow_an_insertion() {
 }
 
 #[test]
+fn an_instruction_that_is_written_as_data_gets_its_wait_and_is_never_split() {
+    let source = format!("{LOAD}\nat:\n{{}}\n.long 0x7e000301\n{LOAD}\ns_cbranch_scc0 at\ns_endpgm");
+    assert_inserts(&source);
+    let flags = "--mcpu=gfx900:xnack- --insert-waits";
+    let listing = Sandbox::new().run_with_input(&format!("gcn-as {flags} -E"), source.replace("{}", "").as_bytes());
+    assert!(object_of("--mcpu=gfx900:xnack-", &listing.text()) == object_of(flags, &source.replace("{}", "")));
+    assert_contains(&errors_of(flags, &format!("{LOAD}\n.long 0xffffffff\n.long 0x7e000301")), "written as data");
+}
+
+#[test]
 fn a_distance_that_is_a_number_is_never_broken() {
     for (source, line) in [
         (format!("s_cbranch_scc0 3\n{LOAD}\n{USE}\ns_endpgm"), 1),

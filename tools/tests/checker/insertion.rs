@@ -4,7 +4,7 @@ use crate::{findings, strict, target};
 use gcn_check::{Edit, RuleName};
 use gcn_flow::{Address, Program};
 use gcn_object::Object;
-use gcn_toolchain::IncludeFolders;
+use gcn_toolchain::{Assembly, IncludeFolders, Listing};
 use std::collections::HashMap;
 
 pub fn is_instruction(line: &str) -> bool {
@@ -188,18 +188,36 @@ fn is_upkeep(line: &str) -> bool {
         || fillers.contains(&line)
 }
 
-/// `--insert-waits` and `--fix` both give the object of the padded text.
+/// `--insert-waits` and `--fix` both give the object of the padded text, as does the listing of the first.
 fn assert_the_assembler_agrees(before: &[String], after: &[String], name: &str) {
+    // Data that follows no instruction may be the rest of one, so the assembler refuses to insert in front of it.
+    let code = Vec::from_iter(before.iter().filter(|line| is_instruction(line)));
+    if (0..code.len()).any(|at| code[at.saturating_sub(1)..=at].iter().all(|line| line.starts_with(".long"))) {
+        return;
+    }
     let (source, plain) = (before.join("\n"), crate::options(name));
     let mut inserting = plain.clone();
     inserting.insert_waits = true;
     let object = |text: &[u8], options| {
         gcn_toolchain::assemble(text, options).unwrap_or_else(|it| panic!("{source}\n{it}")).bytes
     };
-    let fixed = gcn_toolchain::fix(&source, &plain, &mut IncludeFolders::new(["."])).unwrap().text;
+    let fixed = gcn_toolchain::fix(&source, &plain, &mut IncludeFolders::new(["."]))
+        .unwrap_or_else(|it| panic!("{name}:\n{source}\n{it}"))
+        .text;
     let expected = object(after.join("\n").as_bytes(), &plain);
-    assert!(object(source.as_bytes(), &inserting) == expected, "{name}, inserted:\n{source}");
     assert!(object(&fixed, &plain) == expected, "{name}, fixed:\n{source}");
+
+    let mut listing = inserting.clone();
+    listing.listing = Some(Listing::Expanded);
+    let listed = Assembly::new(&source, &listing, &mut IncludeFolders::new(["."])).listing;
+    let (inserted, text) = (object(source.as_bytes(), &inserting), String::from_utf8(listed).unwrap());
+    assert!(
+        [&plain, &inserting].map(|options| object(text.as_bytes(), options)) == [&inserted[..]; 2],
+        "{name}:\n{text}"
+    );
+    // In an object, an instruction that is to go becomes `s_nop 0`.
+    let has_lost_one = text.lines().any(|line| line.contains("s_nop 0") && line.ends_with("; changed"));
+    assert!(has_lost_one || inserted == expected, "{name}:\n{text}");
 }
 
 #[test]

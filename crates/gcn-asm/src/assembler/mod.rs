@@ -11,6 +11,7 @@ use crate::instruction::{Ahead, Instructions, Parts, Record, Slot, with_helpers}
 use crate::kernels::Kernels;
 use crate::macros::Macros;
 use crate::options::{Options, Source};
+use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::reader::Reader;
@@ -245,7 +246,7 @@ impl<'a> Assembler<'a> {
             Some(directive) => directive,
             None => table::unknown(&self.macros, &mut self.reader, name, line)?,
         };
-        let statement = &line.text[name.span.start..];
+        let (statement, listed) = (&line.text[name.span.start..], self.reader.listed());
         match directive.role {
             Role::Shapes => {}
             Role::Data | Role::Other => self.reader.list_statement(statement),
@@ -254,14 +255,23 @@ impl<'a> Assembler<'a> {
                 [b".ifdef .gcn.assembler", statement, b".endif"].iter().for_each(|it| self.reader.list_statement(it))
             }
         }
-        if directive.role == Role::Data {
-            self.debug.describe_bytes(self.program.sections.here());
-        }
+        let data = (directive.role == Role::Data).then(|| self.program.sections.here());
+        data.into_iter().for_each(|point| self.debug.describe_bytes(point));
         let meaning = |asm: &Self| (asm.program.target.revision(), asm.macros.shadowings());
         let before = meaning(self);
         let outcome = (directive.handler)(self, line);
         if meaning(self) != before {
             self.instructions.forget_encoder();
+        }
+        let has_bytes = |point: &Point| {
+            let end = self.program.sections.here();
+            end.gaps == point.gaps && end.bytes > point.bytes
+        };
+        if let Some(point) = data.filter(|_| self.instructions.is_recording()).filter(has_bytes)
+            && self.instructions.record_data(point, || self.reader.input.place(name.span.start..line.at))
+            && let Some(listing) = &mut self.reader.listing
+        {
+            listing.mark_data(point, listed);
         }
         outcome.and_then(|()| line.expect_end())
     }

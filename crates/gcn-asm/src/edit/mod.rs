@@ -58,8 +58,11 @@ impl Editor {
                     instructions.join("`, `")
                 ))
             };
-            let anchor =
-                anchors.at(sections, *at).ok_or_else(|| (*at, as_data().with_hint("write it as an instruction")))?;
+            let anchor = match edit {
+                Edit::Replace { .. } => anchors.at(sections, *at),
+                _ => anchors.opening_at(sections, *at),
+            };
+            let anchor = anchor.ok_or_else(|| (*at, as_data().with_hint("write it as an instruction")))?;
             let outcome = match edit {
                 Edit::Replace { .. } => self.replace(sections, anchor, instructions),
                 _ => instructions.iter().try_for_each(|text| self.insert(sections, anchor, text).map(drop)),

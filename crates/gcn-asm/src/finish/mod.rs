@@ -135,7 +135,7 @@ fn list(reading: &mut Reading, editing: &Editing, object: &Object, records: &[Op
             .section(point.section)
             .bytes()
             .get(program.sections.byte_offset(point) as usize..)
-            .and_then(|rest| rest.get(..size));
+            .and_then(|rest| rest.get(..size).filter(|_| size != 0));
         bytes.into_iter().for_each(|bytes| listing.remark(line.clone(), &encoding(bytes)));
     }
     if is_listed.is_err() {

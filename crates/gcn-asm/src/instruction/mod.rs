@@ -26,6 +26,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 #[derive(Clone, Copy)]
 pub(crate) struct Record {
     pub point: Point,
+    /// 0 for data.
     pub size: u8,
     pub place: Place,
 }
@@ -67,6 +68,16 @@ impl Instructions {
 
     pub fn is_recording(&self) -> bool {
         self.records.is_some()
+    }
+
+    /// Takes note of a line that made data from `point` on, if that directly follows an instruction. Returns whether it does.
+    pub fn record_data(&mut self, point: Point, place: impl FnOnce() -> Place) -> bool {
+        let ends_here = |last: &Record| {
+            last.size != 0
+                && (last.point.section, last.point.bytes + u64::from(last.size)) == (point.section, point.bytes)
+        };
+        let records = self.records.as_mut().filter(|records| records.last().is_some_and(ends_here));
+        records.map(|records| records.push(Record { point, size: 0, place: place() })).is_some()
     }
 
     pub fn into_records(self) -> Vec<Record> {

@@ -42,7 +42,7 @@ impl Review<'_> {
         let sections = &reading.program.sections;
         match edit {
             Edit::Insert { before, instructions } => {
-                text_edit(reading, self.anchors.at(sections, *before)?.record.place, instructions, false)
+                text_edit(reading, self.anchors.opening_at(sections, *before)?.record.place, instructions, false)
             }
             Edit::Replace { at, instructions } => {
                 let anchor = self.anchors.at(sections, *at).filter(|anchor| anchor.inserted.is_none())?;
