@@ -65,6 +65,9 @@ pub fn insertions(
             }
         }
     }
+    // An instruction that goes may have kept two others apart.
+    let is_removal = |edit: &Edit| matches!(edit, Edit::Replace { instructions, .. } if instructions.is_empty());
+    insertions.is_final &= !insertions.edits.iter().any(is_removal);
     insertions.edits.sort_by_key(Edit::address);
     Ok(insertions)
 }

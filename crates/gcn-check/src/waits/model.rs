@@ -6,7 +6,7 @@ use crate::setting::addresses::LdsUse;
 use crate::setting::context::sets_bits;
 use crate::setting::tables::ByForm;
 use gcn_flow::{Body, Kinds, Places, Step, Use, Waits};
-use gcn_isa::{Generation, Name, Portion, Processor};
+use gcn_isa::{Generation, Name, Processor};
 
 /// What one form of instruction does to the queues and to LDS.
 #[derive(Clone, Copy)]
@@ -129,9 +129,7 @@ impl Model<'_> {
                 matters && !holds_sources && it.footprint == 0 && it.lds.is_none() && queues.has(it.queue);
             // VALU instructions write one register in their order, so the later stands for the earlier.
             if it.queue.is_for_valu() && step.is(Kinds::VALU) && it.issuer != Issuer::Unknown && it.hull.count() <= 64 {
-                let results = step.uses.iter().filter(|result| {
-                    result.writes && result.portion == Portion::Whole && result.places.overlaps(it.hull)
-                });
+                let results = step.uses.iter().filter(|result| result.replaces() && result.places.overlaps(it.hull));
                 it.footprint &= !results.fold(0, |all, result| all | result.places.shared(it.hull).footprint());
             }
             it.issuer != issuer

@@ -5,7 +5,6 @@ use crate::control::paths::{Ending, NodeId};
 use crate::control::solver::{Analysis, Direction, solve};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::PlaceSet;
-use gcn_isa::Portion;
 
 /// A write to a whole VGPR ends the life of its old value, even though EXEC may keep some lanes of it. Where the
 /// analysis loses track, and at calls and returns, every register is live.
@@ -26,7 +25,7 @@ impl Backward<'_> {
             match self.0.step(index).filter(|step| !leaves && !step.is(Kinds::INDEXED)) {
                 Some(step) => {
                     // DPP leaves the lanes alone that it has no source for.
-                    let replaced = step.uses.iter().filter(|it| it.writes && it.portion == Portion::Whole);
+                    let replaced = step.uses.iter().filter(|it| it.replaces());
                     replaced.filter(|_| !step.is(Kinds::DPP)).for_each(|it| live.set(it.places, false));
                     step.uses.iter().filter(|it| it.reads).for_each(|it| live.set(it.places, true));
                 }

@@ -156,9 +156,16 @@ pub struct Use {
     pub reads: bool,
     pub writes: bool,
     pub implicit: bool,
+    /// It reaches only some of its places, and which is not known.
+    pub is_widened: bool,
 }
 
 impl Use {
+    /// Whether nothing is left of what its places held.
+    pub fn replaces(&self) -> bool {
+        self.writes && self.portion == Portion::Whole && !self.is_widened
+    }
+
     #[inline]
     pub fn new(effect: Effect) -> Use {
         let places = match effect.location {
@@ -175,7 +182,15 @@ impl Use {
             Location::State(number) => Places::new(number.into(), 1),
         };
         let Effect { operand, portion, access, implicit, .. } = effect;
-        Use { places, operand, portion, reads: access != Access::Write, writes: access != Access::Read, implicit }
+        Use {
+            places,
+            is_widened: false,
+            operand,
+            portion,
+            reads: access != Access::Write,
+            writes: access != Access::Read,
+            implicit,
+        }
     }
 
     /// Whether the two have a bit in common.

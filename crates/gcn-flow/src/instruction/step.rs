@@ -210,6 +210,7 @@ impl Steps {
     pub(crate) fn widen(&mut self, index: usize, file: Places, first: impl Fn(Places) -> u16) {
         for it in self.uses_mut(index).iter_mut().filter(|it| file.overlaps(it.places)) {
             it.places = Places { start: first(it.places), end: file.end };
+            it.is_widened = true;
         }
         self.summaries[index].touched = Footprint::MAX;
     }

@@ -33,16 +33,24 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
     let is_own = |insertion: &Diagnostic| {
         !insertion.edits.is_empty() && insertion.edits.iter().all(|edit| edit.file == options.name())
     };
-    let (own, others): (Vec<_>, Vec<_>) = insertions(source.as_ref())?.into_iter().partition(is_own);
-    let text = apply(source.as_ref(), own.iter().flat_map(|insertion| &insertion.edits).collect());
-    // Line markers and the preprocessor can put a line elsewhere than it seems to be.
-    let left =
-        text.as_deref().and_then(|text| if own.is_empty() { Some(others.clone()) } else { insertions(text).ok() });
-    let (Some(text), Some(mut remaining)) = (text, left.filter(|left| !left.iter().any(is_own))) else {
-        let refusal =
-            Diagnostic::error("the waits cannot be written into this source, whose lines are not as they are read");
-        return Err(Error { diagnostics: [vec![refusal.with_hint("use `--insert-waits`".to_owned())], own].concat() });
-    };
+    let (mut text, mut changes) = (source.as_ref().to_vec(), 0);
+    let (mut own, mut remaining): (Vec<_>, Vec<_>) = insertions(&text)?.into_iter().partition(is_own);
+    // A line that goes can leave a new hazard. But each round must gain ground: line markers and the preprocessor can
+    // put a line elsewhere than it seems to be.
+    while !own.is_empty() {
+        let edited = apply(&text, own.iter().flat_map(|insertion| &insertion.edits).collect());
+        let left = edited.as_deref().and_then(|text| insertions(text).ok());
+        let left = left.filter(|left| left.iter().filter(|it| is_own(it)).count() < own.len());
+        let (Some(edited), Some(left)) = (edited, left) else {
+            let refusal =
+                Diagnostic::error("the waits cannot be written into this source, whose lines are not as they are read");
+            return Err(Error {
+                diagnostics: [vec![refusal.with_hint("use `--insert-waits`".to_owned())], own].concat(),
+            });
+        };
+        (text, changes) = (edited, changes + own.len());
+        (own, remaining) = left.into_iter().partition(is_own);
+    }
     let mut seen = std::collections::HashSet::new();
     remaining.retain(|it| seen.insert((it.location.as_ref().map(|at| (at.file.clone(), at.line)), it.message.clone())));
     for diagnostic in &mut remaining {
@@ -50,7 +58,7 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
         diagnostic.hint =
             Some("it lies in a macro, a repeat or an included file; write it there, or use `--insert-waits`".into());
     }
-    Ok(Fixed { text, changes: own.len(), remaining })
+    Ok(Fixed { text, changes, remaining })
 }
 
 /// `None` if an edit lies outside its line.
