@@ -236,7 +236,7 @@ fn seeded_programs_keep_their_instructions_and_end_up_clean() {
         });
         assert!(templates.len() > 25, "{name}");
         let mut added = 0;
-        for number in 0..std::env::var("ROUNDS").map_or(150, |rounds| rounds.parse().unwrap()) {
+        for number in 0..std::env::var("ROUNDS").map_or(400, |rounds| rounds.parse().unwrap()) {
             let before = generator.program(&templates, number % 4 == 0);
             if gcn_toolchain::assemble(before.join("\n"), &crate::options(name)).is_err() {
                 continue;

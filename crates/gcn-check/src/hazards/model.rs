@@ -285,6 +285,7 @@ impl Model<'_> {
         let mut superseded = common & self.rules.unlinked;
         if common != superseded
             && old.footprint & new.footprint != 0
+            && !step.uses.iter().any(|it| it.is_widened)
             && let Some(earlier) = old.step.and_then(|index| self.body.step(index as usize))
         {
             for position in ones(common & !superseded) {
