@@ -230,7 +230,8 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
     let is_straight = (it.first.index + 1..it.first.index + SIGHT).contains(&it.second.index);
     let since = it.body.steps(it.first.index..if is_straight { it.second.index } else { it.first.index + 1 });
     let sources = it.second.uses.iter().filter(|source| source.reads && Places::VGPR.overlaps(source.places));
-    let older = sources.filter(|source| !since.clone().any(|step| step.writes(source.places)));
+    let sure_results = since.clone().flat_map(|step| step.uses).filter(|it| it.writes && !it.is_widened);
+    let older = sources.filter(|source| !sure_results.clone().any(|result| result.places.overlaps(source.places)));
     if older.clone().next().is_none() {
         return false;
     }
