@@ -27,6 +27,7 @@ fn places<'l>(lines: impl Iterator<Item = &'l str>, name: &str) -> Vec<(&'l str,
             places.push((line, std::mem::replace(&mut waits, Waits::NONE)));
         }
     }
+    places.retain(|it| !["s_mov_b64 vcc, vcc", "s_mov_b32 null, 0"].contains(&it.0));
     places
 }
 
@@ -45,10 +46,6 @@ impl Comparison {
         self.ours += result.iter().filter(|line| line.starts_with("s_wait")).count();
 
         let (theirs, ours) = (places(lines.iter().copied(), target), places(result.iter().map(String::as_str), target));
-        let ours =
-            Vec::from_iter(ours.into_iter().filter(|it| it.0 != "s_mov_b64 vcc, vcc" && it.0 != "s_mov_b32 null, 0"));
-        let theirs =
-            Vec::from_iter(theirs.into_iter().filter(|it| it.0 != "s_mov_b64 vcc, vcc" && it.0 != "s_mov_b32 null, 0"));
         assert!(theirs.iter().map(|it| it.0).eq(ours.iter().map(|it| it.0)));
         for (at, &(line, waits)) in theirs.iter().enumerate() {
             for (counter, count) in waits.iter() {

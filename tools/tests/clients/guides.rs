@@ -1,21 +1,7 @@
 //! The commands of the README and the guides, as they are printed.
 
 use crate::builds::{cargo_folder, checkout};
-use crate::support::{Sandbox, assert_contains, root, testdata};
-
-/// The contents of a page's blocks in one language.
-fn blocks(page: &str, language: &str) -> String {
-    let text = std::fs::read_to_string(root().join(page)).unwrap();
-    let joined: String =
-        text.split(&format!("```{language}\n")).skip(1).map(|block| block.split_once("```").unwrap().0).collect();
-    assert!(!joined.is_empty(), "{page} has no {language} block");
-    joined
-}
-
-fn run(sandbox: &Sandbox, commands: &str) -> String {
-    sandbox.write("guide.sh", commands);
-    sandbox.ok("sh -e guide.sh")
-}
+use crate::support::{Sandbox, assert_contains, blocks, testdata};
 
 /// With `testdata`, and the files that the pages take for granted.
 fn furnished(sandbox: Sandbox) -> Sandbox {
@@ -24,14 +10,14 @@ fn furnished(sandbox: Sandbox) -> Sandbox {
     for name in ["scale.s", "kernel.s", "k.s"] {
         sandbox.write(name, &kernel);
     }
-    run(&sandbox, "gcn-as --shared k.s -o library.so");
+    sandbox.script("gcn-as --shared k.s -o library.so");
     sandbox
 }
 
 #[test]
 fn the_first_kernel() {
     let sandbox = furnished(Sandbox::new());
-    assert_contains(&run(&sandbox, &blocks("docs/first-kernel.md", "sh")), "v_mul_f32_e32 v2, s3, v2");
+    assert_contains(&sandbox.script(&blocks("docs/first-kernel.md", "sh")), "v_mul_f32_e32 v2, s3, v2");
     assert_eq!(sandbox.read_text("plain.s").matches("; inserted").count(), 2);
 }
 
@@ -39,13 +25,13 @@ fn the_first_kernel() {
 fn kernel_blocks() {
     let sandbox = furnished(Sandbox::new());
     sandbox.write("k.s", sandbox.read_text("k.s").replace("=256", "=256, waits=manual"));
-    run(&sandbox, &blocks("docs/kernel-blocks.md", "sh"));
+    sandbox.script(&blocks("docs/kernel-blocks.md", "sh"));
     assert_contains(&sandbox.read_text("k.s"), "s_waitcnt vmcnt(0)");
 }
 
 #[test]
 fn checking() {
-    assert_contains(&run(&furnished(Sandbox::new()), &blocks("docs/checking.md", "sh")), "Reason:");
+    assert_contains(&furnished(Sandbox::new()).script(&blocks("docs/checking.md", "sh")), "Reason:");
 }
 
 #[test]
@@ -55,7 +41,7 @@ fn build_systems() {
     // Its first block is the installation, which has a test of its own.
     let (_, commands) = commands.split_once('\n').unwrap();
     let folders = "mkdir -p ~/.local/share/bash-completion/completions ~/.local/share/man/man1";
-    run(&sandbox, &format!("HOME=$PWD\n{folders}\n{commands}"));
+    sandbox.script(&format!("HOME=$PWD\n{folders}\n{commands}"));
     assert_contains(&sandbox.read_text(".local/share/man/man1/gcn-ld.1"), ".TH gcn-ld");
 }
 
@@ -71,7 +57,7 @@ fn the_readme() {
         cargo_folder()
     );
     // This test is part of `cargo test`.
-    let output = run(&sandbox, &(setting + &blocks("README.md", "sh").replace("cargo test --workspace\n", "")));
+    let output = sandbox.script(&(setting + &blocks("README.md", "sh").replace("cargo test --workspace\n", "")));
     assert_contains(&output, "vector_add");
     assert_contains(&output, "rocrand");
     assert_contains(&sandbox.ok("bin/gcn-as k.s -E"), "global_store_dword");

@@ -1,6 +1,6 @@
 //! Recovered source gives the same bytes, and stays right when it is edited.
 
-use crate::support::{Sandbox, assert_contains, root};
+use crate::support::{Sandbox, assert_contains, blocks};
 use crate::{Random, built, built_from, items, json};
 use gcn_isa::Processor;
 use gcn_object::Object;
@@ -258,10 +258,7 @@ fn preloading_firmware_still_finds_its_entry() {
 fn the_patching_guide_works() {
     let sandbox = Sandbox::new();
     sandbox.write("testdata/vector_add.s", std::fs::read(crate::testdata("vector_add.s")).unwrap());
-    let guide = std::fs::read_to_string(root().join("docs/patching.md")).unwrap();
-    let blocks = guide.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0);
-    sandbox.write("guide.sh", blocks.collect::<String>());
-    let diff = sandbox.ok("sh -e guide.sh");
+    let diff = sandbox.script(&blocks("docs/patching.md", "sh"));
     assert_contains(&diff, "\n+\tv_mov_b32_e32 v40, 0\n");
     assert_eq!(json(&sandbox, "--kernels patched.hsaco")[0]["kernels"][0]["vgprs"], 41);
 }

@@ -26,6 +26,15 @@ pub fn reference(script: &str) -> String {
     root().join("tools/reference").join(script).display().to_string()
 }
 
+/// The contents of a page's blocks in one language.
+pub fn blocks(page: &str, language: &str) -> String {
+    let text = fs::read_to_string(root().join(page)).unwrap();
+    let joined: String =
+        text.split(&format!("```{language}\n")).skip(1).map(|block| block.split_once("```").unwrap().0).collect();
+    assert!(!joined.is_empty(), "{page} has no {language} block");
+    joined
+}
+
 /// The folder that holds the freshly built tools.
 pub fn tool_folder() -> PathBuf {
     let test_binary = std::env::current_exe().expect("the test knows its path");
@@ -106,6 +115,13 @@ impl Sandbox {
     #[track_caller]
     pub fn fails(&self, line: &str) -> String {
         self.run(line).expect_status(1).stderr
+    }
+
+    /// Runs shell commands that must all succeed, and returns their standard output.
+    #[track_caller]
+    pub fn script(&self, commands: &str) -> String {
+        self.write("script.sh", commands);
+        self.ok("sh -e script.sh")
     }
 
     /// Compiles one function of libclc in `every`, starting at `first`, to `real.s` with these options of clang.

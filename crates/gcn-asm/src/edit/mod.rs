@@ -41,6 +41,10 @@ impl Editor {
         Ok(sections[point.section].insertions.add(point, at.inserted, self.encode(text)?, text.to_owned()))
     }
 
+    fn insert_all(&self, sections: &mut Sections, at: Anchor, instructions: &[String]) -> Result {
+        instructions.iter().try_for_each(|text| self.insert(sections, at, text).map(drop))
+    }
+
     /// Carries out the checker's edits. Their addresses are those of the layout before any of them.
     pub fn apply(
         &mut self,
@@ -58,15 +62,11 @@ impl Editor {
                     instructions.join("`, `")
                 ))
             };
-            let anchor = match edit {
-                Edit::Replace { .. } => anchors.at(sections, *at),
-                _ => anchors.opening_at(sections, *at),
-            };
-            let anchor = anchor.ok_or_else(|| (*at, as_data().with_hint("write it as an instruction")))?;
             let outcome = match edit {
-                Edit::Replace { .. } => self.replace(sections, anchor, instructions),
-                _ => instructions.iter().try_for_each(|text| self.insert(sections, anchor, text).map(drop)),
+                Edit::Replace { .. } => anchors.at(sections, *at).map(|it| self.replace(sections, it, instructions)),
+                _ => anchors.opening_at(sections, *at).map(|it| self.insert_all(sections, it, instructions)),
             };
+            let outcome = outcome.unwrap_or_else(|| Err(as_data().with_hint("write it as an instruction")));
             outcome.map_err(|problem| (*at, problem))?;
         }
         Ok(())
@@ -75,7 +75,7 @@ impl Editor {
     /// The source's bytes keep their places, so an instruction that is to go becomes `s_nop 0`.
     fn replace(&mut self, sections: &mut Sections, at: Anchor, instructions: &[String]) -> Result {
         let (last, others) = instructions.split_last().map_or(("s_nop 0", &[][..]), |(last, others)| (last, others));
-        others.iter().try_for_each(|text| self.insert(sections, at, text).map(drop))?;
+        self.insert_all(sections, at, others)?;
         let (bytes, point) = (if instructions.is_empty() { NOP.to_vec() } else { self.encode(last)? }, at.record.point);
         let section = &mut sections[point.section];
         if let Some(id) = at.inserted {
