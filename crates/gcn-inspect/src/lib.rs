@@ -27,7 +27,7 @@ pub use check::{Edit, FindingReport, SiteReport};
 pub use code_object::CodeObject;
 pub use code_object::resources::{Argument, InstructionMix, KernelReport, Mix};
 pub use error::Error;
-pub use jobs::{Event, Extraction, FileSink, Inspector};
+pub use jobs::{Event, Extraction, FileSink, Inspector, Instruction, Instructions};
 pub use options::{ListingOptions, Options, SourceReader, TargetOptions, Views};
 pub use parallel::map_in_order;
 pub use pattern::Patterns;

@@ -14,6 +14,7 @@ mod table;
 mod target;
 mod text;
 
+pub use decode::line::TextPart;
 pub use decode::{Decoder, Effect, Flow, Instruction, Literal, Location, Operand, Portion, Undecodable};
 pub use encode::describe::processors as describe_processors;
 pub use encode::mnemonic::is_mnemonic;

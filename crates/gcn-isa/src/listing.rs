@@ -17,13 +17,19 @@ impl Instruction {
         self.list(out, Some(expression));
     }
 
+    /// Gives `visit` the text of each operand and modifier, in the order in which `print` has them.
+    pub fn for_each_text_part(&self, visit: impl FnMut(line::TextPart, &[u8])) {
+        line::print(self, &mut Vec::new(), None, |_| {}, visit);
+    }
+
     fn list(&self, out: &mut Vec<u8>, expression: Option<&[u8]>) {
         let start = out.len();
-        line::print(self, out, expression, |out| {
+        let amend = |out: &mut Vec<u8>| {
             if self.operation.shape.is(Traits::SHADOWED) {
                 self.pin_encoding(out, start);
             }
-        });
+        };
+        line::print(self, out, expression, amend, |_, _| {});
     }
 
     /// Adds the form's suffix to the text at `start`, if that would otherwise assemble to another encoding.

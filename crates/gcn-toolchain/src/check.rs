@@ -1,9 +1,10 @@
 //! Missing waits, hazards and wrong declarations.
 
 use crate::Error;
+use crate::inspect::open_one;
 use gcn_check::Policy;
 pub use gcn_inspect::Edit;
-use gcn_inspect::{FindingReport, Patterns, SiteReport, TargetOptions};
+use gcn_inspect::{FindingReport, Patterns, SiteReport};
 
 /// What to do about each kind of finding. The names are those of `docs/checking.md`, `all`, `strict` and
 /// `performance`.
@@ -80,7 +81,7 @@ pub fn explain_rule(name: &str) -> Result<String, Error> {
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn check(code_object: &[u8], options: &CheckOptions) -> Result<Vec<Finding>, Error> {
-    let opened = gcn_inspect::CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)?;
+    let opened = open_one(code_object)?;
     let site = |SiteReport { section, address, instruction }| Site { section, address, instruction };
     let finding = |FindingReport { name, group, denied, message, fix, edits, function, at, cause, .. }| Finding {
         name: name.to_owned(),

@@ -1,8 +1,9 @@
 //! Errors and warnings as data.
 
-use gcn_diagnostic::{Diagnostic, Location, Note, Severity, TextEdit};
+use gcn_diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity, TextEdit};
 use serde_json::json;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Why nothing was made. It displays as the command-line tools would print it.
 ///
@@ -21,6 +22,14 @@ pub struct Error {
 }
 
 impl Error {
+    /// The same, with each diagnostic that has no place put in the input of this name.
+    pub fn in_file(mut self, name: &str) -> Error {
+        for diagnostic in self.diagnostics.iter_mut().filter(|diagnostic| diagnostic.location.is_none()) {
+            diagnostic.object.get_or_insert_with(|| ObjectPlace::new(name));
+        }
+        self
+    }
+
     pub(crate) fn new<M: fmt::Display>(messages: impl IntoIterator<Item = M>) -> Error {
         Error { diagnostics: messages.into_iter().map(|message| Diagnostic::error(message.to_string())).collect() }
     }
@@ -28,6 +37,34 @@ impl Error {
     pub(crate) fn one(message: impl fmt::Display) -> Error {
         Error::new([message])
     }
+}
+
+impl From<Vec<Diagnostic>> for Error {
+    fn from(diagnostics: Vec<Diagnostic>) -> Error {
+        Error { diagnostics }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Error {
+        Error { diagnostics: vec![diagnostic] }
+    }
+}
+
+/// Runs `job`, and turns a panic in it into an error. A panic is a bug in this library, which a host that must live on
+/// can contain with this. The process's panic hook still runs, and by default prints to standard error.
+///
+/// ```
+/// let error = gcn_toolchain::catch_panic(|| panic!("{} is odd", 1)).unwrap_err();
+/// assert!(error.to_string().starts_with("error: internal error: 1 is odd"));
+/// ```
+pub fn catch_panic<T>(job: impl FnOnce() -> T) -> Result<T, Error> {
+    // The library keeps nothing between calls that a panic could leave half changed.
+    catch_unwind(AssertUnwindSafe(job)).map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref().copied());
+        let error = Diagnostic::error(format!("internal error: {}", message.unwrap_or("a panic")));
+        error.with_hint("this is a bug in gcn; please report it with the input".to_owned()).into()
+    })
 }
 
 impl fmt::Display for Error {

@@ -2,6 +2,7 @@
 
 pub mod disassemble;
 pub mod dump;
+pub mod instructions;
 
 use crate::{Diagnostic, Error, Output};
 use gcn_container::{Format, Part};
@@ -13,6 +14,8 @@ use std::borrow::Cow;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CodeObject<'a> {
+    /// Its place in the list of `gcn-objdump`, which counts bitcode too.
+    pub index: usize,
     /// The file: borrowed from the input, unless it was compressed there.
     pub bytes: Cow<'a, [u8]>,
     /// Such as `gfx90a:xnack-`, if the processor is a known one.
@@ -71,10 +74,10 @@ pub struct Argument {
 /// PE file.
 pub fn inspect(file: &[u8]) -> Result<Vec<CodeObject<'_>>, Error> {
     let mut found = Vec::new();
-    each_entry(file, DEFAULT_UNPACK_LIMIT, |Entry { bytes, .. }| {
+    each_entry(file, DEFAULT_UNPACK_LIMIT, |Entry { index, bytes, .. }| {
         if Format::of(bytes) == Some(Format::CodeObject) {
             let in_file = file.element_offset(&bytes[0]).map(|start| file[start..][..bytes.len()].into());
-            found.push(describe(in_file.unwrap_or_else(|| bytes.to_vec().into()))?);
+            found.push(CodeObject { index, ..describe(in_file.unwrap_or_else(|| bytes.to_vec().into()))? });
         }
         Ok(())
     })?;
@@ -109,10 +112,24 @@ pub(crate) fn each_entry<'a>(
     Ok(())
 }
 
+/// Opens a file that must be one code object.
+pub(crate) fn open_one(file: &[u8]) -> Result<gcn_inspect::CodeObject<'_>, Error> {
+    match Format::of(file) {
+        None | Some(Format::CodeObject | Format::Bitcode) => {
+            gcn_inspect::CodeObject::open(file, &TargetOptions::default()).map_err(Error::one)
+        }
+        Some(container) => {
+            let refusal = Diagnostic::error(format!("expected one code object, not this {}", container.description()));
+            Err(refusal.with_hint("`inspect` gives the code objects that it holds".to_owned()).into())
+        }
+    }
+}
+
 pub(crate) fn describe(bytes: Cow<[u8]>) -> Result<CodeObject, Error> {
     let object = Object::parse_outline(&bytes).map_err(Error::one)?;
     let opened = gcn_inspect::CodeObject::open(&bytes, &TargetOptions::default()).map_err(Error::one)?;
     Ok(CodeObject {
+        index: 0,
         target: object.loader_target().map(|target| target.to_string()),
         version: object.version().map(|version| version.number()),
         is_linked: object.header.kind != FileKind::Relocatable,
@@ -150,7 +167,6 @@ fn kernel(report: KernelReport) -> Kernel {
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn recover_source(code_object: &[u8]) -> Result<Output, Error> {
-    let opened = gcn_inspect::CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)?;
-    let source = opened.recover_source().map_err(Error::one)?;
+    let source = open_one(code_object)?.recover_source().map_err(Error::one)?;
     Ok(Output { bytes: source.text, warnings: source.warnings.into_iter().map(Diagnostic::warning).collect() })
 }

@@ -36,26 +36,29 @@ mod check;
 mod diagnostic;
 mod inspect;
 mod link;
+mod provided;
 
 pub use assemble::{
     AssembleOptions, Assembly, Fixed, IncludeFolders, IncludeKind, IncludedFile, Includes, assemble,
     assemble_with_includes, build, disassemble_hex, explain, fix, list_targets, parse_integer, summarize,
 };
 pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
-pub use diagnostic::{Error, diagnostic_as_json};
+pub use diagnostic::{Error, catch_panic, diagnostic_as_json};
 pub use gcn_asm::Listing;
 pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity, TextEdit};
 #[doc(hidden)]
 pub use gcn_inspect::map_in_order;
-pub use gcn_inspect::{ListingOptions, Views};
+pub use gcn_inspect::{Instruction, Instructions, ListingOptions, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
 pub use inspect::disassemble::{DisassembleOptions, disassemble, disassemble_instructions};
 pub use inspect::dump::{Dump, DumpOptions, Environment, Job, Verdict, diff, diff_to, dump, dump_to};
+pub use inspect::instructions::instructions;
 pub use inspect::{Argument, CodeObject, Kernel, inspect, recover_source};
 pub use link::{
     BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,
 };
+pub use provided::ProvidedFiles;
 
 /// A file that was made.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,12 +2,14 @@
 
 mod diff;
 mod extract;
+mod instructions;
 mod json;
 mod members;
 mod offloading;
 mod selection;
 
 pub use extract::Extraction;
+pub use instructions::{Instruction, Instructions};
 
 use crate::code_object::CodeObject;
 use crate::error::{Error, Result};

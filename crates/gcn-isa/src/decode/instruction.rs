@@ -59,6 +59,11 @@ impl Instruction {
         self.form.mnemonic().text()
     }
 
+    /// The name of a dual instruction's second half.
+    pub fn second_mnemonic(&self) -> Option<&'static str> {
+        self.second.map(|form| form.mnemonic().text())
+    }
+
     #[inline]
     pub fn unit(&self) -> Unit {
         self.operation.shape.unit

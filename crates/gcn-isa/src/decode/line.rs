@@ -9,32 +9,58 @@ use crate::table::schema::{Kind, Slot, Traits};
 use crate::table::{Form, Name};
 use crate::target::Generation;
 
+/// What a stretch of an instruction's text is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextPart {
+    Operand,
+    Modifier,
+}
+
 /// Appends the text, and lets `amend` change it before any `stray_bits` follow. Returns their words, or all 0.
+/// `visit` gets each operand and modifier.
 #[inline]
 pub fn print(
     instruction: &Instruction,
     out: &mut Vec<u8>,
     expression: Option<&[u8]>,
     amend: impl FnOnce(&mut Vec<u8>),
+    mut visit: impl FnMut(TextPart, &[u8]),
 ) -> [u32; MOST_WORDS] {
     let operation = instruction.operation;
     let mut printer = Printer { operation, out, expression, names_halves: false, stray: 0, stray_trailer: [0; 3] };
     let (mut base, mut covered) = (operation.shape.base_in(operation.target.dialect), operation.shape.covered);
-    printer.half(instruction.form);
+    printer.half(instruction.form, &mut visit);
     if let Some(second) = instruction.second {
         printer.text(" :: ");
-        printer.half(second);
+        printer.half(second, &mut visit);
         base |= second.shape().base;
         covered |= second.shape().covered;
     }
     amend(printer.out);
     printer.stray |= (operation.bits ^ base) & !covered;
-    if printer.stray != 0 || printer.stray_trailer != [0; 3] { printer.stray_bits() } else { [0; MOST_WORDS] }
+    if printer.stray == 0 && printer.stray_trailer == [0; 3] {
+        return [0; MOST_WORDS];
+    }
+    printer.byte(b' ');
+    printer.part(TextPart::Modifier, &mut visit, Printer::stray_bits)
 }
 
 impl Printer<'_> {
+    #[inline(always)]
+    fn part<T>(
+        &mut self,
+        part: TextPart,
+        visit: &mut impl FnMut(TextPart, &[u8]),
+        print: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let start = self.out.len();
+        let result = print(self);
+        visit(part, self.out.get(start..).unwrap_or_default());
+        result
+    }
+
     #[inline]
-    fn half(&mut self, form: Form) {
+    fn half(&mut self, form: Form, visit: &mut impl FnMut(TextPart, &[u8])) {
         let shape = form.shape();
         self.operation.shape = shape;
         if shape.is(Traits::ONE_SCALAR_WORD) {
@@ -56,13 +82,13 @@ impl Printer<'_> {
             } else {
                 self.byte(b' ')
             }
-            kinds::print(self, slot);
+            self.part(TextPart::Operand, visit, |printer| kinds::print(printer, slot));
             needs_comma = slot.name != Name::Target;
         }
         for slot in shape.modifiers() {
             if self.lists(slot) {
                 self.byte(b' ');
-                kinds::print_modifier(self, slot);
+                self.part(TextPart::Modifier, visit, |printer| kinds::print_modifier(printer, slot));
             }
         }
     }
@@ -84,7 +110,7 @@ impl Printer<'_> {
             None => (self.stray >> (32 * index)) as u32,
             Some(index) => self.stray_trailer.get(index).copied().unwrap_or_default(),
         });
-        self.text(" stray_bits:");
+        self.text("stray_bits:");
         let count = self.operation.size() / 4;
         self.list(&words[..count], |printer, &word| printer.hex(word.into()));
         words

@@ -36,7 +36,7 @@ fn are_stray(operation: &Operation, stray: [u32; MOST_WORDS]) -> bool {
     let stray = std::array::from_fn(|word| stray[word] & !unset.unbounded_shr(32 * word as u32) as u32);
     let decoded = Decoder::new(operation.target).decode(&bytes(operation, Some(stray))[..operation.size()]);
     decoded.is_ok_and(|decoded| {
-        let listed = line::print(&decoded, &mut Vec::new(), None, |_| {});
+        let listed = line::print(&decoded, &mut Vec::new(), None, |_| {}, |_, _| {});
         // A float can give a literal more bits than a listing would write.
         (0..MOST_WORDS)
             .all(|word| listed[word] == stray[word] || stray[word] == 0 && word >= operation.shape.words.into())

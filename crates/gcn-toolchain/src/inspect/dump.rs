@@ -131,7 +131,7 @@ impl Environment for Collector {
     }
 }
 
-fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
+pub(super) fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
     let (collector, mut output) = (Collector::default(), Vec::new());
     let verdict = job(&mut output, &collector).expect("writing to memory cannot fail");
     Dump { output, verdict, ..collector.0.into_inner().expect("nothing panics under the lock") }
@@ -210,7 +210,7 @@ pub fn diff_to(
 }
 
 /// Runs a job of the inspector, and turns its events and its failure into diagnostics and a verdict.
-fn run(
+pub(super) fn run(
     name: &str,
     options: &DumpOptions,
     environment: &dyn Environment,

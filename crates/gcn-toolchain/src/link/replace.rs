@@ -1,7 +1,7 @@
 //! A code object back into the file that it came from.
 
 use crate::inspect::{Entry, describe, each_entry};
-use crate::{Argument, CodeObject, Diagnostic, Error, Kernel, LinkInput, ObjectPlace};
+use crate::{Argument, CodeObject, Diagnostic, Error, Kernel, LinkInput};
 use gcn_container::{Format, Part, Rope};
 use gcn_isa::{Setting, TargetId};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, Header, Object, SymbolKind};
@@ -62,12 +62,7 @@ pub fn replace_in<'a>(
     new: LinkInput<'a>,
     options: &ReplaceOptions,
 ) -> Result<Replaced<'a>, Error> {
-    let within = |input: LinkInput| {
-        let place = ObjectPlace::new(input.name);
-        move |error: Error| Error {
-            diagnostics: error.diagnostics.into_iter().map(|it| it.in_object(place.clone())).collect(),
-        }
-    };
+    let within = |input: LinkInput<'a>| move |error: Error| error.in_file(input.name);
     let interface = Interface::of(new.bytes).map_err(within(new))?;
     let limit = options.max_unpacked_size.unwrap_or(DEFAULT_UNPACK_LIMIT);
     let choice = choose(file.bytes, &interface, options.index, limit).map_err(within(file))?;

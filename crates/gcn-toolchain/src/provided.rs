@@ -1,0 +1,53 @@
+//! Included files that the caller holds in memory.
+
+use crate::{AssembleOptions, IncludeFolders, IncludeKind, IncludedFile, Includes};
+use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
+
+/// What a source may include: files in memory and, if it is allowed, files on disk.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, Assembly, ProvidedFiles, assemble};
+/// let (options, mut provided) = (AssembleOptions::for_target("gfx942"), ProvidedFiles::default());
+/// provided.files.insert("end.inc".into(), "s_endpgm".into());
+/// let assembly = Assembly::new(".include \"end.inc\"", &options, &mut provided.includes(&options));
+/// assert_eq!(assembly.into_output()?, assemble("s_endpgm", &options)?);
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ProvidedFiles {
+    /// The contents of each, by its name as a source writes it. These come first.
+    pub files: HashMap<String, Vec<u8>>,
+    /// With a list, even an empty one, other files are looked for as [`IncludeFolders`] does. Without, none is opened.
+    pub folders: Option<Vec<PathBuf>>,
+}
+
+impl ProvidedFiles {
+    /// The resolver for one assembly, which keeps to the limits of `options`.
+    pub fn includes(&self, options: &AssembleOptions) -> impl Includes + use<'_> {
+        let disk = |folders| IncludeFolders { limit: options.limits.output, ..IncludeFolders::new(folders) };
+        Resolver { files: &self.files, disk: self.folders.as_ref().map(disk) }
+    }
+}
+
+struct Resolver<'p> {
+    files: &'p HashMap<String, Vec<u8>>,
+    disk: Option<IncludeFolders>,
+}
+
+impl Includes for Resolver<'_> {
+    fn read(&mut self, name: &str, from: &str, kind: IncludeKind) -> io::Result<IncludedFile> {
+        // `#include_next` in a file in memory asks for the one that it hides.
+        let held = self.files.get(name).filter(|_| kind != IncludeKind::Next || name != from);
+        match (held, &mut self.disk) {
+            (Some(contents), _) => Ok(IncludedFile::new(name, contents.as_slice())),
+            (None, Some(disk)) => disk.read(name, from, kind),
+            (None, None) => Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                "it was not provided, and files are opened only if an include folder is given",
+            )),
+        }
+    }
+}
