@@ -94,6 +94,8 @@ pub struct ListingOptions {
     pub hide_encodings: bool,
     /// Leave out the addresses at the start of lines: `--no-leading-addr`.
     pub hide_addresses: bool,
+    /// Name the targets of branches, as llvm-objdump does: `--symbolize-operands`.
+    pub symbolize_operands: bool,
 }
 
 #[derive(Clone)]
@@ -101,6 +103,8 @@ pub struct Options<'a> {
     pub target: TargetOptions,
     pub views: Views,
     pub listing: ListingOptions,
+    /// The listing is for people, and has a line such as `L3:` where a branch leads.
+    pub short_labels: bool,
     pub read_source: SourceReader<'a>,
     /// Which code objects of a container to show: those that have one of these positions, targets and kernels.
     pub indices: Vec<usize>,
@@ -131,6 +135,7 @@ impl Default for Options<'_> {
             target: TargetOptions::default(),
             views: Views::default(),
             listing: ListingOptions::default(),
+            short_labels: false,
             read_source: &|_| None,
             indices: Vec::new(),
             targets: Patterns::default(),

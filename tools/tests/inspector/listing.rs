@@ -40,6 +40,29 @@ Disassembly of section .text:
 }
 
 #[test]
+fn the_default_view_names_the_targets_of_branches() {
+    let sandbox = built("branches.s");
+    let code = |arguments: &str| {
+        let listing = sandbox.ok(&format!("gcn-objdump --no-show-raw-insn --no-leading-addr {arguments}"));
+        listing.split_once("section .text:").unwrap().1.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let named = code("k.o");
+    assert_contains(&named, "<first>: s_cbranch_execz L0 s_branch L3 L0: s_nop 0 s_cbranch_scc1 named ");
+    assert_contains(&named, "s_call_b64 s[4:5], second s_cbranch_scc0 Upper ");
+    assert_contains(&named, "<second>: s_nop 0 L3: s_branch first <Upper>: s_endpgm");
+    assert_contains(&named, "<.text.loop>: L0: s_branch L0");
+    // No label can stand outside the code.
+    assert_contains(&named, "s_branch 100 // <Upper+0x");
+    assert_contains(&code("--visualize-jumps k.o"), "│ L0: ");
+    assert_contains(&code("-d k.o"), "<first>: s_cbranch_execz 1 // <first+0x8>");
+    assert_contains(&code("-d --symbolize-operands k.o"), "<first>: s_cbranch_execz L0 s_branch L3 <L0>: s_nop 0 ");
+    assert_contains(&code("--disassemble-symbols=first --symbolize-operands k.o"), " <L0>: s_nop 0 ");
+
+    let sandbox = built_from("--mcpu=gfx900", "s_branch 1\nv_mov_b32 v0, 0x12345");
+    assert_eq!(instructions(&sandbox.ok("gcn-objdump k.o")), ["s_branch 1", "v_mov_b32_e32 v0, 0x12345"]);
+}
+
+#[test]
 fn listings_neither_crash_nor_lie() {
     for (processor, source, expected) in [
         ("gfx900", ".long 0xd1010003, 0x0001ff04\ns_endpgm", &[".long 0xd1010003", ".long 0x0001ff04", "s_endpgm"][..]),

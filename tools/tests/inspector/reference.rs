@@ -69,6 +69,28 @@ fn occupancy_is_clangs() {
     }
 }
 
+#[track_caller]
+fn assert_listed_as_by_llvm(sandbox: &Sandbox, arguments: &str, features: &str) -> String {
+    let ours = sandbox.ok(&format!("gcn-objdump {arguments}"));
+    let theirs = sandbox.ok(&format!("llvm-objdump-22 {features} {arguments}"));
+    assert_eq!(ours.lines().zip(theirs.lines()).find(|(a, b)| a != b), None, "{arguments}");
+    assert_eq!(ours.len(), theirs.len());
+    ours
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn odd_branches_are_symbolized_as_by_llvm() {
+    let sandbox = crate::built("branches.s");
+    for arguments in ["-dr k.o", "-d k.co", "-dz --no-leading-addr k.co", "-d --start-address=8 --stop-address=60 k.o"]
+    {
+        assert_contains(
+            &assert_listed_as_by_llvm(&sandbox, &format!("--symbolize-operands {arguments}"), ""),
+            "s_branch L",
+        );
+    }
+}
+
 #[test]
 #[ignore = "needs LLVM"]
 fn compiled_kernels_are_listed_as_by_llvm_and_come_back() {
@@ -80,10 +102,10 @@ fn compiled_kernels_are_listed_as_by_llvm_and_come_back() {
         // In an object, LLVM's -l takes variables at the same offset for the function.
         for (file, views) in [("k.o", "-xsd"), ("k.co", "-xTRsdl")] {
             let views = if ["gfx600", "gfx700"].contains(&target) { "-htrs" } else { views };
-            let ours = sandbox.ok(&format!("gcn-objdump {views} {file}"));
-            let theirs = sandbox.ok(&format!("llvm-objdump-22 {views} {features} {file}"));
-            assert_eq!(ours.lines().zip(theirs.lines()).find(|(a, b)| a != b), None, "{file} for {target}");
-            assert_eq!(ours.len(), theirs.len());
+            for flags in ["", "--symbolize-operands"] {
+                let listing = assert_listed_as_by_llvm(&sandbox, &format!("{views} {flags} {file}"), features);
+                assert_eq!(listing.contains(" <L1>:\n"), views.contains('d') && !flags.is_empty(), "{target}");
+            }
             assert_eq!(assert_comes_back(&sandbox, file), "");
         }
         sandbox.assert_same_object("again.co", "k.co");

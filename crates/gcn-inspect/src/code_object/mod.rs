@@ -2,6 +2,7 @@
 
 pub mod banks;
 mod convention;
+pub mod labels;
 pub mod lines;
 pub mod notes;
 pub mod resources;

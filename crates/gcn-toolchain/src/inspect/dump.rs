@@ -275,6 +275,7 @@ impl DumpOptions {
             target: target_options(self.target.as_deref(), &self.features, self.syntax)?,
             views,
             listing: self.listing,
+            short_labels: self.views == Views::default() && !self.listing.symbolize_operands,
             read_source,
             indices: self.indices.clone(),
             targets: Patterns::new(&self.targets),

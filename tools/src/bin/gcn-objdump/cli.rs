@@ -152,6 +152,9 @@ pub struct Cli {
     /// Disassemble runs of zeros too
     #[arg(short = 'z', long, help_heading = STYLE)]
     disassemble_zeroes: bool,
+    /// Name the targets of branches, as llvm-objdump does
+    #[arg(long, help_heading = STYLE)]
+    symbolize_operands: bool,
     /// Draw arrows from branches to their targets
     #[arg(long, help_heading = STYLE)]
     visualize_jumps: bool,
@@ -237,6 +240,7 @@ impl Cli {
         listing.colour = colour;
         listing.hide_encodings = self.no_show_raw_insn;
         listing.hide_addresses = self.no_leading_addr;
+        listing.symbolize_operands = self.symbolize_operands;
         options.json = self.json;
         options.demangle = self.demangle;
         options.indices = self.index.clone();

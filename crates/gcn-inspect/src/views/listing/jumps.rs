@@ -84,9 +84,22 @@ impl Arrows {
             (false, true) => "── ",
             (false, false) => "   ",
         });
-        match colour {
-            true => out.extend([Style::Arrow.start(), margin.as_bytes(), RESET].concat()),
-            false => out.extend(margin.as_bytes()),
-        }
+        put_margin(&margin, colour, out);
+    }
+
+    /// Writes the margin of a line that stands above that instruction.
+    pub fn draw_above(&self, offset: usize, colour: bool, out: &mut Vec<u8>) {
+        let passes = |lane: &BTreeMap<usize, Arrow>| {
+            lane.range(..offset).next_back().is_some_and(|(_, arrow)| arrow.bottom() >= offset)
+        };
+        let lanes: String = self.lanes.iter().rev().map(|lane| if passes(lane) { '│' } else { ' ' }).collect();
+        put_margin(&format!("  {lanes} "), colour, out);
+    }
+}
+
+fn put_margin(margin: &str, colour: bool, out: &mut Vec<u8>) {
+    match colour {
+        true => out.extend([Style::Arrow.start(), margin.as_bytes(), RESET].concat()),
+        false => out.extend(margin.as_bytes()),
     }
 }

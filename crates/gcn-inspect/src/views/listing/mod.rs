@@ -7,6 +7,7 @@ mod repeats;
 
 use crate::Options;
 use crate::code_object::CodeObject;
+use crate::code_object::labels::BranchLabels;
 use crate::code_object::lines::LineTable;
 use crate::error::Result;
 use crate::parallel::{map_in_order, threads_for};
@@ -15,7 +16,7 @@ use gcn_flow::{Content, Cutter, Label, Piece, decode_range};
 use gcn_object::Section;
 use printer::Printer;
 use repeats::Repeats;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -108,10 +109,20 @@ pub(crate) fn write(
     let pieces = select(owner, options)?;
     let code_size = pieces.iter().map(|piece| piece.range.len()).sum();
     let (buffers, tables) = (Spares::new(), Spares::new());
+    let mut labels = HashMap::new();
+    if options.short_labels || options.listing.symbolize_operands {
+        let target = owner.require_target()?;
+        let cutter = Cutter::new(owner, target);
+        for piece in &pieces {
+            labels.entry(piece.section).or_insert_with(|| BranchLabels::of(owner, &cutter, target, piece.section));
+        }
+    }
     let list = |batch: &Batch| {
         let buffer = buffers.take().unwrap_or_default();
         let mut repeats = tables.take().unwrap_or_else(|| Repeats::new(code_size));
-        let text = Printer::new(owner, options, lines, batch.pieces, &mut repeats, buffer).list(batch.opens_section);
+        let labels = labels.get(&batch.pieces[0].section);
+        let printer = Printer::new(owner, options, lines, labels, batch.pieces, &mut repeats, buffer);
+        let text = printer.list(batch.opens_section);
         tables.give(repeats);
         text
     };

@@ -6,12 +6,15 @@ use super::repeats::{Repeats, Words};
 use crate::Options;
 use crate::code_object::CodeObject;
 use crate::code_object::banks::Selection;
+use crate::code_object::labels::BranchLabels;
 use crate::code_object::lines::{LineTable, Position};
 use crate::text::{dotted, hex_word, printable, put, put_hex, shown, signed_hex};
 use crate::views::tables::relocation_value;
-use gcn_flow::{Address, Content, Kernel, Launch, Piece, Placed};
+use gcn_flow::{Address, Content, Kernel, Label, Launch, Piece, Placed};
 use gcn_isa::{Decoder, Target, Unit};
 use gcn_object::{Relocation, Section, SectionId};
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// The columns that an instruction's text is padded to.
 const TEXT_WIDTH: usize = 59;
@@ -19,6 +22,13 @@ const TEXT_WIDTH: usize = 59;
 const ADDRESS_COLUMN: usize = "\t".len() + TEXT_WIDTH + "// 0000".len();
 /// Bytes of listing for a byte of code, to size the buffer.
 const EXPANSION: usize = 22;
+
+/// The convention that a piece is read by. It is settled at the first instruction that follows another.
+#[derive(Clone, Copy)]
+struct Reading {
+    target: Target,
+    is_settled: bool,
+}
 
 pub(super) struct Printer<'c> {
     owner: &'c CodeObject<'c>,
@@ -29,6 +39,7 @@ pub(super) struct Printer<'c> {
     /// Those that are yet to be shown.
     relocations: &'c [Relocation],
     lines: Option<&'c LineTable>,
+    labels: Option<&'c BranchLabels>,
     last_position: Option<Position>,
     arrows: Option<Arrows>,
     repeats: &'c mut Repeats,
@@ -41,6 +52,7 @@ impl<'c> Printer<'c> {
         owner: &'c CodeObject<'c>,
         options: &'c Options<'c>,
         lines: Option<&'c LineTable>,
+        labels: Option<&'c BranchLabels>,
         pieces: &'c [Piece<'c>],
         repeats: &'c mut Repeats,
         mut out: Vec<u8>,
@@ -58,6 +70,7 @@ impl<'c> Printer<'c> {
             section,
             relocations: &[],
             lines,
+            labels,
             last_position: None,
             arrows,
             repeats,
@@ -104,19 +117,26 @@ impl<'c> Printer<'c> {
     fn heading(&mut self, piece: &Piece) {
         let asked_for = piece.labels.iter().find(|label| super::names(self.owner, label, self.options).is_some());
         let opens_section = || self.owner.label_before(piece.start()).is_none();
-        let (name, offset) = match asked_for.or(piece.labels.last()) {
-            Some(label) => (&self.owner.symbol(label).name, label.place.offset),
+        let own = |label: &Label| (label.place.offset, &*self.owner.symbol(label).name);
+        let last = piece.labels.last().map(own);
+        let made_up = self.labels.filter(|_| !self.options.short_labels).and_then(|labels| {
+            let from = last.map_or(piece.range.start, |(offset, _)| offset as usize);
+            let offset = labels.within(from..piece.range.start + 1, false).last()? as u64;
+            Some((offset, labels.at(offset)?))
+        });
+        // Of the names at one address, llvm-objdump shows the last in the alphabet.
+        let last = last.max(made_up.as_ref().map(|(offset, name)| (*offset, name.as_bytes())));
+        let (name, offset) = match asked_for.map(own).or(last) {
+            Some((offset, name)) => (name, offset),
             None if piece.range.start == 0
                 || self.address(piece.range.start) == self.options.addresses.start && opens_section() =>
             {
-                (&self.section.name, 0)
+                (&*self.section.name, 0)
             }
             None => return,
         };
-        let (address, name) = (self.leading(offset, " "), shown(name, self.options.demangle));
-        self.out.push(b'\n');
-        self.styled(Style::Label, |this| put!(&mut this.out, "{address}<{name}>:"));
-        self.out.push(b'\n');
+        let name = shown(name, self.options.demangle);
+        self.symbol_line(offset, &name);
         self.last_position = None;
         if self.options.listing.line_numbers && !piece.continues && self.position(piece.range.start).is_some() {
             let parentheses = if name.ends_with(')') { "" } else { "()" };
@@ -124,21 +144,55 @@ impl<'c> Printer<'c> {
         }
     }
 
+    fn symbol_line(&mut self, offset: u64, name: &str) {
+        let address = self.leading(offset, " ");
+        self.out.push(b'\n');
+        self.styled(Style::Label, |this| put!(&mut this.out, "{address}<{name}>:"));
+        self.out.push(b'\n');
+    }
+
+    fn label_line(&mut self, offset: usize, name: &str) {
+        if !self.options.short_labels {
+            return self.symbol_line(offset as u64, name);
+        }
+        if let Some(arrows) = &self.arrows {
+            arrows.draw_above(offset, self.options.listing.colour, &mut self.out);
+        }
+        self.styled(Style::Label, |this| put!(&mut this.out, "{name}:"));
+        self.out.push(b'\n');
+    }
+
     fn comment(&mut self, text: &str) {
         self.styled(Style::Source, |this| put!(&mut this.out, "; {text}"));
         self.out.push(b'\n');
     }
 
-    fn code(&mut self, piece: &Piece, mut target: Target) {
-        let (mut decoder, mut banks, mut is_settled) = (Decoder::new(target), Selection::of(target), false);
-        let code = &self.section.bytes()[..piece.range.end];
+    fn code(&mut self, piece: &Piece, target: Target) {
+        let (mut start, mut reading) = (piece.range.start, Reading { target, is_settled: false });
+        if let Some(labels) = self.labels {
+            // The heading stands for a label at the start.
+            let is_short = self.options.short_labels;
+            let first = start + usize::from(!is_short || !self.owner.labels_at(piece.start()).is_empty());
+            for offset in labels.within(first..piece.range.end, is_short) {
+                reading = self.run(piece, start..offset, reading);
+                self.label_line(offset, &labels.at(offset as u64).unwrap_or_default());
+                start = offset;
+            }
+        }
+        self.run(piece, start..piece.range.end, reading);
+    }
+
+    /// Lists a part of a piece that has no label inside.
+    fn run(&mut self, piece: &Piece, range: Range<usize>, Reading { mut target, mut is_settled }: Reading) -> Reading {
+        let (mut decoder, mut banks) = (Decoder::new(target), Selection::of(target));
+        let code = &self.section.bytes()[..range.end];
         self.repeats.switch_to(target);
         let is_plain = !self.options.listing.colour
             && !self.options.listing.hide_encodings
             && self.arrows.is_none()
             && banks.is_none();
         let may_repeat = is_plain && self.section.address.saturating_add(code.len() as u64) <= u32::MAX.into();
-        let mut offset = piece.range.start;
+        let mut offset = range.start;
         while offset < code.len() {
             if code[offset] == 0 && !self.options.listing.zeros {
                 let zeros = self.skippable_zeros(code, offset);
@@ -178,6 +232,7 @@ impl<'c> Printer<'c> {
             }
             self.relocations_before(offset);
         }
+        Reading { target, is_settled }
     }
 
     fn skippable_zeros(&self, code: &[u8], offset: usize) -> usize {
@@ -192,9 +247,9 @@ impl<'c> Printer<'c> {
         let Some(instruction) = &placed.instruction else { return self.undecodable(placed.offset, bytes) };
         let start = self.open_line(placed.offset);
         let mut unnamed_target = placed.branch_target().map(|target| self.branch_place(target));
-        match unnamed_target.and_then(|place| self.plain_label(place)) {
+        match unnamed_target.and_then(|place| self.operand(placed, place)) {
             Some(name) => {
-                instruction.print_symbolic(&mut self.out, shown(name, self.options.demangle).as_bytes());
+                instruction.print_symbolic(&mut self.out, name.as_bytes());
                 unnamed_target = None;
             }
             None => instruction.print(&mut self.out),
@@ -218,9 +273,14 @@ impl<'c> Printer<'c> {
         self.owner.reach(self.id, target).unwrap_or(Address { section: self.id, offset: target as u64 })
     }
 
-    /// A branch names its target only if that is a label without a type.
-    fn plain_label(&self, place: Address) -> Option<&'c [u8]> {
-        self.owner.untyped_label_at(place).map(|label| &*self.owner.symbol(label).name)
+    /// The name for a branch's target. Of the file's own, llvm-objdump takes only a label without a type.
+    fn operand(&self, branch: &Placed, place: Address) -> Option<Cow<'c, str>> {
+        let Options { short_labels, demangle, .. } = *self.options;
+        if short_labels {
+            return self.labels?.operand(self.owner, self.id, branch, demangle);
+        }
+        let own = self.owner.untyped_label_at(place).map(|label| shown(&self.owner.symbol(label).name, demangle));
+        own.or_else(|| self.labels?.at(branch.branch_target()? as u64).map(Cow::Owned))
     }
 
     /// Returns where the instruction's text will start.
