@@ -16,6 +16,7 @@ mod formula;
 mod image;
 mod input;
 mod instruction;
+mod journal;
 mod kernels;
 mod layout;
 mod listing;
@@ -32,13 +33,18 @@ mod report;
 mod review;
 mod seal;
 mod sections;
+mod survey;
 mod symbols;
 mod target;
 mod text;
+pub mod vocabulary;
 
 pub use finish::Assembly;
+pub use input::is_call_note;
 pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_integer};
+pub use problem::NO_TARGET;
 pub use seal::seal;
+pub use survey::{Binding, CallId, CodeAddress, Encoded, Inserted, Site, Survey, Value};
 
 use assembler::{Assembler, Pass};
 use finish::Outcome;

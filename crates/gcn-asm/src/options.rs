@@ -47,6 +47,8 @@ pub struct Options {
     pub insert_waits: bool,
     /// Fill [`crate::Assembly::insertions`].
     pub describe_insertions: bool,
+    /// Fill [`crate::Assembly::survey`], and give findings in macros their edits too.
+    pub survey: bool,
     pub fatal_warnings: bool,
     pub no_warnings: bool,
     pub listing: Option<Listing>,

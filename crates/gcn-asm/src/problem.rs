@@ -6,6 +6,9 @@ use gcn_check::RuleName;
 /// A statement's outcome. The span of a problem is in the statement's text.
 pub(crate) type Result<T = ()> = std::result::Result<T, Problem>;
 
+/// The message for a source that neither names its processor nor is given one.
+pub const NO_TARGET: &str = "no target processor is known";
+
 #[derive(Clone, Debug)]
 pub(crate) struct Problem(Box<Details>);
 
@@ -42,7 +45,7 @@ impl Problem {
     }
 
     pub fn no_target(span: Span) -> Problem {
-        Problem::new(span, "no target processor is known").with_hint(
+        Problem::new(span, NO_TARGET).with_hint(
             "give one with `--mcpu=gfx90a`, or start the source with `.amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"`",
         )
     }

@@ -59,3 +59,4 @@ pub use report::summary::summary;
 pub use rules::catalogue::{CATALOGUE, explain, reference};
 pub use rules::name::RuleName;
 pub use rules::policy::{Class, Level, Policy};
+pub use waits::{Awaited, awaited};

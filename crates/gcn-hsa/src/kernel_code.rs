@@ -74,6 +74,10 @@ impl KernelCodeField {
         self.name
     }
 
+    pub fn all() -> impl Iterator<Item = &'static KernelCodeField> {
+        FIELDS.iter()
+    }
+
     /// Takes the current and the old spelling.
     pub fn find(key: &str) -> Result<&'static KernelCodeField, Error> {
         FIELDS.iter().find(|field| field.name == key || field.old_name == Some(key)).ok_or_else(|| {

@@ -76,7 +76,7 @@ fn newest_with(spelled: Spelled) -> Option<Target> {
 }
 
 /// Other spellings of a form count only where the name has nothing else.
-fn offered_forms(spelled: Spelled, target: Target) -> Vec<Form> {
+pub(crate) fn offered_forms(spelled: Spelled, target: Target) -> Vec<Form> {
     let mut refused = lacking_in(target.dialect) | Traits::LLVM38;
     if target.wave_size != WaveSize::Wave32 {
         refused = refused | Traits::WAVE32 | Traits::PARTNER | Traits::SECOND;
@@ -103,7 +103,7 @@ fn list_matches(pattern: &str, target: Option<Target>) -> Result<String, String>
     if out.is_empty() { Err(format!("no instruction{place} matches `{pattern}`")) } else { Ok(out) }
 }
 
-fn operand_names(shape: &Shape) -> String {
+pub(crate) fn operand_names(shape: &Shape) -> String {
     shape.operands().map(|slot| slot.name.text()).collect::<Vec<_>>().join(", ")
 }
 
@@ -152,7 +152,7 @@ fn access(access: Access) -> &'static str {
     }
 }
 
-fn explain_form(form: Form, target: Target) -> String {
+pub(crate) fn explain_form(form: Form, target: Target) -> String {
     let shape = form.shape();
     let suffix = if shape.is(Traits::SHOWS_SUFFIX) { shape.suffix.text() } else { "" };
     let (before, after) =
@@ -161,12 +161,7 @@ fn explain_form(form: Form, target: Target) -> String {
         format!("{before}{}{suffix} {}{after}", form.mnemonic().text(), operand_names(shape)).trim_end().to_owned();
     _ = writeln!(out, "    ({} bytes, opcode {:#x}{})", shape.words * 4, form.opcode(), passes(shape));
     for slot in shape.operands().chain(shape.implicit()) {
-        let description = match slot.kind {
-            Kind::Register(register) => explain_register(slot, register, shape, target),
-            Kind::Implicit(_, how) => format!("{} implicitly", access(how)),
-            Kind::Side => continue,
-            _ => describe::operand(slot, target.wave_size),
-        };
+        let Some(description) = explain_operand(slot, shape, target) else { continue };
         _ = writeln!(out, "    {:10} {description}", slot.name.text());
     }
     let offered: Vec<_> = shape.modifiers().filter_map(|slot| offered_modifier(slot, shape, target)).collect();
@@ -176,8 +171,17 @@ fn explain_form(form: Form, target: Target) -> String {
     out
 }
 
+pub(crate) fn explain_operand(slot: &Slot, shape: &Shape, target: Target) -> Option<String> {
+    match slot.kind {
+        Kind::Register(register) => Some(explain_register(slot, register, shape, target)),
+        Kind::Implicit(_, how) => Some(format!("{} implicitly", access(how))),
+        Kind::Side => None,
+        _ => Some(describe::operand(slot, target.wave_size)),
+    }
+}
+
 /// Where the form fixes bits of its field, a modifier is needed or refused.
-fn offered_modifier(slot: &Slot, shape: &Shape, target: Target) -> Option<String> {
+pub(crate) fn offered_modifier(slot: &Slot, shape: &Shape, target: Target) -> Option<String> {
     let fixed = slot.field.mask() & shape.select;
     match (shape.pattern ^ slot.field.place(slot.default.into())) & fixed {
         0 if fixed == slot.field.mask() && slot.kind != Kind::Implied => None,

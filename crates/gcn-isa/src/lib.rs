@@ -2,7 +2,7 @@
 //!
 //! The files in `table/` describe every instruction. The build compiles them to the types of `table::schema`, and the
 //! rest of the crate interprets those. Each of these modules uses only those before it: `suggest`, `target`, `table`,
-//! `text`, `operands`, `decode`, `encode`, `listing`, `explain`.
+//! `text`, `operands`, `decode`, `encode`, `listing`, `explain`, `vocabulary`.
 
 mod decode;
 mod encode;
@@ -13,6 +13,7 @@ mod suggest;
 mod table;
 mod target;
 mod text;
+pub mod vocabulary;
 
 pub use decode::line::TextPart;
 pub use decode::{Decoder, Effect, Flow, Instruction, Literal, Location, Operand, Portion, Undecodable};

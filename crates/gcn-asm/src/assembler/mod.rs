@@ -20,6 +20,7 @@ use crate::symbols::Meaning;
 use crate::text::{Cursor, Name, integer};
 use bumpalo::Bump;
 use std::ops::ControlFlow;
+pub(crate) use table::NAMES as DIRECTIVES;
 use table::Role;
 
 pub(crate) struct Assembler<'a> {
@@ -86,7 +87,7 @@ impl<'a> Assembler<'a> {
             charged_items: 0,
             helped_runs: 0,
         };
-        let has_all_lines = assembler.may_edit || options.check;
+        let has_all_lines = assembler.may_edit || options.check || options.survey;
         if has_all_lines {
             assembler.instructions.start_recording();
         }

@@ -31,7 +31,7 @@ pub(super) struct Directive {
 
 macro_rules! directives {
     (|$parts:pat, $reader:ident . $input:ident, $line:ident| $($role:expr => { $($($name:literal)|+ => $action:expr,)* })*) => {
-        const NAMES: &[&[u8]] = &[$($($($name,)+)*)* b".gcn_kernel", b".end_gcn_kernel"];
+        pub(crate) const NAMES: &[&[u8]] = &[$($($($name,)+)*)* b".gcn_kernel", b".end_gcn_kernel"];
 
         #[allow(unused_variables, reason = "no handler needs every part")]
         fn find_lower_case(name: &[u8]) -> Option<Directive> {
@@ -232,7 +232,7 @@ pub(super) fn unknown(macros: &Macros, reader: &mut Reader, name: &Name, line: &
     let problem = name.unknown("directive", close);
     match name.text {
         b".word" | b".hword" => Err(problem.with_hint("write `.short` for 16 bits, or `.long` for 32")),
-        b".arg" | b".input" | b".sgpr" | b".vgpr" | b".agpr" | b".lds" | b".scope" | b".end_scope" => {
+        text if crate::block::DIRECTIVES.iter().any(|known| known.as_bytes() == text) => {
             Err(name.problem(format!("`{name}` can stand only between `.gcn_kernel` and `.end_gcn_kernel`")))
         }
         text if text.starts_with(b".end_") => Err(name.problem(format!("`{name}` closes no block"))),

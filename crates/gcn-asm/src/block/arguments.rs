@@ -36,6 +36,11 @@ const HIDDEN_BEFORE_V5: HiddenLayout = &[
     ("hidden_completion_action", 40, 8), ("hidden_multigrid_sync_arg", 48, 8),
 ];
 
+pub(crate) fn types<'t>() -> impl Iterator<Item = &'t str> {
+    let others = VALUES.iter().map(|row| row.0).chain(HIDDEN.iter().map(|row| row.0));
+    ["global", "constant", "local", "bytes"].into_iter().chain(others)
+}
+
 /// One entry of the metadata, with its words as code object v3 spells them.
 #[derive(Clone, Default)]
 struct Entry {
@@ -104,10 +109,7 @@ impl Arguments {
             }
             text if HIDDEN.iter().any(|row| row.0.as_bytes() == text) => return self.add_hidden(&kind),
             text if let Some(&(_, size)) = VALUES.iter().find(|row| row.0.as_bytes() == text) => value(size, size),
-            _ => {
-                let others = VALUES.iter().map(|row| row.0).chain(HIDDEN.iter().map(|row| row.0));
-                return Err(kind.unknown("type", ["global", "constant", "local", "bytes"].into_iter().chain(others)));
-            }
+            _ => return Err(kind.unknown("type", types())),
         };
         if !self.hidden.is_empty() {
             return Err(kind.problem("the kernel's own arguments come before the hidden ones"));

@@ -33,6 +33,10 @@ const KEYS: [(&str, Key); 5] = [
     ("waits", Key::Waits),
 ];
 
+pub(crate) fn keys() -> impl Iterator<Item = &'static str> {
+    KEYS.into_iter().map(|(name, _)| name)
+}
+
 pub(crate) struct Header {
     pub name: String,
     pub place: Place,

@@ -1,7 +1,7 @@
 //! `.input`: what the hardware sets before the first instruction.
 
 use crate::text::{File, Registers};
-use gcn_hsa::{InputKind, Inputs};
+use gcn_hsa::{DescriptorField, InputKind, Inputs};
 use gcn_isa::{Feature, Generation, Processor};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +62,10 @@ impl Input {
             }
         }
     }
+}
+
+pub(crate) fn inputs_on(processor: Processor) -> impl Iterator<Item = &'static str> {
+    INPUTS.into_iter().filter(move |(_, (_, field))| DescriptorField::on(field, processor).is_some()).map(|row| row.0)
 }
 
 /// The fields that give a kernel scratch memory.

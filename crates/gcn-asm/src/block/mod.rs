@@ -10,9 +10,10 @@ mod inputs;
 mod names;
 mod open;
 
-pub(crate) use header::{Header, Waits};
-pub(crate) use inputs::places_inputs;
-pub(crate) use open::{Block, Closed};
+pub(crate) use arguments::types;
+pub(crate) use header::{Header, Waits, keys};
+pub(crate) use inputs::{inputs_on, places_inputs};
+pub(crate) use open::{Block, Closed, DIRECTIVES};
 
 use crate::point::Point;
 use crate::problem::Result;

@@ -7,6 +7,7 @@ use super::inputs::{INPUTS, Input, places_inputs, scratch_fields};
 use super::names::{Meaning, Names, Replaced};
 use crate::directives::space::{Unit, boundary};
 use crate::formula::Value;
+use crate::journal::Given;
 use crate::kernels::{Launch, Launches};
 use crate::place::Place;
 use crate::point::Point;
@@ -20,6 +21,9 @@ use std::ops::Range;
 
 /// The SGPRs that some processors must initialise in a wave of 32, to initialise any of them rightly.
 const LEAST_INITIALISED_SGPRS: i64 = 16;
+
+/// Those that [`Block::directive`] carries out, but for the descriptor's fields.
+pub(crate) const DIRECTIVES: [&str; 8] = [".arg", ".input", ".sgpr", ".vgpr", ".agpr", ".lds", ".scope", ".end_scope"];
 
 pub(crate) struct Block {
     pub header: Header,
@@ -170,8 +174,9 @@ impl Block {
         let value =
             line.expect(b',').and_then(|()| self.with_constants(line, |block, line| read(block, program, &name, line)));
         let meaning = value.as_ref().map_or(Meaning::Poisoned, |&value| Meaning::Constant(value));
-        self.names.define(&key, meaning, reader.input.place(name.span));
-        value.map(|value| list_name(reader, &show(&key), value))
+        let place = reader.input.place(name.span);
+        self.names.define(&key, meaning, place);
+        value.map(|value| list_name(reader, &show(&key), place, value))
     }
 
     fn lds(&mut self, program: &mut Program, _: &Name, line: &mut Cursor) -> Result<u64> {
@@ -256,7 +261,7 @@ impl Block {
         for (name, input, place) in waiting {
             if let Some(register) = input.special_register(processor) {
                 self.names.define(name.as_bytes(), Meaning::Special(register), place);
-                list_name(reader, name, register);
+                list_name(reader, name, place, register);
             } else if let Some(registers) = input.registers(&inputs) {
                 self.name_registers(reader, name, registers, place, self.start);
             }
@@ -269,7 +274,7 @@ impl Block {
         let lifetime =
             (!is_shared).then(|| self.allocation.add(Lifetime { name: name.to_owned(), registers, place, code }));
         self.names.define(name.as_bytes(), Meaning::Registers(registers, lifetime), place);
-        list_name(reader, name, registers);
+        list_name(reader, name, place, registers);
     }
 
     /// `NAME`, `NAME:COUNT` or `NAME = v[8:11]`
@@ -363,7 +368,10 @@ impl Block {
     }
 }
 
-fn list_name(reader: &mut Reader, name: &str, value: impl std::fmt::Display) {
+fn list_name(reader: &mut Reader, name: &str, place: Place, value: impl std::fmt::Display) {
+    if reader.input.journal.is_kept() {
+        reader.input.journal.add(name.as_bytes(), place, Given::Operand(value.to_string()));
+    }
     if reader.listing.is_some() {
         reader.list_statement(format!("; {name} = {value}").as_bytes());
     }

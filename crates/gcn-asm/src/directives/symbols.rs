@@ -2,6 +2,7 @@
 
 use super::space::{Unit, boundary, move_to};
 use crate::input::Input;
+use crate::journal::Given;
 use crate::point::EntryId;
 use crate::problem::Result;
 use crate::program::Program;
@@ -73,6 +74,10 @@ pub(crate) fn assign(program: &mut Program, input: &mut Input, name: &Name, line
         Ok(Number::Deferred(formula)) => Meaning::Formula(formula),
         Err(_) => Meaning::Poisoned,
     };
+    if input.journal.is_kept() {
+        let place = input.place(name.span.clone());
+        input.journal.add(&name.unescaped(), place, Given::Value(meaning));
+    }
     let id = program.symbols.intern(&name.unescaped());
     let entry = &mut program.symbols[id];
     match (entry.meaning, meaning) {

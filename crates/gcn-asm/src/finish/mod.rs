@@ -16,6 +16,7 @@ use crate::options::{Listing, Options};
 use crate::problem::Problem;
 use crate::recovered::Provenance;
 use crate::review::{self, Review};
+use crate::survey::{Finished, Survey};
 use build::Detail;
 use editing::Editing;
 use gcn_diagnostic::Diagnostic;
@@ -35,6 +36,8 @@ pub struct Assembly {
     pub insertions: Vec<Diagnostic>,
     /// The first use of each symbol that the object leaves undefined, with the symbol's name as its message.
     pub undefined: Vec<Diagnostic>,
+    /// What [`Options::survey`] asked for.
+    pub survey: Option<Box<Survey>>,
     /// How many runs of lines the helper threads encoded.
     pub helped_runs: usize,
 }
@@ -54,6 +57,10 @@ pub(crate) fn finish<'a>(mut reading: Reading<'a>, options: &Options) -> Outcome
         Ok(object) => object.filter(|_| !reading.reader.has_errors()),
         Err(NeedsLines) => return Outcome::NeedsLines(reading.reader.into_parts().0.into_library()),
     };
+    if options.survey && assembly.survey.is_none() {
+        let records = std::mem::take(&mut reading.records);
+        assembly.survey = Some(Survey::take(&mut reading, options, &records, None));
+    }
     let Reading { mut reader, printed, helped_runs, .. } = reading;
     let write =
         |object: Object| object.write().map_err(|error| reader.report_unplaced(Problem::whole(error.to_string()))).ok();
@@ -79,6 +86,7 @@ fn make_object<'a>(
         return Ok(None);
     }
     reading.recovery.check_distances(&mut reading.program, &mut reading.reader);
+    let is_sound = !reading.reader.has_errors();
     let first_stops = editing.first_stops(&mut reading.program);
     let Some((object, records)) = build::object(reading, &first_stops, Detail::Whole) else { return Ok(None) };
     review::flag_kernels(reading, &records);
@@ -90,6 +98,10 @@ fn make_object<'a>(
     assembly.undefined = review::undefined_symbols(reading, &object);
     assembly.insertions = std::mem::take(&mut editing.described);
     list(reading, &editing, &object, &records);
+    if options.survey {
+        let finished = Finished { object: &object, rewrites: &editing.editor.rewrites, is_sound };
+        assembly.survey = Some(Survey::take(reading, options, anchors.records(), Some(finished)));
+    }
     Ok(Some(object))
 }
 

@@ -15,7 +15,9 @@ pub(crate) use library::Library;
 pub(crate) use lines::{Line, next_line};
 pub(crate) use template::{Body, Substitution, Template};
 pub(crate) use trail::Cause;
+pub use trail::is_call_note;
 
+use crate::journal::Journal;
 use crate::options::Options;
 use crate::place::{FileId, Place, Position, Span, StepId};
 use crate::problem::{Problem, Result};
@@ -111,6 +113,7 @@ pub(crate) struct Input<'a> {
     pub arguments: Arguments,
     pub conditionals: Conditionals,
     pub origin: Origin,
+    pub journal: Journal,
     options: &'a Options,
     arena: &'a Bump,
     library: Library<'a>,
@@ -125,8 +128,21 @@ pub(crate) struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn new(options: &'a Options, library: Library<'a>, arena: &'a Bump) -> Input<'a> {
         let (arguments, conditionals, origin, files, trails, frames) = Default::default();
-        let (interruption, budget) = (None, options.limits.expansion);
-        Input { arguments, conditionals, origin, options, arena, library, files, trails, frames, interruption, budget }
+        let (interruption, budget, journal) = (None, options.limits.expansion, Journal::new(options.survey));
+        Input {
+            arguments,
+            conditionals,
+            origin,
+            journal,
+            options,
+            arena,
+            library,
+            files,
+            trails,
+            frames,
+            interruption,
+            budget,
+        }
     }
 
     pub fn into_library(self) -> Library<'a> {
@@ -315,6 +331,11 @@ impl<'a> Input<'a> {
     /// The macro calls, repeats and includes that led to a place, innermost first.
     pub fn callers(&self, place: Place) -> impl Iterator<Item = Position> {
         self.trails.steps(place).map(|(_, position)| position)
+    }
+
+    /// Each call that some place refers to, in the order of their IDs, with the call that led to it.
+    pub fn all_calls(&self) -> impl Iterator<Item = (Position, Option<StepId>)> {
+        self.trails.all()
     }
 
     pub fn causes(&self, place: Place) -> impl Iterator<Item = Cause<'a>> {

@@ -26,10 +26,21 @@ pub(crate) struct Trails<'a>(Vec<Step<'a>>);
 /// How many steps are shown at each end of a long trail.
 const SHOWN_STEPS: usize = 5;
 
+const IN_CALL: &str = "in this call of";
+
+/// Whether a note is at a macro call that led to a place.
+pub fn is_call_note(note: &Note) -> bool {
+    note.message.starts_with(IN_CALL)
+}
+
 impl<'a> Trails<'a> {
     pub(super) fn add(&mut self, cause: Cause<'a>, position: Position, outer: Option<StepId>) -> StepId {
         self.0.push(Step { cause, position, outer });
         StepId(self.0.len() as u32 - 1)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Position, Option<StepId>)> {
+        self.0.iter().map(|step| (step.position, step.outer))
     }
 
     /// Innermost first.
@@ -46,7 +57,7 @@ impl<'a> Trails<'a> {
         let note = |(index, &(cause, position))| {
             let mut message = match cause {
                 Cause::Include => "in the file included here".to_owned(),
-                Cause::Macro(name) => format!("in this call of `{}`", show(name)),
+                Cause::Macro(name) => format!("{IN_CALL} `{}`", show(name)),
                 Cause::Repeat => "in this repeat".to_owned(),
             };
             if index == hidden.end && !hidden.is_empty() {

@@ -39,6 +39,10 @@ const DIRECTIVES: [(&str, Tag); 9] = [
     (".amdgpu_typeid", Tag::TypeId),
 ];
 
+pub(crate) fn info_directives() -> impl Iterator<Item = &'static str> {
+    DIRECTIVES.into_iter().map(|(name, _)| name)
+}
+
 const FIGURES: [Tag; 5] = [Tag::Flags, Tag::Sgprs, Tag::Vgprs, Tag::Agprs, Tag::PrivateBytes];
 
 enum Payload {

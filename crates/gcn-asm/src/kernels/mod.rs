@@ -4,7 +4,7 @@ mod info;
 mod launch;
 mod notes;
 
-pub(crate) use info::FunctionInfo;
+pub(crate) use info::{FunctionInfo, info_directives};
 pub(crate) use launch::{Launch, LaunchRecord, Launches};
 pub(crate) use notes::{Notes, isa_name_note};
 

@@ -3,6 +3,7 @@
 mod arguments;
 
 use crate::input::{ArgumentMark, Body, Cause, Expansion, Input, Substitution, Template};
+use crate::journal::Given;
 use crate::place::Place;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
@@ -119,11 +120,15 @@ impl<'a> Macros<'a> {
             let problem = name.problem(format!("the macro `{name}` is already defined"));
             return Err(problem.with_hint("`.purgem` removes a macro").with_earlier(Some(earlier.place)));
         }
+        let written = &line.text[line.at..];
         let (parameters, outcome) = match parameters(&mut reader.input, line) {
             Ok(parameters) => (Some(parameters), Ok(())),
             Err(problem) => (None, Err(problem)),
         };
         let (name, place) = (&*reader.input.arena().alloc_slice_copy(name.text), reader.input.place(name.span));
+        if reader.input.journal.is_kept() {
+            reader.input.journal.add(name, place, Given::Macro(show(written.trim_ascii()).into_owned()));
+        }
         let defined = Macro { name, parameters, body, templates: Default::default(), calls: Cell::new(0), place };
         self.item_count += 1 + defined.body.line_count();
         self.by_name.insert(name, Rc::new(defined));

@@ -9,10 +9,19 @@ use gcn_check::Edit;
 use gcn_diagnostic::{Diagnostic, TextEdit};
 use gcn_flow::Address;
 
-/// Puts `lines` in front of the statement at `place`, or in its stead. `None` if that is one of many expansions.
-fn text_edit(reading: &Reading, place: Place, lines: &[String], replaces: bool) -> Option<TextEdit> {
+/// Which lines an edit may change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Those that are read once.
+    Plain,
+    /// Those of macros and repeats too, and so all their expansions.
+    Bodies,
+}
+
+/// Puts `lines` in front of the statement at `place`, or in its stead. `None` if that is out of reach.
+fn text_edit(reading: &Reading, place: Place, lines: &[String], replaces: bool, reach: Reach) -> Option<TextEdit> {
     let input = &reading.reader.input;
-    if input.causes(place).any(|cause| cause != Cause::Include) {
+    if reach == Reach::Plain && input.causes(place).any(|cause| cause != Cause::Include) {
         return None;
     }
     let location = input.location(Place::from(place.position));
@@ -38,24 +47,25 @@ impl Review<'_> {
         reading: &Reading,
         edit: &Edit,
         mut near: impl Iterator<Item = Address>,
+        reach: Reach,
     ) -> Option<TextEdit> {
         let sections = &reading.program.sections;
         match edit {
             Edit::Insert { before, instructions } => {
-                text_edit(reading, self.anchors.opening_at(sections, *before)?.record.place, instructions, false)
+                text_edit(reading, self.anchors.opening_at(sections, *before)?.record.place, instructions, false, reach)
             }
             Edit::Replace { at, instructions } => {
                 let anchor = self.anchors.at(sections, *at).filter(|anchor| anchor.inserted.is_none())?;
                 let named: Vec<_> =
                     instructions.iter().map(|text| self.with_names(reading, text, [Some(*at), None])).collect();
-                text_edit(reading, anchor.record.place, &named, true)
+                text_edit(reading, anchor.record.place, &named, true, reach)
             }
             Edit::SetField { field, value, .. } => {
                 let launch = near.find_map(|at| reading.kernels.launches.at(sections, at))?;
                 let line = [format!("{field}{} {value}", if launch.has_descriptor_fields() { "" } else { " =" })];
                 match launch.stated_at(field) {
-                    Some(place) => text_edit(reading, place, &line, true),
-                    None => text_edit(reading, launch.first_stated()?, &line, false),
+                    Some(place) => text_edit(reading, place, &line, true, Reach::Plain),
+                    None => text_edit(reading, launch.first_stated()?, &line, false, Reach::Plain),
                 }
             }
             _ => None,
@@ -74,7 +84,7 @@ impl Review<'_> {
         };
         let (input, place) = (&reading.reader.input, self.place(reading, *at)?);
         let mut diagnostic = Diagnostic::warning(message).at(input.location(place)).with_notes(input.trail(place));
-        diagnostic.edits.extend(self.text_edit(reading, edit, std::iter::empty()));
+        diagnostic.edits.extend(self.text_edit(reading, edit, std::iter::empty(), Reach::Plain));
         Some(diagnostic)
     }
 }

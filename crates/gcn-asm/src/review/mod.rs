@@ -18,8 +18,9 @@ use crate::problem::Problem;
 use crate::program::Program;
 use crate::reader::Flag;
 use crate::recovered::Provenance;
+use edits::Reach;
 use foldhash::HashMap;
-use gcn_check::{Finding, Level, RuleName};
+use gcn_check::{Edit, Finding, Level, RuleName};
 use gcn_diagnostic::{Diagnostic, Note, Severity};
 use gcn_flow::{Address, Function};
 use gcn_isa::Feature;
@@ -222,10 +223,13 @@ impl<'r> Review<'r> {
             let location =
                 exact.or(Some(place).filter(|_| self.options.places_every_finding)).map(|place| input.location(place));
             let mut diagnostic = diagnostic.at(location).with_notes(notes).with_hint(hint).under(finding.rule.as_str());
+            // One more wait harms no other expansion of a macro, as a weaker one or a changed clause would.
+            let only_adds = finding.edits.iter().all(|edit| matches!(edit, Edit::Insert { .. }));
+            let reach = if self.options.survey && only_adds { Reach::Bodies } else { Reach::Plain };
             diagnostic.edits = finding
                 .edits
                 .iter()
-                .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at)))
+                .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
                 .collect::<Option<_>>()
                 .unwrap_or_default();
             diagnostics.push(diagnostic);

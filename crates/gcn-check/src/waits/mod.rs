@@ -1,5 +1,6 @@
 //! Registers and places in LDS that are used while an operation may still hold them.
 
+mod awaited;
 mod conflict;
 mod lds;
 mod model;
@@ -7,6 +8,7 @@ mod queues;
 mod slack;
 mod state;
 
+pub use awaited::{Awaited, awaited};
 pub(crate) use model::Traffic;
 pub(crate) use slack::weaker_waits;
 

@@ -114,7 +114,7 @@ impl DescriptorField {
         self.name
     }
 
-    pub(crate) fn all(processor: Processor) -> impl Iterator<Item = &'static DescriptorField> {
+    pub fn all(processor: Processor) -> impl Iterator<Item = &'static DescriptorField> {
         FIELDS.iter().filter(move |field| field.on.includes(processor))
     }
 

@@ -66,8 +66,9 @@ impl IncludeFolders {
         IncludeFolders { folders, limit: crate::Limits::default().output, found: Vec::new() }
     }
 
-    /// The file that a request stands for.
-    pub fn find(&self, name: &str, from: &str, kind: IncludeKind) -> io::Result<PathBuf> {
+    /// The paths that a request may stand for, in the order in which they are tried.
+    #[doc(hidden)]
+    pub fn candidates(&self, name: &str, from: &str, kind: IncludeKind) -> Vec<PathBuf> {
         let (given, beside) = (self.folders.iter().map(PathBuf::as_path), Path::new(from).parent());
         let folders: Vec<_> = match kind {
             // llvm-mc looks in the first two.
@@ -81,10 +82,15 @@ impl IncludeFolders {
                 given.skip(own.map_or(0, |(index, _)| index + 1)).collect()
             }
         };
-        let mut paths = folders.iter().map(|folder| folder.join(name));
-        match paths.clone().find(|path| path.exists() && !path.is_dir()) {
-            Some(path) => Ok(path),
-            None if paths.any(|path| path.is_dir()) => Err(io::Error::other("it is a folder")),
+        folders.iter().map(|folder| folder.join(name)).collect()
+    }
+
+    /// The file that a request stands for.
+    pub fn find(&self, name: &str, from: &str, kind: IncludeKind) -> io::Result<PathBuf> {
+        let paths = self.candidates(name, from, kind);
+        match paths.iter().find(|path| path.exists() && !path.is_dir()) {
+            Some(path) => Ok(path.clone()),
+            None if paths.iter().any(|path| path.is_dir()) => Err(io::Error::other("it is a folder")),
             None => Err(io::Error::new(ErrorKind::NotFound, "no such file")),
         }
     }

@@ -33,6 +33,15 @@ pub struct Assembly {
     /// The first use of each undefined symbol, whose name is the message.
     undefined: Vec<Diagnostic>,
     insertions: Vec<Diagnostic>,
+    survey: Option<Box<gcn_asm::Survey>>,
+}
+
+/// What is wanted beside the object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extra {
+    Nothing,
+    Insertions,
+    Survey,
 }
 
 impl Assembly {
@@ -41,19 +50,38 @@ impl Assembly {
         Assembly::run(source.as_ref(), options, includes, false)
     }
 
+    /// For the language server. There is no survey if the options or the preprocessor fail.
+    #[doc(hidden)]
+    pub fn survey(
+        source: &[u8],
+        options: &AssembleOptions,
+        includes: &mut dyn Includes,
+    ) -> (Vec<Diagnostic>, Option<Box<gcn_asm::Survey>>) {
+        let assembly = Assembly::run_for(source, options, includes, Extra::Survey);
+        (assembly.diagnostics, assembly.survey)
+    }
+
     /// Stands for an object or an archive among the inputs of [`Assembly::link`].
     pub fn of_object(name: impl Into<String>, bytes: Vec<u8>) -> Assembly {
         Assembly { name: name.into(), object: Some(bytes), ..Assembly::default() }
     }
 
     fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, describe_insertions: bool) -> Assembly {
+        Assembly::run_for(text, options, includes, if describe_insertions { Extra::Insertions } else { Extra::Nothing })
+    }
+
+    fn run_for(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, extra: Extra) -> Assembly {
         let (name, mut resolver) = (options.name(), Resolver(includes));
         let failed = |diagnostics| Assembly { name: name.to_owned(), diagnostics, ..Assembly::default() };
         let stages = options.for_assembler().and_then(|assembler| {
             Ok((assembler, options.preprocesses().then(|| options.for_preprocessor()).transpose()?))
         });
+        let (describe_insertions, survey) = (extra == Extra::Insertions, extra == Extra::Survey);
         let (assembler, preprocessor) = match stages {
-            Ok((assembler, preprocessor)) => (gcn_asm::Options { describe_insertions, ..assembler }, preprocessor),
+            Ok((assembler, preprocessor)) => (
+                gcn_asm::Options { describe_insertions, survey, places_every_finding: survey, ..assembler },
+                preprocessor,
+            ),
             Err(error) => return failed(error.diagnostics),
         };
         let (preprocessed, mut diagnostics) = match preprocessor {
@@ -66,7 +94,7 @@ impl Assembly {
         };
         let is_refused = has_errors(&diagnostics);
         let source = gcn_asm::Source { name, text: preprocessed.as_deref().unwrap_or(text) };
-        let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, insertions, .. } =
+        let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, insertions, survey, .. } =
             gcn_asm::assemble(source, &assembler, &mut resolver);
         diagnostics.extend(own);
         Assembly {
@@ -77,6 +105,7 @@ impl Assembly {
             listing,
             undefined,
             insertions,
+            survey,
         }
     }
 

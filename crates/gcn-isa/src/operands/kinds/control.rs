@@ -94,7 +94,7 @@ pub fn print_counters(printer: &mut Printer, set: SymbolSet, value: u64) {
     }
 }
 
-const DELAY_FIELDS: [(&str, u64, SymbolSet); 3] = [
+pub const DELAY_FIELDS: [(&str, u64, SymbolSet); 3] = [
     ("instid0", 0xf, SymbolSet::DelayCause),
     ("instskip", 0x70, SymbolSet::DelaySkip),
     ("instid1", 0x780, SymbolSet::DelayCause),

@@ -1,0 +1,40 @@
+//! The words of the language, from the tables that read them.
+
+use gcn_isa::Processor;
+
+pub fn directives() -> impl Iterator<Item = &'static str> {
+    crate::assembler::DIRECTIVES.iter().flat_map(|name| str::from_utf8(name))
+}
+
+/// Those that only a kernel block has.
+pub fn block_directives() -> impl Iterator<Item = &'static str> {
+    crate::block::DIRECTIVES.into_iter()
+}
+
+/// Those that only `.amdgpu_info` has.
+pub fn info_directives() -> impl Iterator<Item = &'static str> {
+    crate::kernels::info_directives()
+}
+
+/// Of `.gcn_kernel`.
+pub fn block_keys() -> impl Iterator<Item = &'static str> {
+    crate::block::keys()
+}
+
+/// Of `.input`.
+pub fn inputs(processor: Processor) -> impl Iterator<Item = &'static str> {
+    crate::block::inputs_on(processor)
+}
+
+/// Of `.arg`.
+pub fn argument_types() -> impl Iterator<Item = &'static str> {
+    crate::block::types()
+}
+
+pub fn functions() -> impl Iterator<Item = &'static str> {
+    crate::formula::FUNCTIONS.into_iter().map(|(name, _)| name)
+}
+
+pub fn predefined_symbols() -> impl Iterator<Item = &'static str> {
+    crate::predefined::PREDEFINED.into_iter().map(|(name, ..)| name)
+}
