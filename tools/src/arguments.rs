@@ -13,8 +13,7 @@ const MAX_NESTING: usize = 16;
 pub(crate) fn parse<Cli: clap::Parser>(
     rewrite: impl FnOnce(Vec<OsString>) -> Result<Vec<OsString>, Failure>,
 ) -> Result<Option<Cli>, Failure> {
-    let mut words = Vec::new();
-    expand(std::env::args_os().skip(1).collect(), 0, &mut words)?;
+    let words = expand_response_files(std::env::args_os().skip(1).collect(), Path::new(""))?;
     let mut command = with_documentation_options(Cli::command());
     let name = command.get_name().to_owned();
     let words = add_second_dashes(&command, rewrite(words)?)?;
@@ -31,6 +30,14 @@ pub(crate) fn parse<Cli: clap::Parser>(
     stream_output(Path::new("-"), |stream| Ok(stream.write_all(&text)?)).map(|()| None)
 }
 
+/// Reads words as the tool would read its own, but prints nothing and never exits.
+pub fn parse_words<Cli: clap::Parser>(words: Vec<OsString>) -> Result<Cli, Failure> {
+    let command = Cli::command();
+    let words = std::iter::once(command.get_name().into()).chain(add_second_dashes(&command, words)?);
+    let parsed = command.try_get_matches_from(words).and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches));
+    parsed.map_err(|error| Failure::Usage(error.to_string()))
+}
+
 fn with_documentation_options(command: Command) -> Command {
     let option = |name, help| Arg::new(name).long(name).help(help).exclusive(true).help_heading("Installation");
     command
@@ -42,8 +49,13 @@ fn with_documentation_options(command: Command) -> Command {
         .arg(option("man", "Print the man page").action(ArgAction::SetTrue))
 }
 
-/// Replaces each `@file` by the words in that file.
-fn expand(words: Vec<OsString>, depth: usize, expanded: &mut Vec<OsString>) -> Result<(), Failure> {
+/// Replaces each `@file` by the words in that file, whose path starts from `folder`.
+pub fn expand_response_files(words: Vec<OsString>, folder: &Path) -> Result<Vec<OsString>, Failure> {
+    let mut expanded = Vec::new();
+    expand(words, folder, 0, &mut expanded).map(|()| expanded)
+}
+
+fn expand(words: Vec<OsString>, folder: &Path, depth: usize, expanded: &mut Vec<OsString>) -> Result<(), Failure> {
     for word in words {
         let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
             expanded.push(word);
@@ -53,10 +65,10 @@ fn expand(words: Vec<OsString>, depth: usize, expanded: &mut Vec<OsString>) -> R
         if depth == MAX_NESTING {
             return Err(problem(&format_args!("nested more than {MAX_NESTING} deep; does it name itself?")));
         }
-        let text = std::fs::read_to_string(path).map_err(|error| problem(&error))?;
+        let text = std::fs::read_to_string(folder.join(path)).map_err(|error| problem(&error))?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let inner = shlex::split(&text).ok_or_else(|| problem(&"a quote is not closed"))?;
-        expand(inner.into_iter().map(OsString::from).collect(), depth + 1, expanded)?;
+        expand(inner.into_iter().map(OsString::from).collect(), folder, depth + 1, expanded)?;
     }
     Ok(())
 }

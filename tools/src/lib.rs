@@ -1,11 +1,13 @@
-//! Internal. What the three command lines share: arguments, files and exit status.
+//! Internal. What the command lines share: arguments, files and exit status.
 
 mod arguments;
+pub mod assembler;
 mod checks;
 mod failure;
 mod input;
 mod output;
 
+pub use arguments::{expand_response_files, parse_words};
 pub use checks::CheckArguments;
 pub use failure::Failure;
 pub use gcn_diagnostic::Severity;

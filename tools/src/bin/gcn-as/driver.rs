@@ -1,7 +1,7 @@
 //! Linking objects, for builds that call clang for that step too.
 
-use crate::cli::Cli;
 use gcn_tools::Failure;
+use gcn_tools::assembler::Cli;
 use std::env::consts::EXE_SUFFIX;
 use std::process::Command;
 

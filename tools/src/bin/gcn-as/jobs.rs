@@ -1,8 +1,8 @@
 //! Which inputs make which output.
 
-use crate::cli::Cli;
 use gcn_toolchain::Listing;
 use gcn_tools::Failure;
+use gcn_tools::assembler::Cli;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 

@@ -1,14 +1,12 @@
 //! `gcn-as`: assembly source to code object.
 
-mod clang;
-mod cli;
 mod depfile;
 mod driver;
 mod jobs;
 mod transcript;
 
-use cli::Cli;
 use gcn_toolchain::{AssembleOptions, Assembly, IncludeFolders, Listing};
+use gcn_tools::assembler::{Cli, is_object, respell};
 use gcn_tools::{Failure, Input, refuse_overwrite, write_output};
 use jobs::{Job, STANDARD_STREAM};
 use std::num::NonZeroUsize;
@@ -17,7 +15,7 @@ use std::process::ExitCode;
 use transcript::Transcript;
 
 fn main() -> ExitCode {
-    gcn_tools::run(clang::respell, run)
+    gcn_tools::run(respell, run)
 }
 
 fn run(cli: Cli) -> Result<(), Failure> {
@@ -74,7 +72,7 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
     let is_taken = options.listing.is_some() || job.output.as_deref() == Some(STANDARD_STREAM.as_ref());
     for path in &job.inputs {
         let input = Input::open(path)?;
-        let mut assembly = match job.inputs.len() > 1 && cli::is_object(path) {
+        let mut assembly = match job.inputs.len() > 1 && is_object(path) {
             true => Assembly::of_object(input.name(), input.to_vec()),
             false => Assembly::new(&*input, &named(options, &input), &mut folders),
         };

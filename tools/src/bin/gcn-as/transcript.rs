@@ -1,8 +1,8 @@
 //! What a job has for the terminal. It is printed afterwards, so that parallel jobs appear in order.
 
-use crate::cli::{Cli, Format};
 use crate::jobs::STANDARD_STREAM;
 use gcn_toolchain::{Diagnostic, Error, Output};
+use gcn_tools::assembler::{Cli, Format};
 use gcn_tools::{Failure, write_output};
 use std::io::Write;
 use std::path::Path;

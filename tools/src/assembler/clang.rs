@@ -1,7 +1,7 @@
 //! Respelling the options of clang's driver as our own.
 
-use crate::cli::UNDEFINE;
-use gcn_tools::Failure;
+use super::cli::UNDEFINE;
+use crate::Failure;
 use std::ffi::OsString;
 
 /// The features that clang turns on with `-mNAME` and off with `-mno-NAME`.

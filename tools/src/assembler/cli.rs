@@ -1,8 +1,8 @@
 //! The options.
 
+use crate::Failure;
 use clap::{ColorChoice, Parser, ValueEnum};
 use gcn_toolchain::{AssembleOptions, DisassembleOptions, Limits, Listing, Syntax};
-use gcn_tools::Failure;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -123,7 +123,7 @@ pub struct Cli {
     #[arg(long, help_heading = "Checking")]
     pub check: bool,
     #[command(flatten)]
-    checks: gcn_tools::CheckArguments,
+    checks: crate::CheckArguments,
     /// Insert the waits and the padding that the code lacks
     #[arg(long, help_heading = "Checking")]
     insert_waits: bool,
@@ -237,8 +237,7 @@ impl Cli {
     }
 
     pub fn wants_colour(&self) -> bool {
-        self.color == ColorChoice::Always
-            || self.color == ColorChoice::Auto && gcn_tools::wants_colour(&std::io::stderr())
+        self.color == ColorChoice::Always || self.color == ColorChoice::Auto && crate::wants_colour(&std::io::stderr())
     }
 
     /// The text that was asked for in place of an assembly.

@@ -1,0 +1,7 @@
+//! The command line of `gcn-as`, which `gcn-lsp` reads too.
+
+mod clang;
+mod cli;
+
+pub use clang::respell;
+pub use cli::{Cli, Format, is_object};
