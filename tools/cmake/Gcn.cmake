@@ -14,10 +14,13 @@
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.20)
 
-find_program(GCN_AS gcn-as REQUIRED)
-find_program(GCN_LD gcn-ld REQUIRED)
+find_program(GCN_AS gcn-as)
+find_program(GCN_LD gcn-ld)
 
 function(gcn_add_code_object name)
+  if(NOT GCN_AS OR NOT GCN_LD)
+    message(FATAL_ERROR "gcn_add_code_object(${name}) needs gcn-as and gcn-ld on PATH, or in GCN_AS and GCN_LD")
+  endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "COMPRESS;EXCLUDE_FROM_ALL" "OUTPUT"
     "SOURCES;TARGETS;INCLUDE_DIRECTORIES;DEFINITIONS;ASSEMBLE_OPTIONS;LINK_OPTIONS")
   if(arg_UNPARSED_ARGUMENTS)

@@ -1,0 +1,22 @@
+//! The C interface. `include/gcn.h` is made from this source, and has the rules that hold for every function.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `pointers` | What C passes, as Rust values |
+//! | `records` | The library's results as C structures |
+//! | `result` | The handle that owns them |
+//! | `options` | The handle that holds the options |
+//! | `jobs` | The library's functions |
+
+#![allow(unsafe_code, reason = "C passes pointers")]
+#![allow(clippy::missing_safety_doc, reason = "all functions have one contract, at the top of the header")]
+#![allow(non_camel_case_types, reason = "these are the names in C")]
+
+#[cfg(not(panic = "unwind"))]
+compile_error!("the C library needs `panic = \"unwind\"`, or a panic would end its host");
+
+pub mod jobs;
+pub mod options;
+pub mod pointers;
+pub mod records;
+pub mod result;

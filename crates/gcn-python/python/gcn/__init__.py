@@ -1,0 +1,117 @@
+"""Assemble, link, disassemble, inspect and check AMD GPU code objects in memory.
+
+>>> code_object = gcn.build("s_endpgm", target="gfx942").bytes
+>>> [instruction.text for instruction in gcn.instructions(code_object)]
+['s_endpgm']
+
+Bad input raises `gcn.Error`. The functions release the GIL and keep no state, so many threads can call them at once.
+`gcn.triton.install()` makes Triton assemble and link with gcn.
+"""
+
+from . import _native
+from . import triton as triton
+from ._functions import (
+    assemble,
+    build,
+    bundle,
+    check,
+    diff,
+    disassemble,
+    dump,
+    explain,
+    fix,
+    inspect,
+    instructions,
+    link,
+    link_with_map,
+    list_targets,
+    recover_source,
+    replace_in,
+)
+from ._options import (
+    AssembleOptions,
+    CheckOptions,
+    DiffOptions,
+    DisassembleOptions,
+    DumpOptions,
+    LinkOptions,
+    ReadOptions,
+)
+from ._results import (
+    Argument,
+    CodeEdit,
+    CodeObject,
+    Diagnostic,
+    DiagnosticWarning,
+    Diff,
+    Error,
+    FieldEdit,
+    Finding,
+    Fixed,
+    Instruction,
+    Kernel,
+    Linked,
+    Location,
+    Note,
+    ObjectPlace,
+    Output,
+    Replaced,
+    Report,
+    Site,
+    Source,
+    TextEdit,
+)
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "Argument",
+    "AssembleOptions",
+    "CheckOptions",
+    "CodeEdit",
+    "CodeObject",
+    "Diagnostic",
+    "DiagnosticWarning",
+    "Diff",
+    "DiffOptions",
+    "DisassembleOptions",
+    "DumpOptions",
+    "Error",
+    "FieldEdit",
+    "Finding",
+    "Fixed",
+    "Instruction",
+    "Kernel",
+    "LinkOptions",
+    "Linked",
+    "Location",
+    "Note",
+    "ObjectPlace",
+    "Output",
+    "ReadOptions",
+    "Replaced",
+    "Report",
+    "Site",
+    "Source",
+    "TextEdit",
+    "assemble",
+    "build",
+    "bundle",
+    "check",
+    "diff",
+    "disassemble",
+    "dump",
+    "explain",
+    "fix",
+    "inspect",
+    "instructions",
+    "link",
+    "link_with_map",
+    "list_targets",
+    "recover_source",
+    "replace_in",
+]
+
+# Tracebacks, help() and pickles then use the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,334 @@
+"""What the functions return and raise. The native module fills the fields by position."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in source text. Lines and columns count from 1, and columns are in bytes. `text` is the line."""
+
+    file: str
+    line: int
+    column: int
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True)
+class ObjectPlace:
+    """A place in an input that is not text. `offset` counts from the start of `section`."""
+
+    file: str
+    section: str | None
+    offset: int | None
+    symbol: str | None
+
+
+@dataclass(frozen=True)
+class Note:
+    """A place that helps to explain a diagnostic, such as the call of a macro."""
+
+    message: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class TextEdit:
+    """Puts `text` in place of the bytes of a line from `column` up to `end_column`."""
+
+    file: str
+    line: int
+    column: int
+    end_column: int
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnostic:
+    """One error or warning. `str()` gives it as the tools print it. Its wording may change between releases."""
+
+    severity: Literal["error", "warning"]
+    message: str
+    location: Location | None
+    """Where, if it is in source text."""
+    object: ObjectPlace | None
+    """Where, if it is in an object."""
+    notes: tuple[Note, ...]
+    """Related places, innermost first."""
+    hint: str | None
+    rule: str | None
+    """The stable name by which `allow` knows it, if it can be allowed."""
+    repeats: int
+    """How often the same mistake comes again in other expansions of its line."""
+    edits: tuple[TextEdit, ...]
+    """The changes to the source that mend it, where those are known."""
+    _rendered: str
+
+    def __str__(self) -> str:
+        return self._rendered
+
+    def __repr__(self) -> str:
+        heading = self._rendered.partition("\n")[0]
+        return f"<Diagnostic {heading}>"
+
+
+class Error(Exception):
+    """Why nothing was made. `str()` gives what the tools would print."""
+
+    diagnostics: tuple[Diagnostic, ...]
+    """At least one error, and any warnings, in the order in which they were found."""
+
+    def __init__(self, message: str, diagnostics: Iterable[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.diagnostics = tuple(diagnostics)
+
+
+class DiagnosticWarning(UserWarning):
+    """A warning that no result can carry, and so goes through the `warnings` module. Its argument is a `Diagnostic`."""
+
+
+@dataclass(frozen=True, repr=False)
+class Output:
+    """A file that was made, and what may be wrong with it. Any function takes it in place of its bytes."""
+
+    bytes: builtins.bytes
+    warnings: tuple[Diagnostic, ...]
+
+    def __bytes__(self) -> builtins.bytes:
+        return self.bytes
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.bytes)} bytes, warnings={self.warnings}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Linked(Output):
+    """A code object, with the text of `gcn-ld -Map`."""
+
+    map: str
+
+
+@dataclass(frozen=True, repr=False)
+class Replaced(Output):
+    """A container in which the code object at `index` has been exchanged."""
+
+    index: int
+
+
+@dataclass(frozen=True, repr=False)
+class Source(Output):
+    """Assembly source. `str()` gives its text."""
+
+    @property
+    def text(self) -> str:
+        """Its bytes as a string. Any that are not UTF-8 become surrogates, which `build` turns back."""
+        return self.bytes.decode(errors="surrogateescape")
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, repr=False)
+class Fixed(Source):
+    """A source with its waits."""
+
+    changes: int
+    """How many places were changed."""
+    remaining: tuple[Diagnostic, ...]
+    """An error for each place that lies in a macro or an included file, and so was left as it is."""
+
+    def __repr__(self) -> str:
+        return f"<Fixed of {len(self.bytes)} bytes, changes={self.changes}, remaining={self.remaining}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `gcn-objdump` prints. `str()` gives the text."""
+
+    text: str
+    has_findings: bool
+    """Whether the checker found something, for which the tool exits with 1."""
+    warnings: tuple[Diagnostic, ...]
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Report of {len(self.text)} characters, has_findings={self.has_findings}, warnings={self.warnings}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Diff:
+    """What `gcn-objdump --diff` prints. It is true if the files differ, and `str()` gives the text."""
+
+    text: str
+    differs: bool
+    warnings: tuple[Diagnostic, ...]
+
+    def __bool__(self) -> bool:
+        return self.differs
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Diff of {len(self.text)} characters, differs={self.differs}, warnings={self.warnings}>"
+
+
+@dataclass(frozen=True)
+class Argument:
+    """One argument of a kernel, and its place in the argument block."""
+
+    name: str | None
+    kind: str | None
+    """The metadata's value kind, such as `global_buffer`."""
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel and what it needs to run."""
+
+    name: str
+    code_bytes: int
+    wavefront_size: int
+    vgprs: int
+    agprs: int
+    sgprs: int
+    lds_bytes: int
+    """For each workgroup."""
+    scratch_bytes: int
+    """For each work-item."""
+    kernarg_bytes: int
+    occupancy: int
+    """The waves that one SIMD can hold."""
+    arguments: tuple[Argument, ...] = field(repr=False)
+    """As its metadata gives them, hidden ones included."""
+
+
+@dataclass(frozen=True, repr=False)
+class CodeObject:
+    """One AMD GPU ELF file. Any function takes it in place of its bytes."""
+
+    index: int
+    """Its place in the list of `gcn-objdump`, as `replace_in` and `indices` take it."""
+    bytes: builtins.bytes
+    target: str | None
+    """Such as `gfx90a:xnack-`, if the processor is a known one."""
+    version: int | None
+    """From 1 to 6. Objects for PAL and Mesa have none."""
+    is_linked: bool
+    kernels: tuple[Kernel, ...]
+
+    def __bytes__(self) -> builtins.bytes:
+        return self.bytes
+
+    def __repr__(self) -> str:
+        names = [kernel.name for kernel in self.kernels[:3]]
+        more = f" and {len(self.kernels) - 3} more" if len(self.kernels) > 3 else ""
+        return f"<CodeObject {self.index} for {self.target}, {len(self.bytes)} bytes, kernels={names}{more}>"
+
+
+@dataclass(frozen=True, repr=False, slots=True)
+class Instruction:
+    """One instruction, or words in code that are none. `str()` gives its text."""
+
+    code_object: int
+    """The `index` of its code object."""
+    section: str
+    function: str | None
+    """The kernel or function that it is in."""
+    address: int
+    """As a listing shows it: in an object that is not linked, from the start of the section."""
+    bytes: builtins.bytes
+    text: str
+    """As the assembler takes it, with a branch's distance as a number."""
+    mnemonic: str | None
+    """Without `_e32`, `_e64`, `_dpp` or `_sdwa`. `None` for words that are no instruction."""
+    second_mnemonic: str | None
+    """That of a dual instruction's second half, whose operands follow those of the first."""
+    operands: tuple[str, ...]
+    """Such as `v[2:3]`, `-|v1|` or `off`."""
+    modifiers: tuple[str, ...]
+    """Such as `offset:16` or `glc`."""
+    reads: tuple[str, ...]
+    """The registers that it reads, named or not, one by one: `v2`, `v3`, `exec_lo`, `scc`, `hwreg(1)`.
+
+    A half counts as its register. A VGPR has its bank added to its number, but no index that M0 adds at run time.
+    """
+    writes: tuple[str, ...]
+    """The same for those that it writes."""
+    branch_target: int | None
+    """The address that a branch or a direct call goes to."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Instruction {self.address:#x}: {self.text}>"
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place in a code object, with the text of the instruction there if it is one."""
+
+    section: str
+    address: int
+    instruction: str | None
+
+
+@dataclass(frozen=True)
+class CodeEdit:
+    """Puts `instructions` in front of the one at `address`, or in its place."""
+
+    kind: Literal["insert", "replace"]
+    section: str
+    address: int
+    instructions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FieldEdit:
+    """Sets a field of a kernel's descriptor or header, or a key of its metadata."""
+
+    kind: Literal["set_field", "set_metadata"]
+    kernel: str
+    name: str
+    value: int
+
+
+@dataclass(frozen=True, repr=False)
+class Finding:
+    """A likely bug in a code object. `str()` gives it in a line."""
+
+    name: str
+    """The rule's stable name, such as `missing-wait`."""
+    group: str
+    """`all`, `strict` or `performance`: the name that turns it on or off with its kin."""
+    denied: bool
+    """Whether `deny` names it."""
+    message: str
+    fix: str
+    """What to change."""
+    edits: tuple[CodeEdit | FieldEdit, ...]
+    """The same for a program to apply, all together. There are none where only the author can choose."""
+    function: str | None
+    at: Site | None
+    """The instruction that goes wrong, or the kernel's descriptor. `None` if only the metadata is concerned."""
+    cause: Site | None
+    """The earlier instruction or the descriptor that it conflicts with."""
+
+    def __str__(self) -> str:
+        place = " at ".join(filter(None, [self.function, self.at and hex(self.at.address)]))
+        return f"{place}{place and ': '}{self.message} [{self.name}]; {self.fix}"
+
+    def __repr__(self) -> str:
+        return f"<Finding {self}>"

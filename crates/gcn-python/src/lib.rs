@@ -1,0 +1,19 @@
+//! `gcn._native`: `gcn-toolchain` with Python's types. `python/gcn` reads files, and has the signatures and the
+//! documentation that users see.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `results` | The library's results and errors as the classes of `gcn._results` |
+//! | `keywords` | Keyword arguments as Rust values |
+//! | `options` | Those as the library's options |
+//! | `functions` | The module |
+
+#![cfg(feature = "extension")]
+
+#[cfg(not(panic = "unwind"))]
+compile_error!("the extension needs `panic = \"unwind\"`, or a panic would end the interpreter");
+
+mod functions;
+mod keywords;
+mod options;
+mod results;
