@@ -69,24 +69,29 @@ def atomics(data, bins, sums, lock, TILE: tl.constexpr):
     tl.atomic_xchg(lock, 0)
 
 
-KERNELS = [
-    (product, ["*fp16", "*fp16", "*fp16", "i32", "i32"], 64),
-    (attention, ["*bf16", "*bf16", "*bf16", "*bf16", "i32", "fp32"], 32),
-    (reduction, ["*fp32", "*fp64", "i32"], 1024),
-    (scan, ["*i32", "*i32", "i32"], 512),
-    (atomics, ["*fp32", "*i32", "*fp32", "*i32"], 256),
-]
+KERNELS = {
+    "product": (product, ["*fp16", "*fp16", "*fp16", "i32", "i32"], 64),
+    "attention": (attention, ["*bf16", "*bf16", "*bf16", "*bf16", "i32", "fp32"], 32),
+    "reduction": (reduction, ["*fp32", "*fp64", "i32"], 1024),
+    "scan": (scan, ["*i32", "*i32", "i32"], 512),
+    "atomics": (atomics, ["*fp32", "*i32", "*fp32", "*i32"], 256),
+}
+
+
+def compile_kernel(name, processor):
+    kernel, types, tile = KERNELS[name]
+    target = GPUTarget("hip", processor, 64 if processor.startswith("gfx9") else 32)
+    signature = dict(zip(kernel.arg_names, [*types, "constexpr"], strict=True))
+    aligned = {(index,): [["tt.divisibility", 16]] for index, kind in enumerate(types) if kind != "fp32"}
+    return triton.compile(ASTSource(kernel, signature, {"TILE": tile}, aligned), target=target)
 
 
 def main():
     processor, folder = sys.argv[1], Path(sys.argv[2])
-    target = GPUTarget("hip", processor, 64 if processor.startswith("gfx9") else 32)
-    for kernel, types, tile in KERNELS:
-        signature = dict(zip(kernel.arg_names, [*types, "constexpr"], strict=True))
-        aligned = {(index,): [["tt.divisibility", 16]] for index, kind in enumerate(types) if kind != "fp32"}
-        compiled = triton.compile(ASTSource(kernel, signature, {"TILE": tile}, aligned), target=target)
-        (folder / f"{kernel.__name__}.s").write_text(compiled.asm["amdgcn"])
-        (folder / f"{kernel.__name__}.hsaco").write_bytes(compiled.asm["hsaco"])
+    for name in KERNELS:
+        compiled = compile_kernel(name, processor)
+        (folder / f"{name}.s").write_text(compiled.asm["amdgcn"])
+        (folder / f"{name}.hsaco").write_bytes(compiled.asm["hsaco"])
 
 
 if __name__ == "__main__":

@@ -130,7 +130,8 @@ static void a_source_gets_its_options(void) {
     EXPECT(code_object(build(kernel, options), 0)->kernels[0]->wavefront_size == 64);
     EXPECT(code_object(build("s_endpgm", with_string(GCN_TRIPLE, "amdgcn-amd-amdpal")), 0)->version == 0);
     EXPECT(strstr(listing(build(racy, with_number(GCN_INSERT_WAITS, 1))), "s_waitcnt vmcnt(0)"));
-    EXPECT(input(ok(build(racy, with_number(GCN_DEBUG_INFO, 1)))).size > input(ok(build(racy, for_target("gfx90a")))).size);
+    EXPECT(input(ok(build(racy, with_number(GCN_DEBUG_INFO, 1)))).size >
+           input(ok(build(racy, for_target("gfx90a")))).size);
 }
 
 static void findings_come_both_ways(void) {
@@ -159,7 +160,8 @@ static void objects_are_linked(void) {
     const gcn_input unused = object(".globl f\n.hidden f\nf: s_sleep 3\n.section .debug_info\n.zero 999");
     const size_t whole = input(ok(gcn_link(&unused, 1, NULL))).size;
     const size_t without_debug = input(ok(gcn_link(&unused, 1, with_number(GCN_STRIP_DEBUG, 1)))).size;
-    EXPECT(without_debug < whole && input(ok(gcn_link(&unused, 1, with_number(GCN_STRIP_ALL, 1)))).size < without_debug);
+    EXPECT(without_debug < whole &&
+           input(ok(gcn_link(&unused, 1, with_number(GCN_STRIP_ALL, 1)))).size < without_debug);
     gcn_options *options = with_number(GCN_GC_SECTIONS, 1);
     EXPECT(!strstr(listing(gcn_link(&unused, 1, options)), "s_sleep"));
     gcn_options_set_string(options, GCN_REQUIRED_SYMBOL, "f");
@@ -167,7 +169,8 @@ static void objects_are_linked(void) {
 }
 
 static void a_bundled_kernel_is_patched(void) {
-    const gcn_input both[] = {input(ok(build(kernel, for_target("gfx1100")))), input(ok(build(kernel, for_target("gfx90a"))))};
+    const gcn_input both[] = {input(ok(build(kernel, for_target("gfx1100")))),
+                              input(ok(build(kernel, for_target("gfx90a"))))};
     const gcn_input bundle = input(ok(gcn_bundle(both, 2, with_number(GCN_COMPRESS, 1))));
     const gcn_result *inspected = ok(gcn_inspect(bundle.data, bundle.size, NULL));
     const gcn_code_object *second = gcn_result_code_object(inspected, 1);
@@ -183,14 +186,15 @@ static void a_bundled_kernel_is_patched(void) {
     const gcn_input patch = input(ok(build(edited, NULL)));
     const gcn_input patched = input(ok(gcn_replace_in(&bundle, &patch, NULL)));
     EXPECT(fails(gcn_replace_in(&bundle, &patch, with_number(GCN_INDEX, 0)), GCN_ERROR_INPUT, "gfx1100"));
-    EXPECT(fails(gcn_replace_in(&bundle, &patch, with_number(GCN_MAX_UNPACKED_SIZE, 9)), GCN_ERROR_INPUT, "unpack"));
+    EXPECT(fails(gcn_replace_in(&bundle, &patch, with_number(GCN_MAX_UNPACKED_SIZE, 9)), GCN_ERROR_INPUT, "limit"));
 
     gcn_result *changed = gcn_diff(&bundle, &patched, NULL);
     EXPECT(gcn_result_differs(changed) && strstr(text(changed), "+\tv_mov_b32_e32 v9, 7"));
     EXPECT(!gcn_result_differs(ok(gcn_diff(&bundle, &bundle, NULL))));
     const char *one = text(gcn_disassemble(patched.data, patched.size, with_string(GCN_SELECT_TARGET, "gfx9*")));
     EXPECT(strstr(one, "v9, 7") && !strstr(one, "v9, 0"));
-    EXPECT(fails(gcn_disassemble(patched.data, patched.size, with_string(GCN_SELECT_KERNEL, "other")), GCN_ERROR_INPUT, "no kernel"));
+    EXPECT(fails(gcn_disassemble(patched.data, patched.size, with_string(GCN_SELECT_KERNEL, "other")), GCN_ERROR_INPUT,
+                 "no kernel"));
 }
 
 static void listings_get_their_options(void) {
@@ -210,7 +214,8 @@ static void bad_arguments_are_errors(void) {
     EXPECT(fails(gcn_link(NULL, 1, NULL), bad, "NULL") && fails(gcn_bundle(&no_data, 1, NULL), bad, "a.o is NULL"));
     EXPECT(fails(gcn_inspect(NULL, 1, NULL), bad, "NULL") && fails(gcn_disassemble(NULL, 1, NULL), bad, "NULL"));
     EXPECT(fails(gcn_recover_source(NULL, 1, NULL), bad, "NULL") && fails(gcn_check(NULL, 1, NULL), bad, "NULL"));
-    EXPECT(fails(gcn_replace_in(NULL, NULL, NULL), bad, "NULL") && fails(gcn_diff(&bad_name, NULL, NULL), bad, "UTF-8"));
+    EXPECT(fails(gcn_replace_in(NULL, NULL, NULL), bad, "NULL") &&
+           fails(gcn_diff(&bad_name, NULL, NULL), bad, "UTF-8"));
     EXPECT(fails(gcn_inspect(NULL, 0, NULL), GCN_ERROR_INPUT, "not a code object"));
     EXPECT(fails(build("", for_target("gfx9000")), GCN_ERROR_INPUT, "unknown processor"));
 
@@ -250,9 +255,10 @@ static void threads_share_options(void) {
 }
 
 int main(void) {
-    void (*const tests[])(void) = {a_kernel_is_described, diagnostics_have_their_places, a_source_gets_its_options,
-        findings_come_both_ways, objects_are_linked, a_bundled_kernel_is_patched, listings_get_their_options,
-        bad_arguments_are_errors, threads_share_options};
+    void (*const tests[])(void) = {
+        a_kernel_is_described, diagnostics_have_their_places, a_source_gets_its_options,  findings_come_both_ways,
+        objects_are_linked,    a_bundled_kernel_is_patched,   listings_get_their_options, bad_arguments_are_errors,
+        threads_share_options};
     for (size_t index = 0; index < sizeof tests / sizeof *tests; index++) {
         tests[index]();
         for (; result_count > 0; results[result_count] = NULL) {

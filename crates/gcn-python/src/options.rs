@@ -30,6 +30,10 @@ fn symbol_value(value: &Bound<PyAny>) -> PyResult<i64> {
     value.extract().or_else(|error| value.extract().map(u64::cast_signed).map_err(|_| error))
 }
 
+fn path_text(value: &Bound<PyAny>) -> PyResult<String> {
+    Ok(value.extract::<std::path::PathBuf>()?.display().to_string())
+}
+
 fn macro_text(value: &Bound<PyAny>) -> PyResult<Option<String>> {
     let is_text = value.is_instance_of::<PyString>() || value.is_instance_of::<PyFloat>();
     Ok(Some(if is_text { value.str()?.extract()? } else { value.extract::<i128>()?.to_string() }))
@@ -58,13 +62,16 @@ pub fn assemble(keywords: &mut Keywords, path: Option<String>) -> PyResult<(Asse
         options.compilation_folder = std::env::current_dir().unwrap_or_default().display().to_string();
         options.name = Some(path);
     }
-    set_fields!(keywords, options; target, triple, code_object_version, name, preprocess, debug_info, dwarf5);
-    set_fields!(keywords, options; compilation_folder, insert_waits, error_limit, fatal_warnings, no_warnings, threads);
+    set_fields!(keywords, options; target, triple, code_object_version, preprocess, debug_info, dwarf5);
+    set_fields!(keywords, options; insert_waits, error_limit, fatal_warnings, no_warnings, threads);
     (options.features, options.syntax) = (features(keywords)?, syntax(keywords)?);
     options.symbols = keywords.mapping("symbols", symbol_value)?;
     options.defines = keywords.mapping("defines", macro_text)?;
     options.defines.extend(keywords.list("undefines")?.into_iter().map(|name| (name, None)));
-    options.preludes = keywords.list("preludes")?;
+    options.name = keywords.convert("name", path_text)?.or(options.name);
+    options.compilation_folder =
+        keywords.convert("compilation_folder", path_text)?.unwrap_or(options.compilation_folder);
+    options.preludes = keywords.convert("preludes", |value| one_or_many(value, path_text))?.unwrap_or_default();
     options.path_prefixes = keywords.mapping("path_prefixes", extract)?;
     keywords.set("max_nesting", &mut options.limits.nesting)?;
     keywords.set("max_expansion", &mut options.limits.expansion)?;
@@ -78,7 +85,7 @@ pub fn assemble(keywords: &mut Keywords, path: Option<String>) -> PyResult<(Asse
 
 fn build_id(value: &Bound<PyAny>) -> PyResult<Option<BuildId>> {
     Ok(match value.cast::<PyBool>() {
-        Ok(is_wanted) => is_wanted.is_true().then_some(BuildId::Hash(8)),
+        Ok(is_wanted) => is_wanted.is_true().then_some(BuildId::Hash(20)),
         Err(_) if let Ok(given) = value.cast::<PyBytes>() => Some(BuildId::Given(given.as_bytes().to_vec())),
         Err(_) => Some(BuildId::Hash(value.extract()?)),
     })
@@ -136,7 +143,7 @@ pub fn print(keywords: &mut Keywords) -> PyResult<DumpOptions> {
 pub fn list(keywords: &mut Keywords) -> PyResult<DumpOptions> {
     let mut options = print(keywords)?;
     set_fields!(keywords, options.listing; all_sections, zeros, line_numbers, jumps, colour);
-    set_fields!(keywords, options.listing; hide_encodings, hide_addresses);
+    set_fields!(keywords, options.listing; hide_encodings, hide_addresses, symbolize_operands);
     Ok(options)
 }
 

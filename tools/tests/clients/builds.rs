@@ -1,14 +1,26 @@
 //! The example projects, and installation.
 
 use crate::support::{Sandbox, assert_contains, root};
+use std::sync::{Mutex, PoisonError};
 
-/// A copy of the sources, so that a test can edit them.
+/// A copy of the sources, so that a test can edit them. They keep their times, so Cargo compiles them once for all.
 pub fn checkout() -> Sandbox {
     let sandbox = Sandbox::new();
-    for name in ["Cargo.toml", "Cargo.lock", "crates", "tools"] {
-        sandbox.ok(&format!("cp -R '{}' .", root().join(name).display()));
+    for name in
+        ["Cargo.toml", "Cargo.lock", "pyproject.toml", "LICENSE-APACHE", "LICENSE-MIT", "crates", "docs", "tools"]
+    {
+        sandbox.ok(&format!("cp -Rp '{}' .", root().join(name).display()));
     }
+    // What was built from another copy's edits must not seem newer than these.
+    sandbox.ok("find tools/examples -exec touch {} +");
     sandbox
+}
+
+/// Makes a checkout a repository.
+pub fn commit(repository: &Sandbox) {
+    repository.ok("git init --quiet");
+    repository.ok("git add .");
+    repository.ok("git -c user.name=test -c user.email=test@example.invalid commit --quiet --message=all");
 }
 
 /// Runs `build`, edits the included file, runs it again, and checks the outputs each time.
@@ -34,6 +46,26 @@ fn cargo(arguments: &str) -> String {
     let folder = cargo_folder();
     let profile = "CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0";
     format!("env {profile} 'CARGO_TARGET_DIR={folder}' cargo {arguments}")
+}
+
+/// Runs shell commands whose release builds are unoptimised. They take turns, since each leaves its products in the
+/// same folder.
+pub fn release_script(sandbox: &Sandbox, commands: &str) -> String {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let profile = "CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off";
+    sandbox.script(&format!("export {profile} 'CARGO_TARGET_DIR={}'\n{commands}", cargo_folder()))
+}
+
+#[test]
+fn the_bindings_refuse_to_abort_on_a_panic() {
+    for name in ["gcn-c", "gcn-python"] {
+        let source = root().join(format!("crates/{name}/src/lib.rs"));
+        let rustc = format!("rustc --edition=2024 --crate-type=lib --emit=metadata '{}'", source.display());
+        let errors = |panic| Sandbox::new().fails(&format!("{rustc} '--cfg=feature=\"extension\"' -Cpanic={panic}"));
+        // Either way the dependencies are missing.
+        assert_eq!(["abort", "unwind"].map(|panic| errors(panic).contains("a panic would end")), [true, false]);
+    }
 }
 
 #[test]
@@ -65,9 +97,7 @@ fn the_cargo_example_builds() {
 #[ignore = "needs git, and builds the tools afresh"]
 fn an_install_from_git_runs_the_main_job() {
     let (repository, user) = (checkout(), Sandbox::new());
-    repository.ok("git init --quiet");
-    repository.ok("git add .");
-    repository.ok("git -c user.name=test -c user.email=test@example.invalid commit --quiet --message=all");
+    commit(&repository);
     repository.ok(&cargo("package --workspace --locked --no-verify"));
     user.ok(&cargo(&format!(
         "install --debug --locked --root . --git 'file://{}' gcn-tools",

@@ -1,6 +1,6 @@
 //! The commands of the README and the guides, as they are printed.
 
-use crate::builds::{cargo_folder, checkout};
+use crate::builds::{cargo_folder, checkout, release_script};
 use crate::support::{Sandbox, assert_contains, blocks, testdata};
 
 /// With `testdata`, and the files that the pages take for granted.
@@ -46,18 +46,19 @@ fn build_systems() {
 }
 
 #[test]
-#[ignore = "needs librocrand1 and binutils, and builds the tools afresh"]
+#[ignore = "needs librocrand1, binutils and Python, and builds the tools afresh"]
 fn the_readme() {
     let sandbox = furnished(checkout());
     let setting = format!(
         "mkdir -p '{0}'\nln -s '{0}' target\n\
-         export CARGO_INSTALL_ROOT=$PWD CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off\n\
+         export CARGO_INSTALL_ROOT=$PWD\npython3 -m venv venv\n. venv/bin/activate\n\
          ln -s $(dpkg -L librocrand1 | grep 'so\\.1$') librocrand.so\n\
          for name in a b x; do sed s/scale/$name/ k.s | gcn-as -o $name.o; done\nar rcs libx.a x.o\n",
         cargo_folder()
     );
     // This test is part of `cargo test`.
-    let output = sandbox.script(&(setting + &blocks("README.md", "sh").replace("cargo test --workspace\n", "")));
+    let output =
+        release_script(&sandbox, &(setting + &blocks("README.md", "sh").replace("cargo test --workspace\n", "")));
     assert_contains(&output, "vector_add");
     assert_contains(&output, "rocrand");
     assert_contains(&sandbox.ok("bin/gcn-as k.s -E"), "global_store_dword");

@@ -13,23 +13,21 @@ from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleT
 _PURE_MODULES = {
     *("abc", "bisect", "builtins", "collections", "copy", "copyreg", "dataclasses", "difflib", "enum", "functools"),
     *("gcn", "heapq", "itertools", "json", "logging", "math", "operator", "re", "string", "struct", "textwrap"),
-    *("types", "typing", "warnings"),
+    *("reprlib", "types", "typing", "warnings"),
 }
 _IMPURE_BUILTINS = frozenset(["__import__", "eval", "exec", "globals", "input", "open"])
 _PLAIN_TYPES = (type(None), type(...), bool, int, float, complex, str, bytes)
 _UNBOUND = object()
 
 
-def _package(module_name: object) -> str:
-    return str(module_name).partition(".")[0].lstrip("_")
+def _is_standard(module_name: object) -> bool:
+    """gcn counts as standard, since its release is in the key."""
+    package = str(module_name).partition(".")[0]
+    return package == "gcn" or package in sys.stdlib_module_names
 
 
 def _is_pure(module_name: object) -> bool:
-    return _package(module_name) in _PURE_MODULES
-
-
-def _is_standard(module_name: object) -> bool:
-    return _is_pure(module_name) or str(module_name).partition(".")[0] in sys.stdlib_module_names
+    return _is_standard(module_name) and str(module_name).partition(".")[0].lstrip("_") in _PURE_MODULES
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
@@ -58,6 +56,7 @@ class Fingerprint:
         self._variables: list[tuple[Callable[[], object], object]] = []
         self._attributes: dict[str, None] = {}
         self._modules: list[ModuleType] = []
+        self._computes_attributes = False
         try:
             self._add(function)
             self._add_modules()
@@ -88,8 +87,10 @@ class Fingerprint:
         self._add(value)
 
     def _add(self, value: object) -> None:
-        if type(value) in _PLAIN_TYPES or value is _UNBOUND:
-            return self._put("unbound") if value is _UNBOUND else self._put("plain", value)
+        if value is _UNBOUND:
+            return self._put("unbound")
+        if type(value) in _PLAIN_TYPES:
+            return self._put("plain", value)
         if id(value) in self._seen:
             return self._put("again", self._seen[id(value)][0])
         self._seen[id(value)] = len(self._seen), value
@@ -143,26 +144,32 @@ class Fingerprint:
                 done.add((id(module), name))
                 self._put(module.__name__, name)
                 self._add_variable(partial(vars(module).get, name, _UNBOUND))
+        if any(self._computes_attributes or "__getattr__" in vars(module) for module in self._modules):
+            self.is_complete = False
 
     def _add_function(self, function: FunctionType) -> None:
         # A decorator copies `__module__`, so only the globals say whose code this is.
         home = function.__globals__.get("__name__")
         if _is_standard(home):
             self._add_by_name(home, function.__qualname__)
-            return self._add(getattr(function, "__wrapped__", None))
+            return self._add(vars(function))
         self._add_all(function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
         for cell in function.__closure__ or ():
             self._add_variable(partial(_cell_contents, cell))
-        for instruction in _instructions(function.__code__):
+        instructions = list(_instructions(function.__code__))
+        for index, instruction in enumerate(instructions):
             name = instruction.argval
             if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 self._add_variable(partial(function.__globals__.get, name, _UNBOUND))
                 if name not in function.__globals__ and hasattr(builtins, name):
                     self._add_by_name("builtins", name)
+                    self._computes_attributes |= name in ("getattr", "vars")
             elif instruction.opname == "IMPORT_NAME":
-                self._add_by_name(name, "")
+                is_absolute = instructions[index - 2].argval == 0
+                self.is_complete &= is_absolute and _is_pure(name)
             elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST") and isinstance(name, str):
                 self._attributes[name] = None
+                self._computes_attributes |= name == "__dict__"
         return None
 
     def _add_class(self, cls: type) -> None:
@@ -172,7 +179,7 @@ class Fingerprint:
         self._add_all(*cls.__bases__)
         for name, member in vars(cls).items():
             # Python and its decorators keep their own books under names such as `__dict__` and `_abc_impl`.
-            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_")):
+            if callable(member) or isinstance(member, classmethod) or not name.startswith(("__", "_abc_")):
                 self._put(name)
                 self._add_variable(partial(vars(cls).get, name, _UNBOUND))
         return None

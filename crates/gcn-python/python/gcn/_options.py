@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, TypedDict
 from ._inputs import Contents
 
 Names: TypeAlias = str | Iterable[str] | None
-Folder: TypeAlias = str | os.PathLike[str]
+PathName: TypeAlias = str | os.PathLike[str]
 Syntax: TypeAlias = Literal["llvm-3.8", "llvm-16", "llvm-22", "llvm-24"]
 View: TypeAlias = Literal[
     "file_header",
@@ -70,16 +70,16 @@ class AssembleOptions(CheckOptions, total=False):
     code_object_version: int | None
     syntax: Syntax | None
     symbols: Mapping[str, int] | None
-    name: str | None
+    name: PathName | None
     includes: Mapping[str, Contents] | None
-    include_folders: Folder | Iterable[Folder] | None
+    include_folders: PathName | Iterable[PathName] | None
     preprocess: bool | None
     defines: Mapping[str, str | float] | None
     undefines: Names
-    preludes: Names
+    preludes: PathName | Iterable[PathName] | None
     debug_info: bool
     dwarf5: bool
-    compilation_folder: str | None
+    compilation_folder: PathName | None
     path_prefixes: Mapping[str, str] | None
     check: bool
     insert_waits: bool
@@ -176,7 +176,7 @@ class DisassembleOptions(DiffOptions, total=False):
     """`DiffOptions`, and what a listing looks like, with the names in `gcn-objdump`.
 
     all_sections, zeros, line_numbers: `-D`, `-z`, `-l`.
-    jumps, colour: `--visualize-jumps`, `--color`.
+    jumps, colour, symbolize_operands: `--visualize-jumps`, `--color`, `--symbolize-operands`.
     hide_encodings, hide_addresses: `--no-show-raw-insn`, `--no-leading-addr`.
     """
 
@@ -187,6 +187,7 @@ class DisassembleOptions(DiffOptions, total=False):
     colour: bool
     hide_encodings: bool
     hide_addresses: bool
+    symbolize_operands: bool
 
 
 class DumpOptions(DisassembleOptions, CheckOptions, total=False):

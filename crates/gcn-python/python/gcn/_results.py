@@ -1,7 +1,5 @@
 """What the functions return and raise. The native module fills the fields by position."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -327,7 +325,7 @@ class Finding:
     """The earlier instruction or the descriptor that it conflicts with."""
 
     def __str__(self) -> str:
-        place = " at ".join(filter(None, [self.function, self.at and hex(self.at.address)]))
+        place = " at ".join(filter(None, [self.function, hex(self.at.address) if self.at else None]))
         return f"{place}{place and ': '}{self.message} [{self.name}]; {self.fix}"
 
     def __repr__(self) -> str:

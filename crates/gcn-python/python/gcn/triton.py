@@ -148,7 +148,8 @@ def install(
     options = AssembleOptions(allow=_sorted(allow), warn=_sorted(warn), deny=_sorted(deny), insert_waits=insert_waits)
     options["check"] = check or bool(options["warn"] or options["deny"])
     # A bad option is refused now, and not at the first launch.
-    assemble("", **{**options, "target": "gfx942"})
+    trial: AssembleOptions = {**options, "target": "gfx942"}
+    assemble("", **trial)
     uninstall()
     _installed = _Hook(triton.knobs.runtime.add_stages_inspection_hook, options, edit, key)
     triton.knobs.runtime.add_stages_inspection_hook = _installed
