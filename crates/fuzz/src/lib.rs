@@ -5,17 +5,19 @@ mod program;
 mod samples;
 mod targets {
     pub mod assembler;
+    pub mod blocks;
     pub mod decoder;
     pub mod linker;
     pub mod metadata;
     pub mod preprocessor;
     pub mod reader;
     pub mod recovery;
+    pub mod write_back;
 }
 
 pub use mutation::Mutator;
 
-use targets::{assembler, decoder, linker, metadata, preprocessor, reader, recovery};
+use targets::{assembler, blocks, decoder, linker, metadata, preprocessor, reader, recovery, write_back};
 
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -26,21 +28,22 @@ pub struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 10] = [
     Target { name: "assembler", run: assembler::run, seeds: assembler::seeds },
+    Target { name: "blocks", run: blocks::run, seeds: blocks::seeds },
     Target { name: "preprocessor", run: preprocessor::run, seeds: preprocessor::seeds },
     Target { name: "decoder", run: decoder::run, seeds: decoder::seeds },
     Target { name: "reader", run: reader::run, seeds: reader::seeds },
+    Target { name: "write-back", run: write_back::run, seeds: write_back::seeds },
+    Target { name: "kpack", run: write_back::run, seeds: write_back::kpack_seeds },
     Target { name: "metadata", run: metadata::run, seeds: metadata::seeds },
     Target { name: "linker", run: linker::run, seeds: linker::seeds },
     Target { name: "recovery", run: recovery::run, seeds: assembler::seeds },
 ];
 
 impl Target {
-    /// The seeds, and the files in `testdata/fuzz/NAME`: inputs that once failed, and formats that we cannot write.
+    /// The seeds, and the stored files.
     pub fn inputs(&self) -> Vec<Vec<u8>> {
-        let files = samples::files(&samples::testdata().join("fuzz").join(self.name));
-        let stored = files.iter().map(|path| std::fs::read(path).expect("testdata is readable"));
-        (self.seeds)().into_iter().chain(stored).collect()
+        [(self.seeds)(), samples::stored(self.name)].concat()
     }
 }

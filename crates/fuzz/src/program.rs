@@ -9,7 +9,7 @@ use gcn_object::{OsAbi, Triple};
 pub const WITH_WAITS: u8 = b'w';
 
 /// Low enough that a runaway source is quick.
-fn limits() -> Limits {
+pub fn limits() -> Limits {
     let mut limits = Limits::default();
     (limits.nesting, limits.expansion, limits.output) = (20, 64 << 10, 256 << 10);
     limits

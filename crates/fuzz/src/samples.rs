@@ -3,6 +3,7 @@
 use crate::program::object;
 use gcn_isa::Processor;
 use gcn_link::{LinkInput, LinkOptions};
+use gcn_object::{Contents, Object, Section, SectionFlags, SectionKind};
 use std::path::{Path, PathBuf};
 
 pub fn testdata() -> PathBuf {
@@ -48,4 +49,37 @@ pub fn archive(members: &[&[u8]]) -> Vec<u8> {
     let header = |member: &[u8]| format!("{:<48}{:<10}`\n", "member.o/", member.len()).into_bytes();
     let entries = members.iter().map(|member| [&header(member), *member, &b"\n"[..member.len() % 2]].concat());
     gcn_container::archive::MAGIC.iter().copied().chain(entries.flatten()).collect()
+}
+
+pub fn host_file(fat_binary: &[u8]) -> Vec<u8> {
+    const MACHINE_FIELD: usize = 18;
+    const X86_64: u8 = 62;
+    let mut object = Object::default();
+    let section = Section::new(&b".hip_fatbin"[..], SectionKind::PROGBITS, SectionFlags::ALLOC);
+    object.add_section(Section { contents: Contents::Bytes(fat_binary.into()), ..section });
+    let mut bytes = object.write().expect("the file is small");
+    bytes[MACHINE_FIELD] = X86_64;
+    bytes
+}
+
+pub fn kpack_archive() -> Vec<u8> {
+    std::fs::read(testdata().join("linker/twice.kpack")).expect("testdata is readable")
+}
+
+/// The files in `testdata/fuzz/TARGET`: inputs that once failed, and formats that we cannot write.
+pub fn stored(target: &str) -> Vec<Vec<u8>> {
+    let paths = files(&testdata().join("fuzz").join(target));
+    paths.iter().map(|path| std::fs::read(path).expect("testdata is readable")).collect()
+}
+
+/// The sections that the loader reads, without the tables that a linker makes.
+pub fn loaded(file: &[u8]) -> Vec<(String, Vec<u8>)> {
+    let object = Object::parse(file).expect("our output can be read");
+    let is_table = |name: &str| name.starts_with(".dyn") || name.ends_with(".hash") || name == ".rela.dyn";
+    let sections =
+        object.sections.iter().filter(|it| (it.is_loaded() || it.kind == SectionKind::NOTE) && !it.bytes().is_empty());
+    let mut loaded: Vec<_> = sections.map(|it| (it.display_name().into(), it.bytes().to_vec())).collect();
+    loaded.retain(|(name, _): &(String, _)| !is_table(name));
+    loaded.sort();
+    loaded
 }

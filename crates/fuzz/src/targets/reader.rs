@@ -3,7 +3,6 @@
 use crate::samples;
 use gcn_container::{bundle, compressed};
 use gcn_inspect::{Extraction, Inspector, ListingOptions, Options, Views};
-use gcn_object::{Contents, Object, Section, SectionFlags, SectionKind};
 use std::io::sink;
 
 pub fn run(file: &[u8]) -> bool {
@@ -43,18 +42,7 @@ pub fn run(file: &[u8]) -> bool {
         inspector(&base).offloading(&mut store, &mut sink()),
         inspector(&base).diff(&inspector(&base), &mut sink()),
     ];
-    replace_first(file, base.unpack_limit);
     accepted && jobs.iter().all(Result::is_ok)
-}
-
-/// Writes the container back with a larger entry.
-fn replace_first(file: &[u8], limit: u64) -> Option<Vec<u8>> {
-    let part = gcn_container::parts(file, limit).ok()?.into_iter().next()?;
-    let unpacked = part.unpack(limit).ok()?;
-    let entries = unpacked.entries().ok()?;
-    let position = entries.iter().position(|entry| !entry.bytes.is_empty())?;
-    let larger = [entries[position].bytes, &[1; 5000]].concat();
-    Some(gcn_container::replace(file, &part, position, &larger, limit).ok()?.to_vec())
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -63,19 +51,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let smallest = objects.iter().min_by_key(|object| object.len()).expect("some sources assemble");
     let plain = bundle::write(&[("hipv4-amdgcn-amd-amdhsa--gfx900".into(), smallest)]);
     let compressed = compressed::write(&plain);
-    let host = host_file(&compressed);
-    let kpack = std::fs::read(samples::testdata().join("linker/twice.kpack")).expect("testdata is readable");
-    let containers = vec![samples::archive(&[smallest, &host]), plain, compressed, host, kpack];
+    let host = samples::host_file(&compressed);
+    let containers = vec![samples::archive(&[smallest, &host]), plain, compressed, host, samples::kpack_archive()];
     [objects, linked, containers].concat()
-}
-
-fn host_file(fat_binary: &[u8]) -> Vec<u8> {
-    const MACHINE_FIELD: usize = 18;
-    const X86_64: u8 = 62;
-    let mut object = Object::default();
-    let section = Section::new(&b".hip_fatbin"[..], SectionKind::PROGBITS, SectionFlags::ALLOC);
-    object.add_section(Section { contents: Contents::Bytes(fat_binary.into()), ..section });
-    let mut bytes = object.write().expect("the file is small");
-    bytes[MACHINE_FIELD] = X86_64;
-    bytes
 }

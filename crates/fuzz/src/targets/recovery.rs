@@ -6,19 +6,7 @@
 use crate::{program, samples};
 use gcn_asm::{NoIncludes, Source};
 use gcn_inspect::CodeObject;
-use gcn_object::{Object, SectionKind};
-
-/// The sections that the loader reads, without the tables that a linker makes.
-fn loaded(file: &[u8]) -> Vec<(String, Vec<u8>)> {
-    let object = Object::parse(file).expect("our output can be read");
-    let is_table = |name: &str| name.starts_with(".dyn") || name.ends_with(".hash") || name == ".rela.dyn";
-    let sections =
-        object.sections.iter().filter(|it| (it.is_loaded() || it.kind == SectionKind::NOTE) && !it.bytes().is_empty());
-    let mut loaded: Vec<_> = sections.map(|it| (it.display_name().into(), it.bytes().to_vec())).collect();
-    loaded.retain(|(name, _): &(String, _)| !is_table(name));
-    loaded.sort();
-    loaded
-}
+use gcn_object::Object;
 
 fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
     let object = CodeObject::open(file, &Default::default()).expect("our output can be read");
@@ -28,7 +16,7 @@ fn check(file: &[u8], finish: fn(&[u8]) -> Option<Vec<u8>>) {
     let object = assembly.object.unwrap_or_else(|| panic!("{text}\n{}", assembly.diagnostics[0].render("", false)));
     let rebuilt = finish(&object).unwrap_or_else(|| panic!("{text}\ndoes not link"));
     let loses_frames = source.warnings.iter().any(|warning| warning.contains("this frame describes no section"));
-    let (old, new) = (loaded(file), loaded(&rebuilt));
+    let (old, new) = (samples::loaded(file), samples::loaded(&rebuilt));
     let mut compared = old.iter().chain(&new).filter(|(name, _)| !(loses_frames && name == ".eh_frame"));
     let changed = compared.find(|section| !old.contains(section) || !new.contains(section));
     assert_eq!(changed.map(|(name, _)| name), None, "{text}\nchanges a section");
