@@ -50,7 +50,7 @@ impl Part<'_> {
 impl Unpacked<'_> {
     pub fn entries(&self) -> Result<Vec<Entry<'_>>, Error> {
         match self.part.format {
-            Format::Bundle | Format::CompressedBundle => Ok(bundle::parse(&self.bytes)?.0),
+            Format::Bundle | Format::CompressedBundle => bundle::entries(&self.bytes),
             Format::OffloadBinary => offload_binary::entries(&self.bytes),
             _ => Ok(vec![Entry { id: self.part.id.as_deref().map(Cow::from), offset: 0, bytes: &self.bytes }]),
         }

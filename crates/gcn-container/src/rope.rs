@@ -61,6 +61,10 @@ impl<'a> Rope<'a> {
     }
 }
 
+pub(crate) fn overlap() -> gcn_object::Error {
+    gcn_object::Error::new("damaged file: its parts overlap")
+}
+
 /// Changes to a file, in terms of its old offsets.
 pub(crate) struct Edits<'a> {
     original: Rope<'a>,
@@ -91,7 +95,7 @@ impl<'a> Edits<'a> {
         let (mut result, mut position) = (Rope::default(), 0);
         for (range, new) in self.changes {
             if range.start < position || range.end > self.original.size {
-                return Err(gcn_object::Error::new("damaged file: its parts overlap"));
+                return Err(overlap());
             }
             result.push(self.original.slice(position..range.start));
             result.push(new);

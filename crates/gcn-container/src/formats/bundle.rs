@@ -26,6 +26,10 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, u64), Error> {
     Ok((entries, end))
 }
 
+pub(crate) fn entries(bytes: &[u8]) -> Result<Vec<Entry<'_>>, Error> {
+    Ok(parse(bytes)?.0)
+}
+
 /// A plain bundle of these IDs and payloads. HIP takes the end of the last entry for the end of the bundle,
 /// so payloads lie in the order of the table.
 pub fn write(entries: &[(String, &[u8])]) -> Vec<u8> {
@@ -50,7 +54,7 @@ pub fn write(entries: &[(String, &[u8])]) -> Vec<u8> {
 /// The bundle with another payload for the entry at `position` in its table. Later payloads move only if they must,
 /// and keep their alignment.
 pub(crate) fn replace<'a>(bytes: &'a [u8], position: usize, new: &'a [u8]) -> Result<Rope<'a>, Error> {
-    let (entries, _) = parse(bytes)?;
+    let entries = entries(bytes)?;
     let (start, old_size) = (entries[position].offset as usize, entries[position].bytes.len());
     let others = || entries.iter().enumerate().filter(|&(index, _)| index != position).map(|(_, entry)| entry);
     let end_of = |entry: &Entry| entry.offset as usize + entry.bytes.len();

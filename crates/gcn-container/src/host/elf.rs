@@ -1,19 +1,33 @@
 //! The headers of a host ELF file, to change and write back.
 
 use crate::rope::{Edits, Rope};
-use gcn_object::Error;
 use gcn_object::bounds::slice;
+use gcn_object::{Error, sections_of_any_elf};
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::section_header::SHT_NOBITS;
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, header};
 use scroll::Pwrite;
 use scroll::ctx::{SizeWith, TryIntoCtx};
+use std::ops::Range;
 
 pub const ELF64: Ctx = Ctx { container: Container::Big, le: Endian::Little };
 /// No address, size or alignment of a sound file is larger, and sums of a few such cannot overflow.
 const LARGEST: u64 = 1 << 48;
 /// The largest page that a linker aligns segments to by default.
 const LARGEST_PAGE: u64 = 2 << 20;
+
+/// Where the headers and the sections of any ELF file lie.
+pub fn extents(file: &[u8]) -> Result<Vec<Range<u64>>, Error> {
+    let (header, sections) = (Elf::parse_header(file)?, sections_of_any_elf(file)?);
+    let context = Ctx::new(header.container()?, header.endianness()?);
+    let tables = [
+        (0, Header::size(context)),
+        (header.e_phoff, usize::from(header.e_phnum) * ProgramHeader::size(context)),
+        (header.e_shoff, sections.len() * SectionHeader::size(context)),
+    ];
+    let contents = sections.iter().map(|section| (section.offset.unwrap_or(0), section.bytes().len()));
+    Ok(tables.into_iter().chain(contents).map(|(start, size)| start..start.saturating_add(size as u64)).collect())
+}
 
 #[derive(Clone)]
 pub struct Host<'a> {

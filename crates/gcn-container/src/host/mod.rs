@@ -7,7 +7,7 @@ mod segments;
 
 use crate::formats::sequence::{self, Resized};
 use crate::formats::{Format, bundle, kpack};
-use crate::rope::{Edits, Rope};
+use crate::rope::{Edits, Rope, overlap};
 use gcn_object::{Error, sections_of_any_elf};
 use std::ops::Range;
 
@@ -52,6 +52,12 @@ pub fn device_sections(file: &[u8]) -> Result<Vec<DeviceSection>, Error> {
 
 /// The host file with `new` in place of the part at `old`.
 pub fn replace<'a>(file: &'a [u8], old: Range<usize>, new: Rope<'a>, limit: u64) -> Result<Rope<'a>, Error> {
+    let mut extents = if Format::of(file) == Some(Format::HostPe) { pe::extents(file)? } else { elf::extents(file)? };
+    extents.retain(|extent| !extent.is_empty());
+    extents.sort_by_key(|extent| extent.start);
+    if extents.array_windows().any(|[first, second]| first.end > second.start) {
+        return Err(overlap());
+    }
     let holds_it = |it: &DeviceSection| it.range.start <= old.start && old.end <= it.range.end;
     let section = device_sections(file)?.into_iter().find(holds_it).expect("a part of a host file lies in a section");
     let old = old.start - section.range.start..old.end - section.range.start;

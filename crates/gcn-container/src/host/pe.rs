@@ -8,6 +8,7 @@ use gcn_object::Error;
 use gcn_object::bounds::slice;
 use goblin::pe::header::{CoffHeader, DosHeader, SIZEOF_PE_MAGIC};
 use goblin::pe::section_table::{SIZEOF_SECTION_TABLE, SectionTable};
+use std::ops::Range;
 
 const VIRTUAL_SIZE_FIELD: usize = 8;
 
@@ -17,6 +18,14 @@ fn sections(file: &[u8]) -> Result<(usize, Vec<SectionTable>), Error> {
     let header = CoffHeader::parse(file, &mut cursor)?;
     let table = cursor + usize::from(header.size_of_optional_header);
     Ok((table, header.sections(file, &mut { table })?))
+}
+
+/// Where the headers and the sections lie.
+pub fn extents(file: &[u8]) -> Result<Vec<Range<u64>>, Error> {
+    let (table, sections) = sections(file)?;
+    let contents = sections.iter().map(|it| (u64::from(it.pointer_to_raw_data), u64::from(it.size_of_raw_data)));
+    let headers = (0, (table + sections.len() * SIZEOF_SECTION_TABLE) as u64);
+    Ok(contents.chain([headers]).map(|(start, size)| start..start + size).collect())
 }
 
 pub fn device_sections(file: &[u8]) -> Result<Vec<DeviceSection>, Error> {
