@@ -120,6 +120,7 @@ fn mistakes_are_refused_with_names() {
         assert_contains(&errors, message);
         assert_eq!(errors.matches("error:").count(), 1, "{errors}");
     }
+    assert_contains(&errors_of("--mcpu=gfx908", ".gcn_kernel k\n.end_gcn_kernel"), "`k` has no instructions");
     assert_contains(&errors_of("--mcpu=gfx942", ".vgpr x"), "only between `.gcn_kernel`");
 }
 

@@ -346,6 +346,10 @@ impl Block {
             let problem = Problem::new(line.whole(), "a kernel block must end in the section in which it starts");
             return Err(problem.with_hint("`.pushsection` and `.popsection` go to another section and back").fatal());
         }
+        if end.bytes == self.start.bytes && !reader.has_errors() {
+            let problem = Problem::whole(format!("`{}` has no instructions", self.header.name));
+            reader.report_at(self.header.place, problem.with_hint("a kernel ends with `s_endpgm`"));
+        }
         self.launch.derive(".amdhsa_group_segment_fixed_size", self.lds_bytes as i64);
         self.launch.derive(".amdhsa_private_segment_fixed_size", self.header.scratch.into());
         self.launch.derive(".amdhsa_kernarg_size", self.arguments.size() as i64);
