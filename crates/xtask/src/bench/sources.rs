@@ -46,6 +46,18 @@ pub fn macro_calls(count: usize) -> String {
     definitions.to_owned() + &numbered(count, call)
 }
 
+/// A different mistake on each line, of the kinds whose hints take a search.
+pub fn mistakes(count: usize) -> String {
+    numbered(count, |index| match index % 6 {
+        0 => format!("    v_add_f{index} v0, v1, v2\n"),
+        1 => format!("    s_mov_b32 s0, v{}\n", index % 256),
+        2 => format!("    .lung{index} 1\n"),
+        3 => format!("    s_branch nowhere{index}\n"),
+        4 => format!("    global_load_dword v0, v[2:3], off ofset:{index}\n"),
+        _ => format!("    v_mov_b32 v0, (1 + {index}\n"),
+    })
+}
+
 pub fn kernel(name: &str, instruction_count: usize) -> String {
     format!(
         ".text\n.globl {name}\n.p2align 8\n.type {name},@function\n{name}:\n{}    s_endpgm\n\
