@@ -52,12 +52,12 @@ use input::Library;
 
 pub fn assemble(source: Source, options: &Options, includes: &mut dyn Includes) -> Assembly {
     let arena = bumpalo::Bump::new();
-    let (mut library, mut pass) = (Library::new(includes, &arena), Pass::First);
+    let (mut library, mut pass, mut findings) = (Library::new(includes, &arena), Pass::First, None);
     loop {
-        match finish::finish(Assembler::read(source, options, library, &arena, pass), options) {
+        match finish::finish(Assembler::read(source, options, library, &arena, pass), options, findings) {
             Outcome::Done(assembly) => return assembly,
             // Few sources come to this, so the others do not pay for their lines.
-            Outcome::NeedsLines(files) => (library, pass) = (files, Pass::WithLines),
+            Outcome::NeedsLines(files, found) => (library, pass, findings) = (files, Pass::WithLines, found),
         }
     }
 }

@@ -60,6 +60,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn most_threads(&self) -> NonZeroUsize {
+        self.threads.unwrap_or(gcn_threads::ALL)
+    }
+
     pub(crate) fn mapped_path(&self, path: &[u8]) -> Vec<u8> {
         let map = |(old, new): &(String, String)| Some([new.as_bytes(), path.strip_prefix(old.as_bytes())?].concat());
         self.path_prefixes.iter().rev().find_map(map).unwrap_or_else(|| path.to_vec())

@@ -3,6 +3,9 @@
 use crate::place::{Place, Span};
 use gcn_check::RuleName;
 
+/// After so many diagnostics, the others do without the hints that take a search.
+pub(crate) const MOST_SEARCHED: usize = 1000;
+
 /// A statement's outcome. The span of a problem is in the statement's text.
 pub(crate) type Result<T = ()> = std::result::Result<T, Problem>;
 

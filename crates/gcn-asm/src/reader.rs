@@ -9,6 +9,7 @@ use crate::report::Reports;
 use crate::text::Cursor;
 use gcn_check::RuleName;
 use gcn_diagnostic::{Diagnostic, Location, Severity};
+use gcn_isa::Hints;
 
 /// What a problem in an expansion takes of the expansion limit, since finding hints is slow.
 const PROBLEM_COST: u64 = 16 << 10;
@@ -39,6 +40,11 @@ impl<'a> Reader<'a> {
 
     pub fn has_errors(&self) -> bool {
         self.reports.has_errors()
+    }
+
+    #[inline]
+    pub fn hints(&self) -> Hints {
+        self.reports.hints()
     }
 
     pub fn is_stopped(&self) -> bool {

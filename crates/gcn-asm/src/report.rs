@@ -3,9 +3,10 @@
 use crate::input::Input;
 use crate::options::Options;
 use crate::place::{Place, Position};
-use crate::problem::Details;
+use crate::problem::{Details, MOST_SEARCHED};
 use foldhash::HashSet;
 use gcn_diagnostic::{Diagnostic, Limits, Location, Note, Severity};
+use gcn_isa::Hints;
 
 /// What makes two problems the same mistake, met again in another expansion.
 #[derive(PartialEq, Eq, Hash)]
@@ -41,6 +42,11 @@ impl Reports {
 
     pub fn has_errors(&self) -> bool {
         self.errors != 0
+    }
+
+    #[inline]
+    pub fn hints(&self) -> Hints {
+        if self.diagnostics.len() < MOST_SEARCHED { Hints::Searched } else { Hints::AtHand }
     }
 
     #[inline]

@@ -5,10 +5,17 @@ use crate::recovered::digest;
 use crate::review::ALLOW;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
+use std::num::NonZeroUsize;
 
 /// Allows each finding of `text` on its line, and states the digest of the result in front of its first statement.
-pub fn seal(text: &[u8]) -> Vec<u8> {
-    let options = Options { check: true, places_every_finding: true, error_limit: Some(0), ..Options::default() };
+pub fn seal(text: &[u8], threads: NonZeroUsize) -> Vec<u8> {
+    let options = Options {
+        check: true,
+        places_every_finding: true,
+        error_limit: Some(0),
+        threads: Some(threads),
+        ..Options::default()
+    };
     let mut allowed: BTreeMap<u32, BTreeSet<String>> = BTreeMap::new();
     for diagnostic in crate::assemble(Source { name: "", text }, &options, &mut NoIncludes).diagnostics {
         if let (Some(location), Some(rule)) = (diagnostic.location, diagnostic.rule) {

@@ -3,11 +3,11 @@
 use crate::place::Place;
 use crate::point::{EntryId, Point};
 use crate::predefined::Predefined;
-use crate::problem::{Problem, Result};
+use crate::problem::{MOST_SEARCHED, Problem, Result};
 use crate::text::{Name, show};
 use bumpalo::Bump;
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use gcn_isa::ExprId;
 use gcn_object::{Binding, SymbolKind, Visibility};
 use hashbrown::HashTable;
@@ -101,6 +101,8 @@ pub(crate) struct Symbols<'a> {
     by_name: HashTable<(NameHash, EntryId)>,
     hasher: RandomState,
     numeric: HashMap<u64, NumericLabel>,
+    /// Those for which a similar name was wanted.
+    searched: HashSet<EntryId>,
     pub attributes: LateAttributes<'a>,
 }
 
@@ -115,7 +117,7 @@ pub(crate) struct LateAttributes<'a> {
 }
 
 /// Kept in the table, so that growing it need not visit every entry and its name.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct NameHash(u32);
 
 impl NameHash {
@@ -135,8 +137,8 @@ impl NameHash {
 
 impl<'a> Symbols<'a> {
     pub fn new(arena: &'a Bump, source: &'a [u8]) -> Symbols<'a> {
-        let (entries, by_name, hasher, numeric, attributes) = Default::default();
-        Symbols { arena, source, entries, by_name, hasher, numeric, attributes }
+        let (entries, by_name, hasher, numeric, searched, attributes) = Default::default();
+        Symbols { arena, source, entries, by_name, hasher, numeric, searched, attributes }
     }
 
     pub fn reserve(&mut self, count: usize) {
@@ -151,7 +153,13 @@ impl<'a> Symbols<'a> {
 
     #[inline]
     fn find_hashed(&self, hash: NameHash, name: &[u8]) -> Option<EntryId> {
-        self.by_name.find(hash.spread(), |&(_, id)| self[id].name == name).map(|&(_, id)| id)
+        self.by_name.find(hash.spread(), |&(known, id)| known == hash && self[id].name == name).map(|&(_, id)| id)
+    }
+
+    /// Whether a name is a label's, or has no meaning yet.
+    #[inline]
+    pub fn may_be_label(&self, name: &[u8]) -> bool {
+        self.find(name).is_none_or(|id| matches!(self[id].meaning, Meaning::Undefined | Meaning::Label(_)))
     }
 
     /// Finds or makes the entry for a name that the source mentions.
@@ -279,7 +287,11 @@ impl<'a> Symbols<'a> {
     }
 
     /// A defined name that `id`'s may be a misspelling of.
-    pub fn similar(&self, id: EntryId) -> Option<&'a str> {
+    pub fn similar(&mut self, id: EntryId) -> Option<&'a str> {
+        self.searched.insert(id);
+        if self.searched.len() > MOST_SEARCHED {
+            return None;
+        }
         // Near neighbours are the likely ones, and a file of errors must not take quadratic time.
         const REACH: usize = 2000;
         let near = self.entries.iter().skip(id.index().saturating_sub(REACH)).take(2 * REACH);

@@ -9,19 +9,33 @@ use crate::setting::context::{Context, Purpose};
 use crate::toolkit::Toolkit;
 use crate::{hazards, performance, waits};
 use gcn_flow::{Address, Function, Needs, Placed, Program, Reader, Usage};
+use gcn_hsa::metadata::Metadata;
 use gcn_isa::Decoder;
+use gcn_threads::{map_with_tools, threads_for};
 use std::collections::HashSet;
+use std::num::NonZeroUsize;
+
+/// The bytes of code that a thread checks at a time.
+const BATCH_SIZE: usize = 8 << 10;
 
 /// The findings that the policy does not allow, by address.
 pub fn check(program: &Program, policy: &Policy) -> Vec<Finding> {
-    check_only(program, policy, &|_| true)
+    check_only(program, policy, &|_| true, NonZeroUsize::MIN)
 }
 
-/// Leaves out the functions that are not wanted, and their launch records.
-pub fn check_only(program: &Program, policy: &Policy, is_wanted: &dyn Fn(&Function) -> bool) -> Vec<Finding> {
+/// Leaves out the functions that are not wanted, and their launch records. Much code is shared among up to `threads`.
+pub fn check_only(
+    program: &Program,
+    policy: &Policy,
+    is_wanted: &dyn Fn(&Function) -> bool,
+    threads: NonZeroUsize,
+) -> Vec<Finding> {
     let Some(target) = program.target else { return Vec::new() };
     let (functions, documents) = (program.functions(), program.metadata());
-    let (toolkit, mut reader) = (Toolkit::new(program, &documents), Reader::new(program, &functions));
+    let wanted: Vec<_> = (0..functions.len()).filter(|&position| is_wanted(&functions[position])).collect();
+    let job = Job { program, policy, functions: &functions, documents: &documents, wanted: &wanted };
+    let threads = threads_for(wanted.iter().map(|&position| functions[position].range.len()).sum(), threads);
+    let toolkit = Toolkit::new(program, &documents);
 
     let symbols: HashSet<_> = program.kernels.iter().map(|kernel| toolkit.symbol(kernel)).collect();
     let missing = toolkit.described.keys().filter(|symbol| !symbols.contains(*symbol));
@@ -33,29 +47,13 @@ pub fn check_only(program: &Program, policy: &Policy, is_wanted: &dyn Fn(&Functi
         findings.extend(found.into_iter().map(|finding| Finding { function: function(), ..finding }));
     };
 
-    let mut usages = Vec::with_capacity(functions.len());
-    let mut must_warn = !hazards::are_known(target.processor());
-    for function in &functions {
-        usages.push(is_wanted(function).then(|| {
-            let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
-            let context = Context::new(&body, Purpose::Check(policy), kernel.as_ref());
-            if !body.is_empty() && std::mem::take(&mut must_warn) {
-                let message = format!("the hazards of {} are not known, and are not checked", target.processor());
-                add(
-                    vec![
-                        context
-                            .finding(RuleName::UNCHECKED, 0, message)
-                            .advising("follow its manual; waits are checked"),
-                    ],
-                    function.name,
-                );
-            }
-            add(check_code(&context, &toolkit, policy), function.name);
-            if program.kernels.is_empty() { Usage::default() } else { Usage::of(&body) }
-        }));
+    let mut usages = vec![None; functions.len()];
+    for (&position, (found, usage)) in wanted.iter().zip(job.run(threads)) {
+        add(found, functions[position].name);
+        usages[position] = Some(usage);
     }
 
-    let needs = Needs::with_callees(usages, &mut reader, &functions);
+    let needs = Needs::with_callees(usages, &mut Reader::new(program, &functions), &functions);
     for kernel in &program.kernels {
         let position = kernel.entry.and_then(|entry| functions.binary_search_by_key(&entry, Function::start).ok());
         if position.is_none_or(|position| is_wanted(&functions[position])) {
@@ -77,6 +75,66 @@ pub fn check_only(program: &Program, policy: &Policy, is_wanted: &dyn Fn(&Functi
         seen.insert((it.rule, it.site.as_ref().map(|site| site.address), it.message.clone(), it.fix.clone()))
     });
     findings
+}
+
+/// The functions whose code is to be checked.
+struct Job<'j> {
+    program: &'j Program<'j>,
+    policy: &'j Policy,
+    functions: &'j [Function<'j>],
+    documents: &'j [Metadata],
+    /// Positions among `functions`.
+    wanted: &'j [usize],
+}
+
+impl<'j> Job<'j> {
+    /// For each function that is wanted. The number of threads makes no difference.
+    fn run(&self, threads: NonZeroUsize) -> Vec<(Vec<Finding>, Usage)> {
+        let mut size = 0;
+        let goes_on = |&position: &usize, _: &usize| {
+            size = size % BATCH_SIZE + self.functions[position].range.len();
+            size < BATCH_SIZE
+        };
+        let batches: Vec<_> = self.wanted.chunk_by(goes_on).collect();
+        let first = self.wanted.iter().copied().find(|&position| !self.functions[position].range.is_empty());
+        let new_reader = || Reader::new(self.program, self.functions);
+        let check = |(toolkit, reader): &mut (Toolkit<'j>, Reader<'j>), batch: &&[usize]| {
+            let before = reader.asked();
+            let results = batch.iter().map(|&position| self.check(position, Some(position) == first, toolkit, reader));
+            (Vec::from_iter(results), reader.asked() - before)
+        };
+        let (mut results, mut asked, allowance) = (Vec::with_capacity(self.wanted.len()), 0, new_reader().allowance());
+        let tools = || (Toolkit::new(self.program, self.documents), new_reader());
+        let outcome = map_with_tools(&batches, threads, tools, check, |_, (found, more)| {
+            results.extend(found);
+            asked += more;
+            // Who then goes without depends on the order, which only one thread keeps.
+            if asked > allowance && threads > NonZeroUsize::MIN { Err(()) } else { Ok(()) }
+        });
+        outcome.map_or_else(|()| self.run(NonZeroUsize::MIN), |()| results)
+    }
+
+    fn check(
+        &self,
+        position: usize,
+        is_first: bool,
+        toolkit: &Toolkit<'j>,
+        reader: &mut Reader<'j>,
+    ) -> (Vec<Finding>, Usage) {
+        let function = &self.functions[position];
+        let (body, kernel, processor) =
+            (reader.body(function), toolkit.kernel_of(function), function.target.processor());
+        let context = Context::new(&body, Purpose::Check(self.policy), kernel.as_ref());
+        let mut findings = Vec::new();
+        if is_first && !hazards::are_known(processor) {
+            let message = format!("the hazards of {processor} are not known, and are not checked");
+            findings.push(
+                context.finding(RuleName::UNCHECKED, 0, message).advising("follow its manual; waits are checked"),
+            );
+        }
+        findings.extend(check_code(&context, toolkit, self.policy));
+        (findings, if self.program.kernels.is_empty() { Usage::default() } else { Usage::of(&body) })
+    }
 }
 
 fn check_code(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Vec<Finding> {

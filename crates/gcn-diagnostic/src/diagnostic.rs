@@ -1,5 +1,6 @@
 //! Errors and warnings as data, and as text.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
@@ -141,8 +142,11 @@ impl fmt::Display for Location {
 }
 
 /// Keeps a source's control characters away from the terminal.
-fn printable(text: &str) -> String {
-    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
+fn printable(text: &str) -> Cow<'_, str> {
+    match text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        true => text.into(),
+        false => text.replace('\t', "    ").replace(char::is_control, "\u{fffd}").into(),
+    }
 }
 
 impl Diagnostic {
@@ -189,32 +193,47 @@ impl Diagnostic {
 
     /// The text for a terminal or a log. `origin` stands in front of a diagnostic that has no place.
     pub fn render(&self, origin: &str, colour: bool) -> String {
-        let paint = |code: &str, text: &str| if colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() };
+        let paint = |out: &mut String, code: &str, parts: &[&str]| {
+            out.extend(["\x1b[", code, "m"].into_iter().filter(|_| colour));
+            out.extend(parts.iter().copied().chain(colour.then_some("\x1b[0m")));
+        };
         let (word, code) = match self.severity {
             Severity::Error => ("error:", "1;31"),
             Severity::Warning => ("warning:", "1;33"),
         };
-        let origin = self.object.as_ref().map_or_else(|| printable(origin), ObjectPlace::to_string);
-        let mut out = String::new();
-        let mut entry = |location: Option<&Location>, word: &str, code: &str, message: &str| {
-            let place = location.map_or_else(|| origin.clone(), Location::to_string);
-            let colon = if place.is_empty() { "" } else { ": " };
-            let _ = writeln!(out, "{place}{colon}{} {}", paint(code, word), paint("1", &printable(message)));
+        // Writing to a string cannot fail.
+        let mut out = String::with_capacity(256);
+        let mut entry = |location: Option<&Location>, word: &str, code: &str, message: &[&str]| {
+            let _ = match (location, &self.object) {
+                (Some(location), _) => write!(out, "{location}: "),
+                (None, Some(object)) if !object.file.is_empty() || object.section.is_some() => {
+                    write!(out, "{object}: ")
+                }
+                (None, None) if !origin.is_empty() => write!(out, "{}: ", printable(origin)),
+                (None, _) => Ok(()),
+            };
+            paint(&mut out, code, &[word]);
+            out.push(' ');
+            paint(&mut out, "1", message);
+            out.push('\n');
             if let Some(Location { line, text, span, .. }) = location {
                 let width = |part: Range<usize>| text.get(part).map_or(0, |part| printable(part).chars().count());
-                let carets = paint(code, &"^".repeat(width(span.clone()).max(1)));
-                let _ = writeln!(out, "{line:>6} | {}", printable(text).trim_end());
-                let _ = writeln!(out, "{:>6} | {}{carets}", "", " ".repeat(width(0..span.start)));
+                let _ = write!(out, "{line:>6} | {}\n       | ", printable(text).trim_end());
+                out.push_str(&" ".repeat(width(0..span.start)));
+                paint(&mut out, code, &[&"^".repeat(width(span.clone()).max(1))]);
+                out.push('\n');
             }
         };
-        let rule = self.rule.as_ref().map(|rule| format!(" [{rule}]")).unwrap_or_default();
+        let rule = self.rule.as_ref().map(|rule| format!(" [{}]", printable(rule))).unwrap_or_default();
         let repeats = if self.repeats == 0 { String::new() } else { format!(" ({} times)", self.repeats + 1) };
-        entry(self.location.as_ref(), word, code, &format!("{}{repeats}{rule}", self.message));
+        entry(self.location.as_ref(), word, code, &[&printable(&self.message), &repeats, &rule]);
         for note in &self.notes {
-            entry(Some(&note.location), "note:", "1;36", &note.message);
+            entry(Some(&note.location), "note:", "1;36", &[&printable(&note.message)]);
         }
         if let Some(hint) = &self.hint {
-            let _ = writeln!(out, "{:>6} = {} {}", "", paint("1;32", "hint:"), printable(hint));
+            out.push_str("       = ");
+            paint(&mut out, "1;32", &["hint:"]);
+            out.extend([" ", &printable(hint), "\n"]);
         }
         out
     }

@@ -1,5 +1,13 @@
 //! "Did you mean".
 
+/// Whether an error is worth a search through all names or all processors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hints {
+    #[default]
+    Searched,
+    AtHand,
+}
+
 /// The candidate nearest to a misspelled `word`, if one is near enough to be worth suggesting.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (mut limit, mut best) = ((word.len() / 4).clamp(1, 3), None);

@@ -6,7 +6,7 @@ use crate::{errors_of, object_of};
 
 fn sealed(target: &str, source: &str) -> String {
     let text = format!("; Recovered by gcn-objdump.\n.amdgcn_target \"amdgcn-amd-amdhsa--{target}\"\n{source}");
-    String::from_utf8(gcn_asm::seal(text.as_bytes())).unwrap()
+    String::from_utf8(gcn_asm::seal(text.as_bytes(), std::num::NonZeroUsize::MIN)).unwrap()
 }
 
 fn expanded(source: &str) -> (String, String) {

@@ -7,6 +7,7 @@ fn plain(tag: &str) -> String {
     let line = |index: usize| match index % 50 {
         0 => format!("{tag}{index}: s_cbranch_scc0 {tag}{index}\n"),
         1 => "\n    ; a comment\n".into(),
+        3 => format!("    s_cbranch_vccz {tag}{}\n", (index + 100) % 15_000 / 50 * 50),
         2 => format!("    s_mov_b32 s{}, {index} // another\n", index % 41),
         _ => format!("    v_mul_f32 v{}, v{}, v{}\n", index % 53, index % 59, index % 61),
     };
@@ -33,6 +34,11 @@ fn the_lines_around_an_instruction_decide_what_it_means() {
     for (before, after) in [
         ("", ".long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr"),
         ("/*", "*/"),
+        // A branch's operand is a label only if nothing else has its name.
+        (
+            "s_branch ahead\nahead = 3\nalias = first50\ns_branch ahead\ns_branch alias\ns_branch .\n1: s_nop 0\ns_branch 1b",
+            "",
+        ),
         (".if 0", ".endif"),
         (".rept 2\n.if \\+", ".endif\n.endr"),
         (".macro unused", ".endm"),
@@ -63,10 +69,25 @@ fn errors_and_warnings_keep_their_lines() {
         ("", "v_mul_f32 v0, v1", "k.s:15301:"),
         ("", "v_add_f64 v[0:1], 0.1, v[2:3]", "k.s:15301:19: warning"),
         ("", ".bss", "error"),
+        ("", "s_nop 0\n  s_branch nowhere", "k.s:15302:12: error: `nowhere` is not defined"),
+        ("--check", "v_add_f32 v0, 3, v1", "k.s:15301:15: warning"),
+        ("--check", "global_load_dword v60, v[2:3], off\nv_mov_b32 v0, v60", "k.s:15302:1: warning"),
         ("--max-output=100000", "", "--max-output"),
     ] {
         assert_contains(&assemble(flags, &format!("{first}{middle}\n{last}")).1, message);
     }
+}
+
+#[test]
+fn functions_are_checked_alike_on_any_number_of_threads() {
+    let function = |index| {
+        let body = "v_mul_f32 v4, v5, v6\n".repeat(200);
+        format!(
+            ".type f{index},@function\nf{index}:\nglobal_load_dword v1, v[2:3], off\n{body}v_mov_b32 v0, v1\ns_endpgm\n"
+        )
+    };
+    let (_, messages, _) = assemble("--check", &(0..300).map(function).collect::<String>());
+    assert_eq!(messages.matches("`v1` is read while").count(), 300, "{messages}");
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub fn run(input: &[u8]) -> bool {
     }
     target.real_true16 = flags & 2 != 0;
 
-    let (decoder, encoder) = (Decoder::new(target), Encoder::new(target));
+    let (decoder, encoder) = (Decoder::new(target), Encoder::new(target).finding_slips(true));
     let (mut text, mut accepted) = (Vec::new(), false);
     while !code.is_empty() {
         let decoded = decoder.decode(code);
@@ -32,7 +32,6 @@ pub fn run(input: &[u8]) -> bool {
         instruction.print(&mut text);
         if let Ok(encoded) = encoder.encode_anyway(&text, &mut NoExpressions) {
             assert_eq!(encoded.bytes(), bytes, "{processor}: {}", text.escape_ascii());
-            std::hint::black_box(encoder.slip(&text, &mut NoExpressions));
             accepted = true;
         }
     }

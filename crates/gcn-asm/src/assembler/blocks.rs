@@ -1,8 +1,8 @@
 //! The statements of a kernel block, and those that open and close it.
 
-use super::Assembler;
+use super::{Assembler, Sifting};
 use crate::block::Block;
-use crate::instruction::Parts;
+use crate::instruction::{Parts, Setting};
 use crate::problem::Result;
 use crate::text::{Cursor, Name};
 
@@ -41,8 +41,9 @@ impl Assembler<'_> {
 
     /// Carries out statements that `line` stands for.
     fn run(&mut self, statements: &str, line: &Cursor) -> Result {
-        let outcome = self
-            .rewritten(|asm| statements.lines().try_for_each(|text| asm.statement(&mut Cursor::new(text.as_bytes()))));
+        let outcome = self.rewritten(|asm| {
+            statements.lines().try_for_each(|text| asm.statement(&mut Cursor::new(text.as_bytes()), Sifting::None))
+        });
         outcome.map_err(|problem| problem.at(line.whole()))
     }
 
@@ -66,10 +67,16 @@ impl Assembler<'_> {
             let (written, text) = (&line.text[name.span.start..], Cursor { text: &replaced.text, at: name.span.start });
             let assemble = |asm: &mut Self| {
                 let parts = Parts { program: &mut asm.program, reader: &mut asm.reader, debug: &mut asm.debug };
-                asm.instructions.assemble(parts, &text, None, if replaced.is_changed() { written } else { b"" }, true)
+                asm.instructions.assemble(
+                    parts,
+                    &text,
+                    Setting::InBlock,
+                    if replaced.is_changed() { written } else { b"" },
+                )
             };
             let outcome = if replaced.is_changed() { self.rewritten(assemble) } else { assemble(self) };
-            return outcome.map_err(|problem| self.macros.suggest(replaced.restore(problem), name));
+            return outcome
+                .map_err(|problem| self.macros.suggest(replaced.restore(problem), name, self.reader.hints()));
         } else if let Some(outcome) =
             (!is_assignment).then(|| block.directive(&mut self.program, &mut self.reader, name, line)).flatten()
         {

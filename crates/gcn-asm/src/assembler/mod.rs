@@ -7,7 +7,7 @@ use crate::block::Blocks;
 use crate::directives::{conditionals, symbols};
 use crate::dwarf::DebugInfo;
 use crate::input::{ITEM_COST, Input, Interruption, Library, VISIT_COST};
-use crate::instruction::{Ahead, Instructions, Parts, Record, Slot, with_helpers};
+use crate::instruction::{Ahead, Instructions, LARGE_SOURCE, Parts, Record, Setting, Slot, with_helpers};
 use crate::kernels::Kernels;
 use crate::macros::Macros;
 use crate::options::{Options, Source};
@@ -49,6 +49,13 @@ pub(crate) enum Pass {
     WithLines,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sifting {
+    None,
+    /// A helper has left this line to the reader, so it repeats no plain instruction.
+    Passed,
+}
+
 /// A source that has been read to its end.
 pub(crate) struct Reading<'a> {
     pub reader: Reader<'a>,
@@ -77,7 +84,7 @@ impl<'a> Assembler<'a> {
             reader: Reader::new(Input::new(options, library, arena), options),
             macros: Macros::default(),
             program: Program::new(options, arena, source.text),
-            instructions: Instructions::default(),
+            instructions: Instructions::new(options.check),
             kernels: Kernels::default(),
             blocks: Blocks::default(),
             recovery: Recovery::default(),
@@ -87,7 +94,8 @@ impl<'a> Assembler<'a> {
             charged_items: 0,
             helped_runs: 0,
         };
-        let has_all_lines = assembler.may_edit || options.check || options.survey;
+        // A large source is read again if it has findings, which is quicker than keeping the lines of a sound one.
+        let has_all_lines = assembler.may_edit || options.check && source.text.len() < LARGE_SOURCE || options.survey;
         if has_all_lines {
             assembler.instructions.start_recording();
         }
@@ -125,12 +133,13 @@ impl<'a> Assembler<'a> {
     fn read_lines(&mut self) {
         let mut scratch = Vec::new();
         // The first instruction settles the target, which the helpers need.
-        while self.instructions.encoder().is_none() && self.read_line(&mut scratch) {}
+        while self.instructions.encoder().is_none() && self.read_line(&mut scratch, Sifting::None) {}
         let wants_lines = self.options.debug || self.instructions.is_recording() || self.reader.listing.is_some();
         let encoder = self.instructions.encoder().filter(|_| !wants_lines);
-        with_helpers(self.reader.input.main_file(), encoder, self.options.threads, |mut ahead| {
-            while self.read_line(&mut scratch) {
-                ahead.iter_mut().for_each(|ahead| self.take_run(ahead));
+        with_helpers(self.reader.input.main_file(), encoder, self.options.most_threads(), |mut ahead| {
+            let mut sifting = Sifting::None;
+            while self.read_line(&mut scratch, sifting) {
+                ahead.iter_mut().for_each(|ahead| sifting = self.take_runs(ahead));
             }
         });
         let input = &mut self.reader.input;
@@ -145,19 +154,38 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline]
-    fn take_run(&mut self, ahead: &mut Ahead) {
-        if !self.macros.shadow_instructions() && !self.instructions.is_recording() {
-            let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
-            self.helped_runs += usize::from(self.instructions.take_run(parts, ahead));
+    fn take_runs(&mut self, ahead: &mut Ahead) -> Sifting {
+        if self.macros.shadow_instructions() || self.instructions.is_recording() {
+            return Sifting::None;
         }
+        let before = self.helped_runs;
+        while self
+            .instructions
+            .take_run(Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug }, ahead)
+        {
+            self.helped_runs += 1;
+        }
+        if self.helped_runs == before {
+            return Sifting::None;
+        }
+        // What the main file's own lines add costs nothing of the expansion limit.
+        self.charged_items = self.item_count();
+        Sifting::Passed
+    }
+
+    fn item_count(&self) -> usize {
+        self.program.item_count() + self.macros.item_count() + self.debug.item_count()
     }
 
     /// Returns whether there was a line.
-    fn read_line(&mut self, scratch: &mut Vec<u8>) -> bool {
+    fn read_line(&mut self, scratch: &mut Vec<u8>, sifting: Sifting) -> bool {
         let Some(text) = self.reader.input.next_line(scratch) else { return false };
         let mut line = Cursor::new(text);
-        let outcome =
-            if self.reader.input.conditionals.is_skipping() { self.skip(&mut line) } else { self.statement(&mut line) };
+        let outcome = if self.reader.input.conditionals.is_skipping() {
+            self.skip(&mut line)
+        } else {
+            self.statement(&mut line, sifting)
+        };
         if let Err(problem) = outcome {
             self.reader.report(problem, text);
         }
@@ -169,8 +197,7 @@ impl<'a> Assembler<'a> {
     /// which a source could make quadratic.
     #[inline]
     fn charge(&mut self, line: &Cursor) {
-        let input = &mut self.reader.input;
-        let items = self.program.item_count() + self.macros.item_count() + self.debug.item_count();
+        let (items, input) = (self.item_count(), &mut self.reader.input);
         let new = items - std::mem::replace(&mut self.charged_items, items);
         if new != 0 {
             self.program.sections.place_pins(|| input.place(line.whole()));
@@ -190,7 +217,7 @@ impl<'a> Assembler<'a> {
 
     /// Carries out the labels of a line, and then its assignment, macro call, directive or instruction.
     #[inline(always)]
-    fn statement(&mut self, line: &mut Cursor) -> Result {
+    fn statement(&mut self, line: &mut Cursor, sifting: Sifting) -> Result {
         loop {
             let slot = match line.peek() {
                 None | Some(b'#') => return Ok(()),
@@ -199,7 +226,7 @@ impl<'a> Assembler<'a> {
                     continue;
                 }
                 // In a block, the same text can mean other registers.
-                Some(_) if self.blocks.open.is_some() => None,
+                Some(_) if self.blocks.open.is_some() || sifting == Sifting::Passed => None,
                 Some(_) => {
                     let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
                     match self.instructions.repeated(parts, line) {
@@ -238,8 +265,8 @@ impl<'a> Assembler<'a> {
     fn instruction(&mut self, mnemonic: &Name, line: &Cursor, slot: Option<Slot>) -> Result {
         let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
         let line = Cursor { text: line.text, at: mnemonic.span.start };
-        let outcome = self.instructions.assemble(parts, &line, slot, b"", self.options.check);
-        outcome.map_err(|problem| self.macros.suggest(problem, mnemonic))
+        let outcome = self.instructions.assemble(parts, &line, Setting::Plain(slot), b"");
+        outcome.map_err(|problem| self.macros.suggest(problem, mnemonic, self.reader.hints()))
     }
 
     fn directive(&mut self, name: &Name, line: &mut Cursor) -> Result {

@@ -11,6 +11,7 @@ use crate::problem::{Problem, Result};
 use crate::reader::Reader;
 use crate::text::{Cursor, Name};
 use gcn_isa::Float;
+use gcn_isa::Hints;
 use gcn_object::{Binding, Scope, Visibility};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -227,8 +228,8 @@ const STRUCTURAL: [&str; 17] = [
 /// Where the name looks like a structural directive's, reports it and goes on as if it were.
 #[cold]
 pub(super) fn unknown(macros: &Macros, reader: &mut Reader, name: &Name, line: &Cursor) -> Result<Directive> {
-    let known = NAMES.iter().flat_map(|name| str::from_utf8(name)).chain(macros.names());
-    let close = gcn_isa::closest(&name.to_string(), known);
+    let known = || NAMES.iter().flat_map(|name| str::from_utf8(name)).chain(macros.names());
+    let close = (reader.hints() == Hints::Searched).then(|| gcn_isa::closest(&name.to_string(), known())).flatten();
     let problem = name.unknown("directive", close);
     match name.text {
         b".word" | b".hword" => Err(problem.with_hint("write `.short` for 16 bits, or `.long` for 32")),

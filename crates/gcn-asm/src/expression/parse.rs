@@ -7,7 +7,7 @@ use crate::point::EntryId;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::symbols::Meaning;
-use crate::text::scan::is_word_byte;
+use crate::text::scan::{is_word_byte, word_end};
 use crate::text::{Cursor, Name, float, integer};
 use gcn_isa::{ExprId, Extent, Float, Number};
 use gcn_object::RelocationKind;
@@ -103,38 +103,53 @@ impl Program<'_> {
     /// Reads operands for as long as the operators between them bind tighter than `floor`.
     #[inline]
     fn operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Number> {
-        match (floor == 0).then(|| self.sum_of_products(line)).flatten() {
-            Some(value) => Ok(Number::Integer(value)),
+        match (floor == 0).then(|| self.sum_of_products(line.text, line.at)).flatten() {
+            Some((value, end)) => {
+                line.at = end;
+                Ok(Number::Integer(value))
+            }
             None => self.any_operation(line, floor, depth),
         }
     }
 
-    /// The commonest expressions, such as `v_in+2*3`, read in one loop: decimal numbers and constants with `+`, `-`
-    /// and `*`. Takes nothing of any other.
+    /// The value and the end of the commonest expressions, such as `v_in+2*3`, read in one loop: decimal numbers and
+    /// constants with `+`, `-` and `*`.
     #[inline]
-    fn sum_of_products(&self, line: &mut Cursor) -> Option<i64> {
-        let (mut ahead, mut sum, mut product) = (line.clone(), 0i64, 1i64);
+    pub fn sum_of_products(&self, text: &[u8], mut at: usize) -> Option<(i64, usize)> {
+        let (mut sum, mut product) = (0i64, 1i64);
         loop {
-            product = product.wrapping_mul(match ahead.peek()? {
-                b'0'..=b'9' => decimal(&mut ahead)?,
-                b'.' => return None,
-                _ => match self.symbols[self.symbols.find(ahead.word().text)?].meaning {
-                    Meaning::Constant(value) => value,
-                    _ => return None,
-                },
-            });
-            let end = ahead.at;
-            match ahead.peek() {
-                Some(b'*') => {}
-                Some(b'+') => (sum, product) = (sum.wrapping_add(product), 1),
-                Some(b'-') => (sum, product) = (sum.wrapping_add(product), -1),
-                None | Some(b']' | b',' | b':' | b')' | b'a'..=b'z') => {
-                    line.at = end;
-                    return Some(sum.wrapping_add(product));
+            let (factor, end) = match *text.get(at)? {
+                b'0'..=b'9' => decimal(text, at)?,
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.named_constant(text, at)?,
+                b' ' => {
+                    at += 1;
+                    continue;
                 }
                 _ => return None,
+            };
+            (product, at) = (product.wrapping_mul(factor), end);
+            loop {
+                let next = text.get(at).copied().unwrap_or(b',');
+                at += 1;
+                match next {
+                    b'*' => {}
+                    b'+' => (sum, product) = (sum.wrapping_add(product), 1),
+                    b'-' => (sum, product) = (sum.wrapping_add(product), -1),
+                    b']' | b',' | b':' | b')' | b'a'..=b'z' => return Some((sum.wrapping_add(product), end)),
+                    b' ' => continue,
+                    _ => return None,
+                }
+                break;
             }
-            ahead.at += 1;
+        }
+    }
+
+    #[inline(never)]
+    fn named_constant(&self, text: &[u8], start: usize) -> Option<(i64, usize)> {
+        let end = word_end(text, start);
+        match self.symbols[self.symbols.find(&text[start..end])?].meaning {
+            Meaning::Constant(value) => Some((value, end)),
+            _ => None,
         }
     }
 
@@ -171,9 +186,11 @@ impl Program<'_> {
     #[inline]
     fn primary(&mut self, line: &mut Cursor, depth: u32) -> Result<Number> {
         match line.peek() {
-            Some(b'0'..=b'9') => {
-                decimal(line).map_or_else(|| self.other_number(line), |value| Ok(Number::Integer(value)))
+            Some(b'0'..=b'9') if let Some((value, end)) = decimal(line.text, line.at) => {
+                line.at = end;
+                Ok(Number::Integer(value))
             }
+            Some(b'0'..=b'9') => self.other_number(line),
             Some(byte) if is_word_byte(byte) => self.named(line.word(), line, depth),
             _ => self.punctuated(line, depth),
         }
@@ -302,19 +319,21 @@ impl Program<'_> {
     }
 }
 
-/// A plain decimal number, as nearly all are. Takes nothing of any other.
+/// The value and the end of a plain decimal number, as nearly all are. `start` is at a digit.
 #[inline(always)]
-fn decimal(line: &mut Cursor) -> Option<i64> {
-    let (text, mut length, mut value) = (&line.text[line.at..], 0, 0i64);
-    while let Some(digit @ b'0'..=b'9') = text.get(length) {
-        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
-        length += 1;
+fn decimal(text: &[u8], start: usize) -> Option<(i64, usize)> {
+    const MOST_DIGITS: usize = 18;
+    let (mut value, mut end) = (i64::from(text[start] - b'0'), start + 1);
+    loop {
+        match text.get(end) {
+            // A leading zero makes it octal.
+            Some(digit @ b'0'..=b'9') if value != 0 && end - start < MOST_DIGITS => {
+                (value, end) = (value * 10 + i64::from(digit - b'0'), end + 1)
+            }
+            Some(&byte) if is_word_byte(byte) => return None,
+            _ => return Some((value, end)),
+        }
     }
-    let is_decimal = length == 1 || text[0] != b'0' && length < 19;
-    (is_decimal && !text.get(length).is_some_and(|&byte| is_word_byte(byte))).then(|| {
-        line.at += length;
-        value
-    })
 }
 
 #[inline]

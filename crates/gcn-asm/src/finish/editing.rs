@@ -63,7 +63,11 @@ impl<'e> Editing<'e> {
             return Ok(Some(()));
         }
         let far = self.detours.far_branches(&mut reading.program);
-        if reading.has_all_lines || far.is_empty() { Ok(self.edit(reading, options, far)) } else { Err(NeedsLines) }
+        if reading.has_all_lines || far.is_empty() {
+            Ok(self.edit(reading, options, far))
+        } else {
+            Err(NeedsLines(None))
+        }
     }
 
     fn edit(&mut self, reading: &mut Reading, options: &Options, mut far: Vec<FarBranch>) -> Option<()> {
@@ -129,7 +133,7 @@ impl<'e> Editing<'e> {
             [RuleName::CLAUSE_CONTENTS, RuleName::DELAY_TARGET].contains(&finding.rule)
                 && !review.allows(reading, place, finding.rule)
         };
-        let findings = gcn_check::check_only(code, &options.policy, &|_| true);
+        let findings = gcn_check::check_only(code, &options.policy, &|_| true, options.most_threads());
         let mut edits: Vec<_> = findings.into_iter().filter(is_new).flat_map(|finding| finding.edits).collect();
         edits.dedup();
         self.described.extend(

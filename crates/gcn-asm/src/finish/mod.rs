@@ -19,6 +19,7 @@ use crate::review::{self, Review};
 use crate::survey::{Finished, Survey};
 use build::Detail;
 use editing::Editing;
+use gcn_check::Finding;
 use gcn_diagnostic::Diagnostic;
 use gcn_object::Object;
 
@@ -45,23 +46,28 @@ pub struct Assembly {
 pub(crate) enum Outcome<'a> {
     Done(Assembly),
     /// Something has come up that needs the line of every instruction.
-    NeedsLines(Library<'a>),
+    NeedsLines(Library<'a>, Option<Vec<Finding>>),
 }
 
-/// The work cannot go on without the line of every instruction.
-struct NeedsLines;
+/// The work cannot go on without the line of every instruction. It has the checker's findings, if it came so far.
+struct NeedsLines(Option<Vec<Finding>>);
 
-pub(crate) fn finish<'a>(mut reading: Reading<'a>, options: &Options) -> Outcome<'a> {
+/// `findings` are those of an earlier pass.
+pub(crate) fn finish<'a>(mut reading: Reading<'a>, options: &Options, findings: Option<Vec<Finding>>) -> Outcome<'a> {
     let mut assembly = Assembly::default();
-    let object = match make_object(&mut reading, options, &mut assembly) {
+    let object = match make_object(&mut reading, options, findings, &mut assembly) {
         Ok(object) => object.filter(|_| !reading.reader.has_errors()),
-        Err(NeedsLines) => return Outcome::NeedsLines(reading.reader.into_parts().0.into_library()),
+        Err(NeedsLines(findings)) => {
+            return Outcome::NeedsLines(reading.reader.into_parts().0.into_library(), findings);
+        }
     };
     if options.survey && assembly.survey.is_none() {
         let records = std::mem::take(&mut reading.records);
         assembly.survey = Some(Survey::take(&mut reading, options, &records, None));
     }
-    let Reading { mut reader, printed, helped_runs, .. } = reading;
+    let Reading { mut reader, program, printed, helped_runs, .. } = reading;
+    // The file can have its memory.
+    drop(program);
     let write =
         |object: Object| object.write().map_err(|error| reader.report_unplaced(Problem::whole(error.to_string()))).ok();
     let object = object.and_then(write);
@@ -74,6 +80,7 @@ pub(crate) fn finish<'a>(mut reading: Reading<'a>, options: &Options) -> Outcome
 fn make_object<'a>(
     reading: &mut Reading<'a>,
     options: &Options,
+    findings: Option<Vec<Finding>>,
     assembly: &mut Assembly,
 ) -> Result<Option<Object<'a>>, NeedsLines> {
     if close(reading).is_none() {
@@ -91,7 +98,7 @@ fn make_object<'a>(
     let Some((object, records)) = build::object(reading, &first_stops, Detail::Whole) else { return Ok(None) };
     review::flag_kernels(reading, &records);
     let review = Review::new(reading, &anchors, options);
-    let object = review.run(reading, object, &records).ok_or(NeedsLines)?;
+    let object = review.run(reading, object, &records, findings).map_err(|found| NeedsLines(Some(found)))?;
     if reading.recovery.provenance != Provenance::Unedited {
         review::report_strangers(reading);
     }

@@ -9,6 +9,9 @@ use foldhash::HashMap;
 use gcn_diagnostic::Location;
 use std::cell::OnceCell;
 
+/// How many bytes are searched without a branch.
+const BLOCK: usize = 1024;
+
 /// A preprocessor's `# LINE "FILE"`, which renumbers the lines after it.
 struct Marker {
     offset: u32,
@@ -46,8 +49,10 @@ impl<'a> Files<'a> {
         };
         let is_lone_return = |at: usize| text[at] == b'\r' && !matches!(text.get(at + 1), Some(b'\n' | b'\r'));
         // Not `memchr`: its first call asks for the processor's features, which is slow in a virtual machine.
+        let has_return = |block: &[u8]| block.iter().fold(false, |found, &byte| found | (byte == b'\r'));
         let next_return = |start| Some(first_of(text, start, [b'\r'])).filter(|&at| at < text.len());
-        if std::iter::successors(next_return(0), |at| next_return(at + 1)).any(is_lone_return) {
+        let first_return = text.chunks(BLOCK).position(has_return).and_then(|block| next_return(block * BLOCK));
+        if std::iter::successors(first_return, |at| next_return(at + 1)).any(is_lone_return) {
             text = arena.alloc_slice_fill_with(text.len(), |at| if is_lone_return(at) { b'\n' } else { text[at] });
         }
         self.known.insert(name.clone(), (as_read, id));

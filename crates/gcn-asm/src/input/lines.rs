@@ -2,7 +2,6 @@
 
 use crate::text::scan::first_of;
 use crate::text::{closing_quote, is_space};
-use memchr::memmem;
 use std::ops::Range;
 
 /// The bytes that may end a statement, or hide its end.
@@ -26,14 +25,26 @@ pub(crate) fn next_line(text: &[u8], at: &mut usize, scratch: &mut Vec<u8>) -> L
     match text.get(end) {
         None | Some(b'\n') => *at = end + 1,
         Some(b';') => *at = line_end(text, end) + 1,
+        Some(b'/') if text.get(end + 1) == Some(&b'/') => *at = line_end(text, end) + 1,
         _ => return line_with_quotes_or_slashes(text, at, scratch),
     }
-    // Compilers pad their comments out to a column.
-    let mut line = &text[start..end];
+    Line::Plain(start..start + trimmed_length(&text[start..end]))
+}
+
+/// Compilers pad their comments out to a column.
+#[inline(always)]
+fn trimmed_length(mut line: &[u8]) -> usize {
     while let Some(shorter) = line.strip_suffix(&[b' '; 8]) {
         line = shorter;
     }
-    Line::Plain(start..start + line.trim_ascii_end().len())
+    line.trim_ascii_end().len()
+}
+
+/// The offset after the `*/` of the comment that opens at `start`.
+fn comment_end(text: &[u8], start: usize) -> Option<usize> {
+    let next_slash = |from| Some(from).filter(|&from| from < text.len()).map(|from| first_of(text, from, *b"/"));
+    let mut slashes = std::iter::successors(next_slash(start + "/**".len()), |at| next_slash(at + 1));
+    slashes.find(|&at| at < text.len() && text[at - 1] == b'*').map(|at| at + 1)
 }
 
 /// The first line of `text` without its comments, but with its indentation.
@@ -69,12 +80,12 @@ fn line_with_quotes_or_slashes(text: &[u8], at: &mut usize, scratch: &mut Vec<u8
                 None => quotes_pair = false,
             },
             [b'/', b'*', ..] => {
-                let Some(length) = memmem::find(&text[end + 2..], b"*/") else {
+                let Some(after) = comment_end(text, end) else {
                     *at = text.len();
                     return Line::OpenComment(end);
                 };
                 scratch.extend(&text[start + scratch.len()..end]);
-                end += length + 4;
+                end = after;
                 scratch.resize(end - start, b' ');
             }
             _ => end = first_of(text, end + 1, STOPS),
@@ -82,9 +93,9 @@ fn line_with_quotes_or_slashes(text: &[u8], at: &mut usize, scratch: &mut Vec<u8
     }
     *at = line_end(text, end) + 1;
     if scratch.is_empty() {
-        return Line::Plain(start..start + text[start..end].trim_ascii_end().len());
+        return Line::Plain(start..start + trimmed_length(&text[start..end]));
     }
     scratch.extend(&text[start + scratch.len()..end]);
-    scratch.truncate(scratch.trim_ascii_end().len());
+    scratch.truncate(trimmed_length(scratch));
     Line::Blanked(end)
 }

@@ -288,10 +288,12 @@ impl<'a> Input<'a> {
         (self.frames.len() == 1).then(|| self.main_file().1)
     }
 
+    /// Goes on at `offset`, as if all up to there had been one line.
     #[inline]
     pub fn skip_in_main_file(&mut self, offset: usize) {
-        if let Some(Frame { reader: Reader::File { at, .. }, .. }) = self.frames.first_mut() {
-            *at = offset;
+        if let Some(Frame { reader: Reader::File { id, at, .. }, .. }) = self.frames.first_mut() {
+            let position = Position { file: *id, offset: std::mem::replace(at, offset) as u32 };
+            self.origin = Origin { position, verbatim: true };
         }
     }
 

@@ -4,7 +4,7 @@ mod ahead;
 mod operands;
 mod recent;
 
-pub(crate) use ahead::{Ahead, with_helpers};
+pub(crate) use ahead::{Ahead, LARGE_SOURCE, with_helpers};
 pub(crate) use recent::Slot;
 
 use crate::dwarf::DebugInfo;
@@ -17,7 +17,9 @@ use crate::reader::Reader;
 use crate::sections::{Field, Filler, Fixup, GapKind};
 use crate::text::Cursor;
 use gcn_check::RuleName;
-use gcn_isa::{Encoded, Encoder, ExprId, Feature, FixupKind, RegisterUse, WaveSize};
+use gcn_isa::{
+    Encoded, Encoder, ExprId, Expressions, Extent, Feature, FixupKind, Hints, Number, RegisterUse, WaveSize,
+};
 use operands::Operands;
 use recent::Recent;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -41,8 +43,19 @@ struct Encoding {
 #[derive(Default)]
 pub(crate) struct Instructions {
     encoding: Option<Encoding>,
+    /// Whether all the code is checked, and not just that of blocks.
+    is_checked: bool,
     /// Every instruction since something first wanted them.
     records: Option<Vec<Record>>,
+}
+
+/// Where a line stands.
+#[derive(Clone, Copy)]
+pub(crate) enum Setting {
+    /// With the place where it would be remembered.
+    Plain(Option<Slot>),
+    /// Blocks are always checked.
+    InBlock,
 }
 
 /// What an instruction may change.
@@ -53,6 +66,10 @@ pub(crate) struct Parts<'p, 'a> {
 }
 
 impl Instructions {
+    pub fn new(is_checked: bool) -> Instructions {
+        Instructions { is_checked, ..Instructions::default() }
+    }
+
     /// `None` before the first instruction, and after a change of meaning.
     pub fn encoder(&self) -> Option<Encoder> {
         self.encoding.as_ref().map(|encoding| encoding.encoder)
@@ -95,29 +112,20 @@ impl Instructions {
         }
     }
 
-    /// Assembles `line` from its cursor on. A listing shows `remark` beside it. With `is_checked`, a constant that
-    /// looks like a slip is flagged.
+    /// Assembles `line` from its cursor on. A listing shows `remark` beside it.
     #[inline(always)]
-    pub fn assemble(
-        &mut self,
-        parts: Parts,
-        line: &Cursor,
-        slot: Option<Slot>,
-        remark: &[u8],
-        is_checked: bool,
-    ) -> Result {
+    pub fn assemble(&mut self, parts: Parts, line: &Cursor, setting: Setting, remark: &[u8]) -> Result {
         let (Parts { program, reader, debug }, start, text) = (parts, line.at, &line.text[line.at..]);
+        let hints = reader.hints();
         let mut flag = |rule, problem: Problem| {
             let span = problem.details().span.clone();
             let place = reader.input.place(start + span.start..start + span.end);
             reader.flag(rule, place, problem);
         };
-        let encoded = self.encode(program, text, slot, &mut flag).map_err(|problem| shifted(problem, start));
-        if let Some(encoder) = self.encoder().filter(|_| is_checked && encoded.is_ok()) {
-            encoder
-                .slip(text, &mut Operands::new(program))
-                .into_iter()
-                .for_each(|slip| flag(RuleName::LITERAL_TYPE, slip.into()));
+        let mut encoded =
+            self.encode(program, text, setting, hints, &mut flag).map_err(|problem| shifted(problem, start));
+        if let Some(slip) = encoded.as_mut().ok().and_then(|encoded| encoded.slip.take()) {
+            flag(RuleName::LITERAL_TYPE, slip.into());
         }
         let mut encoded = encoded.inspect_err(|_| reader.list_statement(text))?;
         if let Some(warning) = encoded.warning.take() {
@@ -161,10 +169,15 @@ impl Instructions {
     /// Returns whether it did.
     #[inline]
     pub fn take_run(&self, Parts { program, reader, debug }: Parts, ahead: &mut Ahead) -> bool {
+        let encoder = ahead.encoder();
         let Some((run, code)) = reader.input.offset_in_main_file().and_then(|offset| ahead.run_at(offset)) else {
             return false;
         };
-        let is_read_alike = self.encoder() == Some(ahead.encoder()) && !reader.input.conditionals.is_skipping();
+        let line = &reader.input.main_file().0[run.text.start as usize..];
+        let label = run.label.as_ref().map(|label| usize::from(label.start)..label.end.into());
+        let is_read_alike = self.encoder() == Some(encoder)
+            && !reader.input.conditionals.is_skipping()
+            && label.clone().is_none_or(|label| program.symbols.may_be_label(&line[label]));
         let point = program.sections.here();
         // An error needs its line, which the reader finds by itself.
         let is_taken =
@@ -176,6 +189,18 @@ impl Instructions {
             debug.describe_bytes(point);
             self.count(program, run.registers);
         }
+        if let Some(span) = label.filter(|_| is_taken) {
+            let value = Operands::new(program).evaluate(&line[..span.end], span.start, Extent::Primary);
+            let Ok((Number::Deferred(expression), _)) = value else { unreachable!("a label has no value yet") };
+            let place = reader.input.place(span.clone());
+            add_fixup(
+                program,
+                &gcn_isa::Fixup { offset: 0, kind: FixupKind::Branch, expression, span },
+                point,
+                code,
+                place,
+            );
+        }
         is_taken
     }
 
@@ -184,7 +209,8 @@ impl Instructions {
         &mut self,
         program: &mut Program,
         text: &[u8],
-        slot: Option<Slot>,
+        setting: Setting,
+        hints: Hints,
         flag: &mut impl FnMut(RuleName, Problem),
     ) -> Result<Encoded> {
         let Encoding { encoder, recent, .. } = match &mut self.encoding {
@@ -193,21 +219,27 @@ impl Instructions {
                 let target =
                     program.target.for_instructions().ok_or_else(|| Problem::no_target(0..text.len()).fatal())?;
                 missing.insert(Encoding {
-                    encoder: Encoder::new(target),
+                    encoder: Encoder::new(target).finding_slips(self.is_checked),
                     wave_size: target.wave_size,
                     recent: Recent::default(),
                 })
             }
         };
         let mut operands = Operands::new(program);
-        let mut outcome = encoder.encode(text, &mut operands);
-        if let (Ok(encoded @ Encoded { warning: None, .. }), false, Some(slot)) = (&outcome, operands.is_used, slot) {
+        let (encoder, slot) = match setting {
+            Setting::Plain(slot) => (*encoder, slot),
+            Setting::InBlock => (encoder.finding_slips(true), None),
+        };
+        let mut outcome = encoder.encode_with(text, &mut operands, hints);
+        if let (Ok(encoded @ Encoded { warning: None, slip: None, .. }), false, Some(slot)) =
+            (&outcome, operands.is_used, slot)
+        {
             recent.insert(slot, text, encoded.bytes(), encoded.registers);
         }
         if outcome.is_err() && operands.unknown.is_some() {
             // A field that takes no fixup may still take the distance between two earlier labels.
             (operands.stage, operands.unknown) = (Stage::Reading, None);
-            outcome = encoder.encode(text, &mut operands);
+            outcome = encoder.encode_with(text, &mut operands, hints);
         }
         if let Err(problem) = &outcome
             && let Some(rule) = problem.fault().and_then(|fault| fault.name().parse().ok())

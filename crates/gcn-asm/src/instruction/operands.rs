@@ -68,4 +68,8 @@ impl Expressions for Operands<'_, '_> {
         let mut line = Cursor { text, at };
         Ok((self.read(&mut line, extent)?, line.at))
     }
+
+    fn quick_integer(&mut self, text: &[u8], at: usize) -> Option<(i64, usize)> {
+        self.program.sum_of_products(text, at).inspect(|_| self.is_used = true)
+    }
 }

@@ -10,7 +10,7 @@ use crate::program::Program;
 use crate::reader::Reader;
 use crate::text::{Cursor, Name, show};
 use foldhash::HashMap;
-use gcn_isa::Dialect;
+use gcn_isa::{Dialect, Hints};
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
@@ -78,8 +78,9 @@ impl<'a> Macros<'a> {
 
     /// What the encoder takes for an unknown mnemonic may be a misspelled macro.
     #[cold]
-    pub fn suggest(&self, problem: Problem, mnemonic: &Name) -> Problem {
-        let is_unexplained = problem.details().span == mnemonic.span && problem.details().hint.is_none();
+    pub fn suggest(&self, problem: Problem, mnemonic: &Name, hints: Hints) -> Problem {
+        let is_unexplained =
+            hints == Hints::Searched && problem.details().span == mnemonic.span && problem.details().hint.is_none();
         match is_unexplained.then(|| gcn_isa::closest(&mnemonic.to_string(), self.names())).flatten() {
             Some(close) => problem.with_hint(format!("did you mean the macro `{close}`?")),
             None => problem,

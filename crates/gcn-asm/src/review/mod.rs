@@ -100,14 +100,15 @@ impl<'r> Review<'r> {
         if is_lowered || self.provenance == Provenance::Unsealed { Severity::Warning } else { Severity::Error }
     }
 
-    /// Reports the flags and the findings, and gives the object back. `None` if there is a finding to report, and the
-    /// lines of the instructions were not recorded.
+    /// Reports the flags and the findings, and gives the object back. If the lines of the instructions were not recorded
+    /// and a finding needs one, it gives the findings, which are `known` to the next pass.
     pub fn run<'a>(
         &self,
         reading: &mut Reading,
         object: Object<'a>,
         records: &[Option<LaunchRecord>],
-    ) -> Option<Object<'a>> {
+        known: Option<Vec<Finding>>,
+    ) -> Result<Object<'a>, Vec<Finding>> {
         let flags = reading.reader.take_flags();
         let is_flagged = |rule: &RuleName| flags.iter().any(|flag| flag.rule == *rule);
         let flagged: Vec<_> = [RuleName::WAVE_SIZE, RuleName::ACCUM_OFFSET].into_iter().filter(is_flagged).collect();
@@ -119,7 +120,7 @@ impl<'r> Review<'r> {
         let suspects =
             if is_judged && !checks_all && is_sound { kernels::suspects(reading, records) } else { Vec::new() };
         if !is_sound || !checks_all && suspects.is_empty() && reading.blocks.closed.is_empty() {
-            return Some(object);
+            return Ok(object);
         }
         // The analysis sorts relocations, and the object must not depend on whether it was checked.
         let code = analysed(&reading.program, object.clone());
@@ -127,7 +128,9 @@ impl<'r> Review<'r> {
         let is_wanted = |function: &Function| {
             is_checked(function.start()) || function.kernel.is_some_and(|it| suspects.binary_search(&it.place).is_ok())
         };
-        let mut findings = gcn_check::check_only(&code, &self.options.policy, &is_wanted);
+        let mut findings = known.unwrap_or_else(|| {
+            gcn_check::check_only(&code, &self.options.policy, &is_wanted, self.options.most_threads())
+        });
         let blocks: foldhash::HashSet<_> = reading.blocks.closed.iter().map(|block| &block.header.name).collect();
         findings.retain(|finding| {
             let is_asked = checks_all || finding.function.as_ref().is_some_and(|name| blocks.contains(name));
@@ -138,13 +141,13 @@ impl<'r> Review<'r> {
             && reading.program.target.processor().is_some_and(|it| it.has(Feature::VgprBanks));
         let is_outside = |finding: &Finding| finding.function.as_ref().is_none_or(|name| !blocks.contains(name));
         if !reading.has_all_lines && (checks_banks || findings.iter().any(is_outside)) {
-            return None;
+            return Err(findings);
         }
         self.diagnose(reading, findings).into_iter().for_each(|diagnostic| reading.reader.add_diagnostic(diagnostic));
         if checks_banks {
             kernels::check_banks(reading, self.anchors, &code);
         }
-        Some(object)
+        Ok(object)
     }
 
     fn report_flag(&self, reading: &mut Reading, Flag { rule, place, problem }: Flag) {

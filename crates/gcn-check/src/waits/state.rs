@@ -209,6 +209,9 @@ impl State {
         }
         if count == 0 && self.pending.len() >= self.room && new.issuer.step().is_some() {
             return self.add(new.blurred());
+        } else if count == 0 {
+            self.pending.insert(start, new);
+            return true;
         }
         let all = known.iter().copied().chain([new]);
         let fewest = all.clone().map(|it| it.later).min();

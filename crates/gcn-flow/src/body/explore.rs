@@ -213,6 +213,7 @@ impl Explorer<'_, '_> {
             return Err(Loss::Call);
         }
         if !self.body.parts.contains_key(&function.range.start) {
+            self.reader.asked += function.range.len();
             self.reader.budget = self.reader.budget.checked_sub(function.range.len()).ok_or(Loss::Limit)?;
             self.body.take_in(function, self.reader);
         }

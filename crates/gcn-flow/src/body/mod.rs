@@ -47,8 +47,9 @@ pub struct Reader<'p> {
     program: &'p Program<'p>,
     functions: &'p [Function<'p>],
     forms: Forms,
-    /// The bytes of other functions that bodies may still take in.
     budget: usize,
+    /// The bytes that they have asked for, granted or not.
+    asked: usize,
     /// An operand whose register is not known stands for all that it could be.
     pub assumes_worst: bool,
 }
@@ -57,7 +58,16 @@ impl<'p> Reader<'p> {
     /// `functions` are those of [`Program::functions`].
     pub fn new(program: &'p Program<'p>, functions: &'p [Function<'p>]) -> Reader<'p> {
         let budget = GROWTH * functions.iter().map(|function| function.range.len()).sum::<usize>() + (ALLOWANCE << 8);
-        Reader { program, functions, forms: Forms::default(), budget, assumes_worst: false }
+        Reader { program, functions, forms: Forms::default(), budget, asked: 0, assumes_worst: false }
+    }
+
+    /// The bytes of other functions that bodies may still take in.
+    pub fn allowance(&self) -> usize {
+        self.budget
+    }
+
+    pub fn asked(&self) -> usize {
+        self.asked
     }
 
     fn function_at(&self, address: Address) -> Option<&'p Function<'p>> {

@@ -206,9 +206,10 @@ fn follow(decoder: Decoder, code: &[u8], start: &Placed) -> Option<PcUse> {
 }
 
 /// The jump through `pair`, if it comes before the registers change or control goes elsewhere.
-fn find_jump(mut following: impl Iterator<Item = Placed>, pair: Scalar) -> Option<usize> {
+fn find_jump(following: impl Iterator<Item = Placed> + Clone, pair: Scalar) -> Option<usize> {
     let Scalar::Register(register) = pair else { return None };
-    let overwrites = |placed: &Placed| placed.instruction.is_none_or(|it| touches(&it, register, Access::Write));
-    let stop = following.find(|placed| placed.flow() != Flow::Next || overwrites(placed))?;
-    (stop.flow() == Flow::IndirectJump && touches(&stop.instruction?, register, Access::Read)).then_some(stop.offset)
+    let stop = following.clone().find(|placed| placed.flow() != Flow::Next)?;
+    let is_kept = |placed: Placed| placed.instruction.is_some_and(|it| !touches(&it, register, Access::Write));
+    let is_through_pair = stop.flow() == Flow::IndirectJump && touches(&stop.instruction?, register, Access::Read);
+    (is_through_pair && following.take_while(|placed| placed.offset < stop.offset).all(is_kept)).then_some(stop.offset)
 }

@@ -115,7 +115,8 @@ impl CodeObject<'_> {
             cause: finding.cause.map(|cause| site(cause.0)),
         };
         let is_wanted = |name: &[u8]| kernels.is_empty() || kernels.match_kernel(name);
-        let findings = gcn_check::check_only(program, policy, &|function| is_wanted(function.name)).into_iter();
+        let findings =
+            gcn_check::check_only(program, policy, &|function| is_wanted(function.name), self.threads).into_iter();
         Ok(findings.filter(|it| is_wanted(it.function.as_deref().unwrap_or_default().as_bytes())).map(report).collect())
     }
 }

@@ -14,6 +14,7 @@ use gcn_isa::{Target, TargetId};
 use gcn_object::{
     CodeObjectVersion, Contents, Header, Object, OsAbi, RelocationKind, Section, SectionFlags, SectionKind, Visibility,
 };
+use std::num::NonZeroUsize;
 use std::ops::Deref;
 
 pub struct CodeObject<'a> {
@@ -23,6 +24,8 @@ pub struct CodeObject<'a> {
     pub(crate) shown_target: Option<TargetId>,
     /// The user chose the convention, so the code has no say.
     dialect_is_fixed: bool,
+    /// The most that checking and recovering it may use.
+    pub(crate) threads: NonZeroUsize,
 }
 
 impl<'a> Deref for CodeObject<'a> {
@@ -61,7 +64,8 @@ impl<'a> CodeObject<'a> {
             target.apply_features(&options.features).map_err(Error::input)?;
         }
         let program = Program::new(object, target, options.features.contains("wavefrontsize"));
-        Ok(CodeObject { program, shown_target, dialect_is_fixed: options.syntax != Default::default() })
+        let dialect_is_fixed = options.syntax != Default::default();
+        Ok(CodeObject { program, shown_target, dialect_is_fixed, threads: NonZeroUsize::MIN })
     }
 
     pub(crate) fn require_target(&self) -> Result<Target> {

@@ -132,9 +132,10 @@ impl Inspector<'_> {
                 .push(format!("skipped: its format is {}, and it holds no AMD GPU machine code", member.format_name()));
             return Ok(None);
         }
-        let object = member.open(self.options)?;
-        // Few objects of a container would have a given symbol.
+        let mut object = member.open(self.options)?;
+        // Few objects of a container would have a given symbol, and they share the threads among them.
         if !self.is_container() {
+            object.threads = self.options.threads;
             views::check_names(&object, self.options, warnings);
         }
         Ok(Some(object))

@@ -3,9 +3,10 @@
 //! Only the low word of an address is followed. Whatever cannot be explained freezes the code around it.
 
 use crate::code_object::CodeObject;
+use foldhash::HashMap;
 use gcn_flow::{Address, Analysis, Body, Ending, Kinds, Loss, NodeId, PcUse, Places, Step, pc_use, solve};
 use gcn_isa::{Decoder, Flow, Generation, Name, OperandValue};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A place that moves with the code, and a distance from it that does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +93,7 @@ struct Tracer<'t> {
 
 pub(super) fn trace(owner: &CodeObject, body: &Body, found: &mut Computed) {
     let function = body.function;
-    let mut sequences = HashMap::new();
+    let mut sequences = HashMap::default();
     for reference in &body.references {
         let start = body.placed(reference.steps.start);
         let Some(PcUse::Address(address)) = pc_use(Decoder::new(function.target), function.code, start) else {

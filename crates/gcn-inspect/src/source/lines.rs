@@ -4,9 +4,9 @@ use super::names::{Names, quoted};
 use crate::code_object::CodeObject;
 use crate::code_object::lines::{Bytes, each_program, path_of, place_of_row};
 use crate::text::hex_bytes;
+use foldhash::{HashMap, HashSet};
 use gcn_flow::Address;
 use gcn_object::{DEFAULT_UNPACK_LIMIT, Section, SymbolKind};
-use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 #[derive(Default)]
@@ -96,7 +96,7 @@ impl Collector {
         if !owner.is_linked() {
             self.number_as_they_are(dwarf, program.header())?;
         }
-        let (mut rows, mut numbers, mut is_dropped) = (program.rows(), HashMap::new(), None);
+        let (mut rows, mut numbers, mut is_dropped) = (program.rows(), HashMap::default(), None);
         while let Some((header, row)) = rows.next_row()? {
             let place = place_of_row(owner, row.address()).filter(|it| owner.object.section(it.section).is_code());
             // The sequence of a function that the linker dropped starts at 0, and may be long enough to reach code.

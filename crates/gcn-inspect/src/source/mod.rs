@@ -88,7 +88,7 @@ impl CodeObject<'_> {
         writer.debug_unit();
         writer.layout();
         writer.closing_symbols();
-        Ok(Source { text: gcn_asm::seal(&writer.source.text), ..writer.source })
+        Ok(Source { text: gcn_asm::seal(&writer.source.text, self.threads), ..writer.source })
     }
 
     fn analyse(&self) -> (Computed, Remarks) {

@@ -2,10 +2,11 @@
 
 use super::is_kept;
 use crate::code_object::CodeObject;
+use foldhash::{HashMap, HashSet};
 use gcn_flow::{Address, Label};
 use gcn_isa::starts_with_register;
 use gcn_object::{Symbol, SymbolId, SymbolKind, Visibility};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 /// Any bytes as a string in double quotes.
 pub(super) fn quoted(bytes: &[u8]) -> String {
@@ -56,7 +57,7 @@ impl<'c> Names<'c> {
         };
         // Objects that were linked together can each have a local symbol of one name. Later ones get a number.
         let taken: HashSet<&[u8]> = all.iter().map(|symbol| &*symbol.name).collect();
-        let mut suffixes = HashMap::<&[u8], u32>::new();
+        let mut suffixes = HashMap::<&[u8], u32>::default();
         let mut symbols = vec![None; all.len()];
         let mut order: Vec<_> = (0..all.len()).filter(|&index| is_written(&all[index])).collect();
         order.sort_by_key(|&index| all[index].is_local());
@@ -74,7 +75,7 @@ impl<'c> Names<'c> {
 
         let underscores = |name: &&[u8]| Some(name.strip_prefix(b".L")?.iter().take_while(|&&it| it == b'_').count());
         let prefix = format!(".L{}", "_".repeat(taken.iter().filter_map(underscores).max().unwrap_or(0) + 1));
-        Names { owner, symbols, prefix, labels: BTreeSet::new(), slots: HashMap::new(), chosen: HashMap::new() }
+        Names { owner, symbols, prefix, labels: BTreeSet::new(), slots: HashMap::default(), chosen: HashMap::default() }
     }
 
     pub fn symbol(&self, id: SymbolId) -> Option<&str> {

@@ -10,13 +10,14 @@ use super::pins;
 use crate::code_object::CodeObject;
 use crate::error::Result;
 use crate::text::{printable, signed_hex};
+use foldhash::{HashMap, HashSet};
 use gcn_flow::{
     Address, Carrier, Content, Kernel, Launch, Part, PcRelative, PcUse, Piece, Placed, decode_range, pc_use,
 };
 use gcn_hsa::{Descriptor, Directive};
 use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile, Target};
 use gcn_object::{Relocation, RelocationFormat, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub(super) struct References {
@@ -66,11 +67,11 @@ impl References {
             names,
             found: References::default(),
             computed,
-            readers: HashSet::new(),
-            sgprs_used: HashMap::new(),
+            readers: HashSet::default(),
+            sgprs_used: HashMap::default(),
         };
         finder.dynamic_relocations()?;
-        let mut anchor_of = HashMap::new();
+        let mut anchor_of = HashMap::default();
         for piece in pieces {
             if let Content::Code(target) = piece.content {
                 finder.code(piece, target, &mut anchor_of);

@@ -2,11 +2,12 @@
 
 use super::computed::load_offset;
 use crate::text::printable;
+use foldhash::HashMap;
 use gcn_flow::{Address, Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values};
 use gcn_hsa::InputKind;
 use gcn_hsa::metadata::{self, Argument};
 use gcn_isa::{Feature, Name};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// The VGPRs of one bank.
 const BANK: u16 = 256;
@@ -67,7 +68,7 @@ impl Remarks {
             [Some(base), offset].into_iter().flatten().for_each(|place| asked.set(Places::new(place, 1), true));
         }
         // A load can be on several paths, which must agree.
-        let mut offsets = HashMap::<usize, Option<u32>>::new();
+        let mut offsets = HashMap::<usize, Option<u32>>::default();
         visit_values(
             body,
             asked,

@@ -3,9 +3,9 @@
 use super::names::{Names, quoted, spelled};
 use super::{Writer, is_kept, statement};
 use crate::code_object::CodeObject;
+use foldhash::HashMap;
 use gcn_flow::Address;
 use gcn_object::{CodeObjectVersion, Group, Section, SectionFlags as Flags, SectionId, SectionKind as Kind};
-use std::collections::HashMap;
 
 const LAYOUT_SECTION: &str = ".section .gcn.layout, \"e\", @progbits";
 
@@ -54,7 +54,7 @@ pub(super) struct Headings<'c> {
 impl<'c> Headings<'c> {
     pub fn new(owner: &'c CodeObject<'c>, names: &'c Names<'c>) -> Headings<'c> {
         let groups = owner.object.groups.iter().flat_map(|group| group.members.iter().map(move |&id| (id, group)));
-        let mut first_of_name = HashMap::new();
+        let mut first_of_name = HashMap::default();
         for (id, section) in owner.object.sections_with_ids().filter(|(_, it)| !it.flags.contains(Flags::GROUP)) {
             first_of_name.entry(&*section.name).or_insert(id);
         }

@@ -6,7 +6,7 @@ use super::search::{Closest, first_fit};
 use crate::operands::kinds::number;
 use crate::operands::modifier::answers_to;
 use crate::operands::register::is_at_register;
-use crate::suggest::closest;
+use crate::suggest::{Hints, closest};
 use crate::table::schema::{Class, Coding, Kind, RegisterSlot, Slot, Suffix, Traits, Width};
 use crate::table::{Mnemonic, SymbolSet};
 use crate::target::{Processor, Target, TargetId, WaveSize};
@@ -25,9 +25,19 @@ fn quoted<'a>(line: &'a [u8], span: &Range<usize>) -> Cow<'a, str> {
 
 /// `mismatch` is that of the form that came closest, if the mnemonic has any here.
 #[cold]
-pub fn failure(target: Target, line: &[u8], mismatch: Option<Mismatch>, expressions: &mut dyn Expressions) -> Problem {
-    let Some(Mismatch { span, reason }) = mismatch else { return no_form(target.processor(), line) };
+pub fn failure(
+    target: Target,
+    line: &[u8],
+    mismatch: Option<Mismatch>,
+    expressions: &mut dyn Expressions,
+    hints: Hints,
+) -> Problem {
+    let Some(Mismatch { span, reason }) = mismatch else { return no_form(target.processor(), line, hints) };
     match reason {
+        Reason::UnknownSymbol(_) | Reason::Surplus if hints == Hints::AtHand => {
+            let message = format!("`{}` cannot stand here on {}", quoted(line, &span), target.processor());
+            Problem::new(span, message)
+        }
         Reason::Problem(problem) => problem,
         Reason::Text(text) => Problem::new(span, text),
         Reason::UnknownSymbol(set) => unknown_symbol(target.processor(), set, &quoted(line, &span), span.clone()),
@@ -87,9 +97,12 @@ pub fn unknown_mnemonic(processor: Option<Processor>, name: &str) -> (String, Op
     (format!("unknown instruction `{name}`"), close.map(|close| format!("did you mean `{close}{}`?", suffix.text())))
 }
 
-fn no_form(processor: Processor, line: &[u8]) -> Problem {
+fn no_form(processor: Processor, line: &[u8], hints: Hints) -> Problem {
     let cursor = Cursor::new(line);
     let (span, name) = (cursor.token(), quoted(line, &cursor.token()));
+    if hints == Hints::AtHand {
+        return Problem::new(span, format!("no instruction of {processor} starts with `{name}`"));
+    }
     let Some(spelled) = Spelled::find(cursor.word()) else {
         let (message, hint) = unknown_mnemonic(Some(processor), &name);
         return hint.into_iter().fold(Problem::new(span, message), Problem::with_hint);

@@ -9,6 +9,7 @@ mod search;
 mod slip;
 
 use crate::operands::matcher::{Fixup, Matcher, RegisterUse};
+use crate::suggest::Hints;
 use crate::table::Form;
 use crate::table::schema::Traits;
 use crate::target::{Dialect, Target};
@@ -23,11 +24,13 @@ pub struct Encoded {
     pub fixup: Option<Fixup>,
     pub registers: RegisterUse,
     pub warning: Option<Problem>,
+    /// See [`Encoder::finding_slips`].
+    pub slip: Option<Problem>,
 }
 
 impl Encoded {
     #[inline(always)]
-    fn new(matcher: &mut Matcher, _: Form) -> Encoded {
+    fn new(matcher: &mut Matcher, slip: Option<Problem>) -> Encoded {
         let operation = &matcher.operation;
         Encoded {
             bytes: form::bytes(operation, matcher.stray_bits),
@@ -35,6 +38,7 @@ impl Encoded {
             fixup: matcher.fixup.take(),
             registers: matcher.registers,
             warning: matcher.problem.take(),
+            slip,
         }
     }
 
@@ -48,18 +52,34 @@ impl Encoded {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoder {
     target: Target,
+    finds_slips: bool,
 }
 
 impl Encoder {
     pub fn new(target: Target) -> Encoder {
-        Encoder { target }
+        Encoder { target, finds_slips: false }
+    }
+
+    /// Makes it point out an integer where a float is likely meant, and the reverse.
+    pub fn finding_slips(self, finds_slips: bool) -> Encoder {
+        Encoder { finds_slips, ..self }
     }
 
     /// `line` is one instruction from its mnemonic on, with no label, comment or line end.
     pub fn encode(&self, line: &[u8], expressions: &mut dyn Expressions) -> Result<Encoded, Problem> {
+        self.encode_with(line, expressions, Hints::Searched)
+    }
+
+    #[inline]
+    pub fn encode_with(
+        &self,
+        line: &[u8],
+        expressions: &mut dyn Expressions,
+        hints: Hints,
+    ) -> Result<Encoded, Problem> {
         let mut closest = Closest::default();
         let encoded = self.search(line, expressions, &mut closest);
-        encoded.ok_or_else(|| describe::failure(self.target, line, closest.mismatch, expressions))
+        encoded.ok_or_else(|| describe::failure(self.target, line, closest.mismatch, expressions, hints))
     }
 
     /// As [`Encoder::encode`], without the cost of explaining a failure.
@@ -77,9 +97,10 @@ impl Encoder {
         self.search(line, expressions, &mut Closest::letting_faults_pass())
     }
 
-    /// A warning if the line has an integer where a float is likely meant, or the reverse.
-    pub fn slip(&self, line: &[u8], expressions: &mut dyn Expressions) -> Option<Problem> {
-        slip::find(self.target, line, expressions)
+    #[inline(always)]
+    fn finish(&self, matcher: &mut Matcher, form: Form) -> Encoded {
+        let slip = if self.finds_slips { slip::find(matcher, form) } else { None };
+        Encoded::new(matcher, slip)
     }
 
     #[inline(always)]
@@ -96,7 +117,7 @@ impl Encoder {
         expressions: &mut dyn Expressions,
         closest: &mut Closest,
     ) -> Option<Encoded> {
-        first_fit(self.target, line, expressions, |_| true, closest, Encoded::new)
+        first_fit(self.target, line, expressions, |_| true, closest, |matcher, form| self.finish(matcher, form))
     }
 
     fn with_old_reading(
@@ -106,7 +127,8 @@ impl Encoder {
         closest: &mut Closest,
     ) -> Option<Encoded> {
         let is_old = |form: Form| form.shape().is(Traits::LLVM38);
-        let old = first_fit(self.target, line, expressions, is_old, closest, Encoded::new);
+        let old =
+            first_fit(self.target, line, expressions, is_old, closest, |matcher, form| self.finish(matcher, form));
         if old.is_some() && self.target.dialect == Dialect::Llvm3_8 {
             return old;
         }

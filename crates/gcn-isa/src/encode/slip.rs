@@ -1,12 +1,9 @@
 //! An integer written for a float operand, or the reverse. Both assemble, and seldom do what was meant.
 
-use super::search::{Closest, first_fit};
 use crate::operands::matcher::Matcher;
 use crate::table::schema::{Kind, RegisterSlot, Type, Unit};
 use crate::table::{Form, Name};
-use crate::target::Target;
 use crate::text::cursor::Cursor;
-use crate::text::expression::Expressions;
 use crate::text::problem::Problem;
 
 /// A number in decimal. Hexadecimal is how bits are written, and 0 is the same either way.
@@ -27,12 +24,8 @@ impl Decimal {
     }
 }
 
-pub fn find(target: Target, line: &[u8], expressions: &mut dyn Expressions) -> Option<Problem> {
-    line.split(|byte| matches!(byte, b',' | b' ' | b'\t')).find_map(Decimal::read)?;
-    first_fit(target, line, expressions, |_| true, &mut Closest::default(), in_operands)?
-}
-
-fn in_operands(matcher: &mut Matcher, form: Form) -> Option<Problem> {
+/// `matcher` has read a line as `form`.
+pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
     let (operation, name) = (&matcher.operation, form.mnemonic().text());
     // Only the second half of a dual instruction is at hand, and `form` is the first.
     if !matches!(operation.shape.unit, Unit::Valu | Unit::Salu) || name.starts_with("v_dual_") {

@@ -93,7 +93,7 @@ pub struct Written {
 
 pub struct Matcher<'a> {
     pub cursor: Cursor<'a>,
-    expressions: &'a mut dyn Expressions,
+    pub expressions: &'a mut dyn Expressions,
     pub operation: Operation,
     /// The bits that more than one part of the text can set, once one has.
     agreed: u128,

@@ -28,6 +28,11 @@ pub trait Expressions {
     /// Reads the expression that starts at `line[start]`, and returns it with the offset of its end.
     /// It may be asked for the same expression once for each form of the instruction.
     fn evaluate(&mut self, line: &[u8], start: usize, extent: Extent) -> Result<(Number, usize), Problem>;
+
+    /// What [`Expressions::evaluate`] would give for the whole expression, if that is an integer that is quick to find.
+    fn quick_integer(&mut self, _line: &[u8], _start: usize) -> Option<(i64, usize)> {
+        None
+    }
 }
 
 /// For text that has plain numbers only, such as a listing.

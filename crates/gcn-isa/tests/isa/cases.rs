@@ -96,10 +96,10 @@ fn a_constant_that_the_hardware_sees_whole_has_no_problem() {
 
 #[test]
 fn finds_a_constant_of_the_wrong_kind() {
-    let encoder = Encoder::new(Target::new("gfx1201".parse().unwrap()));
+    let encoder = Encoder::new(Target::new("gfx1201".parse().unwrap())).finding_slips(true);
     let hint = |line: &str| {
-        assert!(encoder.try_encode(line.as_bytes(), &mut NoExpressions).is_some(), "{line}");
-        encoder.slip(line.as_bytes(), &mut NoExpressions).and_then(|problem| problem.into_details().hint)
+        let encoded = encoder.encode(line.as_bytes(), &mut NoExpressions).expect(line);
+        encoded.slip.and_then(|problem| problem.into_details().hint)
     };
     assert_eq!(hint("v_mul_f32 v1, 100, v2").unwrap(), "write `100.0`, or the bits in hexadecimal");
     for line in

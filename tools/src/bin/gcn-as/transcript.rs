@@ -25,7 +25,7 @@ impl<'c> Transcript<'c> {
             Format::Text => diagnostic.render(origin, colour),
             Format::Json => gcn_toolchain::diagnostic_as_json(diagnostic) + "\n",
         };
-        self.stderr.extend(diagnostics.iter().map(render).flat_map(String::into_bytes));
+        diagnostics.iter().for_each(|diagnostic| self.stderr.extend_from_slice(render(diagnostic).as_bytes()));
     }
 
     /// A line for people.

@@ -10,10 +10,10 @@ use crate::code_object::CodeObject;
 use crate::code_object::labels::BranchLabels;
 use crate::code_object::lines::LineTable;
 use crate::error::Result;
-use crate::parallel::{map_in_order, threads_for};
 use crate::text::shown;
 use gcn_flow::{Content, Cutter, Label, Piece, decode_range};
 use gcn_object::Section;
+use gcn_threads::{map_with_tools, threads_for};
 use printer::Printer;
 use repeats::Repeats;
 use std::collections::{HashMap, HashSet};
@@ -22,7 +22,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 /// The bytes of code that a thread lists at a time. Their text still fits in its cache, and touches few pages.
-const BATCH_SIZE: usize = 16 << 10;
+const BATCH_SIZE: usize = 8 << 10;
 
 /// The pieces that the options select, in the order of the file.
 pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<Vec<Piece<'c>>> {
@@ -108,7 +108,9 @@ pub(crate) fn write(
 ) -> Result<()> {
     let pieces = select(owner, options)?;
     let code_size = pieces.iter().map(|piece| piece.range.len()).sum();
-    let (buffers, tables) = (Spares::new(), Spares::new());
+    // Fresh memory for each batch would cost a fifth of the time in page faults.
+    let spare_buffers = Mutex::new(Vec::new());
+    let buffers = || spare_buffers.lock().expect("nothing panics under the lock");
     let mut labels = HashMap::new();
     if options.short_labels || options.listing.symbolize_operands {
         let target = owner.require_target()?;
@@ -117,37 +119,22 @@ pub(crate) fn write(
             labels.entry(piece.section).or_insert_with(|| BranchLabels::of(owner, &cutter, target, piece.section));
         }
     }
-    let list = |batch: &Batch| {
-        let buffer = buffers.take().unwrap_or_default();
-        let mut repeats = tables.take().unwrap_or_else(|| Repeats::new(code_size));
-        let labels = labels.get(&batch.pieces[0].section);
-        let printer = Printer::new(owner, options, lines, labels, batch.pieces, &mut repeats, buffer);
-        let text = printer.list(batch.opens_section);
-        tables.give(repeats);
-        text
+    let list = |repeats: &mut Repeats, batch: &Batch| {
+        let (buffer, labels) = (buffers().pop().unwrap_or_default(), labels.get(&batch.pieces[0].section));
+        Printer::new(owner, options, lines, labels, batch.pieces, repeats, buffer).list(batch.opens_section)
     };
-    map_in_order(&batches(&pieces, options.listing.jumps), threads_for(code_size, options.threads), list, |_, text| {
-        out.write_all(&text)?;
-        buffers.give(text);
-        Ok(())
-    })
-}
-
-/// What batches hand on to later ones. Fresh memory for each would cost a fifth of the time in page faults.
-struct Spares<T>(Mutex<Vec<T>>);
-
-impl<T> Spares<T> {
-    fn new() -> Spares<T> {
-        Spares(Mutex::default())
-    }
-
-    fn take(&self) -> Option<T> {
-        self.0.lock().expect("nothing panics under the lock").pop()
-    }
-
-    fn give(&self, spare: T) {
-        self.0.lock().expect("nothing panics under the lock").push(spare);
-    }
+    let (batches, threads) = (batches(&pieces, options.listing.jumps), threads_for(code_size, options.threads));
+    map_with_tools(
+        &batches,
+        threads,
+        || Repeats::new(code_size),
+        list,
+        |_, text| {
+            out.write_all(&text)?;
+            buffers().push(text);
+            Ok(())
+        },
+    )
 }
 
 /// The text of an instruction, or of the data that stands in its place.

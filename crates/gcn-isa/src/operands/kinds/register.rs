@@ -12,7 +12,8 @@ use crate::target::{Dialect, Feature, Target};
 use crate::text::cursor::small_number;
 use crate::text::problem::{Mismatch, Parse, Problem, Reason};
 
-/// The commonest registers, read in a few steps: `v5`, `s[4:7]`, `vcc`, `exec` and their low halves. `parse` reads them all.
+/// The commonest registers, read in a few steps: `v5`, `s[4:7]`, `v[a+1]`, `vcc`, `exec` and their low halves.
+/// `parse` reads them all.
 #[inline(always)]
 pub fn parse_plain(matcher: &mut Matcher) -> Option<Register> {
     let text = matcher.cursor.rest();
@@ -23,11 +24,7 @@ pub fn parse_plain(matcher: &mut Matcher) -> Option<Register> {
         [b'e', b'x', b'e', b'c', rest @ ..] => (Class::EXEC, EXEC, EXEC + 1, rest),
         [letter @ (b'v' | b's'), index @ ..] => {
             let (first, last, rest) = match index {
-                [b'[', range @ ..] => {
-                    let (first, rest) = small_number(range)?;
-                    let (last, rest) = small_number(rest.strip_prefix(b":")?)?;
-                    (first, last, rest.strip_prefix(b"]")?)
-                }
+                [b'[', range @ ..] => plain_range(range).or_else(|| computed_range(matcher))?,
                 _ => small_number(index).map(|(number, rest)| (number, number, rest))?,
             };
             let (class, size) = if *letter == b'v' { (Class::VGPR, VECTOR_COUNT) } else { (Class::SGPR, FEWEST_SGPRS) };
@@ -45,6 +42,25 @@ pub fn parse_plain(matcher: &mut Matcher) -> Option<Register> {
         _ => {}
     }
     Some(Register { class, number: first, count: (last - first + 1) as u8, half: None })
+}
+
+/// The first and the last index in the brackets of `v[`, and the text after those. By hand, they are mostly sums.
+#[inline(never)]
+fn computed_range<'a>(matcher: &mut Matcher<'a>) -> Option<(u16, u16, &'a [u8])> {
+    let line = matcher.cursor.line;
+    let (first, end) = matcher.expressions.quick_integer(line, matcher.cursor.at + "v[".len())?;
+    let (last, end) = match line.get(end) {
+        Some(b':') => matcher.expressions.quick_integer(line, end + 1)?,
+        _ => (first, end),
+    };
+    Some((first.try_into().ok()?, last.try_into().ok()?, line[end..].strip_prefix(b"]")?))
+}
+
+#[inline(always)]
+fn plain_range(range: &[u8]) -> Option<(u16, u16, &[u8])> {
+    let (first, rest) = small_number(range)?;
+    let (last, rest) = small_number(rest.strip_prefix(b":")?)?;
+    Some((first, last, rest.strip_prefix(b"]")?))
 }
 
 /// The register that stands here, if one does.

@@ -31,12 +31,6 @@ fn parse_decorated(matcher: &mut Matcher, slot: &'static Slot, register: &Regist
     if matcher.cursor.peek().is_ascii_digit() && register.class.meets(Class::CONSTANT) {
         return constant::parse_source(matcher, slot, register, Signs::default(), Extent::Whole).map(|_| ());
     }
-    // Written by hand, most registers have an expression in brackets and nothing around it.
-    if matches!(matcher.cursor.rest(), [b'v' | b's' | b'a', b'[', ..])
-        && let Some(found) = register::parse(matcher)?
-    {
-        return encode_register(matcher, slot, register, found, start);
-    }
     if register.class.meets(Class::OFF) && matcher.cursor.eat_word("off") {
         matcher.written[matcher.index].words = 0;
         return Ok(());
