@@ -16,26 +16,33 @@ import gcn
 from triton.compiler import make_backend
 
 KERNELS = Path(__file__).parents[2] / "testdata/triton/kernels.py"
-BUILDS_PER_THREAD = 1000
+
+# Makes some builds, and says how many.
+Batch = Callable[[], int]
 
 
-def seconds(job: Callable[[], object]) -> float:
+def repeated(build: Callable[[], bytes], count: int) -> Batch:
+    def run() -> int:
+        for _ in range(count):
+            build()
+        return count
+
+    return run
+
+
+def seconds_per_build(batch: Batch) -> float:
     start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+    count = batch()
+    return (time.perf_counter() - start) / count
 
 
-def alternate(jobs: list[Callable[[], object]], runs: int) -> list[list[float]]:
-    """Each job's times, without a first run. They take turns, so that a busy moment slows all alike."""
-    rounds = [[seconds(job) for job in jobs] for _ in range(runs + 1)]
-    return [list(times) for times in zip(*rounds[1:], strict=True)]
-
-
-def row(work: str, faster: list[float], slower: list[float]) -> str:
-    """Takes the seconds of one build."""
-    best = [f"{min(times) * 1000:.3g} ms" for times in (faster, slower)]
-    ratios = [f"{pick(slower) / pick(faster):.2f}x" for pick in (min, statistics.median)]
-    return f"| {' | '.join([work, *best, *ratios])} |"
+def row(work: str, pair: list[Batch], runs: int) -> str:
+    """The two take turns, so that a busy moment slows both alike. Their first runs do not count."""
+    rounds = [[seconds_per_build(batch) for batch in pair] for _ in range(runs + 1)]
+    first, second = zip(*rounds[1:], strict=True)
+    best = [f"{min(times) * 1000:.3g} ms" for times in (first, second)]
+    ratios = [min(second) / min(first), statistics.median(second) / statistics.median(first)]
+    return f"| {' | '.join([work, *best, *(f'{ratio:.2f}x' for ratio in ratios)])} |"
 
 
 def main() -> None:
@@ -58,19 +65,20 @@ def main() -> None:
     if changes := gcn.diff(theirs(), ours()):
         raise SystemExit(f"The two do not make the same kernel:\n{changes}")
 
-    def build_many(_: int) -> None:
-        for _ in range(BUILDS_PER_THREAD):
-            ours()
-
-    with ThreadPoolExecutor(2) as pool:
-        together, alone = alternate(
-            [lambda: list(pool.map(build_many, range(2))), lambda: list(pool.map(build_many, range(1)))], arguments.runs
-        )
     print(f"The source is Triton's matrix product for {arguments.target}, of {len(source.splitlines())} lines.\n")
     print("| Time for one build | The first | The second | Ratio | Of medians |\n|---|--:|--:|--:|--:|")
-    print(row("`gcn.build` against Triton's `make_hsaco`", *alternate([ours, theirs], arguments.runs)))
-    together, alone = [it / (2 * BUILDS_PER_THREAD) for it in together], [it / BUILDS_PER_THREAD for it in alone]
-    print(row("`gcn.build` on two threads against one", together, alone))
+    runs = arguments.runs
+    print(row("`gcn.build` against Triton's `make_hsaco`", [repeated(ours, 20), repeated(theirs, 20)], runs))
+    print(row("The same, with each call right after the other's", [repeated(ours, 1), repeated(theirs, 1)], runs))
+    with ThreadPoolExecutor(2) as pool:
+
+        def on_threads(count: int) -> Batch:
+            def run() -> int:
+                return sum(pool.map(lambda batch: batch(), [repeated(ours, 1000)] * count))
+
+            return run
+
+        print(row("`gcn.build` on two threads against one", [on_threads(2), on_threads(1)], runs))
 
 
 if __name__ == "__main__":

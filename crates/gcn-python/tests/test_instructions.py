@@ -1,6 +1,8 @@
 """Instructions as objects."""
 
 import json
+import random
+import re
 from pathlib import Path
 
 import gcn
@@ -79,3 +81,16 @@ def test_they_agree_with_the_listing(tool, kernel):
     assert [(it.address, it.bytes.hex(), it.text, it.branch_target) for it in found] == listed
     assert [(it.function, it.section) for it in (found[0], found[-1])] == [("k", ".text"), ("f", ".text")]
     assert [it.mnemonic for it in gcn.instructions("k.co", kernels="k")] == ["v_mov_b32", "s_endpgm"]
+
+
+@pytest.mark.parametrize("target", ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1201", "gfx1250"])
+def test_any_words_have_their_parts(target):
+    code = random.Random(1).randbytes(40_000)
+    found = list(gcn.instructions(code, raw=True, target=target))
+    assert b"".join(it.bytes for it in found) == code
+    for it in found:
+        assert all(
+            re.fullmatch(r"([sva]|ttmp)\d+|\w+_(lo|hi)|m0|scc|hwreg\(\d+\)", name) for name in it.reads + it.writes
+        )
+        if it.mnemonic and not it.second_mnemonic:
+            assert it.text.replace(",", "").split()[1:] == " ".join(it.operands + it.modifiers).replace(",", "").split()

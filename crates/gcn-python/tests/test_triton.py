@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 from pathlib import Path
+from unittest.mock import Mock
 
 import gcn
 import pytest
@@ -72,6 +73,16 @@ def test_the_loaded_bytes_are_tritons(kernels, processor, names):
         assert loaded(ours.asm["hsaco"]) == loaded(reference.asm["hsaco"]) != []
 
 
+def test_so_they_are_with_address_sanitizer(kernels, monkeypatch):
+    monkeypatch.setenv("TRITON_ENABLE_ASAN", "1")
+    reference = kernels["compile_kernel"]("reduction", "gfx942").asm["hsaco"]
+    gcn.triton.install()
+    ours = kernels["compile_kernel"]("reduction", "gfx942")
+    assert is_ours(ours)
+    assert b"__asan" in reference
+    assert loaded(ours.asm["hsaco"]) == loaded(reference)
+
+
 def test_findings_are_reported_and_kept(compile_scan):
     gcn.triton.install(check=True, edit=drop_waits)
     with pytest.warns(gcn.DiagnosticWarning, match=r"scan\.amdgcn:.*missing-wait") as issued:
@@ -105,6 +116,24 @@ def test_an_edit_is_cached_and_never_stale(compile_scan):
     gcn.triton.uninstall()
     assert triton.knobs.runtime.add_stages_inspection_hook is None
     assert not is_ours(compile_scan())
+
+
+def test_the_cache_of_launches_follows_the_hook(kernels, monkeypatch):
+    driver = Mock(get_current_target=lambda: GPUTarget("hip", "gfx942", 64), get_current_device=lambda: 0)
+    monkeypatch.setattr(triton.runtime.driver, "_active", driver)
+
+    def prepare_launch():
+        data = triton.MockTensor(triton.language.int32)
+        return kernels["scan"].warmup(data, data, 5, TILE=512, grid=(1,))
+
+    plain = prepare_launch()
+    gcn.triton.install()
+    ours = prepare_launch()
+    assert (is_ours(plain), is_ours(ours), prepare_launch() is ours) == (False, True, True)
+    gcn.triton.install(edit=drop_waits)
+    assert "s_waitcnt vmcnt" not in gcn.disassemble(prepare_launch().asm["hsaco"])
+    gcn.triton.uninstall()
+    assert prepare_launch() is plain
 
 
 def test_the_key_follows_the_release_the_options_and_the_edit(monkeypatch):

@@ -177,11 +177,11 @@ impl Run {
         let places = match places {
             Places::VCCZ => mask(Places::VCC),
             Places::EXECZ => mask(Places::EXEC),
-            Places::SCC => places,
-            _ if (Places::SCALAR.end..Places::HARDWARE.start).contains(&places.start) => Places::default(),
             _ => places,
         };
         let processor = self.target.processor();
-        places.iter().map(move |place| Places::new(place, 1).text(processor))
+        let is_register =
+            |place: &u16| *place == Places::SCC.start || !(Places::SCALAR.end..Places::HARDWARE.start).contains(place);
+        places.iter().filter(is_register).map(move |place| Places::new(place, 1).text(processor))
     }
 }

@@ -8,8 +8,10 @@ Bad input raises `gcn.Error`. The functions release the GIL and keep no state, s
 `gcn.triton.install()` makes Triton assemble and link with gcn.
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _native
-from . import triton as triton
 from ._functions import (
     assemble,
     build,
@@ -115,3 +117,13 @@ __all__ = [
 # Tracebacks, help() and pickles then use the public names.
 for _name in __all__:
     globals()[_name].__module__ = __name__
+
+# Most programs do not need `gcn.triton`, whose imports take longer than the rest.
+if _typing.TYPE_CHECKING:
+    from . import triton as triton
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "triton":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _importlib.import_module(".triton", __name__)

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _native
@@ -90,7 +89,8 @@ def objects(values: Inputs) -> list[tuple[tuple[str, bytes], bool]]:
     for name, value in _named(values):
         file = binary(value, name)
         if isinstance(value, str | os.PathLike) and (members := _native.thin_archive_members(file[1])) is not None:
-            found += [(_file(Path(os.fsdecode(value)).parent / member), True) for member in members]
+            folder = os.path.dirname(os.fsdecode(value))
+            found += [(_file(os.path.join(folder, member)), True) for member in members]
         else:
             found.append((file, False))
     return found

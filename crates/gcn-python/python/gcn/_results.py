@@ -230,9 +230,8 @@ class CodeObject:
         return self.bytes
 
     def __repr__(self) -> str:
-        names = [kernel.name for kernel in self.kernels[:3]]
-        more = f" and {len(self.kernels) - 3} more" if len(self.kernels) > 3 else ""
-        return f"<CodeObject {self.index} for {self.target}, {len(self.bytes)} bytes, kernels={names}{more}>"
+        kernels = f"the kernel {self.kernels[0].name}" if len(self.kernels) == 1 else f"{len(self.kernels)} kernels"
+        return f"<CodeObject {self.index} for {self.target}, {len(self.bytes)} bytes, with {kernels}>"
 
 
 @dataclass(frozen=True, repr=False, slots=True)

@@ -95,11 +95,9 @@ class _Hook:
         return edited
 
     def _build(self, assembly: str, metadata: dict[str, Any], processor: str) -> bytes:
-        from triton import knobs
-
         name = f"{metadata.get('name', 'kernel')}.amdgcn"
-        features = "+xnack" if knobs.compilation.enable_asan else None
-        options: AssembleOptions = {**self._options, "name": name, "target": processor, "features": features}
+        # For AddressSanitizer, Triton also passes `+xnack`. Its assembler ignores that, and follows `.amdgcn_target`.
+        options: AssembleOptions = {**self._options, "name": name, "target": processor}
         assembled = assemble(assembly, **options)
         # Triton links with `-shared`, which leaves undefined symbols to the loader.
         linked = link({name: assembled}, allow_undefined=True)
