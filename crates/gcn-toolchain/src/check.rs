@@ -1,7 +1,7 @@
 //! Missing waits, hazards and wrong declarations.
 
 use crate::Error;
-use crate::inspect::open_one;
+use crate::open::open_one;
 use gcn_check::Policy;
 pub use gcn_inspect::Edit;
 use gcn_inspect::{FindingReport, Patterns, SiteReport};

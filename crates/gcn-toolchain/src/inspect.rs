@@ -4,6 +4,7 @@ pub mod disassemble;
 pub mod dump;
 pub mod instructions;
 
+use crate::open::open_one;
 use crate::{Diagnostic, Error, Output};
 use gcn_container::{Format, Part};
 use gcn_inspect::{KernelReport, Mix, Patterns, TargetOptions};
@@ -110,19 +111,6 @@ pub(crate) fn each_entry<'a>(
         }
     }
     Ok(())
-}
-
-/// Opens a file that must be one code object.
-pub(crate) fn open_one(file: &[u8]) -> Result<gcn_inspect::CodeObject<'_>, Error> {
-    match Format::of(file) {
-        None | Some(Format::CodeObject | Format::Bitcode) => {
-            gcn_inspect::CodeObject::open(file, &TargetOptions::default()).map_err(Error::one)
-        }
-        Some(container) => {
-            let refusal = Diagnostic::error(format!("expected one code object, not this {}", container.description()));
-            Err(refusal.with_hint("`inspect` gives the code objects that it holds".to_owned()).into())
-        }
-    }
 }
 
 pub(crate) fn describe(bytes: Cow<[u8]>) -> Result<CodeObject, Error> {

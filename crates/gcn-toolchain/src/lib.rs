@@ -36,6 +36,7 @@ mod check;
 mod diagnostic;
 mod inspect;
 mod link;
+mod open;
 mod provided;
 
 pub use assemble::{
