@@ -3,7 +3,7 @@
 //! | Folder | Job |
 //! |---|---|
 //! | `instruction` | What one instruction reads, writes, computes and waits for |
-//! | `control` | Blocks, addresses computed from the program counter, paths, and the solver that follows them |
+//! | `control` | Blocks, loops, addresses computed from the program counter, paths, and the solver that follows them |
 //! | `program` | An object's labels, kernels and functions |
 //! | `body` | One function and the subroutines that it calls, as steps and paths. It says where it lost track. |
 //! | `analyses` | Known values, liveness and the registers that a kernel needs |
@@ -19,6 +19,7 @@ mod bits;
 mod body;
 mod control {
     pub mod graph;
+    pub mod loops;
     pub mod paths;
     pub mod pc_relative;
     pub mod solver;
@@ -35,12 +36,13 @@ mod instruction {
 }
 mod program;
 
-pub use analyses::liveness::Liveness;
+pub use analyses::liveness::{CallEffects, Liveness};
 pub use analyses::needs::{Needs, Peak, Usage};
 pub use analyses::values::{Known, visit_values};
 pub use bits::ones;
 pub use body::{Body, Conditions, Loss, Outcomes, Reader, Reference};
 pub use control::graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
+pub use control::loops::{Loop, Loops};
 pub use control::paths::{Ending, Node, NodeId, Paths};
 pub use control::pc_relative::{Carrier, Part, PcRelative, PcUse, pc_use};
 pub use control::solver::{Analysis, Direction, solve};

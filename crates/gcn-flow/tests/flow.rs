@@ -82,9 +82,9 @@ fn it_says_where_it_loses_track() {
 fn a_value_is_live_round_a_loop() {
     let source = "v_mov_b32 v1, 0 / 1: v_add_f32 v1, v1, v2 / s_cbranch_scc0 1b / v_mov_b32 v3, v4 / s_endpgm";
     let live = with_body("gfx900", source, |body| {
-        let liveness = Liveness::of(body);
-        let vgprs =
-            |node| Vec::from_iter(liveness.at_start(node).iter().filter_map(|it| it.checked_sub(Places::VGPR.start)));
+        let liveness = Liveness::of(body, gcn_flow::CallEffects::NONE);
+        let at_start = |node| liveness.before(body.paths.node(node).steps.start).unwrap();
+        let vgprs = |node| Vec::from_iter(at_start(node).iter().filter_map(|it| it.checked_sub(Places::VGPR.start)));
         Vec::from_iter(body.paths.ids().map(vgprs))
     });
     assert_eq!(live, [vec![2, 4], vec![1, 2, 4], vec![4]]);

@@ -6,6 +6,7 @@
 //! | `views` | One code object as text |
 //! | `source` | One code object as source |
 //! | `check` | The checker's findings, as data and as text |
+//! | `pressure` | The live registers of each function, as data and as text |
 //! | `compare` | What differs between two code objects |
 //! | `jobs` | Files of any kind: which of their code objects are selected, and what is done with each |
 //!
@@ -19,6 +20,7 @@ mod jobs;
 mod options;
 mod parallel;
 mod pattern;
+mod pressure;
 mod source;
 mod text;
 mod views;

@@ -49,6 +49,8 @@ pub struct Views {
     pub disassembly: bool,
     /// `--cfg`.
     pub control_flow: bool,
+    /// The live registers at each instruction, and what they mean for each kernel: `--liveness`.
+    pub liveness: bool,
     /// `--check`.
     pub check: bool,
 }
@@ -69,6 +71,7 @@ impl Views {
         contents: true,
         disassembly: true,
         control_flow: true,
+        liveness: true,
         check: true,
     };
 }

@@ -22,7 +22,7 @@ pub trait Analysis {
     /// of times, which keeps the time linear.
     fn merge(&self, known: &mut Self::State, arriving: &Self::State) -> bool;
 
-    /// What is left of `state` along one edge out of `node`, if the edge tells anything.
+    /// What is left of `state` along one edge out of `node`, in either direction, if the edge tells anything.
     fn narrow(&self, _state: &Self::State, _node: NodeId, _edge: EdgeKind) -> Option<Self::State> {
         None
     }
@@ -39,8 +39,9 @@ pub fn solve<A: Analysis>(
     let rank = |position: u32| if is_forward { position } else { count - 1 - position };
     let mut reversed = Vec::new();
     if !is_forward {
-        reversed.extend(paths.ids().flat_map(|from| paths.successors(from).iter().map(move |&(to, _)| (to, from))));
-        reversed.sort_unstable();
+        let edges = |from| paths.successors(from).iter().map(move |&(to, edge)| (to, from, edge));
+        reversed.extend(paths.ids().flat_map(edges));
+        reversed.sort_unstable_by_key(|&(to, from, _)| (to, from));
     }
     let mut states: Vec<Option<A::State>> = vec![None; paths.nodes.len()];
     let enter = |analysis: &A, known: &mut Option<A::State>, arriving: &A::State| match known {
@@ -71,8 +72,10 @@ pub fn solve<A: Analysis>(
                 reach(next, analysis.narrow(state, node, edge).as_ref().unwrap_or(state));
             }
         } else {
-            let edges = &reversed[reversed.partition_point(|&(to, _)| to < node)..];
-            edges.iter().take_while(|&&(to, _)| to == node).for_each(|&(_, from)| reach(from, state));
+            let edges = &reversed[reversed.partition_point(|&(to, ..)| to < node)..];
+            for &(_, from, edge) in edges.iter().take_while(|&&(to, ..)| to == node) {
+                reach(from, analysis.narrow(state, from, edge).as_ref().unwrap_or(state));
+            }
         }
     }
     states

@@ -145,6 +145,63 @@ impl PlaceSet {
     pub fn iter(&self) -> impl Iterator<Item = u16> + '_ {
         (0..).zip(self.0).flat_map(|(index, word)| crate::bits::ones(word).map(move |bit| index * 64 + bit as u16))
     }
+
+    /// The first place from `start` on that is in the set or, without `is_in`, that is not.
+    fn next(&self, start: u16, is_in: bool) -> u16 {
+        let mut words = (start / 64..).zip(self.0.iter().skip(usize::from(start / 64)));
+        let found = words.find_map(|(index, &word)| {
+            let bits = if is_in { word } else { !word } & u64::MAX << start.saturating_sub(index * 64);
+            (bits != 0).then(|| index * 64 + bits.trailing_zeros() as u16)
+        });
+        found.unwrap_or(Places::VECTOR.end)
+    }
+
+    /// Its longest runs within `file`, from the lowest.
+    pub fn runs(&self, file: Places) -> impl Iterator<Item = Places> + '_ {
+        let mut end = file.start;
+        std::iter::from_fn(move || {
+            let start = Some(self.next(end, true)).filter(|&start| start < file.end)?;
+            end = self.next(start, false).min(file.end);
+            Some(Places { start, end })
+        })
+    }
+
+    /// One more than the number of its highest register in `file`.
+    pub fn extent(&self, file: Places) -> u16 {
+        self.runs(file).last().map_or(0, |run| run.end - file.start)
+    }
+}
+
+impl FromIterator<Places> for PlaceSet {
+    fn from_iter<I: IntoIterator<Item = Places>>(runs: I) -> PlaceSet {
+        let mut set = PlaceSet::EMPTY;
+        runs.into_iter().for_each(|places| set.set(places, true));
+        set
+    }
+}
+
+impl std::ops::BitAnd for PlaceSet {
+    type Output = PlaceSet;
+
+    fn bitand(self, other: PlaceSet) -> PlaceSet {
+        PlaceSet(std::array::from_fn(|index| self.0[index] & other.0[index]))
+    }
+}
+
+impl std::ops::BitOr for PlaceSet {
+    type Output = PlaceSet;
+
+    fn bitor(self, other: PlaceSet) -> PlaceSet {
+        PlaceSet(std::array::from_fn(|index| self.0[index] | other.0[index]))
+    }
+}
+
+impl std::ops::Not for PlaceSet {
+    type Output = PlaceSet;
+
+    fn not(self) -> PlaceSet {
+        PlaceSet(self.0.map(|word| !word))
+    }
 }
 
 /// One access of an instruction.

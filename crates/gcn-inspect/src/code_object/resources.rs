@@ -3,7 +3,7 @@
 use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::text::demangle;
-use gcn_flow::{Kernel, Launch, decode_range};
+use gcn_flow::{Kernel, Launch, Placed, decode_range};
 use gcn_hsa::metadata::{self, Figure};
 use gcn_hsa::resources::{Demand, Limiter};
 use gcn_isa::{Decoder, Feature, Target, Unit};
@@ -58,7 +58,7 @@ impl From<metadata::Argument<'_>> for Argument {
 }
 
 /// A kernel's entry in the metadata, if it has one.
-type Entry<'m> = Option<metadata::Kernel<'m>>;
+pub(crate) type Entry<'m> = Option<metadata::Kernel<'m>>;
 
 /// The kernels of all the notes, by the symbol on their launch record.
 pub(crate) fn by_symbol(notes: &[metadata::Metadata]) -> HashMap<&[u8], metadata::Kernel<'_>> {
@@ -79,6 +79,22 @@ pub struct InstructionMix {
     pub total: u64,
     pub by_unit: BTreeMap<&'static str, u64>,
     pub by_mnemonic: BTreeMap<&'static str, u64>,
+}
+
+impl InstructionMix {
+    pub(crate) fn count(&mut self, placed: &Placed) {
+        let (unit, mnemonic) = placed.instruction.map_or(("data", ".long"), |it| (unit_name(it.unit()), it.mnemonic()));
+        self.total += 1;
+        *self.by_unit.entry(unit).or_default() += 1;
+        *self.by_mnemonic.entry(mnemonic).or_default() += 1;
+    }
+
+    pub(crate) fn add(&mut self, other: &InstructionMix) {
+        self.total += other.total;
+        for (ours, theirs) in [(&mut self.by_unit, &other.by_unit), (&mut self.by_mnemonic, &other.by_mnemonic)] {
+            theirs.iter().for_each(|(name, count)| *ours.entry(name).or_default() += count);
+        }
+    }
 }
 
 /// When a report counts a kernel's instructions, which takes a pass over its code.
@@ -104,12 +120,12 @@ impl CodeObject<'_> {
                 let code = (kernel.entry, kernel.code_size, kernel.wave_size());
                 mixes.entry(code).or_insert_with(|| self.instruction_mix(kernel, target)).clone()
             });
-            KernelReport { instruction_mix, ..self.report(kernel, entry, target) }
+            KernelReport { instruction_mix, ..self.report(kernel, entry, target).0 }
         };
         kernels.into_iter().map(report).collect()
     }
 
-    fn report(&self, kernel: &Kernel, entry: Entry, target: Target) -> KernelReport {
+    pub(crate) fn report(&self, kernel: &Kernel, entry: Entry, target: Target) -> (KernelReport, Demand) {
         let processor = target.processor();
         let (lds_bytes, scratch_bytes, uses_dynamic_stack, kernarg_bytes, wgp_mode) = match &kernel.launch {
             Launch::Descriptor(it) => {
@@ -127,8 +143,9 @@ impl CodeObject<'_> {
             None => 1..=max_workgroup_size.unwrap_or(Demand::MAX_WORKGROUP_SIZE),
         };
         let (wave_size, vgprs, sgprs) = (kernel.wave_size(), registers.held_vgprs, registers.held_sgprs);
-        let occupancy = Demand { processor, wave_size, wgp_mode, vgprs, sgprs, lds_bytes, workgroup_sizes }.occupancy();
-        KernelReport {
+        let demand = Demand { processor, wave_size, wgp_mode, vgprs, sgprs, lds_bytes, workgroup_sizes };
+        let occupancy = demand.occupancy();
+        let report = KernelReport {
             name: String::from_utf8_lossy(&kernel.name).into_owned(),
             demangled_name: demangle(&kernel.name),
             entry_address: kernel.entry.map(|entry| self.address_of(entry)),
@@ -151,7 +168,8 @@ impl CodeObject<'_> {
             occupancy_limits: occupancy.limiters.into_iter().map(limiter_name).collect(),
             arguments: entry.into_iter().flat_map(|it| it.arguments()).map(Argument::from).collect(),
             instruction_mix: None,
-        }
+        };
+        (report, demand)
     }
 
     fn instruction_mix(&self, kernel: &Kernel, target: Target) -> InstructionMix {
@@ -163,11 +181,7 @@ impl CodeObject<'_> {
         }
         let mut mix = InstructionMix::default();
         for placed in decode_range(Decoder::new(Target { wave_size: kernel.wave_size(), ..target }), code, range) {
-            let (unit, mnemonic) =
-                placed.instruction.map_or(("data", ".long"), |it| (unit_name(it.unit()), it.mnemonic()));
-            mix.total += 1;
-            *mix.by_unit.entry(unit).or_default() += 1;
-            *mix.by_mnemonic.entry(mnemonic).or_default() += 1;
+            mix.count(&placed);
         }
         mix
     }
@@ -213,7 +227,7 @@ impl Registers {
     }
 }
 
-fn limiter_name(limiter: Limiter) -> &'static str {
+pub(crate) fn limiter_name(limiter: Limiter) -> &'static str {
     match limiter {
         Limiter::Vgprs => "vgprs",
         Limiter::Sgprs => "sgprs",

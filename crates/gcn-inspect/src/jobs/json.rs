@@ -6,6 +6,7 @@ use crate::code_object::resources::{KernelReport, Mix};
 use crate::code_object::{notes, visibility_name};
 use crate::error::{Error, Result};
 use crate::jobs::members::Member;
+use crate::pressure::{self, Pressure};
 use crate::text::{demangle, hex_bytes};
 use crate::views::control_flow::{self, Function};
 use crate::views::listing::{self, text_of};
@@ -65,6 +66,8 @@ pub(crate) struct Entry<'c> {
     #[serde(skip_serializing_if = "Option::is_none")]
     control_flow: Option<Vec<Function>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    liveness: Option<Vec<Pressure>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<crate::FindingReport>>,
 }
 
@@ -108,7 +111,7 @@ impl<'c> Entry<'c> {
             ("kind", json!(header.map(|header| report::kind_name(header.kind)))),
         ];
         let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        Entry { fields, kernels: None, disassembly: None, control_flow: None, findings: None }
+        Entry { fields, kernels: None, disassembly: None, control_flow: None, liveness: None, findings: None }
     }
 
     pub fn with(mut self, key: &str, value: Value) -> Entry<'c> {
@@ -183,6 +186,7 @@ impl<'c> Entry<'c> {
         self.kernels = views.kernels.then(|| owner.kernel_reports(&options.kernels, Mix::Always));
         self.disassembly = views.disassembly.then(|| disassembly(owner, options, lines)).transpose()?;
         self.control_flow = views.control_flow.then(|| control_flow::functions(owner, options)).transpose()?;
+        self.liveness = views.liveness.then(|| pressure::all(owner, options)).transpose()?;
         Ok(())
     }
 }

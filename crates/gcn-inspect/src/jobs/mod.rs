@@ -15,7 +15,7 @@ use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
-use crate::{FindingReport, Options, Source, Views, check, views};
+use crate::{FindingReport, Options, Source, Views, check, pressure, views};
 use gcn_container::Format;
 use json::Entry;
 use members::Member;
@@ -110,9 +110,10 @@ impl Inspector<'_> {
                 self.each_selected(|it, warnings| self.json_views(it, warnings), |_, it, _| array.push(&it))
             });
         }
-        let Views { disassembly, contents, control_flow, .. } = self.options.views;
+        let Views { disassembly, contents, control_flow, liveness, .. } = self.options.views;
         let is_streamed = |member: &Member| {
-            !self.is_container() || ((disassembly || contents || control_flow) && member.bytes.len() >= LARGE_OBJECT)
+            !self.is_container()
+                || ((disassembly || contents || control_flow || liveness) && member.bytes.len() >= LARGE_OBJECT)
         };
         let one_thread = Options { threads: NonZeroUsize::MIN, ..self.options.clone() };
         let buffer = |member: &Member, warnings: &mut Vec<String>| {
@@ -154,7 +155,11 @@ impl Inspector<'_> {
             let format = if options.raw { "binary" } else { "elf64-amdgpu" };
             write!(out, "\n{}:\tfile format {format}\n", self.title(member))?;
         }
-        views::write(&object, options, views::line_table(&object, options, warnings).as_ref(), out)?;
+        let lines = views::line_table(&object, options, warnings);
+        views::write(&object, options, lines.as_ref(), out)?;
+        if options.views.liveness {
+            pressure::write(&object, options, lines.as_ref(), out)?;
+        }
         self.findings(&object)?.map_or(Ok(()), |findings| check::write(&findings, options, out))
     }
 

@@ -20,7 +20,7 @@ use tables::SymbolTable;
 /// The line table, if the options need one and the object has one.
 pub(crate) fn line_table(owner: &CodeObject, options: &Options, warnings: &mut Vec<String>) -> Option<LineTable> {
     let listing = &options.listing;
-    if !options.views.disassembly || !(listing.line_numbers || listing.source) {
+    if !(options.views.disassembly || options.views.liveness) || !(listing.line_numbers || listing.source) {
         return None;
     }
     let table = LineTable::read(owner, options.unpack_limit, listing.source.then_some(options.read_source))

@@ -14,6 +14,7 @@ Examples:
   gcn-objdump --kernels -C --target gfx90a lib.so   registers, LDS and occupancy
   gcn-objdump -d --kernel '*gemm*' lib.so           the code of some kernels
   gcn-objdump --check k.co                          missing waits, hazards and wrong register counts
+  gcn-objdump --liveness k.co                       live registers, and what one more wave needs
   gcn-objdump --emit-asm k.co -o k.s                source that rebuilds to the same bytes
   gcn-objdump --diff old.co new.co                  the kernels that differ, and how
   gcn-objdump --cfg --kernel add k.co | dot -Tsvg   a control-flow graph";
@@ -99,6 +100,9 @@ pub struct Cli {
     /// Write each function's control-flow graph for Graphviz
     #[arg(long, group = "views", help_heading = VIEWS)]
     cfg: bool,
+    /// List the live registers at each instruction, with each kernel's peak, its loops and what one more wave needs
+    #[arg(long, group = "views", help_heading = VIEWS)]
+    liveness: bool,
     /// Look for missing waits, hazards and wrong declarations; exit with 1 if there are any
     #[arg(long, group = "views", help_heading = VIEWS)]
     check: bool,
@@ -227,8 +231,9 @@ impl Cli {
         views.dynamic_relocations = self.dynamic_reloc;
         views.notes = self.notes;
         views.contents = self.full_contents;
-        views.disassembly =
-            self.disassemble || self.disassemble_all || self.line_numbers || self.source || !options.symbols.is_empty();
+        let implies_listing = self.line_numbers || self.source || !options.symbols.is_empty();
+        views.disassembly = self.disassemble || self.disassemble_all || implies_listing && !self.liveness;
+        views.liveness = self.liveness;
         views.control_flow = self.cfg;
         views.check = self.check;
         let listing = &mut options.listing;

@@ -1,0 +1,107 @@
+//! Register pressure: what is live at each instruction, and what that means for a kernel's occupancy.
+
+mod budget;
+mod callees;
+mod code;
+mod registers;
+mod result;
+mod summary;
+mod text;
+
+pub(crate) use budget::{OccupancyStep, vector_total};
+pub(crate) use registers::{PerFile, Registers};
+pub(crate) use result::Pressure;
+pub(crate) use summary::{Fact, facts};
+pub(crate) use text::write;
+
+use crate::Options;
+use crate::code_object::CodeObject;
+use crate::code_object::labels::BranchLabels;
+use crate::code_object::resources::by_symbol;
+use crate::error::Result;
+use crate::text::demangle;
+use crate::views::listing;
+use budget::Budget;
+use callees::Callees;
+use code::Code;
+use gcn_flow::{Address, Content, Cutter, Function, Liveness, Piece, Reader};
+use registers::FILES;
+use result::Peak;
+use std::collections::HashMap;
+
+/// The functions of an object, each with whether the options select any of its code.
+pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<(Vec<Function<'c>>, Vec<bool>)> {
+    let (pieces, mut functions) = (listing::select(owner, options)?, owner.functions());
+    let is_selected = |function: &mut Function| {
+        let first = pieces.partition_point(|piece| Address::new(piece.section, piece.range.end) <= function.start());
+        let is_selected = pieces.get(first).is_some_and(|piece| piece.start() < function.address(function.range.end));
+        if is_selected {
+            let (section, range, content) = (function.section, function.range.clone(), Content::Code(function.target));
+            let whole = Piece { section, range, labels: &[], content, continues: false };
+            function.target = owner.own_target(&whole).unwrap_or(function.target);
+        }
+        is_selected
+    };
+    let selected = functions.iter_mut().map(is_selected).collect();
+    Ok((functions, selected))
+}
+
+/// Analyses the selected functions one at a time, each as a whole, so that memory does not grow with their number.
+pub(crate) fn each_function(
+    owner: &CodeObject,
+    options: &Options,
+    mut visit: impl FnMut(Pressure) -> Result<()>,
+) -> Result<()> {
+    let (target, (functions, selected)) = (owner.require_target()?, select(owner, options)?);
+    let (mut reader, mut callees) = (Reader::new(owner, &functions), Callees::new(&functions));
+    let (cutter, mut labels, notes) = (Cutter::new(owner, target), HashMap::new(), owner.metadata());
+    let entries = by_symbol(&notes);
+    for (function, _) in functions.iter().zip(selected).filter(|it| it.1) {
+        let (section, body) = (function.section, reader.body(function));
+        let called = callees.of(&body, &mut reader);
+        let liveness = Liveness::of(&body, called.effects);
+        let labels = labels.entry(section).or_insert_with(|| BranchLabels::of(owner, &cutter, target, section));
+        let code = Code { owner, body: &body, labels, demangle: options.demangle };
+        let (instructions, blocks, loops) = code.describe(&liveness);
+
+        let (figures, kernel) = Option::unzip(function.kernel.map(|kernel| {
+            let entry = entries.get(&*owner.object.symbol(kernel.symbol).name).copied();
+            let (report, demand) = owner.report(kernel, entry, target);
+            let is_complete = called.is_complete && callees::names_all(&body);
+            let budget = Budget::new(kernel, &report, &demand, liveness.named | called.named, is_complete);
+            (report, budget)
+        }));
+        let peak = instructions.iter().fold(PerFile::<Peak>::default(), |peak, it| {
+            let here = |count| Peak { count, address: Some(it.address) };
+            peak.zip(it.counts).map(|(peak, count)| if count > peak.count { here(count) } else { peak })
+        });
+        let section = owner.object.section(section).display_name().into_owned();
+        let name = String::from_utf8_lossy(function.name).into_owned();
+        visit(Pressure {
+            name: if name.is_empty() { section.clone() } else { name },
+            demangled_name: demangle(function.name),
+            section,
+            peak,
+            callees: (!body.callees.is_empty()).then(|| FILES.map(|file| called.named.extent(file).into())),
+            kernel,
+            loops,
+            lost: code.losses(),
+            instructions,
+            processor: target.processor(),
+            figures,
+            blocks,
+        })?;
+    }
+    Ok(())
+}
+
+/// For the JSON, with only the instructions at the selected addresses.
+pub(crate) fn all(owner: &CodeObject, options: &Options) -> Result<Vec<Pressure>> {
+    let mut all = Vec::new();
+    each_function(owner, options, |mut function| {
+        function.instructions.retain(|it| options.addresses.contains(&it.address));
+        all.push(function);
+        Ok(())
+    })?;
+    Ok(all)
+}

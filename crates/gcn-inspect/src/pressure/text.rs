@@ -1,0 +1,85 @@
+//! `--liveness` as text.
+
+use super::result::{Loop, Lost, Pressure};
+use super::summary::{counted, counts, facts};
+use crate::Options;
+use crate::code_object::CodeObject;
+use crate::code_object::lines::LineTable;
+use crate::error::Result;
+use crate::text::{printable, put, shown};
+use std::cmp::Reverse;
+use std::io::Write;
+
+/// The columns that an instruction's text is padded to.
+const TEXT_WIDTH: usize = 58;
+
+/// How many places of one kind the summary names. The listing marks them all.
+const MOST_PLACES: usize = 4;
+
+pub(crate) fn write(
+    owner: &CodeObject,
+    options: &Options,
+    lines: Option<&LineTable>,
+    out: &mut dyn Write,
+) -> Result<()> {
+    super::each_function(owner, options, |function| {
+        let mut text = Vec::new();
+        summary(&function, options, &mut text);
+        listing(&function, owner, options, lines, &mut text);
+        Ok(out.write_all(&text)?)
+    })
+}
+
+fn summary(function: &Pressure, options: &Options, out: &mut Vec<u8>) {
+    let kind = if function.kernel.is_some() { "kernel" } else { "function" };
+    put!(out, "\nLiveness of {kind} {}:\n", shown(function.name.as_bytes(), options.demangle));
+    let mut line = |topic: &str, text: String| put!(out, "  {topic:11} {text}\n");
+    facts(function).into_iter().for_each(|fact| line(fact.topic, fact.text));
+    function.loops.iter().for_each(|it| line("Loop", describe(it, &function.loops)));
+    let mut lost = function.lost.clone();
+    lost.sort_by_key(|it| it.reason);
+    lost.chunk_by(|a, b| a.reason == b.reason).for_each(|alike| line("Lost track", places(alike)));
+}
+
+fn describe(it: &Loop, all: &[Loop]) -> String {
+    let name = |it: &Loop| it.label.clone().unwrap_or_else(|| format!("{:#x}", it.address));
+    let within = it.parent.map(|parent| format!(" in {}", name(&all[parent]))).unwrap_or_default();
+    let mut units: Vec<_> = it.instruction_mix.by_unit.iter().collect();
+    units.sort_by_key(|&(_, count)| Reverse(count));
+    let units = units.iter().map(|(unit, count)| format!("{count} {unit}")).collect::<Vec<_>>().join(", ");
+    let total = counted(it.instruction_mix.total, "instruction");
+    format!("{}{within}: {total} ({units}); peak {}", name(it), counts(it.peak))
+}
+
+fn places(alike: &[Lost]) -> String {
+    let first: Vec<_> = alike.iter().take(MOST_PLACES).map(|it| format!("{:#x}", it.address)).collect();
+    let more = if alike.len() > MOST_PLACES { format!(" and {} more", alike.len() - MOST_PLACES) } else { "".into() };
+    format!("at {}{more}: {}", first.join(", "), alike[0].reason.explanation())
+}
+
+fn listing(function: &Pressure, owner: &CodeObject, options: &Options, lines: Option<&LineTable>, out: &mut Vec<u8>) {
+    put!(out, "\n Address  VGPRs  AGPRs  SGPRs   {:TEXT_WIDTH$} Live before it\n", "Instruction");
+    let mut lost: Vec<_> = function.lost.iter().map(|it| it.address).collect();
+    lost.sort_unstable();
+    let mut last_position = None;
+    for it in function.instructions.iter().filter(|it| options.addresses.contains(&it.address)) {
+        it.label.iter().for_each(|label| put!(out, "{label}:\n"));
+        let position = lines.and_then(|lines| lines.position(owner, it.place));
+        let is_new = std::mem::replace(&mut last_position, position) != position;
+        if let (Some(lines), Some(position), true) = (lines, position, is_new) {
+            if options.listing.line_numbers {
+                put!(out, "; {}:{}\n", printable(lines.path(position).as_bytes()), position.line);
+            }
+            lines.text(position).into_iter().for_each(|text| put!(out, "; {text}\n"));
+        }
+        put!(out, "{:8x} ", it.address);
+        for (count, peak) in it.counts.zip(function.peak).into_array() {
+            put!(out, "{count:6}{}", if count == peak.count && count > 0 { '*' } else { ' ' });
+        }
+        let live = it.live.as_ref().map_or("(never runs)".into(), |live| live.text(function.processor));
+        let mark = if lost.binary_search(&it.address).is_ok() { '?' } else { ' ' };
+        put!(out, "{mark} {:TEXT_WIDTH$} {live}", it.text);
+        out.truncate(out.trim_ascii_end().len());
+        out.push(b'\n');
+    }
+}
