@@ -7,6 +7,7 @@
 //! | `source` | One code object as source |
 //! | `check` | The checker's findings, as data and as text |
 //! | `pressure` | The live registers of each function, as data and as text |
+//! | `page` | That and the findings, for a browser |
 //! | `compare` | What differs between two code objects |
 //! | `jobs` | Files of any kind: which of their code objects are selected, and what is done with each |
 //!
@@ -18,6 +19,7 @@ mod compare;
 mod error;
 mod jobs;
 mod options;
+mod page;
 mod parallel;
 mod pattern;
 mod pressure;

@@ -3,7 +3,9 @@
 mod containers;
 mod diff;
 mod edits;
+mod html;
 mod listing;
+mod liveness;
 mod reference;
 mod reports;
 mod source;
@@ -31,6 +33,12 @@ fn json(sandbox: &Sandbox, arguments: &str) -> Value {
     let mut document: Value = serde_json::from_str(&sandbox.ok(&format!("gcn-objdump --json {arguments}"))).unwrap();
     assert_eq!(document["schema_version"], 1);
     document["code_objects"].take()
+}
+
+/// The path of one of Debian's ROCm libraries.
+fn library(sandbox: &Sandbox, name: &str) -> String {
+    let files = sandbox.ok(&format!("dpkg-query --search '*/lib{name}.so.?'"));
+    files.lines().next().unwrap().split_once(": ").unwrap().1.to_owned()
 }
 
 fn items(list: &Value) -> &[Value] {

@@ -139,8 +139,7 @@ fn other_layouts_come_back() {
 #[ignore = "needs librocrand1"]
 fn rocrand_comes_back() {
     let sandbox = Sandbox::new();
-    let files = sandbox.ok("dpkg -L librocrand1");
-    let library = files.lines().find(|path| path.ends_with("librocrand.so.1")).unwrap();
+    let library = crate::library(&sandbox, "rocrand");
     let paths = sandbox.ok(&format!("gcn-objdump --extract out {library}"));
     assert_eq!(paths.lines().count(), 7);
     for path in paths.lines() {

@@ -2,6 +2,7 @@
 
 mod diff;
 mod extract;
+mod html;
 mod instructions;
 mod json;
 mod members;

@@ -112,9 +112,9 @@ impl Budget {
         }
     }
 
-    /// The VGPRs, with the AGPRs, that one more wave leaves room for, if they are a limit.
-    pub fn vector_room(&self) -> Option<u32> {
-        self.next_wave.as_ref()?.limits.iter().find(|limit| limit.resource == Limiter::Vgprs)?.at_most
+    /// That of the VGPRs with the AGPRs, if they are one.
+    pub fn vector_limit(&self) -> Option<&Limit> {
+        self.next_wave.as_ref()?.limits.iter().find(|limit| limit.resource == Limiter::Vgprs)
     }
 }
 

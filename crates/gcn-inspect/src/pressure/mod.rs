@@ -9,15 +9,15 @@ mod summary;
 mod text;
 
 pub(crate) use budget::{OccupancyStep, vector_total};
-pub(crate) use registers::{PerFile, Registers};
+pub(crate) use registers::{FILES, PerFile, Registers};
 pub(crate) use result::Pressure;
 pub(crate) use summary::{Fact, facts};
-pub(crate) use text::write;
+pub(crate) use text::{new_lines, write};
 
 use crate::Options;
-use crate::code_object::CodeObject;
 use crate::code_object::labels::BranchLabels;
 use crate::code_object::resources::by_symbol;
+use crate::code_object::{CodeObject, padding};
 use crate::error::Result;
 use crate::text::demangle;
 use crate::views::listing;
@@ -25,16 +25,17 @@ use budget::Budget;
 use callees::Callees;
 use code::Code;
 use gcn_flow::{Address, Content, Cutter, Function, Liveness, Piece, Reader};
-use registers::FILES;
 use result::Peak;
 use std::collections::HashMap;
 
 /// The functions of an object, each with whether the options select any of its code.
-pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<(Vec<Function<'c>>, Vec<bool>)> {
+fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<(Vec<Function<'c>>, Vec<bool>)> {
     let (pieces, mut functions) = (listing::select(owner, options)?, owner.functions());
     let is_selected = |function: &mut Function| {
         let first = pieces.partition_point(|piece| Address::new(piece.section, piece.range.end) <= function.start());
-        let is_selected = pieces.get(first).is_some_and(|piece| piece.start() < function.address(function.range.end));
+        let is_padding = || function.code[function.range.clone()].chunks(4).all(|word| padding(word).is_some());
+        let is_selected = pieces.get(first).is_some_and(|piece| piece.start() < function.address(function.range.end))
+            && !(function.name.is_empty() && is_padding());
         if is_selected {
             let (section, range, content) = (function.section, function.range.clone(), Content::Code(function.target));
             let whole = Piece { section, range, labels: &[], content, continues: false };

@@ -36,6 +36,14 @@ pub(crate) fn facts(function: &Pressure) -> Vec<Fact> {
     if let Some(callees) = function.callees {
         add("Callees", format!("name up to {}; the peak leaves out what is live inside them", counts(callees)));
     }
+    let mut dead = function.instructions.iter().filter(|it| it.live.is_none());
+    if let Some(first) = dead.next() {
+        let count = counted(1 + dead.count() as u64, "instruction");
+        add(
+            "Never runs",
+            format!("{count} from {:#x} on, behind branches that always go the other way", first.address),
+        );
+    }
     let Some(budget) = &function.kernel else { return facts };
     add("Allocated", counts(budget.allocated));
     let never_used = match &budget.never_used {

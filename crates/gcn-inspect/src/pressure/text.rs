@@ -1,10 +1,10 @@
 //! `--liveness` as text.
 
-use super::result::{Loop, Lost, Pressure};
+use super::result::{Instruction, Loop, Lost, Pressure};
 use super::summary::{counted, counts, facts};
 use crate::Options;
 use crate::code_object::CodeObject;
-use crate::code_object::lines::LineTable;
+use crate::code_object::lines::{LineTable, Position};
 use crate::error::Result;
 use crate::text::{printable, put, shown};
 use std::cmp::Reverse;
@@ -57,16 +57,24 @@ fn places(alike: &[Lost]) -> String {
     format!("at {}{more}: {}", first.join(", "), alike[0].reason.explanation())
 }
 
+/// For each instruction, its line of source if that is another than the last one's.
+pub(crate) fn new_lines<'i>(
+    instructions: impl IntoIterator<Item = &'i Instruction>,
+    owner: &CodeObject,
+    lines: Option<&LineTable>,
+) -> impl Iterator<Item = Option<Position>> {
+    let positions = instructions.into_iter().map(move |it| lines?.position(owner, it.place));
+    positions.scan(None, |last, position| Some(position.filter(|&it| last.replace(it) != Some(it))))
+}
+
 fn listing(function: &Pressure, owner: &CodeObject, options: &Options, lines: Option<&LineTable>, out: &mut Vec<u8>) {
     put!(out, "\n Address  VGPRs  AGPRs  SGPRs   {:TEXT_WIDTH$} Live before it\n", "Instruction");
     let mut lost: Vec<_> = function.lost.iter().map(|it| it.address).collect();
     lost.sort_unstable();
-    let mut last_position = None;
-    for it in function.instructions.iter().filter(|it| options.addresses.contains(&it.address)) {
+    let shown = || function.instructions.iter().filter(|it| options.addresses.contains(&it.address));
+    for (it, position) in shown().zip(new_lines(shown(), owner, lines)) {
         it.label.iter().for_each(|label| put!(out, "{label}:\n"));
-        let position = lines.and_then(|lines| lines.position(owner, it.place));
-        let is_new = std::mem::replace(&mut last_position, position) != position;
-        if let (Some(lines), Some(position), true) = (lines, position, is_new) {
+        if let Some((lines, position)) = lines.zip(position) {
             if options.listing.line_numbers {
                 put!(out, "; {}:{}\n", printable(lines.path(position).as_bytes()), position.line);
             }

@@ -25,6 +25,8 @@ pub enum Job {
     ExtractSource,
     /// Store each bundle entry, under a suffix for the input's name: `--offloading`.
     Offloading,
+    /// One page for a browser, which needs no other file: `--html`.
+    Html,
 }
 
 /// What to show of a file, and how. Each field is named with its option in `gcn-objdump`.
@@ -97,7 +99,7 @@ pub trait Environment: Sync {
         Ok(name.to_owned())
     }
 
-    /// The text of a source file that debug information names, for [`ListingOptions::source`].
+    /// The text of a source file that debug information names, for [`ListingOptions::source`] and [`Job::Html`].
     fn read_source(&self, _path: &str) -> Option<Vec<u8>> {
         None
     }
@@ -171,6 +173,7 @@ pub fn dump_to(
                 inspector.show(out)
             }
             Job::Show | Job::List => inspector.list(out),
+            Job::Html => inspector.html(out),
             Job::Source => inspector.emit_source(out),
             Job::Extract => inspector.extract(Extraction::Bytes, store, out),
             Job::ExtractSource => inspector.extract(Extraction::Source, store, out),

@@ -15,6 +15,7 @@ Examples:
   gcn-objdump -d --kernel '*gemm*' lib.so           the code of some kernels
   gcn-objdump --check k.co                          missing waits, hazards and wrong register counts
   gcn-objdump --liveness k.co                       live registers, and what one more wave needs
+  gcn-objdump --html k.co -o k.html                 all that in a browser
   gcn-objdump --emit-asm k.co -o k.s                source that rebuilds to the same bytes
   gcn-objdump --diff old.co new.co                  the kernels that differ, and how
   gcn-objdump --cfg --kernel add k.co | dot -Tsvg   a control-flow graph";
@@ -24,6 +25,26 @@ const JOBS: &str = "Other jobs";
 const SELECTION: &str = "Selection";
 const STYLE: &str = "Listing";
 const INPUT: &str = "Input";
+
+/// The other options ask for what the report has anyway, or select.
+const NOT_IN_HTML: [&str; 16] = [
+    "json",
+    "list",
+    "emit_asm",
+    "extract",
+    "diff",
+    "offloading",
+    "file_headers",
+    "private_headers",
+    "all_headers",
+    "section_headers",
+    "syms",
+    "dynamic_syms",
+    "reloc",
+    "dynamic_reloc",
+    "full_contents",
+    "notes",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum When {
@@ -121,6 +142,9 @@ pub struct Cli {
     /// Compare two files; exit with 0 if they are alike, 1 if they differ and 2 if one cannot be read
     #[arg(long, conflicts_with_all = ["views", "list", "emit_asm", "extract", "offloading"], help_heading = JOBS)]
     pub diff: bool,
+    /// Write a report for a browser: the kernels with their listings, register pressure, graphs and findings
+    #[arg(long, conflicts_with_all = NOT_IN_HTML, help_heading = JOBS)]
+    pub html: bool,
     /// As in llvm-objdump: write each bundle entry beside the input, and describe offload binaries
     #[arg(long, conflicts_with_all = ["views", "list", "emit_asm", "extract", "json"], help_heading = JOBS)]
     pub offloading: bool,
@@ -216,6 +240,7 @@ impl Cli {
             (true, false) => Job::Extract,
             (false, true) => Job::Source,
             _ if self.offloading => Job::Offloading,
+            _ if self.html => Job::Html,
             _ if self.list => Job::List,
             _ => Job::Show,
         };

@@ -23,6 +23,11 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
             "--emit-asm takes one file, unless --extract names a folder for the sources".into(),
         ));
     }
+    if cli.html && cli.files.len() > 1 {
+        return Err(Failure::Usage(
+            "--html takes one file; an archive or a bundle can hold several code objects".into(),
+        ));
+    }
     refuse_overwrite(&cli.output, &cli.files)?;
     let to_stdout = cli.output == Path::new("-");
     let colour = cli.color == When::Always || (cli.color == When::Auto && to_stdout && wants_colour(&io::stdout()));
