@@ -85,6 +85,8 @@ for (const [width, colorScheme] of [
     withReport(
       "blur.co",
       async (page) => {
+        await page.waitForSelector("tbody a");
+        assert.ok(await page.locator("#table-frame").evaluate((frame) => frame.scrollWidth <= frame.clientWidth));
         await page.getByRole("link", { name: "blur", exact: true }).click();
         await page.waitForSelector("#plot .excess");
         assert.match(await page.textContent("#plot text.next"), new RegExp(`${blur.kernel.next_wave.waves} waves`));

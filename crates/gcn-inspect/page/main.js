@@ -78,7 +78,8 @@ function showFunction(row, code) {
   const heading = find("#name", HTMLElement);
   heading.textContent = row.name;
   heading.title = row.name === row.symbol ? row.name : `${row.name}\n${row.symbol}`;
-  find("#place", HTMLElement).textContent = `${row.target} · ${counted(row.instructions, "instruction")}`;
+  const index = entries.some((entry) => entry.row.object > 0) ? `Index ${row.object} · ` : "";
+  find("#place", HTMLElement).textContent = `${index}${row.target} · ${counted(row.instructions, "instruction")}`;
   const facts = code.facts.map(({ topic, text }) => html("div", {}, [html("dt", {}, [topic]), html("dd", {}, [text])]));
   refill(find("#facts", HTMLElement), facts);
   if (code.texts.length === 0) return;

@@ -26,6 +26,9 @@ export class Plot {
     this.agprs = counts.map((it) => it[1]);
     this.sgprs = counts.map((it) => it[2]);
     this.hasAgprs = this.agprs.some((count) => count > 0);
+    // On gfx908 the two have a file each.
+    const isShared = counts.every(([vgprs, agprs], at) => place.code.totals[at] === vgprs + agprs);
+    this.title = `Live VGPRs${!this.hasAgprs ? "" : isShared ? " with AGPRs" : " or AGPRs, whichever are more"}`;
     // The step above the peak says how much room is left.
     const above = place.code.steps.find((step) => step.vgprs >= place.peak)?.vgprs ?? 0;
     this.ceiling = this.sgprs.reduce((a, b) => Math.max(a, b), Math.max(1, place.peak, above));
@@ -167,7 +170,7 @@ export class Plot {
       this.cursor,
     ]);
     refill(find("#legend", HTMLElement), [
-      span("key vector", this.hasAgprs ? "Live VGPRs with AGPRs" : "Live VGPRs"),
+      span("key vector", this.title),
       ...(this.hasAgprs ? [span("key accumulators", "AGPRs")] : []),
       span("key scalars", "SGPRs"),
       ...(place.isOver(peak) ? [span("key excess", "Too many for one more wave")] : []),

@@ -166,7 +166,7 @@ fn it_says_what_one_more_wave_needs() {
             "gfx908",
             "v_accvgpr_write_b32 a65, v0",
             format!("{vgprs} 66"),
-            "2 VGPRs must go, from 66 to 64 with the AGPRs.",
+            "2 VGPRs must go, from 66 to 64 of VGPRs and of AGPRs alike.",
         ),
     ] {
         assert_contains(&assembled(processor, &kernel(code, &fields)).ok("gcn-objdump --liveness k.o"), expected);
@@ -212,6 +212,22 @@ fn options_select_and_add_source_lines() {
     let text = sandbox.ok("gcn-objdump --liveness -lS --stop-address=4 k.o");
     assert_contains(&text, "k.s:1\n; v_mov_b32 v1, 0 // first\n");
     assert!(!text.contains("Disassembly") && !text.contains("s_endpgm"), "{text}");
+}
+
+#[test]
+fn any_words_give_an_answer() {
+    let (sandbox, mut random) = (Sandbox::new(), crate::Random(0x11fe));
+    for processor in ["gfx600", "gfx90a", "gfx1030", "gfx1201", "gfx1250"] {
+        // Short branches, among other words of the scalar unit's control encoding.
+        let mut word = || match random.below(6) {
+            0 => 0xbf80_0000 | random.below(48) << 16 | random.below(40).wrapping_sub(20) & 0xffff,
+            _ => random.below(1 << 32),
+        };
+        sandbox.write("k.bin", Vec::from_iter((0..3000).flat_map(|_| (word() as u32).to_le_bytes())));
+        let function = &json(&sandbox, &format!("--liveness --raw --mcpu={processor} k.bin"))[0]["liveness"][0];
+        assert!(items(&function["instructions"]).len() > 100 && !items(&function["lost"]).is_empty());
+        assert_contains(&sandbox.ok(&format!("gcn-objdump --html --raw --mcpu={processor} k.bin")), "data-row=");
+    }
 }
 
 #[test]

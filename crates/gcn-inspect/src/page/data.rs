@@ -3,7 +3,7 @@
 use crate::FindingReport;
 use crate::code_object::CodeObject;
 use crate::code_object::lines::LineTable;
-use crate::pressure::{self, FILES, Fact, OccupancyStep, PerFile, Pressure, Registers, vector_total};
+use crate::pressure::{self, FILES, Fact, OccupancyStep, PerFile, Pressure, Registers, live_total};
 use crate::text::printable;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -167,7 +167,7 @@ impl<'p> Details<'p> {
             live: all.iter().map(|it| it.live.as_ref().map(runs).unwrap_or_default()).collect(),
             reads: all.iter().map(|it| runs(&it.reads)).collect(),
             writes: all.iter().map(|it| runs(&it.writes)).collect(),
-            totals: all.iter().map(|it| vector_total(function.processor, it.counts)).collect(),
+            totals: all.iter().map(|it| live_total(function.processor, it.counts)).collect(),
             labels: all.iter().enumerate().filter_map(|(at, it)| Some((at, it.label.as_deref()?))).collect(),
             sources: lines.map(|lines| sources(function, owner, lines)).unwrap_or_default(),
             notes: notes(function, findings),

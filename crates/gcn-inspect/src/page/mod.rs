@@ -19,7 +19,12 @@ use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::io::Write;
 
-const STYLE: &str = include_str!("../../page/report.css");
+const STYLE: &str = concat!(
+    include_str!("../../page/base.css"),
+    include_str!("../../page/table.css"),
+    include_str!("../../page/function.css"),
+    include_str!("../../page/panels.css")
+);
 
 /// Each after those that it imports.
 const MODULES: [&str; 10] = [

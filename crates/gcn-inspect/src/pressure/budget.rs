@@ -47,8 +47,13 @@ fn by_name<S: Serializer>(limiter: &Limiter, serializer: S) -> Result<S::Ok, S::
 }
 
 /// What so many VGPRs and AGPRs take of the register file, which decides the occupancy.
-pub(crate) fn vector_total(processor: Processor, counts: PerFile<u32>) -> u32 {
+fn vector_total(processor: Processor, counts: PerFile<u32>) -> u32 {
     total_vgprs(processor, counts.agprs.into(), counts.vgprs.into()) as u32
+}
+
+/// The same for values that could be put anywhere, so that none is lost to alignment.
+pub(crate) fn live_total(processor: Processor, PerFile { vgprs, agprs, .. }: PerFile<u32>) -> u32 {
+    if processor.has(Feature::UnifiedRegisters) { vgprs + agprs } else { vgprs.max(agprs) }
 }
 
 fn with(demand: &Demand, resource: Limiter, amount: u32) -> Demand {

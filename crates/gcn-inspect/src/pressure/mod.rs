@@ -8,7 +8,7 @@ mod result;
 mod summary;
 mod text;
 
-pub(crate) use budget::{OccupancyStep, vector_total};
+pub(crate) use budget::{OccupancyStep, live_total};
 pub(crate) use registers::{FILES, PerFile, Registers};
 pub(crate) use result::Pressure;
 pub(crate) use summary::{Fact, facts};

@@ -1,9 +1,10 @@
 //! What a function's pressure comes to, in words.
 
-use super::budget::{Budget, Limit, vector_total};
+use super::budget::{Budget, Limit, live_total};
 use super::registers::{NOUNS, PerFile};
 use super::result::Pressure;
 use gcn_hsa::resources::Limiter;
+use gcn_isa::Feature;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -74,7 +75,11 @@ fn next_wave(function: &Pressure, budget: &Budget) -> String {
         (_, None) => "This processor gives every wave too many SGPRs for another.".into(),
         (Limiter::Sgprs, Some(most)) => excess(limit.takes, most, "SGPR", " with VCC and its kin"),
         (Limiter::Vgprs, Some(most)) => {
-            let remark = if budget.allocated.agprs > 0 { " with the AGPRs" } else { "" };
+            let remark = match budget.allocated.agprs {
+                0 => "",
+                _ if function.processor.has(Feature::UnifiedRegisters) => " with the AGPRs",
+                _ => " of VGPRs and of AGPRs alike",
+            };
             excess(limit.takes, most, "VGPR", remark) + &crowding(function, limit.takes, most)
         }
     };
@@ -95,8 +100,8 @@ fn excess(takes: u32, most: u32, noun: &str, remark: &str) -> String {
 
 /// Whether it is the live values that do not fit, or the gaps between them.
 fn crowding(function: &Pressure, takes: u32, most: u32) -> String {
-    let totals = || function.instructions.iter().map(|it| vector_total(function.processor, it.counts));
-    let in_callees = function.callees.map_or(0, |it| vector_total(function.processor, it));
+    let totals = || function.instructions.iter().map(|it| live_total(function.processor, it.counts));
+    let in_callees = function.callees.map_or(0, |it| live_total(function.processor, it));
     match totals().filter(|&total| total > most).count() as u64 {
         _ if takes <= most => String::new(),
         0 if in_callees > most => format!(" The functions that it calls take {in_callees}."),
