@@ -1,6 +1,6 @@
 //! Writing the waits that a source lacks into its text.
 
-use super::{AssembleOptions, Assembly, Includes};
+use super::{AssembleOptions, Assembly, Extra, Includes};
 use crate::{Diagnostic, Error, Severity, TextEdit};
 
 /// A source with its waits.
@@ -26,7 +26,7 @@ pub struct Fixed {
 /// ```
 pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut dyn Includes) -> Result<Fixed, Error> {
     let options = AssembleOptions { insert_waits: true, listing: None, debug_info: false, ..options.clone() };
-    let mut insertions = |text: &[u8]| match Assembly::run(text, &options, includes, true) {
+    let mut insertions = |text: &[u8]| match Assembly::run(text, &options, includes, Extra::Insertions) {
         Assembly { object: Some(_), insertions, .. } => Ok(insertions),
         failed => Err(Error { diagnostics: failed.diagnostics }),
     };

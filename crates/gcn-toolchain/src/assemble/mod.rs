@@ -47,7 +47,7 @@ enum Extra {
 impl Assembly {
     /// Assembles a source. [`assemble`] and [`build`] are this with less to say.
     pub fn new(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut dyn Includes) -> Assembly {
-        Assembly::run(source.as_ref(), options, includes, false)
+        Assembly::run(source.as_ref(), options, includes, Extra::Nothing)
     }
 
     /// For the language server. There is no survey if the options or the preprocessor fail.
@@ -57,7 +57,7 @@ impl Assembly {
         options: &AssembleOptions,
         includes: &mut dyn Includes,
     ) -> (Vec<Diagnostic>, Option<Box<gcn_asm::Survey>>) {
-        let assembly = Assembly::run_for(source, options, includes, Extra::Survey);
+        let assembly = Assembly::run(source, options, includes, Extra::Survey);
         (assembly.diagnostics, assembly.survey)
     }
 
@@ -66,11 +66,7 @@ impl Assembly {
         Assembly { name: name.into(), object: Some(bytes), ..Assembly::default() }
     }
 
-    fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, describe_insertions: bool) -> Assembly {
-        Assembly::run_for(text, options, includes, if describe_insertions { Extra::Insertions } else { Extra::Nothing })
-    }
-
-    fn run_for(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, extra: Extra) -> Assembly {
+    fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, extra: Extra) -> Assembly {
         let (name, mut resolver) = (options.name(), Resolver(includes));
         let failed = |diagnostics| Assembly { name: name.to_owned(), diagnostics, ..Assembly::default() };
         let stages = options.for_assembler().and_then(|assembler| {

@@ -1,0 +1,136 @@
+//! Cutting text into tokens, a statement at a time. Any bytes will do.
+
+use crate::text::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A name or a number, with any macro parameters that are joined to it.
+    Word,
+    /// It may lack its closing quote.
+    String,
+    Character,
+    Mark(u8),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token {
+    pub span: Span,
+    pub kind: Kind,
+}
+
+const PREPROCESSOR_DIRECTIVES: [&str; 17] = [
+    "define",
+    "undef",
+    "if",
+    "ifdef",
+    "ifndef",
+    "elif",
+    "elifdef",
+    "elifndef",
+    "else",
+    "endif",
+    "include",
+    "include_next",
+    "import",
+    "line",
+    "error",
+    "warning",
+    "pragma",
+];
+
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'?')
+}
+
+/// The length of `\name`, `\@`, `\+` or `\()` at the start of `text`.
+pub(super) fn escape_length(text: &[u8]) -> usize {
+    match text {
+        [_, b'@' | b'+', ..] => 2,
+        [_, b'(', b')', ..] => 3,
+        _ => 1 + text[1..].iter().take_while(|&&byte| is_word_byte(byte) && byte != b'?').count(),
+    }
+}
+
+pub(super) struct Lexer<'t> {
+    text: &'t [u8],
+    at: usize,
+    is_preprocessed: bool,
+    pub comments: Vec<Span>,
+}
+
+impl<'t> Lexer<'t> {
+    pub fn new(text: &'t [u8], start: usize, is_preprocessed: bool) -> Lexer<'t> {
+        Lexer { text, at: start, is_preprocessed, comments: Vec::new() }
+    }
+
+    /// Puts the tokens of the next line in `tokens`, and says whether there was one.
+    pub fn read_line(&mut self, tokens: &mut Vec<Token>) -> bool {
+        tokens.clear();
+        let has_more = self.at < self.text.len();
+        loop {
+            let (start, rest) = (self.at, &self.text[self.at..]);
+            let (length, kind) = match rest {
+                [] => return has_more,
+                [b'\n' | b'\r', ..] => {
+                    self.at += 1;
+                    return true;
+                }
+                [b' ' | b'\t' | b'\x0c', ..] => (1, None),
+                [b'\\', b'\r', b'\n', ..] if self.is_preprocessed => (3, None),
+                [b'\\', b'\n', ..] if self.is_preprocessed => (2, None),
+                [b';', ..] | [b'/', b'/', ..] => self.comment(line_length(rest)),
+                [b'#', after @ ..] if tokens.is_empty() && !self.is_directive(after) => self.comment(line_length(rest)),
+                [b'/', b'*', inside @ ..] => {
+                    self.comment(memchr::memmem::find(inside, b"*/").map_or(rest.len(), |it| it + 4))
+                }
+                [b'"', ..] => (string_length(rest), Some(Kind::String)),
+                [b'\'', b'\\', b' '..=b'~', b'\'', ..] => (4, Some(Kind::Character)),
+                [b'\'', b' '..=b'~', b'\'', ..] => (3, Some(Kind::Character)),
+                [first, ..] if *first == b'\\' || is_word_byte(*first) => (word_length(rest), Some(Kind::Word)),
+                [mark, ..] => (1, Some(Kind::Mark(*mark))),
+            };
+            self.at += length;
+            tokens.extend(kind.map(|kind| Token { span: start..self.at, kind }));
+        }
+    }
+
+    fn comment(&mut self, length: usize) -> (usize, Option<Kind>) {
+        self.comments.push(self.at..self.at + length);
+        (length, None)
+    }
+
+    fn is_directive(&self, after_hash: &[u8]) -> bool {
+        let rest = &after_hash[after_hash.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
+        let word = &rest[..rest.iter().take_while(|&&byte| is_word_byte(byte)).count()];
+        self.is_preprocessed && PREPROCESSOR_DIRECTIVES.iter().any(|known| known.as_bytes() == word)
+    }
+}
+
+fn line_length(text: &[u8]) -> usize {
+    memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())
+}
+
+fn string_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    loop {
+        match text[at..] {
+            [] | [b'\n' | b'\r', ..] => return at,
+            [b'"', ..] => return at + 1,
+            [b'\\', b'"' | b'\\', ..] => at += 2,
+            _ => at += 1,
+        }
+    }
+}
+
+fn word_length(text: &[u8]) -> usize {
+    let mut at = 0;
+    loop {
+        match text[at..] {
+            // That one joins two lines.
+            [b'\\', b'\n' | b'\r', ..] if at > 0 => return at,
+            [b'\\', ..] => at += escape_length(&text[at..]),
+            [byte, ..] if is_word_byte(byte) => at += 1,
+            _ => return at,
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The loop over the client's messages and the worker's results.
+
+use crate::commands::{Commands, Notice};
+use crate::positions::Encoding;
+use crate::publisher::Publisher;
+use crate::requests::{self, error};
+use crate::settings::Settings;
+use crate::snapshot::{Buffer, Snapshot};
+use crate::worker::{self, Done, Job, Revision};
+use crate::{database, disk, uri};
+use crossbeam_channel::{Receiver, Sender, select_biased};
+use gcn_editor::{Document, Workspace};
+use gcn_tools::Failure;
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response, ResponseError};
+use lsp_types::notification::{self as told, Notification as _};
+use lsp_types::request::{self as asked, Request as _};
+use lsp_types::{DidChangeTextDocumentParams, DidOpenTextDocumentParams, MessageType, Uri};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// How long after a change requests wait for its assembly. Then they are answered from the one before.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Server {
+    connection: Connection,
+    /// The client's capabilities.
+    client: Value,
+    snapshot: Snapshot,
+    workspace: Workspace,
+    publisher: Publisher,
+    jobs: Sender<Job>,
+    results: Receiver<Done>,
+    notices: (Sender<Notice>, Receiver<Notice>),
+    /// Each is given once.
+    given: HashSet<Notice>,
+    has_asked_for_target: bool,
+    revision: Revision,
+    /// When the workspace fell behind the snapshot, if it is behind.
+    behind_since: Option<Instant>,
+    waiting: Vec<Request>,
+    /// Whether the client may be showing hints and colours that it would not ask for again by itself.
+    needs_refresh: bool,
+    sent_requests: i32,
+    is_shut_down: bool,
+}
+
+/// What has changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    Buffer,
+    Surroundings,
+}
+
+fn folder_paths(folders: &Value) -> impl Iterator<Item = PathBuf> {
+    folders.as_array().into_iter().flatten().filter_map(|it| Some(disk::identify(&uri::to_path(it["uri"].as_str()?))))
+}
+
+impl Server {
+    pub fn start(connection: Connection) -> Result<Server, Box<dyn std::error::Error>> {
+        let (id, mut params) = connection.initialize_start()?;
+        let encoding = Encoding::choose(&params["capabilities"]["general"]["positionEncodings"]);
+        let about = json!({ "name": "gcn-lsp", "version": env!("CARGO_PKG_VERSION") });
+        connection
+            .initialize_finish(id, json!({ "capabilities": requests::capabilities(encoding), "serverInfo": about }))?;
+
+        let root = json!([{ "uri": params["rootUri"] }]);
+        let folders = folder_paths(Some(&params["workspaceFolders"]).filter(|it| it[0].is_object()).unwrap_or(&root));
+        let (notices, (jobs, results)) = (crossbeam_channel::unbounded(), worker::start()?);
+        let commands = Arc::new(Commands::new(Settings::default(), folders.collect(), notices.0.clone()));
+        let mut server = Server {
+            connection,
+            client: params.get_mut("capabilities").map(Value::take).unwrap_or_default(),
+            snapshot: Snapshot { buffers: Default::default(), commands, encoding, disk: Arc::default() },
+            workspace: Workspace::default(),
+            publisher: Publisher::default(),
+            jobs,
+            results,
+            notices,
+            given: HashSet::new(),
+            has_asked_for_target: false,
+            revision: 0,
+            behind_since: None,
+            waiting: Vec::new(),
+            needs_refresh: false,
+            sent_requests: 0,
+            is_shut_down: false,
+        };
+        server.take_settings(&params["initializationOptions"]);
+        server.watch_files();
+        Ok(server)
+    }
+
+    pub fn serve(mut self) -> Result<(), Failure> {
+        loop {
+            let deadline = self.behind_since.filter(|_| !self.waiting.is_empty()).map(|since| since + PATIENCE);
+            select_biased! {
+                recv(self.notices.1) -> notice => notice.into_iter().for_each(|notice| self.give(notice)),
+                recv(self.connection.receiver) -> message => match message {
+                    Ok(Message::Request(request)) => self.take_request(request),
+                    Ok(Message::Response(_)) => {}
+                    Ok(Message::Notification(it)) if it.method != told::Exit::METHOD => self.take_notification(it),
+                    _ if self.is_shut_down => return Ok(()),
+                    _ => return Err(Failure::Input("the editor has left without `shutdown`".into())),
+                },
+                recv(self.results) -> done => self.take_result(done.map_err(|_| Failure::Input("the assembler has stopped".into()))?),
+                recv(deadline.map_or_else(crossbeam_channel::never, crossbeam_channel::at)) -> _ => self.answer_waiting(),
+            }
+        }
+    }
+
+    /// If the client has gone, the next message that is read shows it.
+    fn send(&self, message: impl Into<Message>) {
+        _ = self.connection.sender.send(message.into());
+    }
+
+    fn respond(&self, id: RequestId, response_result: Result<Value, ResponseError>) {
+        self.send(Response { id, response_result });
+    }
+
+    fn ask(&mut self, method: &str, params: Value) {
+        self.sent_requests += 1;
+        self.send(Request { id: self.sent_requests.into(), method: method.into(), params });
+    }
+
+    fn give(&mut self, notice: Notice) {
+        let (method, kind, message) = match &notice {
+            Notice::Warning(message) => (told::ShowMessage::METHOD, MessageType::WARNING, message),
+            Notice::Remark(message) => (told::LogMessage::METHOD, MessageType::INFO, message),
+        };
+        if self.given.insert(notice.clone()) {
+            self.send(Notification::new(
+                method.into(),
+                json!({ "type": kind, "message": format!("gcn-lsp: {message}") }),
+            ));
+        }
+    }
+
+    fn watch_files(&mut self) {
+        if self.client["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
+            let patterns = ["**/*.{s,S,asm,inc,h}".to_owned(), format!("**/{}", database::FILE_NAME)];
+            let options = json!({ "watchers": patterns.map(|pattern| json!({ "globPattern": pattern })) });
+            let registration =
+                json!({ "id": "files", "method": told::DidChangeWatchedFiles::METHOD, "registerOptions": options });
+            self.ask(asked::RegisterCapability::METHOD, json!({ "registrations": [registration] }));
+        }
+    }
+
+    fn take_request(&mut self, request: Request) {
+        if self.is_shut_down {
+            return self.respond(request.id, Err(error(ErrorCode::InvalidRequest, "the server has been shut down")));
+        } else if request.method == asked::Shutdown::METHOD {
+            self.answer_waiting();
+            self.is_shut_down = true;
+            return self.respond(request.id, Ok(Value::Null));
+        }
+        self.waiting.push(request);
+        if self.behind_since.is_none_or(|since| since.elapsed() >= PATIENCE) {
+            self.answer_waiting();
+        }
+    }
+
+    fn answer_waiting(&mut self) {
+        for Request { id, method, params } in std::mem::take(&mut self.waiting) {
+            self.needs_refresh |= self.behind_since.is_some();
+            let answer = || requests::answer(&method, &params, &self.workspace, &self.snapshot, &self.client);
+            let fault = |_| Err(error(ErrorCode::InternalError, format!("a fault in gcn-lsp has ended `{method}`")));
+            self.respond(id, catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(fault));
+        }
+    }
+
+    fn take_notification(&mut self, Notification { method, params }: Notification) {
+        if method == told::Cancel::METHOD {
+            let id = RequestId::deserialize(&params["id"]).ok();
+            for request in self.waiting.extract_if(.., |it| Some(&it.id) == id.as_ref()).collect::<Vec<_>>() {
+                self.respond(request.id, Err(error(ErrorCode::RequestCanceled, "cancelled")));
+            }
+            return;
+        } else if [told::DidChangeTextDocument::METHOD, told::DidCloseTextDocument::METHOD].contains(&&*method) {
+            // Their positions are in the text as it has been until now.
+            self.answer_waiting();
+        }
+        match self.apply(&method, params) {
+            Ok(Some(change)) => {
+                self.revision += 1;
+                self.behind_since.get_or_insert_with(Instant::now);
+                let searches_again = change == Change::Surroundings;
+                _ = self.jobs.send(Job { revision: self.revision, snapshot: self.snapshot.clone(), searches_again });
+            }
+            Ok(None) => {}
+            Err(error) => self.give(Notice::Warning(format!("cannot read the editor's `{method}`: {error}"))),
+        }
+    }
+
+    fn apply(&mut self, method: &str, params: Value) -> serde_json::Result<Option<Change>> {
+        match method {
+            told::DidOpenTextDocument::METHOD => {
+                let opened = serde_json::from_value::<DidOpenTextDocumentParams>(params)?.text_document;
+                let document = Document::new(self.snapshot.path_of(&opened.uri), opened.text.into_bytes());
+                self.needs_refresh |= self.workspace.serves_others(&document.path);
+                self.snapshot
+                    .buffers
+                    .insert(document.path.clone(), Buffer { uri: opened.uri, version: opened.version, document });
+            }
+            told::DidChangeTextDocument::METHOD => return Ok(self.edit(serde_json::from_value(params)?)),
+            told::DidCloseTextDocument::METHOD => {
+                let path = self.snapshot.path_of(&Uri::deserialize(&params["textDocument"]["uri"])?);
+                self.needs_refresh |= self.workspace.serves_others(&path);
+                self.snapshot.buffers.remove(&path);
+            }
+            told::DidSaveTextDocument::METHOD => {}
+            told::DidChangeWatchedFiles::METHOD => self.needs_refresh = true,
+            told::DidChangeConfiguration::METHOD => self.take_settings(&params["settings"]),
+            told::DidChangeWorkspaceFolders::METHOD => {
+                let (old, removed) =
+                    (&self.snapshot.commands, Vec::from_iter(folder_paths(&params["event"]["removed"])));
+                let kept = old.folders.iter().filter(|it| !removed.contains(it)).cloned();
+                self.configure(old.settings.clone(), kept.chain(folder_paths(&params["event"]["added"])).collect());
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(Change::Surroundings))
+    }
+
+    fn edit(&mut self, params: DidChangeTextDocumentParams) -> Option<Change> {
+        let path = self.snapshot.path_of(&params.text_document.uri);
+        let mut document = self.snapshot.buffers.get(&path)?.document.clone();
+        for change in params.content_changes {
+            let old = document.text.bytes();
+            let span = change.range.map_or(0..old.len(), |range| self.snapshot.positions(&document).span(range));
+            document =
+                Document::new(path.clone(), [&old[..span.start], change.text.as_bytes(), &old[span.end..]].concat());
+        }
+        self.needs_refresh |= self.workspace.serves_others(&path);
+        let buffer = self.snapshot.buffers.get_mut(&path)?;
+        (buffer.document, buffer.version) = (document, params.text_document.version);
+        Some(Change::Buffer)
+    }
+
+    fn take_settings(&mut self, value: &Value) {
+        match Settings::read(value) {
+            Some(Ok(settings)) => self.configure(settings, self.snapshot.commands.folders.clone()),
+            Some(Err(message)) => self.give(Notice::Warning(message)),
+            None => {}
+        }
+    }
+
+    fn configure(&mut self, settings: Settings, folders: Vec<PathBuf>) {
+        self.snapshot.commands = Arc::new(Commands::new(settings, folders, self.notices.0.clone()));
+        self.needs_refresh |= !self.snapshot.buffers.is_empty();
+    }
+
+    fn take_result(&mut self, Done { revision, workspace }: Done) {
+        if workspace.is_none() {
+            self.give(Notice::Warning(
+                "a fault has ended an assembly; the diagnostics return with the next change".into(),
+            ));
+        }
+        self.workspace = workspace.unwrap_or_default();
+        // The next result is on its way, and this one's places are those of an older text.
+        if revision != self.revision || self.is_shut_down {
+            return;
+        }
+        self.behind_since = None;
+        if let Some(path) = self.workspace.lacks_target().filter(|_| !self.has_asked_for_target) {
+            let message = format!(
+                "no target processor is known for {}. Start it with `.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"`, list it \
+                 in compile_commands.json, or set `gcn.target` in the editor",
+                path.file_name().unwrap_or_default().display()
+            );
+            self.give(Notice::Warning(message));
+            self.has_asked_for_target = true;
+        }
+        for file in self.publisher.changes(&self.workspace, &self.snapshot) {
+            self.send(Notification::new(told::PublishDiagnostics::METHOD.into(), file));
+        }
+        self.answer_waiting();
+        if std::mem::take(&mut self.needs_refresh) {
+            for (feature, method) in [
+                ("inlayHint", asked::InlayHintRefreshRequest::METHOD),
+                ("semanticTokens", asked::SemanticTokensRefresh::METHOD),
+            ] {
+                if self.client["workspace"][feature]["refreshSupport"] == true {
+                    self.ask(method, Value::Null);
+                }
+            }
+        }
+    }
+}
