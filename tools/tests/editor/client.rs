@@ -22,6 +22,8 @@ pub struct Editor {
     pub asked: Vec<String>,
     /// Each `publishDiagnostics` in turn.
     pub published: Vec<Value>,
+    /// What `workspace/configuration` gets.
+    pub settings: Value,
     incoming: Receiver<Message>,
     /// The text and version of each open file.
     buffers: BTreeMap<String, (String, i64)>,
@@ -59,6 +61,7 @@ impl Editor {
             sandbox,
             server,
             capabilities: Value::Null,
+            settings: Value::Null,
             messages,
             asked,
             published,
@@ -105,8 +108,9 @@ impl Editor {
         match self.incoming.recv_timeout(DEADLINE).expect("the server sends a message") {
             Message::Response(response) => return Some(response),
             Message::Request(request) => {
+                let answer = (request.method == "workspace/configuration").then(|| [self.settings.clone()]);
                 self.asked.push(request.method);
-                self.write(Response::new_ok(request.id, ()));
+                self.write(Response::new_ok(request.id, answer));
             }
             Message::Notification(it) if it.method == "textDocument/publishDiagnostics" => {
                 self.published.push(it.params)

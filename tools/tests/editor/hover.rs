@@ -166,7 +166,7 @@ fn a_signature_follows_the_operands() {
     let mut editor = Editor::with("k.s", &gfx942("global_load_dword v[0:1], v2, \n"));
     let help = editor.ask("signatureHelp", "k.s", "v2, |");
     assert_eq!(
-        (&help["signatures"][0]["label"], &help["activeParameter"]),
+        (&help["signatures"][1]["label"], &help["activeParameter"]),
         (&json!("global_load_dword vdst, vaddr, saddr"), &json!(2))
     );
 }

@@ -1,4 +1,5 @@
 -- Opens a file, waits for its diagnostic, applies the fix as a user would, and saves once the diagnostic has gone.
+-- luacheck: globals vim
 
 local function await(what, holds)
   assert(vim.wait(60000, holds, 10), "timed out waiting for " .. what)

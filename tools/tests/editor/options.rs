@@ -152,3 +152,15 @@ fn a_wrong_setting_is_named_once_and_the_rest_holds() {
         assert_eq!(told(&editor, "k.s"), "nine");
     }
 }
+
+#[test]
+fn a_client_that_waits_to_be_asked_for_its_settings_is_asked() {
+    let mut editor = Editor::start(Sandbox::new(), Value::Null, json!({ "workspace": { "configuration": true } }));
+    editor.settings = json!({ "target": "gfx942" });
+    editor.send_open("k.s", TELLS);
+    editor.until(|it| told(it, "k.s") == "nine");
+    editor.settings = json!({ "target": "gfx1100" });
+    editor.notify("workspace/didChangeConfiguration", json!({ "settings": null }));
+    editor.until(|it| told(it, "k.s") == "other");
+    assert_eq!(editor.messages, NONE);
+}

@@ -61,6 +61,7 @@ impl Analysis {
         }
         let lacks_target = asks_for_target(&diagnostics);
         diagnostics.retain(|_| !lacks_target);
+        diagnostics.iter_mut().for_each(explain_limit);
         reads.follow_markers(&diagnostics, &command, files);
         let (survey, kernels) = (survey.unwrap_or_default(), OnceLock::new());
         let mut analysis = Analysis { root, command, problems: Vec::new(), survey, lacks_target, reads, kernels };
@@ -124,6 +125,14 @@ fn options_for(root: &Document, standing: Standing, command: &Command) -> Assemb
         options.limits.output = MAX_OUTPUT + root.text.bytes().len() as u64;
     }
     options
+}
+
+/// The build may well have room for what the editor refuses.
+fn explain_limit(diagnostic: &mut Diagnostic) {
+    let is_ours = |hint: &&mut String| ["--max-expansion", "--max-output"].iter().any(|flag| hint.contains(flag));
+    if let Some(hint) = diagnostic.hint.as_mut().filter(is_ours) {
+        *hint += " in the setting `extraArguments`; the editor's limit is lower than that of gcn-as";
+    }
 }
 
 /// For a source that names no target, or needs one before its own line gives it, as a condition of the preprocessor does.

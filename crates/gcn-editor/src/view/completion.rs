@@ -64,7 +64,7 @@ impl View<'_> {
             Vec::new()
         } else {
             let (mut items, wants) = match head {
-                Some(_) if bytes[..span.start].trim_ascii_end().ends_with(b"::") => {
+                _ if before[..before.len() - span.len()].trim_ascii_end().ends_with(b"::") => {
                     (self.mnemonics("v_dual_"), Wants::Nothing)
                 }
                 Some(head) => self.operand_words(&self.text().show(head.clone()), &bytes[head.end..span.start]),

@@ -4,7 +4,7 @@ use crate::commands::{Commands, Notice};
 use crate::positions::Encoding;
 use crate::publisher::Publisher;
 use crate::requests::{self, error};
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::snapshot::{Buffer, Snapshot};
 use crate::worker::{self, Done, Job, Revision};
 use crate::{database, disk, uri};
@@ -46,6 +46,8 @@ pub struct Server {
     /// Whether the client may be showing hints and colours that it would not ask for again by itself.
     needs_refresh: bool,
     sent_requests: i32,
+    /// The request for the settings that the client has yet to answer.
+    settings_request: Option<RequestId>,
     is_shut_down: bool,
 }
 
@@ -88,10 +90,12 @@ impl Server {
             waiting: Vec::new(),
             needs_refresh: false,
             sent_requests: 0,
+            settings_request: None,
             is_shut_down: false,
         };
         server.take_settings(&params["initializationOptions"]);
         server.watch_files();
+        server.ask_for_settings();
         Ok(server)
     }
 
@@ -102,7 +106,7 @@ impl Server {
                 recv(self.notices.1) -> notice => notice.into_iter().for_each(|notice| self.give(notice)),
                 recv(self.connection.receiver) -> message => match message {
                     Ok(Message::Request(request)) => self.take_request(request),
-                    Ok(Message::Response(_)) => {}
+                    Ok(Message::Response(response)) => self.take_response(response),
                     Ok(Message::Notification(it)) if it.method != told::Exit::METHOD => self.take_notification(it),
                     _ if self.is_shut_down => return Ok(()),
                     _ => return Err(Failure::Input("the editor has left without `shutdown`".into())),
@@ -150,6 +154,28 @@ impl Server {
         }
     }
 
+    /// Some clients give them only when asked.
+    fn ask_for_settings(&mut self) {
+        if self.client["workspace"]["configuration"] == true {
+            self.ask(asked::WorkspaceConfiguration::METHOD, json!({ "items": [{ "section": settings::SECTION }] }));
+            self.settings_request = Some(self.sent_requests.into());
+        }
+    }
+
+    fn take_response(&mut self, response: Response) {
+        if self.settings_request.take_if(|id| *id == response.id).is_some() {
+            self.take_settings(&response.response_result.unwrap_or_default()[0]);
+            self.assemble(Change::Surroundings);
+        }
+    }
+
+    fn assemble(&mut self, change: Change) {
+        self.revision += 1;
+        self.behind_since.get_or_insert_with(Instant::now);
+        let searches_again = change == Change::Surroundings;
+        _ = self.jobs.send(Job { revision: self.revision, snapshot: self.snapshot.clone(), searches_again });
+    }
+
     fn take_request(&mut self, request: Request) {
         if self.is_shut_down {
             return self.respond(request.id, Err(error(ErrorCode::InvalidRequest, "the server has been shut down")));
@@ -185,13 +211,7 @@ impl Server {
             self.answer_waiting();
         }
         match self.apply(&method, params) {
-            Ok(Some(change)) => {
-                self.revision += 1;
-                self.behind_since.get_or_insert_with(Instant::now);
-                let searches_again = change == Change::Surroundings;
-                _ = self.jobs.send(Job { revision: self.revision, snapshot: self.snapshot.clone(), searches_again });
-            }
-            Ok(None) => {}
+            Ok(change) => change.into_iter().for_each(|change| self.assemble(change)),
             Err(error) => self.give(Notice::Warning(format!("cannot read the editor's `{method}`: {error}"))),
         }
     }
@@ -214,6 +234,7 @@ impl Server {
             }
             told::DidSaveTextDocument::METHOD => {}
             told::DidChangeWatchedFiles::METHOD => self.needs_refresh = true,
+            told::DidChangeConfiguration::METHOD if params["settings"].is_null() => self.ask_for_settings(),
             told::DidChangeConfiguration::METHOD => self.take_settings(&params["settings"]),
             told::DidChangeWorkspaceFolders::METHOD => {
                 let (old, removed) =
@@ -243,6 +264,7 @@ impl Server {
 
     fn take_settings(&mut self, value: &Value) {
         match Settings::read(value) {
+            Some(Ok(settings)) if settings == self.snapshot.commands.settings => {}
             Some(Ok(settings)) => self.configure(settings, self.snapshot.commands.folders.clone()),
             Some(Err(message)) => self.give(Notice::Warning(message)),
             None => {}
@@ -266,7 +288,8 @@ impl Server {
             return;
         }
         self.behind_since = None;
-        if let Some(path) = self.workspace.lacks_target().filter(|_| !self.has_asked_for_target) {
+        let is_news = !self.has_asked_for_target && self.settings_request.is_none();
+        if let Some(path) = self.workspace.lacks_target().filter(|_| is_news) {
             let message = format!(
                 "no target processor is known for {}. Start it with `.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"`, list it \
                  in compile_commands.json, or set `gcn.target` in the editor",
