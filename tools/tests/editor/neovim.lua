@@ -1,5 +1,7 @@
 -- Opens a file, waits for its diagnostic, applies the fix as a user would, and saves once the diagnostic has gone.
--- luacheck: globals vim
+
+-- selene: allow(undefined_variable)
+local vim = vim
 
 local function await(what, holds)
   assert(vim.wait(60000, holds, 10), "timed out waiting for " .. what)
