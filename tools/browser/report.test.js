@@ -176,7 +176,7 @@ test("names stay text, and findings stand at their lines", () => {
   });
 });
 
-test("a kernel of 40,000 instructions in 4,000 blocks has only the rows in sight", (context) => {
+test("a kernel of 40,000 instructions in 4,000 blocks has elements only for what is in sight", (context) => {
   const block = (target) => `1:\n.rept 9\nv_add_f32 v1, v1, v2\n.endr\ns_cbranch_scc0 ${target}\n`;
   writeFileSync(join(folder, "huge.s"), `.rept 2000\n${block("1f")}${block("1b")}.endr\ns_endpgm`);
   shell("gcn-as --mcpu=gfx900 huge.s -o huge.o");
@@ -186,7 +186,8 @@ test("a kernel of 40,000 instructions in 4,000 blocks has only the rows in sight
     await painted(page);
     assert.match(await page.textContent("#current"), /s_endpgm/);
     assert.ok((await page.locator("#rows .row").count()) < 100);
-    assert.equal(await page.locator("#graph .block").count(), 4001);
+    assert.ok((await page.locator("#graph .block").count()) < 100);
+    assert.equal(await page.getAttribute("#graph [aria-selected=true]", "id"), "block-4000");
     const seconds = await busySeconds();
     context.diagnostic(`${seconds} s`);
     assert.ok(seconds < 5, `${seconds} s`);

@@ -18,18 +18,23 @@ const LOOP_PADDING = { top: 16, bottom: 5 };
 /** The most letters of a label that fit in a block. */
 const LABEL_LETTERS = 15;
 
+/** How many pixels above and below what is in sight have elements. */
+const DRAWN_BEYOND = 1000;
+
 export class Graph {
   frame = find("#graph", SVGSVGElement);
+  panel = find("#graph-panel", HTMLElement);
   current = 0;
+  drawn = { top: 0, bottom: -1 };
 
   /** @param {Place} place */
   constructor(place) {
     this.place = place;
     this.layout = layOut(place.code.blocks, place.code.loops);
-    const { rows, spans, edges, order, leftLanes, rightLanes } = this.layout;
+    const { rows, spans, order, leftLanes, rightLanes } = this.layout;
     this.left = SIDE_MARGIN + leftLanes * LANE_WIDTH;
     this.inner = rows.reduce((most, row) => Math.max(most, row.length), 1) * (NODE.width + NODE.gap) + NODE.gap;
-    const width = this.left + this.inner + rightLanes * LANE_WIDTH + SIDE_MARGIN;
+    this.width = this.left + this.inner + rightLanes * LANE_WIDTH + SIDE_MARGIN;
 
     // Going down the rows, each loop opens above its first and closes below its last.
     const opening = Map.groupBy(spans.keys(), (loop) => spans[loop].first);
@@ -50,21 +55,14 @@ export class Graph {
       return top;
     });
 
-    this.nodes = place.code.blocks.map((_, block) => this.node(block));
-    const loops = extents.map(({ top, bottom }, loop) => {
-      const { header, depth, total } = place.code.loops[loop];
-      const inset = 4 * Math.min(depth, MOST_BARS);
-      return svg("g", { class: "loop" }, [
-        svg("rect", { x: inset, y: top, width: width - 2 * inset, height: bottom - top, rx: 6 }),
-        svg("text", { x: this.left + 8, y: top + 13 }, [
-          `↻ ${place.blockName(header).slice(0, 8)}`,
-          svg("title", {}, [`A loop of ${counted(total, "instruction")}`]),
-        ]),
-      ]);
-    });
-    this.frame.setAttribute("width", String(width));
+    this.extents = extents;
+    this.frame.setAttribute("width", String(this.width));
     this.frame.setAttribute("height", String(y + 4));
-    refill(this.frame, [...loops, ...edges.map((edge) => this.edge(edge)), ...this.nodes]);
+    this.panel.onscroll = () => this.draw();
+    new ResizeObserver(() => {
+      this.panel.scrollLeft = this.left + this.inner / 2 - this.panel.clientWidth / 2;
+      this.draw();
+    }).observe(this.panel);
 
     const visit = (/** @type {number} */ block) => place.go(place.code.blocks[block].start);
     this.frame.onclick = (event) => {
@@ -97,6 +95,7 @@ export class Graph {
       id: `block-${block}`,
       class: place.isOver(peak) ? "block over" : "block",
       role: "option",
+      "aria-selected": String(block === this.current),
       "data-block": block,
       transform: `translate(${x - NODE.width / 2} ${y})`,
     };
@@ -129,17 +128,44 @@ export class Graph {
     ]);
   }
 
+  /** @param {number} loop */
+  loop(loop) {
+    const [{ header, depth, total }, { top, bottom }] = [this.place.code.loops[loop], this.extents[loop]];
+    const inset = 4 * Math.min(depth, MOST_BARS);
+    return svg("g", { class: "loop" }, [
+      svg("title", {}, [`A loop of ${counted(total, "instruction")}`]),
+      svg("rect", { x: inset, y: top, width: this.width - 2 * inset, height: bottom - top, rx: 6 }),
+      svg("text", { x: this.left + 8, y: top + 13 }, [`↻ ${this.place.blockName(header).slice(0, 8)}`]),
+    ]);
+  }
+
+  /** Makes elements for what is in sight or near it, unless that has them. */
+  draw() {
+    const { scrollTop, clientHeight } = this.panel;
+    if (scrollTop >= this.drawn.top && scrollTop + clientHeight <= this.drawn.bottom) return;
+    const [top, bottom] = [scrollTop - DRAWN_BEYOND, scrollTop + clientHeight + DRAWN_BEYOND];
+    this.drawn = { top, bottom };
+    /** @type {(a: number, b: number) => boolean} */
+    const isNear = (a, b) => Math.max(a, b) + NODE.height + ROW_GAP >= top && Math.min(a, b) - ROW_GAP <= bottom;
+    const { edges, order, rowOf } = this.layout;
+    const y = (/** @type {number} */ block) => this.tops[rowOf[block]];
+    refill(this.frame, [
+      ...this.extents.flatMap((it, loop) => (isNear(it.top, it.bottom) ? [this.loop(loop)] : [])),
+      ...edges.filter(({ from, to }) => isNear(y(from), y(to))).map((edge) => this.edge(edge)),
+      ...order.filter((block) => isNear(y(block), y(block))).map((block) => this.node(block)),
+    ]);
+  }
+
   follow() {
-    this.nodes[this.current].ariaSelected = null;
+    const { panel } = this;
+    this.frame.getElementById(`block-${this.current}`)?.setAttribute("aria-selected", "false");
     this.current = this.place.blockOf[this.place.at];
-    const node = this.nodes[this.current];
-    node.ariaSelected = "true";
-    this.frame.setAttribute("aria-activedescendant", node.id);
-    // Only the panel scrolls, though the page may too.
-    const panel = find("#graph-panel", HTMLElement);
     const { y } = this.position(this.current);
     if (y < panel.scrollTop || y + NODE.height > panel.scrollTop + panel.clientHeight) {
       panel.scrollTop = y - panel.clientHeight / 2;
     }
+    this.draw();
+    this.frame.getElementById(`block-${this.current}`)?.setAttribute("aria-selected", "true");
+    this.frame.setAttribute("aria-activedescendant", `block-${this.current}`);
   }
 }
