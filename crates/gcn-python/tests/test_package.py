@@ -5,6 +5,7 @@ import importlib.metadata
 import inspect
 import subprocess
 import sys
+from pathlib import Path
 
 import gcn
 
@@ -13,7 +14,7 @@ def test_the_metadata(tool):
     package = importlib.metadata.distribution("gcn-toolchain")
     assert (package.version, package.requires) == (gcn.__version__, None)
     assert "Tag: cp310-abi3-" in package.read_text("WHEEL")
-    assert {"py.typed", "_native.pyi"} <= {file.name for file in package.files}
+    assert {"py.typed", "_native.pyi"} <= {file.name for file in Path(gcn.__file__).parent.iterdir()}
     assert gcn.__version__ in tool("gcn-as", "--version").decode()
 
 

@@ -44,3 +44,17 @@ fn bad_options_and_bad_files_are_errors() {
     assert!(disassemble(b"text", &DisassembleOptions::default()).is_err());
     assert!(link(&[], &LinkOptions::default()).is_err());
 }
+
+#[test]
+fn instructions_come_from_each_code_object_with_their_banks() {
+    let built = |source, target| build(source, &AssembleOptions::for_target(target)).unwrap().bytes;
+    let old = built("ds_read_b64 v[2:3], v1 offset:8", "gfx803");
+    let new = built("s_set_vgpr_msb 0x42\ns_branch next\nnext: v_mov_b32 v1, v2\ns_endpgm", "gfx1250");
+    let both = bundle(&[LinkInput::new("old", &old), LinkInput::new("new", &new)], &BundleOptions::default()).unwrap();
+    let all: Vec<_> = instructions("both", &both.bytes, &DumpOptions::default()).unwrap().0.collect();
+    assert_eq!(all.iter().map(|it| it.code_object).collect::<Vec<_>>(), [0, 1, 1, 1, 1]);
+    assert_eq!([all[0].operands.join("|"), all[0].modifiers.join("|")], ["v[2:3]|v1", "offset:8"]);
+    assert_eq!(all[2].branch_target, Some(all[3].address));
+    assert_eq!([all[3].reads.join(" "), all[3].writes.join(" ")], ["v514 exec_lo", "v257"]);
+    assert!(check(&both.bytes, &CheckOptions::default()).unwrap_err().to_string().contains("offload bundle"));
+}
