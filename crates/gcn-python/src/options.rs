@@ -2,8 +2,8 @@
 
 use crate::keywords::{Keywords, choice, extract, one_or_many};
 use gcn_toolchain::{
-    AssembleOptions, BuildId, CheckOptions, Discard, DumpOptions, HashStyle, LinkOptions, OutputKind, ProvidedFiles,
-    Severity, Symbolic, Syntax, Views,
+    AssembleOptions, BuildId, CheckOptions, Discard, DumpOptions, HashStyle, Job, LinkOptions, OutputKind,
+    ProvidedFiles, Severity, Symbolic, Syntax, Views,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -147,7 +147,7 @@ pub fn list(keywords: &mut Keywords) -> PyResult<DumpOptions> {
     Ok(options)
 }
 
-/// Those of [`list`], with the views and the rules.
+/// Those of [`list`], with the views, the rules and the page.
 pub fn dump(keywords: &mut Keywords) -> PyResult<DumpOptions> {
     macro_rules! views {
         ($($view:ident),*) => { [$((stringify!($view), (|views| views.$view = true) as fn(&mut Views))),*] };
@@ -166,11 +166,13 @@ pub fn dump(keywords: &mut Keywords) -> PyResult<DumpOptions> {
         contents,
         disassembly,
         control_flow,
+        liveness,
         check
     );
     let mut options = list(keywords)?;
     let chosen = keywords.convert("views", |value| one_or_many(value, |name| choice(name, &views)))?;
     chosen.into_iter().flatten().for_each(|show| show(&mut options.views));
     options.check = check(keywords)?;
+    options.job = if keywords.get("html")? == Some(true) { Job::Html } else { Job::Show };
     Ok(options)
 }

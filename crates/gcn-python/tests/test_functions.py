@@ -104,6 +104,8 @@ def test_disassemble_and_dump(tool, kernel, racy):
         tool("gcn-objdump", "-t", "--notes", "--json", "k.co").decode(),
         False,
     )
+    assert gcn.dump("k.co", views="liveness").text == tool("gcn-objdump", "--liveness", "k.co").decode()
+    assert gcn.dump("k.co", html=True).text == tool("gcn-objdump", "--html", "k.co", "-o", "-").decode()
     views = typing.get_args(gcn._options.View)
     assert [view for view in views if gcn.dump("k.co", views=view).has_findings] == ["check"]
     with pytest.warns(gcn.DiagnosticWarning, match="nowhere"):

@@ -176,7 +176,8 @@ def diff(old: Input, new: Input, **options: Unpack[DiffOptions]) -> Diff:
 def dump(file: Input, **options: Unpack[DumpOptions]) -> Report:
     """What `gcn-objdump` prints for the `views` of a file, such as `kernels`, `symbols` and `notes`.
 
-    With `json=True` the text is JSON. `help(gcn.DumpOptions)` has the options.
+    With `json=True` the text is JSON, and with `html=True` a page for a browser.
+    `help(gcn.DumpOptions)` has the options.
     """
     return _native.dump(_inputs.binary(file), options)
 

@@ -23,6 +23,7 @@ View: TypeAlias = Literal[
     "contents",
     "disassembly",
     "control_flow",
+    "liveness",
     "check",
 ]
 
@@ -194,6 +195,8 @@ class DumpOptions(DisassembleOptions, CheckOptions, total=False):
     """`DisassembleOptions` and `CheckOptions`, and what to show.
 
     views: the parts to show. With none: a summary, the kernels and the code, or the list of a container.
+    html: in their place, the page of `gcn-objdump --html`.
     """
 
     views: View | Iterable[View] | None
+    html: bool
