@@ -27,6 +27,7 @@ mod control {
 mod instruction {
     pub mod banks;
     pub mod counters;
+    pub mod forms;
     pub mod kinds;
     pub mod operation;
     pub mod places;
@@ -48,6 +49,7 @@ pub use control::pc_relative::{Carrier, Part, PcRelative, PcUse, pc_use};
 pub use control::solver::{Analysis, Direction, solve};
 pub use instruction::banks::Banks;
 pub use instruction::counters::{Counter, Waits};
+pub use instruction::forms::FormTable;
 pub use instruction::kinds::{Kinds, fits};
 pub use instruction::places::{Footprint, PlaceSet, Places, Use};
 pub use instruction::step::{Step, Steps, longest_nop};

@@ -1,10 +1,10 @@
 //! Two small stores that the analyses share.
 
-use gcn_flow::{NodeId, Paths, Step};
+use gcn_flow::{FormTable, NodeId, Paths, Step};
 use std::cell::RefCell;
 
 /// What is worked out once for all instructions of one form.
-pub(crate) struct ByForm<T>(RefCell<Vec<Option<T>>>);
+pub(crate) struct ByForm<T>(RefCell<FormTable<T>>);
 
 impl<T> Default for ByForm<T> {
     fn default() -> ByForm<T> {
@@ -13,19 +13,9 @@ impl<T> Default for ByForm<T> {
 }
 
 impl<T: Copy> ByForm<T> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, step: Step, work_out: impl FnOnce() -> T) -> T {
-        let number = usize::from(step.instruction.form_number());
-        let known = self.0.borrow().get(number).copied().flatten();
-        known.unwrap_or_else(|| self.insert(number, work_out()))
-    }
-
-    #[cold]
-    fn insert(&self, number: usize, value: T) -> T {
-        let mut list = self.0.borrow_mut();
-        let length = list.len().max(number + 1);
-        list.resize(length, None);
-        *list[number].insert(value)
+        self.0.borrow_mut().get(step.instruction, work_out)
     }
 }
 

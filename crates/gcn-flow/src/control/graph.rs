@@ -1,6 +1,6 @@
 //! The control-flow graph of one function.
 
-use super::pc_relative::{PcRelative, PcUse, pc_use};
+use super::pc_relative::{PcUse, pc_use};
 use crate::instruction::stream::{Placed, decode_range};
 use gcn_isa::{Decoder, Flow, Unit};
 use std::ops::Range;
@@ -71,7 +71,7 @@ impl Graph {
         let mut instructions = Vec::with_capacity(range.len() / 4);
         instructions.extend(decode_range(decoder, code, range.clone()));
         let positions = Positions::new(&instructions, range.clone());
-        let targets = jump_targets(decoder, &code[..range.end], &instructions, &positions, is_patched);
+        let targets = jump_targets(decoder, &code[..range.end], &instructions, is_patched);
 
         let mut starts_block = vec![false; instructions.len() + 1];
         for (index, (placed, target)) in instructions.iter().zip(&targets).enumerate() {
@@ -184,7 +184,6 @@ fn jump_targets(
     decoder: Decoder,
     code: &[u8],
     instructions: &[Placed],
-    positions: &Positions,
     is_patched: impl Fn(Range<usize>) -> bool,
 ) -> Vec<Option<i64>> {
     let is_known =
@@ -193,13 +192,13 @@ fn jump_targets(
     if !instructions.iter().any(|placed| placed.flow() == Flow::IndirectJump) {
         return targets;
     }
-    for placed in instructions.iter().filter(|placed| placed.instruction.is_some_and(|it| it.unit() == Unit::Salu)) {
-        if let Some(PcUse::Address(PcRelative { target, jump: Some(jump), carriers, .. })) =
-            pc_use(decoder, code, placed)
-            && let Some(index) = positions.find(jump as i64)
-            && !carriers.iter().any(|carrier| is_patched(carrier.offset..carrier.offset + 8))
+    for (index, placed) in instructions.iter().enumerate() {
+        if placed.instruction.as_ref().is_some_and(|it| it.unit() == Unit::Salu)
+            && let Some(PcUse::Address(address)) = pc_use(decoder, code, placed)
+            && let Some(jump) = address.jump_in(&instructions[index..])
+            && !address.carriers.iter().any(|carrier| is_patched(carrier.offset..carrier.offset + 8))
         {
-            targets[index] = Some(target);
+            targets[index + jump] = Some(address.target);
         }
     }
     targets

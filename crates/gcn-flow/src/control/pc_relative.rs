@@ -34,8 +34,6 @@ pub struct PcRelative {
     /// The offset that the address stands for. It may lie outside the code.
     pub target: i64,
     pub carriers: Vec<Carrier>,
-    /// The offset of the instruction that jumps to the address, if one follows.
-    pub jump: Option<usize>,
     /// The first of the two SGPRs that get the address.
     pub pair: Option<u16>,
     /// The offset after the last instruction that computes it.
@@ -59,7 +57,7 @@ pub fn pc_use(decoder: Decoder, code: &[u8], start: &Placed) -> Option<PcUse> {
         "s_add_pc_i64" => Some(whole_literal(instruction).map_or(PcUse::Unknown, |distance| {
             let carriers = vec![Carrier { offset: start.offset, part: Part::Whole, bias: 0 }];
             let target = (start.end() as i64).wrapping_add(distance);
-            PcUse::Address(PcRelative { target, carriers, jump: Some(start.offset), pair: None, end: start.end() })
+            PcUse::Address(PcRelative { target, carriers, pair: None, end: start.end() })
         })),
         _ => None,
     }
@@ -202,14 +200,19 @@ fn follow(decoder: Decoder, code: &[u8], start: &Placed) -> Option<PcUse> {
     };
     let target = (start.end() as i64).wrapping_add(distance);
     let pair = if let Scalar::Register(pair) = result { Some(pair) } else { None };
-    Some(PcUse::Address(PcRelative { target, carriers, jump: find_jump(following, result), pair, end }))
+    Some(PcUse::Address(PcRelative { target, carriers, pair, end }))
 }
 
-/// The jump through `pair`, if it comes before the registers change or control goes elsewhere.
-fn find_jump(following: impl Iterator<Item = Placed> + Clone, pair: Scalar) -> Option<usize> {
-    let Scalar::Register(register) = pair else { return None };
-    let stop = following.clone().find(|placed| placed.flow() != Flow::Next)?;
-    let is_kept = |placed: Placed| placed.instruction.is_some_and(|it| !touches(&it, register, Access::Write));
-    let is_through_pair = stop.flow() == Flow::IndirectJump && touches(&stop.instruction?, register, Access::Read);
-    (is_through_pair && following.take_while(|placed| placed.offset < stop.offset).all(is_kept)).then_some(stop.offset)
+impl PcRelative {
+    /// The position in `code` of the jump to the address, if that comes before the registers change or control goes
+    /// elsewhere. `code` starts with the instruction that reads the program counter.
+    pub(super) fn jump_in(&self, code: &[Placed]) -> Option<usize> {
+        let Some(register) = self.pair else { return (code.first()?.flow() == Flow::IndirectJump).then_some(0) };
+        let (code, first) =
+            (&code[..code.len().min(1 + WINDOW)], code.partition_point(|placed| placed.offset < self.end));
+        let position = (first..code.len()).find(|&position| code[position].flow() != Flow::Next)?;
+        let jump = code[position].instruction.filter(|it| it.flow() == Flow::IndirectJump)?;
+        let is_kept = |placed: &Placed| placed.instruction.is_some_and(|it| !touches(&it, register, Access::Write));
+        (touches(&jump, register, Access::Read) && code[first..position].iter().all(is_kept)).then_some(position)
+    }
 }

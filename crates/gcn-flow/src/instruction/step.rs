@@ -2,6 +2,7 @@
 
 use super::banks::Banks;
 use super::counters::Waits;
+use super::forms::FormTable;
 use super::kinds::Kinds;
 use super::operation::Operation;
 use super::places::{Footprint, Places, Use};
@@ -65,7 +66,7 @@ impl Step<'_> {
 
 /// What all instructions of one form have in common.
 #[derive(Clone, Copy)]
-struct Form {
+pub(crate) struct Form {
     kinds: Kinds,
     operation: Operation,
     can_wait: bool,
@@ -73,27 +74,17 @@ struct Form {
     sets_indexing: Option<bool>,
 }
 
-/// The forms that have been met, by their numbers.
-#[derive(Default)]
-pub(crate) struct Forms(Vec<Option<Form>>);
+pub(crate) type Forms = FormTable<Form>;
 
-impl Forms {
-    #[inline]
-    fn of(&mut self, instruction: &Instruction) -> Form {
-        self.0.get(usize::from(instruction.form_number())).copied().flatten().unwrap_or_else(|| self.learn(instruction))
-    }
-
-    #[cold]
-    fn learn(&mut self, instruction: &Instruction) -> Form {
-        let number = usize::from(instruction.form_number());
+impl Form {
+    fn of(instruction: &Instruction) -> Form {
         let sets_indexing = match instruction.mnemonic() {
             "s_set_gpr_idx_on" => Some(true),
             "s_set_gpr_idx_off" => Some(false),
             _ => None,
         };
         let (kinds, operation) = (Kinds::of(instruction), Operation::of(instruction));
-        self.0.resize(self.0.len().max(number + 1), None);
-        *self.0[number].insert(Form { kinds, operation, can_wait: Waits::are_possible(instruction), sets_indexing })
+        Form { kinds, operation, can_wait: Waits::are_possible(instruction), sets_indexing }
     }
 }
 
@@ -143,7 +134,7 @@ impl Steps {
             let mut summary =
                 Summary { uses: 0..0, touched: 0, kinds, waits: 0, operation, wait_states: 1, writes_scalar: false };
             if let Some(instruction) = instruction {
-                self.summarise(instruction, forms.of(instruction), &mut summary);
+                self.summarise(instruction, forms.get(instruction, || Form::of(instruction)), &mut summary);
             }
             self.summaries.push(summary);
         }

@@ -53,7 +53,7 @@ impl Placed {
 }
 
 /// The instructions in `range`, with offsets from the start of `code`. None reaches past the range.
-pub fn decode_range(decoder: Decoder, code: &[u8], range: Range<usize>) -> impl Iterator<Item = Placed> + Clone + '_ {
+pub fn decode_range(decoder: Decoder, code: &[u8], range: Range<usize>) -> impl Iterator<Item = Placed> + '_ {
     let (code, mut offset) = (&code[..range.end], range.start);
     std::iter::from_fn(move || {
         let placed = (offset < code.len()).then(|| Placed::at(&decoder, code, offset))?;

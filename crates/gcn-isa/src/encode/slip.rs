@@ -14,6 +14,7 @@ enum Decimal {
 }
 
 impl Decimal {
+    #[inline]
     fn read(text: &[u8]) -> Option<Decimal> {
         if !matches!(text.strip_prefix(b"-").unwrap_or(text), [b'1'..=b'9', ..] | [b'0', b'.', ..]) {
             return None;
@@ -26,16 +27,19 @@ impl Decimal {
 
 /// `matcher` has read a line as `form`.
 pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
-    let (operation, name) = (&matcher.operation, form.mnemonic().text());
-    // Only the second half of a dual instruction is at hand, and `form` is the first.
-    if !matches!(operation.shape.unit, Unit::Valu | Unit::Salu) || name.starts_with("v_dual_") {
+    let operation = &matcher.operation;
+    if !matches!(operation.shape.unit, Unit::Valu | Unit::Salu) {
         return None;
     }
-    operation.shape.operands().enumerate().find_map(|(index, slot)| {
+    let spans = (0..operation.shape.operands.into()).map(|index| matcher.span_of(index));
+    spans.enumerate().find_map(|(index, span)| {
+        let number = Decimal::read(&matcher.cursor.line[span.clone()])?;
+        // Only the second half of a dual instruction is at hand, and `form` is the first.
+        let name = Some(form.mnemonic().text()).filter(|name| !name.starts_with("v_dual_"))?;
+        let slot = operation.shape.operands().nth(index)?;
         let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return None };
-        let span = matcher.span_of(index);
         let is_float = !matches!(ty, Type::B16 | Type::B32 | Type::B64 | Type::I64);
-        let (message, hint) = match Decimal::read(&matcher.cursor.line[span.clone()])? {
+        let (message, hint) = match number {
             Decimal::Integer(value) if (is_float || is_scalar_float(name)) && !takes_bits(name, slot.name) => (
                 format!("this operand is a float, so {value} gives its bits and not its value"),
                 format!("write `{value}.0`, or the bits in hexadecimal"),
