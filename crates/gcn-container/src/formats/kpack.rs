@@ -1,7 +1,7 @@
 //! kpack archives, in which ROCm keeps the device code of host files: a header, the code objects, and last a
 //! MessagePack table of contents by host file and target.
 
-use crate::rope::{Edits, Rope};
+use crate::rope::{Edits, Rope, overlap};
 use gcn_object::Error;
 use gcn_object::bounds::{number, slice};
 use gcn_object::compression::{Method, compress};
@@ -27,6 +27,8 @@ struct Archive {
     table: Value,
     table_offset: usize,
     is_compressed: bool,
+    /// By ordinal.
+    blobs: Vec<Range<usize>>,
     items: Vec<Item>,
 }
 
@@ -88,7 +90,7 @@ fn parse(bytes: &[u8]) -> Result<Archive, Error> {
             items.push(Item { host, target, stored, unpacked_size, ordinal });
         }
     }
-    Ok(Archive { table, table_offset: table_offset as usize, is_compressed, items })
+    Ok(Archive { table, table_offset: table_offset as usize, is_compressed, blobs: stored, items })
 }
 
 pub fn items(bytes: &[u8]) -> Result<Vec<Item>, Error> {
@@ -114,11 +116,17 @@ fn change(map: &mut Value, key: &str, change: impl FnOnce(usize) -> usize) {
 
 /// The archive with another code object in place of the one that is stored at `offset`.
 pub fn replace<'a>(bytes: &'a [u8], offset: usize, new: &'a [u8]) -> Result<Rope<'a>, Error> {
-    let Archive { mut table, table_offset, is_compressed, items } = parse(bytes)?;
+    let Archive { mut table, table_offset, is_compressed, blobs, items } = parse(bytes)?;
     let mut sharing = items.iter().filter(|item| item.stored.contains(&offset));
     let (Some(item), None) = (sharing.next(), sharing.next()) else {
         return Err(Error::new("the entry shares its bytes with another one"));
     };
+    let mut others = blobs.iter().enumerate().filter(|&(ordinal, _)| ordinal != item.ordinal);
+    let is_in_header = |blob: &Range<usize>| blob.start < TABLE_OFFSET_FIELD + 8;
+    if blobs.iter().any(is_in_header) || others.any(|(_, it)| it.start < item.stored.end && item.stored.start < it.end)
+    {
+        return Err(overlap());
+    }
     let stored: Rope = if is_compressed { compress(Method::Zstd, new).into() } else { new.into() };
     let moved = |end: usize| (end + stored.size()).saturating_sub(item.stored.len());
     let mut edits = Edits::of(bytes);

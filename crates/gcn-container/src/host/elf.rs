@@ -48,7 +48,7 @@ impl<'a> Host<'a> {
         let sections = SectionHeader::parse(file, header.e_shoff as usize, header.e_shnum.into(), ELF64)?;
         let of_segments = segments.iter().flat_map(|it| [it.p_offset, it.p_vaddr, it.p_paddr, it.p_filesz, it.p_memsz]);
         let of_sections = sections.iter().flat_map(|it| [it.sh_offset, it.sh_addr, it.sh_size]);
-        if of_segments.chain(of_sections).any(|number| number > LARGEST) {
+        if of_segments.chain(of_sections).chain([header.e_phoff]).any(|number| number > LARGEST) {
             return Err(Error::new("damaged file: a segment or section lies outside the address space"));
         }
         Ok(Host { file, header, segments, sections })
