@@ -40,6 +40,7 @@ pub fn run(file: &[u8]) -> bool {
         inspector(&data).show(&mut sink()),
         inspector(&base).extract(Extraction::Source, &mut store, &mut sink()),
         inspector(&base).offloading(&mut store, &mut sink()),
+        inspector(&base).html(&mut sink()),
         inspector(&base).diff(&inspector(&base), &mut sink()),
     ];
     accepted && jobs.iter().all(Result::is_ok)

@@ -1,6 +1,7 @@
 //! The benchmark: our tools beside LLVM 22 in one run, and how they grow with the input. Prints Markdown tables.
 
 mod beside_llvm;
+mod editor;
 mod growth;
 mod measure;
 mod sources;
@@ -33,6 +34,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (program, folder) = (std::env::current_exe()?, tempfile::tempdir()?);
     let runner = Runner { tools: program.parent().context("no folder holds this program")?, folder: folder.path() };
     beside_llvm::run(&runner, &options.compiler_output, options.source.as_chunks().0)?;
+    editor::run(&runner)?;
     options.library.iter().try_for_each(|library| beside_llvm::whole_library(&runner, library))?;
     if options.no_growth { Ok(()) } else { growth::run(&runner) }
 }
