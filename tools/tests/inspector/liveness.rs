@@ -128,6 +128,21 @@ fn calls_banks_and_indices() {
 }
 
 #[test]
+fn the_registers_of_callees_count_through_a_long_cycle() {
+    const LENGTH: usize = 4000;
+    let function = |n: usize| {
+        let work = if n == LENGTH - 1 { "v_mov_b32 v6, 0" } else { "s_nop 0" };
+        let next = if n == LENGTH - 1 { LENGTH / 2 } else { n + 1 };
+        format!(" / .type f{n},@function / f{n}: {work} / s_call_b64 s[30:31], f{next} / s_setpc_b64 s[30:31]")
+    };
+    let caller = kernel("s_call_b64 s[30:31], f0", ".amdhsa_next_free_vgpr 8");
+    let sandbox = assembled("gfx900", &(caller + &String::from_iter((0..LENGTH).map(function))));
+    let text = sandbox.ok("gcn-objdump --liveness k.o");
+    assert_contains(&text, "Never used  v[0:5] v7 s[0:29]");
+    assert_eq!(text.matches("Callees     name up to 7 VGPRs").count(), LENGTH + 1);
+}
+
+#[test]
 fn it_says_what_one_more_wave_needs() {
     let high = "v_mov_b32 v66, 0 / ds_write_b32 v0, v66";
     let crowded = ".set n, 0 / .rept 66 / v_mov_b32 v[n], 0 / .set n, n + 1 / .endr / \

@@ -8,7 +8,7 @@ use crate::text::printable;
 use crate::views::listing;
 use std::io::Write;
 
-/// The page is about three times as large as the code, and a browser must hold it all.
+/// The page is about four times as large as the code, and a browser must hold it all.
 const MOST_CODE: usize = 64 << 20;
 
 impl Inspector<'_> {
