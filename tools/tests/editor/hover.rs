@@ -162,6 +162,20 @@ fn hints_are_at_a_plain_kernels_label_and_at_macro_calls() {
 }
 
 #[test]
+fn hints_show_what_an_option_inserts_and_the_links_of_a_long_branch() {
+    let mut editor = Editor::in_folder(Default::default(), json!({ "arguments": ["--insert-waits"] }));
+    editor.open("k.s", &gfx942(&format!("s_cbranch_scc0 far\n.rept 40000\ns_nop 1\n.endr\nfar:\n{}", crate::UNWAITED)));
+    assert_eq!(
+        hints(&mut editor),
+        [
+            ".rept 40000 <with s_branch (for a long branch)>",
+            "s_nop 1 <after s_branch (for a long branch)>",
+            "v_mov_b32 v0, v1 <after s_waitcnt vmcnt(0)>"
+        ]
+    );
+}
+
+#[test]
 fn a_signature_follows_the_operands() {
     let mut editor = Editor::with("k.s", &gfx942("global_load_dword v[0:1], v2, \n"));
     let help = editor.ask("signatureHelp", "k.s", "v2, |");

@@ -58,6 +58,9 @@ fn a_register_belongs_to_its_block_and_scope() {
     assert_eq!(lines("references", "k.s", text, "|t[1]"), [9, 10]);
     assert_eq!(lines("definition", "k.s", text, "|t, 2"), [13]);
     assert_eq!(lines("definition", "k.s", text, "|t, 3"), [0; 0]);
+    let like_a_file = ".macro m\nds_load_b64 a[0:1], v[2]\n.endm\nv = 1\n.gcn_kernel k\n.vgpr a:2\nv_mov_b32 a[1], 0\n";
+    assert_eq!(lines("references", "k.s", like_a_file, ".vgpr |a"), [2, 6, 7]);
+    assert_eq!(lines("references", "k.s", like_a_file, "|v = 1"), [4]);
     let lent = ".macro names\n.vgpr sum\n.endm\n.gcn_kernel k\nnames\nv_mov_b32 sum, 0\n";
     assert_eq!(lines("definition", "k.s", lent, "|sum, 0"), [2]);
 }

@@ -19,8 +19,10 @@ pub(super) fn drop_doubtful(analysis: &mut Analysis) {
             || gcn_isa::is_mnemonic(name.as_bytes())
             || gcn_asm::vocabulary::directives().any(|it| it.eq_ignore_ascii_case(name))
     };
-    let foreign: HashSet<_> =
-        mentions().filter(|it| it.role != Role::Key && !is_own(&it.name)).map(|it| &*it.name).collect();
+    let foreign: HashSet<_> = mentions()
+        .filter(|it| !matches!(it.role, Role::Key | Role::RegisterFile) && !is_own(&it.name))
+        .map(|it| &*it.name)
+        .collect();
     problems.retain(|problem| {
         let (document, start) = (&problem.place.document, problem.place.span.start);
         let syntax = document.syntax(is_preprocessed);

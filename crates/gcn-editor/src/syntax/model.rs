@@ -73,6 +73,8 @@ pub(crate) enum Role {
     /// `name=` in a call of the macro that this mention names.
     Argument(MentionId),
     Operand,
+    /// In a macro, the `a` of `a[0:3]`, which a block may have as a name.
+    RegisterFile,
     /// A value of `.name` in the metadata, which may be a kernel's or an argument's.
     KernelName,
 }

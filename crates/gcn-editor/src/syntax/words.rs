@@ -187,6 +187,9 @@ impl<'t> Reader<'t> {
         let (span, word) = (self.inside(token), self.show(self.inside(token)));
         let is_of_block = |name: &&str| self.scopes.name(name).is_some();
         if !is_of_block(&&*word) && gcn_isa::starts_with_register(&self.text[span.start..]) {
+            if self.scopes.is_in_macro() && !gcn_isa::starts_with_register(word.as_bytes()) {
+                self.mention_token(token, Role::RegisterFile);
+            }
             return self.mark(span, Part::Register);
         }
         let half = [".l", ".h"].into_iter().find_map(|half| word.strip_suffix(half));

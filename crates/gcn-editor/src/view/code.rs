@@ -2,7 +2,7 @@
 
 use super::View;
 use super::lines::Lines;
-use gcn_asm::{CodeAddress, Encoded, Site, Survey};
+use gcn_asm::{CodeAddress, Encoded, Inserted, Site, Survey};
 use gcn_flow::Address;
 use gcn_inspect::{CodeObject, KernelReport};
 use gcn_isa::{Decoder, Instruction, Target};
@@ -81,7 +81,7 @@ impl<'c> Code<'c> {
         let Some(first) = self.encoded.first() else { return Vec::new() };
         let inserted = self.survey().insertions.iter().filter(|it| it.site == first.site && !it.replaces).map(|it| {
             let reason = self.awaited(it.address).map(|text| format!(" {text}"));
-            format!("`{}` is inserted in front of it.{}", it.text, reason.unwrap_or_default())
+            format!("`{}` is inserted in front of it.{}", inserted_text(it), reason.unwrap_or_default())
         });
         let is_wait = self.decode(first).is_some_and(|it| gcn_flow::Waits::are_possible(&it));
         let own = first.address.filter(|_| is_wait).and_then(|at| self.awaited(at));
@@ -141,6 +141,11 @@ impl<'c> Code<'c> {
         };
         format!("`{}`, {place}", written().unwrap_or_else(|| self.text(encoded)))
     }
+}
+
+/// The distance of a link in a long branch is settled after its text.
+pub(super) fn inserted_text(inserted: &Inserted) -> &str {
+    if inserted.text.starts_with("s_branch ") { "s_branch (for a long branch)" } else { &inserted.text }
 }
 
 /// A kernel's registers, memory and occupancy, on one line.

@@ -1,7 +1,7 @@
 //! What is shown at the ends of lines: inserted waits, and the figures of kernels.
 
 use super::View;
-use super::code::figures;
+use super::code::{figures, inserted_text};
 use super::lines::Lines;
 use crate::text::Span;
 use gcn_asm::{Inserted, Value};
@@ -69,7 +69,7 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, &'static str)> {
     }
     let hint = |((line, relation), all): ((usize, Relation), Vec<&Inserted>)| {
         let mut seen = foldhash::HashSet::default();
-        let mut texts = all.iter().map(|it| &*it.text).filter(|it| seen.insert(*it));
+        let mut texts = all.iter().map(|it| inserted_text(it)).filter(|it| seen.insert(*it));
         let named = texts.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
         let more = if texts.next().is_some() { ", ..." } else { "" };
         let (word, tooltip) = match relation {

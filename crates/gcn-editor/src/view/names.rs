@@ -103,6 +103,7 @@ impl Names {
             Role::Defines(NameKind::Define) | Role::Key => &[Define],
             Role::Defines(_) => &[Symbol],
             Role::Head => &[Define, Macro],
+            Role::RegisterFile => &[Block, Lent],
             Role::Argument(call) if let called @ [_, ..] = self.macros(&syntax.mention(call).name) => {
                 let all = called.iter().flat_map(|&it| self.parameters(it));
                 return all.filter(|&it| self.mention(it).name == mention.name).collect();

@@ -5,7 +5,7 @@ use super::names::{Names, Spot};
 use crate::assembly::find_word;
 use crate::files::Place;
 use crate::includers::suspects;
-use crate::syntax::{NameKind, Role, is_local_label, is_word_byte};
+use crate::syntax::{NameKind, is_local_label, is_word_byte};
 use crate::text::Span;
 use foldhash::HashSet;
 use std::path::PathBuf;
@@ -110,7 +110,7 @@ impl View<'_> {
     pub fn renamable(&self, offset: usize) -> Result<Span, String> {
         let (names, spot) = (self.names(), self.spot_at(offset).ok_or("there is no name here")?);
         let (definitions, name) = (names.resolve(spot), &names.mention(spot).name);
-        let is_in_doubt = |it: &Spot| names.mention(*it).role == Role::Operand && names.resolve(*it).len() > 1;
+        let is_in_doubt = |it: &Spot| names.resolve(*it).len() > 1;
         match definitions.first().and_then(|&it| names.kind(it)) {
             None => Err(format!("no line of this source defines `{name}` in so many letters")),
             Some(NameKind::Input) => Err(format!("`{name}` is the hardware's name for an input")),
