@@ -39,8 +39,8 @@ fn in_table(
     old: &[u8],
     position: usize,
     new: &[u8],
-    write: for<'b> fn(&'b [u8], usize, &'b [u8]) -> Result<Rope<'b>, Error>,
-    read: fn(&[u8]) -> Result<Vec<Entry>, Error>,
+    write: impl for<'b> Fn(&'b [u8], usize, &'b [u8]) -> Result<Rope<'b>, Error>,
+    read: impl Fn(&[u8]) -> Result<Vec<Entry>, Error>,
 ) -> Result<Vec<u8>, Error> {
     let (written, mut expected) = (write(old, position, new)?.to_vec(), read(old)?);
     expected[position].bytes = new;
