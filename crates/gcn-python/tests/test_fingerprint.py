@@ -90,3 +90,23 @@ def test_it_sees_a_variable_take_another_value():
     assert made.is_current()
     variables["END"] = "a"
     assert not made.is_current()
+
+
+@pytest.mark.parametrize(
+    ("value", "change"),
+    [
+        ("['a']", "END.append('b')"),
+        ("{'a': ['b']}", "END['a'][0] = 'c'"),
+        ("({'a'},)", "END[0].clear()"),
+        ("bytearray(b'a')", "END[0] = 98"),
+    ],
+)
+def test_it_sees_a_change_in_place(value, change):
+    variables = variables_of("edit = lambda text: text + str(END)")
+    exec(f"END = {value}", variables)  # noqa: S102
+    made = Fingerprint(variables["edit"])
+    assert made.is_current()
+    exec(change, variables)  # noqa: S102
+    assert not made.is_current()
+    made.accept_changes()
+    assert made.is_current()

@@ -5,6 +5,7 @@ import copyreg
 import dis
 import hashlib
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
@@ -44,6 +45,24 @@ def _cell_contents(cell: CellType) -> object:
         return _UNBOUND
 
 
+def _contents(value: object) -> list[object] | None:
+    """What a container or a buffer holds now, if it can be changed in place."""
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    if isinstance(value, list | set | deque):
+        return [*value]
+    try:
+        return [memoryview(value).tobytes()]  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+
+
+def _are_same(first: list[object] | None, second: list[object] | None) -> bool:
+    if first is None or second is None or len(first) != len(second):
+        return False
+    return all(a is b or type(a) is bytes is type(b) and a == b for a, b in zip(first, second, strict=True))
+
+
 class Fingerprint:
     """Covers a function's code and defaults, and the variables, functions, classes and modules that it names."""
 
@@ -54,6 +73,7 @@ class Fingerprint:
         # Each value is kept with its number, so that no other can take its id.
         self._seen: dict[int, tuple[int, object]] = {}
         self._variables: list[tuple[Callable[[], object], object]] = []
+        self._containers: list[tuple[object, list[object] | None]] = []
         self._attributes: dict[str, None] = {}
         self._modules: list[ModuleType] = []
         self._computes_attributes = False
@@ -66,12 +86,14 @@ class Fingerprint:
         self.digest = self._hash.hexdigest()
 
     def is_current(self) -> bool:
-        """Whether each variable still holds the object that it did. This is quick."""
-        return all(read() is value for read, value in self._variables)
+        """Whether each variable and each container still holds the objects that it did. This is quick."""
+        are_kept = all(_are_same(_contents(container), held) for container, held in self._containers)
+        return are_kept and all(read() is value for read, value in self._variables)
 
     def accept_changes(self) -> None:
         """Takes what the variables now hold for current. A function that counts its calls has not changed."""
         self._variables = [(read, read()) for read, _ in self._variables]
+        self._containers = [(container, _contents(container)) for container, _ in self._containers]
 
     def _put(self, *parts: object) -> None:
         self._hash.update(ascii(parts).encode())
@@ -95,6 +117,8 @@ class Fingerprint:
             return self._put("again", self._seen[id(value)][0])
         self._seen[id(value)] = len(self._seen), value
         self._put(type(value).__qualname__)
+        if (held := _contents(value)) is not None:
+            self._containers.append((value, held))
         if type(value) is tuple or type(value) is list:
             self._add_all(*value)
         elif type(value) is set or type(value) is frozenset:

@@ -131,8 +131,8 @@ def install(
     key: stands in the cache key for whatever else `edit` depends on.
 
     The cache key covers this build of gcn, the options, and the code of `edit` with the values and functions that it
-    names. Call `install` again after you change a list or a dictionary of these in place. If `edit` uses what cannot
-    be followed, such as files or the environment, each process compiles afresh unless you give `key`.
+    names. If `edit` uses what cannot be followed, such as files or the environment, each process compiles afresh
+    unless you give `key`.
     """
     global _installed
     import triton
