@@ -47,8 +47,6 @@ pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
 pub use diagnostic::{Error, catch_panic, diagnostic_as_json};
 pub use gcn_asm::Listing;
 pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity, TextEdit};
-#[doc(hidden)]
-pub use gcn_inspect::map_in_order;
 pub use gcn_inspect::{Instruction, Instructions, ListingOptions, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};

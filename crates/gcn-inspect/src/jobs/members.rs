@@ -3,10 +3,10 @@
 use crate::Options;
 use crate::code_object::CodeObject;
 use crate::error::Result;
-use crate::parallel::{map_in_order, threads_for};
 use gcn_container::{Entry, Format, Part};
 use gcn_isa::TargetId;
 use gcn_object::{CodeObjectVersion, FileKind, Header, Object, Triple};
+use gcn_threads::{map_in_order, threads_for};
 
 /// One payload of a file.
 pub(crate) struct Member<'a> {

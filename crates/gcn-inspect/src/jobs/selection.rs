@@ -4,7 +4,7 @@ use super::{Event, Inspector};
 use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
 use crate::jobs::members::{Member, visit_groups};
-use crate::parallel::{map_in_order, threads_for};
+use gcn_threads::{map_in_order, threads_for};
 use std::collections::BTreeSet;
 
 /// A result for one member, with the warnings that came up on the way.

@@ -47,7 +47,7 @@ fn run(cli: Cli) -> Result<(), Failure> {
     };
     let threads = cli.threads.or_else(|| (jobs.len() > 1).then(std::thread::available_parallelism)?.ok());
     let mut overall = Ok(());
-    gcn_toolchain::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
+    gcn_threads::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
         overall = std::mem::replace(&mut overall, Ok(())).and(transcript.print(outcome));
         Ok::<_, Failure>(())
     })?;

@@ -1,1 +1,0 @@
-pub use gcn_threads::{map_in_order, threads_for};
