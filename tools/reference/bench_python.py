@@ -9,7 +9,7 @@ import runpy
 import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import gcn
@@ -28,6 +28,14 @@ def repeated(build: Callable[[], bytes], count: int) -> Batch:
         return count
 
     return run
+
+
+def build_many(source: str, target: str) -> int:
+    return repeated(lambda: gcn.build(source, target=target).bytes, 1000)()
+
+
+def at_once(pool: Executor, workers: int, source: str, target: str) -> Batch:
+    return lambda: sum(pool.map(build_many, [source] * workers, [target] * workers))
 
 
 def seconds_per_build(batch: Batch) -> float:
@@ -70,15 +78,11 @@ def main() -> None:
     runs = arguments.runs
     print(row("`gcn.build` against Triton's `make_hsaco`", [repeated(ours, 20), repeated(theirs, 20)], runs))
     print(row("The same, with each call right after the other's", [repeated(ours, 1), repeated(theirs, 1)], runs))
-    with ThreadPoolExecutor(2) as pool:
-
-        def on_threads(count: int) -> Batch:
-            def run() -> int:
-                return sum(pool.map(lambda batch: batch(), [repeated(ours, 1000)] * count))
-
-            return run
-
-        print(row("`gcn.build` on two threads against one", [on_threads(2), on_threads(1)], runs))
+    # Processes share no lock, so their row is the most that this machine lets threads gain.
+    for kind, executor in (("threads", ThreadPoolExecutor), ("processes", ProcessPoolExecutor)):
+        with executor(2) as pool:
+            pair = [at_once(pool, count, source, arguments.target) for count in (2, 1)]
+            print(row(f"`gcn.build` on two {kind} against one", pair, runs))
 
 
 if __name__ == "__main__":
