@@ -21,6 +21,26 @@ pub(super) enum Meaning {
     Poisoned,
 }
 
+/// What takes the place of a name. The suffix selects a half of a register, or is empty.
+enum Value {
+    Constant(u64),
+    Special(&'static str, &'static str),
+    Registers(Registers, &'static str),
+}
+
+impl Value {
+    fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Value::Constant(value) => out.extend(value.to_string().as_bytes()),
+            Value::Special(register, suffix) => out.extend(register.bytes().chain(suffix.bytes())),
+            Value::Registers(registers, suffix) => {
+                registers.write(out);
+                out.extend(suffix.as_bytes());
+            }
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Names {
     meanings: HashMap<Vec<u8>, (Meaning, Place)>,
@@ -35,6 +55,8 @@ pub(crate) struct Replaced {
     pub text: Vec<u8>,
     /// The span of each value in `text`, and that of the name which it stands for.
     changes: Vec<(Span, Span)>,
+    /// Whether a word is left that is neither a name nor a number, and so may be a register.
+    pub(super) has_other_words: bool,
 }
 
 impl Replaced {
@@ -118,6 +140,7 @@ impl Names {
     /// Replaces the names from the cursor on. `program` evaluates indices; without it, only constants are replaced.
     pub fn replace(&self, mut line: Cursor, mut program: Option<&mut Program>) -> Result<Replaced> {
         let (mut out, mut copied, mut brackets) = (Replaced::default(), 0, 0usize);
+        out.text.reserve(2 * line.text.len());
         while let Some(byte) = line.peek() {
             let word = line.word();
             if word.text.is_empty() {
@@ -135,19 +158,21 @@ impl Names {
             let Some(value) =
                 (!is_keyword).then(|| self.value(&word, &mut line, program.as_deref_mut())).transpose()?.flatten()
             else {
+                out.has_other_words |= !word.text[0].is_ascii_digit();
                 continue;
             };
             out.text.extend(&line.text[copied..word.span.start]);
-            out.changes.push((out.text.len()..out.text.len() + value.len(), word.span.start..line.at));
-            out.text.extend(value.as_bytes());
+            let start = out.text.len();
+            value.write(&mut out.text);
+            out.changes.push((start..out.text.len(), word.span.start..line.at));
             copied = line.at;
         }
         out.text.extend(&line.text[copied..]);
         Ok(out)
     }
 
-    /// The text for `word` and any index that follows it, if it is a name.
-    fn value(&self, word: &Name, line: &mut Cursor, program: Option<&mut Program>) -> Result<Option<String>> {
+    /// The value of `word` and any index that follows it, if it is a name.
+    fn value(&self, word: &Name, line: &mut Cursor, program: Option<&mut Program>) -> Result<Option<Value>> {
         let halves =
             [".l", ".h", ""].into_iter().filter_map(|half| Some((word.text.strip_suffix(half.as_bytes())?, half)));
         let Some((&(meaning, place), half)) =
@@ -157,10 +182,10 @@ impl Names {
         };
         Ok(match (meaning, program) {
             (Meaning::Poisoned, _) => return Err(Problem::already_reported()),
-            (Meaning::Constant(value), _) if half.is_empty() => Some(value.to_string()),
-            (Meaning::Special(register), Some(_)) => Some(format!("{register}{half}")),
+            (Meaning::Constant(value), _) if half.is_empty() => Some(Value::Constant(value)),
+            (Meaning::Special(register), Some(_)) => Some(Value::Special(register, half)),
             (Meaning::Registers(all, _), Some(program)) => {
-                Some(format!("{}{half}", self.part(all, word, line, program)?))
+                Some(Value::Registers(self.part(all, word, line, program)?, half))
             }
             (Meaning::Gone, Some(program)) if !is_something_else(word, line, program) => {
                 return Err(word.problem(format!("the scope of `{word}` has ended")).with_earlier(Some(place)));
@@ -209,8 +234,11 @@ impl Names {
             depth > 0
         };
         let end = line.text.len().min(line.at + line.text[line.at..].iter().take_while(is_inside).count() + 1);
-        let index = self.replace(Cursor::new(&line.text[line.at..end]), None)?;
-        let (span, mut inner) = (word.span.start..end, Cursor { text: &index.text, at: 1 });
+        let index = &line.text[line.at..end];
+        let may_have_names = index.iter().any(|byte| !matches!(byte, b'0'..=b'9' | b'[' | b':' | b']'));
+        let replaced = may_have_names.then(|| self.replace(Cursor::new(index), None)).transpose()?;
+        let text = replaced.as_ref().map_or(index, |replaced| &replaced.text);
+        let (span, mut inner) = (word.span.start..end, Cursor { text, at: 1 });
         let mut read = || {
             let first = program.constant(&mut inner)?;
             let last = if inner.eat(b':') { program.constant(&mut inner)? } else { first };

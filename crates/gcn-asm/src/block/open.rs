@@ -88,6 +88,9 @@ impl Block {
     pub fn replace_operands(&mut self, program: &mut Program, reader: &mut Reader, line: &Cursor) -> Result<Replaced> {
         self.place_inputs(program, reader);
         let replaced = self.names.replace(line.clone(), Some(program))?;
+        if !replaced.has_other_words {
+            return Ok(replaced);
+        }
         let mut numbered = Vec::new();
         let operands = Cursor { text: &replaced.text, at: line.at };
         Registers::find_all(

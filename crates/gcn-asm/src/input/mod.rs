@@ -24,7 +24,6 @@ use crate::problem::{Problem, Result};
 use crate::text::{Cursor, is_space, show};
 use bumpalo::Bump;
 use gcn_diagnostic::{Limits, Location, Note};
-use std::io::Write;
 use std::ops::Range;
 use std::rc::Rc;
 use template::Insert;
@@ -465,6 +464,5 @@ impl<'a> Input<'a> {
 }
 
 pub(crate) fn push_decimal(out: &mut Vec<u8>, value: i64) {
-    // Writing to a vector cannot fail.
-    let _ = write!(out, "{value}");
+    out.extend(itoa::Buffer::new().format(value).as_bytes());
 }

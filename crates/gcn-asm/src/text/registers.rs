@@ -1,6 +1,7 @@
 //! Registers as the source numbers them.
 
 use super::cursor::Cursor;
+use crate::input::push_decimal;
 use gcn_isa::RegisterUse;
 use std::fmt;
 
@@ -56,6 +57,19 @@ impl Registers {
         Some(Registers { file, first, count })
     }
 
+    /// Writes `v4` or `v[4:7]`.
+    pub fn write(self, out: &mut Vec<u8>) {
+        out.push(b"sva"[self.file as usize]);
+        if self.count == 1 {
+            return push_decimal(out, self.first.into());
+        }
+        out.push(b'[');
+        push_decimal(out, self.first.into());
+        out.push(b':');
+        push_decimal(out, i64::from(self.end()) - 1);
+        out.push(b']');
+    }
+
     /// Calls `visit` with the registers in the rest of `line`, and where they are.
     pub fn find_all(
         mut line: Cursor,
@@ -81,7 +95,8 @@ fn bracketed(line: &mut Cursor, mut index: impl FnMut(&mut Cursor) -> Option<i64
 
 impl fmt::Display for Registers {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (letter, first) = (['s', 'v', 'a'][self.file as usize], self.first);
-        if self.count == 1 { write!(f, "{letter}{first}") } else { write!(f, "{letter}[{first}:{}]", self.end() - 1) }
+        let mut text = Vec::new();
+        self.write(&mut text);
+        f.write_str(&String::from_utf8_lossy(&text))
     }
 }
