@@ -21,7 +21,7 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::place::{FileId, Place, Position, Span, StepId};
 use crate::problem::{Problem, Result};
-use crate::text::{Cursor, is_space, show};
+use crate::text::{Cursor, is_space, push_decimal, show};
 use bumpalo::Bump;
 use gcn_diagnostic::{Limits, Location, Note};
 use std::ops::Range;
@@ -461,8 +461,4 @@ impl<'a> Input<'a> {
         }
         (found && self.interruption.is_none()).then_some(())
     }
-}
-
-pub(crate) fn push_decimal(out: &mut Vec<u8>, value: i64) {
-    out.extend(itoa::Buffer::new().format(value).as_bytes());
 }

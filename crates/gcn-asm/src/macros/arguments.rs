@@ -1,10 +1,10 @@
 //! Cutting the arguments of a macro call apart, by llvm-mc's rules.
 
-use crate::input::{Arguments, push_decimal};
+use crate::input::Arguments;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::text::scan::{first_of, is_word_byte};
-use crate::text::{Cursor, closing_quote, is_space};
+use crate::text::{Cursor, closing_quote, is_space, push_decimal};
 use std::ops::Range;
 
 /// Reads one argument, and returns where its text is among `arguments`. `None` if there is nothing before the comma,

@@ -68,3 +68,7 @@ pub(crate) fn leb128(mut value: i64, signed: bool, least: usize) -> Vec<u8> {
         bytes.push(low | 0x80);
     }
 }
+
+pub(crate) fn push_decimal(out: &mut Vec<u8>, value: i64) {
+    out.extend(itoa::Buffer::new().format(value).as_bytes());
+}

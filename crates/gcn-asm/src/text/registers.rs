@@ -1,7 +1,7 @@
 //! Registers as the source numbers them.
 
 use super::cursor::Cursor;
-use crate::input::push_decimal;
+use super::number::push_decimal;
 use gcn_isa::RegisterUse;
 use std::fmt;
 
