@@ -36,6 +36,18 @@ fn a_float_with_no_clear_meaning_is_refused() {
     }
 }
 
+#[test]
+fn a_range_of_registers_does_not_wrap_round() {
+    for (source, message) in [
+        ("s_load_dwordx4 s[65534:1], s[0:1], 0", "there is no s65534"),
+        ("top = 65536\nglobal_load_dwordx4 v[top-2:1], v[0:1], off", "there is no v65534"),
+        ("top = 65536\nv_mov_b32 v[top+1], 0", "there is no v65537"),
+        ("base = 0\nv_mov_b64 v[base-2:base-1], 0", "v-2"),
+    ] {
+        assert_contains(&errors_of("--mcpu=gfx942", source), message);
+    }
+}
+
 /// A kernel with the least that a descriptor needs, unless `fields` has that.
 pub fn kernel(code: &str, fields: &str) -> String {
     let needed = [".amdhsa_next_free_vgpr 8", ".amdhsa_next_free_sgpr 8"];

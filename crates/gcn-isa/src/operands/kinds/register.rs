@@ -28,7 +28,7 @@ pub fn parse_plain(matcher: &mut Matcher) -> Option<Register> {
                 _ => small_number(index).map(|(number, rest)| (number, number, rest))?,
             };
             let (class, size) = if *letter == b'v' { (Class::VGPR, VECTOR_COUNT) } else { (Class::SGPR, FEWEST_SGPRS) };
-            (last < size && last.wrapping_sub(first) < 32).then_some((class, first, last, rest))?
+            (last < size && last.checked_sub(first)? < 32).then_some((class, first, last, rest))?
         }
         _ => return None,
     };
