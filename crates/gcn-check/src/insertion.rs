@@ -2,7 +2,6 @@
 
 use crate::repair::changes::Changes;
 use crate::repair::delays::Delay;
-use crate::repair::padding::Filler;
 use crate::repair::runs::{Runs, merged};
 use crate::report::finding::Edit;
 use crate::rules::name::RuleName;
@@ -53,7 +52,7 @@ pub fn insertions(
         let waits = waits::needed(&context, &toolkit.traffic);
         let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits);
         // An instruction that is inserted can start a hazard of its own.
-        insertions.is_final &= paddings.iter().all(|(_, it)| body.losses.is_empty() && !it.has(Filler::RewriteVcc));
+        insertions.is_final &= paddings.iter().all(|(_, it)| body.losses.is_empty() && !it.can_start_hazard());
         let mut last = None;
         for (index, edit) in Changes::padding(&body, &context.runs, &paddings).into_edits() {
             let owner = body.owner(index).start();

@@ -47,6 +47,7 @@ mod setting {
     pub mod addresses;
     pub mod context;
     pub mod declared;
+    pub mod errata;
     pub mod tables;
 }
 mod toolkit;

@@ -29,8 +29,15 @@ pub(crate) fn check(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Ve
         nop.wait_states == 1
             && after.is_none_or(|it| starts_block(it) && body.placed(it - 1).end().is_multiple_of(LOOP_ALIGNMENT))
     };
+    // Compilers end a run of memory instructions for any clash among its earlier members too.
+    let ends_run = |nop: Step| {
+        let beside = [nop.index.wrapping_sub(1), nop.index + 1].map(|index| body.kinds(index));
+        let is_run = [Kinds::VMEM, Kinds::SMEM].iter().any(|&kind| beside.iter().all(|it| it.intersects(kind)));
+        is_run && nop.wait_states == 1 && hazards::replays_runs(body.function.target)
+    };
     let is_candidate = |step: Step| {
-        let is_idle = of_nops && step.is(Kinds::NOP) && !aligns(step) || weaker.contains_key(&step.index);
+        let is_idle =
+            of_nops && step.is(Kinds::NOP) && !aligns(step) && !ends_run(step) || weaker.contains_key(&step.index);
         is_idle && context.runs.around(step.index).is_none() && body.function.contains(body.address(step.index))
     };
     let rules = toolkit.hazards(body.function.target, None, true);
@@ -38,6 +45,10 @@ pub(crate) fn check(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Ve
         let (step, least) = (body.step(index)?, least?);
         let (rule, message, padding) = match weaker.get(&index) {
             Some(&Waits::NONE) if least > 0 => return None,
+            Some(&waits) if waits::is_blanket(step, body) => {
+                let message = format!("on {} this waits for everything, whatever its operand says", body.processor());
+                (NEEDLESS_WAIT, message, Padding::of_waits(waits))
+            }
             Some(&Waits::NONE) => (NEEDLESS_WAIT, "nothing needs this wait".to_owned(), Padding::NONE),
             Some(&waits) => (NEEDLESS_WAIT, "this waits for more than is needed".to_owned(), Padding::of_waits(waits)),
             None if least >= step.wait_states => return None,

@@ -2,7 +2,8 @@
 
 /// The positions of the set bits, from the lowest.
 #[inline]
-pub fn ones(mut set: u64) -> impl Iterator<Item = usize> {
+pub fn ones(set: impl Into<u128>) -> impl Iterator<Item = usize> {
+    let mut set = set.into();
     std::iter::from_fn(move || {
         let position = (set != 0).then(|| set.trailing_zeros() as usize)?;
         set &= set - 1;

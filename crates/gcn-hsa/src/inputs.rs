@@ -21,6 +21,12 @@ pub enum InputKind {
     WavefrontOffset,
 }
 
+impl InputKind {
+    pub fn is_workgroup_id(self) -> bool {
+        matches!(self, InputKind::WorkgroupIdX | InputKind::WorkgroupIdY | InputKind::WorkgroupIdZ)
+    }
+}
+
 /// A value that a launch record can ask for in SGPRs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
@@ -28,7 +34,7 @@ pub struct Input {
     /// The directive or the header's key that enables it.
     pub field: &'static str,
     pub is_enabled: bool,
-    /// Where it is, or would be if it were enabled.
+    /// Where it is, or would be if it were enabled. Empty for one that comes in other registers.
     pub sgprs: Range<u16>,
 }
 
@@ -79,6 +85,8 @@ impl Inputs {
                 continue;
             }
             next = if kind == InputKind::WorkgroupIdX { user_sgprs } else { next };
+            // From GFX12 on, the workgroup's ID is in trap temporaries.
+            let count = if kind.is_workgroup_id() && processor.generation() >= Generation::Gfx12 { 0 } else { count };
             let is_enabled = bit.get(record) != 0;
             scalars.push(Input { kind, field: names[usize::from(is_header)], is_enabled, sgprs: next..next + count });
             next += count * u16::from(is_enabled);

@@ -1,6 +1,6 @@
 //! The waits that are inserted into compiler output that has lost its own, beside those, place by place.
 
-use crate::insertion::{is_instruction, padded};
+use crate::editing::{is_instruction, padded};
 use crate::{is_padding, target};
 use gcn_flow::{Counter, Waits};
 use gcn_isa::{Decoder, Encoder, NoExpressions};

@@ -1,53 +1,10 @@
 //! The edits that insert waits and padding, on seeded programs and on compiler output.
 
+use crate::editing::{is_instruction, padded, round};
 use crate::{findings, strict, target};
-use gcn_check::{Edit, RuleName};
-use gcn_flow::{Address, Program};
+use gcn_flow::Program;
 use gcn_object::Object;
 use gcn_toolchain::{Assembly, IncludeFolders, Listing};
-use std::collections::HashMap;
-
-pub fn is_instruction(line: &str) -> bool {
-    line.starts_with(".long")
-        || line.starts_with(char::is_lowercase) && line.split(' ').next().is_some_and(|it| !it.ends_with(':'))
-}
-
-/// One round of edits, made in the text. Also says whether it is the last that is needed.
-fn round(lines: &[String], name: &str, allowed: Option<RuleName>) -> (Vec<String>, bool) {
-    let marked = lines
-        .iter()
-        .enumerate()
-        .map(|(at, it)| if is_instruction(it) { format!("at.{at}: {it}\n") } else { format!("{it}\n") });
-    let bytes = gcn_toolchain::assemble(marked.collect::<String>(), &crate::options(name))
-        .unwrap_or_else(|it| panic!("{it}"))
-        .bytes;
-    let program = Program::new(Object::parse(&bytes).unwrap(), Some(target(name)), false);
-    let number = |label| str::from_utf8(&program.symbol(label).name).ok()?.strip_prefix("at.")?.parse().ok();
-    let line_at: HashMap<Address, usize> =
-        program.labels().iter().filter_map(|it| Some((it.place, number(it)?))).collect();
-    let found = gcn_check::insertions(&program, &|_| true, &|_, rule| Some(rule) == allowed).unwrap();
-    let mut parts: Vec<_> = lines.iter().map(|line| (Vec::new(), vec![line.clone()])).collect();
-    for edit in found.edits {
-        match edit {
-            Edit::Insert { before, instructions } => parts[line_at[&before]].0 = instructions,
-            Edit::Replace { at, instructions } => parts[line_at[&at]].1 = instructions,
-            other => panic!("{other:?}"),
-        }
-    }
-    (parts.into_iter().flat_map(|(before, line)| [before, line].concat()).collect(), found.is_final)
-}
-
-pub fn padded(lines: &[String], target: &str, allowed: Option<RuleName>) -> Vec<String> {
-    let mut lines = lines.to_vec();
-    for _ in 0..5 {
-        let (next, is_final) = round(&lines, target, allowed);
-        if is_final {
-            return next;
-        }
-        lines = next;
-    }
-    panic!("{target}: the edits do not end:\n{}", lines.join("\n"))
-}
 
 /// `/` separates lines, and `+` marks those that are to be inserted.
 #[track_caller]

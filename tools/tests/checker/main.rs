@@ -6,8 +6,9 @@ pub mod support;
 mod command_line;
 mod comparison;
 mod compiled;
+mod editing;
 mod insertion;
-mod pairs;
+mod judge;
 mod rules;
 mod scale;
 

@@ -22,11 +22,15 @@ use crate::{findings, strict};
 use gcn_check::RuleName;
 use gcn_toolchain::CheckOptions;
 
+/// What a case leaves out of its kernel, unless it is about that.
+const OF_WHOLE_KERNELS: [&str; 2] = ["no-metadata", "entry-prologue"];
+
 /// Many cases make up values, which only those about values are blamed for.
 fn options(name: &str, lines: &str) -> CheckOptions {
     let mut options = strict();
     options.allow.extend(lines.lines().filter_map(|line| line.strip_prefix("allow: ")).map(str::to_owned));
     options.allow.extend((!["no-value", "clean"].contains(&name)).then(|| "no-value".to_owned()));
+    options.allow.extend(OF_WHOLE_KERNELS.into_iter().filter(|&rule| rule != name).map(str::to_owned));
     options
         .warn
         .extend(["needless-", "spare-"].iter().any(|it| name.starts_with(it)).then(|| "performance".to_owned()));

@@ -172,7 +172,8 @@ fn describe(context: &Context, kernel: &Declared, Read { step, operand, is_sure 
     let message = format!("`{name}` has no value{}", if is_sure { "" } else { " on some path" });
     let finding = context.finding(NO_VALUE, step, message).of_class(Class::strict_if(!is_sure));
     let absent = inputs.scalars.iter().filter(|input| !input.is_enabled);
-    let is_id = |kind| matches!(kind, InputKind::WorkgroupIdX | InputKind::WorkgroupIdY | InputKind::WorkgroupIdZ);
+    let is_id = InputKind::is_workgroup_id;
+    let has_ids_elsewhere = inputs.scalars.iter().any(|input| input.sgprs.is_empty());
     let dimension = places.start.wrapping_sub(Places::VGPR.start);
     let input = match operand.operand {
         _ if !is_sure => None,
@@ -180,6 +181,7 @@ fn describe(context: &Context, kernel: &Declared, Read { step, operand, is_sure 
             absent.clone().find(|input| input.kind == InputKind::KernargPtr)
         }
         Name::Srsrc if places.start < 4 => absent.clone().find(|input| input.kind == InputKind::PrivateSegmentBuffer),
+        _ if has_ids_elsewhere => None,
         _ => absent.clone().filter(|input| is_id(input.kind)).nth(places.start.wrapping_sub(inputs.sgprs).into()),
     };
     match input {
@@ -202,6 +204,9 @@ fn describe(context: &Context, kernel: &Declared, Read { step, operand, is_sure 
             "write it first; this processor packs the work-item's IDs that `{}` enables into `v0`",
             inputs.dimensions.1
         )),
+        None if is_sure && has_ids_elsewhere && (inputs.sgprs..inputs.sgprs + 3).contains(&places.start) => {
+            finding.advising("write it first; this processor has the workgroup's ID in `ttmp9` and `ttmp7`")
+        }
         None => finding.advising("write it first"),
     }
 }

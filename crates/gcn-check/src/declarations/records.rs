@@ -9,6 +9,7 @@ use gcn_hsa::metadata::{self, Argument, Figure};
 use gcn_object::CodeObjectVersion;
 
 const METADATA_MISMATCH: RuleName = RuleName("metadata-mismatch");
+const NO_METADATA: RuleName = RuleName("no-metadata");
 const ARGUMENT_OVERLAP: RuleName = RuleName("argument-overlap");
 const ARGUMENT_RANGE: RuleName = RuleName("argument-range");
 const ENTRY_ALIGNMENT: RuleName = RuleName("entry-alignment");
@@ -70,6 +71,11 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
         None if has_metadata && !program.is_linked() => {
             let message = format!("the metadata does not describe `{name}`, so HIP cannot find it");
             findings.push(finding(METADATA_MISMATCH, message).advising("add the kernel to the metadata's list"));
+        }
+        None if !has_metadata && kernel.is_descriptor() => {
+            let message = format!("the object has no metadata, so HIP and OpenCL cannot load `{name}`");
+            let advice = "describe it in `.amdgpu_metadata`, or allow this if it is launched through HSA itself";
+            findings.push(finding(NO_METADATA, message).advising(advice));
         }
         None => {}
     }

@@ -4,13 +4,11 @@ use gcn_flow::{Body, Counter, Kinds, Places, Step, Use};
 use gcn_isa::Name;
 use std::ops::BitOr;
 
-/// The rules of one target can use only one kind, but for the two kinds of access.
+/// The rules of one target can use only one kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Earlier {
-    /// The last vector memory access was to LDS.
-    LdsAccess,
-    /// It was a buffer, image, global or scratch access.
-    VmemAccess,
+    /// The last vector memory access was of this kind, one of the constants below.
+    Access(History),
     /// A VALU instruction has read the register's present value as a lane mask.
     MaskRead,
     /// A VALU instruction has at some time read the register or the other of its pair.
@@ -20,8 +18,11 @@ pub(super) enum Earlier {
 /// One bit for each scalar register, or for each kind of access.
 pub(super) type History = u128;
 
-const LDS: History = 1;
-const VMEM: History = 2;
+pub(super) const LDS_ACCESS: History = 1;
+pub(super) const VMEM_ACCESS: History = 2;
+/// The same for an access that [`stands_alone`].
+pub(super) const LONE_LDS_ACCESS: History = 4;
+pub(super) const LONE_VMEM_ACCESS: History = 8;
 
 impl Earlier {
     /// What a function must assume of its caller and of the functions that it calls.
@@ -38,11 +39,8 @@ impl Earlier {
     pub fn advance(self, history: History, step: Step, body: &Body) -> History {
         let read = || step.uses.iter().filter(|it| it.reads && Places::SGPR_OR_VCC.overlaps(it.places));
         match self {
-            Earlier::LdsAccess | Earlier::VmemAccess if step.is(Kinds::DS | (Kinds::VMEM - Kinds::FLAT)) => {
-                let kind = if step.is(Kinds::DS) { LDS } else { VMEM };
-                if stands_alone(body, step) { kind } else { 0 }
-            }
-            Earlier::LdsAccess | Earlier::VmemAccess if step.waits.get(Counter::Store) == 0 => 0,
+            Earlier::Access(_) if step.is(Kinds::DS | Kinds::VMEM) => kinds_of_access(body, step),
+            Earlier::Access(_) if step.waits.get(Counter::Store) == 0 => 0,
             Earlier::MaskRead => {
                 let bits = |it: &Use| it.places.scalar_bits();
                 let masks = read().filter(|it| step.is(Kinds::VALU) && (it.implicit || it.operand == Name::Carry));
@@ -60,23 +58,33 @@ impl Earlier {
     #[inline]
     pub fn holds(self, history: History, places: Places) -> bool {
         let wanted = match self {
-            Earlier::LdsAccess => LDS,
-            Earlier::VmemAccess => VMEM,
+            Earlier::Access(kind) => kind,
             Earlier::MaskRead | Earlier::PairRead => places.scalar_bits(),
         };
         history & wanted != 0
     }
 }
 
-/// Whether no access of its kind is next to it, waits aside. Compilers guard neither the runs that they form nor
-/// loads to LDS.
+fn kinds_of_access(body: &Body, step: Step) -> History {
+    match (step.is(Kinds::DS), stands_alone(body, step)) {
+        (true, true) => LDS_ACCESS | LONE_LDS_ACCESS,
+        (false, true) => VMEM_ACCESS | LONE_VMEM_ACCESS,
+        (true, false) => LDS_ACCESS,
+        // LLVM 22 counts a load to LDS as the one, and LLVM 24 as the other.
+        (false, false) if step.is_set(Name::Lds) => LDS_ACCESS | VMEM_ACCESS,
+        (false, false) => VMEM_ACCESS,
+    }
+}
+
+/// Whether no access of its kind is next to it, waits aside. LLVM 22 guards neither the runs that it forms, nor flat
+/// instructions, nor loads to LDS.
 pub(super) fn stands_alone(body: &Body, step: Step) -> bool {
     const WINDOW: usize = 8;
     let kinds = if step.is(Kinds::DS) { Kinds::DS } else { Kinds::VMEM };
     let is_neighbour = |it: &Step| !it.is(Kinds::CONTROL) || it.is(Kinds::BRANCH);
     let before = (0..step.index).rev().take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
     let after = (step.index + 1..body.len()).take(WINDOW).map_while(|index| body.step(index)).find(is_neighbour);
-    !step.is_set(Name::Lds) && ![before, after].into_iter().flatten().any(|it| it.is(kinds))
+    !step.is_set(Name::Lds) && !step.is(Kinds::FLAT) && ![before, after].into_iter().flatten().any(|it| it.is(kinds))
 }
 
 /// Enough `ds_nop` in a row make the hardware forget which SGPRs the VALU has read.

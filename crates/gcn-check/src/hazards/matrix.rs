@@ -60,8 +60,16 @@ impl ByProducer {
 }
 
 /// gfx1251, and the generic target whose code must run on it.
-pub(super) fn has_low_rate(processor: Processor) -> bool {
+fn has_low_rate(processor: Processor) -> bool {
     processor.has(Feature::Packed64) || processor.has(Feature::LeastGfx125)
+}
+
+/// For gfx1250 and its kin: a WMMA that LLVM has distances for. It has none for the shapes that GFX12.0 had.
+pub(super) fn is_xdl_wmma(step: Step) -> bool {
+    let name = step.mnemonic();
+    let is_sparse = name.starts_with("v_swmmac");
+    let is_older = name.contains("x16x16_") || name.ends_with("_iu4") || is_sparse && name.contains("x16x32_");
+    !is_older && !name.ends_with("_f32") && !name.ends_with("_f64")
 }
 
 /// For gfx1250 and its kin: how many VALU instructions a matrix instruction runs beside, as LLVM 24 has it.

@@ -1,6 +1,7 @@
 //! Instructions that follow each other too closely. `table` has the rules, and this file applies them.
 
 mod elapsed;
+mod entry;
 mod fillers;
 mod history;
 mod matrix;
@@ -14,15 +15,15 @@ mod terms;
 pub(crate) use selection::Rules;
 pub(crate) use slack::least_wait_states;
 
-use crate::repair::padding::Padding;
+use crate::repair::padding::{Filler, Padding};
 use crate::report::finding::{Finding, plural};
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use crate::setting::tables::Notes;
 use elapsed::Elapsed;
-use gcn_flow::{Analysis, Body, Ending, NodeId, Role, Step, Waits, solve};
-use gcn_isa::{Generation, Processor};
+use gcn_flow::{Analysis, Body, Counter, Ending, NodeId, Role, Step, Waits, solve};
+use gcn_isa::{Generation, Processor, Target};
 use model::{Breach, Model, Open, State};
 use rule::Gap;
 use selection::{RuleSet, select};
@@ -30,6 +31,11 @@ use selection::{RuleSet, select};
 /// Whether the table has been compared with LLVM's code generator for this processor.
 pub(crate) fn are_known(processor: Processor) -> bool {
     processor.generation() <= Generation::Gfx12_5
+}
+
+/// Whether a run of memory instructions may be replayed after a page fault.
+pub(crate) fn replays_runs(target: Target) -> bool {
+    terms::XNACK(target)
 }
 
 /// A rule that step `site` breaks. The padding goes in front of step `at`.
@@ -48,7 +54,7 @@ struct HazardCheck<'c> {
     found: Notes<Found>,
     paddings: Notes<(usize, Padding)>,
     breaches: Vec<Breach>,
-    /// The rules on the results of matrix instructions, which outlast a call.
+    /// The rules that outlast a call, such as those on the results of matrix instructions.
     long: RuleSet,
 }
 
@@ -59,11 +65,14 @@ fn model<'m>(body: &'m Body<'m>, rules: &'m Rules, assumes_worst: bool) -> Model
         true if body.has(gcn_flow::Kinds::TRANSFER) => long_rules(rules),
         _ => 0,
     };
-    Model { body, rules, relevant: consumed | elsewhere, counts_stalls: !assumes_worst }
+    Model { body, rules, relevant: consumed | elsewhere, assumes_worst }
 }
 
 fn long_rules(rules: &Rules) -> RuleSet {
-    select(&rules.list, |rule| matches!(rule.gap, Gap::Passes(_) | Gap::Shadow(..)))
+    let outlasts_call = |gap| {
+        matches!(gap, Gap::Passes(_) | Gap::Shadow(..) | Gap::Insert(Filler::WriteBack) | Gap::Wait(Counter::Tensor, _))
+    };
+    select(&rules.list, |rule| outlasts_call(rule.gap))
 }
 
 fn seeds(model: &Model) -> Vec<(NodeId, State)> {
@@ -96,13 +105,14 @@ pub(crate) fn check(context: &Context, rules: &Rules) -> Vec<Finding> {
         let at = same.iter().map(|it| it.at).max().unwrap_or(same[0].at);
         describe(context, Found { at, breach: Breach { padding, ..same[0].breach }, ..same[0] })
     };
-    found.chunk_by(|a, b| key(a) == key(b)).map(describe).collect()
+    found.chunk_by(|a, b| key(a) == key(b)).map(describe).chain(entry::check(context)).collect()
 }
 
 /// What each step needs in front of it, in order, with `waits` included.
 pub(crate) fn needed(context: &Context, rules: &Rules, waits: &[(usize, Waits)]) -> Vec<(usize, Padding)> {
     let mut paddings = run(context, rules, waits).paddings.finish();
     paddings.extend(waits.iter().map(|&(at, waits)| (at, Padding::of_waits(waits))));
+    paddings.extend(entry::needed(context).map(|padding| (0, padding)));
     paddings.sort_by_key(|&(at, _)| at);
     let merge = |same: &[(usize, Padding)]| (same[0].0, same.iter().fold(Padding::NONE, |all, it| all.or(it.1)));
     paddings.chunk_by(|a, b| a.0 == b.0).map(merge).collect()
@@ -213,7 +223,7 @@ impl HazardCheck<'_> {
 
 fn describe(context: &Context, Found { site, at, breach }: Found) -> Finding {
     let (body, Breach { rule, producer, places, is_read, padding }) = (context.body, breach);
-    let class = rule.class(body.function.target, context.replays);
+    let class = rule.class(context.replays);
     let Some(producer) = producer else {
         let message = "too many hazards may be open here to tell whether this needs padding";
         return context.padded(context.finding(RuleName::UNCHECKED, site, message).of_class(class), site, at, padding);

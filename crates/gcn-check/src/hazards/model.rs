@@ -109,8 +109,9 @@ pub(super) struct Model<'m> {
     pub rules: &'m Rules,
     /// The rules that can have a consumer here.
     pub relevant: RuleSet,
-    /// A matrix instruction in between counts for the passes that it has to wait.
-    pub counts_stalls: bool,
+    /// Unless this is set, a matrix instruction in between counts for the passes that it has to wait, and the halves of
+    /// a register count separately.
+    pub assumes_worst: bool,
 }
 
 impl Model<'_> {
@@ -153,7 +154,7 @@ impl Model<'_> {
         let holds =
             |operands| rule.only_if.is_none_or(|test| test(&Encounter { body, first, second, elapsed, operands }));
         // Before GFX11, an operation on one half of a register passes the other half through.
-        let has_halves = body.processor().generation() >= Generation::Gfx11;
+        let has_halves = body.processor().generation() >= Generation::Gfx11 && !self.assumes_worst;
         let meet = move |a: &Use, b: &Use| if has_halves { a.meets(b) } else { a.places.overlaps(b.places) };
         let operands = if rule.is_linked {
             let mut pairs = rule.consumer.operands(second).flat_map(|later| {
@@ -172,7 +173,7 @@ impl Model<'_> {
     /// What is missing for a consumer, if anything.
     fn padding(&self, rule: &Rule, open: &Open, is_consumer_known: bool) -> Option<Padding> {
         let (first, mut padding) = (open.step.and_then(|index| self.body.step(index as usize)), Padding::NONE);
-        let elapsed = Elapsed { matrices: if self.counts_stalls { open.elapsed.matrices } else { 0 }, ..open.elapsed };
+        let elapsed = Elapsed { matrices: if self.assumes_worst { 0 } else { open.elapsed.matrices }, ..open.elapsed };
         match rule.gap {
             Gap::Passes(gaps) if let Some(first) = first => padding.wait_states = gaps.missing(first, elapsed),
             Gap::WaitStates(_) | Gap::Passes(_) => {
@@ -182,7 +183,7 @@ impl Model<'_> {
                 padding.valus = (shadow(first, self.body.processor()) + more).saturating_sub(elapsed.valus);
             }
             Gap::Valus(needed) | Gap::Shadow(_, needed) => padding.valus = needed.saturating_sub(elapsed.valus),
-            Gap::Drain(counter) => padding.waits.require(counter, 0),
+            Gap::Wait(counter, count) => padding.waits.require(counter, count),
             Gap::Insert(filler) => padding = padding.with(filler),
             Gap::Break => padding.wait_states = 1,
             Gap::OwnWait if is_consumer_known => {
@@ -211,8 +212,22 @@ impl Model<'_> {
             transcendentals: step.is(Kinds::TRANSCENDENTAL).into(),
             matrices: step.is(Kinds::MATRIX).into(),
         };
-        let cleared = self.cleared_by(open, step);
+        let cleared = self.cleared_by(open, step) | self.ended_by_reading(open, step);
         self.elapse(open, more, cleared);
+    }
+
+    #[inline]
+    fn ended_by_reading(&self, open: &[Open], step: Step) -> RuleSet {
+        let rules = self.rules.ended_by_salu;
+        if rules == 0 || !step.is(Kinds::SALU) {
+            return 0;
+        }
+        let is_read = |producer: Step| {
+            producer.uses.iter().any(|it| it.writes && Places::SGPR.overlaps(it.places) && step.reads(it.places))
+        };
+        let mut producers =
+            open.iter().filter(|it| it.rules & rules != 0).filter_map(|it| self.body.step(it.step? as usize));
+        if producers.any(is_read) { rules } else { 0 }
     }
 
     #[inline]

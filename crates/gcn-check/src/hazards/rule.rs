@@ -130,8 +130,8 @@ pub(super) enum Gap {
     /// So many more of them than the first instruction, a WMMA, runs beside. The second number is the most in all.
     Shadow(u8, u8),
     // The rest need one of the instructions that clear the rule, and name the usual choice.
-    /// A wait until this counter is 0.
-    Drain(Counter),
+    /// A wait until this counter is no higher than this.
+    Wait(Counter, u8),
     Insert(Filler),
     /// Any instruction of another kind.
     Break,
@@ -149,6 +149,17 @@ pub(super) struct Encounter<'b> {
     pub operands: Option<(&'b Use, &'b Use)>,
 }
 
+/// When a breach is reported. Insertion keeps every rule.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Usual,
+    Strict,
+    /// Strict, unless the code is sure to be replayed after a page fault.
+    ForReplay,
+    /// Never.
+    Precaution,
+}
+
 pub(super) struct Rule {
     pub name: RuleName,
     pub on: On,
@@ -160,11 +171,10 @@ pub(super) struct Rule {
     /// Reaching any one of these counts ends the hazard.
     pub lasts: Elapsed,
     pub cleared_by: &'static [Side],
+    /// The SALU waits for a result of the VALU by itself.
+    pub ends_when_salu_reads: bool,
     pub after: Option<Earlier>,
-    /// The targets on which it is reported only on request.
-    pub strict_on: On,
-    /// It is strict unless the code is sure to be replayed after a page fault.
-    pub is_for_replay: bool,
+    pub standing: Standing,
     pub only_if: Option<fn(&Encounter) -> bool>,
 }
 
@@ -185,9 +195,9 @@ pub(super) const fn rule(name: &'static str, on: On, producer: Side, consumer: S
         is_linked,
         lasts,
         cleared_by: &[],
+        ends_when_salu_reads: false,
         after: None,
-        strict_on: |_| false,
-        is_for_replay: false,
+        standing: Standing::Usual,
         only_if: None,
     }
 }
@@ -198,21 +208,26 @@ impl Rule {
         Rule { is_linked: false, ..self }
     }
 
-    /// For what compilers obey, and kernels that are known to work do not.
+    /// For what compilers obey, where no manual asks for it and no failure is on record.
     pub const fn strict(self) -> Rule {
-        self.strict_on(|_| true)
-    }
-
-    pub const fn strict_on(self, strict_on: On) -> Rule {
-        Rule { strict_on, ..self }
+        Rule { standing: Standing::Strict, ..self }
     }
 
     pub const fn for_replay(self) -> Rule {
-        Rule { is_for_replay: true, ..self }
+        Rule { standing: Standing::ForReplay, ..self }
+    }
+
+    /// For what one source asks for, and compilers that are in use leave out. Reporting it would bury the rest.
+    pub const fn precaution(self) -> Rule {
+        Rule { standing: Standing::Precaution, ..self }
     }
 
     pub const fn cleared_by(self, cleared_by: &'static [Side]) -> Rule {
         Rule { cleared_by, ..self }
+    }
+
+    pub const fn ends_when_salu_reads(self) -> Rule {
+        Rule { ends_when_salu_reads: true, ..self }
     }
 
     pub const fn ends_after(self, lasts: Elapsed) -> Rule {

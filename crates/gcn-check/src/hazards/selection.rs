@@ -3,7 +3,7 @@
 use super::elapsed::Elapsed;
 use super::fillers::Fillers;
 use super::history::Earlier;
-use super::rule::{Rule, Side};
+use super::rule::{Rule, Side, Standing};
 use super::table::RULES;
 use crate::rules::policy::{Class, Policy};
 use crate::setting::tables::ByForm;
@@ -14,13 +14,17 @@ use gcn_isa::Target;
 const BRIEF: u8 = 5;
 
 impl Rule {
-    pub fn class(&self, target: Target, replays: bool) -> Class {
-        Class::strict_if((self.strict_on)(target) || self.is_for_replay && !replays)
+    pub fn class(&self, replays: bool) -> Class {
+        Class::strict_if(self.standing != Standing::Usual && !(self.standing == Standing::ForReplay && replays))
+    }
+
+    fn is_reported(&self, policy: &Policy, replays: bool) -> bool {
+        self.standing != Standing::Precaution && policy.wants(self.name, self.class(replays))
     }
 }
 
 /// One bit for each rule of a target.
-pub(super) type RuleSet = u64;
+pub(super) type RuleSet = u128;
 
 /// The rules in which instructions of one form can play each part.
 #[derive(Clone, Copy, Default)]
@@ -36,6 +40,7 @@ pub(crate) struct Rules {
     pub(super) unlinked: RuleSet,
     pub(super) lasting: RuleSet,
     pub(super) after_scalar_write: RuleSet,
+    pub(super) ended_by_salu: RuleSet,
     /// The rules that still apply after so many wait states, VALU instructions and transcendental ones.
     alive: [[RuleSet; Elapsed::MOST as usize + 1]; 3],
     pub(super) earlier: Option<Earlier>,
@@ -46,7 +51,7 @@ pub(crate) struct Rules {
 impl Rules {
     /// Without a policy, it has every rule.
     pub fn new(target: Target, policy: Option<&Policy>, replays: bool) -> Rules {
-        let is_wanted = |rule: &Rule| policy.is_none_or(|policy| policy.wants(rule.name, rule.class(target, replays)));
+        let is_wanted = |rule: &Rule| policy.is_none_or(|policy| rule.is_reported(policy, replays));
         let list: Vec<_> = RULES.iter().filter(|rule| (rule.on)(target) && is_wanted(rule)).collect();
         let alive = |limit: fn(Elapsed) -> u8| {
             std::array::from_fn(|count| select(&list, |rule| count < usize::from(limit(rule.lasts))))
@@ -55,6 +60,7 @@ impl Rules {
             unlinked: select(&list, |rule| !rule.is_linked),
             lasting: select(&list, |rule| rule.lasts.wait_states > BRIEF),
             after_scalar_write: select(&list, |rule| rule.producer.touch.is_some_and(|it| it.is_scalar_write())),
+            ended_by_salu: select(&list, |rule| rule.ends_when_salu_reads),
             alive: [alive(|it| it.wait_states), alive(|it| it.valus), alive(|it| it.transcendentals)],
             earlier: list.iter().find_map(|rule| rule.after),
             forms: ByForm::default(),
@@ -98,8 +104,9 @@ mod tests {
                 let target = Target { wave_size, ..Target::new(TargetId::new(processor)) };
                 let rules: Vec<_> = RULES.iter().filter(|rule| (rule.on)(target)).collect();
                 assert!(rules.len() <= RuleSet::BITS as usize, "{processor} has {} rules", rules.len());
-                let histories = rules.iter().filter_map(|rule| rule.after).filter(|&it| it != Earlier::VmemAccess);
-                assert!(histories.collect::<Vec<_>>().array_windows().all(|[a, b]| a == b), "{processor}");
+                let histories: Vec<_> = rules.iter().filter_map(|rule| rule.after).collect();
+                let is_one_kind = |[a, b]: &[Earlier; 2]| std::mem::discriminant(a) == std::mem::discriminant(b);
+                assert!(histories.array_windows().all(is_one_kind), "{processor}");
             }
         }
     }

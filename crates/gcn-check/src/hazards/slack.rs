@@ -42,7 +42,7 @@ impl Slack<'_> {
                 if open.is_empty() {
                     break;
                 }
-                let step = body.step(index)?;
+                let step = body.step(index).filter(|step| !step.skips_a_register())?;
                 sight = sight.checked_sub(1)?;
                 model.breaches(&open, step, &mut breaches);
                 model.pass(&mut open, step);

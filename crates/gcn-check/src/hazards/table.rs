@@ -4,9 +4,9 @@
 //! that may follow a row. Several rows can share a name. A new name needs an entry in `rules.txt`.
 
 use super::elapsed::Elapsed;
-use super::history::Earlier;
-use super::matrix::ByProducer;
-use super::rule::Gap::{self, Break, Drain, Insert, OwnWait, Shadow, Valus, WaitStates};
+use super::history::{Earlier, LDS_ACCESS, LONE_LDS_ACCESS, LONE_VMEM_ACCESS, VMEM_ACCESS};
+use super::matrix::{ByProducer, is_xdl_wmma};
+use super::rule::Gap::{self, Break, Insert, OwnWait, Shadow, Valus, Wait, WaitStates};
 use super::rule::{On, Rule, Side, rule};
 use super::terms::*;
 use crate::repair::padding::Filler;
@@ -48,13 +48,16 @@ const NONE: [u8; 4] = [0; 4];
 /// Compilers look no further back than this in a run of memory instructions.
 const WITHIN_SIGHT: Elapsed = Elapsed { wait_states: 5, ..Elapsed::NEVER };
 
+/// How long a result of DPP was seen to take on gfx1150.
+const SLOW_RESULT: Elapsed = Elapsed { wait_states: 26, ..Elapsed::NEVER };
+
 const REWRITE_VCC: Gap = Insert(Filler::RewriteVcc);
-const WAIT_VM_VSRC: Gap = Drain(Counter::VmVsrc);
-const WAIT_SA_SDST: Gap = Drain(Counter::SaSdst);
-const WAIT_VA_SDST: Gap = Drain(Counter::VaSdst);
-const WAIT_VA_VCC: Gap = Drain(Counter::VaVcc);
-const WAIT_VA_VDST: Gap = Drain(Counter::VaVdst);
-const WAIT_STORES: Gap = Drain(Counter::Store);
+const WAIT_VM_VSRC: Gap = Wait(Counter::VmVsrc, 0);
+const WAIT_SA_SDST: Gap = Wait(Counter::SaSdst, 0);
+const WAIT_VA_SDST: Gap = Wait(Counter::VaSdst, 0);
+const WAIT_VA_VCC: Gap = Wait(Counter::VaVcc, 0);
+const WAIT_VA_VDST: Gap = Wait(Counter::VaVdst, 0);
+const WAIT_STORES: Gap = Wait(Counter::Store, 0);
 
 /// After a page fault, a run of memory instructions is replayed from its start.
 const fn replay(on: On, producer: Side, consumer: Side) -> Rule {
@@ -65,6 +68,7 @@ const fn replay(on: On, producer: Side, consumer: Side) -> Rule {
 pub(super) static RULES: &[Rule] = &[
     // ---- GFX6 to GFX9
     rule("valu-sgpr-vmem", GFX8_9, VALU.writes(SCALAR), VMEM.reads(SCALAR).explicitly(), WaitStates(5)),
+    rule("valu-sgpr-vmem", GFX6_7, VALU.writes(SCALAR), VMEM.reads(SCALAR).explicitly(), WaitStates(5)).precaution(),
     rule("valu-exec-vmem", GFX8_9, VALU.writes(EXEC), VMEM.reads(EXEC), WaitStates(5)).strict(),
     rule("valu-sgpr-smem", GFX6, VALU.writes(SCALAR), SMEM.reads(SCALAR), WaitStates(4)),
     rule("salu-sgpr-smem", GFX6, SALU.writes(SCALAR), SMEM.named(&["s_buffer_*"]).reads(SCALAR), WaitStates(4)),
@@ -72,16 +76,25 @@ pub(super) static RULES: &[Rule] = &[
          WaitStates(4)),
     rule("valu-vcc-div-fmas", GFX6_9, VALU.writes(VCC), VALU.named(&["v_div_fmas_*"]).reads(VCC), WaitStates(4)),
     rule("valu-vgpr-dpp", GFX8_9, VALU.writes(VGPR), DPP.reads(VGPR).through(&[Name::Src0]), WaitStates(2)),
-    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.uses(VGPR).through(&[Name::Src1, Name::Vdst]),
-         WaitStates(2)).strict(),
+    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.reads(VGPR).through(&[Name::Src1, Name::Vdst]),
+         WaitStates(2)),
+    rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.writes(VGPR), WaitStates(2)).strict(),
+    rule("valu-vgpr-dpp", GFX8_9, MEMORY.writes(VGPR), DPP.uses(VGPR), WaitStates(2)).precaution(),
     rule("valu-exec-dpp", GFX8_9, VALU.writes(EXEC), DPP.reads(EXEC), WaitStates(5)),
     rule("setreg-getreg", GFX6_9, SALU.writes(HARDWARE), SALU.reads(HARDWARE), WaitStates(2)),
     rule("setreg-setreg", GFX6_7, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(1)),
     rule("setreg-setreg", GFX8_9, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(2)),
     rule("setreg-rfe", GFX8_9, SALU.writes(Places::TRAPSTS), SALU.named(&["s_rfe_*"]), WaitStates(1)),
     rule("setreg-vskip", GFX6_9, SALU.writes(Places::MODE).when(sets_vskip), VALU.or(MEMORY).or(EXPORT), WaitStates(2)),
+    rule("setreg-vskip", GFX6_9, SALU.writes(Places::MODE).when(reaches_vskip), VALU.or(MEMORY).or(EXPORT),
+         WaitStates(2)).precaution(),
+    rule("setreg-getreg", GFX6_9, SALU.named(&["s_setvskip"]), SALU.reads(Places::MODE), WaitStates(2)),
     rule("store-data-overwrite", GFX7_TO_90A, WIDE_STORE, VALU.writes(VECTOR), WaitStates(1)),
     rule("store-data-overwrite", CDNA3_4, WIDE_STORE, VALU.writes(VECTOR), WaitStates(2)),
+    rule("store-data-overwrite", CDNA3_4, WIDE_STORE_WITH_OFFSET, VALU.writes(VECTOR), WaitStates(1)),
+    rule("store-data-overwrite", GFX7_9, WIDE_STORE, MEMORY.writes(VECTOR), WaitStates(1)).precaution(),
+    rule("salu-m0", GFX6_7, SALU.writes(M0), CONTROL.reads(M0), WaitStates(1)).precaution(),
+    rule("salu-m0", GFX6_7, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)).precaution(),
     rule("salu-m0", GFX8_9, SALU.writes(M0), CONTROL.reads(M0), WaitStates(1)),
     rule("salu-m0", GFX8_9, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), SALU.named(&["s_movrel*"]), WaitStates(1)),
@@ -96,8 +109,19 @@ pub(super) static RULES: &[Rule] = &[
     rule("valu-vccz-execz", GFX6_9, VALU.writes(EXEC), VALU.reads(Places::EXECZ), WaitStates(5)).unlinked(),
     rule("stale-vccz", GFX6_9, ANY.when(writes_half_of_vcc), VCC_BRANCH, REWRITE_VCC)
         .cleared_by(&[ANY.writes(VCC).when(writes_all_of_vcc)]),
-    rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, Drain(Counter::Lds)).cleared_by(&[NO_LGKM]),
+    rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, Wait(Counter::Lds, 0)).cleared_by(&[NO_LGKM]),
     rule("smem-vccz", GFX6_7, SMEM.when(is_load), VCC_BRANCH, REWRITE_VCC).cleared_by(&[ANY.writes(VCC)]),
+
+    // ---- The ends of a kernel, and waves that sync through GDS
+    rule("scalar-store-write-back", SCALAR_STORES, SCALAR_STORE.when(|it| !it.is_set(Name::Glc)), END,
+         Insert(Filler::WriteBack)).cleared_by(&[WRITE_BACK]),
+    rule("scalar-store-write-back", SCALAR_STORES, SMEM.when(is_store_or_atomic), END, Insert(Filler::WriteBack))
+        .cleared_by(&[WRITE_BACK]).precaution(),
+    rule("wave-sync-wait", GFX6_11, WAVE_SYNC, ANY.named(&["!s_waitcnt*"]), Wait(Counter::Lds, 0))
+        .cleared_by(&[NO_LGKM]),
+    rule("wave-sync-wait", GFX6_11, WAVE_SYNC, END, Insert(Filler::Nop)).cleared_by(&[ANY.named(&["!s_waitcnt*"])]),
+    rule("dealloc-vgprs", GFX11_12, ANY.named(&["!s_nop"]), CONTROL.named(&["s_sendmsg"]).when(frees_vgprs),
+         WaitStates(1)).strict(),
 
     // ---- Replay
     replay(XNACK, SMEM.reads(SCALAR).when(is_load), SMEM.writes(SCALAR))
@@ -105,15 +129,20 @@ pub(super) static RULES: &[Rule] = &[
     replay(XNACK, SMEM.when(is_load), SMEM.when(overwrites_own_source))
         .cleared_by(&[ANY.but(SMEM)]),
     replay(XNACK, SMEM.when(overwrites_own_source), SMEM).cleared_by(&[ANY.but(SMEM)]),
-    replay(XNACK, SMEM.when(is_load), SMEM.named(&["s_store_*", "s_buffer_store_*"]))
+    replay(XNACK, SMEM.when(is_load), SCALAR_STORE)
         .cleared_by(&[ANY.but(SMEM)]).only_if(is_same_address),
     replay(XNACK_GFX8_9, VMEM.reads(VECTOR).when(is_load), VMEM.writes(VECTOR))
         .cleared_by(&[ANY.but(VMEM)]).ends_after(WITHIN_SIGHT),
     replay(XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(overwrites_own_source))
         .cleared_by(&[ANY.but(VMEM)]),
     replay(XNACK_GFX8_9, VMEM.when(overwrites_own_source), VMEM).cleared_by(&[ANY.but(VMEM)]),
-    replay(XNACK_GFX8_9, VMEM.when(is_load), VMEM.reads(VECTOR).through(&[Name::Vdata]))
-        .cleared_by(&[ANY.but(VMEM)]).only_if(is_same_address),
+    replay(XNACK_GFX8_9, VMEM.when(is_load), STORE).cleared_by(&[ANY.but(VMEM)]).only_if(is_same_address),
+    replay(XNACK, SMEM.reads(SCALAR), SMEM.writes(SCALAR)).cleared_by(&[ANY.but(SMEM)]).precaution(),
+    replay(XNACK, SMEM.when(is_load), SMEM.when(is_store_or_atomic)).cleared_by(&[ANY.but(SMEM)]).precaution(),
+    replay(XNACK_GFX8_9, VMEM.reads(VECTOR), VMEM.writes(VECTOR)).cleared_by(&[ANY.but(VMEM)]).precaution(),
+    replay(XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(is_store_or_atomic)).cleared_by(&[ANY.but(VMEM)]).precaution(),
+    replay(XNACK_GFX8_9, VMEM.when(is_load), VMEM.when(loads_half)).cleared_by(&[ANY.but(VMEM)]).precaution(),
+    replay(XNACK_GFX8_9, VMEM.when(loads_half), VMEM).cleared_by(&[ANY.but(VMEM)]).precaution(),
 
     // ---- Forwarding between VALU instructions on gfx940 to gfx950
     rule("trans-use", CDNA3_4, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), WaitStates(1)),
@@ -121,6 +150,14 @@ pub(super) static RULES: &[Rule] = &[
          WaitStates(1)),
     rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), VALU.uses(VGPR), WaitStates(1))
         .strict(),
+    rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(writes_high_half), VALU.uses(VGPR), WaitStates(1))
+        .precaution(),
+    // LLVM takes a load to LDS for a VALU instruction.
+    rule("trans-use", CDNA3_4, TRANS.writes(VGPR), COPY.reads(VGPR), WaitStates(1)).precaution(),
+    rule("partial-write-use", CDNA3_4, SELECTING.writes(VGPR).when(selects_destination), COPY.reads(VGPR),
+         WaitStates(1)).precaution(),
+    rule("packed-write-use", CDNA3_4, PACKED.writes(VGPR).when(selects_high_source), COPY.reads(VGPR), WaitStates(1))
+        .precaution(),
     rule("valu-sgpr-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(SOURCES), WaitStates(2))
         .only_if(is_still_its_result),
     rule("valu-mask-valu", CDNA3_4, VALU.writes(SCALAR), VALU.reads(SCALAR).through(&[Name::Carry]), WaitStates(2))
@@ -142,6 +179,7 @@ pub(super) static RULES: &[Rule] = &[
          passes([0, 0, 5, 13], NONE, [0, 0])),
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), MATRIX.reads(AGPR).through(ADDEND), WaitStates(1)),
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), VALU.reads(AGPR).through(FACTORS), WaitStates(3)),
+    rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), ACC_WRITE.writes(AGPR), WaitStates(3)).precaution(),
     rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2)).strict(),
     rule("accvgpr-memory", GFX908, PLAIN_VALU.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2))
         .only_if(|it| is_parted_by(it, "v_accvgpr_*")).strict(),
@@ -189,6 +227,8 @@ pub(super) static RULES: &[Rule] = &[
          landed_on_gfx942([6, 11])),
     rule("mfma-result-overwrite", GFX950, RESULT, PLAIN_VALU.or(MEMORY).writes(VECTOR),
          landed_on_gfx950([6, 11])),
+    rule("mfma-result-read", CDNA2_4, RESULT, MEMORY.writes(VECTOR).when(loads_half), passes(NONE, NONE, [9, 18]))
+        .precaution(),
     rule("mfma-addend-overwrite", CDNA2_4, MATRIX.reads(VECTOR).through(ADDEND), PLAIN_VALU.or(MEMORY).writes(VECTOR),
          passes([1, 3, 7, 15], NONE, [0, 0])),
 
@@ -204,13 +244,19 @@ pub(super) static RULES: &[Rule] = &[
     rule("smem-sgpr-overwrite", GFX10_1, SMEM.reads(SCALAR), VALU.writes(SCALAR), Insert(Filler::Salu))
         .cleared_by(&[NO_LGKM, SALU.named(&["!s_wait*", "!s_version"])]),
     rule("exec-overwrite", GFX10_1, ANY.but(VALU).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
-        .cleared_by(&[VALU.writes(SCALAR), SA_SDST]),
+        .cleared_by(&[VALU.named(&["!v_readlane_b32", "!v_readfirstlane_b32"]).writes(SCALAR), SA_SDST]),
     rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Insert(Filler::Valu))
         .cleared_by(&[REAL_VALU]),
-    rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM.but(FLAT), WAIT_STORES).after(Earlier::LdsAccess)
-        .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
-    rule("lds-branch-vmem", GFX10_1, BRANCH, DS, WAIT_STORES).after(Earlier::VmemAccess)
-        .cleared_by(&[MEMORY.but(FLAT), NO_STORES]).only_if(is_lone_access),
+    rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM, WAIT_STORES).after(Earlier::Access(LONE_LDS_ACCESS))
+        .cleared_by(&[MEMORY, NO_STORES]).only_if(is_lone_access),
+    rule("lds-branch-vmem", GFX10_1, BRANCH, DS, WAIT_STORES).after(Earlier::Access(LONE_VMEM_ACCESS))
+        .cleared_by(&[MEMORY, NO_STORES]).only_if(is_lone_access),
+    rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM, WAIT_STORES).after(Earlier::Access(LDS_ACCESS))
+        .cleared_by(&[MEMORY, NO_STORES]).precaution(),
+    rule("lds-branch-vmem", GFX10_1, BRANCH, MEMORY.when(reaches_lds), WAIT_STORES).after(Earlier::Access(VMEM_ACCESS))
+        .cleared_by(&[MEMORY, NO_STORES]).precaution(),
+    rule("nsa-buffer", GFX10_1, VALU.named(&["v_writelane_b32"]), IMAGE.when(|it| it.instruction.size() > 8),
+         WaitStates(1)).precaution(),
     rule("nsa-buffer", GFX10_1, IMAGE.when(has_long_address_list), BUFFER.when(has_odd_offset), WaitStates(1)),
     rule("atomic-denorm-mode", GFX10, VMEM.when(is_float_atomic), CONTROL.named(&["s_denorm_mode"]), WaitStates(3))
         .cleared_by(&[VALU, ANY_WAIT]),
@@ -218,6 +264,8 @@ pub(super) static RULES: &[Rule] = &[
     // ---- GFX11 and GFX12
     rule("trans-use", GFX11_0, TRANS.writes(VGPR), VALU.reads(VGPR), WAIT_VA_VDST)
         .ends_after(Elapsed { transcendentals: 2, ..Elapsed::of_valus(6) }).cleared_by(VALU_DRAINS),
+    rule("trans-use", GFX11_0, TRANS.writes(VGPR), DPP.writes(VGPR), WAIT_VA_VDST)
+        .ends_after(Elapsed { transcendentals: 2, ..Elapsed::of_valus(6) }).cleared_by(VALU_DRAINS).precaution(),
     rule("partial-forwarding", GFX11_WAVE64, VALU.writes(VGPR), VALU.reads(VGPR), WAIT_VA_VDST)
         .ends_after(Elapsed::of_valus(5)).cleared_by(VALU_DRAINS).only_if(straddles_exec_change),
     rule("salu-mask-overwrite", GFX11_WAVE64, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).reads(SGPR_OR_VCC), WAIT_SA_SDST)
@@ -226,13 +274,31 @@ pub(super) static RULES: &[Rule] = &[
         .after(Earlier::MaskRead).cleared_by(&[VA_SDST]),
     rule("valu-mask-overwrite", GFX11_WAVE64, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
         .after(Earlier::MaskRead).cleared_by(&[VA_VCC]),
+    rule("salu-mask-overwrite", GFX11_WAVE64, SALU.writes(SGPR_OR_VCC), WORK, WAIT_SA_SDST)
+        .after(Earlier::MaskRead).cleared_by(&[SA_SDST]).precaution(),
+    rule("valu-mask-overwrite", GFX11_WAVE64, VALU.writes(SGPR), WORK, WAIT_VA_SDST)
+        .after(Earlier::MaskRead).cleared_by(&[VA_SDST]).precaution(),
+    rule("valu-mask-overwrite", GFX11_WAVE64, VALU.writes(VCC), WORK, WAIT_VA_VCC)
+        .after(Earlier::MaskRead).cleared_by(&[VA_VCC]).precaution(),
     rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR), OwnWait)
         .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu),
     rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR),
          LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
         .cleared_by(&[VALU.or(EXPORT), VM_VSRC, NO_LOADS, NO_LGKM,
                       LDS_DIRECT.when(|it| it.field(Name::WaitVmVsrc) == Some(0))]),
-    rule("wmma-result-factor", GFX11_ON, RESULT, MATRIX.reads(VGPR).through(FACTORS), Valus(1)),
+    rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR),
+         LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
+        .cleared_by(&[VALU.or(EXPORT), VM_VSRC, LDS_DIRECT.when(|it| it.field(Name::WaitVmVsrc) == Some(0))])
+        .precaution(),
+    rule("dual-source-parity", GFX11, DPP.writes(VGPR), DUAL.reads(VGPR).through(SOURCES), WAIT_VA_VDST)
+        .ends_after(SLOW_RESULT).cleared_by(VALU_DRAINS).only_if(shares_parity).strict(),
+    rule("dual-source-parity", GFX11, VALU.writes(VGPR), DUAL.reads(VGPR).through(SOURCES), WAIT_VA_VDST)
+        .ends_after(Elapsed::of_valus(5)).cleared_by(VALU_DRAINS).only_if(shares_parity).precaution(),
+    rule("export-priority", GFX11_5, EXPORT, WORK.but(EXPORT).when(|it| !has_lowest_priority(it)),
+         Insert(Filler::YieldAfterExport)).cleared_by(&[CONTROL.when(has_lowest_priority)]).strict(),
+    rule("state-getreg", GFX12_ON, CONTROL.named(&["s_sethalt"]), GETREG.when(gets_state), WaitStates(1)),
+    rule("state-getreg", GFX12_ON, CONTROL.named(&["s_setprio"]), SALU.reads(STATE_PRIV), WaitStates(1)),
+    rule("wmma-result-factor", GFX11_ON, RESULT, MATRIX.reads(VGPR).through(UNSCALED), Valus(1)),
     rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).or(BRANCH).reads(SGPR_OR_VCC),
          WAIT_SA_SDST)
         .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
@@ -240,25 +306,38 @@ pub(super) static RULES: &[Rule] = &[
         .after(Earlier::PairRead).cleared_by(&[SA_SDST, BUFFER.or(IMAGE).or(SMEM)]),
     rule("valu-sgpr-reread", GFX12_0, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_VA_SDST)
         .after(Earlier::PairRead).cleared_by(&[VA_SDST, BUFFER.or(IMAGE).or(SMEM), SALU.reads(SGPR)]),
+    rule("valu-sgpr-reread", GFX12_0, VALU.writes(SGPR), VALU.reads(SGPR), WAIT_VA_SDST)
+        .after(Earlier::PairRead).cleared_by(&[VA_SDST, BUFFER.or(IMAGE).or(SMEM)]).ends_when_salu_reads().precaution(),
     rule("valu-sgpr-reread", GFX12_0, VALU.writes(VCC), VALU.reads(VCC), WAIT_VA_VCC)
         .after(Earlier::PairRead).cleared_by(&[VA_VCC, BUFFER.or(IMAGE).or(SMEM), SALU.or(BRANCH).reads(VCC)]),
 
     // ---- gfx1250
-    rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)).strict(),
-    rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).but(DUAL).writes(VGPR), Valus(1))
-        .strict(),
-    rule("alu-getreg", GFX12_5, VALU, SALU.reads(HARDWARE).when(gets_status), Insert(Filler::DrainAlu))
-        .cleared_by(&[VA_VDST]),
-    rule("async-barrier-arrive", GFX12_5, MEMORY, DS.named(&["ds_atomic_async_*"]), WAIT_VM_VSRC)
-        .cleared_by(&[VM_VSRC]),
-    rule("async-barrier-arrive", GFX12_5, DS.named(&["ds_atomic_async_*"]), MEMORY, WAIT_VM_VSRC)
-        .cleared_by(&[VM_VSRC]),
-    rule("wmma-result-factor", FULL_RATE_WMMA, RESULT, MATRIX.reads(VGPR).through(FACTORS), Shadow(1, 9)),
-    rule("wmma-result-factor", LOW_RATE_WMMA, RESULT, MATRIX.reads(VGPR).through(FACTORS), Shadow(1, 17)),
-    rule("wmma-result-read", FULL_RATE_WMMA, RESULT, PLAIN_VALU.but(TRANS).reads(VGPR), Shadow(0, 8)),
-    rule("wmma-result-read", LOW_RATE_WMMA, RESULT, PLAIN_VALU.but(TRANS).reads(VGPR), Shadow(0, 16)),
-    rule("wmma-overwrite", FULL_RATE_WMMA, MATRIX.uses(VGPR).through(RESULT_OR_FACTORS),
-         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Shadow(0, 8)),
-    rule("wmma-overwrite", LOW_RATE_WMMA, MATRIX.uses(VGPR).through(RESULT_OR_FACTORS),
-         PLAIN_VALU.but(TRANS).but(DUAL).writes(VGPR), Shadow(0, 16)),
+    rule("trans-use", GFX12_5, TRANS.writes(VGPR), VALU.but(TRANS).reads(VGPR), Valus(1)),
+    rule("trans-use", GFX12_5, TRANS.writes(SCALAR), VALU.but(TRANS).reads(SCALAR).explicitly(), Valus(1)),
+    rule("trans-use", GFX12_5, TRANS.writes(VGPR), COPY.reads(VGPR), Valus(1)).precaution(),
+    rule("trans-use", GFX12_5, TRANS.writes(SCALAR), COPY.reads(SCALAR), Valus(1)).precaution(),
+    rule("trans-use", GFX12_5, TRANS.writes(VGPR), DPP.but(TRANS).writes(VGPR), Valus(1)).precaution(),
+    rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).writes(VGPR), Valus(1)),
+    rule("alu-getreg", GFX12_5, VALU, GETREG.when(gets_status), Insert(Filler::DrainAlu)).cleared_by(&[VA_VDST]),
+    rule("alu-getreg", GFX12_5, WORK, SALU.uses(HARDWARE).when(needs_idle_wave), Insert(Filler::Idle))
+        .cleared_by(&[CONTROL.named(&["s_wait_idle"])]).precaution(),
+    rule("setreg-mode", GFX12_5, SALU.writes(Places::MODE), CONTROL.named(&["s_set_vgpr_msb"]), WaitStates(1)),
+    rule("setreg-mode", GFX12_5, WORK, SALU.writes(Places::MODE), Valus(2)).precaution(),
+    rule("scratch-base-forwarding", GFX12_5, SALU.writes(OLD_FLAT_SCRATCH), ANY.when(reads_scratch_base), WAIT_SA_SDST)
+        .cleared_by(&[SA_SDST]).strict(),
+    rule("scratch-base-forwarding", GFX12_5, VALU.writes(OLD_FLAT_SCRATCH), ANY.when(reads_scratch_base), WAIT_VA_SDST)
+        .cleared_by(&[VA_SDST]).strict(),
+    rule("tensor-depth", GFX12_5, TENSOR, TENSOR, Wait(Counter::Tensor, TENSOR_DEPTH))
+        .cleared_by(&[ANY_WAIT.when(|it| it.waits.get(Counter::Tensor) <= TENSOR_DEPTH)]),
+    rule("async-barrier-arrive", GFX12_5, MEMORY, ASYNC_ARRIVAL, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]),
+    rule("async-barrier-arrive", GFX12_5, ASYNC_ARRIVAL, MEMORY, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]),
+    rule("async-barrier-arrive", GFX12_5, WORK, ASYNC_ARRIVAL, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]).precaution(),
+    rule("async-barrier-arrive", GFX12_5, ASYNC_ARRIVAL, WORK, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]).precaution(),
+    rule("wmma-result-factor", GFX12_5, RESULT.when(is_xdl_wmma), MATRIX.reads(VGPR).through(UNSCALED).when(is_xdl_wmma),
+         Shadow(1, 17)),
+    rule("wmma-result-read", GFX12_5, RESULT.when(is_xdl_wmma), PLAIN_VALU.reads(VGPR), Shadow(0, 16)),
+    rule("wmma-overwrite", GFX12_5, WMMA_OPERAND.when(is_xdl_wmma), PLAIN_VALU.writes(VGPR), Shadow(0, 16)),
+    rule("wmma-result-factor", GFX12_5, RESULT, MATRIX.reads(VGPR).through(FACTORS), Shadow(1, 17)).precaution(),
+    rule("wmma-result-read", GFX12_5, RESULT, PLAIN_VALU.reads(VGPR), Shadow(0, 16)).precaution(),
+    rule("wmma-overwrite", GFX12_5, WMMA_OPERAND, PLAIN_VALU.writes(VGPR), Shadow(0, 16)).precaution(),
 ];

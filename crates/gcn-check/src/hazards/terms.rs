@@ -1,8 +1,10 @@
 //! The words of the hazard table: sets of targets, sets of instructions, and conditions.
 
-use super::matrix::{Pipeline, has_low_rate};
+use super::matrix::Pipeline;
 use super::rule::{Encounter, On, Side};
-use gcn_flow::{Counter, Kinds, Places, Step, Waits, fits};
+use crate::setting::addresses::LdsUse;
+use crate::setting::errata::runs_on_gfx11_5;
+use gcn_flow::{Counter, Kinds, Places, Step, Use, Waits, fits};
 use gcn_isa::Generation::*;
 use gcn_isa::{Feature, Generation, Name, Portion, Setting, Target, WaveSize};
 
@@ -10,28 +12,37 @@ fn generation(target: Target) -> Generation {
     target.processor().generation()
 }
 
+fn is_generic(target: Target) -> bool {
+    target.processor().generic_version().is_some()
+}
+
 pub const GFX6: On = |it| generation(it) == Gfx6;
 pub const GFX6_7: On = |it| generation(it) <= Gfx7;
 pub const GFX6_9: On = |it| generation(it) <= Gfx9;
+pub const GFX7_9: On = |it| GFX6_9(it) && !GFX6(it);
 pub const GFX8_9: On = |it| matches!(generation(it), Gfx8 | Gfx9);
 pub const GFX9: On = |it| generation(it) == Gfx9;
 pub const GFX7_TO_90A: On = |it| GFX6_9(it) && !GFX6(it) && !CDNA3_4(it);
 pub const GFX908: On = |it| it.processor().has(Feature::Mai) && !CDNA2_4(it);
 pub const GFX90A: On = |it| CDNA2_4(it) && !CDNA3_4(it);
 pub const GFX942: On = |it| CDNA3_4(it) && !GFX950(it);
-pub const GFX950: On = |it| it.processor().has(Feature::Cdna4);
+/// With the generic target, which HIP loads there.
+pub const GFX950: On = |it| it.processor().has(Feature::Cdna4) || CDNA3_4(it) && is_generic(it);
 pub const CDNA2_4: On = |it| it.processor().has(Feature::Cdna2);
 pub const CDNA3_4: On = |it| it.processor().has(Feature::Cdna3);
+pub const GFX6_11: On = |it| generation(it) <= Gfx11;
+pub const SCALAR_STORES: On = |it| GFX8_9(it) || GFX10_1(it);
 pub const GFX10: On = |it| generation(it) == Gfx10;
 pub const GFX10_1: On = |it| GFX10(it) && !it.processor().has(Feature::Rdna2);
 pub const GFX11_0: On = |it| generation(it) == Gfx11 && !it.processor().has(Feature::Rdna35);
+pub const GFX11: On = |it| generation(it) == Gfx11;
+pub const GFX11_5: On = |it| runs_on_gfx11_5(it.processor());
 pub const GFX11_WAVE64: On = |it| generation(it) == Gfx11 && it.wave_size == WaveSize::Wave64;
 pub const GFX11_12: On = |it| matches!(generation(it), Gfx11 | Gfx12);
 pub const GFX11_ON: On = |it| (Gfx11..=Gfx12_5).contains(&generation(it));
 pub const GFX12_0: On = |it| generation(it) == Gfx12;
+pub const GFX12_ON: On = |it| generation(it) >= Gfx12;
 pub const GFX12_5: On = |it| generation(it) == Gfx12_5;
-pub const FULL_RATE_WMMA: On = |it| GFX12_5(it) && !LOW_RATE_WMMA(it);
-pub const LOW_RATE_WMMA: On = |it| has_low_rate(it.processor());
 pub const GFX10_1_AND_11_ON: On = |it| GFX10_1(it) || GFX11_ON(it);
 pub const XNACK: On =
     |it| matches!(it.id.xnack, Setting::Any | Setting::On) || GFX12_5(it) && it.id.xnack != Setting::Off;
@@ -73,7 +84,21 @@ pub const ACC_WRITE: Side = VALU.named(&["v_accvgpr_write_b32"]);
 pub const MFMA_OR_ACC_WRITE: Side = VALU.named(&["v_mfma_*", "v_accvgpr_write_b32"]);
 pub const VCC_BRANCH: Side = BRANCH.named(&["s_cbranch_vcc*"]);
 pub const REAL_VALU: Side = VALU.named(&["!v_nop"]);
-pub const WIDE_STORE: Side = VMEM.reads(Places::VECTOR).through(&[Name::Vdata]).when(has_exposed_data);
+pub const STORE: Side = VMEM.reads(Places::VECTOR).through(&[Name::Vdata]);
+pub const WIDE_STORE: Side = STORE.when(|it| has_wide_data(it) && it.operand(Name::Soffset).is_none());
+pub const WIDE_STORE_WITH_OFFSET: Side = STORE.when(|it| has_wide_data(it) && it.operand(Name::Soffset).is_some());
+pub const SCALAR_STORE: Side = SMEM.named(&["s_store_*", "s_buffer_store_*", "s_scratch_store_*"]);
+pub const WRITE_BACK: Side = SMEM.named(&["s_dcache_wb"]);
+pub const END: Side = CONTROL.named(&["s_endpgm*"]);
+pub const GETREG: Side = SALU.reads(Places::HARDWARE);
+/// Between memory and LDS.
+pub const COPY: Side = VMEM.when(reaches_lds);
+pub const TENSOR: Side = VMEM.named(&["tensor_*"]);
+pub const ASYNC_ARRIVAL: Side = DS.named(&["ds_atomic_async_*"]);
+/// What works only on GDS.
+pub const WAVE_SYNC: Side = DS.named(&["ds_gws_*", "ds_ordered_count", "ds_*_gs_reg_rtn"]);
+/// Anything but what is itself inserted between instructions.
+pub const WORK: Side = ANY.named(&["!s_nop", "!v_nop", "!s_wait*", "!s_delay_alu", "!s_clause"]);
 
 pub const XDL: Side = MATRIX.when(|it| Pipeline::of(it) == Pipeline::Xdl);
 pub const NOT_XDL: Side = MATRIX.when(|it| Pipeline::of(it) != Pipeline::Xdl);
@@ -81,10 +106,13 @@ pub const DGEMM: Side = MATRIX.named(&["*f64"]);
 pub const RESULT: Side = MATRIX.writes(Places::VECTOR);
 /// The operands that hold A, B, a sparse index and scales.
 pub const FACTORS: &[Name] = &[Name::Src0, Name::Src1, Name::IndexKey, Name::Scale0, Name::Scale1];
+/// Those without the scales.
+pub const UNSCALED: &[Name] = &[Name::Src0, Name::Src1, Name::IndexKey];
 /// The operands that hold C.
 pub const ADDEND: &[Name] = &[Name::Src2, Name::Vdst];
 pub const SOURCES: &[Name] = &[Name::Src0, Name::Src1, Name::Src2, Name::Scale0, Name::Scale1];
-pub const RESULT_OR_FACTORS: &[Name] = &[Name::Vdst, Name::Src0, Name::Src1, Name::IndexKey];
+/// D, A, B and a sparse index.
+pub const WMMA_OPERAND: Side = MATRIX.uses(Places::VGPR).through(&[Name::Vdst, Name::Src0, Name::Src1, Name::IndexKey]);
 
 /// A wait until this `Counter` is 0.
 pub const fn drain<const COUNTER: u8>() -> Side {
@@ -101,26 +129,71 @@ pub const VA_SDST: Side = drain::<{ Counter::VaSdst as u8 }>();
 pub const VA_VCC: Side = drain::<{ Counter::VaVcc as u8 }>();
 pub const ANY_WAIT: Side = SALU.or(CONTROL).named(&["s_wait*"]);
 /// What lets all VALU results land.
-pub const VALU_DRAINS: &[Side] = &[VA_VDST, MEMORY.or(EXPORT).or(LDS_DIRECT)];
+pub const VALU_DRAINS: &[Side] = &[VA_VDST, MEMORY.or(EXPORT), LDS_DIRECT.when(|it| own_wait(it) == 0)];
 
 /// The data of a store that is wider than 64 bits, and that is read late.
-fn has_exposed_data(step: Step) -> bool {
+fn has_wide_data(step: Step) -> bool {
     step.operand(Name::Vdata).is_some_and(|data| data.count() > 2)
-        && step.operand(Name::Soffset).is_none()
         && (!step.is(Kinds::IMAGE) || step.is_set(Name::R128))
 }
 
-pub fn sets_vskip(step: Step) -> bool {
-    const VSKIP: u64 = 28;
+/// The bits of a hardware register that a step names.
+fn hardware_bits(step: Step) -> std::ops::Range<u64> {
     let field = step.field(Name::Simm16).unwrap_or(0);
-    let (offset, size) = (field >> 6 & 31, (field >> 11) + 1);
-    // Setting the whole register is mostly for the sake of its other fields.
-    size < 32 && (offset..offset + size).contains(&VSKIP)
+    let offset = field >> 6 & 31;
+    offset..offset + (field >> 11) + 1
+}
+
+pub fn reaches_vskip(step: Step) -> bool {
+    const VSKIP: u64 = 28;
+    hardware_bits(step).contains(&VSKIP)
+}
+
+/// Setting the whole register is mostly for the sake of its other fields.
+pub fn sets_vskip(step: Step) -> bool {
+    reaches_vskip(step) && hardware_bits(step) != (0..32)
+}
+
+// Hardware registers of GFX12.
+const STATUS: Places = Places::hardware(2);
+pub const STATE_PRIV: Places = Places::hardware(4);
+/// EXCP_FLAG_PRIV and EXCP_FLAG_USER.
+const EXCEPTION_FLAGS: Places = Places::hardware(17).hull(Places::hardware(18));
+const SCRATCH_BASE: Places = Places::hardware(20).hull(Places::hardware(21));
+/// XNACK_STATE_PRIV and XNACK_MASK.
+const XNACK_STATE: Places = Places::hardware(33).hull(Places::hardware(34));
+
+/// The SGPRs whose numbers the scratch base once had, and which gfx1250 forwards in its place.
+pub const OLD_FLAT_SCRATCH: Places = Places::new(102, 2);
+/// `src_flat_scratch_base_lo` and `_hi`.
+const FLAT_SCRATCH_BASE: Places = Places::new(230, 2);
+
+pub fn gets_state(step: Step) -> bool {
+    step.reads(STATUS) || step.reads(STATE_PRIV)
 }
 
 pub fn gets_status(step: Step) -> bool {
-    // STATUS, STATE_PRIV, EXCP_FLAG_PRIV and EXCP_FLAG_USER.
-    [2, 4, 17, 18].into_iter().any(|number| step.reads(Places::hardware(number)))
+    gets_state(step) || step.reads(EXCEPTION_FLAGS)
+}
+
+pub fn needs_idle_wave(step: Step) -> bool {
+    gets_status(step) || step.reads(SCRATCH_BASE) || step.reads(XNACK_STATE) || step.writes(XNACK_STATE)
+}
+
+pub fn reads_scratch_base(step: Step) -> bool {
+    step.reads(FLAT_SCRATCH_BASE) || step.reads(SCRATCH_BASE)
+}
+
+pub fn frees_vgprs(step: Step) -> bool {
+    const DEALLOC_VGPRS: u64 = 3;
+    step.field(Name::Simm16) == Some(DEALLOC_VGPRS)
+}
+
+/// The most tensor operations that may be in flight when another starts.
+pub const TENSOR_DEPTH: u8 = 10;
+
+pub fn has_lowest_priority(step: Step) -> bool {
+    step.mnemonic() == "s_setprio" && !step.is_set(Name::Simm16)
 }
 
 /// It writes a part of its destination other than the low end.
@@ -129,11 +202,17 @@ pub fn selects_destination(step: Step) -> bool {
     let name = step.instruction.mnemonic();
     let sources = step.instruction.operands().filter(|it| it.name.text().starts_with("src")).count();
     let selected = step.field(Name::OpSel).filter(|_| !step.is(Kinds::PACKED)).unwrap_or(0);
-    let is_to_byte = fits(name, "v_cvt_sr_*8_f32") || name.starts_with("v_cvt_scalef32_sr_") && name.contains("8_");
+    let is_to_byte = fits(name, "v_cvt_sr_*8_f32")
+        || name.starts_with("v_cvt_scalef32_sr_") && name.contains("8_")
+        || name.starts_with("v_cvt_scalef32_pk_fp4_");
     step.field(Name::DstSel).is_some_and(|part| part != DWORD)
-        || step.uses.first().is_some_and(|it| it.portion == Portion::HighHalf)
+        || writes_high_half(step) && !step.is(Kinds::PACKED)
         || selected >> if is_to_byte { 2 } else { sources } != 0
-        || name.starts_with("v_cvt_scalef32_") && name.contains("pk_fp4_")
+        || name.starts_with("v_cvt_scalef32_sr_pk_fp4_")
+}
+
+pub fn writes_high_half(step: Step) -> bool {
+    step.uses.first().is_some_and(|it| it.portion == Portion::HighHalf)
 }
 
 /// The bit that says so in a packed instruction is the one that selects the destination in others.
@@ -142,12 +221,26 @@ pub fn selects_high_source(step: Step) -> bool {
 }
 
 pub fn overwrites_own_source(step: Step) -> bool {
-    let is_source = |places: Places| step.uses.iter().any(|it| !it.writes && it.places.overlaps(places));
+    let is_source = |places: Places| step.uses.iter().any(|it| it.reads && it.places.overlaps(places));
     step.uses.iter().any(|it| it.writes && is_source(it.places))
+}
+
+/// Compilers take a load to one half to read its destination, for the sake of the other half.
+pub fn loads_half(step: Step) -> bool {
+    is_load(step) && step.uses.iter().any(|it| it.writes && it.portion != Portion::Whole)
 }
 
 pub fn is_load(step: Step) -> bool {
     step.is(Kinds::RETURNING)
+}
+
+/// A load to LDS is a store there.
+pub fn is_store_or_atomic(step: Step) -> bool {
+    ["_store", "_atomic"].iter().any(|part| step.mnemonic().contains(part)) || LdsUse::of(step).is_some()
+}
+
+pub fn reaches_lds(step: Step) -> bool {
+    step.is(Kinds::DS) || LdsUse::of(step).is_some()
 }
 
 pub fn writes_half_of_vcc(step: Step) -> bool {
@@ -193,6 +286,14 @@ pub fn is_still_its_result(it: &Encounter) -> bool {
         && it.operands.is_some_and(|(_, read)| {
             it.body.steps(it.first.index + 1..it.second.index).any(|step| renews(step, read.places))
         }))
+}
+
+/// The other half of the dual instruction has, in the same position, another VGPR that is also even or also odd.
+pub fn shares_parity(it: &Encounter) -> bool {
+    let Some((_, read)) = it.operands else { return false };
+    let is_rival = |other: &&Use| other.operand == read.operand && Places::VGPR.contains(other.places);
+    let mut rivals = it.second.uses.iter().filter(is_rival).map(|other| other.places.start);
+    rivals.any(|rival| rival != read.places.start && rival % 2 == read.places.start % 2)
 }
 
 pub fn is_lone_access(it: &Encounter) -> bool {

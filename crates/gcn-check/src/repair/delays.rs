@@ -68,8 +68,7 @@ impl Dependency {
     fn needs(self, earlier: Step, body: &Body) -> bool {
         let results = || earlier.uses.iter().filter(|it| it.writes);
         let Some(step) = body.step(self.consumer) else { return true };
-        // Compilers count both registers of a packed source, whichever `op_sel` takes.
-        let has_pairs = step.is(Kinds::PACKED) && step.operand(Name::Vdst).is_some_and(|it| it.count() == 2);
+        let has_pairs = step.skips_a_register();
         let whole = |it: Places| if has_pairs && it.count() == 1 { Places::new(it.start & !1, 2) } else { it };
         step.uses.iter().any(|it| results().any(|result| result.places.overlaps(whole(it.places))))
     }

@@ -3,21 +3,40 @@
 use gcn_flow::{Waits, longest_nop};
 use gcn_isa::Processor;
 
-/// An instruction that changes nothing, but ends a hazard.
+/// Code that changes no result, but ends a hazard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Filler {
+    /// Of a kernel for gfx1250.
+    Prologue,
+    /// An older one, which is slower and needs no register.
+    PrologueWithoutAddress,
+    RaisePriority,
     RewriteVcc,
     Salu,
     /// Unlike `v_nop`, it reaches the VALU.
     Valu,
+    /// Where a wait does not count as an instruction between.
+    Nop,
     DrainAlu,
+    Idle,
+    /// Of the scalar cache.
+    WriteBack,
+    /// Lets the waves that have yet to export go first.
+    YieldAfterExport,
 }
 
-const FILLERS: [(Filler, &str); 4] = [
-    (Filler::RewriteVcc, "s_mov_b64 vcc, vcc"),
-    (Filler::Salu, "s_mov_b32 null, 0"),
-    (Filler::Valu, "v_cmp_eq_u32_e64 null, 0, 0"),
-    (Filler::DrainAlu, "s_wait_alu 0"),
+const FILLERS: [(Filler, &[&str]); 11] = [
+    (Filler::Prologue, &["s_mov_b64 s[64:65], 0", "v_nop", "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE"]),
+    (Filler::PrologueWithoutAddress, &["global_wb", "v_nop"]),
+    (Filler::RaisePriority, &["s_setprio 2"]),
+    (Filler::RewriteVcc, &["s_mov_b64 vcc, vcc"]),
+    (Filler::Salu, &["s_mov_b32 null, 0"]),
+    (Filler::Valu, &["v_cmp_eq_u32_e64 null, 0, 0"]),
+    (Filler::Nop, &["s_nop 0"]),
+    (Filler::DrainAlu, &["s_wait_alu 0"]),
+    (Filler::Idle, &["s_wait_idle"]),
+    (Filler::WriteBack, &["s_dcache_wb"]),
+    (Filler::YieldAfterExport, &["s_setprio 0", "s_waitcnt_expcnt null, 0", "s_nop 0", "s_nop 0", "s_setprio 2"]),
 ];
 
 /// Its parts come in this order.
@@ -25,7 +44,7 @@ const FILLERS: [(Filler, &str); 4] = [
 pub(crate) struct Padding {
     pub waits: Waits,
     /// One bit for each [`Filler`].
-    fillers: u8,
+    fillers: u16,
     pub valus: u8,
     pub wait_states: u8,
     /// A direct LDS load must leave no more VALU instructions outstanding than this. That is an operand of its own.
@@ -47,7 +66,13 @@ impl Padding {
         Padding { fillers: self.fillers | 1 << filler as u8, ..self }
     }
 
-    pub fn has(&self, filler: Filler) -> bool {
+    /// Whether one of its instructions can start a hazard of its own.
+    pub fn can_start_hazard(&self) -> bool {
+        use Filler::*;
+        [Prologue, PrologueWithoutAddress, RewriteVcc, WriteBack].into_iter().any(|filler| self.has(filler))
+    }
+
+    fn has(&self, filler: Filler) -> bool {
         self.fillers >> filler as u8 & 1 != 0
     }
 
@@ -76,7 +101,9 @@ impl Padding {
 
     pub fn instructions(&self, processor: Processor) -> Vec<String> {
         let mut lines = if self.waits == Waits::NONE { Vec::new() } else { self.waits.instructions(processor) };
-        lines.extend(FILLERS.iter().filter(|(filler, _)| self.has(*filler)).map(|&(_, text)| text.to_owned()));
+        for (_, text) in FILLERS.iter().filter(|(filler, _)| self.has(*filler)) {
+            lines.extend(text.iter().map(|&line| line.to_owned()));
+        }
         lines.extend((0..self.valus).map(|_| "v_nop".to_owned()));
         let (longest, all) = (longest_nop(processor), self.wait_states);
         lines.extend((0..all).step_by(longest.into()).map(|done| format!("s_nop {}", longest.min(all - done) - 1)));

@@ -22,8 +22,7 @@ pub fn awaited(program: &Program, at: Address) -> Option<Awaited> {
     let function = functions.iter().find(|function| function.contains(at))?;
     let body = Reader::new(program, &functions).body(function);
     let wait = body.step(body.step_at(at)?).filter(|step| *step.waits != Waits::NONE)?.index;
-    let model =
-        Model { body: &body, processor: body.processor(), forms: &forms, follows_lds: false, follows_all: true };
+    let model = Model { follows_lds: false, ..Model::new(&body, &forms) };
     let entries = body.paths.entries.iter().map(|&root| (root, model.at_entry()));
     let seeds: Vec<_> = entries.chain(body.paths.hidden.iter().map(|&root| (root, State::new(&body.paths)))).collect();
     let mut watch = Watch { model, wait, found: None };

@@ -1,5 +1,6 @@
 //! Why an instruction needs a wait, and the finding that says so.
 
+use super::drains::Drain;
 use super::queues::Queue;
 use super::state::{Issuer, Pending};
 use crate::repair::padding::Padding;
@@ -11,10 +12,10 @@ use crate::setting::context::Context;
 use gcn_flow::{Counter, Kinds, Use, Waits};
 use gcn_isa::Generation;
 
-const MISSING_WAIT: RuleName = RuleName("missing-wait");
+pub(super) const MISSING_WAIT: RuleName = RuleName("missing-wait");
 const FLAT_WAIT: RuleName = RuleName("flat-wait");
 const SOURCE_WAIT: RuleName = RuleName("source-wait");
-const XNACK_WAIT: RuleName = RuleName("xnack-wait");
+pub(super) const XNACK_WAIT: RuleName = RuleName("xnack-wait");
 const EXPERT_WAIT: RuleName = RuleName("expert-wait");
 const CALL_WAIT: RuleName = RuleName("call-wait");
 pub(super) const LDS_COPY_WAIT: RuleName = RuleName("lds-copy-wait");
@@ -38,6 +39,8 @@ pub(super) enum Matter {
     /// The operand that is in the way.
     Register(Use),
     Return,
+    /// The instruction needs nothing of this kind to be in flight.
+    Drain(&'static Drain),
     /// The contents of LDS, which a copy may still reach.
     Contents,
     /// The same across a barrier, with the step that comes after it.
@@ -68,6 +71,7 @@ impl Conflict {
         let (queue, counter) = (pending.queue, pending.queue.counter(context.body.processor()));
         let rule = match (pending.issuer, matter) {
             (Issuer::Unknown, _) if !context.is_inserting() => RuleName::UNCHECKED,
+            (_, Matter::Drain(drain)) => drain.rule,
             (_, Matter::Contents) => LDS_COPY_WAIT,
             (_, Matter::Barrier(_)) => LDS_RACE,
             (Issuer::Caller, _) | (_, Matter::Return) => CALL_WAIT,
@@ -81,12 +85,11 @@ impl Conflict {
             }
             _ => MISSING_WAIT,
         };
-        // AMD's kernels for gfx1250 count on timing in expert scheduling mode.
-        // And LLVM 22 does not wait for the sources of the VALU.
-        let is_common = queue.is_expert() && context.body.processor().generation() == Generation::Gfx12_5
-            || queue >= Queue::ValuSources;
-        let class =
-            if is_common || counter == Counter::Translation && !context.replays { Class::Strict } else { class };
+        // Before GFX9 there are no global instructions, so flat ones mostly stand for them.
+        let is_likely_global = matches!(queue, Queue::FlatAsLoad | Queue::FlatAsLds)
+            && context.body.processor().generation() < Generation::Gfx9;
+        let is_unsure = is_likely_global || counter == Counter::Translation && !context.replays;
+        let class = if is_unsure { Class::Strict } else { class };
         Conflict { rule, class, pending, matter }
     }
 
@@ -119,6 +122,7 @@ impl Lack {
                     SOURCE_WAIT => "an earlier instruction may still have to read it",
                     XNACK_WAIT => "an earlier instruction may have to read it again after a page fault",
                     FLAT_WAIT => "a flat load to it may be in flight, should its address be in LDS",
+                    _ if pending.queue == Queue::BarrierAnswer => "a barrier's answer may be on its way to it",
                     _ => "a load to it may be in flight",
                 };
                 let verb = if reads && !pending.queue.holds_sources() { "read" } else { "overwritten" };
@@ -127,6 +131,7 @@ impl Lack {
             Matter::Return => {
                 "the function returns while an operation may be in flight, which its caller does not expect".into()
             }
+            Matter::Drain(drain) => drain.problem.into(),
             Matter::Contents => format!("LDS is used while {access} may be in flight at {perhaps}"),
             Matter::Barrier(later) => {
                 let later = context.body.placed(later).text().unwrap_or_default();

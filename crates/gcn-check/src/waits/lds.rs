@@ -52,12 +52,8 @@ impl<'c> LdsRules<'c> {
             Overlap::No => None,
             Overlap::Unlikely => self.context.is_inserting().then_some(Class::Strict),
             Overlap::Undecided => Some(Class::Strict),
-            // Two writes with like bounds mostly interleave. And AMD's kernels reuse a buffer while a load to it that
-            // they never read may be in flight.
-            Overlap::Yes
-                if earlier.is_abandoned
-                    || matches!((first, access), (LdsUse::CopyIn | LdsUse::Write, LdsUse::Write)) =>
-            {
+            // Two writes with like bounds mostly interleave.
+            Overlap::Yes if matches!((first, access), (LdsUse::CopyIn | LdsUse::Write, LdsUse::Write)) => {
                 Some(Class::Strict)
             }
             Overlap::Yes => Some(Class::strict_if(self.has_own_barriers && first.is_copy())),
@@ -74,18 +70,8 @@ impl<'c> LdsRules<'c> {
             return (must_wait && !is_global).then_some((Matter::Barrier(step.index), Class::Usual));
         }
         let (first, access) = (pending.lds.filter(|first| first.is_copy())?, traffic.lds?);
-        let keeps_order = first == access || traffic.queues.has(pending.queue);
+        let keeps_order = first == access || traffic.queues.has(pending.queue) && !step.is(Kinds::FLAT);
         (!keeps_order).then(|| self.meeting(pending, step, access, Waves::Same))?.map(|class| (Matter::Contents, class))
-    }
-
-    /// Marks the copies whose place `write` takes over.
-    pub fn abandon(&self, state: &mut State, write: Step) {
-        let all = state.pending.iter_mut().chain(state.crossings.iter_mut().map(|it| &mut it.access));
-        for copy in all.filter(|it| self.has_copies && it.lds == Some(LdsUse::CopyIn) && !it.is_abandoned) {
-            let addresses = self.context.addresses();
-            copy.is_abandoned =
-                copy.issuer.step().is_some_and(|it| addresses.overlap(it, addresses, write.index) == Overlap::Yes);
-        }
     }
 
     pub fn pass_barrier(&self, state: &mut State, barrier: Step) {

@@ -2,6 +2,7 @@
 
 mod awaited;
 mod conflict;
+mod drains;
 mod lds;
 mod model;
 mod queues;
@@ -10,15 +11,15 @@ mod state;
 
 pub use awaited::{Awaited, awaited};
 pub(crate) use model::Traffic;
-pub(crate) use slack::weaker_waits;
+pub(crate) use slack::{is_blanket, weaker_waits};
 
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
-use crate::setting::addresses::LdsUse;
 use crate::setting::context::Context;
 use crate::setting::tables::{ByForm, Notes};
 use conflict::{Conflict, Lack, Matter};
+use drains::drain_before;
 use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, Outcomes, Step, Waits, solve};
 use lds::LdsRules;
 use model::Model;
@@ -34,7 +35,8 @@ struct WaitCheck<'c> {
 
 fn lacks(context: &Context, forms: &ByForm<Traffic>) -> Vec<Lack> {
     let body = context.body;
-    let mut model = Model { body, processor: body.processor(), forms, follows_lds: false, follows_all: false };
+    let assumes_worst = context.is_inserting();
+    let mut model = Model { follows_all: assumes_worst, assumes_worst, ..Model::new(body, forms) };
     let lds = LdsRules::new(context, &model);
     model.follows_lds = lds.apply();
     let entries = body.paths.entries.iter().map(|&root| (root, model.at_entry()));
@@ -99,8 +101,14 @@ impl Analysis for WaitCheck<'_> {
 
 impl WaitCheck<'_> {
     #[inline]
+    fn traffic(&self, step: Step, state: &State) -> Traffic {
+        let traffic = self.model.traffic(step, state.is_expert);
+        if self.context.is_inserting() { traffic.at_worst(step) } else { traffic }
+    }
+
+    #[inline]
     fn advance(&mut self, state: &mut State, step: Step, ending: Ending) {
-        let mut traffic = self.model.traffic(step, state.is_expert);
+        let traffic = self.traffic(step, state);
         if !state.pending.is_empty() && *step.waits != Waits::NONE {
             self.model.wait(&mut state.pending, step.waits);
         }
@@ -110,19 +118,14 @@ impl WaitCheck<'_> {
             for member in
                 self.context.body.steps(self.context.runs.led_by(step)).take_while(|it| *it.waits == Waits::NONE)
             {
-                self.inspect(state, member, self.model.traffic(member, state.is_expert), step.index, Ending::Plain);
+                self.inspect(state, member, self.traffic(member, state), step.index, Ending::Plain);
             }
         }
         if step.is(Kinds::BARRIER) {
             self.lds.pass_barrier(state, step);
-        } else if traffic.lds == Some(LdsUse::Write) {
-            self.lds.abandon(state, step);
         }
         self.model.note_effects(state, step);
         if !traffic.queues.is_empty() {
-            if self.context.is_inserting() && step.is(Kinds::FLAT) {
-                traffic.lds = Some(LdsUse::Write);
-            }
             self.model.issue(state, step, traffic);
         }
     }
@@ -131,12 +134,16 @@ impl WaitCheck<'_> {
     /// finding.
     #[inline]
     fn inspect(&mut self, state: &mut State, step: Step, traffic: Traffic, at: usize, ending: Ending) {
-        self.model.await_translation(&mut state.pending, step, traffic.queues);
         if traffic.lds.is_some() && !state.crossings.is_empty() {
             self.lds.races(state, step, traffic).into_iter().for_each(|lack| self.found.push(lack));
         }
-        let is_special =
-            ending != Ending::Plain || self.model.follows_lds && (traffic.lds.is_some() || step.is(Kinds::BARRIER));
+        let drain =
+            drain_before(step, self.model.processor).filter(|it| !it.is_precaution || self.context.is_inserting());
+        if drain.is_none() {
+            self.model.await_translation(&mut state.pending, step, traffic.queues);
+        }
+        let concerns_lds = self.model.follows_lds && (traffic.lds.is_some() || step.is(Kinds::BARRIER));
+        let is_special = ending != Ending::Plain || concerns_lds || drain.is_some();
         if !is_special && state.pending.iter().all(|it| it.footprint & step.touched == 0) {
             return;
         }
@@ -148,7 +155,9 @@ impl WaitCheck<'_> {
             let at_return =
                 (ending != Ending::Plain && must_end(pending.queue, ending)).then_some((Matter::Return, Class::Usual));
             let of_lds = pending.lds.filter(|_| is_special).and_then(|_| self.lds.clash(&pending, step, traffic));
-            for (matter, class) in register.or(at_return).into_iter().chain(of_lds) {
+            let drained =
+                drain.filter(|it| it.covers(&pending, context.body)).map(|it| (Matter::Drain(it), Class::Usual));
+            for (matter, class) in register.or(at_return).or(drained).into_iter().chain(of_lds) {
                 let conflict = Conflict::new(pending, matter, class, context);
                 if context.wants(conflict.rule, conflict.class, step.index) {
                     waits.require(pending.queue.counter(processor), pending.later);

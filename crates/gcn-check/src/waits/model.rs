@@ -1,11 +1,13 @@
 //! How operations enter and leave their queues, and which registers they keep others from.
 
+use super::drains::awaits_translations;
 use super::queues::{Queue, Queues};
 use super::state::{Issuer, Pending, State};
 use crate::setting::addresses::LdsUse;
 use crate::setting::context::sets_bits;
+use crate::setting::errata::runs_on_gfx11_5;
 use crate::setting::tables::ByForm;
-use gcn_flow::{Body, Kinds, Places, Step, Use, Waits};
+use gcn_flow::{Body, Counter, Kinds, Places, Step, Use, Waits};
 use gcn_isa::{Generation, Name, Processor};
 
 /// What one form of instruction does to the queues and to LDS.
@@ -13,6 +15,14 @@ use gcn_isa::{Generation, Name, Processor};
 pub(crate) struct Traffic {
     pub(super) queues: Queues,
     pub(super) lds: Option<LdsUse>,
+}
+
+impl Traffic {
+    /// The address of a flat instruction may be in LDS.
+    pub(super) fn at_worst(self, step: Step) -> Traffic {
+        let may_reach_lds = step.is(Kinds::FLAT) && !self.queues.is_empty();
+        Traffic { lds: if may_reach_lds { Some(LdsUse::Write) } else { self.lds }, ..self }
+    }
 }
 
 pub(super) struct Model<'m> {
@@ -23,9 +33,16 @@ pub(super) struct Model<'m> {
     pub follows_lds: bool,
     /// So is the last operation of each queue.
     pub follows_all: bool,
+    /// Waits are being inserted.
+    pub assumes_worst: bool,
 }
 
-impl Model<'_> {
+impl<'m> Model<'m> {
+    /// One that follows every operation, as the checker would see it.
+    pub fn new(body: &'m Body<'m>, forms: &'m ByForm<Traffic>) -> Model<'m> {
+        Model { body, processor: body.processor(), forms, follows_lds: true, follows_all: true, assumes_worst: false }
+    }
+
     pub fn at_entry(&self) -> State {
         let mut state = State::new(&self.body.paths);
         for queue in Queue::inherited(self.processor).filter(|_| self.body.follows_convention) {
@@ -56,6 +73,12 @@ impl Model<'_> {
             let all = state.pending.iter_mut().map(|it| &mut it.outcomes).chain([&mut state.outcomes]);
             all.for_each(|outcomes| *outcomes = outcomes.without(stale));
         }
+        if self.processor.generation() == Generation::Gfx12_5 && awaits_translations(step) {
+            state.pending.retain(|it| it.queue.counter(self.processor) != Counter::Translation);
+        }
+        if step.is(Kinds::BARRIER) && step.mnemonic() == "s_barrier_wait" {
+            state.pending.retain(|it| !self.is_answered(it, step));
+        }
         if !step.writes_scalar
             && step.is(Kinds::SALU)
             && self.processor.generation() >= Generation::Gfx12
@@ -64,6 +87,13 @@ impl Model<'_> {
             state.is_expert = mode != 0;
             state.pending.retain(|it| mode != 0 || !it.queue.is_expert());
         }
+    }
+
+    /// A barrier answers a signal before it lets the wave go on.
+    fn is_answered(&self, pending: &Pending, wait: Step) -> bool {
+        let barrier = |step: Step| step.instruction.operands().next().map(|operand| operand.value);
+        let signal = pending.issuer.step().and_then(|index| self.body.step(index));
+        pending.queue == Queue::BarrierAnswer && signal.is_some_and(|signal| barrier(signal) == barrier(wait))
     }
 
     pub fn wait(&self, state: &mut Vec<Pending>, waits: &Waits) {
@@ -107,6 +137,8 @@ impl Model<'_> {
     #[inline]
     pub fn age(&self, earlier: &mut Pending, queues: Queues) -> bool {
         match earlier.queue {
+            // Its address may be in LDS, and then it does not wait for its turn.
+            Queue::Load if self.assumes_worst && queues.has(Queue::FlatAsLoad) => true,
             queue if queues.has(queue) => {
                 earlier.later += u8::from(queue.is_ordered());
                 earlier.later < queue.counter(self.processor).capacity(self.processor)
@@ -154,14 +186,21 @@ impl Model<'_> {
         }
         let earlier = pending.issuer.step().and_then(|index| self.body.step(index));
         let is_in_the_way = |it: &&Use| match queue {
-            // Sources are read in the order of their queue.
-            _ if queue.holds_sources() => it.writes && !(queue.is_expert() && queues.has(queue)),
+            // Sources are read in the order of their queue, though no manual says so.
+            _ if queue.holds_sources() => {
+                it.writes && (self.assumes_worst || !(queue.is_expert() && queues.has(queue)))
+            }
             Queue::Lds if pending.issuer == Issuer::Unknown => it.reads || !(step.is(Kinds::DS) && queues.has(queue)),
             _ => it.reads || !earlier.is_some_and(|earlier| self.lands_after(earlier, step, queue, queues)),
         };
+        // A load to one half may write the whole register, which disturbs what another unit does with the other half.
+        let is_trusted = self.processor.generation() >= Generation::Gfx11 && !self.assumes_worst;
+        let keeps_other_half = is_trusted && !step.is(Kinds::VALU);
+        let ignores_halves = !keeps_other_half || queue.holds_sources() || queue.is_for_valu();
+        let meet = |held: &Use, it: &Use| if ignores_halves { held.places.overlaps(it.places) } else { held.meets(it) };
         step.uses.iter().filter(is_in_the_way).find_map(|it| {
             let held = match earlier {
-                Some(earlier) => earlier.uses.iter().find(|held| queue.holds(held) && held.meets(it))?.places,
+                Some(earlier) => earlier.uses.iter().find(|held| queue.holds(held) && meet(held, it))?.places,
                 None => Some(pending.hull).filter(|held| held.overlaps(it.places))?,
             };
             (it.places.footprint() & pending.footprint != 0).then(|| Use { places: it.places.shared(held), ..*it })
@@ -172,12 +211,18 @@ impl Model<'_> {
     fn lands_after(&self, earlier: Step, later: Step, queue: Queue, queues: Queues) -> bool {
         let path = |step: Step| (step.instruction.is_sampled(), step.mnemonic().starts_with("image_bvh"));
         let generation = self.processor.generation();
-        let may_overtake = generation >= Generation::Gfx9 && later.is(Kinds::FLAT);
+        // GFX11.5 can turn a sample of one texel into a plain load.
+        let may_be_plain = later.instruction.is_sampled() && runs_on_gfx11_5(self.processor);
+        let may_overtake =
+            later.is(Kinds::FLAT) && (generation >= Generation::Gfx9 || queue != Queue::Load) || may_be_plain;
         !may_overtake
             && match queue {
                 Queue::Load | Queue::Sample | Queue::Bvh if generation >= Generation::Gfx12 => false,
-                Queue::Load if generation >= Generation::Gfx10 => queues.has(queue) && path(earlier) == path(later),
+                Queue::Load if generation >= Generation::Gfx10 || self.assumes_worst => {
+                    queues.has(queue) && path(earlier) == path(later)
+                }
                 Queue::FlatAsLoad => queues.has(Queue::Load),
+                Queue::LdsDirect if self.assumes_worst => false,
                 _ => queues.has(queue) && queue.is_ordered(),
             }
     }

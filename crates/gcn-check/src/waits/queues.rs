@@ -16,8 +16,10 @@ pub(crate) enum Queue {
     Gds,
     /// Scalar memory and messages.
     Scalar,
+    /// The answer in SCC of a barrier's signal.
+    BarrierAnswer,
     LdsDirect,
-    /// On GFX9, flat instructions can overtake both global and LDS ones.
+    /// Before GFX10, flat instructions can overtake both global and LDS ones.
     FlatAsLoad,
     FlatAsLds,
     AsyncLoad,
@@ -49,7 +51,8 @@ use Queue::*;
 /// In the order of their numbers.
 #[rustfmt::skip]
 const ALL: [Queue; MatrixSources as usize + 1] = [
-    Load, Store, Sample, Bvh, Lds, Gds, Scalar, LdsDirect, FlatAsLoad, FlatAsLds, AsyncLoad, AsyncStore, Tensor,
+    Load, Store, Sample, Bvh, Lds, Gds, Scalar, BarrierAnswer, LdsDirect, FlatAsLoad, FlatAsLds,
+    AsyncLoad, AsyncStore, Tensor,
     Valu, DoubleValu, Transcendental, Matrix,
     ExportSources, GdsSources, StoreData, VectorTranslation, ScalarTranslation, LdsSources, FlatSources, MemorySources,
     ValuSources, DoubleValuSources, TranscendentalSources, MatrixSources,
@@ -62,6 +65,7 @@ impl Queue {
             Store => Counter::Store,
             Sample => Counter::Sample,
             Bvh => Counter::Bvh,
+            BarrierAnswer => Counter::Scalar,
             Scalar if processor.generation() >= Generation::Gfx12 => Counter::Scalar,
             Lds | Gds | Scalar | FlatAsLds => Counter::Lds,
             LdsDirect | ExportSources | GdsSources | StoreData => Counter::Export,
@@ -75,7 +79,7 @@ impl Queue {
     }
 
     pub fn is_ordered(self) -> bool {
-        !matches!(self, Scalar | FlatAsLoad | FlatAsLds | ScalarTranslation)
+        !matches!(self, Scalar | BarrierAnswer | FlatAsLoad | FlatAsLds | ScalarTranslation)
     }
 
     pub fn is_for_valu(self) -> bool {
@@ -120,7 +124,8 @@ impl Queue {
         let others = ALL.into_iter().filter(move |queue| match queue {
             AsyncLoad | AsyncStore | Tensor => generation == Generation::Gfx12_5,
             VectorTranslation | ScalarTranslation => replays(target),
-            FlatAsLoad | FlatAsLds => generation == Generation::Gfx9,
+            FlatAsLoad | FlatAsLds => (Generation::Gfx7..=Generation::Gfx9).contains(&generation),
+            BarrierAnswer => generation >= Generation::Gfx12,
             _ => queue.is_expert(),
         });
         Queue::inherited(processor).chain(others)
@@ -130,6 +135,7 @@ impl Queue {
     pub fn possible_places(self) -> Places {
         match self {
             Scalar => Places::SGPR_OR_VCC,
+            BarrierAnswer => Places::SCC,
             ScalarTranslation => Places::SCALAR,
             VectorTranslation => Places { start: 0, end: Places::VECTOR.end },
             Store | AsyncLoad | AsyncStore | Tensor => Places::default(),
@@ -145,27 +151,27 @@ impl Queues {
     /// The queues of a form. [`Queues::for_gds`] takes the place of these for a DS instruction with `gds`.
     pub fn of(instruction: &Instruction, kinds: Kinds, target: Target) -> Queues {
         let generation = target.processor().generation();
-        // A prefetch is dropped when it faults, and compilers take it that an asynchronous copy keeps its sources.
-        let translates =
-            replays(target) && kinds.contains(Kinds::ADDRESSED) && !instruction.mnemonic().contains("prefetch");
+        // A vector prefetch is dropped when it faults, and compilers take it that an asynchronous copy keeps its sources.
+        let is_dropped = kinds.intersects(Kinds::VMEM) && instruction.mnemonic().contains("prefetch");
+        let translates = replays(target) && kinds.contains(Kinds::ADDRESSED) && !is_dropped;
         let is_named = |patterns: &[&str]| patterns.iter().any(|pattern| fits(instruction.mnemonic(), pattern));
         let mut none = Queues::default();
         if generation >= Generation::Gfx12 && kinds.intersects(Kinds::VALU | Kinds::DS | Kinds::VMEM) {
             none = expert_queues(instruction, kinds).iter().fold(none, |all, &queue| all.with(queue, true));
         }
         if kinds.intersects(Kinds::VMEM) {
-            // Before GFX9 there are no global instructions, so flat ones mostly stand for them.
-            let may_reach_lds = kinds.contains(Kinds::FLAT) && generation >= Generation::Gfx9 && !target.tg_split;
+            let may_reach_lds = kinds.contains(Kinds::FLAT) && !target.tg_split;
             let queue = vector_memory_queue(instruction, kinds, generation);
             queue
                 .map_or(none, |queue| none.with(queue, true))
-                .with(FlatAsLoad, may_reach_lds && generation == Generation::Gfx9)
-                .with(FlatAsLds, may_reach_lds && generation == Generation::Gfx9)
+                .with(FlatAsLoad, may_reach_lds && generation <= Generation::Gfx9)
+                .with(FlatAsLds, may_reach_lds && generation <= Generation::Gfx9)
                 .with(Lds, may_reach_lds && generation > Generation::Gfx9 && queue.is_some())
                 .with(StoreData, generation == Generation::Gfx6 && has_data(instruction))
-                .with(VectorTranslation, translates && queue.is_some_and(|it| it < AsyncLoad))
+                .with(VectorTranslation, translates && queue.is_none_or(|it| it < AsyncLoad))
         } else {
-            none.with(Scalar, kinds.contains(Kinds::SMEM) || is_named(&["s_sendmsg_rtn_*", "s_get_barrier_state"]))
+            none.with(Scalar, kinds.contains(Kinds::SMEM) || is_named(&["s_sendmsg*", "s_get_barrier_state"]))
+                .with(BarrierAnswer, is_named(&["s_barrier_signal_isfirst", "s_barrier_leave"]))
                 .with(ScalarTranslation, kinds.contains(Kinds::SMEM) && translates)
                 .with(Lds, kinds.contains(Kinds::DS) && !is_named(&["ds_atomic_async_*"]))
                 .with(AsyncLoad, is_named(&["ds_atomic_async_*"]))
@@ -196,7 +202,7 @@ impl Queues {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Queue> {
-        gcn_flow::ones(self.0.into()).map(|bit| ALL[bit])
+        gcn_flow::ones(self.0).map(|bit| ALL[bit])
     }
 }
 
@@ -211,6 +217,7 @@ fn expert_queues(instruction: &Instruction, kinds: Kinds) -> &'static [Queue] {
         _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => &[FlatSources],
         _ if kinds.intersects(Kinds::VMEM) => &[MemorySources],
         _ if kinds.contains(Kinds::MATRIX) && !instruction.mnemonic().ends_with("_f32") => &[Matrix, MatrixSources],
+        _ if instruction.mnemonic().starts_with("v_dot") => &[Matrix, MatrixSources],
         _ if kinds.contains(Kinds::TRANSCENDENTAL) => &[Transcendental, TranscendentalSources],
         _ if instruction.mnemonic().contains("_f64") => &[DoubleValu, DoubleValuSources],
         _ => &[Valu, ValuSources],

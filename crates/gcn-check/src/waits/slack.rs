@@ -3,10 +3,12 @@
 //! What a wait covers is followed as if it were still in flight, until a later wait covers it too or an instruction
 //! needs it. So all the weaker waits hold together.
 
+use super::drains::drain_before;
 use super::model::{Model, Traffic};
+use super::queues::Queue;
 use super::state::{Pending, State, room};
 use crate::setting::tables::ByForm;
-use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Role, Step, Waits, solve};
+use gcn_flow::{Analysis, Body, Counter, Ending, Kinds, NodeId, Places, Role, Step, Use, Waits, solve};
 use gcn_isa::{Flow, Generation, Name};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -33,24 +35,28 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
     if is_subroutine || !body.losses.is_empty() {
         return BTreeMap::new();
     }
-    let model = Model { body, processor: body.processor(), forms, follows_lds: true, follows_all: true };
+    let model = Model::new(body, forms);
     let seeds: Vec<_> = body.paths.entries.iter().map(|&root| (root, (model.at_entry(), Vec::new()))).collect();
     let mut slack = Slack { model, needed: RefCell::default() };
     solve(&body.paths, &mut slack, seeds);
     let mut needed = slack.needed.into_inner();
     needed.retain(|&index, waits| {
         let Some(step) = body.step(index) else { return false };
-        let is_blanket = step.mnemonic() == "s_waitcnt" && body.processor().generation() >= Generation::Gfx12;
-        let is_plain = step.is(Kinds::CONTROL | Kinds::SALU) && step.uses.is_empty() && !is_blanket;
+        let is_plain = step.is(Kinds::CONTROL | Kinds::SALU) && step.uses.is_empty();
         // Messages and waves that sync through GDS are waited for at once.
         let is_special = |it: Step| it.mnemonic().starts_with("s_sendmsg") || it.is_set(Name::Gds);
         is_plain
-            && step.waits.iter().all(|(counter, _)| !counter.is_for_alu())
+            && (is_blanket(step, body) || step.waits.iter().all(|(counter, _)| !counter.is_for_alu()))
             && !body.step(index.wrapping_sub(1)).is_some_and(is_special)
             && body.function.contains(body.address(index))
             && waits != step.waits
     });
     needed
+}
+
+/// GFX12 keeps `s_waitcnt`, and ignores its operand.
+pub(crate) fn is_blanket(step: Step, body: &Body) -> bool {
+    step.mnemonic() == "s_waitcnt" && body.processor().generation() >= Generation::Gfx12
 }
 
 /// Whether the program may count on all earlier waits here, for the sake of other waves or of the clock.
@@ -76,6 +82,12 @@ impl Slack<'_> {
         }
     }
 
+    fn keep(&self, wait: usize, waits: Waits) {
+        let mut needed = self.needed.borrow_mut();
+        let known = needed.entry(wait).or_insert(Waits::NONE);
+        *known = known.and(waits);
+    }
+
     /// Says whether that is news.
     fn add(&self, list: &mut Vec<Covered>, new: Covered) -> bool {
         let is_full = list.len() >= room(&self.model.body.paths);
@@ -93,10 +105,21 @@ impl Slack<'_> {
     }
 
     fn wait(&self, state: &mut State, list: &mut Vec<Covered>, step: Step) {
-        self.needed.borrow_mut().entry(step.index).or_insert(Waits::NONE);
-        let count = |it: &Pending| {
-            Some(it.later).filter(|&later| step.waits.get(it.queue.counter(self.model.processor)) <= later)
-        };
+        let counter = |it: &Pending| it.queue.counter(self.model.processor);
+        let count = |it: &Pending| Some(it.later).filter(|&later| step.waits.get(counter(it)) <= later);
+        let mut kept = Waits::NONE;
+        for (waited_for, most) in step.waits.iter() {
+            let in_flight = state.pending.iter().chain(list.iter().map(|it| &it.operation));
+            let mut queues = in_flight.filter(|it| counter(it) == waited_for).map(|it| it.queue);
+            let first = queues.next();
+            // Compilers do not count on order where kinds mix, nor see that what is done has read its sources.
+            let is_mixed = queues.any(|queue| Some(queue) != first) || first == Some(Queue::Scalar) && most > 0;
+            let is_for_sources = matches!(waited_for, Counter::Export | Counter::Translation);
+            if (is_mixed || is_for_sources) && !is_blanket(step, self.model.body) {
+                kept.require(waited_for, most);
+            }
+        }
+        self.keep(step.index, kept);
         let again: Vec<_> = list.extract_if(.., |it| count(&it.operation).is_some()).map(|it| it.operation).collect();
         let before = state.pending.clone();
         self.model.wait(&mut state.pending, step.waits);
@@ -106,11 +129,30 @@ impl Slack<'_> {
         }
     }
 
+    /// Compilers wait before any use of a register, whichever half it is and whichever result lands last.
+    fn is_named_by(&self, operation: &Pending, step: Step) -> bool {
+        let queue = operation.queue;
+        if queue.is_for_valu() && step.is(Kinds::VALU) {
+            return false;
+        }
+        let has_pairs = step.skips_a_register();
+        let named = |it: &Use| {
+            if has_pairs && it.places.count() == 1 { Places::new(it.places.start & !1, 2) } else { it.places }
+        };
+        let earlier = operation.issuer.step().and_then(|index| self.model.body.step(index));
+        let is_held = |places: Places| match earlier {
+            Some(earlier) => earlier.uses.iter().any(|held| queue.holds(held) && held.places.overlaps(places)),
+            None => operation.hull.overlaps(places),
+        };
+        step.uses.iter().any(|it| (it.writes || !queue.holds_sources()) && is_held(named(it)))
+    }
+
     fn is_needed(&self, operation: &Pending, step: Step, traffic: Traffic) -> bool {
         let is_copy = operation.lds.is_some_and(|it| it.is_copy());
         let has_no_result = operation.footprint == 0 && !operation.queue.holds_sources();
         let is_scalar = || operation.issuer.step().is_some_and(|it| self.model.body.kinds(it).contains(Kinds::SMEM));
-        self.model.obstacle(operation, step, traffic.queues).is_some()
+        self.is_named_by(operation, step)
+            || drain_before(step, self.model.processor).is_some_and(|drain| drain.covers(operation, self.model.body))
             || operation.lds.is_some() && traffic.lds.is_some_and(|it| is_copy || it.is_copy())
             // A store may have to be seen before what follows is.
             || has_no_result && !is_copy && step.is(Kinds::VMEM | Kinds::SMEM)
@@ -124,7 +166,7 @@ impl Analysis for Slack<'_> {
     fn pass(&mut self, id: NodeId, (state, list): &mut Self::State) {
         let (body, node) = (self.model.body, self.model.body.paths.node(id));
         for step in body.steps(node.steps.clone()) {
-            let traffic = self.model.traffic(step, state.is_expert);
+            let traffic = self.model.traffic(step, state.is_expert).at_worst(step);
             if *step.waits != Waits::NONE {
                 self.wait(state, list, step);
             }

@@ -32,8 +32,6 @@ pub(super) struct Pending {
     pub later: u8,
     /// If that is followed.
     pub lds: Option<LdsUse>,
-    /// It is a copy to a place that has been written since, so that no one is after its data.
-    pub is_abandoned: bool,
     /// Of all that it holds.
     pub footprint: Footprint,
     /// From the first place that it holds to the last.
@@ -46,16 +44,7 @@ impl Pending {
     pub fn new(issuer: Issuer, queue: Queue, held: impl Iterator<Item = Places>) -> Pending {
         let (footprint, hull) =
             held.fold((0, Places::default()), |(all, hull), it| (all | it.footprint(), hull.hull(it)));
-        Pending {
-            issuer,
-            queue,
-            later: 0,
-            lds: None,
-            is_abandoned: false,
-            footprint,
-            hull,
-            outcomes: Outcomes::default(),
-        }
+        Pending { issuer, queue, later: 0, lds: None, footprint, hull, outcomes: Outcomes::default() }
     }
 
     /// One that may be anything in its queue.
@@ -90,7 +79,6 @@ impl Pending {
             && self.outcomes.common(other.outcomes) == self.outcomes
             && other.footprint & !self.footprint == 0
             && self.hull.hull(other.hull) == self.hull
-            && self.is_abandoned <= other.is_abandoned
             && self.lds.is_some() >= other.lds.is_some()
     }
 
@@ -101,7 +89,6 @@ impl Pending {
             outcomes: self.outcomes.common(other.outcomes),
             footprint,
             hull: self.hull.hull(other.hull),
-            is_abandoned: self.is_abandoned && other.is_abandoned,
             lds,
             ..self
         }

@@ -54,6 +54,12 @@ impl Step<'_> {
         self.uses.iter().any(|it| it.writes && it.places.overlaps(places))
     }
 
+    /// Whether it is a packed operation on pairs, of which `op_sel` takes only one register somewhere. Compilers count both.
+    pub fn skips_a_register(&self) -> bool {
+        let is_on_pairs = self.is(Kinds::PACKED) && self.operand(Name::Vdst).is_some_and(|it| it.count() == 2);
+        is_on_pairs && self.uses.iter().any(|it| !it.implicit && it.places.count() == 1)
+    }
+
     /// One bit for each scalar register that it writes.
     pub fn scalars_written(&self) -> u128 {
         self.uses.iter().filter(|it| it.writes).fold(0, |bits, it| bits | it.places.scalar_bits())
