@@ -106,7 +106,7 @@ fn a_wait_goes_in_front_of_what_must_stay_together() {
 }
 
 /// A capital stands for registers or a label at random, `;` for a new line, and `:` for a bar.
-const INSTRUCTIONS: &str = "
+pub const INSTRUCTIONS: &str = "
 v_add_f32 V, V, V | v_mov_b32 V, S | v_rcp_f32 V, V | v_readfirstlane_b32 S, V | v_readlane_b32 S, V, S
 v_cmp_eq_u32 M, V, V | v_cndmask_b32 V, V, V, M | v_cmpx_eq_u32 V, V | v_cmpx_eq_u32 vcc, V, V | v_div_fmas_f32 V, V, V, V
 v_mov_b32_dpp V, V row_shr:1 | v_permlane16_b32 V, V, S, 0 | v_permlane16_swap_b32 V, V | v_pk_mul_f32 W, W, W
@@ -124,13 +124,13 @@ s_clause 1 ; global_load_dword V, W, off ; global_load_dword V, W, off | s_claus
 v_mov_b32 v1, V ; s_delay_alu instid0(VALU_DEP_1) : instskip(NEXT) : instid1(VALU_DEP_1) ; v_mov_b32 v2, v1 ; v_add_f32 V, v2, V
 s_cbranch_scc0 L | s_cbranch_scc1 L | s_cbranch_vccz L | s_cbranch_execz L | s_call_b64 s[20:21], subroutine";
 
-struct Generator {
-    seed: u64,
-    lanes: u32,
+pub struct Generator {
+    pub seed: u64,
+    pub lanes: u32,
 }
 
 impl Generator {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.seed = self.seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.seed >> 33) as usize % bound
     }
@@ -140,7 +140,7 @@ impl Generator {
         format!("{file}[{first}:{}]", first + count - 1)
     }
 
-    fn fill(&mut self, template: &str) -> Vec<String> {
+    pub fn fill(&mut self, template: &str) -> Vec<String> {
         let mut word = |word: &str| {
             let filled = match word.trim_end_matches(',') {
                 "V" => self.registers('v', 1),

@@ -46,6 +46,15 @@ impl Elapsed {
         }
     }
 
+    pub fn most(self, other: Elapsed) -> Elapsed {
+        Elapsed {
+            wait_states: self.wait_states.max(other.wait_states),
+            valus: self.valus.max(other.valus),
+            transcendentals: self.transcendentals.max(other.transcendentals),
+            matrices: self.matrices.max(other.matrices),
+        }
+    }
+
     pub fn is_within(self, other: Elapsed) -> bool {
         self.wait_states <= other.wait_states
             && self.valus <= other.valus

@@ -18,15 +18,17 @@ const MOST_OPEN: usize = 128;
 pub(super) struct Open {
     pub rules: RuleSet,
     /// `None` for code that is not known, and for the steps that there was no room for.
-    step: Option<u32>,
+    pub step: Option<u32>,
+    /// It was open at a call of the shared subroutine that is running.
+    pub is_inherited: bool,
     /// Of the operands that those rules are about.
     footprint: Footprint,
-    elapsed: Elapsed,
+    pub elapsed: Elapsed,
 }
 
 impl Open {
     pub fn unknown(rules: RuleSet) -> Open {
-        Open { rules, step: None, footprint: Footprint::MAX, elapsed: Elapsed::default() }
+        Open { rules, step: None, is_inherited: false, footprint: Footprint::MAX, elapsed: Elapsed::default() }
     }
 
     fn widen(&mut self, other: &Open) {
@@ -35,9 +37,13 @@ impl Open {
         self.elapsed = self.elapsed.least(other.elapsed);
     }
 
+    fn is_same(&self, other: &Open) -> bool {
+        self.step == other.step && self.is_inherited == other.is_inherited
+    }
+
     fn covers(&self, other: &Open) -> bool {
         let has_all = other.rules & !self.rules == 0 && other.footprint & !self.footprint == 0;
-        self.step == other.step && has_all && self.elapsed.is_within(other.elapsed)
+        self.is_same(other) && has_all && self.elapsed.is_within(other.elapsed)
     }
 }
 
@@ -68,7 +74,7 @@ impl State {
             }
             self.open.retain(|it| !open.covers(it));
             let is_crowded = self.open.len() >= MOST_OPEN / 2;
-            if let Some(known) = self.open.iter_mut().find(|it| is_crowded && it.step == open.step) {
+            if let Some(known) = self.open.iter_mut().find(|it| is_crowded && it.is_same(open)) {
                 known.widen(open);
                 changed = true;
             } else if self.open.len() < MOST_OPEN {
@@ -84,7 +90,7 @@ impl State {
     /// Keeps only the rules and the distance of a producer. Says whether that is news.
     fn blur(&mut self, old: Open) -> bool {
         let old = Open { step: None, ..old };
-        match self.open.iter_mut().find(|it| it.step.is_none()) {
+        match self.open.iter_mut().find(|it| it.is_same(&old)) {
             Some(known) if known.covers(&old) => return false,
             Some(known) => known.widen(&old),
             None => self.open.push(old),
@@ -150,8 +156,9 @@ impl Model<'_> {
             let padding = self.padding(rule, open, true).filter(|_| is_consumer)?;
             return Some(Breach { rule, producer: None, places: None, is_read: false, padding });
         };
-        let holds =
-            |operands| rule.only_if.is_none_or(|test| test(&Encounter { body, first, second, elapsed, operands }));
+        let encounter =
+            |operands| Encounter { body, first, second, elapsed, operands, assumes_worst: !self.counts_stalls };
+        let holds = |operands| rule.only_if.is_none_or(|test| test(&encounter(operands)));
         // Before GFX11, an operation on one half of a register passes the other half through.
         let has_halves = body.processor().generation() >= Generation::Gfx11;
         let meet = move |a: &Use, b: &Use| if has_halves { a.meets(b) } else { a.places.overlaps(b.places) };
@@ -265,9 +272,12 @@ impl Model<'_> {
         if rules == 0 {
             return;
         }
-        let new = Open { rules, step: Some(step.index as u32), footprint, elapsed: Elapsed::default() };
+        let new = Open { step: Some(step.index as u32), footprint, ..Open::unknown(rules) };
         if rules & self.rules.lasting != 0 {
-            state.open.iter_mut().for_each(|old| old.rules &= !self.superseded(old, &new, step));
+            // After the call that brought an inherited one, this step may turn out to be no producer.
+            for old in state.open.iter_mut().filter(|it| !it.is_inherited) {
+                old.rules &= !self.superseded(old, &new, step);
+            }
         }
         if state.open.len() >= MOST_OPEN
             && let Some(oldest) = state.open.iter().position(|it| it.step.is_some())

@@ -147,6 +147,8 @@ pub(super) struct Encounter<'b> {
     pub elapsed: Elapsed,
     /// The operand of each through which they meet, if the rule is about registers.
     pub operands: Option<(&'b Use, &'b Use)>,
+    /// What cannot be told is taken to hold.
+    pub assumes_worst: bool,
 }
 
 pub(super) struct Rule {

@@ -240,7 +240,10 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
     // Each with whether EXEC changes after it, and the VALU instructions that follow.
     let mut due = vec![(it.first.index, false, 0)];
     for _ in 0..SIGHT {
-        let Some((later, has_changed, valus)) = due.pop() else { break };
+        let Some((later, has_changed, valus)) = due.pop() else { return false };
+        if it.assumes_worst && it.body.before(later).nth(SIGHT).is_some() {
+            return true;
+        }
         for step in
             it.body.before(later).take(SIGHT).filter_map(|index| it.body.step(index)).filter(|step| !is_drain(step))
         {
@@ -256,5 +259,5 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
             }
         }
     }
-    false
+    it.assumes_worst
 }

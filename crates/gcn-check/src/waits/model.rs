@@ -78,11 +78,11 @@ impl Model<'_> {
                 let is_same = |it: &&Pending| it.issuer == sources.issuer || it.issuer == Issuer::Unknown;
                 sources.issuer != Issuer::Unknown && state.iter().filter(is_same).all(|it| it.queue.holds_sources())
             };
-            let done = state.iter().filter(|it| it.queue == queue).filter(is_done).map(|it| it.later).min();
+            let done = Vec::from_iter(state.iter().filter(|it| it.queue == queue).filter(is_done).copied());
             // Loads and stores finish apart, so that proves no translation while a store is in flight.
             let is_proof = || queue != Queue::VectorTranslation || state.iter().all(|it| it.queue != Queue::Store);
-            if let Some(later) = done.filter(|_| is_proof()) {
-                state.retain(|it| it.queue != queue || it.later < later);
+            if !done.is_empty() && is_proof() {
+                state.retain(|it| !done.iter().any(|done| it.ends_no_later_than(done)));
             }
         }
     }
@@ -98,9 +98,8 @@ impl Model<'_> {
                 && it.issuer != Issuer::Unknown
                 && self.obstacle(it, load, queues).is_some()
         };
-        if let Some(later) = state.iter().filter(is_overwritten).map(|it| it.later).min() {
-            state.retain(|it| it.queue != Queue::VectorTranslation || it.later < later);
-        }
+        let done = Vec::from_iter(state.iter().filter(is_overwritten).copied());
+        state.retain(|it| !done.iter().any(|done| it.ends_no_later_than(done)));
     }
 
     /// Puts a new operation behind `earlier`. Says whether that can still be in flight.

@@ -56,6 +56,10 @@ const ALL: [Queue; MatrixSources as usize + 1] = [
 ];
 
 impl Queue {
+    pub fn all() -> impl Iterator<Item = Queue> {
+        ALL.into_iter()
+    }
+
     pub fn counter(self, processor: Processor) -> Counter {
         match self {
             Load | FlatAsLoad => Counter::Load,

@@ -34,6 +34,8 @@ pub(super) struct Pending {
     pub lds: Option<LdsUse>,
     /// It is a copy to a place that has been written since, so that no one is after its data.
     pub is_abandoned: bool,
+    /// It was in flight at a call of the shared subroutine that is running.
+    pub is_inherited: bool,
     /// Of all that it holds.
     pub footprint: Footprint,
     /// From the first place that it holds to the last.
@@ -52,6 +54,7 @@ impl Pending {
             later: 0,
             lds: None,
             is_abandoned: false,
+            is_inherited: false,
             footprint,
             hull,
             outcomes: Outcomes::default(),
@@ -75,13 +78,19 @@ impl Pending {
             lds: self.lds.and(unknown.lds),
             footprint: self.footprint,
             hull: self.hull,
+            is_inherited: self.is_inherited,
             ..unknown
         }
     }
 
     #[inline]
-    pub fn key(&self) -> (Issuer, Queue) {
-        (self.issuer, self.queue)
+    pub fn key(&self) -> (Issuer, Queue, bool) {
+        (self.issuer, self.queue, self.is_inherited)
+    }
+
+    /// What one call of a shared subroutine brought says nothing of what another did.
+    pub fn ends_no_later_than(&self, other: &Pending) -> bool {
+        self.queue == other.queue && self.later >= other.later && (!other.is_inherited || self.key() == other.key())
     }
 
     /// Of two entries for one operation: whether this one raises every alarm that the other does.
@@ -200,7 +209,7 @@ impl State {
     }
 
     /// An operation gets at most two entries: one for the paths on which it is youngest, and one for the rest.
-    fn add(&mut self, new: Pending) -> bool {
+    pub fn add(&mut self, new: Pending) -> bool {
         let start = self.pending.partition_point(|it| it.key() < new.key());
         let count = self.pending[start..].iter().take_while(|it| it.key() == new.key()).count();
         let known = &self.pending[start..start + count];
