@@ -68,7 +68,7 @@ fn it_says_where_it_loses_track() {
     let losses = |processor, source| with_body(processor, source, |body| body.losses.clone());
     assert_eq!(losses("gfx900", "s_nop 0 / .long 0xffffffff / s_endpgm"), [(1, Loss::Undecodable)]);
     assert_eq!(losses("gfx900", "s_swappc_b64 s[4:5], s[6:7] / s_endpgm"), [(0, Loss::Call)]);
-    assert_eq!(losses("gfx900", "again: s_call_b64 s[4:5], again / s_endpgm"), [(0, Loss::Limit)]);
+    assert_eq!(losses("gfx900", "again: s_call_b64 s[4:5], again / s_endpgm"), []);
     assert_eq!(losses("gfx1030", "v_movrels_b32 v0, v1 / s_endpgm"), [(0, Loss::Index)]);
     let banks = "s_cbranch_scc0 1f / s_set_vgpr_msb 0x40 / 1: ds_store_b32 v0, v1 / v_mov_b32 v0, 0 / s_endpgm";
     assert_eq!(losses("gfx1250", banks), [(3, Loss::Banks)]);
@@ -122,4 +122,55 @@ fn a_function_needs_the_registers_of_those_that_it_calls() {
     let needs = with_program("gfx900", source, |it| Needs::of(it, &it.functions(), |it| it.name != b"g"));
     let counts = |it: Needs| [it.vgprs, it.sgprs, it.vcc, it.unknown_code].map(|peak| peak.count);
     assert_eq!([counts(needs[0]), counts(needs[2])], [[21, 41, 1, 0], [0, 32, 0, 1]]);
+}
+
+/// Subroutines that do nothing, and nest so deeply that a function which calls `deep` shares all of its own.
+fn deep() -> String {
+    let level = |n| format!("s_call_b64 s[{0}:{1}], 1f / s_setpc_b64 s[{2}:{3}] / 1: ", n + 2, n + 3, n, n + 1);
+    format!("deep: {} s_setpc_b64 s[80:81]", String::from_iter((40..80).step_by(2).map(level)))
+}
+
+#[test]
+fn a_shared_subroutine_leaves_each_call_its_own_values() {
+    let calls = "s_call_b64 s[40:41], deep / v_mov_b32 v1, 1 / v_mov_b32 v2, 5 / s_call_b64 s[4:5], sub / \
+        v_mov_b32 v1, 2 / v_mov_b32 v2, 6 / s_call_b64 s[4:5], sub / s_sleep 0 / s_endpgm";
+    let source = format!("{calls} / sub: v_add_u32 v2, 1, v2 / v_mov_b32 v3, 9 / s_setpc_b64 s[4:5] / {}", deep());
+    with_body("gfx900", &source, |body| {
+        assert!(!body.paths.subroutines.is_empty());
+        let registers = Places::new(Places::VGPR.start + 1, 3);
+        let mut found = Vec::new();
+        visit_values(
+            body,
+            PlaceSet::from_iter([registers]),
+            |_| Value::UNKNOWN,
+            |step, known| {
+                if step.mnemonic() == "s_sleep" {
+                    found.extend(registers.iter().map(|place| known.get(place).as_constant()));
+                }
+            },
+        );
+        assert_eq!(found, [Some(2), None, Some(9)]);
+    });
+}
+
+#[test]
+fn what_is_live_across_one_call_is_not_live_across_another() {
+    let calls = "s_call_b64 s[40:41], deep / s_call_b64 s[4:5], sub / v_mov_b32 v0, v1 / s_call_b64 s[4:5], sub / \
+        v_mov_b32 v0, v4 / v_mov_b32 v1, v3 / v_mov_b32 v2, v3 / s_call_b64 s[4:5], sub / v_mov_b32 v0, v2 / s_endpgm";
+    let source = format!("{calls} / sub: v_mov_b32 v3, v5 / s_setpc_b64 s[4:5] / {}", deep());
+    let live = with_body("gfx900", &source, |body| {
+        let liveness = Liveness::of(body, gcn_flow::CallEffects::NONE);
+        let vgprs = |set: &PlaceSet| Vec::from_iter(set.iter().filter_map(|it| it.checked_sub(Places::VGPR.start)));
+        [1, 3, 7].map(|call| vgprs(liveness.before(call).unwrap()))
+    });
+    assert_eq!(live, [vec![1, 4, 5], vec![4, 5], vec![2, 5]]);
+}
+
+#[test]
+fn each_call_keeps_its_banks() {
+    let calls = "s_call_b64 s[40:41], deep / s_set_vgpr_msb 0x40 / s_call_b64 s[40:41], deep / v_mov_b32 v0, 0";
+    with_body("gfx1250", &format!("{calls} / s_endpgm / {}", deep()), |body| {
+        assert_eq!(body.losses, []);
+        assert!(body.step(3).unwrap().writes(Places::new(Places::VGPR.start + 256, 1)));
+    });
 }

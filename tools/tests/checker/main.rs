@@ -10,6 +10,7 @@ mod insertion;
 mod pairs;
 mod rules;
 mod scale;
+mod subroutines;
 
 use gcn_toolchain::{AssembleOptions, CheckOptions, Diagnostic};
 

@@ -87,10 +87,36 @@ fn flags_and_barriers_in_one_loop() {
 
 #[test]
 fn subroutines_that_call_each_other_twice() {
-    let piece = |n, _| format!("f{n}: s_call_b64 s[4:5], f{0}\ns_call_b64 s[4:5], f{0}\ns_setpc_b64 s[4:5]\n", n + 1);
-    let last =
-        |n, count| piece(n, count) + &if n + 1 == count { format!("f{count}: s_endpgm\n") } else { String::new() };
-    assert_linear("gfx900", "unchecked", last, "");
+    let piece = |n, count| {
+        let calls = format!("s_call_b64 s[4:5], f{0}\ns_call_b64 s[4:5], f{0}", n + 1);
+        let code = if n + 1 == count { "ds_read_b32 v1, v1" } else { &calls };
+        format!("f{n}: {code}\n{}\n", if n == 0 { "s_endpgm" } else { "s_setpc_b64 s[4:5]" })
+    };
+    assert_linear("gfx900", "missing-wait", piece, "");
+}
+
+#[test]
+fn as_many_calls_as_the_subroutine_has_instructions_and_returns() {
+    let piece = |n, count| {
+        let call = format!("ds_read_b32 v{}, v0\ns_call_b64 s[4:5], outer\nv_mov_b32 v0, v{0}\n", 2 + n % 50);
+        if n + 1 < count {
+            return call;
+        }
+        let inner = "v_add_u32 v1, 1, v1\ns_cbranch_vccz 1f\ns_setpc_b64 s[6:7]\n1:\n".repeat(count);
+        call + "s_endpgm\nouter: s_call_b64 s[6:7], inner\ns_setpc_b64 s[4:5]\ninner:\n" + &inner
+    };
+    assert_linear("gfx942", "missing-wait", piece, "s_setpc_b64 s[6:7]");
+}
+
+#[test]
+fn subroutines_that_run_into_each_other() {
+    let piece = |n, count| {
+        if n + 1 < count {
+            return format!("s_call_b64 s[4:5], f{n}\n");
+        }
+        (0..count).fold("s_endpgm\n".to_owned(), |text, n| text + &format!("f{n}: v_mov_b32 v1, v0\n"))
+    };
+    assert_linear("gfx900", "unchecked", piece, "s_setpc_b64 s[4:5]");
 }
 
 #[test]

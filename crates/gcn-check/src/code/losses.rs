@@ -23,7 +23,7 @@ pub(crate) fn check<'c>(context: &'c Context) -> impl Iterator<Item = Finding> +
                 "jump to a label, or wait for everything first and allow this",
             ),
             Loss::Limit => (
-                "the subroutines here nest too deeply or are too many to follow",
+                "too many subroutines or jumps run into the same code to follow them all",
                 "wait for everything first and allow this",
             ),
             Loss::Banks => (

@@ -6,7 +6,7 @@ use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use crate::setting::declared::Declared;
 use crate::setting::tables::Notes;
-use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, PlaceSet, Places, Step, Use, solve};
+use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, PlaceSet, Places, Step, SubroutineId, Use, solve};
 use gcn_hsa::InputKind;
 use gcn_isa::Name;
 
@@ -155,6 +155,15 @@ impl Analysis for Unset<'_> {
 
     fn merge(&self, known: &mut State, arriving: &State) -> bool {
         known.given.unite(&arriving.given) | known.lacking.unite(&arriving.lacking)
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &State, inside: &State) -> State {
+        let writes = self.context.body.effects(callee).writes;
+        let mut stored = writes;
+        for run in writes.runs(Places::AGPR) {
+            stored.set(self.storage(run), true);
+        }
+        State { given: outside.given | (inside.given & stored), lacking: outside.lacking & inside.lacking }
     }
 
     /// Code that is skipped because no lane runs it would have given no lane a value.

@@ -8,6 +8,7 @@ mod model;
 mod rule;
 mod selection;
 mod slack;
+mod subroutines;
 mod table;
 mod terms;
 
@@ -21,11 +22,12 @@ use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use crate::setting::tables::Notes;
 use elapsed::Elapsed;
-use gcn_flow::{Analysis, Body, Ending, NodeId, Role, Step, Waits, solve};
+use gcn_flow::{Analysis, Body, Ending, NodeId, Role, Step, SubroutineId, Waits, solve};
 use gcn_isa::{Generation, Processor};
 use model::{Breach, Model, Open, State};
 use rule::Gap;
 use selection::{RuleSet, select};
+use subroutines::Subroutines;
 
 /// Whether the table has been compared with LLVM's code generator for this processor.
 pub(crate) fn are_known(processor: Processor) -> bool {
@@ -43,6 +45,7 @@ struct Found {
 struct HazardCheck<'c> {
     context: &'c Context<'c>,
     model: Model<'c>,
+    subroutines: Subroutines<'c>,
     /// The waits that will be inserted, by step.
     waits: &'c [(usize, Waits)],
     found: Notes<Found>,
@@ -77,8 +80,17 @@ fn run<'c>(context: &'c Context<'c>, rules: &'c Rules, waits: &'c [(usize, Waits
     let paths = &context.body.paths;
     let model = model(context.body, rules, context.is_inserting());
     let (found, paddings, seeds) = (Notes::new(paths), Notes::new(paths), seeds(&model));
-    let mut check =
-        HazardCheck { context, model, waits, found, paddings, breaches: Vec::new(), long: long_rules(rules) };
+    let subroutines = Subroutines::new(&model, &|_| false);
+    let mut check = HazardCheck {
+        context,
+        model,
+        subroutines,
+        waits,
+        found,
+        paddings,
+        breaches: Vec::new(),
+        long: long_rules(rules),
+    };
     if check.model.relevant != 0 {
         solve(paths, &mut check, seeds);
     }
@@ -159,6 +171,14 @@ impl Analysis for HazardCheck<'_> {
 
     fn merge(&self, known: &mut State, arriving: &State) -> bool {
         known.merge(arriving)
+    }
+
+    fn enter(&self, state: &mut State) {
+        subroutines::enter(state);
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &State, inside: &State) -> State {
+        self.subroutines.resume(callee, outside, inside)
     }
 }
 

@@ -5,7 +5,8 @@
 use super::model::{Model, Open, State};
 use super::rule::Gap;
 use super::selection::{Rules, select};
-use gcn_flow::{Analysis, Body, Ending, NodeId, Step, solve};
+use super::subroutines::{self, Subroutines};
+use gcn_flow::{Analysis, Body, Ending, NodeId, Step, SubroutineId, solve};
 use std::collections::BTreeMap;
 
 /// How many steps after a candidate are looked at, on all paths together.
@@ -13,6 +14,7 @@ const SIGHT: usize = 256;
 
 struct Slack<'s> {
     model: Model<'s>,
+    subroutines: Subroutines<'s>,
     is_candidate: &'s dyn Fn(Step) -> bool,
     least: BTreeMap<usize, Option<u8>>,
 }
@@ -25,7 +27,8 @@ pub(crate) fn least_wait_states(
 ) -> BTreeMap<usize, Option<u8>> {
     let model = super::model(body, rules, true);
     let seeds = super::seeds(&model);
-    let mut slack = Slack { model, is_candidate, least: BTreeMap::new() };
+    let subroutines = Subroutines::new(&model, is_candidate);
+    let mut slack = Slack { model, subroutines, is_candidate, least: BTreeMap::new() };
     solve(&body.paths, &mut slack, seeds);
     slack.least
 }
@@ -50,6 +53,9 @@ impl Slack<'_> {
             if !open.is_empty() {
                 sight = sight.checked_sub(1).filter(|_| body.paths.node(node).ending == Ending::Plain)?;
                 let next = body.paths.successors(node).iter();
+                if next.len() > SIGHT {
+                    return None;
+                }
                 due.extend(next.map(|&(next, _)| (next, body.paths.node(next).steps.start, open.clone())));
             }
         }
@@ -82,5 +88,13 @@ impl Analysis for Slack<'_> {
 
     fn merge(&self, known: &mut State, arriving: &State) -> bool {
         known.merge(arriving)
+    }
+
+    fn enter(&self, state: &mut State) {
+        subroutines::enter(state);
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &State, inside: &State) -> State {
+        self.subroutines.resume(callee, outside, inside)
     }
 }

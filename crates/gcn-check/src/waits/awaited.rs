@@ -2,8 +2,9 @@
 
 use super::model::Model;
 use super::state::{Issuer, Pending, State};
+use super::subroutines::{self, Subroutines};
 use crate::setting::tables::ByForm;
-use gcn_flow::{Address, Analysis, Ending, NodeId, Program, Reader, Step, Waits, solve};
+use gcn_flow::{Address, Analysis, Ending, NodeId, Program, Reader, Step, SubroutineId, Waits, solve};
 use std::collections::BTreeSet;
 
 /// The operations on a wait's counters that may be in flight when it is reached. `None` stands for those of a caller,
@@ -26,13 +27,14 @@ pub fn awaited(program: &Program, at: Address) -> Option<Awaited> {
         Model { body: &body, processor: body.processor(), forms: &forms, follows_lds: false, follows_all: true };
     let entries = body.paths.entries.iter().map(|&root| (root, model.at_entry()));
     let seeds: Vec<_> = entries.chain(body.paths.hidden.iter().map(|&root| (root, State::new(&body.paths)))).collect();
-    let mut watch = Watch { model, wait, found: None };
+    let mut watch = Watch { subroutines: Subroutines::new(&model), model, wait, found: None };
     solve(&body.paths, &mut watch, seeds);
     watch.found
 }
 
 struct Watch<'w> {
     model: Model<'w>,
+    subroutines: Subroutines<'w>,
     wait: usize,
     found: Option<Awaited>,
 }
@@ -81,5 +83,13 @@ impl Analysis for Watch<'_> {
 
     fn merge(&self, known: &mut State, arriving: &State) -> bool {
         known.merge(arriving)
+    }
+
+    fn enter(&self, state: &mut State) {
+        subroutines::enter(state);
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &State, inside: &State) -> State {
+        self.subroutines.resume(callee, outside, inside)
     }
 }

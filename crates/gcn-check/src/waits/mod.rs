@@ -7,6 +7,7 @@ mod model;
 mod queues;
 mod slack;
 mod state;
+mod subroutines;
 
 pub use awaited::{Awaited, awaited};
 pub(crate) use model::Traffic;
@@ -19,16 +20,18 @@ use crate::setting::addresses::LdsUse;
 use crate::setting::context::Context;
 use crate::setting::tables::{ByForm, Notes};
 use conflict::{Conflict, Lack, Matter};
-use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, Outcomes, Step, Waits, solve};
+use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, Outcomes, Step, SubroutineId, Waits, solve};
 use lds::LdsRules;
 use model::Model;
 use queues::Queue;
 use state::{Issuer, Pending, State};
+use subroutines::Subroutines;
 
 struct WaitCheck<'c> {
     context: &'c Context<'c>,
     model: Model<'c>,
     lds: LdsRules<'c>,
+    subroutines: Subroutines<'c>,
     found: Notes<Lack>,
 }
 
@@ -39,7 +42,8 @@ fn lacks(context: &Context, forms: &ByForm<Traffic>) -> Vec<Lack> {
     model.follows_lds = lds.apply();
     let entries = body.paths.entries.iter().map(|&root| (root, model.at_entry()));
     let seeds: Vec<_> = entries.chain(body.paths.hidden.iter().map(|&root| (root, State::new(&body.paths)))).collect();
-    let mut check = WaitCheck { context, model, lds, found: Notes::new(&body.paths) };
+    let mut check =
+        WaitCheck { context, subroutines: Subroutines::new(&model), model, lds, found: Notes::new(&body.paths) };
     solve(&body.paths, &mut check, seeds);
     check.found.finish()
 }
@@ -89,6 +93,14 @@ impl Analysis for WaitCheck<'_> {
 
     fn merge(&self, known: &mut State, arriving: &State) -> bool {
         known.merge(arriving)
+    }
+
+    fn enter(&self, state: &mut State) {
+        subroutines::enter(state);
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &State, inside: &State) -> State {
+        self.subroutines.resume(callee, outside, inside)
     }
 
     fn narrow(&self, state: &State, node: NodeId, edge: EdgeKind) -> Option<State> {

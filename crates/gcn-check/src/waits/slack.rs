@@ -5,8 +5,9 @@
 
 use super::model::{Model, Traffic};
 use super::state::{Pending, State, room};
+use super::subroutines::{self, Subroutines};
 use crate::setting::tables::ByForm;
-use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Role, Step, Waits, solve};
+use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Role, Step, SubroutineId, Waits, solve};
 use gcn_isa::{Flow, Generation, Name};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ struct Covered {
 
 struct Slack<'s> {
     model: Model<'s>,
+    subroutines: Subroutines<'s>,
     /// The weakest that would do for each wait that is reached.
     needed: RefCell<BTreeMap<usize, Waits>>,
 }
@@ -35,7 +37,7 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
     }
     let model = Model { body, processor: body.processor(), forms, follows_lds: true, follows_all: true };
     let seeds: Vec<_> = body.paths.entries.iter().map(|&root| (root, (model.at_entry(), Vec::new()))).collect();
-    let mut slack = Slack { model, needed: RefCell::default() };
+    let mut slack = Slack { subroutines: Subroutines::new(&model), model, needed: RefCell::default() };
     solve(&body.paths, &mut slack, seeds);
     let mut needed = slack.needed.into_inner();
     needed.retain(|&index, waits| {
@@ -150,5 +152,23 @@ impl Analysis for Slack<'_> {
             .1
             .iter()
             .fold(known.0.merge(&arriving.0), |changed, &covered| self.add(&mut known.1, covered) | changed)
+    }
+
+    fn enter(&self, (state, list): &mut Self::State) {
+        subroutines::enter(state);
+        for covered in list {
+            covered.operation.is_inherited = true;
+        }
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &Self::State, inside: &Self::State) -> Self::State {
+        let mut list = Vec::from_iter(inside.1.iter().copied().filter(|it| !it.operation.is_inherited));
+        for brought in outside.0.pending.iter().chain(outside.1.iter().map(|it| &it.operation)) {
+            for covered in inside.1.iter().filter(|it| subroutines::stands_for(&it.operation, brought)) {
+                let operation = Pending { is_inherited: brought.is_inherited, ..covered.operation };
+                self.add(&mut list, Covered { operation, ..*covered });
+            }
+        }
+        (self.subroutines.resume(callee, &outside.0, &inside.0), list)
     }
 }

@@ -1,7 +1,7 @@
 //! What is known of the values in some registers: constants, offsets from one another, and bounds.
 
 use crate::body::Body;
-use crate::control::paths::{Ending, NodeId};
+use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, solve};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::operation::Operation;
@@ -120,6 +120,19 @@ impl Analysis for Values<'_> {
             let both = (value, (ours.1 || theirs.1) && value != Value::UNKNOWN);
             changed | (std::mem::replace(ours, both) != both)
         })
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &State, inside: &State) -> State {
+        let writes = &self.body.effects(callee).writes;
+        let changes_lanes = Places::EXEC.iter().any(|place| writes.has(place));
+        let mut state = inside.clone();
+        for (slot, &(value, is_masked)) in outside.values.iter().enumerate() {
+            let may_change = writes.has(self.followed[slot].start) || is_masked && changes_lanes;
+            if !may_change {
+                state.values[slot] = (value, is_masked);
+            }
+        }
+        state
     }
 }
 

@@ -1,7 +1,7 @@
 //! Gives each operand the VGPR bank that is selected on the way to it.
 
 use super::{Body, Loss};
-use crate::control::paths::{Ending, NodeId};
+use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, solve};
 use crate::instruction::banks::Banks;
 use crate::instruction::kinds::Kinds;
@@ -10,7 +10,22 @@ use crate::instruction::places::Places;
 /// One selection that reaches a point, and another if there is one.
 type Selections = (Banks, Option<Banks>);
 
-struct Selection<'b>(&'b Body<'b>);
+struct Selection<'b> {
+    body: &'b Body<'b>,
+    /// By shared subroutine.
+    may_select: Vec<bool>,
+}
+
+impl<'b> Selection<'b> {
+    fn new(body: &'b Body<'b>) -> Selection<'b> {
+        let selects = |id| {
+            let node = body.paths.node(id);
+            node.ending == Ending::Call || node.steps.clone().any(|index| selected(body, index).is_some())
+        };
+        let unite = |known: &mut bool, more: &bool| *more && !std::mem::replace(known, true);
+        Selection { body, may_select: body.paths.gather(false, selects, unite) }
+    }
+}
 
 fn selected(body: &Body, index: usize) -> Option<Selections> {
     let placed = body.kinds(index).intersects(Kinds::SALU | Kinds::CONTROL).then(|| body.placed(index))?;
@@ -27,15 +42,19 @@ impl Analysis for Selection<'_> {
     type State = Selections;
 
     fn pass(&mut self, node: NodeId, state: &mut Selections) {
-        let node = self.0.paths.node(node);
+        let node = self.body.paths.node(node);
         *state = match node.ending {
             Ending::Call => Selections::default(),
-            _ => node.steps.clone().rev().find_map(|index| selected(self.0, index)).unwrap_or(*state),
+            _ => node.steps.clone().rev().find_map(|index| selected(self.body, index)).unwrap_or(*state),
         };
     }
 
     fn merge(&self, known: &mut Selections, arriving: &Selections) -> bool {
         merge(known, arriving)
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &Selections, inside: &Selections) -> Selections {
+        if self.may_select[callee.index()] { *inside } else { *outside }
     }
 }
 
@@ -44,7 +63,7 @@ pub(super) fn apply(body: &mut Body, assumes_worst: bool) {
         return;
     }
     let roots = body.paths.entries.iter().chain(&body.paths.hidden).map(|&root| (root, Selections::default()));
-    let states = solve(&body.paths, &mut Selection(body), roots);
+    let states = solve(&body.paths, &mut Selection::new(body), roots);
     let mut by_step: Vec<Option<Selections>> = vec![None; body.len()];
     for (node, state) in body.paths.nodes.iter().zip(states) {
         let mut state = state.unwrap_or_default();

@@ -3,7 +3,7 @@
 //! Hand-written loops often skip a load under some condition, and later skip its use under the same one. A path
 //! that takes only one of the two branches cannot happen, and must raise no alarm.
 
-use super::Body;
+use super::{Body, Effects};
 use crate::control::graph::{BlockId, EdgeKind};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::operation::{Operation, Relation, Source, sources};
@@ -84,6 +84,12 @@ impl Conditions {
         } else {
             scalars(step, |it| it.writes).fold(0, |set, it| set | self.readers[it])
         }
+    }
+
+    /// The comparisons whose operands a subroutine may change.
+    pub fn spoiled_by_call(&self, callee: &Effects) -> Set {
+        let written = (0..).zip(&self.readers).filter(|&(register, _)| callee.writes.has(register));
+        written.fold(0, |set, (_, readers)| set | readers)
     }
 }
 

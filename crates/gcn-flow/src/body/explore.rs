@@ -1,8 +1,9 @@
 //! Finds the paths of a function. A subroutine is followed anew for each call, so that it returns only to that call.
+//! Where that would make the paths too long, each subroutine is followed once, and its calls share it.
 
 use super::{ALLOWANCE, Body, GROWTH, Loss, Reader};
 use crate::control::graph::{BlockId, EdgeKind, Exit};
-use crate::control::paths::{Ending, NodeId, Paths};
+use crate::control::paths::{Ending, Linkage, NodeId, Paths, SubroutineId};
 use crate::instruction::kinds::Kinds;
 use crate::program::{Address, Launch, Role};
 use foldhash::HashMap;
@@ -11,10 +12,22 @@ use gcn_isa::{Flow, Name, OperandValue};
 /// Where the calling convention keeps the return address.
 const RETURN_ADDRESS: u16 = 30;
 
+/// How deeply copies nest.
 const DEEPEST: usize = 16;
 
 /// Firmware that preloads arguments starts a kernel this many bytes in.
 const PRELOAD_PROLOGUE: i64 = 256;
+
+/// How calls of subroutines are followed. Each way is tried if the one before is too costly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Calls {
+    Copied,
+    Shared,
+    /// Very many subroutines run into the same code.
+    NotFollowed,
+}
+
+struct TooCostly;
 
 /// A call that has not returned.
 #[derive(Clone, Copy)]
@@ -26,14 +39,34 @@ struct Frame {
     depth: usize,
 }
 
-/// A position in [`Explorer::frames`]; `None` outside any subroutine.
-type Context = Option<usize>;
+/// Whose code a node is.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Context {
+    Function,
+    /// A position in [`Explorer::frames`].
+    Copy(usize),
+    Shared(SubroutineId),
+}
+
+struct Shared {
+    /// The first of the SGPRs with the return address.
+    link: Option<u16>,
+    returns: bool,
+    /// The calls that go on once it is known to return.
+    waiting: Vec<(NodeId, Context)>,
+}
 
 struct Explorer<'e, 'p> {
     body: &'e mut Body<'p>,
     reader: &'e mut Reader<'p>,
     paths: Paths,
+    calls: Calls,
     frames: Vec<Frame>,
+    is_too_deep: bool,
+    /// By subroutine.
+    shared: Vec<Shared>,
+    /// By first step and link.
+    subroutines: HashMap<(usize, Option<u16>), SubroutineId>,
     known: HashMap<(Context, usize), NodeId>,
     due: Vec<(NodeId, Context, BlockId)>,
     /// By block.
@@ -49,69 +82,97 @@ pub(super) fn run<'p>(body: &mut Body<'p>, reader: &mut Reader<'p>) {
     if body.is_empty() {
         return;
     }
-    let (function, own_blocks) = (body.function, body.graph.blocks.len() as u32);
-    let preloads =
-        function.kernel.is_some_and(|it| matches!(&it.launch, Launch::Descriptor(it) if it.has_preload_prologue()));
-    let second_entry = body.step_at(function.start().plus(PRELOAD_PROLOGUE)).filter(|_| preloads);
-    let mut explorer = Explorer {
-        body,
-        reader,
-        paths: Paths::default(),
-        frames: Vec::new(),
-        known: HashMap::default(),
-        due: Vec::new(),
-        is_covered: Vec::new(),
-        size: 0,
-        edges: Vec::new(),
-        departures: Vec::new(),
-    };
-    explorer.paths.entries = [0].into_iter().chain(second_entry).map(|start| explorer.explore(start)).collect();
-    explorer.body.reached = explorer.covered();
-
-    let is_hidden = |explorer: &Explorer, block: BlockId| {
-        let instructions = explorer.body.graph.instructions_of(block);
-        !explorer.is_covered[block.index()]
-            && instructions.iter().all(|placed| placed.instruction.is_some())
-            && explorer.body.steps_of(block).any(|step| !step.is(Kinds::NOP) && step.instruction.flow() != Flow::End)
-    };
-    let blocks = (0..own_blocks).map(BlockId);
-    if !explorer.departures.is_empty()
-        && function.role == Role::Function
-        && blocks.clone().any(|it| is_hidden(&explorer, it))
-    {
-        for node in std::mem::take(&mut explorer.departures) {
-            let ending = explorer.lose(explorer.paths.node(node).steps.end - 1, Loss::Jump);
-            explorer.paths.connect(node, ending, &[]);
+    for calls in [Calls::Copied, Calls::Shared, Calls::NotFollowed] {
+        if let Ok(paths) = Explorer::new(body, reader, calls).find_paths() {
+            body.follows_convention =
+                paths.nodes.iter().any(|it| matches!(it.ending, Ending::Return | Ending::TailCall));
+            body.set_paths(paths);
+            return;
         }
     }
-    // Without a way in that is not known, such blocks may be data.
-    if function.role == Role::Fragment || !explorer.body.losses.is_empty() {
-        for block in blocks {
-            if is_hidden(&explorer, block) {
-                let root = explorer.explore(explorer.body.graph.blocks[block.index()].instructions.start);
-                explorer.paths.hidden.push(root);
-            }
-        }
-    }
-    explorer.body.covered = explorer.covered();
-    let paths = explorer.paths.finish();
-    body.follows_convention = paths.nodes.iter().any(|node| matches!(node.ending, Ending::Return | Ending::TailCall));
-    body.paths = paths;
 }
 
-impl Explorer<'_, '_> {
+impl<'e, 'p> Explorer<'e, 'p> {
+    fn new(body: &'e mut Body<'p>, reader: &'e mut Reader<'p>, calls: Calls) -> Explorer<'e, 'p> {
+        body.losses.clear();
+        body.callees.clear();
+        body.has_unknown_callee = false;
+        Explorer {
+            body,
+            reader,
+            paths: Paths::default(),
+            calls,
+            frames: Vec::new(),
+            is_too_deep: false,
+            shared: Vec::new(),
+            subroutines: HashMap::default(),
+            known: HashMap::default(),
+            due: Vec::new(),
+            is_covered: Vec::new(),
+            size: 0,
+            edges: Vec::new(),
+            departures: Vec::new(),
+        }
+    }
+
+    fn find_paths(mut self) -> Result<Paths, TooCostly> {
+        let function = self.body.function;
+        let preloads =
+            function.kernel.is_some_and(|it| matches!(&it.launch, Launch::Descriptor(it) if it.has_preload_prologue()));
+        let second_entry = if preloads { self.body.step_at(function.start().plus(PRELOAD_PROLOGUE)) } else { None };
+        for start in [0].into_iter().chain(second_entry) {
+            let root = self.explore(start)?;
+            self.paths.entries.push(root);
+        }
+        self.body.reached = self.covered();
+
+        let own_steps = &self.body.parts[&function.range.start].0;
+        let blocks = (0..=self.body.graph.block_of(own_steps.end - 1).0).map(BlockId);
+        if !self.departures.is_empty() && function.role == Role::Function && blocks.clone().any(|it| self.is_hidden(it))
+        {
+            for node in std::mem::take(&mut self.departures) {
+                let ending = self.lose(self.paths.node(node).steps.end - 1, Loss::Jump);
+                self.paths.connect(node, ending, &[]);
+            }
+        }
+        // Without a way in that is not known, such blocks may be data.
+        if function.role == Role::Fragment || !self.body.losses.is_empty() {
+            for block in blocks {
+                if self.is_hidden(block) {
+                    let root = self.explore(self.body.graph.blocks[block.index()].instructions.start)?;
+                    self.paths.hidden.push(root);
+                }
+            }
+        }
+        self.body.covered = self.covered();
+        Ok(self.paths.finish())
+    }
+
+    fn is_hidden(&self, block: BlockId) -> bool {
+        !self.is_covered[block.index()]
+            && self.body.graph.instructions_of(block).iter().all(|placed| placed.instruction.is_some())
+            && self.body.steps_of(block).any(|step| !step.is(Kinds::NOP) && step.instruction.flow() != Flow::End)
+    }
+
+    fn is_too_long(&self) -> bool {
+        self.size > GROWTH * self.body.len() + ALLOWANCE
+    }
+
     fn covered(&self) -> Vec<BlockId> {
         (0..).map(BlockId).zip(&self.is_covered).filter_map(|(block, &is)| is.then_some(block)).collect()
     }
 
-    fn explore(&mut self, start: usize) -> NodeId {
-        let root = self.node(None, start, self.body.graph.block_of(start));
+    fn explore(&mut self, start: usize) -> Result<NodeId, TooCostly> {
+        let root = self.node(Context::Function, start, self.body.graph.block_of(start));
         while let Some((node, context, block)) = self.due.pop() {
             self.edges.clear();
             let ending = self.leave(node, context, block);
             self.paths.connect(node, ending, &self.edges);
+            if self.calls != Calls::NotFollowed && (self.is_too_deep || self.is_too_long()) {
+                return Err(TooCostly);
+            }
         }
-        root
+        Ok(root)
     }
 
     fn node(&mut self, context: Context, start: usize, block: BlockId) -> NodeId {
@@ -120,7 +181,8 @@ impl Explorer<'_, '_> {
             let mut steps = if self.body.has(Kinds::TRANSFER) { start..end } else { 0..0 };
             let end =
                 steps.find(|&index| self.body.kinds(index).contains(Kinds::TRANSFER)).map_or(end, |last| last + 1);
-            let node = self.paths.add(start..end);
+            let subroutine = if let Context::Shared(id) = context { Some(id) } else { None };
+            let node = self.paths.add(start..end, subroutine);
             self.size += end - start;
             self.is_covered.resize(self.body.graph.blocks.len(), false);
             self.is_covered[block.index()] = true;
@@ -134,11 +196,15 @@ impl Explorer<'_, '_> {
         self.edges.push((node, kind));
     }
 
-    /// Goes to the step after `index`, unless the function ends there.
+    /// `None` if the function ends there.
+    fn step_after(&self, index: usize) -> Option<usize> {
+        let next = self.body.graph.instructions.get(index + 1)?;
+        (next.offset == self.body.placed(index).end()).then_some(index + 1)
+    }
+
     fn go_past(&mut self, context: Context, index: usize, kind: EdgeKind) {
-        let next = self.body.graph.instructions.get(index + 1);
-        if next.is_some_and(|next| next.offset == self.body.placed(index).end()) {
-            self.go(context, index + 1, kind);
+        if let Some(next) = self.step_after(index) {
+            self.go(context, next, kind);
         }
     }
 
@@ -152,7 +218,7 @@ impl Explorer<'_, '_> {
         let last = self.paths.node(node).steps.end - 1;
         let flow = self.body.placed(last).flow();
         if matches!(flow, Flow::Call(_) | Flow::IndirectCall) {
-            return self.call(last, context);
+            return self.call(node, last, context);
         }
         let mut is_taken = false;
         for position in 0..self.body.graph.blocks[block.index()].successors.len() {
@@ -205,7 +271,7 @@ impl Explorer<'_, '_> {
 
     /// The step at `target`, for which another function may have to be taken in.
     fn reach(&mut self, target: Address) -> Result<usize, Loss> {
-        if self.size > GROWTH * self.body.len() + ALLOWANCE {
+        if self.is_too_long() {
             return Err(Loss::Limit);
         }
         let function = self.reader.function_at(target).ok_or(Loss::Jump)?;
@@ -239,7 +305,7 @@ impl Explorer<'_, '_> {
         self.body.callees.extend(targets);
     }
 
-    fn call(&mut self, call: usize, context: Context) -> Ending {
+    fn call(&mut self, node: NodeId, call: usize, context: Context) -> Ending {
         let link = self.body.step(call).and_then(|step| step.operand(Name::Sdst)).map(|pair| pair.start);
         let targets = self.targets(call, self.body.graph.block_of(call));
         if link == Some(RETURN_ADDRESS) && targets.iter().all(|&target| self.starts_function(target)) {
@@ -247,17 +313,27 @@ impl Explorer<'_, '_> {
             self.go_past(context, call, EdgeKind::FallThrough);
             return Ending::Call;
         }
-        let depth = context.map_or(0, |frame| self.frames[frame].depth + 1);
         let starts = match targets.iter().map(|&target| self.reach(target)).collect::<Result<Vec<_>, _>>() {
-            _ if depth == DEEPEST => Err(Loss::Limit),
             Ok(starts) if starts.is_empty() => Err(Loss::Call),
+            Ok(_) if self.calls == Calls::NotFollowed => Err(Loss::Limit),
             Err(Loss::Jump) => Err(Loss::Call),
             other => other,
         };
         match starts {
+            Ok(starts) if self.calls == Calls::Shared => {
+                self.paths.link(node, Linkage::Call { resume: None });
+                for start in starts {
+                    self.call_shared(node, context, start, link);
+                }
+                Ending::Plain
+            }
             Ok(starts) => {
+                let depth = self.frame(context).map_or(0, |outer| outer.depth + 1);
+                self.is_too_deep |= depth == DEEPEST;
                 self.frames.push(Frame { call, link, outer: context, depth });
-                starts.into_iter().for_each(|start| self.go(Some(self.frames.len() - 1), start, EdgeKind::Taken));
+                for start in starts {
+                    self.go(Context::Copy(self.frames.len() - 1), start, EdgeKind::Taken);
+                }
                 Ending::Plain
             }
             Err(loss) => {
@@ -268,21 +344,71 @@ impl Explorer<'_, '_> {
         }
     }
 
+    fn frame(&self, context: Context) -> Option<Frame> {
+        if let Context::Copy(position) = context { Some(self.frames[position]) } else { None }
+    }
+
+    fn call_shared(&mut self, call: NodeId, context: Context, start: usize, link: Option<u16>) {
+        let callee = *self.subroutines.entry((start, link)).or_insert_with(|| {
+            self.shared.push(Shared { link, returns: false, waiting: Vec::new() });
+            self.paths.add_subroutine()
+        });
+        self.go(Context::Shared(callee), start, EdgeKind::Taken);
+        if self.shared[callee.index()].returns {
+            self.resume(call, context);
+        } else {
+            self.shared[callee.index()].waiting.push((call, context));
+        }
+    }
+
+    /// Lets a call of a shared subroutine go on.
+    fn resume(&mut self, call: NodeId, context: Context) {
+        if let Some(next) = self.step_after(self.paths.node(call).steps.end - 1) {
+            let resume = self.node(context, next, self.body.graph.block_of(next));
+            self.paths.link(call, Linkage::Call { resume: Some(resume) });
+        }
+    }
+
+    /// Leads `node` back to what called the subroutine of `context`.
+    fn go_back(&mut self, node: NodeId, context: Context, kind: EdgeKind) {
+        match context {
+            Context::Function => {}
+            Context::Copy(position) => self.go_past(self.frames[position].outer, self.frames[position].call, kind),
+            Context::Shared(own) => {
+                self.paths.link(node, Linkage::Return);
+                self.shared[own.index()].returns = true;
+                for (call, outer) in std::mem::take(&mut self.shared[own.index()].waiting) {
+                    self.resume(call, outer);
+                }
+            }
+        }
+    }
+
+    /// The subroutine whose return address is in `pair`: that of `context`, or one that a copy was called from.
+    fn linked_by(&self, pair: Option<u16>, mut context: Context) -> Option<Context> {
+        if let Context::Shared(own) = context {
+            return (self.shared[own.index()].link == pair).then_some(context);
+        }
+        while let Some(frame) = self.frame(context) {
+            if frame.link == pair {
+                return Some(context);
+            }
+            context = frame.outer;
+        }
+        None
+    }
+
     fn jump(&mut self, node: NodeId, jump: usize, context: Context, block: BlockId) -> Ending {
         let pair = self.body.step(jump).and_then(|step| step.operand(Name::Src0)).map(|pair| pair.start);
         let (targets, role) = (self.targets(jump, block), self.body.function.role);
-        let frame = |context: Context| Some(self.frames[context?]);
-        let mut frames = std::iter::successors(frame(context), |inner| frame(inner.outer));
-        let is_own = context.is_none() && role == Role::Function;
+        let is_own = context == Context::Function && role == Role::Function;
         if targets.is_empty() {
-            if let Some(Frame { call, outer, .. }) = frames.find(|frame| frame.link == pair) {
-                self.go_past(outer, call, EdgeKind::Taken);
+            if let Some(returning) = self.linked_by(pair, context) {
+                self.go_back(node, returning, EdgeKind::Taken);
                 return Ending::Plain;
             }
             // It may be a return through a copy of the address.
-            if let Some(Frame { call, outer, .. }) = frame(context) {
-                self.go_past(outer, call, EdgeKind::FallThrough);
-            }
+            self.go_back(node, context, EdgeKind::FallThrough);
             return match role {
                 _ if is_own && pair == Some(RETURN_ADDRESS) => Ending::Return,
                 // To a symbol that the object lacks, or to one in a table.
@@ -290,7 +416,7 @@ impl Explorer<'_, '_> {
                     self.note_callees(targets);
                     Ending::TailCall
                 }
-                Role::Function | Role::Fragment if context.is_none() => {
+                Role::Function | Role::Fragment if context == Context::Function => {
                     self.departures.push(node);
                     Ending::Plain
                 }

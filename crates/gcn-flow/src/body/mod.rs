@@ -2,15 +2,17 @@
 
 mod banks;
 mod conditions;
+mod effects;
 mod explore;
 mod references;
 mod refine;
 
 pub use conditions::{Conditions, Outcomes};
+pub use effects::Effects;
 pub use references::Reference;
 
 use crate::control::graph::{BlockId, Graph};
-use crate::control::paths::{NodeId, Paths};
+use crate::control::paths::{Linkage, NodeId, Paths, SubroutineId};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::Places;
 use crate::instruction::step::{Forms, Step, Steps};
@@ -21,7 +23,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// How many times its own size all the subroutines that a function calls may add up to, and so for a whole object.
+/// How many times as long as its code the paths of a function may be, and so for all that an object's functions take in.
 const GROWTH: usize = 16;
 
 /// What any function may grow by, in instructions.
@@ -34,7 +36,7 @@ pub enum Loss {
     /// Of code that is not known, and not under the calling convention.
     Call,
     Jump,
-    /// Subroutines nest too deeply, or are too many.
+    /// Too many functions, subroutines or jumps run into the same code.
     Limit,
     /// Paths with different VGPR banks meet before it.
     Banks,
@@ -91,6 +93,7 @@ impl<'p> Reader<'p> {
             conditions: Conditions::default(),
             steps: Steps::new(function.target.processor()),
             arrivals: OnceCell::new(),
+            effects: OnceCell::new(),
             parts: BTreeMap::new(),
             held: BTreeMap::new(),
         };
@@ -100,6 +103,8 @@ impl<'p> Reader<'p> {
             banks::apply(&mut body, self.assumes_worst);
         }
         body.note_losses(self.assumes_worst);
+        // Banks and indices have changed what the operands stand for.
+        body.effects.take();
         body
     }
 
@@ -108,7 +113,7 @@ impl<'p> Reader<'p> {
         if body.knows_all_ways_in() && body.steps.kinds.contains(Kinds::BRANCH) {
             body.conditions = Conditions::find(&body);
             if let Some(paths) = refine::run(&body) {
-                body.paths = paths;
+                body.set_paths(paths);
             }
         }
         body
@@ -136,15 +141,31 @@ pub struct Body<'p> {
     pub has_unknown_callee: bool,
     pub conditions: Conditions,
     steps: Steps,
-    /// For each edge, the step that it leads to and the one that it leaves, in order.
-    arrivals: OnceCell<Vec<(usize, usize)>>,
+    /// For each edge, the step that it leads to and where it comes from, in order.
+    arrivals: OnceCell<Vec<(usize, Arrival)>>,
+    /// By shared subroutine.
+    effects: OnceCell<Vec<Effects>>,
     /// The steps of each function, by its first offset.
     parts: BTreeMap<usize, (Range<usize>, &'p Function<'p>)>,
     /// For a call or a jump through registers, the addresses that they can hold.
     held: BTreeMap<usize, Vec<Address>>,
 }
 
+/// Where an edge comes from.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Arrival {
+    Step(usize),
+    /// Any return of this shared subroutine.
+    Return(SubroutineId),
+}
+
 impl<'p> Body<'p> {
+    fn set_paths(&mut self, paths: Paths) {
+        self.paths = paths;
+        self.arrivals.take();
+        self.effects.take();
+    }
+
     fn take_in(&mut self, function: &'p Function<'p>, reader: &mut Reader<'p>) {
         let is_patched = |bytes| function.patch_in(bytes).is_some();
         let decoder = Decoder::new(function.target);
@@ -222,23 +243,44 @@ impl<'p> Body<'p> {
         self.step(self.paths.node(node).steps.end - 1)
     }
 
+    pub fn effects(&self, callee: SubroutineId) -> &Effects {
+        &self.effects.get_or_init(|| Effects::find(self))[callee.index()]
+    }
+
+    fn find_arrivals(&self) -> Vec<(usize, Arrival)> {
+        let paths = &self.paths;
+        let mut arrivals = Vec::new();
+        for from in paths.ids() {
+            let node = paths.node(from);
+            if node.linkage != Linkage::Return {
+                let last = Arrival::Step(node.steps.end - 1);
+                arrivals.extend(paths.successors(from).iter().map(|&(to, _)| (paths.node(to).steps.start, last)));
+            }
+            if let Linkage::Call { resume: Some(_) } = node.linkage {
+                arrivals.extend(paths.callees(from).map(|callee| (node.steps.end, Arrival::Return(callee))));
+            }
+        }
+        arrivals.sort_unstable();
+        arrivals.dedup();
+        arrivals
+    }
+
     /// The steps that can run right before one.
     pub fn before(&self, index: usize) -> impl Iterator<Item = usize> {
-        let arrivals = self.arrivals.get_or_init(|| {
-            let paths = &self.paths;
-            let edges = paths.ids().flat_map(|from| paths.successors(from).iter().map(move |&(to, _)| (to, from)));
-            let mut arrivals: Vec<_> =
-                edges.map(|(to, from)| (paths.node(to).steps.start, paths.node(from).steps.end - 1)).collect();
-            arrivals.sort_unstable();
-            arrivals.dedup();
-            arrivals
-        });
+        let arrivals = self.arrivals.get_or_init(|| self.find_arrivals());
         let edges =
             arrivals[arrivals.partition_point(|&(to, _)| to < index)..].iter().take_while(move |&&(to, _)| to == index);
+        let sources = edges.flat_map(|&(_, arrival)| {
+            let (step, returns) = match arrival {
+                Arrival::Step(step) => (Some(step), &[][..]),
+                Arrival::Return(callee) => (None, &self.paths.subroutine(callee).returns[..]),
+            };
+            returns.iter().map(|&node| self.paths.node(node).steps.end - 1).chain(step)
+        });
         let above = index.checked_sub(1).filter(|&it| {
             self.graph.block_of(it) == self.graph.block_of(index) && !self.kinds(it).contains(Kinds::TRANSFER)
         });
-        edges.map(|&(_, from)| from).chain(above)
+        sources.chain(above)
     }
 
     pub fn placed(&self, index: usize) -> &Placed {

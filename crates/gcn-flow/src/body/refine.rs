@@ -4,13 +4,16 @@
 use super::conditions::{Outcomes, Set};
 use super::{ALLOWANCE, Body};
 use crate::control::graph::EdgeKind;
-use crate::control::paths::{Ending, NodeId, Paths};
+use crate::control::paths::{Ending, Linkage, NodeId, Paths, SubroutineId};
 use crate::control::solver::{Analysis, Direction, solve};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::operation::Operation;
 use crate::instruction::places::{Places, Use};
 use crate::instruction::step::Step;
 use crate::instruction::value::Value;
+use foldhash::HashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// How many ways one node is split. After that it gets one that knows only what they all do, and one that knows
 /// nothing.
@@ -94,6 +97,17 @@ impl Analysis for Relevance<'_> {
         known.comparisons |= arriving.comparisons;
         *known != before
     }
+
+    /// A shared subroutine is split only for its own branches.
+    fn enter(&self, wanted: &mut Wanted) {
+        *wanted = Wanted::default();
+    }
+
+    fn resume(&self, _: SubroutineId, outside: &Wanted, inside: &Wanted) -> Wanted {
+        let mut both = *outside;
+        self.merge(&mut both, inside);
+        both
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -135,31 +149,40 @@ impl Facts {
         }
     }
 
+    /// The part that a later branch may depend on.
+    fn only(&self, wanted: &Wanted) -> Facts {
+        let mut constants: Vec<_> = self.constants.iter().copied().filter(|&(place, _)| wanted.has(place)).collect();
+        constants.sort_unstable();
+        Facts { constants, outcomes: self.outcomes.without(!wanted.comparisons) }
+    }
+
     fn keep(&mut self, other: &Facts) {
         self.constants.retain(|constant| other.constants.contains(constant));
         self.outcomes = self.outcomes.common(other.outcomes);
     }
 }
 
+/// An old node, and the new shared subroutine that its variants are a part of.
+type Original = (NodeId, Option<SubroutineId>);
+
 struct Splitter<'b> {
     body: &'b Body<'b>,
     wanted: Vec<Wanted>,
     paths: Paths,
-    /// For each of the old nodes.
-    variants: Vec<Vec<(Facts, NodeId)>>,
-    /// The old node, and which of its variants.
-    due: std::collections::BinaryHeap<std::cmp::Reverse<(NodeId, usize)>>,
+    variants: HashMap<Original, Vec<(Facts, NodeId)>>,
+    /// For each of the old shared subroutines, the entries of the new ones, with what is known there.
+    entries: Vec<Vec<(Facts, NodeId)>>,
+    /// With which of its variants.
+    due: BinaryHeap<Reverse<(Original, usize)>>,
     /// The steps that new variants may still take.
     budget: usize,
 }
 
 impl Splitter<'_> {
-    fn variant(&mut self, old: NodeId, facts: &Facts) -> NodeId {
-        let (wanted, variants) = (&self.wanted[old.index()], &mut self.variants[old.index()]);
+    fn variant(&mut self, old: NodeId, within: Option<SubroutineId>, facts: &Facts) -> NodeId {
+        let variants = self.variants.entry((old, within)).or_default();
         let steps = self.body.paths.node(old).steps.clone();
-        let constants = facts.constants.iter().copied().filter(|&(place, _)| wanted.has(place));
-        let mut facts = Facts { constants: constants.collect(), outcomes: facts.outcomes.without(!wanted.comparisons) };
-        facts.constants.sort_unstable();
+        let mut facts = facts.only(&self.wanted[old.index()]);
         if variants.iter().all(|(known, _)| *known != facts) && variants.len() >= MOST_VARIANTS {
             variants.iter().for_each(|(known, _)| facts.keep(known));
         }
@@ -170,11 +193,45 @@ impl Splitter<'_> {
             }
         }
         variants.iter().find(|(known, _)| *known == facts).map(|&(_, node)| node).unwrap_or_else(|| {
-            let node = self.paths.add(steps);
-            self.due.push(std::cmp::Reverse((old, variants.len())));
+            let node = self.paths.add(steps, within);
+            self.due.push(Reverse(((old, within), variants.len())));
             variants.push((facts, node));
             node
         })
+    }
+
+    /// The entry of a shared subroutine, for the calls at which the same is known.
+    fn entry(&mut self, callee: SubroutineId, facts: &Facts) -> NodeId {
+        let old = self.body.paths.subroutine(callee).entry;
+        let entries = &self.entries[callee.index()];
+        let mut facts = facts.only(&self.wanted[old.index()]);
+        if entries.len() >= MOST_VARIANTS && entries.iter().all(|(known, _)| *known != facts) {
+            facts = Facts::default();
+        }
+        if let Some(&(_, entry)) = entries.iter().find(|(known, _)| *known == facts) {
+            return entry;
+        }
+        let subroutine = self.paths.add_subroutine();
+        let entry = self.variant(old, Some(subroutine), &facts);
+        self.entries[callee.index()].push((facts, entry));
+        entry
+    }
+
+    /// Connects `new`, a variant of `call` at whose end `facts` hold.
+    fn call(&mut self, call: NodeId, resume: Option<NodeId>, new: NodeId, facts: &Facts) {
+        let body = self.body;
+        let mut edges = Vec::new();
+        let mut kept = facts.clone();
+        for callee in body.paths.callees(call) {
+            edges.push((self.entry(callee, facts), EdgeKind::Taken));
+            let effects = body.effects(callee);
+            kept.constants.retain(|&(place, _)| !effects.writes.has(place));
+            kept.outcomes = kept.outcomes.without(body.conditions.spoiled_by_call(effects));
+        }
+        let within = self.paths.node(new).subroutine;
+        let resume = resume.map(|resume| self.variant(resume, within, &kept));
+        self.paths.connect(new, Ending::Plain, &edges);
+        self.paths.link(new, Linkage::Call { resume });
     }
 }
 
@@ -184,15 +241,22 @@ pub(super) fn run(body: &Body) -> Option<Paths> {
     let mut relevance = Relevance(body, vec![Wanted::default(); old.nodes.len()]);
     let at_ends = solve(old, &mut relevance, old.ids().map(|id| (id, Wanted::default())));
     let budget = (GROWTH - 1) * old.nodes.iter().map(|node| node.steps.len()).sum::<usize>() + ALLOWANCE;
-    let (wanted, variants) = (relevance.1, vec![Vec::new(); old.nodes.len()]);
-    let mut splitter = Splitter { body, wanted, paths: Paths::default(), variants, due: Default::default(), budget };
-    splitter.paths.entries = old.entries.iter().map(|&root| splitter.variant(root, &Facts::default())).collect();
-    splitter.paths.hidden = old.hidden.iter().map(|&root| splitter.variant(root, &Facts::default())).collect();
+    let mut splitter = Splitter {
+        body,
+        wanted: relevance.1,
+        paths: Paths::default(),
+        variants: HashMap::with_capacity_and_hasher(old.nodes.len(), Default::default()),
+        entries: vec![Vec::new(); old.subroutines.len()],
+        due: BinaryHeap::new(),
+        budget,
+    };
+    splitter.paths.entries = old.entries.iter().map(|&root| splitter.variant(root, None, &Facts::default())).collect();
+    splitter.paths.hidden = old.hidden.iter().map(|&root| splitter.variant(root, None, &Facts::default())).collect();
 
     let everything = Wanted { scalars: Places::SGPR_OR_VCC.scalar_bits(), scc: true, comparisons: 0 };
     let (mut has_ruled_out, mut edges) = (false, Vec::new());
-    while let Some(std::cmp::Reverse((id, position))) = splitter.due.pop() {
-        let (node, (mut facts, new)) = (old.node(id), splitter.variants[id.index()][position].clone());
+    while let Some(Reverse(((id, within), position))) = splitter.due.pop() {
+        let (node, (mut facts, new)) = (old.node(id), splitter.variants[&(id, within)][position].clone());
         let branch = body.last_step(id).filter(|last| last.is(Kinds::BRANCH) && !last.uses.is_empty());
         let is_idle = at_ends[id.index()] == Some(Wanted::default()) && branch.is_none_or(|it| it.reads(Places::EXEC));
         for index in node.steps.clone().filter(|_| !is_idle) {
@@ -207,19 +271,24 @@ pub(super) fn run(body: &Body) -> Option<Paths> {
         if is_idle || node.ending != Ending::Plain {
             facts = Facts::default();
         }
+        if let Linkage::Call { resume } = node.linkage {
+            splitter.call(id, resume, new, &facts);
+            continue;
+        }
         let (is_taken, before) = (branch.and_then(|branch| facts.is_taken(branch)), facts.outcomes);
         edges.clear();
-        for &(next, kind) in old.successors(id) {
+        for (next, kind) in old.local_successors(id) {
             let shown = branch.and_then(|branch| body.conditions.along(branch.index, kind)).unwrap_or_default();
             match before.and(shown).filter(|_| is_taken.is_none_or(|is_taken| is_taken == (kind == EdgeKind::Taken))) {
                 Some(outcomes) => {
                     facts.outcomes = outcomes;
-                    edges.push((splitter.variant(next, &facts), kind));
+                    edges.push((splitter.variant(next, within, &facts), kind));
                 }
                 None => has_ruled_out = true,
             }
         }
         splitter.paths.connect(new, node.ending, &edges);
+        splitter.paths.link(new, node.linkage);
     }
     has_ruled_out.then(|| splitter.paths.finish())
 }

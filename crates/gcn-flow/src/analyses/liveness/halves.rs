@@ -33,6 +33,10 @@ impl Halves {
         self.low.unite(&other.low) | self.high.unite(&other.high)
     }
 
+    pub fn common(&self, other: &Halves) -> Halves {
+        Halves { low: self.low & other.low, high: self.high & other.high }
+    }
+
     /// The registers of which a half is in both.
     pub fn shared_registers(&self, other: &Halves) -> PlaceSet {
         (self.low & other.low) | (self.high & other.high)

@@ -3,7 +3,7 @@
 use super::Setting;
 use super::halves::{self, Halves};
 use super::masks::Relations;
-use crate::control::paths::{Ending, NodeId};
+use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::Analysis;
 use crate::instruction::places::PlaceSet;
 
@@ -55,5 +55,13 @@ impl Analysis for Forward<'_> {
 
     fn merge(&self, known: &mut Held, arriving: &Held) -> bool {
         known.values.unite(&arriving.values) | known.unread.unite(&arriving.unread) | known.masks.keep(arriving.masks)
+    }
+
+    fn resume(&self, callee: SubroutineId, outside: &Held, inside: &Held) -> Held {
+        let writes = self.0.body.effects(callee).writes;
+        let mut values = inside.values.common(&Halves::whole(writes));
+        values.unite(&outside.values);
+        let unread = inside.unread & (outside.unread | writes);
+        Held { values, unread, masks: outside.masks.across(&writes, inside.masks) }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::instruction::kinds::Kinds;
 use crate::instruction::operation::Operation;
-use crate::instruction::places::Places;
+use crate::instruction::places::{PlaceSet, Places};
 use crate::instruction::step::Step;
 use crate::instruction::value::Operator;
 use gcn_isa::{Name, OperandValue};
@@ -142,6 +142,14 @@ impl Relations {
             }
             self.running |= EXEC_BIT;
         }
+    }
+
+    /// What still holds after code that may write these places, with what is known to hold there: `after`.
+    pub fn across(self, writes: &PlaceSet, after: Relations) -> Relations {
+        let written = writes.runs(Places::SCALAR).fold(0, |bits, run| bits | run.scalar_bits());
+        let keeps_lanes = written & Places::EXEC.scalar_bits() == 0;
+        let running = if keeps_lanes { self.running & !written } else { 0 };
+        Relations { running: running | after.running, whole: self.whole & !written | after.whole }
     }
 
     /// Keeps what also holds in `other`, and says whether that changed it.

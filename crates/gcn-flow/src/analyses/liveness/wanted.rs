@@ -8,7 +8,7 @@ use super::Setting;
 use super::halves::{self, Halves};
 use super::masks::{self, Mask, Relations, Source};
 use crate::control::graph::EdgeKind;
-use crate::control::paths::{Ending, NodeId};
+use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, Direction};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::{PlaceSet, Places};
@@ -119,6 +119,13 @@ impl Analysis for Backward<'_> {
 
     fn merge(&self, known: &mut Wanted, arriving: &Wanted) -> bool {
         arriving.0.iter().fold(false, |changed, (mask, halves)| changed | known.by(*mask).unite(halves))
+    }
+
+    /// A value is wanted before a call only if the subroutine reads it, or it is wanted after that call.
+    fn resume(&self, callee: SubroutineId, outside: &Wanted, inside: &Wanted) -> Wanted {
+        let mut possible = outside.all();
+        possible.unite(&Halves::whole(self.setting.body.effects(callee).reads));
+        Wanted(inside.0.iter().map(|(mask, halves)| (*mask, halves.common(&possible))).collect())
     }
 
     /// No lane runs along the edge that skips code for that reason.
