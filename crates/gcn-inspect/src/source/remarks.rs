@@ -40,7 +40,7 @@ impl Remarks {
         let (paths, mut latches) = (&body.paths, BTreeMap::<Address, Vec<Address>>::new());
         for id in paths.ids().filter(|&id| paths.node(id).in_loop) {
             let latch = body.address(paths.node(id).steps.end - 1);
-            for &(next, _) in paths.successors(id).iter().filter(|(next, _)| *next <= id && paths.node(*next).in_loop) {
+            for (next, _) in paths.local_successors(id).filter(|(next, _)| *next <= id && paths.node(*next).in_loop) {
                 latches.entry(body.address(paths.node(next).steps.start)).or_default().push(latch);
             }
         }
