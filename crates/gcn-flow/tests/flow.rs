@@ -29,6 +29,7 @@ fn with_body<T>(processor: &str, source: &str, test: impl FnOnce(&Body) -> T) ->
 /// Every path from the entry of a function without loops, as the operands of its `s_sleep` instructions.
 fn traces(source: &str) -> Vec<String> {
     with_body("gfx900", source, |body| {
+        assert!(body.paths.nodes.iter().all(|node| !node.in_loop), "{source}");
         let (mut done, mut open) = (Vec::new(), vec![(body.paths.entries[0], String::new())]);
         while let Some((node, mut trace)) = open.pop() {
             let marks = body.steps(body.paths.node(node).steps.clone()).filter(|step| step.mnemonic() == "s_sleep");
@@ -173,4 +174,127 @@ fn each_call_keeps_its_banks() {
         assert_eq!(body.losses, []);
         assert!(body.step(3).unwrap().writes(Places::new(Places::VGPR.start + 256, 1)));
     });
+}
+
+/// `s[PAIR] = LABEL` stands for the sum that computes an address.
+fn with_sums(source: &str) -> String {
+    let expand = |line: &str| {
+        let Some((before, label)) = line.split_once("] = ") else { return line.to_owned() };
+        let (labels, low) = before.split_once("s[").unwrap();
+        let (low, high) = (low.parse::<u16>().unwrap(), low.parse::<u16>().unwrap() + 1);
+        format!(
+            "{labels} s_getpc_b64 s[{low}:{high}] / 9: s_add_u32 s{low}, s{low}, ({label} - 9b) & 0xffffffff / \
+            s_addc_u32 s{high}, s{high}, (({label} - 9b) >> 32) & 0xffffffff"
+        )
+    };
+    Vec::from_iter(source.split('/').map(expand)).join("/")
+}
+
+const CALL: &str = "s_swappc_b64 s[4:5], s[8:9]";
+
+/// `code`, and then subroutines that show in a trace as 1, 2 and 3. The last writes `s[8:9]`.
+fn with_subroutines(code: &str) -> String {
+    let back = "s_setpc_b64 s[4:5]";
+    let subroutines = format!("a: s_sleep 1 / {back} / b: s_sleep 2 / {back} / c: s_sleep 3 / s[8] = a / {back}");
+    with_sums(&format!("{code} / s_endpgm / {subroutines}"))
+}
+
+fn copied_and_shared(code: &str) -> [String; 2] {
+    [with_subroutines(code), format!("s_call_b64 s[40:41], deep / {} / {}", with_subroutines(code), deep())]
+}
+
+fn lost_mnemonics(source: &str) -> Vec<&'static str> {
+    with_body("gfx900", source, |body| body.losses.iter().map(|it| body.step(it.0).unwrap().mnemonic()).collect())
+}
+
+#[test]
+fn a_call_goes_to_each_address_that_a_path_brings() {
+    let by_path = "s_load_dwordx2 s[8:9], s[0:1], 0 / s_cbranch_vccz 1f / s[8] = a / s_branch 2f / 1: s[8] = b / 2:";
+    for (code, expected) in [
+        (format!("{by_path} {CALL}"), &["1", "2"][..]),
+        (format!("s[10] = a / s_branch 1f / 1: s_mov_b64 s[8:9], s[10:11] / {CALL}"), &["1"]),
+        (format!("s[10] = a / s_mov_b32 s9, s11 / s_mov_b32 s8, s10 / s_mov_b32 s10, 0 / {CALL}"), &["1"]),
+        (format!("s[8] = a / s[10] = b / s_cselect_b64 s[8:9], s[8:9], s[10:11] / {CALL}"), &["1", "2"]),
+        (format!("s[8] = a / s[10] = b / s_cselect_b32 s8, s8, s10 / s_cselect_b32 s9, s9, s11 / {CALL}"), &["1", "2"]),
+        (format!("s[8] = b / {CALL} / {CALL} / {CALL}"), &["222"]),
+        (format!("s[8] = c / {CALL} / {CALL}"), &["31"]),
+        (format!("s[8] = b / s_call_b64 s[4:5], c / {CALL}"), &["31"]),
+        (format!("s[32] = b / s_swappc_b64 s[30:31], s[0:1] / s_mov_b64 s[8:9], s[32:33] / {CALL}"), &["2"]),
+        (format!("s[8] = b / s[10] = 2f / s_branch 1f / 1: s_setpc_b64 s[10:11] / 2: {CALL}"), &["2"]),
+        // The second path joins a long branch.
+        ("s[8] = 2f / s_cbranch_vccz 1f / s[8] = 3f / 1: s_setpc_b64 s[8:9] / 2: s_sleep 7 / 3:".into(), &["", "7"]),
+        (
+            format!(
+                "s_getpc_b64 s[10:11] / 1: s_add_u32 s8, s10, a - 1b / s_addc_u32 s9, s11, 0 / s_branch 2f / 2: {CALL}"
+            ),
+            &["1"],
+        ),
+    ] {
+        assert_eq!(lost_mnemonics(&with_subroutines(&code)), [""; 0], "{code}");
+        let mut found = traces(&with_subroutines(&code));
+        found.dedup();
+        assert_eq!(found, expected, "{code}");
+    }
+}
+
+#[test]
+fn a_call_in_a_loop_goes_to_what_an_earlier_pass_left() {
+    for source in copied_and_shared(&format!("s[8] = c / 1: {CALL} / s_cbranch_vccz 1b")) {
+        let marks = with_body("gfx900", &source, |body| {
+            assert_eq!(body.losses, []);
+            let hidden =
+                body.graph.blocks.iter().zip(0..).filter(|it| !body.reached.contains(&gcn_flow::BlockId(it.1)));
+            let steps = hidden.flat_map(|(block, _)| body.steps(block.instructions.clone()));
+            Vec::from_iter(steps.filter(|it| it.mnemonic() == "s_sleep").map(|it| it.field(gcn_isa::Name::Simm16)))
+        });
+        assert_eq!(marks, [Some(2)], "only `b` is never called");
+    }
+}
+
+#[test]
+fn a_call_is_lost_if_any_path_brings_something_else() {
+    let clobber = "d: s_mov_b32 s9, 0 / s_setpc_b64 s[4:5]";
+    for code in [
+        format!("s_cbranch_vccz 1f / s[8] = a / 1: {CALL}"),
+        format!("s[8] = a / s_cbranch_vccz 1f / s_load_dword s9, s[0:1], 0 / 1: {CALL}"),
+        format!("s[8] = a / 1: {CALL} / s_add_u32 s8, s8, 8 / s_cbranch_vccz 1b"),
+        format!("s[8] = a / s_cselect_b64 s[8:9], s[8:9], s[0:1] / {CALL}"),
+        format!("s[10] = a / s_mov_b32 s8, s10 / {CALL}"),
+        format!("s[10] = a / s_mov_b32 s8, s11 / s_mov_b32 s9, s10 / {CALL}"),
+        format!("s[8] = a / s[10] = b / s_mov_b32 s9, s11 / {CALL}"),
+        format!("s[8] = a / s_call_b64 s[4:5], d / {CALL} / s_endpgm / {clobber}"),
+        format!("s[8] = d / 1: {CALL} / s_cbranch_vccz 1b / s_endpgm / {clobber}"),
+        format!("s[8] = a / s_swappc_b64 s[30:31], s[0:1] / {CALL}"),
+        format!("s[8] = a / s_movreld_b32 s0, s1 / {CALL}"),
+        // Into the middle of the sum, and a sum whose result goes elsewhere.
+        format!("s_cbranch_vccz 9f / s[8] = a / {CALL}"),
+        format!("s_getpc_b64 s[8:9] / 1: s_add_u32 s10, s8, a - 1b / s_addc_u32 s11, s9, 0 / {CALL}"),
+        format!("s_getpc_b64 s[8:9] / 1: s_add_u32 s8, s8, a - 1b / s_mov_b32 s8, 0 / s_addc_u32 s9, s9, 0 / {CALL}"),
+    ] {
+        for source in copied_and_shared(&code) {
+            assert!(lost_mnemonics(&source).contains(&"s_swappc_b64"), "{code}");
+        }
+    }
+    let after_unknown = format!("s[8] = a / s_swappc_b64 s[6:7], s[0:1] / {CALL}");
+    assert_eq!(lost_mnemonics(&with_subroutines(&after_unknown))[..2], ["s_swappc_b64"; 2]);
+}
+
+#[test]
+fn a_jump_is_lost_if_any_path_brings_something_else() {
+    let jumps = |code: &str| lost_mnemonics(&with_sums(&format!(".type f,@function / f: {code}")));
+    assert_eq!(jumps("s_cbranch_vccz 1f / s[8] = 2f / 1: s_setpc_b64 s[8:9] / 2: s_endpgm"), ["s_setpc_b64"]);
+    // On one path this is no return.
+    let sub = "sub: s_cbranch_vccz 1f / s[4] = f / 1: s_setpc_b64 s[4:5]";
+    assert_eq!(jumps(&format!("s_call_b64 s[4:5], sub / s_endpgm / {sub}")), ["s_setpc_b64"]);
+    // A jump that is lost may land at the call.
+    let stray = "s_cbranch_vccz 1f / s[10] = 1f / s_add_u32 s10, s10, s0 / s_setpc_b64 s[10:11]";
+    let code = format!("s[8] = a / {stray} / 1: {CALL} / s_endpgm / a: s_endpgm / s_sleep 1 / s_endpgm");
+    assert_eq!(jumps(&code), ["s_setpc_b64", "s_swappc_b64"]);
+}
+
+#[test]
+fn jumps_that_only_each_other_lead_to_are_followed_or_lost() {
+    let chain = |count| "s[8] = 2f / s_branch 1f / 1: s_setpc_b64 s[8:9] / 2:".repeat(count) + "s_sleep 1 / s_endpgm";
+    assert_eq!(traces(&with_sums(&chain(10))), ["1"]);
+    assert!(!lost_mnemonics(&with_sums(&format!(".type f,@function / f: {}", chain(100)))).is_empty());
 }

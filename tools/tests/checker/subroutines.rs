@@ -114,6 +114,21 @@ fn constants_decide_branches_in_a_subroutine_and_after_it() {
 }
 
 #[test]
+fn a_call_is_followed_to_the_address_that_each_path_computes() {
+    let choose = |n| {
+        format!(
+            "s_cbranch_vccz not{n} / s_getpc_b64 s[12:13] / s_add_i32 s8, f{n}, 4 / s_add_u32 s12, s12, s8 / \
+            s_addc_u32 s13, s13, 0 / s_branch chosen / not{n}: / "
+        )
+    };
+    let choices = String::from_iter((0..10).map(choose));
+    let functions = String::from_iter((0..10).map(|n| format!(" / f{n}: / ds_read_b32 v{}, v0 / return", 10 + n)));
+    let calls = "chosen: / s_swappc_b64 s[20:21], s[12:13] / +s_waitcnt lgkmcnt(0) / v_mov_b32 v1, v17 / \
+        s_swappc_b64 s[20:21], s[12:13] / v_mov_b32 v1, v9 / s_endpgm";
+    assert_needs("gfx900", &format!("s_mov_b64 s[12:13], 0 / {choices} s_endpgm / {calls}{functions}"));
+}
+
+#[test]
 fn a_subroutine_may_call_itself() {
     let recursive =
         "s_cbranch_vccz done / call f / +s_waitcnt lgkmcnt(0) / v_mov_b32 v2, v1 / done: / ds_read_b32 v1, v0";

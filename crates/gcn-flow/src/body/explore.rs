@@ -1,6 +1,7 @@
 //! Finds the paths of a function. A subroutine is followed anew for each call, so that it returns only to that call.
 //! Where that would make the paths too long, each subroutine is followed once, and its calls share it.
 
+use super::holders::{Certainty, pair_of};
 use super::{ALLOWANCE, Body, GROWTH, Loss, Reader};
 use crate::control::graph::{BlockId, EdgeKind, Exit};
 use crate::control::paths::{Ending, Linkage, NodeId, Paths, SubroutineId};
@@ -220,6 +221,10 @@ impl<'e, 'p> Explorer<'e, 'p> {
         if matches!(flow, Flow::Call(_) | Flow::IndirectCall) {
             return self.call(node, last, context);
         }
+        // The graph has an edge for a long branch, but another path may bring the registers another address.
+        if flow == Flow::IndirectJump && self.body.step(last).and_then(pair_of).is_some() {
+            return self.jump(node, last, context, block);
+        }
         let mut is_taken = false;
         for position in 0..self.body.graph.blocks[block.index()].successors.len() {
             let edge = self.body.graph.blocks[block.index()].successors[position];
@@ -252,6 +257,9 @@ impl<'e, 'p> Explorer<'e, 'p> {
     /// Empty if they are not known.
     fn targets(&self, index: usize, block: BlockId) -> Vec<Address> {
         let (body, function) = (&*self.body, self.body.owner(index));
+        if body.step(index).and_then(pair_of).is_some() {
+            return self.held(index, Certainty::Sure).to_vec();
+        }
         let reach = |offset| Vec::from_iter(self.reader.program.reach(function.section, offset));
         let exits =
             body.graph.blocks[block.index()].exits.iter().filter(|_| body.placed(index).flow() == Flow::IndirectJump);
@@ -265,8 +273,27 @@ impl<'e, 'p> Explorer<'e, 'p> {
         match (body.placed(index).branch_target().or(long).or(near), function.patch_in(self.bytes(index))) {
             (Some(_), Some(patch)) => Vec::from_iter(patch.target),
             (Some(offset), None) => reach(offset),
-            (None, _) => body.held.get(&index).cloned().unwrap_or_default(),
+            (None, _) => Vec::new(),
         }
+    }
+
+    /// The addresses in the registers that a step goes through, if it is so certain that they hold nothing else.
+    fn held(&self, index: usize, certainty: Certainty) -> &[Address] {
+        match self.body.targets.get(&index) {
+            Some(targets) if targets.certainty >= certainty => &targets.addresses,
+            _ => &[],
+        }
+    }
+
+    /// The code that some path brings to the registers that a step goes through.
+    fn possible(&self, index: usize) -> Vec<Address> {
+        let addresses = self.held(index, Certainty::Partial).iter().copied();
+        addresses.filter(|&target| self.reader.function_at(target).is_some()).collect()
+    }
+
+    /// Which function runs under the calling convention decides no path, so it is enough to assume it.
+    fn assumed_callees(&self, index: usize) -> Vec<Address> {
+        self.held(index, Certainty::Assumed).to_vec()
     }
 
     /// The step at `target`, for which another function may have to be taken in.
@@ -308,8 +335,10 @@ impl<'e, 'p> Explorer<'e, 'p> {
     fn call(&mut self, node: NodeId, call: usize, context: Context) -> Ending {
         let link = self.body.step(call).and_then(|step| step.operand(Name::Sdst)).map(|pair| pair.start);
         let targets = self.targets(call, self.body.graph.block_of(call));
-        if link == Some(RETURN_ADDRESS) && targets.iter().all(|&target| self.starts_function(target)) {
-            self.note_callees(targets);
+        // Of a label that is no function's, the convention promises nothing.
+        let may_be_label = self.possible(call).iter().any(|&target| !self.starts_function(target));
+        if link == Some(RETURN_ADDRESS) && !may_be_label && targets.iter().all(|&it| self.starts_function(it)) {
+            self.note_callees(if targets.is_empty() { self.assumed_callees(call) } else { targets });
             self.go_past(context, call, EdgeKind::FallThrough);
             return Ending::Call;
         }
@@ -403,6 +432,16 @@ impl<'e, 'p> Explorer<'e, 'p> {
         let (targets, role) = (self.targets(jump, block), self.body.function.role);
         let is_own = context == Context::Function && role == Role::Function;
         if targets.is_empty() {
+            // It is no plain return, and need not leave the function, if some path brings it a computed address.
+            let possible = self.possible(jump);
+            if possible.iter().any(|&target| !is_own || !self.starts_function(target)) {
+                self.go_back(node, context, EdgeKind::FallThrough);
+                return self.lose(jump, Loss::Jump);
+            }
+            if !possible.is_empty() && pair != Some(RETURN_ADDRESS) {
+                self.note_callees(self.assumed_callees(jump));
+                return Ending::TailCall;
+            }
             if let Some(returning) = self.linked_by(pair, context) {
                 self.go_back(node, returning, EdgeKind::Taken);
                 return Ending::Plain;

@@ -4,6 +4,8 @@ mod banks;
 mod conditions;
 mod effects;
 mod explore;
+mod follow;
+mod holders;
 mod references;
 mod refine;
 
@@ -19,6 +21,7 @@ use crate::instruction::step::{Forms, Step, Steps};
 use crate::instruction::stream::Placed;
 use crate::program::{Address, Function, Program};
 use gcn_isa::{Decoder, Feature, Processor};
+use holders::Targets;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -95,10 +98,10 @@ impl<'p> Reader<'p> {
             arrivals: OnceCell::new(),
             effects: OnceCell::new(),
             parts: BTreeMap::new(),
-            held: BTreeMap::new(),
+            targets: BTreeMap::new(),
         };
         body.take_in(function, self);
-        explore::run(&mut body, self);
+        follow::run(&mut body, self);
         if body.processor().has(Feature::VgprBanks) {
             banks::apply(&mut body, self.assumes_worst);
         }
@@ -148,7 +151,7 @@ pub struct Body<'p> {
     /// The steps of each function, by its first offset.
     parts: BTreeMap<usize, (Range<usize>, &'p Function<'p>)>,
     /// For a call or a jump through registers, the addresses that they can hold.
-    held: BTreeMap<usize, Vec<Address>>,
+    targets: BTreeMap<usize, Targets>,
 }
 
 /// Where an edge comes from.
@@ -175,7 +178,8 @@ impl<'p> Body<'p> {
         self.graph.append(graph);
         self.parts.insert(function.range.start, (steps.clone(), function));
         if self.steps.kinds.contains(Kinds::READS_PC) {
-            references::find(self, steps, function, reader.program);
+            references::find(self, steps.clone(), function, reader.program);
+            self.targets.extend(holders::nearby_targets(self, steps.start));
         }
     }
 

@@ -145,6 +145,8 @@ fn follow(decoder: Decoder, code: &[u8], start: &Placed) -> Option<PcUse> {
     let mut following = decode_range(decoder, code, start.end()..code.len()).take(WINDOW);
     let (mut staged, mut added, mut prefetched) = (None::<Staged>, None::<Distance>, false);
 
+    // The register that has the low word of the sum.
+    let mut low_word = Scalar::Other;
     let mut end;
     let (distance, carriers, result) = loop {
         let next = following.next().filter(Placed::falls_through);
@@ -160,6 +162,16 @@ fn follow(decoder: Decoder, code: &[u8], start: &Placed) -> Option<PcUse> {
             let staged = staged.filter(|staged| staged.negated == negated);
             staged.filter(|staged| beside(low) == Some(Scalar::Register(staged.register))).map(|staged| staged.distance)
         };
+        // The pair that has the whole sum, if this instruction adds the high words.
+        let whole = match low_word {
+            Scalar::Register(first) if result == Scalar::Register(first + 1) => low_word,
+            _ => Scalar::Other,
+        };
+        if added.is_none() {
+            low_word = result;
+        } else if matches!(low_word, Scalar::Register(it) if touches(&instruction, it, Access::Write)) {
+            low_word = Scalar::Other;
+        }
         match (instruction.mnemonic(), added) {
             ("s_add_nc_u64" | "s_add_u64", None) if beside(low).is_some() => {
                 break (whole_literal(&instruction)?, vec![Carrier { offset, part: Part::Whole, bias: 0 }], result);
@@ -175,13 +187,13 @@ fn follow(decoder: Decoder, code: &[u8], start: &Placed) -> Option<PcUse> {
                 let join = |high: i64| high << 32 | i64::from(value as u32);
                 let upper = Carrier { offset, part: Part::High, bias: 0 };
                 match beside(high)? {
-                    Scalar::Literal(literal) => break (join(literal.into()), vec![carrier, upper], low),
-                    Scalar::Inline(constant) => break (join(constant), vec![carrier], low),
+                    Scalar::Literal(literal) => break (join(literal.into()), vec![carrier, upper], whole),
+                    Scalar::Inline(constant) => break (join(constant), vec![carrier], whole),
                     _ => return None,
                 }
             }
             ("s_subb_u32" | "s_sub_co_ci_u32", Some(distance)) if (first, second) == (high, Scalar::Inline(0)) => {
-                break (distance.value.into(), vec![distance.carrier], low);
+                break (distance.value.into(), vec![distance.carrier], whole);
             }
             // GFX12 gives 48 bits of the program counter, which compilers then extend.
             ("s_sext_i32_i16", _) if (result, first) == (high, high) => {}
