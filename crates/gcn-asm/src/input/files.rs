@@ -97,6 +97,11 @@ impl<'a> Files<'a> {
         before.last().map_or(&file.name, |marker| &marker.name)
     }
 
+    /// Whether a line marker comes before a position, so that its line may not be as the author wrote it.
+    pub fn follows_marker(&self, position: Position) -> bool {
+        self.file(position.file).markers.first().is_some_and(|marker| marker.offset < position.offset)
+    }
+
     /// The whole line that a position is in, with its comments.
     pub fn line_text(&self, position: Position) -> &'a [u8] {
         let (text, offset) = (self.text(position.file), position.offset as usize);
