@@ -45,10 +45,7 @@ impl<'c> Changes<'c> {
             if lines.is_empty() {
                 continue;
             }
-            let clause = runs
-                .around(index)
-                .map(|run| run.start)
-                .filter(|&it| it != index && body.kinds(it).contains(Kinds::CLAUSE));
+            let clause = runs.clause_over(index);
             broken.extend(clause);
             // A delay is for the instruction right after it.
             let follows_delay =

@@ -5,7 +5,15 @@ use gcn_isa::Name;
 use std::ops::Range;
 
 /// The steps of each, in order. The first is the `s_clause` or the read of the program counter.
-pub(crate) struct Runs(Vec<Range<usize>>);
+pub(crate) struct Runs {
+    all: Vec<Range<usize>>,
+    /// Those of the clauses alone, which may lie in a sum.
+    clauses: Vec<Range<usize>>,
+}
+
+fn run_around(runs: &[Range<usize>], index: usize) -> Option<Range<usize>> {
+    runs[..runs.partition_point(|run| run.start <= index)].last().filter(|run| run.contains(&index)).cloned()
+}
 
 /// The steps that an `s_clause` says it holds.
 pub(crate) fn clause_members(clause: Step) -> Range<usize> {
@@ -49,12 +57,18 @@ impl Runs {
                 run.start + (run.start..run.end.min(block_around(body, run.start).end)).take_while(goes_on).count();
         }
         runs.retain(|run| run.len() > 1);
-        Runs(merged(runs))
+        let clauses = runs.iter().filter(|run| body.kinds(run.start).contains(Kinds::CLAUSE)).cloned().collect();
+        Runs { all: merged(runs), clauses: merged(clauses) }
     }
 
     /// The run that has this step.
     pub fn around(&self, index: usize) -> Option<Range<usize>> {
-        self.0[..self.0.partition_point(|run| run.start <= index)].last().filter(|run| run.contains(&index)).cloned()
+        run_around(&self.all, index)
+    }
+
+    /// The `s_clause` that holds this step.
+    pub fn clause_over(&self, index: usize) -> Option<usize> {
+        run_around(&self.clauses, index).map(|run| run.start).filter(|&start| start != index)
     }
 
     /// The later steps of the run that `step` starts, if it does.
@@ -65,6 +79,6 @@ impl Runs {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Range<usize>> + '_ {
-        self.0.iter().cloned()
+        self.all.iter().cloned()
     }
 }
