@@ -3,6 +3,7 @@
 use crate::support::{Sandbox, assert_contains};
 use crate::{errors_of, object_of, text_of};
 use gcn_isa::{Decoder, Flow, Target};
+use gcn_object::Object;
 
 const LOAD: &str = "global_load_dword v1, v[2:3], off";
 const USE: &str = "v_mov_b32 v0, v1";
@@ -100,6 +101,203 @@ fn fix_reports_what_lies_in_a_macro_or_an_included_file() {
     sandbox.write("bad.s", format!("{LOAD}\n{USE}\nv_bad"));
     sandbox.fails("gcn-as --mcpu=gfx900 --fix bad.s");
     assert!(!sandbox.read_text("bad.s").contains(WAIT));
+}
+
+/// Once VALU has read `s2`, gfx1201 needs waits between the steps of a sum in `s[2:3]`.
+fn sum(low: &str, high: &str) -> String {
+    format!(
+        "v_mov_b32 v0, s2\ns_getpc_b64 s[2:3]\ns_sext_i32_i16 s3, s3\nadd: s_add_co_u32 s2, s2, {low}\n\
+        s_add_co_ci_u32 s3, s3, {high}\ns_endpgm\n"
+    )
+}
+
+/// Sources with a sum whose result is `table`, or its entry in the GOT, for a target whose code needs a wait in it.
+/// `table` holds its own name, and `other.s` defines it for those that do not.
+fn sums() -> Vec<(&'static str, String)> {
+    let table = "table: .ascii \"table...\"\n";
+    let global = format!(".rodata\n.long 0\n.globl table\n.protected table\n{table}");
+    let whole = |addend| {
+        format!(
+            "s_get_pc_i64 s[2:3]\ns_load_b32 s4, s[0:1], 0\ns_mov_b32 s5, s4\n\
+            s_add_nc_u64 s[2:3], s[2:3], {addend}\ns_endpgm\n"
+        )
+    };
+    let staged = "s_getpc_b64 s[2:3]\ns_load_dword s4, s[0:1], 0\ns_add_i32 s4, table, 12\ns_add_u32 s2, s2, s4\n\
+        s_addc_u32 s3, s3, 0\ns_endpgm\n";
+    let mut sources = vec![
+        ("gfx1201", sum("table+8", "0") + table),
+        ("gfx1201", sum("table - add + 4", "0") + table),
+        ("gfx1201", sum("4 + table - .", "0") + table),
+        ("gfx942", format!("{staged}{table}")),
+    ];
+    for definition in [table.to_owned(), format!(".rodata\n.long 0\n{table}"), global, String::new()] {
+        for (processor, code) in [
+            ("gfx1201", sum("table@rel32@lo+8", "table@rel32@hi + 16")),
+            ("gfx1201", sum("(table+8)@rel32@lo", "table@rel32@hi+020")),
+            ("gfx1201", sum("table+8@rel32@lo", "(table@rel32@hi+16)")),
+            ("gfx1201", sum("table@gotpcrel32@lo+8", "table@gotpcrel32@hi+0x10")),
+            ("gfx1250", whole("table@rel64+16")),
+        ] {
+            sources.push((processor, code + &definition));
+        }
+    }
+    sources
+}
+
+/// Links `object` and computes what its sum gives, as the hardware would. That must be where `table` is.
+#[track_caller]
+fn assert_reaches_table(sandbox: &Sandbox, processor: &str, object: &str, source: &str) {
+    sandbox.write("other.s", ".data\n.globl table\n.protected table\ntable: .ascii \"table...\"");
+    sandbox.ok(&format!("gcn-as --mcpu={processor} other.s"));
+    let others = if source.contains("table:") { "" } else { "other.o" };
+    sandbox.ok(&format!("gcn-ld -shared {object} {others} -o linked.so"));
+    let file = sandbox.read("linked.so");
+    let image = Object::parse(&file).unwrap();
+    let text = image.section_named(".text").unwrap();
+    let decoder = Decoder::new(Target::new(processor.parse().unwrap()));
+    let (mut at, mut address) = (0, 0_u64);
+    while let instruction = decoder.decode(&text.bytes()[at..]).unwrap()
+        && instruction.flow() != Flow::End
+    {
+        at += instruction.size();
+        let literal = instruction.literal().map_or(0, |it| it.value);
+        address = address.wrapping_add(match instruction.mnemonic() {
+            "s_getpc_b64" | "s_get_pc_i64" => text.address + at as u64,
+            "s_add_co_u32" | "s_add_nc_u64" => literal,
+            "s_add_co_ci_u32" => literal << 32,
+            "s_add_i32" => literal + 12,
+            _ => 0,
+        });
+    }
+    let holds = |it: &&gcn_object::Section| (it.address..it.address + it.bytes().len() as u64).contains(&address);
+    let section = image.sections.iter().filter(|it| it.address != 0).find(holds).expect(source);
+    if source.contains("@gotpcrel") {
+        assert_eq!((&*section.name, address), (&b".got"[..], section.address), "{source}");
+    } else {
+        assert!(section.bytes()[(address - section.address) as usize..].starts_with(b"table..."), "{source}");
+    }
+}
+
+#[test]
+fn the_addends_of_a_sum_follow_what_is_inserted_in_it() {
+    let sandbox = Sandbox::new();
+    for (processor, source) in sums() {
+        let assemble = |arguments: &str| sandbox.ok(&format!("gcn-as --mcpu={processor} {arguments}"));
+        sandbox.write("k.s", &source);
+        assemble("k.s -o plain.o");
+        assemble("--insert-waits k.s -o inserted.o");
+        assert!(sandbox.read("plain.o") != sandbox.read("inserted.o"), "{source}");
+        assert_reaches_table(&sandbox, processor, "plain.o", &source);
+        assert_reaches_table(&sandbox, processor, "inserted.o", &source);
+
+        assemble("--insert-waits -E k.s -o listed.s");
+        assemble("--fix k.s");
+        for text in ["listed.s", "k.s"] {
+            assemble(&format!("--check --deny all {text} -o again.o"));
+            sandbox.assert_same_object("again.o", "inserted.o");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llvm_assembles_the_listing_of_a_sum_to_the_same_object() {
+    let sandbox = Sandbox::new();
+    for (processor, source) in sums() {
+        // For a local symbol, llvm-mc asks for the GOT entry of its section.
+        if source.contains("@gotpcrel") && source.contains("table:") && !source.contains(".globl") {
+            continue;
+        }
+        sandbox.write("k.s", source);
+        sandbox.ok(&format!("gcn-as --mcpu={processor} --insert-waits k.s"));
+        sandbox.ok(&format!("gcn-as --mcpu={processor} --insert-waits -E k.s -o plain.s"));
+        sandbox.ok(&format!("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={processor} -filetype=obj plain.s -o llvm.o"));
+        sandbox.assert_same_object("k.o", "llvm.o");
+    }
+}
+
+/// The text after `--fix`, which must end with this status.
+#[track_caller]
+fn fixed(processor: &str, name: &str, source: &str, status: i32) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, source);
+    sandbox.run(&format!("gcn-as --mcpu={processor} --fix {name}")).expect_status(status);
+    sandbox.read_text(name)
+}
+
+#[test]
+fn only_the_addends_of_the_sum_change() {
+    let source = |wait, low, high| {
+        format!(
+            "s_getpc_b64 s[2:3]\ns_load_dword s4, s[0:1], 0\ns_add_u32 s2, s2, t@rel32@lo+{low}\n{wait}\
+            s_mov_b32 s4, t@rel32@lo+4\ns_mov_b32 s5, t@abs32@lo+4\ns_addc_u32 s3, s3, t@rel32@hi+{high}\n"
+        )
+    };
+    assert_eq!(fixed("gfx942", "k.s", &source("", 12, 36), 0), source("s_waitcnt lgkmcnt(0)\n", 12, 40));
+    // Labels follow by themselves.
+    let measured = sum("table@rel32@lo+(.-pc)", "table@rel32@hi+(.-pc)").replace("s_getpc", "pc: s_getpc");
+    assert_contains(&fixed("gfx1201", "k.s", &measured, 0), "s_add_co_ci_u32 s3, s3, table@rel32@hi+(.-pc)\n");
+}
+
+#[test]
+fn the_addends_of_a_sum_follow_what_is_deleted_from_it() {
+    // Each half of the clause is left with one load.
+    let source = "s_getpc_b64 s[2:3]\ns_clause 1\ns_load_dwordx2 s[4:5], s[0:1], 0\ns_load_dword s6, s[4:5], 0\n\
+        s_add_u32 s2, s2, table@rel32@lo+24\ns_addc_u32 s3, s3, table@rel32@hi+32\ns_endpgm\n";
+    let text = fixed("gfx1030", "k.s", source, 0);
+    assert!(!text.contains("s_clause") && text.contains("s_waitcnt"), "{text}");
+    assert_contains(&text, "table@rel32@lo+24\ns_addc_u32 s3, s3, table@rel32@hi+32\n");
+    let inserted = Sandbox::new().run_with_input("gcn-as --mcpu=gfx1030 --insert-waits -E", source.as_bytes()).text();
+    assert_contains(&inserted, "table@rel32@lo+28");
+}
+
+#[test]
+fn an_edit_is_not_made_without_its_addends() {
+    let plain = sum("table@rel32@lo+8", "table@rel32@hi+16");
+    let high = "s_add_co_ci_u32 s3, s3, table@rel32@hi+16";
+    let in_macro = format!(".macro high\n{high}\n.endm\n{}", plain.replace(high, "high"));
+    assert_eq!(fixed("gfx1201", "k.s", &in_macro, 1), in_macro);
+    assert_eq!(fixed("gfx1201", "k.S", &plain, 1), plain);
+
+    let as_data = plain.replace(high, ".long 0x8203ff03, table@rel32@hi+16");
+    let divided = plain.replace("add:", ".subsection 1\n");
+    let masked = sum("(end - add + 4) & 0xffffffff", "0") + "end: s_endpgm";
+    for source in [as_data, divided, masked, sum("table@abs32@lo", "table@abs32@hi")] {
+        assert_contains(&errors_of("--mcpu=gfx1201 --insert-waits", &source), "counts on a distance");
+    }
+
+    let check = "gcn-as --mcpu=gfx1201 --check --diagnostics-format=json -o k.o";
+    let edits = |source: &str| {
+        let findings = Sandbox::new().run_with_input(check, source.as_bytes()).expect_status(0).stderr;
+        Vec::from_iter(findings.lines().map(|line| !line.contains("\"edits\":[]")))
+    };
+    assert_eq!(edits(&plain), [false; 2]);
+    // A wait in front of a sum is harmless, unless it comes between the sum and a label that it counts from.
+    let loaded = "s_load_b32 s2, s[0:1], 0\npc: s_getpc_b64 s[2:3]\ns_add_co_u32 s2, s2, table@rel32@lo+4\n\
+        s_add_co_ci_u32 s3, s3, 0";
+    assert_eq!(edits(loaded), [true]);
+    assert_eq!(edits(&loaded.replace("+4", "+(.-pc)")), [false]);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn compiler_output_takes_insertion_as_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.write("calls.cl", std::fs::read(crate::testdata("opencl/calls.cl")).unwrap());
+    // Without its own waits, clang leaves every sum in need of some.
+    let bare = "-mllvm -amdgpu-sgpr-hazard-wait=0";
+    for (target, more) in
+        [("-mcpu=gfx1201", ""), ("-mcpu=gfx1201", bare), ("-mcpu=gfx1100 -mwavefrontsize64", ""), ("-mcpu=gfx1250", "")]
+    {
+        sandbox
+            .ok(&format!("clang-22 --target=amdgcn-amd-amdhsa -nogpulib -O2 -S {target} {more} calls.cl -o calls.s"));
+        sandbox.compile_libclc(&format!("{target} {more}"), 80, 0);
+        for source in ["calls.s", "real.s"] {
+            sandbox.ok(&format!("gcn-as {target} --insert-waits {source} -o inserted.o"));
+            sandbox.ok(&format!("gcn-as {target} --fix {source}"));
+            sandbox.ok(&format!("gcn-as {target} --insert-waits {source} -o again.o"));
+        }
+    }
 }
 
 /// The numbers that `s_movk_i32 s0, N` passes on the way from the start to `s_endpgm`, with all branches taken.

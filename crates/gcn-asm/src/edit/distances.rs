@@ -1,5 +1,6 @@
 //! The distances in code that the source gives as numbers, or has used. An edit that changes one is refused.
 
+use super::sums::{End, NEARBY, Sums, may_read_pc};
 use crate::anchors::{Anchors, address};
 use crate::formula::Stage;
 use crate::instruction::Record;
@@ -9,34 +10,14 @@ use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
 use crate::reader::Reader;
-use crate::sections::{Field, Fixup, Sections};
-use foldhash::HashMap;
-use gcn_flow::{Address, PcUse, Placed, pc_use};
+use crate::sections::{Fixup, Sections};
+use foldhash::{HashMap, HashSet};
+use gcn_flow::{Address, Part, PcUse, Placed, pc_use};
 use gcn_isa::{Decoder, ExprId};
 use std::ops::Range;
 
 /// What firmware that preloads arguments skips at the start of a kernel.
 const PRELOAD_PROLOGUE: u64 = 256;
-
-/// How many instructions after `s_getpc_b64` a label may show up that says what the address is for.
-const NEARBY: usize = 6;
-
-#[derive(Clone, Copy)]
-enum End {
-    /// Before what is inserted at the point.
-    Label(Point),
-    /// The source's byte at the point.
-    Byte(Point),
-}
-
-impl End {
-    fn address(self, sections: &Sections) -> Address {
-        match self {
-            End::Label(point) => Address { section: point.section, offset: sections.offset(point) },
-            End::Byte(point) => Address { section: point.section, offset: sections.byte_offset(point) },
-        }
-    }
-}
 
 struct Distance {
     ends: [End; 2],
@@ -61,16 +42,25 @@ struct Finder<'f, 'a> {
     program: &'f mut Program<'a>,
     anchors: &'f Anchors,
     fixups: HashMap<Point, Fixup>,
+    /// The places of those in [`Sums`].
+    literals: HashSet<Point>,
     found: Distances,
 }
 
 impl Distances {
     /// `code` is the program as it stands, before any edit.
-    pub fn find(program: &mut Program, anchors: &Anchors, launches: &Launches, code: &gcn_flow::Program) -> Distances {
+    pub fn find(
+        program: &mut Program,
+        anchors: &Anchors,
+        launches: &Launches,
+        code: &gcn_flow::Program,
+        sums: &Sums,
+    ) -> Distances {
         let in_code = |fixup: &&Fixup| program.sections[fixup.point.section].is_code();
         let fixups =
             program.sections.fixups().iter().filter(in_code).map(|fixup| (fixup.point, fixup.clone())).collect();
-        let mut finder = Finder { program, anchors, fixups, found: Distances::default() };
+        let literals = sums.literals.iter().map(|it| it.instruction.plus(4)).collect();
+        let mut finder = Finder { program, anchors, fixups, literals, found: Distances::default() };
         for pin in finder.program.sections.pins().to_vec() {
             finder.add(
                 [End::Label(pin.from), if pin.ends_in_operand { End::Byte(pin.to) } else { End::Label(pin.to) }],
@@ -78,12 +68,13 @@ impl Distances {
                 pin.place,
             );
         }
+        for literal in sums.literals.iter().filter(|it| !it.can_follow) {
+            finder.add([End::Byte(literal.start), literal.base], literal.addend, literal.place);
+        }
         let Some(decoder) = code.target.map(Decoder::new) else { return finder.found };
         for (index, record) in anchors.records().iter().enumerate() {
-            // Only scalar instructions branch or read the program counter.
-            let first_word = finder.program.sections[record.point.section].bytes.get(record.point.bytes as usize + 3);
-            if first_word.is_some_and(|top| top >> 4 == 0xb) {
-                finder.look_at(index, decoder, code.object.section(record.point.section).bytes());
+            if may_read_pc(&finder.program.sections, record) {
+                finder.look_at(index, decoder, code);
             }
         }
         for kernel in &code.kernels {
@@ -115,7 +106,7 @@ impl Distances {
             if measure(program, ends, addend) == value {
                 continue;
             }
-            let (sections, [from, to]) = (&program.sections, ends.map(|(End::Label(point) | End::Byte(point))| point));
+            let (sections, [from, to]) = (&program.sections, ends.map(End::point));
             let insertions = &sections[from.section].insertions;
             let within =
                 insertions.within(from.bytes.min(to.bytes)..u64::MAX).next().or(insertions.within(0..u64::MAX).next());
@@ -158,27 +149,41 @@ impl Finder<'_, '_> {
         }
     }
 
-    fn look_at(&mut self, index: usize, decoder: Decoder, code: &[u8]) {
+    /// From an instruction to the one that `fixup`, a number that labels may have measured, leads to.
+    fn add_measured(&mut self, record: Record, target: i64, fixup: &Fixup) {
+        let target = Address { section: record.point.section, offset: target.max(0) as u64 };
+        let is_number = self.program.evaluate(fixup.value, Stage::LaidOut).is_ok_and(|it| it.to_constant().is_ok());
+        if is_number && let Some(to) = self.anchors.at(&self.program.sections, target) {
+            self.add([End::Byte(record.point), End::Label(to.record.point)], Some(fixup.value), fixup.place);
+        }
+    }
+
+    fn look_at(&mut self, index: usize, decoder: Decoder, program: &gcn_flow::Program) {
         let record = self.anchors.records()[index];
+        let code = program.object.section(record.point.section).bytes();
         let placed = Placed::at(&decoder, code, address(&self.program.sections, &record).offset as usize);
         if let Some(target) = placed.branch_target() {
             return self.branch(record, target);
         }
         match pc_use(decoder, code, &placed) {
             Some(PcUse::Address(computed)) => {
-                let at = |offset| Address::new(record.point.section, offset);
-                let carriers =
-                    computed.carriers.iter().filter_map(|it| self.anchors.at(&self.program.sections, at(it.offset)));
-                let fixups: Vec<_> =
-                    carriers.filter_map(|it| self.fixups.get(&it.record.point.plus(4)).cloned()).collect();
-                if fixups.is_empty() {
-                    self.add_jump(record, computed.target);
+                let mut is_number = true;
+                for carrier in &computed.carriers {
+                    let literal = Address::new(record.point.section, carrier.offset + 4);
+                    let anchor = self.anchors.at(&self.program.sections, literal.plus(-4));
+                    if let Some(fixup) = anchor.and_then(|it| self.fixups.get(&it.record.point.plus(4))).cloned() {
+                        is_number = false;
+                        if carrier.part != Part::High && !self.literals.contains(&fixup.point) {
+                            self.add_measured(record, computed.target, &fixup);
+                        }
+                    } else if program.relocations_from(literal).first().is_some_and(|it| it.offset == literal.offset) {
+                        // Data or `.reloc` gave it an addend, which does not follow.
+                        is_number = false;
+                        self.add_jump(record, literal.offset as i64);
+                    }
                 }
-                // `table@rel32@lo+4` counts from its own place, and the 4 is how far that is from the program counter.
-                for fixup in
-                    fixups.iter().filter(|fixup| self.program.formulas.is_pc_relative(fixup.value)).collect::<Vec<_>>()
-                {
-                    self.add([End::Byte(record.point), End::Byte(fixup.point)], Some(fixup.value), fixup.place);
+                if is_number {
+                    self.add_jump(record, computed.target);
                 }
             }
             Some(PcUse::Unknown) => self.unknown_address(index),
@@ -205,17 +210,11 @@ impl Finder<'_, '_> {
     fn unknown_address(&mut self, index: usize) {
         let records = &self.anchors.records()[index..];
         let (record, is_same_section) = (records[0], |other: &&Record| other.point.section == records[0].point.section);
-        let nearby: Vec<_> =
-            records.iter().take(NEARBY).filter_map(|it| self.fixups.get(&it.point.plus(4)).cloned()).collect();
-        for fixup in nearby.iter().filter(|fixup| matches!(fixup.field, Field::Literal(_))) {
-            if self.program.formulas.is_pc_relative(fixup.value) && fixup.point.section == record.point.section {
-                self.add([End::Byte(record.point), End::Byte(fixup.point)], Some(fixup.value), fixup.place);
-            }
-        }
+        let has_label = records.iter().take(NEARBY).any(|it| self.fixups.contains_key(&it.point.plus(4)));
         // An alignment ends the function at the latest.
         let same_run =
             records.partition_point(|other| is_same_section(&other) && other.point.gaps == record.point.gaps);
-        if nearby.is_empty() {
+        if !has_label {
             self.add([End::Byte(record.point), End::Byte(records[same_run.max(1) - 1].point)], None, record.place);
         }
     }

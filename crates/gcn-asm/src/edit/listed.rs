@@ -2,6 +2,7 @@
 
 use super::Rewrite;
 use super::branches::{Detours, Goal};
+use super::sums::{Literal, raised};
 use crate::listing::{ListingText, commented, encoding};
 use crate::options::Listing;
 use crate::point::Point;
@@ -21,6 +22,7 @@ pub(crate) fn list_edits(
     listing: &mut ListingText,
     program: &mut Program,
     rewrites: &[Rewrite],
+    literals: &[Literal],
     detours: &Detours,
 ) -> Result<(), ()> {
     let listed: HashMap<Point, usize> =
@@ -29,6 +31,12 @@ pub(crate) fn list_edits(
         let instruction = &listing.instructions[*listed.get(point).ok_or(())?];
         let (old, line) = (instruction.text.clone(), instruction.line.clone());
         listing.change(old, text.as_bytes());
+        listing.remark(line, "changed");
+    }
+    for literal in literals.iter().filter(|it| it.raise != 0) {
+        let instruction = &listing.instructions[*listed.get(&literal.instruction).ok_or(())?];
+        let (operand, line) = (instruction.open_operand.clone(), instruction.line.clone());
+        listing.change(operand.clone(), raised(listing.text(operand), literal.raise));
         listing.remark(line, "changed");
     }
     let (mut goals, mut ends) = (HashMap::default(), HashSet::default());

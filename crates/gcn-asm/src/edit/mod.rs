@@ -3,10 +3,12 @@
 mod branches;
 mod distances;
 mod listed;
+mod sums;
 
 pub(crate) use branches::{Detours, FarBranch};
 pub(crate) use distances::Distances;
 pub(crate) use listed::list_edits;
+pub(crate) use sums::{Change, Literal, Sums, raised, withhold_edits};
 
 use crate::anchors::{Anchor, Anchors};
 use crate::point::Point;

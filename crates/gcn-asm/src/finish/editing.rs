@@ -1,11 +1,12 @@
 //! The loop of layout, analysis and edits. A source that asks for none of it passes straight through.
 
 use super::build::{self, Detail};
+use super::described::{Described, with_addends};
 use super::{NeedsLines, counts};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Waits;
-use crate::edit::{Detours, Distances, Editor, FarBranch};
+use crate::edit::{Change, Detours, Distances, Editor, FarBranch, Sums};
 use crate::layout::lay_out;
 use crate::options::Options;
 use crate::place::Place;
@@ -31,8 +32,9 @@ pub(super) struct Editing<'e> {
     is_routed: bool,
     /// Found before the first edit.
     distances: Option<Distances>,
-    /// See [`super::Assembly::insertions`].
-    pub described: Vec<Diagnostic>,
+    /// Likewise.
+    pub sums: Sums,
+    described: Vec<Described>,
 }
 
 impl<'e> Editing<'e> {
@@ -44,6 +46,7 @@ impl<'e> Editing<'e> {
             detours: Detours::default(),
             is_routed: false,
             distances: None,
+            sums: Sums::default(),
             described: Vec::new(),
         })
     }
@@ -55,6 +58,39 @@ impl<'e> Editing<'e> {
         let stranded = if self.is_routed { Vec::new() } else { self.detours.far_branches(program) };
         stops.extend(stranded.iter().map(|(fixup, _)| (fixup.point, program.sections.byte_offset(fixup.point) + 4)));
         stops
+    }
+
+    /// See [`super::Assembly::insertions`].
+    pub fn describe(&mut self, reading: &Reading) -> Vec<Diagnostic> {
+        with_addends(std::mem::take(&mut self.described), &self.sums, reading)
+    }
+
+    fn note(&mut self, reading: &Reading, review: &Review, edit: &Edit) {
+        if let Some(diagnostic) = review.describe(reading, edit) {
+            self.described.push(Described { diagnostic, change: Change::of(edit, &reading.program, self.anchors) });
+        }
+    }
+
+    /// Before the first edit, finds what edits must keep right.
+    fn prepare(&mut self, reading: &mut Reading, code: &gcn_flow::Program) {
+        if self.distances.is_none() {
+            let Reading { program, kernels, .. } = reading;
+            self.sums = Sums::find(program, self.anchors, code);
+            self.distances = Some(Distances::find(program, self.anchors, &kernels.launches, code, &self.sums));
+        }
+    }
+
+    /// An error has the address of its edit.
+    fn apply(
+        &mut self,
+        reading: &mut Reading,
+        code: &gcn_flow::Program,
+        edits: &[Edit],
+    ) -> Result<(), (Address, Problem)> {
+        if !edits.is_empty() {
+            self.prepare(reading, code);
+        }
+        self.editor.apply(&mut reading.program.sections, self.anchors, edits)
     }
 
     /// `None` after errors that leave no layout.
@@ -86,13 +122,11 @@ impl<'e> Editing<'e> {
                 build::object(reading, &first_stops, Detail::Code).filter(|_| !reading.reader.has_errors())?;
             let code = review::analysed(&reading.program, draft);
             let outcome = if !far.is_empty() {
-                let Reading { program, kernels, .. } = reading;
-                let distances = self
-                    .distances
-                    .get_or_insert_with(|| Distances::find(program, self.anchors, &kernels.launches, &code));
+                self.prepare(reading, &code);
+                let distances = self.distances.get_or_insert_default();
                 self.detours.route(
                     &far,
-                    program,
+                    &mut reading.program,
                     &self.editor,
                     self.anchors,
                     (distances, gcn_check::unbroken_runs(&code)),
@@ -113,6 +147,7 @@ impl<'e> Editing<'e> {
             counts::derive_sizes(program, kernels, &reading.blocks);
             kernels.notes.write(&mut program.sections);
             lay_out(program, reader)?;
+            self.sums.follow(program);
             self.detours.aim(program).map_err(|(place, problem)| reader.report_at(place, problem)).ok()?;
             far = self.detours.far_branches(program);
         }
@@ -136,10 +171,12 @@ impl<'e> Editing<'e> {
         let findings = gcn_check::check_only(code, &options.policy, &|_| true, options.most_threads());
         let mut edits: Vec<_> = findings.into_iter().filter(is_new).flat_map(|finding| finding.edits).collect();
         edits.dedup();
-        self.described.extend(
-            edits.iter().filter(|_| options.describe_insertions).filter_map(|edit| review.describe(reading, edit)),
-        );
-        let applied = self.editor.apply(&mut reading.program.sections, self.anchors, &edits);
+        if options.describe_insertions {
+            for edit in &edits {
+                self.note(reading, &review, edit);
+            }
+        }
+        let applied = self.apply(reading, code, &edits);
         applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 
@@ -167,15 +204,13 @@ impl<'e> Editing<'e> {
                 problem.with_hint("write the waits yourself; in a kernel block, add `waits=manual`"),
             )
         })?;
-        if options.insert_waits {
+        if options.insert_waits && options.describe_insertions {
             let is_own = |edit: &&Edit| matches!(edit, Edit::Insert { before: at, .. } | Edit::Replace { at, .. } if !is_automatic(reading, *at));
-            let edits = insertions.edits.iter().filter(is_own).filter(|_| options.describe_insertions);
-            self.described.extend(edits.filter_map(|edit| review.describe(reading, edit)));
+            for edit in insertions.edits.iter().filter(is_own) {
+                self.note(reading, &review, edit);
+            }
         }
-        if !insertions.edits.is_empty() && self.distances.is_none() {
-            self.distances = Some(Distances::find(&mut reading.program, self.anchors, &reading.kernels.launches, code));
-        }
-        let applied = self.editor.apply(&mut reading.program.sections, self.anchors, &insertions.edits);
+        let applied = self.apply(reading, code, &insertions.edits);
         applied.map(|()| insertions.is_final).map_err(|(at, problem)| (place(reading, at), problem))
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod counts;
+mod described;
 mod editing;
 mod fixups;
 mod symbol_table;
@@ -103,7 +104,7 @@ fn make_object<'a>(
         review::report_strangers(reading);
     }
     assembly.undefined = review::undefined_symbols(reading, &object);
-    assembly.insertions = std::mem::take(&mut editing.described);
+    assembly.insertions = editing.describe(reading);
     list(reading, &editing, &object, &records);
     if options.survey {
         let finished = Finished { object: &object, rewrites: &editing.editor.rewrites, is_sound };
@@ -143,7 +144,7 @@ fn list(reading: &mut Reading, editing: &Editing, object: &Object, records: &[Op
     for document in &kernels.notes.documents {
         document.listing().into_iter().for_each(|text| listing.change(document.listed.clone(), text));
     }
-    let is_listed = list_edits(listing, program, &editing.editor.rewrites, &editing.detours);
+    let is_listed = list_edits(listing, program, &editing.editor.rewrites, &editing.sums.literals, &editing.detours);
     for index in 0..if listing.kind == Listing::Encodings { listing.instructions.len() } else { 0 } {
         let (point, size, line) = (
             listing.instructions[index].point,

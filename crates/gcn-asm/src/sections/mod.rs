@@ -199,6 +199,10 @@ impl<'a> Sections<'a> {
         &self.fixups
     }
 
+    pub fn set_fixup_value(&mut self, position: usize, value: ExprId) {
+        self.fixups[position].value = value;
+    }
+
     #[inline]
     pub fn add_fixup(&mut self, fixup: Fixup) {
         self.fixups.push(fixup);

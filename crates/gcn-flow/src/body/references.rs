@@ -9,8 +9,8 @@ use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
-    /// From the read of the program counter to the last addition. Nothing can come between them without changing
-    /// the address.
+    /// From the read of the program counter to the last addition. What comes between them changes the address,
+    /// unless the addends follow.
     pub steps: Range<usize>,
     /// `None` if the object does not define it.
     pub target: Option<Address>,

@@ -1,0 +1,67 @@
+//! What was inserted, as the edits of the source's text that do the same. They hold only all together.
+
+use crate::assembler::Reading;
+use crate::edit::{Change, Literal, Sums, raised};
+use gcn_diagnostic::{Diagnostic, TextEdit};
+use std::collections::BTreeMap;
+
+pub(super) struct Described {
+    pub diagnostic: Diagnostic,
+    pub change: Option<Change>,
+}
+
+/// Adds the addends that must follow. An edit whose addends cannot be written is left to the author.
+pub(super) fn with_addends(described: Vec<Described>, sums: &Sums, reading: &Reading) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let mut raises = BTreeMap::<usize, i64>::new();
+    for Described { mut diagnostic, change } in described {
+        if let (Some(change), Some(edit)) = (change, diagnostic.edits.first()) {
+            let disturbed = sums.disturbed_by(&change);
+            if disturbed.iter().all(|&(position, _)| allows(&sums.literals[position], &change, edit, reading)) {
+                for (position, raise) in disturbed {
+                    *raises.entry(position).or_default() += raise;
+                }
+            } else {
+                diagnostic.edits.clear();
+                diagnostic.message += ", and the addends of the sum that it lies in must follow";
+            }
+        }
+        diagnostics.push(diagnostic);
+    }
+    for (position, raise) in raises {
+        let literal = &sums.literals[position];
+        if literal.can_follow && raise != 0 {
+            diagnostics.extend(raising(literal, raise, reading));
+        }
+    }
+    diagnostics
+}
+
+/// Whether a literal stays right after an edit, by itself or by an edit of its own in the same file.
+fn allows(literal: &Literal, change: &Change, edit: &TextEdit, reading: &Reading) -> bool {
+    // That labels follow an insertion has been verified in the object. But there, nothing is deleted.
+    let is_verified = change.growth > 0;
+    if !literal.can_follow {
+        return is_verified;
+    }
+    // A number that was measured by labels would shrink by itself.
+    let may_be_measured = !is_verified && !reading.program.sections.pins().is_empty();
+    !may_be_measured && raising(literal, 0, reading).is_some_and(|it| it.edits[0].file == edit.file)
+}
+
+/// `None` unless the operand stands in the source as it was read, and is read once.
+fn raising(literal: &Literal, raise: i64, reading: &Reading) -> Option<Diagnostic> {
+    let (input, place) = (&reading.reader.input, literal.place);
+    if place.trail.is_some() || input.files().follows_marker(place.position) {
+        return None;
+    }
+    let (start, end) = place.span?;
+    let operand = input.files().line_text(place.position).get(start as usize..end as usize)?;
+    let text = String::from_utf8(raised(operand, raise)).ok()?;
+    let location = input.location(place);
+    let columns = location.column..location.column + (end - start);
+    let edit = TextEdit::new(location.file.clone(), location.line, columns, text.clone());
+    let mut diagnostic = Diagnostic::warning(format!("this must become `{text}`")).at(location);
+    diagnostic.edits.push(edit);
+    Some(diagnostic)
+}
