@@ -143,6 +143,7 @@ impl<'r> Review<'r> {
         if !reading.has_all_lines && (checks_banks || findings.iter().any(is_outside)) {
             return Err(findings);
         }
+        crate::edit::withhold_edits(&mut findings, &mut reading.program, self.anchors, &code);
         self.diagnose(reading, findings).into_iter().for_each(|diagnostic| reading.reader.add_diagnostic(diagnostic));
         if checks_banks {
             kernels::check_banks(reading, self.anchors, &code);
