@@ -6,7 +6,7 @@
 use super::model::Model;
 use super::queues::Queue;
 use super::state::{Crossing, Issuer, Pending, State};
-use gcn_flow::{Analysis, Body, NodeId, Outcomes, Places, SubroutineId, Waits, summarise};
+use gcn_flow::{Analysis, Body, NodeId, Places, SubroutineId, Waits, summarise};
 
 /// The register that turns on expert scheduling mode.
 const SCHED_MODE: Places = Places::hardware(26);
@@ -139,7 +139,7 @@ impl<'s> Subroutines<'s> {
         let spoiled = self.body.conditions.spoiled_by_call(effects);
         let known = outside.outcomes.without(spoiled);
         let mut state = State::new(&self.body.paths);
-        state.outcomes = known.and(inside.outcomes).unwrap_or(Outcomes::default());
+        state.outcomes = known.and(inside.outcomes).unwrap_or_default();
         state.is_expert = inside.is_expert && (outside.is_expert || effects.writes.has(SCHED_MODE.start));
 
         for own in inside.pending.iter().filter(|it| !it.is_inherited) {
