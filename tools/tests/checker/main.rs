@@ -11,6 +11,7 @@ mod insertion;
 mod judge;
 mod rules;
 mod scale;
+mod subroutines;
 
 use gcn_toolchain::{AssembleOptions, CheckOptions, Diagnostic};
 

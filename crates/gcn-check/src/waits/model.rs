@@ -108,13 +108,21 @@ impl<'m> Model<'m> {
                 let is_same = |it: &&Pending| it.issuer == sources.issuer || it.issuer == Issuer::Unknown;
                 sources.issuer != Issuer::Unknown && state.iter().filter(is_same).all(|it| it.queue.holds_sources())
             };
-            let done = state.iter().filter(|it| it.queue == queue).filter(is_done).map(|it| it.later).min();
+            let done = Vec::from_iter(state.iter().filter(|it| it.queue == queue).filter(is_done).copied());
             // Loads and stores finish apart, so that proves no translation while a store is in flight.
             let is_proof = || queue != Queue::VectorTranslation || state.iter().all(|it| it.queue != Queue::Store);
-            if let Some(later) = done.filter(|_| is_proof()) {
-                state.retain(|it| it.queue != queue || it.later < later);
+            if !done.is_empty() && is_proof() {
+                state.retain(|it| !done.iter().any(|done| self.ends_no_later(it, done)));
             }
         }
+    }
+
+    /// Whether `operation` is over once `other` is. Where paths have joined, the two may never be in flight together,
+    /// so insertion trusts the counts only within a block.
+    fn ends_no_later(&self, operation: &Pending, other: &Pending) -> bool {
+        let block = |it: &Pending| it.issuer.step().map(|index| self.body.graph.block_of(index));
+        let is_on_one_path = block(operation) == block(other) && operation.issuer <= other.issuer;
+        operation.ends_no_later_than(other) && (is_on_one_path || !self.assumes_worst)
     }
 
     /// Addresses are translated in order, so a load that overwrites the source of an earlier access waits by itself.
@@ -128,9 +136,8 @@ impl<'m> Model<'m> {
                 && it.issuer != Issuer::Unknown
                 && self.obstacle(it, load, queues).is_some()
         };
-        if let Some(later) = state.iter().filter(is_overwritten).map(|it| it.later).min() {
-            state.retain(|it| it.queue != Queue::VectorTranslation || it.later < later);
-        }
+        let done = Vec::from_iter(state.iter().filter(is_overwritten).copied());
+        state.retain(|it| !done.iter().any(|done| self.ends_no_later(it, done)));
     }
 
     /// Puts a new operation behind `earlier`. Says whether that can still be in flight.

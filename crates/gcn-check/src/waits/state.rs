@@ -32,6 +32,8 @@ pub(super) struct Pending {
     pub later: u8,
     /// If that is followed.
     pub lds: Option<LdsUse>,
+    /// It was in flight at a call of the shared subroutine that is running.
+    pub is_inherited: bool,
     /// Of all that it holds.
     pub footprint: Footprint,
     /// From the first place that it holds to the last.
@@ -44,7 +46,16 @@ impl Pending {
     pub fn new(issuer: Issuer, queue: Queue, held: impl Iterator<Item = Places>) -> Pending {
         let (footprint, hull) =
             held.fold((0, Places::default()), |(all, hull), it| (all | it.footprint(), hull.hull(it)));
-        Pending { issuer, queue, later: 0, lds: None, footprint, hull, outcomes: Outcomes::default() }
+        Pending {
+            issuer,
+            queue,
+            later: 0,
+            lds: None,
+            is_inherited: false,
+            footprint,
+            hull,
+            outcomes: Outcomes::default(),
+        }
     }
 
     /// One that may be anything in its queue.
@@ -64,13 +75,19 @@ impl Pending {
             lds: self.lds.and(unknown.lds),
             footprint: self.footprint,
             hull: self.hull,
+            is_inherited: self.is_inherited,
             ..unknown
         }
     }
 
     #[inline]
-    pub fn key(&self) -> (Issuer, Queue) {
-        (self.issuer, self.queue)
+    pub fn key(&self) -> (Issuer, Queue, bool) {
+        (self.issuer, self.queue, self.is_inherited)
+    }
+
+    /// What one call of a shared subroutine brought says nothing of what another did.
+    pub fn ends_no_later_than(&self, other: &Pending) -> bool {
+        self.queue == other.queue && self.later >= other.later && (!other.is_inherited || self.key() == other.key())
     }
 
     /// Of two entries for one operation: whether this one raises every alarm that the other does.
@@ -187,7 +204,7 @@ impl State {
     }
 
     /// An operation gets at most two entries: one for the paths on which it is youngest, and one for the rest.
-    fn add(&mut self, new: Pending) -> bool {
+    pub fn add(&mut self, new: Pending) -> bool {
         let start = self.pending.partition_point(|it| it.key() < new.key());
         let count = self.pending[start..].iter().take_while(|it| it.key() == new.key()).count();
         let known = &self.pending[start..start + count];

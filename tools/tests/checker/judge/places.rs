@@ -3,7 +3,7 @@
 use super::llvm::{FIRST_INSTRUCTION, MachineProgram, is_label};
 use super::traces::Trace;
 use gcn_flow::{Counter, Waits};
-use gcn_isa::{Decoder, Encoder, Instruction, Name, NoExpressions, Target};
+use gcn_isa::{Decoder, Encoder, Instruction, NoExpressions, Target};
 
 const IDLE_VALU: &str = "$vgpr99 = V_MOV_B32_e32 $vgpr99, implicit $exec";
 
@@ -136,9 +136,9 @@ fn machine_ir(padding: &str, target: Target) -> String {
     if let Some((_, filler)) = FILLERS.iter().find(|filler| filler.0 == padding) {
         return (*filler).to_owned();
     }
-    let instruction = decode(padding, target);
-    let count = instruction.field(Name::Simm16).unwrap_or(0);
-    match instruction.mnemonic() {
+    let encoded = Encoder::new(target).encode(padding.as_bytes(), &mut NoExpressions).unwrap();
+    let count = u16::from_le_bytes([encoded.bytes()[0], encoded.bytes()[1]]);
+    match decode(padding, target).mnemonic() {
         "v_nop" => "V_NOP_e32 implicit $exec".to_owned(),
         "s_wait_idle" => "S_WAIT_IDLE".to_owned(),
         "v_mov_b32" => IDLE_VALU.to_owned(),

@@ -101,7 +101,9 @@ impl Trial<'_> {
         let woven = traces.iter().map(|(number, _, trace)| places::weave(trace, &ours[*number], target));
         let mut confirmed = Vec::new();
         for ((number, suspects, trace), lines) in traces.iter().zip(self.judge.pad(&Vec::from_iter(woven))) {
-            for (&at, again) in trace.origins.iter().zip(places::split(&lines).1) {
+            let again = places::split(&lines).1;
+            assert_unchanged(self.judge, &trace.lines, &again);
+            for (&at, again) in trace.origins.iter().zip(again) {
                 for shortfall in ours[*number][at].shortfalls(&again, target) {
                     if suspects.contains(&(at, shortfall)) && !confirmed.contains(&(*number, at, shortfall)) {
                         confirmed.push((*number, at, shortfall));
