@@ -1,7 +1,9 @@
 //! The options that `gcn-as --check` and `gcn-objdump --check` share.
 
+use crate::{Failure, Input, refuse_overwrite, write_output};
 use gcn_check::RuleName;
-use gcn_toolchain::CheckOptions;
+use gcn_toolchain::{Audit, AuditSummary, Baseline, CheckOptions};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct CheckArguments {
@@ -14,13 +16,69 @@ pub struct CheckArguments {
     /// With --check: make findings with these names errors, or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
     deny: Vec<RuleName>,
+    /// With --check: report only the findings that this file does not have
+    #[arg(long, value_name = "FILE", requires = "check", help_heading = "Checking")]
+    pub baseline: Option<PathBuf>,
+    /// With --check: record all the findings in this file, for --baseline
+    #[arg(long, value_name = "FILE", requires = "check", help_heading = "Checking")]
+    pub write_baseline: Option<PathBuf>,
 }
 
 impl CheckArguments {
+    /// Without the audit, which takes a file to be read.
     pub fn options(&self) -> CheckOptions {
         let mut options = CheckOptions::default();
         [options.allow, options.warn, options.deny] =
             [&self.allow, &self.warn, &self.deny].map(|names| names.iter().map(RuleName::to_string).collect());
         options
     }
+
+    /// Reads the baseline. `None` if none is to be read or written.
+    pub fn audit(&self) -> Result<Option<Audit>, Failure> {
+        let Some(path) = &self.baseline else { return Ok(self.write_baseline.is_some().then(Audit::accepting_all)) };
+        let file = Input::open(path)?;
+        let baseline = Baseline::from_json(&*file).map_err(|error| Failure::in_file(file.name(), error))?;
+        Ok(Some(Audit::against(baseline)))
+    }
+
+    /// Fails if the new baseline would replace one of `inputs`, or the baseline that is read.
+    pub fn protect_inputs<P: AsRef<Path>>(&self, inputs: impl IntoIterator<Item = P>) -> Result<(), Failure> {
+        let Some(written) = &self.write_baseline else { return Ok(()) };
+        refuse_overwrite(written, inputs)?;
+        refuse_overwrite(written, &self.baseline)
+    }
+
+    /// Fails if another output would replace a baseline, or be replaced by the new one.
+    pub fn keep_apart_from(&self, output: &Path) -> Result<(), Failure> {
+        refuse_overwrite(output, &self.baseline)?;
+        match &self.write_baseline {
+            Some(written) if resolved(written) == resolved(output) => {
+                let name = if output == "-" { "standard output".into() } else { output.display().to_string() };
+                Err(Failure::Usage(format!("the new baseline and another output would both go to {name}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the new baseline, if one is asked for. All the inputs must have been checked in full.
+    pub fn save(&self, audit: &Audit) -> Result<(), Failure> {
+        self.write_baseline.as_ref().map_or(Ok(()), |path| write_output(path, audit.found().to_json().as_bytes()))
+    }
+
+    /// The line that ends the report.
+    pub fn conclusion(&self, summary: AuditSummary) -> String {
+        match (&self.baseline, &self.write_baseline) {
+            (None, Some(path)) => format!("baseline: {} recorded in {}", summary.known, path.display()),
+            _ => summary.to_string(),
+        }
+    }
+}
+
+/// The same for each spelling of a path, whether or not its file exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || {
+        let absolute = std::path::absolute(path).ok()?;
+        Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }

@@ -1,6 +1,6 @@
 //! What a caller chooses.
 
-use gcn_diagnostic::Limits;
+use gcn_diagnostic::{Audit, Limits};
 use gcn_isa::{Syntax, TargetId};
 use gcn_object::{CodeObjectVersion, Triple};
 use std::io;
@@ -41,6 +41,8 @@ pub struct Options {
     pub check: bool,
     /// What to do about each kind of finding, and about what is an error by default.
     pub policy: gcn_check::Policy,
+    /// Records the findings, and takes those that its baseline knows out of the diagnostics.
+    pub audit: Option<Audit>,
     /// Give a finding that has no line of its own the line on which a comment would allow it.
     pub places_every_finding: bool,
     /// Insert waits and padding in all the code, not just in kernel blocks.

@@ -3,6 +3,7 @@
 use crate::code::{bounds, defects, losses, paths, sequences, unset};
 use crate::declarations::{records, registers, wave_size};
 use crate::report::finding::{Finding, Site};
+use crate::report::{distance, identity};
 use crate::rules::name::RuleName;
 use crate::rules::policy::{Level, Policy};
 use crate::setting::context::{Context, Purpose};
@@ -12,7 +13,8 @@ use gcn_flow::{Address, Function, Needs, Placed, Program, Reader, Usage};
 use gcn_hsa::metadata::Metadata;
 use gcn_isa::Decoder;
 use gcn_threads::{map_with_tools, threads_for};
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 
 /// The bytes of code that a thread checks at a time.
@@ -39,9 +41,15 @@ pub fn check_only(
 
     let symbols: HashSet<_> = program.kernels.iter().map(|kernel| toolkit.symbol(kernel)).collect();
     let missing = toolkit.described.keys().filter(|symbol| !symbols.contains(*symbol));
-    let mut findings: Vec<_> =
-        missing.map(|symbol| records::missing_kernel(&String::from_utf8_lossy(symbol))).collect();
-    findings.extend(documents.iter().filter_map(|it| it.other_target(target)).map(records::other_target));
+    let declarations = |mut found: Vec<Finding>, kernel: &[u8]| {
+        for finding in &mut found {
+            finding.identity = identity::of_declaration(finding, target.id, kernel);
+        }
+        found
+    };
+    let mut general: Vec<_> = missing.map(|symbol| records::missing_kernel(&String::from_utf8_lossy(symbol))).collect();
+    general.extend(documents.iter().filter_map(|it| it.other_target(target)).map(records::other_target));
+    let mut findings = declarations(general, b"");
     let mut add = |found: Vec<Finding>, name: &[u8]| {
         let function = || (!name.is_empty()).then(|| String::from_utf8_lossy(name).into_owned());
         findings.extend(found.into_iter().map(|finding| Finding { function: function(), ..finding }));
@@ -58,23 +66,37 @@ pub fn check_only(
         let position = kernel.entry.and_then(|entry| functions.binary_search_by_key(&entry, Function::start).ok());
         if position.is_none_or(|position| is_wanted(&functions[position])) {
             let declared = toolkit.declared(kernel, target);
-            add(records::check(&declared, program, !documents.is_empty()), &kernel.name);
+            let mut found = records::check(&declared, program, !documents.is_empty());
             if let Some(position) = position {
-                add(
-                    registers::check(&needs[position], &declared, target.id.xnack, |it| site(&functions, it)),
-                    &kernel.name,
-                );
+                found.extend(registers::check(&needs[position], &declared, target.id.xnack, |it| site(&functions, it)));
             }
+            add(declarations(found, &kernel.name), &kernel.name);
         }
     }
     findings.retain(|finding| policy.level_of(finding) != Level::Allowed);
     findings.sort_by_key(|finding| finding.site.as_ref().map(|site| site.address));
-    // A subroutine is checked with each function that calls it, and by itself.
-    let mut seen = HashSet::new();
-    findings.retain(|it| {
-        seen.insert((it.rule, it.site.as_ref().map(|site| site.address), it.message.clone(), it.fix.clone()))
-    });
-    findings
+    without_duplicates(findings)
+}
+
+/// A subroutine is checked with each function that calls it, and by itself. The shortest distance counts.
+fn without_duplicates(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut positions = HashMap::new();
+    let mut distinct: Vec<Finding> = Vec::new();
+    for finding in findings {
+        let site = finding.site.as_ref().map(|site| site.address);
+        let cause = finding.cause.as_ref().map(|(cause, _)| cause.address);
+        match positions.entry((finding.rule, site, cause, finding.message.clone(), finding.fix.clone())) {
+            Entry::Vacant(entry) => {
+                entry.insert(distinct.len());
+                distinct.push(finding);
+            }
+            Entry::Occupied(entry) => {
+                let first = &mut distinct[*entry.get()];
+                first.distance = first.distance.into_iter().chain(finding.distance).min();
+            }
+        }
+    }
+    distinct
 }
 
 /// The functions whose code is to be checked.
@@ -125,14 +147,20 @@ impl<'j> Job<'j> {
         let (body, kernel, processor) =
             (reader.body(function), toolkit.kernel_of(function), function.target.processor());
         let context = Context::new(&body, Purpose::Check(self.policy), kernel.as_ref());
-        let mut findings = Vec::new();
+        let mut findings = check_code(&context, toolkit, self.policy);
+        findings.retain(|finding| self.policy.level_of(finding) != Level::Allowed);
+        distance::measure(&body, &mut findings);
+        for finding in &mut findings {
+            finding.identity = identity::in_code(finding, &body);
+        }
         if is_first && !hazards::are_known(processor) {
             let message = format!("the hazards of {processor} are not known, and are not checked");
-            findings.push(
-                context.finding(RuleName::UNCHECKED, 0, message).advising("follow its manual; waits are checked"),
-            );
+            let mut finding =
+                context.finding(RuleName::UNCHECKED, 0, message).advising("follow its manual; waits are checked");
+            // It is about the whole object, whichever code comes first there.
+            finding.identity = identity::of_declaration(&finding, function.target.id, b"");
+            findings.insert(0, finding);
         }
-        findings.extend(check_code(&context, toolkit, self.policy));
         (findings, if self.program.kernels.is_empty() { Usage::default() } else { Usage::of(&body) })
     }
 }

@@ -4,7 +4,7 @@
 //! | Folder | Job |
 //! |---|---|
 //! | `rules` | Names, explanations, and what the user wants done about each rule |
-//! | `report` | Findings and their edits |
+//! | `report` | Findings, with their edits, their distances and what a baseline knows them by |
 //! | `repair` | Turns padding into edits that keep clauses and delays valid |
 //! | `setting` | What the rules are told about one function |
 //! | `waits`, `hazards`, `code`, `declarations` | The rules |
@@ -35,7 +35,10 @@ mod repair {
     pub mod runs;
 }
 mod report {
+    pub mod description;
+    pub mod distance;
     pub mod finding;
+    pub mod identity;
     pub mod summary;
 }
 mod rules {
@@ -54,6 +57,7 @@ mod waits;
 
 pub use checker::{check, check_only};
 pub use insertion::{Insertions, UnknownHazards, insertions, unbroken_runs};
+pub use report::description::{Description, describe};
 pub use report::finding::{Edit, Finding, Site};
 pub use report::summary::summary;
 pub use rules::catalogue::{CATALOGUE, explain, reference};

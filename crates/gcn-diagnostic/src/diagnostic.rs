@@ -1,5 +1,8 @@
 //! Errors and warnings as data, and as text.
 
+use crate::baseline::BaselineState;
+use crate::distance::Distance;
+use crate::identity::Identity;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::ops::Range;
@@ -36,6 +39,12 @@ pub struct Diagnostic {
     pub repeats: usize,
     /// The changes to the source that mend it, where those are known.
     pub edits: Vec<TextEdit>,
+    /// For a finding whose cause is an instruction, how far that is.
+    pub distance: Option<Distance>,
+    /// For a finding that a baseline can hold, what it is known by there.
+    pub identity: Option<Box<Identity>>,
+    /// What a baseline says of it, if one was given.
+    pub baseline: Option<BaselineState>,
 }
 
 /// A change to one line of a source file.
@@ -48,14 +57,18 @@ pub struct TextEdit {
     pub line: u32,
     /// The bytes to replace, from 1. For an insertion there are none.
     pub columns: Range<u32>,
+    /// The same, counted in characters.
+    pub character_columns: Range<u32>,
     /// What stands for them. It may have line ends, which are like that of the line.
     pub text: String,
 }
 
 impl TextEdit {
-    /// Puts `text` in place of `columns`.
-    pub fn new(file: String, line: u32, columns: Range<u32>, text: String) -> TextEdit {
-        TextEdit { file, line, columns, text }
+    /// Puts `text` in place of the bytes `span` of a line whose text is `old`.
+    pub fn new(file: String, line: u32, old: &[u8], span: Range<usize>, text: String) -> TextEdit {
+        let column = |offset: usize| String::from_utf8_lossy(&old[..offset.min(old.len())]).chars().count() as u32 + 1;
+        let columns = span.start as u32 + 1..span.end as u32 + 1;
+        TextEdit { file, line, columns, character_columns: column(span.start)..column(span.end), text }
     }
 }
 
@@ -152,8 +165,20 @@ fn printable(text: &str) -> Cow<'_, str> {
 impl Diagnostic {
     /// One with no place yet.
     pub fn new(severity: Severity, message: impl Into<String>) -> Diagnostic {
-        let (location, object, notes, hint, rule, repeats, edits) = Default::default();
-        Diagnostic { severity, message: message.into(), location, object, notes, hint, rule, repeats, edits }
+        Diagnostic {
+            severity,
+            message: message.into(),
+            location: None,
+            object: None,
+            notes: Vec::new(),
+            hint: None,
+            rule: None,
+            repeats: 0,
+            edits: Vec::new(),
+            distance: None,
+            identity: None,
+            baseline: None,
+        }
     }
 
     /// An error with no place yet.
@@ -234,6 +259,11 @@ impl Diagnostic {
             out.push_str("       = ");
             paint(&mut out, "1;32", &["hint:"]);
             out.extend([" ", &printable(hint), "\n"]);
+        }
+        if let Some(remark) = self.baseline.and_then(BaselineState::remark) {
+            out.push_str("       = ");
+            paint(&mut out, "1;36", &["baseline:"]);
+            out.extend([" ", &remark, "\n"]);
         }
         out
     }

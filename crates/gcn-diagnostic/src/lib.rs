@@ -1,9 +1,18 @@
-//! Internal to `gcn-toolchain`. What every stage says about bad input, and where it stops a runaway one.
+//! Internal to `gcn-toolchain`. What every stage says about bad input, how a finding is known again in a later run,
+//! and where a runaway input is stopped.
 
 #![warn(missing_docs)]
 
+mod audit;
+mod baseline;
 mod diagnostic;
+mod distance;
+mod identity;
 mod limits;
 
+pub use audit::{Audit, AuditSummary};
+pub use baseline::{Baseline, BaselineError, BaselineState};
 pub use diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity, TextEdit};
+pub use distance::Distance;
+pub use identity::Identity;
 pub use limits::Limits;

@@ -126,6 +126,8 @@ pub struct Options<'a> {
     pub unpack_limit: u64,
     /// Which findings of the checker to leave out, and which to call errors.
     pub policy: gcn_check::Policy,
+    /// Records the findings, and says which of them its baseline knows.
+    pub audit: Option<gcn_diagnostic::Audit>,
     pub json: bool,
     pub demangle: bool,
     /// The output is the same for any number.
@@ -149,6 +151,7 @@ impl Default for Options<'_> {
             raw: false,
             unpack_limit: gcn_object::DEFAULT_UNPACK_LIMIT,
             policy: gcn_check::Policy::default(),
+            audit: None,
             json: false,
             demangle: false,
             threads: NonZeroUsize::MIN,
@@ -157,6 +160,13 @@ impl Default for Options<'_> {
 }
 
 impl Options<'_> {
+    /// Whether the selection and the policy leave room for a finding that a baseline has.
+    pub fn looks_for(&self, identity: &gcn_diagnostic::Identity) -> bool {
+        self.policy.looks_for(identity)
+            && self.targets.match_target(identity.target.parse().ok())
+            && self.kernels.match_kernel(identity.function.as_deref().unwrap_or_default().as_bytes())
+    }
+
     /// In a table, as in llvm-objdump, the end of the range counts too.
     pub(crate) fn lists(&self, address: u64) -> bool {
         (self.addresses.start..=self.addresses.end).contains(&address)

@@ -4,7 +4,7 @@ use crate::keywords::Keywords;
 use crate::options;
 use crate::results::{Converted, ToPython, exception, record};
 use gcn_toolchain as library;
-use library::{AssembleOptions, Assembly, Dump, Error, Includes, LinkInput, Verdict};
+use library::{AssembleOptions, Assembly, Audit, Dump, DumpOptions, Error, Includes, LinkInput, Sarif, Verdict};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
@@ -54,12 +54,17 @@ fn run_on_source<T: Send>(
     run(given.py(), || job(&text, &options, &mut provided.includes(&options)))
 }
 
-fn run_dump(py: Python<'_>, job: impl FnOnce() -> Dump + Send) -> Converted<'_> {
-    let (text, Dump { verdict, diagnostics, .. }) = run(py, || match job() {
-        Dump { verdict: Verdict::Failed, diagnostics, .. } => Err(diagnostics.into()),
-        done => Ok((String::from_utf8_lossy(&done.output).into_owned(), done)),
+/// Unless the job has failed.
+fn succeeded(dump: Dump) -> Result<Dump, Error> {
+    if dump.verdict == Verdict::Failed { Err(dump.diagnostics.into()) } else { Ok(dump) }
+}
+
+fn run_dump<'py>(py: Python<'py>, options: &DumpOptions, job: impl FnOnce() -> Dump + Send) -> Converted<'py> {
+    let (text, Dump { verdict, diagnostics, .. }) = run(py, || {
+        let done = succeeded(job())?;
+        Ok((String::from_utf8_lossy(&done.output).into_owned(), done))
     })?;
-    record!(py, Report(text, verdict == Verdict::Findings, diagnostics))
+    record!(py, Report(text, verdict == Verdict::Findings, diagnostics, options.audit_summary()))
 }
 
 #[pymodule(name = "_native")]
@@ -148,22 +153,53 @@ mod native {
     }
 
     #[pyfunction]
+    fn make_baseline<'py>(py: Python<'py>, files: Vec<Input>, given: Given) -> Converted<'py> {
+        let mut options = Keywords::read("make_baseline", given, |keywords| {
+            let mut options = options::read(keywords)?;
+            options.check = options::rules(keywords)?;
+            Ok(options)
+        })?;
+        let audit = Audit::accepting_all();
+        options.check.audit = Some(audit.clone());
+        options.views.check = true;
+        let (text, warnings) = run(py, || {
+            let mut warnings = Vec::new();
+            for (name, file) in &files {
+                warnings.extend(succeeded(library::dump(name, file, &options))?.diagnostics);
+            }
+            Ok((audit.found().to_json(), warnings))
+        })?;
+        record!(py, Output(text.as_bytes(), warnings))
+    }
+
+    #[pyfunction]
+    fn sarif<'py>(py: Python<'py>, files: Vec<Input>, given: Given) -> Converted<'py> {
+        let mut options = Keywords::read("sarif", given, |keywords| {
+            let mut options = options::read(keywords)?;
+            options.check = options::check(keywords)?;
+            Ok(options)
+        })?;
+        options.views.check = true;
+        run_dump(py, &options, || Sarif::of_files("gcn", &files.iter().map(link_input).collect::<Vec<_>>(), &options))
+    }
+
+    #[pyfunction]
     fn disassemble<'py>(py: Python<'py>, file: Input, given: Given) -> Converted<'py> {
         let mut options = Keywords::read("disassemble", given, options::list)?;
         options.views.disassembly = true;
-        run_dump(py, || library::dump(&file.0, &file.1, &options))
+        run_dump(py, &options, || library::dump(&file.0, &file.1, &options))
     }
 
     #[pyfunction]
     fn dump<'py>(py: Python<'py>, file: Input, given: Given) -> Converted<'py> {
         let options = Keywords::read("dump", given, options::dump)?;
-        run_dump(py, || library::dump(&file.0, &file.1, &options))
+        run_dump(py, &options, || library::dump(&file.0, &file.1, &options))
     }
 
     #[pyfunction]
     fn diff<'py>(py: Python<'py>, old: Input, new: Input, given: Given) -> Converted<'py> {
         let options = Keywords::read("diff", given, options::print)?;
-        run_dump(py, || library::diff(link_input(&old), link_input(&new), &options))
+        run_dump(py, &options, || library::diff(link_input(&old), link_input(&new), &options))
     }
 
     #[pyfunction]

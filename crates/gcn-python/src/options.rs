@@ -2,11 +2,12 @@
 
 use crate::keywords::{Keywords, choice, extract, one_or_many};
 use gcn_toolchain::{
-    AssembleOptions, BuildId, CheckOptions, Discard, DumpOptions, HashStyle, Job, LinkOptions, OutputKind,
-    ProvidedFiles, Severity, Symbolic, Syntax, Views,
+    AssembleOptions, Audit, Baseline, BuildId, CheckOptions, Discard, DumpOptions, HashStyle, Job, LinkOptions,
+    OutputKind, ProvidedFiles, Severity, Symbolic, Syntax, Views,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyString};
 
 /// Sets the fields that have the names of their keywords.
@@ -45,10 +46,26 @@ fn contents(value: &Bound<PyAny>) -> PyResult<Vec<u8>> {
     Ok(bytes.cast::<PyBytes>()?.as_bytes().to_vec())
 }
 
-pub fn check(keywords: &mut Keywords) -> PyResult<CheckOptions> {
+/// A `str` is a path, as for any input that is not a source.
+fn audit(value: &Bound<PyAny>) -> PyResult<Audit> {
+    let file = value.py().import("gcn._inputs")?.call_method1("binary", (value, "<baseline>"))?;
+    let (name, bytes): (String, PyBackedBytes) = file.extract()?;
+    let baseline = Baseline::from_json(&*bytes).map_err(|error| PyValueError::new_err(format!("{name}: {error}")))?;
+    Ok(Audit::against(baseline))
+}
+
+/// Those that choose among the rules.
+pub fn rules(keywords: &mut Keywords) -> PyResult<CheckOptions> {
     let mut options = CheckOptions::default();
     (options.allow, options.warn, options.deny) =
         (keywords.list("allow")?, keywords.list("warn")?, keywords.list("deny")?);
+    Ok(options)
+}
+
+/// Those of [`rules`], and the baseline.
+pub fn check(keywords: &mut Keywords) -> PyResult<CheckOptions> {
+    let mut options = rules(keywords)?;
+    options.audit = keywords.convert("baseline", audit)?;
     Ok(options)
 }
 
@@ -78,7 +95,8 @@ pub fn assemble(keywords: &mut Keywords, path: Option<String>) -> PyResult<(Asse
     keywords.set("max_output", &mut options.limits.output)?;
     let rules = check(keywords)?;
     options.allow = rules.allow.clone();
-    let is_checked = keywords.get("check")?.unwrap_or(!rules.warn.is_empty() || !rules.deny.is_empty());
+    let implies_check = !rules.warn.is_empty() || !rules.deny.is_empty() || rules.audit.is_some();
+    let is_checked = keywords.get("check")?.unwrap_or(implies_check);
     options.check = is_checked.then_some(rules);
     Ok((options, provided))
 }

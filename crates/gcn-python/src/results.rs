@@ -1,8 +1,8 @@
 //! The library's results and errors as the classes of `gcn._results`.
 
 use gcn_toolchain::{
-    Argument, CodeObject, Diagnostic, Edit, Error, Finding, Instruction, Kernel, Location, Note, ObjectPlace, Output,
-    Severity, Site, TextEdit,
+    Argument, AuditSummary, CodeObject, Diagnostic, Distance, Edit, Error, Finding, Instruction, Kernel, Location,
+    Note, ObjectPlace, Output, Severity, Site, TextEdit,
 };
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -83,7 +83,8 @@ records! {
     );
     Diagnostic: |it| (
         if it.severity == Severity::Error { "error" } else { "warning" },
-        it.message, it.location, it.object, it.notes, it.hint, it.rule, it.repeats, it.edits, it.to_string(),
+        it.message, it.location, it.object, it.notes, it.hint, it.rule, it.repeats, it.edits,
+        it.distance, it.baseline.map(|state| state.name()), it.to_string(),
     );
     Output: |it| (it.bytes, it.warnings);
     Argument: |it| (it.name, it.kind, it.offset, it.size);
@@ -92,7 +93,12 @@ records! {
         it.kernarg_bytes, it.occupancy, it.arguments,
     );
     Site: |it| (it.section, it.address, it.instruction);
-    Finding: |it| (it.name, it.group, it.denied, it.message, it.fix, it.edits, it.function, it.at, it.cause);
+    Finding: |it| (
+        it.name, it.group, it.denied, it.message, it.fix, it.edits, it.function, it.at, it.cause, it.distance,
+        it.baseline.map(|state| state.name()),
+    );
+    Distance: |it| (it.instructions, it.is_exact, it.is_ahead);
+    AuditSummary: |it| (it.known, it.new, it.closer, it.gone, it.skipped);
     Instruction: |it| (
         it.code_object, it.section, it.function, it.address, it.bytes, it.text, it.mnemonic, it.second_mnemonic,
         it.operands, it.modifiers, it.reads, it.writes, it.branch_target,

@@ -112,6 +112,29 @@ def test_disassemble_and_dump(tool, kernel, racy):
         gcn.disassemble("k.co", symbols="nowhere")
 
 
+def test_baselines_and_sarif(tool, racy):
+    Path("k.co").write_bytes(gcn.build(racy.replace("v_mov", "s_nop 0\nv_mov"), target="gfx90a").bytes)
+    assert gcn.check("k.co")[0].distance == gcn.Distance(2, is_exact=True, is_ahead=False)
+    tool("gcn-objdump", "--check", "k.co", "--write-baseline", "known.json")
+    assert gcn.make_baseline("k.co").bytes == Path("known.json").read_bytes()
+    assert gcn.check("k.co", baseline="known.json") == []
+    report = gcn.dump("k.co", views="check", baseline=Path("known.json"))
+    assert (report.has_findings, report.baseline) == (False, gcn.AuditSummary(1, 0, 0, 0, 0))
+
+    closer = gcn.build(racy, target="gfx90a", baseline="known.json")
+    assert [(it.baseline, it.distance.instructions) for it in closer.warnings] == [("closer", 1)]
+    log = gcn.sarif({"new.co": closer}, baseline="known.json")
+    [result] = json.loads(log.text)["runs"][0]["results"]
+    assert (log.has_findings, result["baselineState"]) == (True, "updated")
+
+    with pytest.raises(gcn.Error, match="no baseline of gcn"):
+        gcn.check("k.co", baseline="k.co")
+    with pytest.raises(FileNotFoundError):
+        gcn.check("k.co", baseline="missing.json")
+    with pytest.raises(gcn.Error, match="goes with the view `check`"):
+        gcn.dump("k.co", baseline="known.json")
+
+
 def test_check_and_fix(racy):
     built = gcn.build(racy, target="gfx90a", check=True)
     assert built.warnings[0].edits == (gcn.TextEdit("<source>", 3, 1, 1, "s_waitcnt vmcnt(0)\n"),)

@@ -1,10 +1,10 @@
 //! Missing waits, hazards and wrong declarations.
 
-use crate::Error;
 use crate::open::open_one;
+use crate::{Audit, AuditSummary, BaselineState, Distance, Error, Identity};
 use gcn_check::Policy;
 pub use gcn_inspect::Edit;
-use gcn_inspect::{FindingReport, Patterns, SiteReport};
+use gcn_inspect::{FindingReport, Findings, Patterns, SiteReport};
 
 /// What to do about each kind of finding. The names are those of `docs/checking.md`, `all`, `strict` and
 /// `performance`.
@@ -17,9 +17,34 @@ pub struct CheckOptions {
     pub warn: Vec<String>,
     /// The findings that are errors.
     pub deny: Vec<String>,
+    /// Records the findings, and leaves out those that its baseline knows: `--write-baseline` and `--baseline`.
+    ///
+    /// ```
+    /// # use gcn_toolchain::{AssembleOptions, Audit, Baseline, CheckOptions, assemble, check};
+    /// let source = "global_load_dword v1, v[2:3], off \n v_mov_b32 v0, v1";
+    /// let object = assemble(source, &AssembleOptions::for_target("gfx90a"))?.bytes;
+    /// let first = Audit::accepting_all();
+    /// let mut options = CheckOptions::default();
+    /// options.audit = Some(first.clone());
+    /// check(&object, &options)?;
+    /// let file = first.found().to_json();
+    ///
+    /// let moved = assemble(format!("s_nop 0 \n {source}"), &AssembleOptions::for_target("gfx90a"))?.bytes;
+    /// options.audit = Some(Audit::against(Baseline::from_json(file)?));
+    /// assert!(check(&moved, &options)?.is_empty());
+    /// assert_eq!(options.audit_summary().unwrap().known, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub audit: Option<Audit>,
 }
 
 impl CheckOptions {
+    /// What `audit` has counted so far. `None` without one, or if the options are not valid.
+    pub fn audit_summary(&self) -> Option<AuditSummary> {
+        let policy = self.policy().ok()?;
+        Some(self.audit.as_ref()?.summary(|identity| policy.looks_for(identity)))
+    }
+
     pub(crate) fn policy(&self) -> Result<Policy, Error> {
         let parse =
             |names: &[String]| names.iter().map(|name| name.parse().map_err(Error::one)).collect::<Result<_, _>>();
@@ -49,6 +74,12 @@ pub struct Finding {
     pub at: Option<Site>,
     /// The earlier instruction or the descriptor that it conflicts with.
     pub cause: Option<Site>,
+    /// From the cause, if that is an instruction.
+    pub distance: Option<Distance>,
+    /// What a baseline knows it by.
+    pub identity: Identity,
+    /// Why the baseline of [`CheckOptions::audit`] does not excuse it.
+    pub baseline: Option<BaselineState>,
 }
 
 /// A place in a code object.
@@ -83,17 +114,20 @@ pub fn explain_rule(name: &str) -> Result<String, Error> {
 pub fn check(code_object: &[u8], options: &CheckOptions) -> Result<Vec<Finding>, Error> {
     let opened = open_one(code_object)?;
     let site = |SiteReport { section, address, instruction }| Site { section, address, instruction };
-    let finding = |FindingReport { name, group, denied, message, fix, edits, function, at, cause, .. }| Finding {
-        name: name.to_owned(),
-        group: group.to_owned(),
-        denied,
-        message,
-        fix,
-        edits,
-        function,
-        at: at.map(site),
-        cause: cause.map(site),
+    let finding = |report: FindingReport| Finding {
+        name: report.name.to_owned(),
+        group: report.group.to_owned(),
+        denied: report.denied,
+        message: report.message,
+        fix: report.fix,
+        edits: report.edits,
+        function: report.function,
+        at: report.at.map(site),
+        cause: report.cause.map(site),
+        distance: report.distance,
+        identity: report.identity,
+        baseline: report.baseline,
     };
     let reports = opened.finding_reports(&options.policy()?, &Patterns::default()).map_err(Error::one)?;
-    Ok(reports.into_iter().map(finding).collect())
+    Ok(Findings::judged(reports, options.audit.as_ref()).reported.into_iter().map(finding).collect())
 }

@@ -88,6 +88,9 @@ pub fn diagnostic_as_json(diagnostic: &Diagnostic) -> String {
         "notes": diagnostic.notes.iter().map(note).collect::<Vec<_>>(),
         "hint": diagnostic.hint,
         "repeats": diagnostic.repeats,
+        "distance": diagnostic.distance.map(|it| it.instructions),
+        "distance_is_exact": diagnostic.distance.map(|it| it.is_exact),
+        "baseline": diagnostic.baseline.map(|it| it.name()),
         "edits": diagnostic.edits.iter().map(edit).collect::<Vec<_>>(),
     });
     whole.to_string()

@@ -38,6 +38,7 @@ mod inspect;
 mod link;
 mod open;
 mod provided;
+mod sarif;
 
 pub use assemble::{
     AssembleOptions, Assembly, Fixed, IncludeFolders, IncludeKind, IncludedFile, Includes, assemble,
@@ -46,7 +47,10 @@ pub use assemble::{
 pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
 pub use diagnostic::{Error, catch_panic, diagnostic_as_json};
 pub use gcn_asm::Listing;
-pub use gcn_diagnostic::{Diagnostic, Limits, Location, Note, ObjectPlace, Severity, TextEdit};
+pub use gcn_diagnostic::{
+    Audit, AuditSummary, Baseline, BaselineError, BaselineState, Diagnostic, Distance, Identity, Limits, Location,
+    Note, ObjectPlace, Severity, TextEdit,
+};
 pub use gcn_inspect::{Instruction, Instructions, ListingOptions, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
@@ -58,6 +62,7 @@ pub use link::{
     BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,
 };
 pub use provided::ProvidedFiles;
+pub use sarif::Sarif;
 
 /// A file that was made.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,6 +16,8 @@ Examples:
 
 The command lines that builds pass to llvm-mc, and to clang for assembly source, work as they are.";
 
+const BASELINES: [&str; 2] = ["baseline", "write_baseline"];
+
 /// Assembles AMD GPU kernels into code objects
 #[derive(Parser)]
 #[command(name = "gcn-as", version = concat!("version ", env!("CARGO_PKG_VERSION")), after_help = EXAMPLES)]
@@ -44,6 +46,7 @@ pub struct Cli {
     syntax_only: bool,
     /// List bytes that are written as text, such as 0x00,0x00,0x81,0xbf
     #[arg(long, conflicts_with_all = ["shared", "expand", "fix", "out_dir"])]
+    #[arg(conflicts_with_all = BASELINES)]
     pub disassemble: bool,
     /// With --disassemble: each byte is two digits, without `0x`
     #[arg(long, requires = "disassemble")]
@@ -123,12 +126,13 @@ pub struct Cli {
     #[arg(long, help_heading = "Checking")]
     pub check: bool,
     #[command(flatten)]
-    checks: crate::CheckArguments,
+    pub checks: crate::CheckArguments,
     /// Insert the waits and the padding that the code lacks
     #[arg(long, help_heading = "Checking")]
     insert_waits: bool,
     /// Write them into the source file, and make no object
     #[arg(long, conflicts_with_all = ["shared", "expand", "show_encoding", "out_dir", "syntax_only"], help_heading = "Checking")]
+    #[arg(conflicts_with_all = BASELINES)]
     pub fix: bool,
 
     /// Stop after this many errors; 0 for never
@@ -141,7 +145,7 @@ pub struct Cli {
     /// Print no warnings
     #[arg(short = 'w', short_alias = 'W', long, help_heading = "Diagnostics and limits")]
     no_warn: bool,
-    /// With `json`, one object on each line of standard error
+    /// With `json`, one object on each line of standard error; with `sarif`, one log there
     #[arg(long, value_name = "FORMAT", default_value = "text", alias = "fdiagnostics-format")]
     #[arg(help_heading = "Diagnostics and limits")]
     pub diagnostics_format: Format,
@@ -179,6 +183,7 @@ pub enum Format {
     #[value(alias = "clang")]
     Text,
     Json,
+    Sarif,
 }
 
 const WITH_PREPROCESSOR: &str = "assembler-with-cpp";

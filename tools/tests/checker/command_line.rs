@@ -120,6 +120,7 @@ fn json_has_both_instructions_and_the_fix() {
         "message": "`v1` is read while a load to it may be in flight", "fix": "insert `s_waitcnt vmcnt(0)`",
         "at": {"section": ".text", "address": 8, "instruction": "v_add_f32_e32 v0, v0, v1"},
         "cause": {"section": ".text", "address": 0, "instruction": "global_load_dword v1, v[2:3], off"},
+        "distance": 1, "distance_is_exact": true,
     });
     assert_eq!(document["code_objects"][0]["findings"][0], expected);
 }

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod baselines;
 mod command_line;
 mod comparison;
 mod compiled;

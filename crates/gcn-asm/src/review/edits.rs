@@ -36,8 +36,8 @@ fn text_edit(reading: &Reading, place: Place, lines: &[String], replaces: bool, 
     let margin: String = whole.get(..start)?.iter().map(|&byte| if byte == b'\t' { '\t' } else { ' ' }).collect();
     let separator = format!("{}\n{margin}", if whole.ends_with(b"\r") { "\r" } else { "" });
     let text = lines.join(&separator) + if replaces { "" } else { &separator };
-    let columns = start as u32 + 1..if replaces { end } else { start } as u32 + 1;
-    Some(TextEdit::new(location.file, location.line, columns, text))
+    let span = start..if replaces { end } else { start };
+    Some(TextEdit::new(location.file, location.line, whole, span, text))
 }
 
 impl Review<'_> {

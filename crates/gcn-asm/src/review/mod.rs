@@ -1,6 +1,7 @@
 //! Judging a finished object: the checker's findings and the assembler's own, as diagnostics at source lines.
 
 mod edits;
+mod flags;
 mod kernels;
 mod names;
 mod symbols;
@@ -14,14 +15,12 @@ use crate::block::Closed;
 use crate::kernels::LaunchRecord;
 use crate::options::Options;
 use crate::place::Place;
-use crate::problem::Problem;
 use crate::program::Program;
-use crate::reader::Flag;
 use crate::recovered::Provenance;
 use edits::Reach;
 use foldhash::HashMap;
 use gcn_check::{Edit, Finding, Level, RuleName};
-use gcn_diagnostic::{Diagnostic, Note, Severity};
+use gcn_diagnostic::{BaselineState, Diagnostic, Note, Severity};
 use gcn_flow::{Address, Function};
 use gcn_isa::Feature;
 use gcn_object::Object;
@@ -114,12 +113,13 @@ impl<'r> Review<'r> {
         let flagged: Vec<_> = [RuleName::WAVE_SIZE, RuleName::ACCUM_OFFSET].into_iter().filter(is_flagged).collect();
         let is_judged = self.provenance != Provenance::Unedited;
         let is_sound = !reading.reader.has_errors();
-        flags.into_iter().filter(|_| is_judged).for_each(|flag| self.report_flag(reading, flag));
+        let warnings = if is_judged { self.report_faults(reading, flags) } else { Vec::new() };
 
         let checks_all = self.options.check || self.provenance == Provenance::Edited;
         let suspects =
             if is_judged && !checks_all && is_sound { kernels::suspects(reading, records) } else { Vec::new() };
         if !is_sound || !checks_all && suspects.is_empty() && reading.blocks.closed.is_empty() {
+            self.report_warnings(reading, warnings);
             return Ok(object);
         }
         // The analysis sorts relocations, and the object must not depend on whether it was checked.
@@ -143,26 +143,33 @@ impl<'r> Review<'r> {
         if !reading.has_all_lines && (checks_banks || findings.iter().any(is_outside)) {
             return Err(findings);
         }
-        self.diagnose(reading, findings).into_iter().for_each(|diagnostic| reading.reader.add_diagnostic(diagnostic));
+        // Only the last pass gets here, so an audit counts nothing twice.
+        self.report_warnings(reading, warnings);
+        for diagnostic in self.diagnose(reading, findings) {
+            self.report(reading, diagnostic);
+        }
         if checks_banks {
             kernels::check_banks(reading, self.anchors, &code);
         }
         Ok(object)
     }
 
-    fn report_flag(&self, reading: &mut Reading, Flag { rule, place, problem }: Flag) {
-        let is_warning = [RuleName::MISSPELLED_KEY, RuleName::LITERAL_TYPE].contains(&rule)
-            && self.options.policy.level(rule) != Level::Error;
-        if !self.allows(reading, Some(place), rule) {
-            let severity = if is_warning { Severity::Warning } else { self.severity_of_fault(rule) };
-            reading.reader.report_as(severity, place, Problem::under(problem, rule));
+    /// What the baseline knows goes to the audit, where no option makes an error of it.
+    fn report(&self, reading: &mut Reading, diagnostic: Diagnostic) {
+        match &self.options.audit {
+            Some(audit) if diagnostic.baseline == Some(BaselineState::Known) => audit.keep_known(diagnostic),
+            _ => reading.reader.add_diagnostic(diagnostic),
         }
     }
 
-    fn severity(&self, finding: &Finding) -> Severity {
+    fn severity(&self, finding: &Finding, state: Option<BaselineState>) -> Severity {
         let is_denied = self.options.policy.level_of(finding) == Level::Error;
+        if is_denied && state != Some(BaselineState::Known) { Severity::Error } else { self.default_severity(finding) }
+    }
+
+    /// How severe a finding is that no option denies.
+    fn default_severity(&self, finding: &Finding) -> Severity {
         match self.provenance {
-            _ if is_denied => Severity::Error,
             Provenance::Unedited => Severity::Warning,
             _ if CANNOT_WORK.contains(&finding.rule) => self.severity_of_fault(finding.rule),
             // The original's own findings have their comments, so this one is new.
@@ -173,10 +180,26 @@ impl<'r> Review<'r> {
         }
     }
 
+    /// What the baseline says of each finding. It has no say on those that are errors with no option.
+    fn judge(&self, findings: &[Finding]) -> Vec<Option<BaselineState>> {
+        let Some(audit) = &self.options.audit else { return vec![None; findings.len()] };
+        let is_excusable = |finding: &Finding| self.default_severity(finding) == Severity::Warning;
+        let excusable = findings.iter().filter(|it| is_excusable(it)).map(|it| (&it.identity, it.distance));
+        let mut states = audit.judge(&excusable.collect::<Vec<_>>()).into_iter();
+        findings.iter().map(|finding| if is_excusable(finding) { states.next() } else { None }).collect()
+    }
+
+    fn is_allowed_by_comment(&self, reading: &Reading, finding: &Finding) -> bool {
+        let place = finding.site.as_ref().and_then(|site| self.place(reading, site.address)).unwrap_or_default();
+        Review::allowed_names(reading, Some(place)).iter().flatten().any(|name| name.covers_finding(finding))
+    }
+
     /// Leaves out what a comment allows, and counts what only repeats a mistake in another expansion of the same lines.
-    fn diagnose(&self, reading: &Reading, findings: Vec<Finding>) -> Vec<Diagnostic> {
+    fn diagnose(&self, reading: &Reading, mut findings: Vec<Finding>) -> Vec<Diagnostic> {
+        findings.retain(|finding| !self.is_allowed_by_comment(reading, finding));
+        let states = self.judge(&findings);
         let (input, mut seen, mut diagnostics) = (&reading.reader.input, HashMap::default(), Vec::<Diagnostic>::new());
-        for finding in findings {
+        for (finding, state) in findings.into_iter().zip(states) {
             let (at, cause_at) =
                 (finding.site.as_ref().map(|site| site.address), finding.cause.as_ref().map(|(site, _)| site.address));
             let (exact, earlier) = (
@@ -184,15 +207,13 @@ impl<'r> Review<'r> {
                 cause_at.and_then(|at| self.exact_place(reading, at)),
             );
             let place = exact.or_else(|| self.place(reading, at?)).unwrap_or_default();
-            let names = Review::allowed_names(reading, Some(place));
-            if names.iter().flatten().any(|name| name.covers_finding(&finding)) {
-                continue;
-            }
             let key = (
                 finding.rule,
                 place.position,
                 earlier.map(|it| it.position),
                 exact.is_none().then_some(diagnostics.len()),
+                // A new finding must not count as a repeat of a known one.
+                state.map(BaselineState::name),
             );
             let index = *seen.entry(key).or_insert(diagnostics.len());
             if let Some(first) = diagnostics.get_mut(index) {
@@ -204,13 +225,14 @@ impl<'r> Review<'r> {
             let in_block = at.and_then(|at| self.block_at(reading, at));
             let advice = in_block.and_then(|_| names::advice_in_block(&finding, message != finding.message));
             let mut hint = advice.unwrap_or_else(|| rename(&finding.fix));
+            let names = Review::allowed_names(reading, Some(place));
             if let Some(Err(problem)) = names.iter().find(|name| name.is_err()) {
                 hint = format!("{hint}; as for the comment, {problem}");
             }
             let mut notes = exact.map_or(Vec::new(), |place| input.trail(place));
-            if let (Some(earlier), Some((_, part))) = (earlier, &finding.cause) {
+            if let (Some(earlier), Some(note)) = (earlier, finding.cause_note()) {
                 let own_trail: Vec<_> = input.trail(earlier).into_iter().filter(|note| !notes.contains(note)).collect();
-                notes.push(Note::new(*part, input.location(earlier)));
+                notes.push(Note::new(note, input.location(earlier)));
                 notes.extend(own_trail);
             }
             // An instruction that was written as data has no line of its own.
@@ -222,7 +244,7 @@ impl<'r> Review<'r> {
                     site.address.offset
                 )
             });
-            let diagnostic = Diagnostic::new(self.severity(&finding), data.unwrap_or_default() + &message);
+            let diagnostic = Diagnostic::new(self.severity(&finding, state), data.unwrap_or_default() + &message);
             let location =
                 exact.or(Some(place).filter(|_| self.options.places_every_finding)).map(|place| input.location(place));
             let mut diagnostic = diagnostic.at(location).with_notes(notes).with_hint(hint).under(finding.rule.as_str());
@@ -235,6 +257,9 @@ impl<'r> Review<'r> {
                 .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
                 .collect::<Option<_>>()
                 .unwrap_or_default();
+            diagnostic.distance = finding.distance;
+            diagnostic.identity = Some(Box::new(finding.identity));
+            diagnostic.baseline = state;
             diagnostics.push(diagnostic);
         }
         diagnostics

@@ -2,6 +2,7 @@
 
 use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Level, Policy};
+use gcn_diagnostic::{Distance, Identity};
 use gcn_flow::Address;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,10 @@ pub struct Finding {
     pub site: Option<Site>,
     /// The other place that is involved, and its part in the matter.
     pub cause: Option<(Site, &'static str)>,
+    /// From the cause, if that is an instruction.
+    pub distance: Option<Distance>,
+    /// Like `function` and `distance`, it is filled in once the rules have run.
+    pub identity: Identity,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,8 +89,27 @@ impl Edit {
 
 impl Finding {
     pub(crate) fn new(rule: RuleName, site: impl Into<Option<Site>>, message: impl Into<String>) -> Finding {
-        let (site, message, class) = (site.into(), message.into(), Class::Usual);
-        Finding { rule, class, message, fix: String::new(), edits: Vec::new(), function: None, site, cause: None }
+        Finding {
+            rule,
+            class: Class::Usual,
+            message: message.into(),
+            fix: String::new(),
+            edits: Vec::new(),
+            function: None,
+            site: site.into(),
+            cause: None,
+            distance: None,
+            identity: Identity::default(),
+        }
+    }
+
+    /// What the cause has to do with it, such as "issued here, 7 instructions earlier".
+    pub fn cause_note(&self) -> Option<String> {
+        let (_, part) = self.cause.as_ref()?;
+        Some(match self.distance {
+            Some(distance) => format!("{part}, {distance}"),
+            None => (*part).to_owned(),
+        })
     }
 
     pub(crate) fn of_class(self, class: Class) -> Finding {

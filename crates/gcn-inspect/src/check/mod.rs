@@ -8,8 +8,10 @@ use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::error::Result;
 use gcn_check::{Finding, Level, Policy, RuleName, Site};
+use gcn_diagnostic::{Audit, BaselineState, Distance, Identity};
 use gcn_flow::{Address, Program};
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 
 /// `docs/json.md` describes each field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,11 +25,59 @@ pub struct FindingReport {
     pub function: Option<String>,
     pub at: Option<SiteReport>,
     pub cause: Option<SiteReport>,
+    #[serde(flatten, serialize_with = "distance_keys")]
+    pub distance: Option<Distance>,
+    #[serde(flatten, serialize_with = "baseline_keys")]
+    pub baseline: Option<BaselineState>,
     #[serde(skip)]
-    rule: RuleName,
+    pub identity: Identity,
     /// What the cause has to do with it.
     #[serde(skip)]
-    part: &'static str,
+    pub cause_note: Option<String>,
+    #[serde(skip)]
+    rule: RuleName,
+}
+
+fn distance_keys<S: Serializer>(distance: &Option<Distance>, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut keys = serializer.serialize_map(None)?;
+    keys.serialize_entry("distance", &distance.map(|it| it.instructions))?;
+    keys.serialize_entry("distance_is_exact", &distance.map(|it| it.is_exact))?;
+    keys.end()
+}
+
+fn baseline_keys<S: Serializer>(state: &Option<BaselineState>, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut keys = serializer.serialize_map(None)?;
+    if let Some(state) = state {
+        keys.serialize_entry("baseline", state.name())?;
+    }
+    if let Some(BaselineState::Closer { was }) = state {
+        keys.serialize_entry("baseline_distance", was)?;
+    }
+    keys.end()
+}
+
+/// The findings of one code object.
+#[derive(Clone, Debug, Serialize)]
+pub struct Findings {
+    #[serde(rename = "findings")]
+    pub reported: Vec<FindingReport>,
+    /// Those that the baseline has, if there is one.
+    #[serde(rename = "known_findings", skip_serializing_if = "Option::is_none")]
+    pub known: Option<Vec<FindingReport>>,
+}
+
+impl Findings {
+    /// An audit's verdicts depend on what it has seen before, so code objects must come here in a fixed order.
+    pub fn judged(mut findings: Vec<FindingReport>, audit: Option<&Audit>) -> Findings {
+        let Some(audit) = audit else { return Findings { reported: findings, known: None } };
+        let states = audit.judge(&findings.iter().map(|it| (&it.identity, it.distance)).collect::<Vec<_>>());
+        for (finding, state) in findings.iter_mut().zip(states) {
+            finding.baseline = Some(state);
+            finding.denied &= state != BaselineState::Known;
+        }
+        let (known, reported) = findings.into_iter().partition(|it| it.baseline == Some(BaselineState::Known));
+        Findings { reported, known: Some(known) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -105,13 +155,16 @@ impl CodeObject<'_> {
             name: finding.rule.as_str(),
             group: finding.class.group().as_str(),
             denied: policy.level_of(&finding) == Level::Error,
+            cause_note: finding.cause_note(),
+            distance: finding.distance,
+            baseline: None,
+            identity: finding.identity,
             rule: finding.rule,
             message: finding.message,
             fix: finding.fix,
             edits: finding.edits.into_iter().map(edit).collect(),
             function: finding.function,
             at: finding.site.map(site),
-            part: finding.cause.as_ref().map_or("", |cause| cause.1),
             cause: finding.cause.map(|cause| site(cause.0)),
         };
         let is_wanted = |name: &[u8]| kernels.is_empty() || kernels.match_kernel(name);

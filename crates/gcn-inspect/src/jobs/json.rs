@@ -11,7 +11,7 @@ use crate::text::{demangle, hex_bytes};
 use crate::views::control_flow::{self, Function};
 use crate::views::listing::{self, text_of};
 use crate::views::{headers, report};
-use crate::{Options, Source};
+use crate::{Findings, Options, Source};
 use gcn_flow::{Address, decode_range};
 use gcn_hsa::NoteKind;
 use gcn_hsa::metadata::Value as Metadata;
@@ -67,8 +67,6 @@ pub(crate) struct Entry<'c> {
     control_flow: Option<Vec<Function>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     liveness: Option<Vec<Pressure>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub findings: Option<Vec<crate::FindingReport>>,
 }
 
 #[derive(Serialize)]
@@ -111,7 +109,7 @@ impl<'c> Entry<'c> {
             ("kind", json!(header.map(|header| report::kind_name(header.kind)))),
         ];
         let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        Entry { fields, kernels: None, disassembly: None, control_flow: None, liveness: None, findings: None }
+        Entry { fields, kernels: None, disassembly: None, control_flow: None, liveness: None }
     }
 
     pub fn with(mut self, key: &str, value: Value) -> Entry<'c> {
@@ -189,6 +187,15 @@ impl<'c> Entry<'c> {
         self.liveness = views.liveness.then(|| pressure::all(owner, options)).transpose()?;
         Ok(())
     }
+}
+
+/// Adds the keys of `findings` to the JSON of an [`Entry`]. The threads make that, and a baseline judges afterwards.
+pub(crate) fn add_findings(entry: &mut Vec<u8>, findings: &Findings) -> Result<()> {
+    entry.pop();
+    let opening_brace = entry.len();
+    serde_json::to_writer(&mut *entry, findings).map_err(Error::input)?;
+    entry[opening_brace] = b',';
+    Ok(())
 }
 
 pub(crate) fn source(source: &Source) -> Value {

@@ -16,7 +16,7 @@ use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
-use crate::{FindingReport, Options, Source, Views, check, pressure, views};
+use crate::{FindingReport, Findings, Options, Source, Views, check, pressure, views};
 use gcn_container::Format;
 use json::Entry;
 use members::Member;
@@ -42,10 +42,16 @@ pub enum Event {
         object: String,
         message: String,
     },
-    /// The checker found something in a code object, or two files differ.
+    /// The checker found something in a code object that no baseline knows, or two files differ.
     Findings,
     /// The share of the file that is done, from 0 to 1.
     Progress(f64),
+}
+
+/// What a thread makes of one code object. Its findings wait, since a baseline takes them in the file's order.
+struct Rendered {
+    text: Vec<u8>,
+    findings: Option<Vec<FindingReport>>,
 }
 
 /// A file of any kind that holds code objects.
@@ -108,7 +114,13 @@ impl Inspector<'_> {
     pub fn show(&self, out: &mut dyn Write) -> Result<()> {
         if self.options.json {
             return json::document(self.name, out, |array| {
-                self.each_selected(|it, warnings| self.json_views(it, warnings), |_, it, _| array.push(&it))
+                let views = |member: &Member, warnings: &mut Vec<String>| self.json_views(member, warnings);
+                self.each_selected(views, |_, Rendered { mut text, findings }, _| {
+                    if let Some(findings) = findings {
+                        json::add_findings(&mut text, &self.judge(findings))?;
+                    }
+                    array.push(&text)
+                })
             });
         }
         let Views { disassembly, contents, control_flow, liveness, .. } = self.options.views;
@@ -118,13 +130,34 @@ impl Inspector<'_> {
         };
         let one_thread = Options { threads: NonZeroUsize::MIN, ..self.options.clone() };
         let buffer = |member: &Member, warnings: &mut Vec<String>| {
+            if is_streamed(member) {
+                return Ok(None);
+            }
             let mut text = Vec::new();
-            let listed = (!is_streamed(member)).then(|| self.text_views(member, &one_thread, warnings, &mut text));
-            listed.transpose().map(|listed| listed.map(|()| text))
+            let findings = self.text_views(member, &one_thread, warnings, &mut text)?;
+            Ok(Some(Rendered { text, findings }))
         };
-        self.each_selected(buffer, |member, text, warnings| match text {
-            Some(text) => Ok(out.write_all(&text)?),
-            None => self.text_views(member, self.options, warnings, out),
+        self.each_selected(buffer, |member, rendered, warnings| {
+            let findings = match rendered {
+                Some(Rendered { text, findings }) => {
+                    out.write_all(&text)?;
+                    findings
+                }
+                None => self.text_views(member, self.options, warnings, out)?,
+            };
+            findings.map_or(Ok(()), |findings| check::write(&self.judge(findings), self.options, out))
+        })
+    }
+
+    /// Gives `consume` the findings of each selected code object, with its index.
+    pub fn check(&self, mut consume: impl FnMut(usize, Findings)) -> Result<()> {
+        let find = |member: &Member, warnings: &mut Vec<String>| match self.open_code(member, warnings)? {
+            Some(object) => object.finding_reports(&self.options.policy, &self.options.kernels),
+            None => Ok(Vec::new()),
+        };
+        self.each_selected(find, |member, findings, _| {
+            consume(member.index, self.judge(findings));
+            Ok(())
         })
     }
 
@@ -143,14 +176,15 @@ impl Inspector<'_> {
         Ok(Some(object))
     }
 
+    /// Writes all but the findings, and gives those.
     fn text_views(
         &self,
         member: &Member,
         options: &Options,
         warnings: &mut Vec<String>,
         out: &mut dyn Write,
-    ) -> Result<()> {
-        let Some(object) = self.open_code(member, warnings)? else { return Ok(()) };
+    ) -> Result<Option<Vec<FindingReport>>> {
+        let Some(object) = self.open_code(member, warnings)? else { return Ok(None) };
         // Graphviz alone stays valid input for `dot`.
         if options.views != (Views { control_flow: true, ..Views::default() }) {
             let format = if options.raw { "binary" } else { "elf64-amdgpu" };
@@ -161,27 +195,32 @@ impl Inspector<'_> {
         if options.views.liveness {
             pressure::write(&object, options, lines.as_ref(), out)?;
         }
-        self.findings(&object)?.map_or(Ok(()), |findings| check::write(&findings, options, out))
+        self.findings(&object)
     }
 
     fn findings(&self, object: &CodeObject) -> Result<Option<Vec<FindingReport>>> {
         let Options { views, policy, kernels, .. } = self.options;
-        let findings = views.check.then(|| object.finding_reports(policy, kernels)).transpose()?;
-        if findings.as_ref().is_some_and(|findings| !findings.is_empty()) {
-            (self.observer)(Event::Findings);
-        }
-        Ok(findings)
+        views.check.then(|| object.finding_reports(policy, kernels)).transpose()
     }
 
-    fn json_views(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
+    fn judge(&self, findings: Vec<FindingReport>) -> Findings {
+        let findings = Findings::judged(findings, self.options.audit.as_ref());
+        if !findings.reported.is_empty() {
+            (self.observer)(Event::Findings);
+        }
+        findings
+    }
+
+    fn json_views(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Rendered> {
         let object = self.open_code(member, warnings)?;
         let lines = object.as_ref().and_then(|object| views::line_table(object, self.options, warnings));
         let mut entry = Entry::listed(member);
+        let mut findings = None;
         if let Some(object) = &object {
             entry.add_views(object, self.options, lines.as_ref())?;
-            entry.findings = self.findings(object)?;
+            findings = self.findings(object)?;
         }
-        entry.to_json()
+        Ok(Rendered { text: entry.to_json()?, findings })
     }
 
     fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {

@@ -192,8 +192,11 @@ fn notes(function: &Pressure, findings: &[&FindingReport]) -> Vec<Note> {
     let positions: HashMap<_, _> = all.map(|(at, it)| (it.address, at)).collect();
     let found = findings.iter().map(|it| {
         let site = it.at.as_ref().filter(|site| site.section == function.section);
-        let cause =
-            it.cause.as_ref().and_then(|it| Some(format!(" (`{}` at {:#x})", it.instruction.as_ref()?, it.address)));
+        let distance = it.distance.map(|distance| format!(", {distance}")).unwrap_or_default();
+        let cause = it
+            .cause
+            .as_ref()
+            .and_then(|it| Some(format!(" (`{}` at {:#x}{distance})", it.instruction.as_ref()?, it.address)));
         Note {
             at: site.and_then(|site| positions.get(&site.address).copied()),
             rule: Some(it.name),

@@ -27,25 +27,31 @@ from ._functions import (
     link,
     link_with_map,
     list_targets,
+    make_baseline,
     recover_source,
     replace_in,
+    sarif,
 )
 from ._options import (
     AssembleOptions,
+    BaselineOptions,
     CheckOptions,
     DiffOptions,
     DisassembleOptions,
     DumpOptions,
     LinkOptions,
     ReadOptions,
+    SarifOptions,
 )
 from ._results import (
     Argument,
+    AuditSummary,
     CodeEdit,
     CodeObject,
     Diagnostic,
     DiagnosticWarning,
     Diff,
+    Distance,
     Error,
     FieldEdit,
     Finding,
@@ -69,6 +75,8 @@ __version__ = _native.VERSION
 __all__ = [
     "Argument",
     "AssembleOptions",
+    "AuditSummary",
+    "BaselineOptions",
     "CheckOptions",
     "CodeEdit",
     "CodeObject",
@@ -77,6 +85,7 @@ __all__ = [
     "Diff",
     "DiffOptions",
     "DisassembleOptions",
+    "Distance",
     "DumpOptions",
     "Error",
     "FieldEdit",
@@ -93,6 +102,7 @@ __all__ = [
     "ReadOptions",
     "Replaced",
     "Report",
+    "SarifOptions",
     "Site",
     "Source",
     "TextEdit",
@@ -110,8 +120,10 @@ __all__ = [
     "link",
     "link_with_map",
     "list_targets",
+    "make_baseline",
     "recover_source",
     "replace_in",
+    "sarif",
 ]
 
 # Tracebacks, help() and pickles then use the public names.

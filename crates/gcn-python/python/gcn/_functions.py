@@ -12,12 +12,14 @@ from . import _inputs, _native
 from ._inputs import Input, Inputs
 from ._options import (
     AssembleOptions,
+    BaselineOptions,
     CheckOptions,
     DiffOptions,
     DisassembleOptions,
     DumpOptions,
     LinkOptions,
     ReadOptions,
+    SarifOptions,
 )
 from ._results import (
     CodeObject,
@@ -159,9 +161,25 @@ def recover_source(code_object: Input) -> Source:
 def check(code_object: Input, **options: Unpack[CheckOptions]) -> list[Finding]:
     """The missing waits, hazards and wrong declarations in one code object. `inspect` gives those of a container.
 
-    `allow`, `warn` and `deny` take the names of rules. `build(..., check=True)` reports at source lines instead.
+    `allow`, `warn` and `deny` take the names of rules, and `baseline` leaves out the findings that it knows.
+    `build(..., check=True)` reports at source lines instead.
     """
     return list(_native.check(_inputs.binary(code_object), options))
+
+
+def make_baseline(files: Inputs, **options: Unpack[BaselineOptions]) -> Output:
+    """The file of `gcn-objdump --check --write-baseline`, for one or more code objects or containers.
+
+    >>> racy = gcn.build("ds_read_b32 v1, v0\\nv_mov_b32 v0, v1", target="gfx90a")
+    >>> len(gcn.check(racy)), gcn.check(racy, baseline=gcn.make_baseline(racy))
+    (1, [])
+    """
+    return _native.make_baseline(_inputs.binaries(files), options)
+
+
+def sarif(files: Inputs, **options: Unpack[SarifOptions]) -> Report:
+    """The log of `gcn-objdump --check --sarif`, for one or more code objects or containers."""
+    return _native.sarif(_inputs.binaries(files), options)
 
 
 def diff(old: Input, new: Input, **options: Unpack[DiffOptions]) -> Diff:

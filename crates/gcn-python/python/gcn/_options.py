@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias, TypedDict
 
-from ._inputs import Contents
+from ._inputs import Contents, Input
 
 Names: TypeAlias = str | Iterable[str] | None
 PathName: TypeAlias = str | os.PathLike[str]
@@ -28,17 +28,22 @@ View: TypeAlias = Literal[
 ]
 
 
-class CheckOptions(TypedDict, total=False):
+class _RuleOptions(TypedDict, total=False):
+    allow: Names
+    warn: Names
+    deny: Names
+
+
+class CheckOptions(_RuleOptions, total=False):
     """What to do about each kind of finding. Names are those of rules, `all`, `strict` and `performance`.
 
     allow: the findings to leave out.
     warn: those to report though they are left out by default.
     deny: those that are errors.
+    baseline: known findings to leave out: a path, or the contents that `make_baseline` gives.
     """
 
-    allow: Names
-    warn: Names
-    deny: Names
+    baseline: Input | None
 
 
 class AssembleOptions(CheckOptions, total=False):
@@ -56,7 +61,8 @@ class AssembleOptions(CheckOptions, total=False):
     preprocess: whether the C preprocessor runs first. By default it does if the name ends in `.S`.
     defines, undefines, preludes: the preprocessor's `-D`, `-U` and `-include`.
     debug_info, dwarf5, compilation_folder, path_prefixes: `-g`, `-gdwarf-5`, and the paths in debug information.
-    check: report the checker's findings as warnings. `warn` and `deny` imply it.
+    check: report the checker's findings as warnings. `warn`, `deny` and `baseline` imply it.
+    baseline: known findings to leave out, as in `CheckOptions`. `fix` takes none.
     allow, warn, deny: the rules to lift, to add, and to make errors.
     insert_waits: insert the waits and the padding that the code lacks.
     error_limit: stop after so many errors; 0 for never. By default 20.
@@ -160,6 +166,14 @@ class ReadOptions(TypedDict, total=False):
     syntax: Syntax | None
     max_unpacked_size: int | None
     threads: int | None
+
+
+class BaselineOptions(ReadOptions, _RuleOptions, total=False):
+    """`ReadOptions`, with the `allow`, `warn` and `deny` of `CheckOptions`."""
+
+
+class SarifOptions(ReadOptions, CheckOptions, total=False):
+    """`ReadOptions` and `CheckOptions`."""
 
 
 class DiffOptions(ReadOptions, total=False):

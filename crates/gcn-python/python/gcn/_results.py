@@ -48,6 +48,31 @@ class TextEdit:
     text: str
 
 
+@dataclass(frozen=True)
+class Distance:
+    """The fewest instructions on a path from the cause of a finding to its site. Neighbours are 1 apart."""
+
+    instructions: int
+    is_exact: bool
+    """If not, `instructions` is the least that it can be. The search gives up past 1,000."""
+    is_ahead: bool
+    """Whether the cause comes after the site, as the members of a clause come after their `s_clause`."""
+
+
+@dataclass(frozen=True)
+class AuditSummary:
+    """How the findings compare with a baseline."""
+
+    known: int
+    new: int
+    closer: int
+    """The findings that it has, further from their cause."""
+    gone: int
+    """Its findings that no longer occur."""
+    skipped: int
+    """Its findings whose target, kernel or rule the options leave out."""
+
+
 @dataclass(frozen=True, repr=False)
 class Diagnostic:
     """One error or warning. `str()` gives it as the tools print it. Its wording may change between releases."""
@@ -67,6 +92,10 @@ class Diagnostic:
     """How often the same mistake comes again in other expansions of its line."""
     edits: tuple[TextEdit, ...]
     """The changes to the source that mend it, where those are known."""
+    distance: Distance | None
+    """From the cause of a finding, if that is an instruction."""
+    baseline: Literal["new", "closer"] | None
+    """Why the baseline does not excuse it, if one was given."""
     _rendered: str
 
     def __str__(self) -> str:
@@ -152,8 +181,10 @@ class Report:
 
     text: str
     has_findings: bool
-    """Whether the checker found something, for which the tool exits with 1."""
+    """Whether the checker found something that no baseline knows, for which the tool exits with 1."""
     warnings: tuple[Diagnostic, ...]
+    baseline: AuditSummary | None
+    """The counts, if a baseline was given."""
 
     def __str__(self) -> str:
         return self.text
@@ -322,6 +353,10 @@ class Finding:
     """The instruction that goes wrong, or the kernel's descriptor. `None` if only the metadata is concerned."""
     cause: Site | None
     """The earlier instruction or the descriptor that it conflicts with."""
+    distance: Distance | None
+    """From the cause, if that is an instruction."""
+    baseline: Literal["new", "closer"] | None
+    """Why the baseline does not excuse it, if one was given."""
 
     def __str__(self) -> str:
         place = " at ".join(filter(None, [self.function, hex(self.at.address) if self.at else None]))

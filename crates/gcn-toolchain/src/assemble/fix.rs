@@ -25,6 +25,10 @@ pub struct Fixed {
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut dyn Includes) -> Result<Fixed, Error> {
+    if options.check.as_ref().is_some_and(|check| check.audit.is_some()) {
+        // Each round would count the same findings again.
+        return Err(Error::one("a baseline cannot be used while fixing a source; check the result with it"));
+    }
     let options = AssembleOptions { insert_waits: true, listing: None, debug_info: false, ..options.clone() };
     let mut insertions = |text: &[u8]| match Assembly::run(text, &options, includes, Extra::Insertions) {
         Assembly { object: Some(_), insertions, .. } => Ok(insertions),

@@ -136,6 +136,7 @@ impl AssembleOptions {
             is_preprocessed: self.preprocesses(),
             check: self.check.is_some(),
             policy: rules.policy()?,
+            audit: rules.audit,
             insert_waits: self.insert_waits,
             fatal_warnings: self.fatal_warnings,
             no_warnings: self.no_warnings,

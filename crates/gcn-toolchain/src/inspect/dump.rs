@@ -1,6 +1,6 @@
 //! Every view and job of `gcn-objdump`.
 
-use crate::{CheckOptions, Diagnostic, Error, LinkInput, ListingOptions, ObjectPlace, Syntax, Views};
+use crate::{AuditSummary, CheckOptions, Diagnostic, Error, LinkInput, ListingOptions, ObjectPlace, Syntax, Views};
 use gcn_inspect::{Event, Extraction, Inspector, Patterns, TargetOptions};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, Triple};
 use std::io::{self, Write};
@@ -80,7 +80,7 @@ pub enum Verdict {
     /// The output is whole.
     #[default]
     Clean,
-    /// The output is whole, and has findings of the checker or differences.
+    /// The output is whole, and has differences, or findings of the checker that no baseline knows.
     Findings,
     /// An error was reported. The output has the code objects that could be read.
     Failed,
@@ -133,7 +133,7 @@ impl Environment for Collector {
     }
 }
 
-pub(super) fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
+pub(crate) fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
     let (collector, mut output) = (Collector::default(), Vec::new());
     let verdict = job(&mut output, &collector).expect("writing to memory cannot fail");
     Dump { output, verdict, ..collector.0.into_inner().expect("nothing panics under the lock") }
@@ -213,7 +213,7 @@ pub fn diff_to(
 }
 
 /// Runs a job of the inspector, and turns its events and its failure into diagnostics and a verdict.
-pub(super) fn run(
+pub(crate) fn run(
     name: &str,
     options: &DumpOptions,
     environment: &dyn Environment,
@@ -265,10 +265,19 @@ impl DumpOptions {
         self.for_inspector(&|_| None).map(drop)
     }
 
+    /// As [`CheckOptions::audit_summary`]. What `targets` and `kernels` leave out is not taken to be gone.
+    pub fn audit_summary(&self) -> Option<AuditSummary> {
+        let inner = self.for_inspector(&|_| None).ok()?;
+        Some(inner.audit.as_ref()?.summary(|identity| inner.looks_for(identity)))
+    }
+
     fn for_inspector<'a>(&self, read_source: gcn_inspect::SourceReader<'a>) -> Result<gcn_inspect::Options<'a>, Error> {
         let addresses = self.start_address.unwrap_or(0)..self.stop_address.unwrap_or(u64::MAX);
         if addresses.is_empty() {
             return Err(Error::one("the start address must be less than the stop address"));
+        }
+        if self.check.audit.is_some() && !(self.job == Job::Show && self.views.check) {
+            return Err(Error::one("a baseline goes with the view `check`, as text, JSON or SARIF"));
         }
         let mut views = self.views;
         if views == Views::default() {
@@ -289,6 +298,7 @@ impl DumpOptions {
             raw: self.raw,
             unpack_limit: self.max_unpacked_size.unwrap_or(DEFAULT_UNPACK_LIMIT),
             policy: self.check.policy()?,
+            audit: self.check.audit.clone(),
             json: self.json,
             demangle: self.demangle,
             threads: self.threads.unwrap_or(NonZeroUsize::MIN),

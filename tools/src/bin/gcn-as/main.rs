@@ -5,10 +5,11 @@ mod driver;
 mod jobs;
 mod transcript;
 
-use gcn_toolchain::{AssembleOptions, Assembly, IncludeFolders, Listing};
-use gcn_tools::assembler::{Cli, is_object, respell};
+use gcn_toolchain::{AssembleOptions, Assembly, Audit, CheckOptions, IncludeFolders, Listing, Sarif};
+use gcn_tools::assembler::{Cli, Format, is_object, respell};
 use gcn_tools::{Failure, Input, refuse_overwrite, write_output};
 use jobs::{Job, STANDARD_STREAM};
+use std::io::{BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -20,7 +21,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<(), Failure> {
     let options = cli.options()?;
-    if cli.verbose {
+    if cli.verbose && cli.diagnostics_format != Format::Sarif {
         eprintln!("gcn-as version {}", env!("CARGO_PKG_VERSION"));
     }
     if let Some(text) = cli.reference(&options)? {
@@ -32,26 +33,88 @@ fn run(cli: Cli) -> Result<(), Failure> {
     } else if let Some(option) = cli.linker_options.first() {
         return Err(Failure::Usage(format!("the linker option `{option}` needs objects as inputs; assemble first")));
     }
-    let jobs = jobs::plan(&cli)?;
+    run_jobs(&cli, options)
+}
+
+fn run_jobs(cli: &Cli, mut options: AssembleOptions) -> Result<(), Failure> {
+    let jobs = jobs::plan(cli)?;
+    protect_baselines(cli, &jobs)?;
+    let audit = cli.checks.audit()?;
+    if let Some(check) = &mut options.check {
+        check.audit = audit.clone();
+    }
     if let Some(folder) = &cli.out_dir {
         std::fs::create_dir_all(folder).map_err(|error| Failure::in_file(folder.display(), error))?;
     }
     let work = |job: &Job| {
-        let mut transcript = Transcript::new(&cli);
+        let mut transcript = Transcript::new(cli);
         let outcome = match job.inputs[..] {
-            [input] if cli.disassemble => disassemble(input, job, &cli, &mut transcript),
-            [input] if cli.fix => fix(input, job, &cli, &options, &mut transcript),
-            _ => assemble(job, &cli, &options, &mut transcript),
+            [input] if cli.disassemble => disassemble(input, job, cli, &mut transcript),
+            [input] if cli.fix => fix(input, job, cli, &options, &mut transcript),
+            _ => assemble(job, cli, &options, &mut transcript),
         };
         (transcript, outcome)
     };
-    let threads = cli.threads.or_else(|| (jobs.len() > 1).then(std::thread::available_parallelism)?.ok());
+    let threads = match audit {
+        // Which of two like findings is the known one must not depend on which job is quicker.
+        Some(_) => None,
+        None => cli.threads.or_else(|| (jobs.len() > 1).then(std::thread::available_parallelism)?.ok()),
+    };
+    let mut log = (cli.diagnostics_format == Format::Sarif).then(|| Sarif::new("gcn-as", audit.is_some()));
     let mut overall = Ok(());
+    let mut is_all_checked = true;
     gcn_threads::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
-        overall = std::mem::replace(&mut overall, Ok(())).and(transcript.print(outcome));
+        is_all_checked &= !transcript.has_faults && matches!(outcome, Ok(()) | Err(Failure::Reported));
+        overall = std::mem::replace(&mut overall, Ok(())).and(transcript.print(outcome, log.as_mut()));
         Ok::<_, Failure>(())
     })?;
+    if let Some(check) = &options.check {
+        let mut transcript = Transcript::new(cli);
+        let outcome = conclude_audit(cli, check, is_all_checked, &mut transcript);
+        overall = overall.and(transcript.print(outcome, log.as_mut()));
+    }
+    if let Some(log) = log {
+        let mut stream = BufWriter::new(std::io::stderr().lock());
+        // If standard error is gone there is nobody left to tell.
+        let _ = log.write(&mut stream).and_then(|()| stream.flush());
+    }
     overall
+}
+
+/// Included files are protected once they are known.
+fn protect_baselines(cli: &Cli, jobs: &[Job]) -> Result<(), Failure> {
+    cli.checks.protect_inputs(&cli.inputs)?;
+    if cli.listing().is_some() {
+        cli.checks.keep_apart_from(STANDARD_STREAM.as_ref())?;
+    }
+    for output in jobs.iter().filter_map(|job| job.output.as_ref()) {
+        cli.checks.keep_apart_from(output)?;
+        if let Some(depfile) = depfile_of(cli, output) {
+            cli.checks.keep_apart_from(&depfile)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes the new baseline, and says how the findings of all the sources compare with the old one.
+fn conclude_audit(
+    cli: &Cli,
+    check: &CheckOptions,
+    is_all_checked: bool,
+    transcript: &mut Transcript,
+) -> Result<(), Failure> {
+    let (Some(audit), Some(summary)) = (&check.audit, check.audit_summary()) else { return Ok(()) };
+    if is_all_checked {
+        cli.checks.save(audit)?;
+        transcript.say(cli.checks.conclusion(summary));
+    } else if let Some(path) = &cli.checks.write_baseline {
+        return Err(Failure::in_file(path.display(), "no baseline is written after these errors"));
+    }
+    Ok(())
+}
+
+fn depfile_of(cli: &Cli, output: &Path) -> Option<PathBuf> {
+    cli.depfile.clone().or_else(|| cli.write_depfile.then(|| output.with_extension("d")))
 }
 
 fn named(options: &AssembleOptions, input: &Input) -> AssembleOptions {
@@ -70,20 +133,27 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
     let (mut folders, mut assemblies) = (folders(cli, options), Vec::new());
     // Standard output carries one thing only.
     let is_taken = options.listing.is_some() || job.output.as_deref() == Some(STANDARD_STREAM.as_ref());
+    let audit = options.check.as_ref().and_then(|check| check.audit.as_ref());
     for path in &job.inputs {
         let input = Input::open(path)?;
         let mut assembly = match job.inputs.len() > 1 && is_object(path) {
             true => Assembly::of_object(input.name(), input.to_vec()),
             false => Assembly::new(&*input, &named(options, &input), &mut folders),
         };
-        (if is_taken { &mut transcript.stderr } else { &mut transcript.stdout }).append(&mut assembly.printed);
+        if is_taken {
+            transcript.print_aside(&assembly.printed);
+        } else {
+            transcript.stdout.append(&mut assembly.printed);
+        }
         transcript.report(input.name(), &assembly.diagnostics);
+        transcript.report_known(input.name(), &audit.map(Audit::take_known_diagnostics).unwrap_or_default());
         transcript.summarize(&assembly.diagnostics);
         if options.listing != Some(Listing::Expanded) || job.output.is_none() {
             transcript.stdout.append(&mut assembly.listing);
         }
         assemblies.push(assembly);
     }
+    cli.checks.protect_inputs(&folders.found)?;
     if assemblies.iter().any(|assembly| assembly.object.is_none()) {
         return Err(Failure::Reported);
     }
@@ -96,7 +166,7 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
     let sources: Vec<_> = job.inputs.iter().copied().filter(|&input| input != STANDARD_STREAM).collect();
     let read = || sources.iter().copied().chain(folders.found.iter().map(PathBuf::as_path));
     refuse_overwrite(output, read())?;
-    if let Some(path) = cli.depfile.clone().or_else(|| cli.write_depfile.then(|| output.with_extension("d"))) {
+    if let Some(path) = depfile_of(cli, output) {
         refuse_overwrite(&path, read())?;
         if std::path::absolute(&path).ok() == std::path::absolute(output).ok() {
             return Err(Failure::Input(format!("the depfile and the output are both {}", output.display())));

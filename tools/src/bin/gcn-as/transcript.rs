@@ -1,7 +1,7 @@
 //! What a job has for the terminal. It is printed afterwards, so that parallel jobs appear in order.
 
 use crate::jobs::STANDARD_STREAM;
-use gcn_toolchain::{Diagnostic, Error, Output};
+use gcn_toolchain::{Diagnostic, Error, Output, Sarif, Severity};
 use gcn_tools::assembler::{Cli, Format};
 use gcn_tools::{Failure, write_output};
 use std::io::Write;
@@ -10,22 +10,43 @@ use std::path::Path;
 pub struct Transcript<'c> {
     cli: &'c Cli,
     pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
+    stderr: Vec<u8>,
+    /// For a SARIF log: each origin with its diagnostics.
+    logged: Vec<(String, Vec<Diagnostic>)>,
+    /// Whether an error other than a finding has come up, so that some code may not have been checked.
+    pub has_faults: bool,
 }
 
 impl<'c> Transcript<'c> {
     pub fn new(cli: &'c Cli) -> Transcript<'c> {
-        Transcript { cli, stdout: Vec::new(), stderr: Vec::new() }
+        Transcript { cli, stdout: Vec::new(), stderr: Vec::new(), logged: Vec::new(), has_faults: false }
     }
 
     /// `origin` stands for the place of a diagnostic that has none.
     pub fn report(&mut self, origin: &str, diagnostics: &[Diagnostic]) {
+        self.has_faults |= diagnostics.iter().any(|it| it.severity == Severity::Error && it.baseline.is_none());
         let colour = !diagnostics.is_empty() && self.cli.wants_colour();
-        let render = |diagnostic: &Diagnostic| match self.cli.diagnostics_format {
-            Format::Text => diagnostic.render(origin, colour),
-            Format::Json => gcn_toolchain::diagnostic_as_json(diagnostic) + "\n",
+        let text: String = match self.cli.diagnostics_format {
+            Format::Text => diagnostics.iter().map(|it| it.render(origin, colour)).collect(),
+            Format::Json => diagnostics.iter().map(|it| gcn_toolchain::diagnostic_as_json(it) + "\n").collect(),
+            Format::Sarif => return self.logged.push((origin.to_owned(), diagnostics.to_vec())),
         };
-        diagnostics.iter().for_each(|diagnostic| self.stderr.extend_from_slice(render(diagnostic).as_bytes()));
+        self.stderr.extend_from_slice(text.as_bytes());
+    }
+
+    /// What the source has printed, where standard output is taken.
+    pub fn print_aside(&mut self, printed: &[u8]) {
+        // A log has standard error to itself.
+        if self.cli.diagnostics_format != Format::Sarif {
+            self.stderr.extend_from_slice(printed);
+        }
+    }
+
+    /// The known findings of a source, which only a SARIF log shows.
+    pub fn report_known(&mut self, origin: &str, diagnostics: &[Diagnostic]) {
+        if self.cli.diagnostics_format == Format::Sarif {
+            self.report(origin, diagnostics);
+        }
     }
 
     /// A line for people.
@@ -60,7 +81,13 @@ impl<'c> Transcript<'c> {
         Ok(output.bytes)
     }
 
-    pub fn print(mut self, outcome: Result<(), Failure>) -> Result<(), Failure> {
+    /// With a `log`, the diagnostics go there.
+    pub fn print(mut self, outcome: Result<(), Failure>, mut log: Option<&mut Sarif>) -> Result<(), Failure> {
+        if let Some(log) = &mut log {
+            for (origin, diagnostics) in &self.logged {
+                log.add_diagnostics(origin, diagnostics);
+            }
+        }
         // If standard error is gone there is nobody left to tell.
         let flush = |stderr: &mut Vec<u8>| _ = std::io::stderr().write_all(&std::mem::take(stderr));
         flush(&mut self.stderr);
@@ -68,7 +95,10 @@ impl<'c> Transcript<'c> {
         match outcome.and(printed.unwrap_or(Ok(()))) {
             Ok(()) | Err(Failure::ClosedPipe) => Ok(()),
             Err(failure) => {
-                self.report("gcn-as", failure.message().map(Diagnostic::error).as_slice());
+                match (failure.message().map(Diagnostic::error), log) {
+                    (Some(error), Some(log)) => log.add_notification(&error),
+                    (error, _) => self.report("gcn-as", error.as_slice()),
+                }
                 flush(&mut self.stderr);
                 Err(Failure::Reported)
             }

@@ -1,7 +1,7 @@
 //! The command line.
 
 use clap::{ArgAction, ArgGroup, Parser, ValueEnum};
-use gcn_toolchain::{DumpOptions, Job, Syntax};
+use gcn_toolchain::{DumpOptions, Job, Syntax, Views};
 use gcn_tools::Failure;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -14,6 +14,7 @@ Examples:
   gcn-objdump --kernels -C --target gfx90a lib.so   registers, LDS and occupancy
   gcn-objdump -d --kernel '*gemm*' lib.so           the code of some kernels
   gcn-objdump --check k.co                          missing waits, hazards and wrong register counts
+  gcn-objdump --check lib.so --baseline known.json  only the findings that --write-baseline has not recorded
   gcn-objdump --liveness k.co                       live registers, and what one more wave needs
   gcn-objdump --html k.co -o k.html                 all that in a browser
   gcn-objdump --emit-asm k.co -o k.s                source that rebuilds to the same bytes
@@ -27,7 +28,10 @@ const STYLE: &str = "Listing";
 const INPUT: &str = "Input";
 
 /// The other options ask for what the report has anyway, or select.
-const NOT_IN_HTML: [&str; 16] = [
+const NOT_IN_HTML: [&str; 19] = [
+    "sarif",
+    "baseline",
+    "write_baseline",
     "json",
     "list",
     "emit_asm",
@@ -128,7 +132,10 @@ pub struct Cli {
     #[arg(long, group = "views", help_heading = VIEWS)]
     check: bool,
     #[command(flatten)]
-    checks: gcn_tools::CheckArguments,
+    pub checks: gcn_tools::CheckArguments,
+    /// With --check: write one SARIF 2.1.0 log for all the files
+    #[arg(long, requires = "check", conflicts_with = "json", help_heading = "Checking")]
+    pub sarif: bool,
 
     /// List the code objects; the default for a container
     #[arg(long, conflicts_with_all = ["views", "emit_asm", "extract"], help_heading = JOBS)]
@@ -261,6 +268,11 @@ impl Cli {
         views.liveness = self.liveness;
         views.control_flow = self.cfg;
         views.check = self.check;
+        let mut check_alone = Views::default();
+        check_alone.check = true;
+        if self.sarif && *views != check_alone {
+            return Err(Failure::Usage("--sarif has only the findings, so it takes no view but --check".into()));
+        }
         let listing = &mut options.listing;
         listing.all_sections = self.disassemble_all;
         listing.zeros = self.disassemble_zeroes;
@@ -287,6 +299,7 @@ impl Cli {
         options.max_unpacked_size = self.max_unpacked_size;
         options.threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
         options.validate().map_err(|error| Failure::Usage(error.diagnostics[0].message.clone()))?;
+        options.check.audit = self.checks.audit()?;
         Ok(options)
     }
 }

@@ -34,6 +34,12 @@ impl Console {
         report_diagnostic("gcn-objdump", diagnostic);
     }
 
+    pub fn say_line(&mut self, line: &str) {
+        self.draw("");
+        // If standard error is gone there is nobody left to tell.
+        let _ = writeln!(stderr(), "{line}");
+    }
+
     /// Replaces the line of progress. Empty text removes it.
     fn draw(&mut self, text: &str) {
         if std::mem::replace(&mut self.shows_progress, !text.is_empty()) || self.shows_progress {

@@ -5,10 +5,10 @@ mod console;
 
 use cli::{Cli, When};
 use console::Console;
-use gcn_toolchain::{Diagnostic, DumpOptions, Environment, LinkInput, Verdict};
+use gcn_toolchain::{Diagnostic, DumpOptions, Environment, LinkInput, Sarif, Verdict};
 use gcn_tools::{Failure, Input, refuse_overwrite, stream_output, wants_colour, write_output};
 use std::collections::HashSet;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -29,6 +29,8 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
         ));
     }
     refuse_overwrite(&cli.output, &cli.files)?;
+    cli.checks.protect_inputs(&cli.files)?;
+    cli.checks.keep_apart_from(&cli.output)?;
     let to_stdout = cli.output == Path::new("-");
     let colour = cli.color == When::Always || (cli.color == When::Auto && to_stdout && wants_colour(&io::stdout()));
     let options = cli.options(colour)?;
@@ -38,26 +40,65 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
         return compare(&options, &files);
     }
     let mut verdict = Verdict::Clean;
-    stream_output(&cli.output, |out| {
-        for path in &cli.files {
-            verdict = verdict.max(match Input::open(path) {
-                Ok(input) => gcn_toolchain::dump_to(
-                    input.name(),
-                    &input,
-                    &options,
-                    out,
-                    &Files { input: input.name(), ..files },
-                )?,
-                Err(failure) => {
-                    files.report(Diagnostic::error(failure.message().unwrap_or_default()));
-                    Verdict::Failed
-                }
-            });
+    let written = stream_output(&cli.output, |out| {
+        verdict = dump_each(&options, &files, out)?;
+        if verdict == Verdict::Failed {
+            return Err(Failure::Reported);
         }
-        if verdict == Verdict::Failed { Err(Failure::Reported) } else { Ok(()) }
-    })?;
-    // A report of findings is a whole output, so it is kept.
-    if verdict == Verdict::Clean { Ok(()) } else { Err(Failure::Reported) }
+        conclude_audit(&options, &files, out)
+    });
+    match written {
+        // Status 0 would say that all findings are known.
+        Err(Failure::ClosedPipe) if options.check.audit.is_some() => {
+            Err(Failure::Input("the output was closed before the check had ended".into()))
+        }
+        // A report of findings is a whole output, so it is kept.
+        Ok(()) if verdict != Verdict::Clean => Err(Failure::Reported),
+        written => written,
+    }
+}
+
+fn dump_each(options: &DumpOptions, files: &Files, out: &mut dyn Write) -> Result<Verdict, Failure> {
+    let mut log = files.cli.sarif.then(|| Sarif::new("gcn-objdump", options.check.audit.is_some()));
+    let mut verdict = Verdict::Clean;
+    for path in &files.cli.files {
+        let input = match Input::open(path) {
+            Ok(input) => input,
+            Err(failure) => {
+                let error = Diagnostic::error(failure.message().unwrap_or_default());
+                if let Some(log) = &mut log {
+                    log.add_notification(&error);
+                }
+                files.report(error);
+                verdict = Verdict::Failed;
+                continue;
+            }
+        };
+        let environment = Files { input: input.name(), ..*files };
+        verdict = verdict.max(match &mut log {
+            Some(log) => log.add_file(input.name(), &input, options, &environment),
+            None => gcn_toolchain::dump_to(input.name(), &input, options, out, &environment)?,
+        });
+    }
+    if let Some(log) = log {
+        log.write(out)?;
+    }
+    Ok(verdict)
+}
+
+/// Writes the new baseline, and says how the findings of all the files compare with the old one.
+fn conclude_audit(options: &DumpOptions, files: &Files, out: &mut dyn Write) -> Result<(), Failure> {
+    let (Some(audit), Some(summary)) = (&options.check.audit, options.audit_summary()) else { return Ok(()) };
+    let cli = files.cli;
+    cli.checks.save(audit)?;
+    let line = cli.checks.conclusion(summary);
+    if cli.json || cli.sarif {
+        out.flush()?;
+        files.console.lock().expect("nothing panics under the lock").say_line(&line);
+    } else {
+        writeln!(out, "\n{line}")?;
+    }
+    Ok(())
 }
 
 /// Status 1 says that the files differ, so bad input gets status 2, as with diff.
