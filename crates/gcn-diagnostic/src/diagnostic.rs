@@ -57,8 +57,8 @@ pub struct TextEdit {
     pub line: u32,
     /// The bytes to replace, from 1. For an insertion there are none.
     pub columns: Range<u32>,
-    /// The same, counted in characters.
-    pub character_columns: Range<u32>,
+    /// The same in characters of the file. `None` after the C preprocessor, which may have moved them.
+    pub character_columns: Option<Range<u32>>,
     /// What stands for them. It may have line ends, which are like that of the line.
     pub text: String,
 }
@@ -68,7 +68,7 @@ impl TextEdit {
     pub fn new(file: String, line: u32, old: &[u8], span: Range<usize>, text: String) -> TextEdit {
         let column = |offset: usize| String::from_utf8_lossy(&old[..offset.min(old.len())]).chars().count() as u32 + 1;
         let columns = span.start as u32 + 1..span.end as u32 + 1;
-        TextEdit { file, line, columns, character_columns: column(span.start)..column(span.end), text }
+        TextEdit { file, line, columns, character_columns: Some(column(span.start)..column(span.end)), text }
     }
 }
 

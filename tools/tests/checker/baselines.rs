@@ -22,7 +22,7 @@ fn function(name: &str, code: &str) -> String {
 
 fn kernel(code: &str, fields: &str) -> String {
     format!(
-        ".p2align 8\n{}.rodata\n.p2align 6\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 16\n\
+        ".globl k\n.p2align 8\n{}.rodata\n.p2align 6\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 16\n\
          .amdhsa_accum_offset 8\n{fields}\n.end_amdhsa_kernel\n",
         function("k", code)
     )
@@ -379,6 +379,12 @@ fn sarif_has_regions_in_characters_and_fixes() {
     assert_eq!(each(&run["results"], "baselineState"), ["new", "unchanged", "new"]);
     assert_contains(&run["invocations"][0]["toolExecutionNotifications"].to_string(), "cannot read none.s");
     insta::assert_snapshot!(format!("{:#}", run["results"][0]));
+
+    // The preprocessor's columns are not those of the file.
+    sandbox.write("k.S", format!("#define L a_long_label:\n{LOAD}L {USE}"));
+    let log = parse(&sandbox.run("gcn-as --mcpu=gfx90a --check --diagnostics-format=sarif k.S").stderr);
+    let result = &log["runs"][0]["results"][0];
+    assert_eq!((&result["ruleId"], result.get("fixes")), (&json!("missing-wait"), None));
 
     let clean = sandbox.run_with_input("gcn-as --mcpu=gfx90a --check --diagnostics-format=sarif", b"s_endpgm");
     assert_eq!(parse(&clean.expect_status(0).stderr)["runs"][0]["results"], json!([]));

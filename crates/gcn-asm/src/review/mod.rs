@@ -257,6 +257,11 @@ impl<'r> Review<'r> {
                 .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
                 .collect::<Option<_>>()
                 .unwrap_or_default();
+            if self.options.is_preprocessed {
+                for edit in &mut diagnostic.edits {
+                    edit.character_columns = None;
+                }
+            }
             diagnostic.distance = finding.distance;
             diagnostic.identity = Some(Box::new(finding.identity));
             diagnostic.baseline = state;

@@ -42,8 +42,8 @@ pub(super) fn places(source: &str, diagnostic: &Diagnostic) -> Value {
     if diagnostic.repeats > 0 {
         result["occurrenceCount"] = (diagnostic.repeats + 1).into();
     }
-    if !diagnostic.edits.is_empty() {
-        let mut fix = json!({"artifactChanges": changes(&diagnostic.edits)});
+    if let Some(changes) = changes(&diagnostic.edits) {
+        let mut fix = json!({"artifactChanges": changes});
         if let Some(hint) = &diagnostic.hint {
             fix["description"] = message(hint);
         }
@@ -68,15 +68,18 @@ fn location(at: &Location) -> Value {
     location
 }
 
-/// One change for each file.
-fn changes(edits: &[TextEdit]) -> Vec<Value> {
+/// One change for each file. `None` without edits, or if the place of one in its file is not known.
+fn changes(edits: &[TextEdit]) -> Option<Vec<Value>> {
+    if edits.is_empty() {
+        return None;
+    }
     let mut by_file = BTreeMap::<&str, Vec<Value>>::new();
     for edit in edits {
-        let columns = &edit.character_columns;
+        let columns = edit.character_columns.as_ref()?;
         let region = json!({"startLine": edit.line.max(1), "startColumn": columns.start, "endColumn": columns.end});
         let replacement = json!({"deletedRegion": region, "insertedContent": {"text": edit.text}});
         by_file.entry(&edit.file).or_default().push(replacement);
     }
     let change = |(file, replacements)| json!({"artifactLocation": artifact(file), "replacements": replacements});
-    by_file.into_iter().map(change).collect()
+    Some(by_file.into_iter().map(change).collect())
 }
