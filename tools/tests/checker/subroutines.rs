@@ -1,6 +1,7 @@
 //! Subroutines that their calls share, against the same ones copied for each call.
 
-use crate::insertion::{Generator, INSTRUCTIONS, padded};
+use crate::editing::padded;
+use crate::insertion::{Generator, INSTRUCTIONS};
 use crate::{findings, options, strict, target};
 use gcn_flow::{Program, Reader};
 use gcn_object::Object;

@@ -56,11 +56,11 @@ fn raising(literal: &Literal, raise: i64, reading: &Reading) -> Option<Diagnosti
         return None;
     }
     let (start, end) = place.span?;
-    let operand = input.files().line_text(place.position).get(start as usize..end as usize)?;
-    let text = String::from_utf8(raised(operand, raise)).ok()?;
+    let line = input.files().line_text(place.position);
+    let span = start as usize..end as usize;
+    let text = String::from_utf8(raised(line.get(span.clone())?, raise)).ok()?;
     let location = input.location(place);
-    let columns = location.column..location.column + (end - start);
-    let edit = TextEdit::new(location.file.clone(), location.line, columns, text.clone());
+    let edit = TextEdit::new(location.file.clone(), location.line, line, span, text.clone());
     let mut diagnostic = Diagnostic::warning(format!("this must become `{text}`")).at(location);
     diagnostic.edits.push(edit);
     Some(diagnostic)

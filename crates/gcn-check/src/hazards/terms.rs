@@ -67,7 +67,6 @@ pub const MATRIX: Side = Side::of(Kinds::MATRIX);
 pub const VMEM: Side = Side::of(Kinds::VMEM);
 pub const BUFFER: Side = Side::of(Kinds::BUFFER);
 pub const IMAGE: Side = Side::of(Kinds::IMAGE);
-pub const FLAT: Side = Side::of(Kinds::FLAT);
 pub const DS: Side = Side::of(Kinds::DS);
 pub const LDS_DIRECT: Side = Side::of(Kinds::LDS_DIRECT);
 pub const EXPORT: Side = Side::of(Kinds::EXPORT);
