@@ -76,7 +76,7 @@ fn a_pinned_distance_must_hold() {
 
 #[test]
 fn a_line_must_say_which_high_registers_it_reaches() {
-    let code = "s_set_vgpr_msb 0x40\nv_mov_b32 v1 /*v257*/, 0\ns_set_vgpr_msb 0x4000";
+    let code = "global_wb\nv_nop\ns_set_vgpr_msb 0x40\nv_mov_b32 v1 /*v257*/, 0\ns_set_vgpr_msb 0x4000";
     let source = sealed("gfx1250", &kernel(code, ".amdhsa_next_free_vgpr 272"));
     let added = |line| source.replace("s_set_vgpr_msb 0x4000", &format!("{line}\ns_set_vgpr_msb 0x4000"));
     object_of("", &added("v_mov_b32 v2 /*v258*/, 0"));

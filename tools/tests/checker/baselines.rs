@@ -94,7 +94,7 @@ fn a_distance_has_a_cap_and_a_direction() {
     let branches = "s_cbranch_execz 1f\ns_mov_b32 s9, 0\n1:\n".repeat(999);
     assert_eq!(distances("gfx90a", &format!("{LOAD}{branches}{USE}")), ["1000 instructions earlier"]);
     assert_eq!(distances("gfx1030", &format!("s_clause 1\n{LOAD}s_mov_b32 s0, 0\n")), ["2 instructions later"]);
-    assert_eq!(distances("gfx90a", &kernel("v_mov_b32 v20, 0\n", "")), ["none", "none"]);
+    assert_eq!(distances("gfx90a", &kernel("v_mov_b32 v20, 0\n", "")), ["none"; 3]);
 }
 
 #[test]
@@ -189,7 +189,8 @@ const FIRST_VERSION: &str = r#"{
   "version": 1,
   "findings": [
     {"target":"gfx90a","function":"f","rule":"missing-wait","group":"all","instruction":"v_mov_b32_e32 v0, v1","cause":"global_load_dword v1, v[2:3], off","distance":3,"count":2},
-    {"target":"gfx90a","function":"k","rule":"lds-size","group":"all","subject":".amdhsa_group_segment_fixed_size","count":1}
+    {"target":"gfx90a","function":"k","rule":"lds-size","group":"all","subject":".amdhsa_group_segment_fixed_size","count":1},
+    {"target":"gfx90a","function":"k","rule":"no-metadata","group":"all","count":1}
   ]
 }
 "#;
@@ -201,13 +202,13 @@ fn first_version_source() -> String {
 #[test]
 fn both_tools_write_and_read_the_first_version() {
     let sandbox = sandbox(&[("k", &first_version_source())]);
-    assert_contains(&sandbox.ok("gcn-objdump --check k.o --write-baseline a.json"), "baseline: 3 recorded in a.json");
+    assert_contains(&sandbox.ok("gcn-objdump --check k.o --write-baseline a.json"), "baseline: 4 recorded in a.json");
     sandbox.ok("gcn-as --check --deny all k.s --write-baseline b.json");
     assert_eq!(sandbox.read_text("a.json"), FIRST_VERSION);
     assert_eq!(sandbox.read_text("b.json"), FIRST_VERSION);
 
     sandbox.write("saved.json", format!("\u{feff}{}", FIRST_VERSION.trim_end().replace('\n', "\r\n")));
-    let summary = "baseline: 3 known, 0 new, 0 no longer occur\n";
+    let summary = "baseline: 4 known, 0 new, 0 no longer occur\n";
     assert!(sandbox.ok("gcn-objdump --check --deny all k.o --baseline saved.json").ends_with(summary));
     let assembled = sandbox.run("gcn-as --check --fatal-warnings k.s --baseline saved.json").expect_status(0);
     assert_eq!(assembled.stderr, summary);
@@ -304,8 +305,9 @@ fn what_the_options_leave_out_is_not_gone() {
     }
     sandbox.ok("gcn-ld --bundle gfx90a.co gfx942.co -o old.hsaco");
     sandbox.ok("gcn-ld --bundle --compress gfx942.co gfx90a.co -o new.hsaco");
-    sandbox.ok("gcn-objdump --check old.hsaco --write-baseline known.json");
-    let summary = |options| sandbox.ok(&format!("gcn-objdump --check --baseline known.json {options}"));
+    let check = "gcn-objdump --check --allow no-metadata";
+    sandbox.ok(&format!("{check} old.hsaco --write-baseline known.json"));
+    let summary = |options| sandbox.ok(&format!("{check} --baseline known.json {options}"));
     assert_contains(&summary("new.hsaco"), "4 known, 0 new, 0 no longer occur\n");
     for options in ["new.hsaco --target gfx942", "new.hsaco --kernel k", "new.hsaco --allow no-value"] {
         assert_contains(&summary(options), "2 known, 0 new, 0 no longer occur, 2 not looked for\n");

@@ -127,7 +127,7 @@ crate::test_each_processor! {
 #[test]
 #[ignore = "needs Triton"]
 fn triton() {
-    let processors = std::env::var("PROCESSORS").unwrap_or("gfx942 gfx1154 gfx1170 gfx1201 gfx1250-strict".into());
+    let processors = std::env::var("PROCESSORS").unwrap_or("gfx942 gfx950 gfx1154 gfx1170 gfx1201 gfx1250-strict".into());
     for processor in processors.split(' ') {
         let (sandbox, mut trial) = (Sandbox::new(), Trial::default());
         sandbox.ok(&format!("python3 '{}' {processor} .", testdata("triton/kernels.py")));

@@ -42,7 +42,7 @@ fn a_barrier_waits_for_lds_unless_it_is_told_not_to() {
 
 #[test]
 fn what_cannot_be_followed_is_taken_to_be_the_worst() {
-    let call = "ds_read_b32 v1, v0 / +s_waitcnt lgkmcnt(0) / s_swappc_b64 s[4:5], s[6:7] / \
+    let call = "ds_read_b32 v1, v0 / +s_waitcnt lgkmcnt(0) / +s_nop 0 / s_swappc_b64 s[4:5], s[6:7] / \
         +s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0) / +s_nop 3 / v_mov_b32_dpp v0, v2 row_shr:1";
     assert_inserts("gfx803", call, None);
     assert_inserts("gfx803", "ds_read_b32 v1, v0 / .long 0xffffffff / v_mov_b32 v0, v2", Some("unchecked"));
@@ -138,10 +138,11 @@ impl Generator {
 
 /// What insertion may add or change.
 fn is_upkeep(line: &str) -> bool {
-    let fillers = ["s_mov_b64 vcc, vcc", "s_mov_b32 null, 0", "v_cmp_eq_u32_e64 null, 0, 0"];
+    let fillers = ["s_mov_b64 vcc, vcc", "s_mov_b32 null, 0", "v_cmp_eq_u32_e64 null, 0, 0", "s_dcache_wb"];
     crate::is_padding(line)
         || line.starts_with("s_clause")
         || line.starts_with("s_delay_alu")
+        || line.starts_with("s_setprio")
         || fillers.contains(&line)
 }
 

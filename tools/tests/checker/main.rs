@@ -8,6 +8,7 @@ mod command_line;
 mod comparison;
 mod compiled;
 mod editing;
+mod errata;
 mod insertion;
 mod judge;
 mod rules;

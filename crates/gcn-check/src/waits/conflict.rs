@@ -1,6 +1,7 @@
 //! Why an instruction needs a wait, and the finding that says so.
 
 use super::drains::Drain;
+use super::names::{CALL_WAIT, EXPERT_WAIT, FLAT_WAIT, LDS_COPY_WAIT, LDS_RACE, MISSING_WAIT, SOURCE_WAIT, XNACK_WAIT};
 use super::queues::Queue;
 use super::state::{Issuer, Pending};
 use crate::repair::padding::Padding;
@@ -11,15 +12,6 @@ use crate::setting::addresses::LdsUse;
 use crate::setting::context::Context;
 use gcn_flow::{Counter, Kinds, Use, Waits};
 use gcn_isa::Generation;
-
-pub(super) const MISSING_WAIT: RuleName = RuleName("missing-wait");
-const FLAT_WAIT: RuleName = RuleName("flat-wait");
-const SOURCE_WAIT: RuleName = RuleName("source-wait");
-pub(super) const XNACK_WAIT: RuleName = RuleName("xnack-wait");
-const EXPERT_WAIT: RuleName = RuleName("expert-wait");
-const CALL_WAIT: RuleName = RuleName("call-wait");
-pub(super) const LDS_COPY_WAIT: RuleName = RuleName("lds-copy-wait");
-pub(super) const LDS_RACE: RuleName = RuleName("lds-race");
 
 /// Where one wait would mend several, the finding has the first of them.
 pub(super) const NAMES: [RuleName; 9] = [

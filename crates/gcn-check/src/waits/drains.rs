@@ -1,6 +1,6 @@
 //! Instructions that need a kind of operation to be over, whatever registers it holds.
 
-use super::conflict::{LDS_RACE, MISSING_WAIT, XNACK_WAIT};
+use super::names::{LDS_RACE, MISSING_WAIT, XNACK_WAIT};
 use super::queues::Queue;
 use super::state::Pending;
 use crate::rules::name::RuleName;

@@ -1,7 +1,8 @@
 //! Accesses to LDS that can overtake each other: across a barrier, and after a copy.
 
-use super::conflict::{Conflict, LDS_COPY_WAIT, LDS_RACE, Lack, Matter};
+use super::conflict::{Conflict, Lack, Matter};
 use super::model::{Model, Traffic};
+use super::names::{LDS_COPY_WAIT, LDS_RACE};
 use super::queues::Queue;
 use super::state::{Crossing, Pending, State};
 use crate::rules::policy::Class;

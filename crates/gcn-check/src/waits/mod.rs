@@ -5,6 +5,7 @@ mod conflict;
 mod drains;
 mod lds;
 mod model;
+mod names;
 mod queues;
 mod slack;
 mod state;
