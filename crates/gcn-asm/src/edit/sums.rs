@@ -1,7 +1,7 @@
 //! The literals that code adds to the program counter. In `table@rel32@lo+8`, the relocation counts from the literal and
 //! the code from the end of `s_getpc_b64`, and the 8 makes up for that. So it grows with what comes between the two.
 
-use crate::anchors::{Anchors, address};
+use crate::anchors::{Anchor, Anchors, address};
 use crate::formula::Stage;
 use crate::instruction::Record;
 use crate::place::{Place, Position};
@@ -55,6 +55,8 @@ pub(crate) struct Change {
     /// The instruction that it goes in front of, or replaces.
     record: Record,
     is_insertion: bool,
+    /// It is for an instruction that an earlier round has inserted there.
+    pub precedes_inserted: bool,
     pub growth: i64,
 }
 
@@ -64,14 +66,14 @@ impl Change {
         let (Edit::Insert { before: at, instructions } | Edit::Replace { at, instructions }) = edit else {
             return None;
         };
-        let record = anchors.opening_at(&program.sections, *at)?.record;
+        let Anchor { record, inserted } = anchors.opening_at(&program.sections, *at)?;
         let encoder = Encoder::new(program.target.for_instructions()?);
         let is_insertion = matches!(edit, Edit::Insert { .. });
         let mut growth = if is_insertion { 0 } else { -i64::from(record.size) };
         for text in instructions {
             growth += encoder.encode(text.as_bytes(), &mut NoExpressions).ok()?.bytes().len() as i64;
         }
-        Some(Change { record, is_insertion, growth })
+        Some(Change { record, is_insertion, precedes_inserted: inserted.is_some(), growth })
     }
 }
 
@@ -264,7 +266,7 @@ pub(crate) fn withhold_edits(
     let mut delicate = HashSet::<(Position, bool)>::default();
     for &record in anchors.records() {
         for is_insertion in [false, true] {
-            if !sums.disturbed_by(&Change { record, is_insertion, growth: 4 }).is_empty() {
+            if !sums.disturbed_by(&Change { record, is_insertion, precedes_inserted: false, growth: 4 }).is_empty() {
                 delicate.insert((record.place.position, is_insertion));
             }
         }

@@ -66,9 +66,12 @@ impl<'e> Editing<'e> {
     }
 
     fn note(&mut self, reading: &Reading, review: &Review, edit: &Edit) {
-        if let Some(diagnostic) = review.describe(reading, edit) {
-            self.described.push(Described { diagnostic, change: Change::of(edit, &reading.program, self.anchors) });
-        }
+        let Some(diagnostic) = review.describe(reading, edit) else { return };
+        let change = Change::of(edit, &reading.program, self.anchors);
+        let precedes_inserted = change.as_ref().is_some_and(|change| change.precedes_inserted);
+        // Edits of one line are made in their order here.
+        let position = if precedes_inserted { 0 } else { self.described.len() };
+        self.described.insert(position, Described { diagnostic, change });
     }
 
     /// Before the first edit, finds what edits must keep right.

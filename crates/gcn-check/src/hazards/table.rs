@@ -10,7 +10,7 @@ use super::rule::Gap::{self, Break, Insert, OwnWait, Shadow, Valus, Wait, WaitSt
 use super::rule::{On, Rule, Side, rule};
 use super::terms::*;
 use crate::repair::padding::Filler;
-use gcn_flow::{Counter, Places};
+use gcn_flow::{Counter, Kinds, Places};
 use gcn_isa::Name;
 
 const SCALAR: Places = Places::SCALAR;
@@ -282,6 +282,8 @@ pub(super) static RULES: &[Rule] = &[
         .after(Earlier::MaskRead).cleared_by(&[VA_VCC]).precaution(),
     rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR), OwnWait)
         .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu),
+    rule("valu-lds-direct", GFX11_12, TRANS, LDS_DIRECT, OwnWait)
+        .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).precaution(),
     rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR),
          LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
         .cleared_by(&[VALU.or(EXPORT), VM_VSRC, NO_LOADS, NO_LGKM,
@@ -318,6 +320,8 @@ pub(super) static RULES: &[Rule] = &[
     rule("trans-use", GFX12_5, TRANS.writes(SCALAR), COPY.reads(SCALAR), Valus(1)).precaution(),
     rule("trans-use", GFX12_5, TRANS.writes(VGPR), DPP.but(TRANS).writes(VGPR), Valus(1)).precaution(),
     rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).writes(VGPR), Valus(1)),
+    rule("trans-source-overwrite", GFX12_5, TRANS.when(|it| it.is(Kinds::DPP)).writes(VGPR), VALU.but(TRANS).writes(VGPR),
+         Valus(1)).precaution(),
     rule("alu-getreg", GFX12_5, VALU, GETREG.when(gets_status), Insert(Filler::DrainAlu)).cleared_by(&[VA_VDST]),
     rule("alu-getreg", GFX12_5, WORK, SALU.uses(HARDWARE).when(needs_idle_wave), Insert(Filler::Idle))
         .cleared_by(&[CONTROL.named(&["s_wait_idle"])]).precaution(),

@@ -152,7 +152,7 @@ impl WaitCheck<'_> {
         }
         let drain =
             drain_before(step, self.model.processor).filter(|it| !it.is_precaution || self.context.is_inserting());
-        if drain.is_none() {
+        if drain.is_none_or(|drain| !state.pending.iter().any(|it| drain.covers(it, self.model.body))) {
             self.model.await_translation(&mut state.pending, step, traffic.queues);
         }
         let concerns_lds = self.model.follows_lds && (traffic.lds.is_some() || step.is(Kinds::BARRIER));

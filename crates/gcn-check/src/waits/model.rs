@@ -162,6 +162,8 @@ impl<'m> Model<'m> {
         // An operation without a result matters only to a return, or as proof that its sources are free.
         let holds_sources = queues.iter().any(Queue::holds_sources);
         let matters = self.follows_all || step.is(Kinds::ADDRESSED) && (self.body.follows_convention || holds_sources);
+        // LLVM does not rely on the counter for an operation on the cache.
+        let may_not_count = self.assumes_worst && step.is(Kinds::BUFFER) && !step.is(Kinds::ADDRESSED);
         state.pending.retain_mut(|it| {
             // Of the operations that hold nothing, a return needs to know only the last.
             let is_replaced =
@@ -174,7 +176,7 @@ impl<'m> Model<'m> {
             it.issuer != issuer
                 && !is_replaced
                 && (it.footprint != 0 || !it.queue.is_for_valu())
-                && self.age(it, queues)
+                && (may_not_count || self.age(it, queues))
         });
         for queue in queues.iter() {
             let new = Pending::new(issuer, queue, step.uses.iter().filter(|it| queue.holds(it)).map(|it| it.places));
@@ -220,8 +222,8 @@ impl<'m> Model<'m> {
         let generation = self.processor.generation();
         // GFX11.5 can turn a sample of one texel into a plain load.
         let may_be_plain = later.instruction.is_sampled() && runs_on_gfx11_5(self.processor);
-        let may_overtake =
-            later.is(Kinds::FLAT) && (generation >= Generation::Gfx9 || queue != Queue::Load) || may_be_plain;
+        let may_be_in_lds = generation >= Generation::Gfx9 || queue != Queue::Load || self.assumes_worst;
+        let may_overtake = later.is(Kinds::FLAT) && may_be_in_lds || may_be_plain;
         !may_overtake
             && match queue {
                 Queue::Load | Queue::Sample | Queue::Bvh if generation >= Generation::Gfx12 => false,

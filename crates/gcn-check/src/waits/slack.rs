@@ -117,7 +117,10 @@ impl Slack<'_> {
             // Compilers do not count on order where kinds mix, nor see that what is done has read its sources.
             let is_mixed = queues.any(|queue| Some(queue) != first) || first == Some(Queue::Scalar) && most > 0;
             let is_for_sources = matches!(waited_for, Counter::Export | Counter::Translation);
-            if (is_mixed || is_for_sources) && !is_blanket(step, self.model.body) {
+            // LLVM 22 counts a copy among the accesses to LDS.
+            let is_copy = |it: &Pending| it.lds.is_some_and(|it| it.is_copy());
+            let counts_copies = waited_for == Counter::Lds && most > 0 && state.pending.iter().any(is_copy);
+            if (is_mixed || is_for_sources || counts_copies) && !is_blanket(step, self.model.body) {
                 kept.require(waited_for, most);
             }
         }

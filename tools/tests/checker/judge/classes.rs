@@ -95,6 +95,8 @@ pub fn without_member(judge: &Judge, members: &[Member]) -> String {
     let mut classes = classes(judge.target);
     // The way into LLVM 24 starts before the pass that puts these in whole quad mode.
     classes.retain(|class, _| judge.version == Version::Llvm22 || !class.contains("LDS_DIRECT"));
+    // LLVM 22 has no WMMA on doubles.
+    classes.retain(|_, form| judge.version == Version::Llvm24 || !form.starts_with("v_wmma_f64"));
     // LLVM has no loads to LDS for GFX6.
     classes.retain(|_, form| judge.generation() > Generation::Gfx6 || !form.ends_with(" lds"));
     let mut program: Vec<_> = members.iter().map(Member::as_listed).collect();

@@ -27,7 +27,7 @@ enum Word {
 pub struct Member {
     /// With the registers that the list gives them.
     pub slots: Vec<Slot>,
-    /// The halves of a dual instruction need their registers in certain banks.
+    /// The halves of a dual instruction need their registers in certain banks, and gfx90a wants even ones for some.
     pub keeps_banks: bool,
     words: Vec<Word>,
     memory: String,
@@ -116,7 +116,7 @@ impl Member {
         }
         let is_scalar = instruction.split(' ').any(|word| word.starts_with("S_"));
         let memory = memory_operands(accesses, is_scalar);
-        Member { slots, keeps_banks: line.contains("V_DUAL_"), words, memory }
+        Member { slots, keeps_banks: ["V_DUAL_", "_gfx90a ", "DS_GWS_"].iter().any(|it| line.contains(it)), words, memory }
     }
 
     /// What the first register of a slot must leave when divided by 4.

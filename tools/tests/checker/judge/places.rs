@@ -142,7 +142,8 @@ fn machine_ir(padding: &str, target: Target) -> String {
         "v_nop" => "V_NOP_e32 implicit $exec".to_owned(),
         "s_wait_idle" => "S_WAIT_IDLE".to_owned(),
         "v_mov_b32" => IDLE_VALU.to_owned(),
-        "s_waitcnt_vscnt" => format!("S_WAITCNT_VSCNT $sgpr_null, {count}"),
+        // Without an access of its own, LLVM would take it for an atomic one.
+        "s_waitcnt_vscnt" => format!("S_WAITCNT_VSCNT $sgpr_null, {count} :: (load store (s32), addrspace 1)"),
         "s_wait_alu" => format!("S_WAITCNT_DEPCTR {count}"),
         name @ ("s_wait_asynccnt" | "s_wait_tensorcnt") => {
             let counter = name.trim_start_matches("s_wait_");

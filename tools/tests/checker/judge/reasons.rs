@@ -34,7 +34,10 @@ const FOR_LESS_PADDING: &[ForLessPadding] = &[
     Reason {
         text: "each kind of operation on a counter keeps its own order, so a count above 0 covers one (Vega, 4.4)",
         applies: |it| match it.shortfall {
-            Shortfall::Wait(counter) => it.waits_for(it.ours, counter) && it.has_several_kinds_on(counter),
+            Shortfall::Wait(counter) => {
+                let mut nearest = it.path.last().into_iter().chain([it.ours]);
+                nearest.any(|place| it.waits_for(place, counter)) && it.has_several_kinds_on(counter)
+            }
             _ => false,
         },
     },
@@ -116,8 +119,12 @@ const FOR_A_FINDING: &[ForAFinding] = &[
         applies: |rule, _, _| rule == "tensor-depth",
     },
     Reason {
-        text: "HIP loads gfx9-4-generic on gfx950, and LLVM gives it the distances of gfx942 (pull request 126132)",
+        text: "a generic target runs on gfx950 or gfx1150 too, whose rules LLVM does not give it (pull request 126132)",
         applies: |rule, _, _| rule == "generic",
+    },
+    Reason {
+        text: "LLVM minds the index of a sparse product only from GFX12 on, though gfx1170 has the same instructions",
+        applies: |rule, site, _| rule == "gfx1170 wmma-result-factor" && site.starts_with("v_swmmac"),
     },
     Reason {
         text: "LLVM leaves out this row of the manuals (Vega and CDNA3, 4.5; RDNA4, 5.7.2)",
@@ -131,9 +138,13 @@ pub fn for_less_padding(difference: &Difference) -> Option<&'static str> {
 
 /// Why a finding in what LLVM has padded is no false alarm.
 pub fn for_a_finding(judge: &Judge, finding: &Finding) -> Option<&'static str> {
-    let is_for_gfx950 = judge.name == "gfx9-4-generic" && finding.rule.as_str().starts_with("mfma-");
-    let rule = if is_for_gfx950 { "generic" } else { finding.rule.as_str() };
     let site = finding.site.as_ref().and_then(|site| site.instruction.as_deref()).unwrap_or_default();
+    let rule = match (judge.name, finding.rule.as_str()) {
+        ("gfx9-4-generic", rule) if rule.starts_with("mfma-") => "generic",
+        ("gfx11-generic", "missing-wait") if site.starts_with("image_") => "generic",
+        ("gfx1170", "wmma-result-factor") => "gfx1170 wmma-result-factor",
+        (_, rule) => rule,
+    };
     let cause = finding.cause.as_ref().and_then(|cause| cause.0.instruction.as_deref()).unwrap_or_default();
     FOR_A_FINDING.iter().find(|reason| (reason.applies)(rule, site, cause)).map(|reason| reason.text)
 }

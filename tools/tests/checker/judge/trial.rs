@@ -53,8 +53,10 @@ fn mnemonic(line: &str) -> &str {
 /// The places from the last end to the next: one pair, or a whole program.
 fn stretch(places: &[Place], at: usize) -> Range<usize> {
     let is_end = |place: &Place| place.instruction == "s_endpgm";
-    // After an end comes the branch that leads past the next pair.
-    let start = places[..at].iter().rposition(is_end).map_or(0, |end| at.min(end + 2));
+    let after_end = places[..at].iter().rposition(is_end).map(|end| end + 1);
+    // After an end comes the branch that leads past the next pair, unless that is the last.
+    let leads_past = |first: usize| first < at && places[first].instruction.starts_with("s_cbranch");
+    let start = after_end.map_or(0, |first| first + usize::from(leads_past(first)));
     start..at + 1 + places[at..].iter().take_while(|place| !is_end(place)).count()
 }
 
