@@ -27,6 +27,7 @@ mod point;
 mod predefined;
 mod problem;
 mod program;
+mod purpose;
 mod reader;
 mod recovered;
 mod report;
@@ -43,6 +44,7 @@ pub use finish::Assembly;
 pub use input::is_call_note;
 pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_integer};
 pub use problem::NO_TARGET;
+pub use purpose::{LineName, Purpose};
 pub use seal::seal;
 pub use survey::{Binding, CallId, CodeAddress, Encoded, Inserted, Site, Survey, Value};
 

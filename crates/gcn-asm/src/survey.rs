@@ -10,6 +10,7 @@ use crate::options::Options;
 use crate::place::{Place, Position, StepId};
 use crate::point::Point;
 use crate::program::Program;
+use crate::purpose::Purpose;
 use crate::symbols::Meaning;
 use crate::text::show;
 use foldhash::HashMap;
@@ -94,6 +95,8 @@ pub struct Inserted {
     pub site: Site,
     pub text: String,
     pub replaces: bool,
+    /// `None` if it replaces.
+    pub purpose: Option<Purpose<Site>>,
     pub address: CodeAddress,
 }
 
@@ -159,10 +162,23 @@ impl Survey {
             self.add_instruction(record, site, Some(at(offset)), bytes);
             for (id, insertion) in sections[point.section].insertions.within(point.bytes..point.bytes + 1) {
                 let address = at(sections.inserted_offset(point.section, id));
-                self.insertions.push(Inserted { site, text: insertion.text.clone(), replaces: false, address });
+                let purpose = Some(insertion.purpose.map_lines(|position| sites.at(position, None)));
+                self.insertions.push(Inserted {
+                    site,
+                    text: insertion.text.clone(),
+                    replaces: false,
+                    purpose,
+                    address,
+                });
             }
             if let Some(&text) = rewrites.get(&point) {
-                self.insertions.push(Inserted { site, text: text.to_owned(), replaces: true, address: at(offset) });
+                self.insertions.push(Inserted {
+                    site,
+                    text: text.to_owned(),
+                    replaces: true,
+                    purpose: None,
+                    address: at(offset),
+                });
             }
         }
         (self.object, self.is_sound) = (object.write().ok(), is_sound);

@@ -2,6 +2,7 @@
 
 use crate::repair::changes::Changes;
 use crate::repair::delays::Delay;
+use crate::repair::reasons::{Reasons, explain};
 use crate::repair::runs::{Runs, merged};
 use crate::report::finding::Edit;
 use crate::rules::name::RuleName;
@@ -19,6 +20,8 @@ pub struct Insertions {
     pub edits: Vec<Edit>,
     /// With these the code is sure to need no more. Otherwise, apply them and ask again.
     pub is_final: bool,
+    /// What each wait and no-op is for. Only [`explained_insertions`] fills it in.
+    pub reasons: Reasons,
 }
 
 /// Code at `at` is for a processor whose hazards are not known.
@@ -36,10 +39,28 @@ pub fn insertions(
     is_wanted: &dyn Fn(&Function) -> bool,
     is_allowed: &dyn Fn(Address, RuleName) -> bool,
 ) -> Result<Insertions, UnknownHazards> {
+    find(program, is_wanted, is_allowed, false)
+}
+
+/// The same edits as [`insertions`], with their reasons.
+pub fn explained_insertions(
+    program: &Program,
+    is_wanted: &dyn Fn(&Function) -> bool,
+    is_allowed: &dyn Fn(Address, RuleName) -> bool,
+) -> Result<Insertions, UnknownHazards> {
+    find(program, is_wanted, is_allowed, true)
+}
+
+fn find(
+    program: &Program,
+    is_wanted: &dyn Fn(&Function) -> bool,
+    is_allowed: &dyn Fn(Address, RuleName) -> bool,
+    explains: bool,
+) -> Result<Insertions, UnknownHazards> {
     let (functions, documents) = (program.functions(), program.metadata());
     let (toolkit, mut reader) = (Toolkit::new(program, &documents), Reader::new(program, &functions));
     reader.assumes_worst = true;
-    let mut insertions = Insertions { edits: Vec::new(), is_final: true };
+    let mut insertions = Insertions { edits: Vec::new(), is_final: true, reasons: Reasons::new() };
     // In one round, a subroutine gets the edits of only one of the functions that run it.
     let mut editors = HashMap::new();
     for function in functions.iter().filter(|function| is_wanted(function)) {
@@ -48,9 +69,14 @@ pub fn insertions(
             return Err(UnknownHazards { processor, at: function.start() });
         }
         let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
-        let context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref());
-        let waits = waits::needed(&context, &toolkit.traffic);
-        let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits);
+        let mut context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref());
+        context.explains = explains;
+        let mut needs = Vec::new();
+        let waits = waits::needed(&context, &toolkit.traffic, &mut needs);
+        let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits, &mut needs);
+        if explains {
+            explain(&context, &paddings, needs, &mut insertions.reasons);
+        }
         // An instruction that is inserted can start a hazard of its own.
         insertions.is_final &= paddings.iter().all(|(_, it)| body.losses.is_empty() && !it.can_start_hazard());
         let mut last = None;

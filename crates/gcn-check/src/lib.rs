@@ -32,6 +32,7 @@ mod repair {
     pub mod changes;
     pub mod delays;
     pub mod padding;
+    pub mod reasons;
     pub mod runs;
 }
 mod report {
@@ -57,7 +58,8 @@ mod toolkit;
 mod waits;
 
 pub use checker::{check, check_only};
-pub use insertion::{Insertions, UnknownHazards, insertions, unbroken_runs};
+pub use insertion::{Insertions, UnknownHazards, explained_insertions, insertions, unbroken_runs};
+pub use repair::reasons::{Reason, Reasons};
 pub use report::description::{Description, describe};
 pub use report::finding::{Edit, Finding, Site};
 pub use report::summary::summary;

@@ -8,6 +8,7 @@ mod language;
 mod llvm;
 mod llvm_24;
 mod preprocessor;
+mod purposes;
 mod recovered;
 mod runaways;
 #[path = "../support/mod.rs"]

@@ -135,10 +135,7 @@ fn hints_show_inserted_waits_and_the_figures_of_gcn_objdump() {
         "v_mul_f32 x, k, x <after s_waitcnt vmcnt(0)>".into(),
     ];
     assert_eq!(hints(&mut editor), expected);
-    assert_contains(
-        &hover(&mut editor, "v_m|ul_f32"),
-        "`s_waitcnt vmcnt(0)` is inserted in front of it. It waits for:\n- `global_load_dword x, at, base`",
-    );
+    assert_contains(&hover(&mut editor, "v_m|ul_f32"), ". It waits for:\n- `global_load_dword x, at, base`");
 
     // They stay with their lines while another is half typed.
     editor.replace("k.s", "    s_load_dword k", "    v_mov\n\n    s_load_dword k");
@@ -173,6 +170,30 @@ fn hints_show_what_an_option_inserts_and_the_links_of_a_long_branch() {
             "v_mov_b32 v0, v1 <after s_waitcnt vmcnt(0)>"
         ]
     );
+}
+
+#[test]
+fn hints_and_hovers_say_what_the_listing_says_of_each_inserted_line() {
+    let source = gfx942(
+        "global_load_dword v1, v[2:3], off\nv_mfma_f32_16x16x4_f32 v[4:7], v1, v1, 0\nv_mov_b32 v0, v4\ns_endpgm\n",
+    );
+    let mut editor = Editor::in_folder(Default::default(), json!({ "arguments": ["--insert-waits"] }));
+    editor.open("k.s", &source);
+    editor.sandbox.write("k.s", &source);
+    let listing = editor.sandbox.ok("gcn-as --insert-waits -E k.s");
+    let inserted: Vec<_> = listing.lines().filter(|line| line.contains("; inserted for ")).collect();
+    let found = editor.ask_all("inlayHint", "k.s");
+    assert_eq!((inserted.len(), items(&found).len()), (2, 2), "{listing}");
+    for ((line, hint), cursor) in inserted.iter().zip(items(&found)).zip(["v_mf|ma", "v_m|ov_b32"]) {
+        let (text, remark) = line.split_once(" ; ").unwrap();
+        assert_contains(hint["tooltip"].as_str().unwrap(), &format!("\n{} ; {remark}", text.trim()));
+        assert_contains(&hover(&mut editor, cursor), &format!("`{}` is {remark}.", text.trim()));
+    }
+
+    // The cause's line is as it is now, even while an error keeps the last hints.
+    editor.replace("k.s", "global_load", "v_mov\nglobal_load");
+    let found = editor.ask_all("inlayHint", "k.s");
+    assert_contains(items(&found)[0]["tooltip"].as_str().unwrap(), "for global_load_dword at line 3");
 }
 
 #[test]

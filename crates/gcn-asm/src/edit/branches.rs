@@ -11,6 +11,7 @@ use crate::place::Place;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
+use crate::purpose::Purpose;
 use crate::sections::{Field, Fixup, InsertionId, NOP, Sections};
 use foldhash::HashMap;
 use gcn_flow::Address;
@@ -167,7 +168,14 @@ impl Detours {
         place: Place,
     ) -> Result<Vec<InsertionId>> {
         let has_faulty_branches = program.target.processor().is_some_and(|it| it.has(Feature::Branch3fBug));
-        let mut insert = |text| editor.insert(&mut program.sections, Anchor { record, inserted: None }, text);
+        let mut insert = |text| {
+            editor.insert(
+                &mut program.sections,
+                Anchor { record, inserted: None },
+                text,
+                Purpose::in_words("a long branch"),
+            )
+        };
         if has_faulty_branches {
             // On these processors, a branch between an access to LDS and one to memory is a hazard.
             insert("s_waitcnt_vscnt null, 0")?;

@@ -3,10 +3,13 @@
 use super::Rewrite;
 use super::branches::{Detours, Goal};
 use super::sums::{Literal, raised};
+use crate::input::Input;
 use crate::listing::{ListingText, commented, encoding};
 use crate::options::Listing;
+use crate::place::Position;
 use crate::point::Point;
 use crate::program::Program;
+use crate::purpose::LineName;
 use crate::sections::InsertionId;
 use crate::text::quoted_name;
 use foldhash::{HashMap, HashSet};
@@ -17,9 +20,17 @@ fn label(section: SectionId, id: InsertionId, kind: &str) -> String {
     format!(".Lgcn_{kind}_{}_{}", section.index(), id.index())
 }
 
+/// Every file but the source itself is named.
+fn line_name<'i>(input: &'i Input, position: Position) -> LineName<'i> {
+    let (source, _) = input.files().line(Position::default());
+    let (file, line) = input.files().line(position);
+    LineName { file: if file == source { None } else { Some(file) }, line }
+}
+
 /// Fails if an edit lies among bytes that the listing has as data.
 pub(crate) fn list_edits(
     listing: &mut ListingText,
+    input: &Input,
     program: &mut Program,
     rewrites: &[Rewrite],
     literals: &[Literal],
@@ -67,10 +78,10 @@ pub(crate) fn list_edits(
                 None => (String::new(), insertion.text.clone()),
             };
             let after = if ends.contains(&(section, id)) { label(section, id, "after") + ":\n" } else { String::new() };
-            let remark = match listing.kind {
-                Listing::Encodings => format!("inserted ; {}", encoding(&insertion.bytes)),
-                _ => "inserted".to_owned(),
-            };
+            let mut remark = insertion.purpose.remark(|position| line_name(input, position));
+            if listing.kind == Listing::Encodings {
+                remark += &format!(" ; {}", encoding(&insertion.bytes));
+            }
             listing.change(
                 start..start,
                 [before.as_bytes(), b"\t", &commented(text.as_bytes(), remark.as_bytes()), b"\n", after.as_bytes()]

@@ -11,8 +11,10 @@ pub(crate) use listed::list_edits;
 pub(crate) use sums::{Change, Literal, Sums, raised, withhold_edits};
 
 use crate::anchors::{Anchor, Anchors};
+use crate::place::Position;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
+use crate::purpose::{Purpose, Purposes};
 use crate::sections::{InsertionId, NOP, Sections};
 use gcn_check::Edit;
 use gcn_flow::Address;
@@ -24,9 +26,22 @@ pub(crate) struct Rewrite {
     pub text: String,
 }
 
+/// From the text of an instruction that an edit inserts.
+type PurposeOf<'p> = dyn Fn(&str) -> Purpose<Position> + 'p;
+
 pub(crate) struct Editor {
     encoder: Encoder,
     pub rewrites: Vec<Rewrite>,
+}
+
+fn purpose_in(purposes: &Purposes, at: Address, text: &str) -> Purpose<Position> {
+    if text.starts_with("s_clause") {
+        Purpose::in_words("the rest of a clause that was split")
+    } else if purposes.is_empty() {
+        Purpose::default()
+    } else {
+        purposes.get(&(at, text.to_owned())).cloned().unwrap_or_default()
+    }
 }
 
 impl Editor {
@@ -38,13 +53,25 @@ impl Editor {
         Ok(self.encoder.encode(text.as_bytes(), &mut NoExpressions)?.bytes().to_vec())
     }
 
-    fn insert(&self, sections: &mut Sections, at: Anchor, text: &str) -> Result<InsertionId> {
+    fn insert(
+        &self,
+        sections: &mut Sections,
+        at: Anchor,
+        text: &str,
+        purpose: Purpose<Position>,
+    ) -> Result<InsertionId> {
         let point = at.record.point;
-        Ok(sections[point.section].insertions.add(point, at.inserted, self.encode(text)?, text.to_owned()))
+        Ok(sections[point.section].insertions.add(point, at.inserted, self.encode(text)?, text.to_owned(), purpose))
     }
 
-    fn insert_all(&self, sections: &mut Sections, at: Anchor, instructions: &[String]) -> Result {
-        instructions.iter().try_for_each(|text| self.insert(sections, at, text).map(drop))
+    fn insert_all(
+        &self,
+        sections: &mut Sections,
+        at: Anchor,
+        instructions: &[String],
+        purpose_of: &PurposeOf,
+    ) -> Result {
+        instructions.iter().try_for_each(|text| self.insert(sections, at, text, purpose_of(text)).map(drop))
     }
 
     /// Carries out the checker's edits. Their addresses are those of the layout before any of them.
@@ -53,6 +80,7 @@ impl Editor {
         sections: &mut Sections,
         anchors: &Anchors,
         edits: &[Edit],
+        purposes: &Purposes,
     ) -> std::result::Result<(), (Address, Problem)> {
         for edit in edits {
             let (Edit::Insert { before: at, instructions } | Edit::Replace { at, instructions }) = edit else {
@@ -64,9 +92,14 @@ impl Editor {
                     instructions.join("`, `")
                 ))
             };
+            let purpose_of = |text: &str| purpose_in(purposes, *at, text);
             let outcome = match edit {
-                Edit::Replace { .. } => anchors.at(sections, *at).map(|it| self.replace(sections, it, instructions)),
-                _ => anchors.opening_at(sections, *at).map(|it| self.insert_all(sections, it, instructions)),
+                Edit::Replace { .. } => {
+                    anchors.at(sections, *at).map(|it| self.replace(sections, it, instructions, &purpose_of))
+                }
+                _ => {
+                    anchors.opening_at(sections, *at).map(|it| self.insert_all(sections, it, instructions, &purpose_of))
+                }
             };
             let outcome = outcome.unwrap_or_else(|| Err(as_data().with_hint("write it as an instruction")));
             outcome.map_err(|problem| (*at, problem))?;
@@ -75,9 +108,15 @@ impl Editor {
     }
 
     /// The source's bytes keep their places, so an instruction that is to go becomes `s_nop 0`.
-    fn replace(&mut self, sections: &mut Sections, at: Anchor, instructions: &[String]) -> Result {
+    fn replace(
+        &mut self,
+        sections: &mut Sections,
+        at: Anchor,
+        instructions: &[String],
+        purpose_of: &PurposeOf,
+    ) -> Result {
         let (last, others) = instructions.split_last().map_or(("s_nop 0", &[][..]), |(last, others)| (last, others));
-        self.insert_all(sections, at, others)?;
+        self.insert_all(sections, at, others, purpose_of)?;
         let (bytes, point) = (if instructions.is_empty() { NOP.to_vec() } else { self.encode(last)? }, at.record.point);
         let section = &mut sections[point.section];
         if let Some(id) = at.inserted {

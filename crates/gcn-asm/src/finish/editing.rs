@@ -13,6 +13,7 @@ use crate::place::Place;
 use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
+use crate::purpose::{self, Purposes};
 use crate::recovered::Provenance;
 use crate::review::{self, Review};
 use foldhash::HashMap;
@@ -86,11 +87,12 @@ impl<'e> Editing<'e> {
         reading: &mut Reading,
         code: &gcn_flow::Program,
         edits: &[Edit],
+        purposes: &Purposes,
     ) -> Result<(), (Address, Problem)> {
         if !edits.is_empty() {
             self.prepare(reading, code);
         }
-        self.editor.apply(&mut reading.program.sections, self.anchors, edits)
+        self.editor.apply(&mut reading.program.sections, self.anchors, edits, purposes)
     }
 
     /// `None` after errors that leave no layout.
@@ -176,7 +178,7 @@ impl<'e> Editing<'e> {
                 self.note(reading, &review, edit);
             }
         }
-        let applied = self.apply(reading, code, &edits);
+        let applied = self.apply(reading, code, &edits, &Purposes::default());
         applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 
@@ -194,7 +196,9 @@ impl<'e> Editing<'e> {
         };
         let is_wanted = |function: &Function| options.insert_waits || is_automatic(reading, function.start());
         let is_allowed = |at: Address, rule: RuleName| review.allows(reading, review.place(reading, at), rule);
-        let insertions = gcn_check::insertions(code, &is_wanted, &is_allowed).map_err(|unknown| {
+        let is_shown = options.listing.is_some() || options.survey;
+        let find = if is_shown { gcn_check::explained_insertions } else { gcn_check::insertions };
+        let insertions = find(code, &is_wanted, &is_allowed).map_err(|unknown| {
             let problem = Problem::whole(format!(
                 "the hazards of {} are not known, so no waits can be inserted here",
                 unknown.processor
@@ -210,7 +214,8 @@ impl<'e> Editing<'e> {
                 self.note(reading, &review, edit);
             }
         }
-        let applied = self.apply(reading, code, &insertions.edits);
+        let purposes = purpose::locate(insertions.reasons, reading, self.anchors);
+        let applied = self.apply(reading, code, &insertions.edits, &purposes);
         applied.map(|()| insertions.is_final).map_err(|(at, problem)| (place(reading, at), problem))
     }
 }

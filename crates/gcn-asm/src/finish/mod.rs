@@ -144,7 +144,8 @@ fn list(reading: &mut Reading, editing: &Editing, object: &Object, records: &[Op
     for document in &kernels.notes.documents {
         document.listing().into_iter().for_each(|text| listing.change(document.listed.clone(), text));
     }
-    let is_listed = list_edits(listing, program, &editing.editor.rewrites, &editing.sums.literals, &editing.detours);
+    let is_listed =
+        list_edits(listing, &reader.input, program, &editing.editor.rewrites, &editing.sums.literals, &editing.detours);
     for index in 0..if listing.kind == Listing::Encodings { listing.instructions.len() } else { 0 } {
         let (point, size, line) = (
             listing.instructions[index].point,

@@ -334,6 +334,11 @@ impl<'a> Input<'a> {
         self.trails.steps(place).map(|(_, position)| position)
     }
 
+    /// The macro calls among them.
+    pub fn macro_calls(&self, place: Place) -> impl Iterator<Item = Position> {
+        self.trails.steps(place).filter(|(cause, _)| matches!(cause, Cause::Macro(_))).map(|(_, position)| position)
+    }
+
     /// Each call that some place refers to, in the order of their IDs, with the call that led to it.
     pub fn all_calls(&self) -> impl Iterator<Item = (Position, Option<StepId>)> {
         self.trails.all()

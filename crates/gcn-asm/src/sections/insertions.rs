@@ -3,7 +3,9 @@
 //! One goes directly before an instruction of the source, after any label or gap there, so that every path to that
 //! instruction runs it.
 
+use crate::place::Position;
 use crate::point::Point;
+use crate::purpose::Purpose;
 
 /// Stays the same when other instructions are inserted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,6 +23,8 @@ pub(crate) struct Insertion {
     pub before: Point,
     pub bytes: Vec<u8>,
     pub text: String,
+    /// It may be empty unless a listing or a survey is asked for.
+    pub purpose: Purpose<Position>,
     /// Orders those before one instruction.
     rank: (u32, InsertionId),
 }
@@ -47,10 +51,17 @@ impl Insertions {
 
     /// Adds one in front of the inserted instruction `ahead_of`, or else after all that come before the same point.
     /// It has no effect on offsets until [`Insertions::place`] is called.
-    pub fn add(&mut self, before: Point, ahead_of: Option<InsertionId>, bytes: Vec<u8>, text: String) -> InsertionId {
+    pub fn add(
+        &mut self,
+        before: Point,
+        ahead_of: Option<InsertionId>,
+        bytes: Vec<u8>,
+        text: String,
+        purpose: Purpose<Position>,
+    ) -> InsertionId {
         let id = InsertionId(self.all.len() as u32);
         let rank = (ahead_of.map_or(u32::MAX, |other| self.get(other).rank.0 - 1), id);
-        self.all.push(Insertion { before, bytes, text, rank });
+        self.all.push(Insertion { before, bytes, text, purpose, rank });
         id
     }
 

@@ -1,6 +1,7 @@
 //! What some processors need at the first instruction of a kernel or a shader.
 
 use crate::repair::padding::{Filler, Padding};
+use crate::repair::reasons::{Need, Subject};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
@@ -46,8 +47,12 @@ fn missing_priority(context: &Context) -> Option<Padding> {
 }
 
 /// What is to be inserted in front of the first instruction.
-pub(super) fn needed(context: &Context) -> Option<Padding> {
-    missing_prologue(context).or_else(|| missing_priority(context))
+pub(super) fn needed(context: &Context) -> Option<Need> {
+    let (padding, words, rule) = match missing_prologue(context) {
+        Some(padding) => (padding, "the start of the kernel", ENTRY_PROLOGUE),
+        None => (missing_priority(context)?, "the start of a shader that exports", EXPORT_PRIORITY),
+    };
+    Some(Need { at: 0, padding, subject: Subject::Words(words), rule: Some(rule) })
 }
 
 pub(super) fn check(context: &Context) -> Option<Finding> {

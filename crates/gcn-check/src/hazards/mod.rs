@@ -17,6 +17,7 @@ pub(crate) use selection::Rules;
 pub(crate) use slack::least_wait_states;
 
 use crate::repair::padding::{Filler, Padding};
+use crate::repair::reasons::{Need, Subject};
 use crate::report::finding::{Finding, plural};
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
@@ -56,6 +57,8 @@ struct HazardCheck<'c> {
     waits: &'c [(usize, Waits)],
     found: Notes<Found>,
     paddings: Notes<(usize, Padding)>,
+    /// Empty unless the context explains.
+    needs: Notes<Need>,
     breaches: Vec<Breach>,
     /// The rules that outlast a call, such as those on the results of matrix instructions.
     long: RuleSet,
@@ -97,6 +100,7 @@ fn run<'c>(context: &'c Context<'c>, rules: &'c Rules, waits: &'c [(usize, Waits
         waits,
         found,
         paddings,
+        needs: Notes::new(paths),
         breaches: Vec::new(),
         long: long_rules(rules),
     };
@@ -120,11 +124,21 @@ pub(crate) fn check(context: &Context, rules: &Rules) -> Vec<Finding> {
     found.chunk_by(|a, b| key(a) == key(b)).map(describe).chain(entry::check(context)).collect()
 }
 
-/// What each step needs in front of it, in order, with `waits` included.
-pub(crate) fn needed(context: &Context, rules: &Rules, waits: &[(usize, Waits)]) -> Vec<(usize, Padding)> {
-    let mut paddings = run(context, rules, waits).paddings.finish();
+/// What each step needs in front of it, in order, with `waits` included. What it is for is added to `needs`.
+pub(crate) fn needed(
+    context: &Context,
+    rules: &Rules,
+    waits: &[(usize, Waits)],
+    needs: &mut Vec<Need>,
+) -> Vec<(usize, Padding)> {
+    let check = run(context, rules, waits);
+    needs.extend(check.needs.finish());
+    let mut paddings = check.paddings.finish();
     paddings.extend(waits.iter().map(|&(at, waits)| (at, Padding::of_waits(waits))));
-    paddings.extend(entry::needed(context).map(|padding| (0, padding)));
+    if let Some(need) = entry::needed(context) {
+        paddings.push((need.at, need.padding));
+        needs.push(need);
+    }
     paddings.sort_by_key(|&(at, _)| at);
     let merge = |same: &[(usize, Padding)]| (same[0].0, same.iter().fold(Padding::NONE, |all, it| all.or(it.1)));
     paddings.chunk_by(|a, b| a.0 == b.0).map(merge).collect()
@@ -137,6 +151,7 @@ impl Analysis for HazardCheck<'_> {
         let (body, node) = (self.context.body, self.context.body.paths.node(id));
         self.found.start_pass(id);
         self.paddings.start_pass(id);
+        self.needs.start_pass(id);
         let mut waits = &self.waits[self.waits.partition_point(|&(at, _)| at < node.steps.start)..];
         for index in node.steps.clone() {
             if let [(at, wait), rest @ ..] = waits
@@ -231,6 +246,9 @@ impl HazardCheck<'_> {
             }
             if !context.is_inserting() || context.wants(breach.rule.name, Class::Usual, site) {
                 padding = padding.or(breach.padding);
+                if context.explains {
+                    self.needs.push(need(context.body, at, breach));
+                }
             }
         }
         let padding = padding.shortened();
@@ -239,6 +257,16 @@ impl HazardCheck<'_> {
         }
         padding
     }
+}
+
+fn need(body: &Body, at: usize, breach: Breach) -> Need {
+    let subject = match breach.producer {
+        // It is for all the stores so far, and not only for the ones that are still followed.
+        _ if breach.padding.has(Filler::WriteBack) => Subject::Words("what stores have left in the scalar cache"),
+        Some(index) => Subject::Step(index),
+        None => Subject::unknown(body),
+    };
+    Need { at, padding: breach.padding, subject, rule: Some(breach.rule.name) }
 }
 
 fn describe(context: &Context, Found { site, at, breach }: Found) -> Finding {

@@ -19,6 +19,13 @@ pub(crate) struct Changes<'c> {
     by_step: BTreeMap<usize, Change>,
 }
 
+/// The step that the padding for step `index` goes in front of. A delay is for the instruction right after it.
+pub(super) fn step_to_pad(body: &Body, runs: &Runs, index: usize) -> usize {
+    let follows_delay =
+        index > 0 && body.kinds(index - 1).contains(Kinds::DELAY) && block_around(body, index).start < index;
+    index - usize::from(follows_delay && runs.clause_over(index).is_none())
+}
+
 impl<'c> Changes<'c> {
     pub fn replacing(body: &'c Body<'c>, index: usize, instructions: impl IntoIterator<Item = String>) -> Changes<'c> {
         let mut changes = Changes { body, by_step: BTreeMap::new() };
@@ -45,13 +52,8 @@ impl<'c> Changes<'c> {
             if lines.is_empty() {
                 continue;
             }
-            let clause = runs.clause_over(index);
-            broken.extend(clause);
-            // A delay is for the instruction right after it.
-            let follows_delay =
-                |at: usize| at > 0 && body.kinds(at - 1).contains(Kinds::DELAY) && block_around(body, at).start < at;
-            let at = index - usize::from(clause.is_none() && follows_delay(index));
-            changes.by_step.entry(at).or_default().before.extend(lines);
+            broken.extend(runs.clause_over(index));
+            changes.by_step.entry(step_to_pad(body, runs, index)).or_default().before.extend(lines);
         }
         broken.dedup();
         broken.into_iter().filter_map(|index| body.step(index)).for_each(|clause| changes.split(clause));

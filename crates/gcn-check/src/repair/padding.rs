@@ -39,6 +39,15 @@ const FILLERS: [(Filler, &[&str]); 11] = [
     (Filler::YieldAfterExport, &["s_setprio 0", "s_waitcnt_expcnt null, 0", "s_nop 0", "s_nop 0", "s_setprio 2"]),
 ];
 
+/// The part of a padding that an instruction belongs to.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Waits,
+    Filler(Filler),
+    Valus,
+    WaitStates,
+}
+
 /// Its parts come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Padding {
@@ -72,7 +81,7 @@ impl Padding {
         [Prologue, PrologueWithoutAddress, RewriteVcc, WriteBack].into_iter().any(|filler| self.has(filler))
     }
 
-    fn has(&self, filler: Filler) -> bool {
+    pub fn has(&self, filler: Filler) -> bool {
         self.fillers >> filler as u8 & 1 != 0
     }
 
@@ -100,13 +109,23 @@ impl Padding {
     }
 
     pub fn instructions(&self, processor: Processor) -> Vec<String> {
-        let mut lines = if self.waits == Waits::NONE { Vec::new() } else { self.waits.instructions(processor) };
-        for (_, text) in FILLERS.iter().filter(|(filler, _)| self.has(*filler)) {
-            lines.extend(text.iter().map(|&line| line.to_owned()));
+        self.parts(processor).into_iter().map(|(_, line)| line).collect()
+    }
+
+    /// Its instructions, each with its part.
+    pub fn parts(&self, processor: Processor) -> Vec<(Part, String)> {
+        let mut lines = Vec::new();
+        if self.waits != Waits::NONE {
+            lines.extend(self.waits.instructions(processor).into_iter().map(|line| (Part::Waits, line)));
         }
-        lines.extend((0..self.valus).map(|_| "v_nop".to_owned()));
+        for &(filler, text) in FILLERS.iter().filter(|(filler, _)| self.has(*filler)) {
+            lines.extend(text.iter().map(|&line| (Part::Filler(filler), line.to_owned())));
+        }
+        lines.extend((0..self.valus).map(|_| (Part::Valus, "v_nop".to_owned())));
         let (longest, all) = (longest_nop(processor), self.wait_states);
-        lines.extend((0..all).step_by(longest.into()).map(|done| format!("s_nop {}", longest.min(all - done) - 1)));
+        for done in (0..all).step_by(longest.into()) {
+            lines.push((Part::WaitStates, format!("s_nop {}", longest.min(all - done) - 1)));
+        }
         lines
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Context<'c> {
     pub runs: Runs,
     /// The target or the code asks for instructions to be replayed after a page fault.
     pub replays: bool,
+    /// The analyses note what each insertion is for.
+    pub explains: bool,
     addresses: OnceCell<Addresses>,
     by_wave: OnceCell<Vec<Addresses>>,
 }
@@ -51,6 +53,7 @@ impl<'c> Context<'c> {
             kernel,
             runs: Runs::of(body),
             replays,
+            explains: false,
             addresses: OnceCell::new(),
             by_wave: OnceCell::new(),
         }

@@ -4,6 +4,7 @@ use super::drains::Drain;
 use super::queues::Queue;
 use super::state::{Issuer, Pending};
 use crate::repair::padding::Padding;
+use crate::repair::reasons::{Need, Subject};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
@@ -91,6 +92,19 @@ impl Conflict {
         let is_unsure = is_likely_global || counter == Counter::Translation && !context.replays;
         let class = if is_unsure { Class::Strict } else { class };
         Conflict { rule, class, pending, matter }
+    }
+
+    /// The wait that it calls for in front of step `at`.
+    pub fn need(&self, at: usize, context: &Context) -> Need {
+        let mut waits = Waits::NONE;
+        waits.require(self.pending.queue.counter(context.body.processor()), self.pending.later);
+        let subject = match self.pending.issuer {
+            Issuer::Step(index) => Subject::Step(index as usize),
+            Issuer::Caller => Subject::Words("whatever the caller has left in flight"),
+            Issuer::Unknown => Subject::unknown(context.body),
+        };
+        let is_plain = self.rule == MISSING_WAIT || self.pending.issuer.step().is_none();
+        Need { at, padding: Padding::of_waits(waits), subject, rule: if is_plain { None } else { Some(self.rule) } }
     }
 
     pub fn rank(&self) -> impl Ord + use<> {

@@ -14,6 +14,7 @@ pub use awaited::{Awaited, awaited};
 pub(crate) use model::Traffic;
 pub(crate) use slack::{is_blanket, weaker_waits};
 
+use crate::repair::reasons::Need;
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
@@ -34,9 +35,11 @@ struct WaitCheck<'c> {
     lds: LdsRules<'c>,
     subroutines: Subroutines<'c>,
     found: Notes<Lack>,
+    /// Empty unless the context explains.
+    needs: Notes<Need>,
 }
 
-fn lacks(context: &Context, forms: &ByForm<Traffic>) -> Vec<Lack> {
+fn run<'c>(context: &'c Context<'c>, forms: &'c ByForm<Traffic>) -> WaitCheck<'c> {
     let body = context.body;
     let assumes_worst = context.is_inserting();
     let mut model = Model { follows_all: assumes_worst, assumes_worst, ..Model::new(body, forms) };
@@ -44,17 +47,23 @@ fn lacks(context: &Context, forms: &ByForm<Traffic>) -> Vec<Lack> {
     model.follows_lds = lds.apply();
     let entries = body.paths.entries.iter().map(|&root| (root, model.at_entry()));
     let seeds: Vec<_> = entries.chain(body.paths.hidden.iter().map(|&root| (root, State::new(&body.paths)))).collect();
-    let mut check =
-        WaitCheck { context, subroutines: Subroutines::new(&model), model, lds, found: Notes::new(&body.paths) };
+    let mut check = WaitCheck {
+        context,
+        subroutines: Subroutines::new(&model),
+        model,
+        lds,
+        found: Notes::new(&body.paths),
+        needs: Notes::new(&body.paths),
+    };
     solve(&body.paths, &mut check, seeds);
-    check.found.finish()
+    check
 }
 
 pub(crate) fn check(context: &Context, forms: &ByForm<Traffic>) -> Vec<Finding> {
     if !conflict::NAMES.iter().any(|&rule| context.may_want(rule)) {
         return Vec::new();
     }
-    let mut lacks = lacks(context, forms);
+    let mut lacks = run(context, forms).found.finish();
     lacks.sort_by_key(|lack| ((lack.site, lack.at), lack.worst.rank()));
     let mut is_first = true;
     lacks.retain(|lack| lack.worst.rule != RuleName::UNCHECKED || std::mem::take(&mut is_first));
@@ -64,9 +73,11 @@ pub(crate) fn check(context: &Context, forms: &ByForm<Traffic>) -> Vec<Finding> 
     lacks.chunk_by(|a, b| (a.site, a.at) == (b.site, b.at)).map(describe).collect()
 }
 
-/// The wait that each step needs in front of it, in order.
-pub(crate) fn needed(context: &Context, forms: &ByForm<Traffic>) -> Vec<(usize, Waits)> {
-    let mut waits: Vec<_> = lacks(context, forms).into_iter().map(|lack| (lack.at, lack.waits)).collect();
+/// The wait that each step needs in front of it, in order. What they are for is added to `needs`.
+pub(crate) fn needed(context: &Context, forms: &ByForm<Traffic>, needs: &mut Vec<Need>) -> Vec<(usize, Waits)> {
+    let check = run(context, forms);
+    needs.extend(check.needs.finish());
+    let mut waits: Vec<_> = check.found.finish().into_iter().map(|lack| (lack.at, lack.waits)).collect();
     waits.sort_by_key(|&(at, _)| at);
     let merge = |same: &[(usize, Waits)]| (same[0].0, same.iter().fold(Waits::NONE, |all, it| all.and(it.1)));
     waits.chunk_by(|a, b| a.0 == b.0).map(merge).collect()
@@ -78,6 +89,7 @@ impl Analysis for WaitCheck<'_> {
     fn pass(&mut self, id: NodeId, state: &mut State) {
         let (body, node) = (self.context.body, self.context.body.paths.node(id));
         self.found.start_pass(id);
+        self.needs.start_pass(id);
         for index in node.steps.clone() {
             let ending = if index + 1 == node.steps.end { node.ending } else { Ending::Plain };
             match body.step(index) {
@@ -147,7 +159,10 @@ impl WaitCheck<'_> {
     #[inline]
     fn inspect(&mut self, state: &mut State, step: Step, traffic: Traffic, at: usize, ending: Ending) {
         if traffic.lds.is_some() && !state.crossings.is_empty() {
-            self.lds.races(state, step, traffic).into_iter().for_each(|lack| self.found.push(lack));
+            for lack in self.lds.races(state, step, traffic) {
+                self.explain(lack.at, lack.worst);
+                self.found.push(lack);
+            }
         }
         let drain =
             drain_before(step, self.model.processor).filter(|it| !it.is_precaution || self.context.is_inserting());
@@ -173,6 +188,7 @@ impl WaitCheck<'_> {
                 let conflict = Conflict::new(pending, matter, class, context);
                 if context.wants(conflict.rule, conflict.class, step.index) {
                     waits.require(pending.queue.counter(processor), pending.later);
+                    self.explain(at, conflict);
                     worst = worst.into_iter().chain([conflict]).min_by_key(Conflict::rank);
                 }
             }
@@ -180,10 +196,20 @@ impl WaitCheck<'_> {
         let Some(worst) = worst else { return };
         if worst.pending.issuer == Issuer::Caller {
             let inherited = state.pending.iter().filter(|it| it.issuer == Issuer::Caller && it.queue != Queue::Store);
-            inherited.for_each(|it| waits.require(it.queue.counter(processor), it.later));
+            for &pending in inherited {
+                waits.require(pending.queue.counter(processor), pending.later);
+                self.explain(at, Conflict { pending, ..worst });
+            }
         }
         self.found.push(Lack { site: step.index, at, worst, waits });
         self.model.wait(&mut state.pending, &waits);
+    }
+
+    #[inline]
+    fn explain(&mut self, at: usize, conflict: Conflict) {
+        if self.context.explains {
+            self.needs.push(conflict.need(at, self.context));
+        }
     }
 
     /// At bytes that are no instruction, or at a step that goes to code which is not known.
@@ -195,6 +221,9 @@ impl WaitCheck<'_> {
             held.clone().for_each(|it| waits.require(it.queue.counter(self.model.processor), it.later));
             if let Some(&pending) = held.clone().next() {
                 let worst = Conflict::new(pending, Matter::Return, Class::Usual, context);
+                for &pending in held {
+                    self.explain(index, Conflict { pending, rule: RuleName::UNCHECKED, ..worst });
+                }
                 self.found.push(Lack { site: index, at: index, worst, waits });
             }
             state.pending.clear();

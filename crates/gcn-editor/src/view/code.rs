@@ -3,6 +3,7 @@
 use super::View;
 use super::lines::Lines;
 use gcn_asm::{CodeAddress, Encoded, Inserted, Site, Survey};
+use gcn_check::Awaited;
 use gcn_flow::Address;
 use gcn_inspect::{CodeObject, KernelReport};
 use gcn_isa::{Decoder, Instruction, Target};
@@ -10,7 +11,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 /// How many instructions a list shows.
-const MOST_LISTED: usize = 16;
+pub(super) const MOST_LISTED: usize = 16;
 
 /// What one line became, in all its expansions.
 pub(super) struct Code<'c> {
@@ -79,12 +80,10 @@ impl<'c> Code<'c> {
     /// What the line waits for, if it is a wait, and what the waits in front of it do. As Markdown.
     pub fn waits(&self, line: usize) -> Vec<String> {
         let Some(first) = self.encoded.first() else { return Vec::new() };
-        let inserted = self.survey().insertions.iter().filter(|it| it.site == first.site && !it.replaces).map(|it| {
-            let reason = self.awaited(it.address).map(|text| format!(" {text}"));
-            format!("`{}` is inserted in front of it.{}", inserted_text(it), reason.unwrap_or_default())
-        });
+        let inserted = self.survey().insertions.iter().filter(|it| it.site == first.site);
+        let inserted = inserted.filter_map(|it| self.about_insertion(it));
         let is_wait = self.decode(first).is_some_and(|it| gcn_flow::Waits::are_possible(&it));
-        let own = first.address.filter(|_| is_wait).and_then(|at| self.awaited(at));
+        let own = first.address.filter(|_| is_wait).and_then(|at| Some(self.in_flight(&self.awaited(at)?, at)));
         let which = if self.encoded.len() > 1 { "In its first expansion: " } else { "" };
         let is_own = self.lines.line_of(first.site) == Some(line);
         own.into_iter()
@@ -94,8 +93,21 @@ impl<'c> Code<'c> {
             .collect()
     }
 
-    fn awaited(&self, at: CodeAddress) -> Option<String> {
-        let awaited = gcn_check::awaited(self.object.as_ref()?, self.address(at)?)?;
+    fn about_insertion(&self, inserted: &Inserted) -> Option<String> {
+        let remark = markdown_text(&self.lines.remark(inserted)?);
+        let mut text = format!("In front of it, `{}` is {remark}.", inserted_text(inserted));
+        // A wait for a hazard has no operation in flight to list.
+        if let Some(awaited) = self.awaited(inserted.address).filter(|it| !it.done.is_empty()) {
+            _ = write!(text, " {}", self.in_flight(&awaited, inserted.address));
+        }
+        Some(text)
+    }
+
+    fn awaited(&self, at: CodeAddress) -> Option<Awaited> {
+        gcn_check::awaited(self.object.as_ref()?, self.address(at)?)
+    }
+
+    fn in_flight(&self, awaited: &Awaited, at: CodeAddress) -> String {
         let mut text = match awaited.done.is_empty() {
             true => "It waits for nothing that is known to be in flight.\n".to_owned(),
             false => format!("It waits for:\n{}", self.list(&awaited.done, at.section)),
@@ -103,7 +115,7 @@ impl<'c> Code<'c> {
         if !awaited.left.is_empty() {
             _ = write!(text, "\nThese may stay in flight:\n{}", self.list(&awaited.left, at.section));
         }
-        Some(text)
+        text
     }
 
     fn list(&self, operations: &BTreeSet<Option<Address>>, section: usize) -> String {
@@ -143,9 +155,21 @@ impl<'c> Code<'c> {
     }
 }
 
+/// Keeps the name of a file from being read as a link, a tag or emphasis.
+fn markdown_text(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if matches!(character, '\\' | '`' | '*' | '[' | '<') {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
 /// The distance of a link in a long branch is settled after its text.
 pub(super) fn inserted_text(inserted: &Inserted) -> &str {
-    if inserted.text.starts_with("s_branch ") { "s_branch (for a long branch)" } else { &inserted.text }
+    if inserted.text.starts_with("s_branch ") { "s_branch" } else { &inserted.text }
 }
 
 /// A kernel's registers, memory and occupancy, on one line.

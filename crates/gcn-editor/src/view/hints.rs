@@ -1,7 +1,7 @@
 //! What is shown at the ends of lines: inserted waits, and the figures of kernels.
 
 use super::View;
-use super::code::{figures, inserted_text};
+use super::code::{MOST_LISTED, figures, inserted_text};
 use super::lines::Lines;
 use crate::text::Span;
 use gcn_asm::{Inserted, Value};
@@ -14,7 +14,7 @@ const MOST_NAMED: usize = 4;
 pub struct Hint {
     pub offset: usize,
     pub label: String,
-    pub tooltip: &'static str,
+    pub tooltip: String,
 }
 
 /// How a line and an insertion stand to each other.
@@ -45,7 +45,7 @@ impl View<'_> {
     }
 }
 
-fn kernels(lines: &Lines) -> Vec<(usize, String, &'static str)> {
+fn kernels(lines: &Lines) -> Vec<(usize, String, String)> {
     let (survey, kernels) = (lines.survey(), lines.analysis.kernels());
     let by_name: foldhash::HashMap<_, _> = kernels.iter().map(|it| (&it.name, it)).collect();
     let labels = survey.bindings.iter().filter(|it| matches!(it.value, Value::Address { .. }));
@@ -53,12 +53,16 @@ fn kernels(lines: &Lines) -> Vec<(usize, String, &'static str)> {
         let (kernel, site) = (by_name.get(&label.name)?, label.site?);
         let (step, line) = survey.trail(site).filter_map(|it| Some((it, lines.line_of(it)?))).last()?;
         let name = if step == site { String::new() } else { format!("{}: ", label.name) };
-        Some((line, name + &figures(kernel), "The kernel's resources. Its occupancy is the waves that fit on a SIMD."))
+        Some((
+            line,
+            name + &figures(kernel),
+            "The kernel's resources. Its occupancy is the waves that fit on a SIMD.".into(),
+        ))
     };
     labels.filter_map(hint).collect()
 }
 
-fn insertions(lines: &Lines) -> Vec<(usize, String, &'static str)> {
+fn insertions(lines: &Lines) -> Vec<(usize, String, String)> {
     let mut by_line = BTreeMap::<_, Vec<&Inserted>>::new();
     for inserted in &lines.survey().insertions {
         let own = if inserted.replaces { Relation::IsReplaced } else { Relation::Follows };
@@ -69,7 +73,7 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, &'static str)> {
     }
     let hint = |((line, relation), all): ((usize, Relation), Vec<&Inserted>)| {
         let mut seen = foldhash::HashSet::default();
-        let mut texts = all.iter().map(|it| inserted_text(it)).filter(|it| seen.insert(*it));
+        let mut texts = all.iter().map(|it| label(it)).filter(|it| seen.insert(*it));
         let named = texts.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
         let more = if texts.next().is_some() { ", ..." } else { "" };
         let (word, tooltip) = match relation {
@@ -77,7 +81,31 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, &'static str)> {
             Relation::IsReplaced => ("becomes", "The assembler changes the instruction to this."),
             Relation::Holds => ("with", "The assembler inserts this in the code that the line expands to."),
         };
-        (line, format!("{word} {named}{more}"), tooltip)
+        (line, format!("{word} {named}{more}"), tooltip.to_owned() + &remarks(lines, &all))
     };
     by_line.into_iter().map(hint).collect()
+}
+
+fn label(inserted: &Inserted) -> &str {
+    match inserted_text(inserted) {
+        "s_branch" => "s_branch (for a long branch)",
+        text => text,
+    }
+}
+
+/// A line for each different insertion, which says what it is for.
+fn remarks(lines: &Lines, all: &[&Inserted]) -> String {
+    let mut listed = Vec::new();
+    for inserted in all {
+        let Some(remark) = lines.remark(inserted) else { continue };
+        let line = format!("\n{} ; {remark}", inserted_text(inserted));
+        if listed.contains(&line) {
+            continue;
+        }
+        if listed.len() == MOST_LISTED {
+            return listed.concat() + "\n...";
+        }
+        listed.push(line);
+    }
+    listed.concat()
 }

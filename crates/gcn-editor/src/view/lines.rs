@@ -3,7 +3,7 @@
 use crate::assembly::Analysis;
 use crate::files::Document;
 use crate::text::Shift;
-use gcn_asm::{Site, Survey};
+use gcn_asm::{Inserted, LineName, Site, Survey};
 
 pub(super) struct Lines<'l> {
     pub analysis: &'l Analysis,
@@ -32,6 +32,17 @@ impl<'l> Lines<'l> {
     /// `None` for a site in another file, or on a line that has changed since.
     pub fn line_of(&self, site: Site) -> Option<usize> {
         self.shift.apply((site.line as usize).checked_sub(1).filter(|_| self.is_own(site))?)
+    }
+
+    /// What `-E` says of an inserted instruction, with the lines of this file as they are now. `None` if it replaces.
+    pub fn remark(&self, inserted: &Inserted) -> Option<String> {
+        let name = |site: Site| match self.line_of(site) {
+            Some(line) => LineName { file: None, line: line as u32 + 1 },
+            None => {
+                LineName { file: self.survey().files[site.file as usize].rsplit(['/', '\\']).next(), line: site.line }
+            }
+        };
+        Some(inserted.purpose.as_ref()?.remark(name))
     }
 
     /// Whether a site is on a line, or in what that line expands to.

@@ -191,7 +191,7 @@ fn hints(it: &Subject, params: InlayHintParams) -> Answer<request::InlayHintRequ
         label: label.into(),
         kind: None,
         text_edits: None,
-        tooltip: Some(tooltip.to_owned().into()),
+        tooltip: Some(tooltip.into()),
         padding_left: Some(true),
         padding_right: None,
         data: None,
