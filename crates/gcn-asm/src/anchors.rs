@@ -33,6 +33,10 @@ impl Anchors {
         &self.records
     }
 
+    pub fn data(&self) -> &[Record] {
+        &self.data
+    }
+
     /// How many instructions of the source start before an address.
     pub fn count_before(&self, sections: &Sections, at: Address) -> usize {
         self.records.partition_point(|record| address(sections, record) < at)

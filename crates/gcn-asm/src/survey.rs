@@ -104,6 +104,8 @@ pub struct Inserted {
 pub(crate) struct Finished<'f, 'a> {
     pub object: &'f Object<'a>,
     pub rewrites: &'f [Rewrite],
+    /// The lines of data that an instruction can be inserted in front of.
+    pub data: &'f [Record],
     pub is_sound: bool,
 }
 
@@ -148,18 +150,20 @@ impl Survey {
     }
 
     fn add_finished_code(&mut self, program: &Program, records: &[Record], sites: &mut Sites, finished: Finished) {
-        let (Finished { object, rewrites, is_sound }, sections) = (finished, &program.sections);
+        let (Finished { object, rewrites, data, is_sound }, sections) = (finished, &program.sections);
         let counts = object
             .sections
             .iter()
             .scan(0, |count, section| Some(std::mem::replace(count, *count + usize::from(!section.is_derived()))));
         let numbers: Vec<usize> = counts.collect();
         let rewrites: HashMap<Point, &str> = rewrites.iter().map(|it| (it.point, &*it.text)).collect();
-        for record @ &Record { point, place, .. } in records {
+        for record @ &Record { point, place, size } in records.iter().chain(data) {
             let (site, offset) = (sites.of(place), sections.byte_offset(point));
             let at = |offset| CodeAddress { section: numbers[point.section.index()], offset };
-            let bytes = object.section(point.section).bytes().get(offset as usize..);
-            self.add_instruction(record, site, Some(at(offset)), bytes);
+            if size != 0 {
+                let bytes = object.section(point.section).bytes().get(offset as usize..);
+                self.add_instruction(record, site, Some(at(offset)), bytes);
+            }
             for (id, insertion) in sections[point.section].insertions.within(point.bytes..point.bytes + 1) {
                 let address = at(sections.inserted_offset(point.section, id));
                 let purpose = Some(insertion.purpose.map_lines(|position| sites.at(position, None)));

@@ -113,7 +113,8 @@ fn a_line_with_no_causing_instruction_says_its_reason_in_words() {
     );
     let lines = inserted("gfx900:xnack-", &format!("{LOAD}\n.long 0xffffffff\n{USE}"));
     assert_eq!(lines[0], "s_waitcnt vmcnt(0) ; inserted for global_load_dword at line 1 (unchecked)");
-    assert!(lines[1].ends_with("; inserted for whatever unknown code has left unfinished"), "{lines:?}");
+    let after = "s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0) ; inserted for whatever unknown code has left unfinished";
+    assert!(lines.iter().any(|line| line == after), "{lines:?}");
 }
 
 #[test]

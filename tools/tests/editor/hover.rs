@@ -197,6 +197,19 @@ fn hints_and_hovers_say_what_the_listing_says_of_each_inserted_line() {
 }
 
 #[test]
+fn a_later_expansion_a_call_and_a_line_of_data_have_their_reasons() {
+    let load = "global_load_dword v1, v[2:3], off";
+    let lines = format!(".macro copy\nv_mov_b32 v0, v1\n.endm\ncopy\n{load}\ncopy ; again\n{load}\n.long 0x7e000301\n");
+    let mut editor = Editor::in_folder(Default::default(), json!({ "arguments": ["--insert-waits"] }));
+    editor.open("k.s", &gfx942(&format!("{lines}s_endpgm\n")));
+    for cursor in ["v_m|ov_b32", "co|py ; again"] {
+        assert_contains(&hover(&mut editor, cursor), "s_waitcnt vmcnt(0) ; inserted for global_load_dword at line 6");
+    }
+    let found = editor.ask_all("inlayHint", "k.s");
+    assert_contains(items(&found)[2]["tooltip"].as_str().unwrap(), "inserted for global_load_dword at line 8");
+}
+
+#[test]
 fn a_signature_follows_the_operands() {
     let mut editor = Editor::with("k.s", &gfx942("global_load_dword v[0:1], v2, \n"));
     let help = editor.ask("signatureHelp", "k.s", "v2, |");

@@ -107,7 +107,7 @@ fn make_object<'a>(
     assembly.insertions = editing.describe(reading);
     list(reading, &editing, &object, &records);
     if options.survey {
-        let finished = Finished { object: &object, rewrites: &editing.editor.rewrites, is_sound };
+        let finished = Finished { object: &object, rewrites: &editing.editor.rewrites, data: anchors.data(), is_sound };
         assembly.survey = Some(Survey::take(reading, options, anchors.records(), Some(finished)));
     }
     Ok(Some(object))

@@ -1,6 +1,7 @@
 //! The code that a line was assembled to, in words.
 
 use super::View;
+use super::hover::source;
 use super::lines::Lines;
 use gcn_asm::{CodeAddress, Encoded, Inserted, Site, Survey};
 use gcn_check::Awaited;
@@ -11,7 +12,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 /// How many instructions a list shows.
-pub(super) const MOST_LISTED: usize = 16;
+const MOST_LISTED: usize = 16;
 
 /// What one line became, in all its expansions.
 pub(super) struct Code<'c> {
@@ -86,11 +87,24 @@ impl<'c> Code<'c> {
         let own = first.address.filter(|_| is_wait).and_then(|at| Some(self.in_flight(&self.awaited(at)?, at)));
         let which = if self.encoded.len() > 1 { "In its first expansion: " } else { "" };
         let is_own = self.lines.line_of(first.site) == Some(line);
-        own.into_iter()
-            .chain(inserted.take(MOST_LISTED))
-            .filter(|_| is_own)
-            .map(|text| format!("{which}{text}"))
-            .collect()
+        let mut parts = Vec::new();
+        if is_own {
+            parts.extend(own.into_iter().chain(inserted.take(MOST_LISTED)).map(|text| format!("{which}{text}")));
+        }
+        if self.encoded.len() > 1 {
+            parts.extend(self.all_insertions(line));
+        }
+        parts
+    }
+
+    /// What is inserted anywhere in the code that the line expands to. As Markdown.
+    pub fn all_insertions(&self, line: usize) -> Option<String> {
+        let all: Vec<_> = self.survey().insertions.iter().filter(|it| self.lines.passes(it.site, line)).collect();
+        let listed = remarks(&self.lines, &all);
+        if listed.is_empty() {
+            return None;
+        }
+        Some(format!("In all the code of this line:\n{}", source(&listed.join("\n"))))
     }
 
     fn about_insertion(&self, inserted: &Inserted) -> Option<String> {
@@ -153,6 +167,24 @@ impl<'c> Code<'c> {
         };
         format!("`{}`, {place}", written().unwrap_or_else(|| self.text(encoded)))
     }
+}
+
+/// A line for each different insertion, which says what it is for.
+pub(super) fn remarks(lines: &Lines, all: &[&Inserted]) -> Vec<String> {
+    let mut listed = Vec::new();
+    for inserted in all {
+        let Some(remark) = lines.remark(inserted) else { continue };
+        let line = format!("{} ; {remark}", inserted_text(inserted));
+        if listed.contains(&line) {
+            continue;
+        }
+        if listed.len() == MOST_LISTED {
+            listed.push("; and more".to_owned());
+            break;
+        }
+        listed.push(line);
+    }
+    listed
 }
 
 /// Keeps the name of a file from being read as a link, a tag or emphasis.

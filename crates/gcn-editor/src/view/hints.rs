@@ -1,7 +1,7 @@
 //! What is shown at the ends of lines: inserted waits, and the figures of kernels.
 
 use super::View;
-use super::code::{MOST_LISTED, figures, inserted_text};
+use super::code::{figures, inserted_text, remarks};
 use super::lines::Lines;
 use crate::text::Span;
 use gcn_asm::{Inserted, Value};
@@ -81,7 +81,9 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, String)> {
             Relation::IsReplaced => ("becomes", "The assembler changes the instruction to this."),
             Relation::Holds => ("with", "The assembler inserts this in the code that the line expands to."),
         };
-        (line, format!("{word} {named}{more}"), tooltip.to_owned() + &remarks(lines, &all))
+        let mut tooltip = vec![tooltip.to_owned()];
+        tooltip.extend(remarks(lines, &all));
+        (line, format!("{word} {named}{more}"), tooltip.join("\n"))
     };
     by_line.into_iter().map(hint).collect()
 }
@@ -91,21 +93,4 @@ fn label(inserted: &Inserted) -> &str {
         "s_branch" => "s_branch (for a long branch)",
         text => text,
     }
-}
-
-/// A line for each different insertion, which says what it is for.
-fn remarks(lines: &Lines, all: &[&Inserted]) -> String {
-    let mut listed = Vec::new();
-    for inserted in all {
-        let Some(remark) = lines.remark(inserted) else { continue };
-        let line = format!("\n{} ; {remark}", inserted_text(inserted));
-        if listed.contains(&line) {
-            continue;
-        }
-        if listed.len() == MOST_LISTED {
-            return listed.concat() + "\n...";
-        }
-        listed.push(line);
-    }
-    listed.concat()
 }

@@ -25,7 +25,7 @@ fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
-fn source(text: &str) -> String {
+pub(super) fn source(text: &str) -> String {
     fenced("asm", text)
 }
 
@@ -109,6 +109,7 @@ impl View<'_> {
         parts.extend(definition.and_then(|it| self.comment_on(it)).map(|text| fenced("text", &text)));
         if let Some(code) = self.code(line).filter(|_| !matches!(mention.role, Role::Defines(_))) {
             parts.push(format!("This line is:\n{}", source(&code.listing())));
+            parts.extend(code.all_insertions(line));
         }
         parts
     }
