@@ -17,7 +17,7 @@ pub(crate) type Purposes = HashMap<(Address, String), Purpose<Position>>;
 /// What an inserted instruction is for. `L` stands for a line of the source.
 #[derive(Clone, Debug, Default)]
 pub struct Purpose<L> {
-    causes: Vec<Cause<L>>,
+    causes: Box<[Cause<L>]>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ impl LineName<'_> {
 
 impl<L: Copy> Purpose<L> {
     pub(crate) fn in_words(subject: &str) -> Purpose<L> {
-        Purpose { causes: vec![Cause { subject: subject.to_owned(), line: None, call: None, rule: None }] }
+        Purpose { causes: Box::new([Cause { subject: subject.to_owned(), line: None, call: None, rule: None }]) }
     }
 
     pub(crate) fn map_lines<M>(&self, mut convert: impl FnMut(L) -> M) -> Purpose<M> {

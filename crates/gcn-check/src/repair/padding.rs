@@ -109,23 +109,29 @@ impl Padding {
     }
 
     pub fn instructions(&self, processor: Processor) -> Vec<String> {
-        self.parts(processor).into_iter().map(|(_, line)| line).collect()
+        let mut lines = Vec::new();
+        self.for_each_line(processor, |_, line| lines.push(line));
+        lines
     }
 
-    /// Its instructions, each with its part.
-    pub fn parts(&self, processor: Processor) -> Vec<(Part, String)> {
-        let mut lines = Vec::new();
+    /// Visits its instructions in order, each with its part.
+    pub fn for_each_line(&self, processor: Processor, mut visit: impl FnMut(Part, String)) {
         if self.waits != Waits::NONE {
-            lines.extend(self.waits.instructions(processor).into_iter().map(|line| (Part::Waits, line)));
+            for line in self.waits.instructions(processor) {
+                visit(Part::Waits, line);
+            }
         }
         for &(filler, text) in FILLERS.iter().filter(|(filler, _)| self.has(*filler)) {
-            lines.extend(text.iter().map(|&line| (Part::Filler(filler), line.to_owned())));
+            for &line in text {
+                visit(Part::Filler(filler), line.to_owned());
+            }
         }
-        lines.extend((0..self.valus).map(|_| (Part::Valus, "v_nop".to_owned())));
+        for _ in 0..self.valus {
+            visit(Part::Valus, "v_nop".to_owned());
+        }
         let (longest, all) = (longest_nop(processor), self.wait_states);
         for done in (0..all).step_by(longest.into()) {
-            lines.push((Part::WaitStates, format!("s_nop {}", longest.min(all - done) - 1)));
+            visit(Part::WaitStates, format!("s_nop {}", longest.min(all - done) - 1));
         }
-        lines
     }
 }

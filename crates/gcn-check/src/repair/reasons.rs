@@ -65,7 +65,7 @@ pub(crate) fn explain(context: &Context, paddings: &[(usize, Padding)], mut need
     for &(at, padding) in paddings {
         let here = &needs[needs.partition_point(|it| it.at < at)..needs.partition_point(|it| it.at <= at)];
         let address = body.address(step_to_pad(body, &context.runs, at));
-        for (part, line) in padding.parts(body.processor()) {
+        padding.for_each_line(body.processor(), |part, line| {
             let deciding = match part {
                 Part::Waits => deciding_counts(here, waits_of(&line, body.function.target)),
                 Part::Filler(filler) => here.iter().filter(|it| it.padding.has(filler)).collect(),
@@ -79,7 +79,7 @@ pub(crate) fn explain(context: &Context, paddings: &[(usize, Padding)], mut need
                     known.push(reason);
                 }
             }
-        }
+        });
     }
 }
 
