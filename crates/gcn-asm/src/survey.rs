@@ -10,6 +10,7 @@ use crate::options::Options;
 use crate::place::{Place, Position, StepId};
 use crate::point::Point;
 use crate::program::Program;
+use crate::purpose::Purpose;
 use crate::symbols::Meaning;
 use crate::text::show;
 use foldhash::HashMap;
@@ -94,6 +95,8 @@ pub struct Inserted {
     pub site: Site,
     pub text: String,
     pub replaces: bool,
+    /// `None` if it replaces.
+    pub purpose: Option<Purpose<Site>>,
     pub address: CodeAddress,
 }
 
@@ -101,6 +104,8 @@ pub struct Inserted {
 pub(crate) struct Finished<'f, 'a> {
     pub object: &'f Object<'a>,
     pub rewrites: &'f [Rewrite],
+    /// The lines of data that an instruction can be inserted in front of.
+    pub data: &'f [Record],
     pub is_sound: bool,
 }
 
@@ -145,24 +150,39 @@ impl Survey {
     }
 
     fn add_finished_code(&mut self, program: &Program, records: &[Record], sites: &mut Sites, finished: Finished) {
-        let (Finished { object, rewrites, is_sound }, sections) = (finished, &program.sections);
+        let (Finished { object, rewrites, data, is_sound }, sections) = (finished, &program.sections);
         let counts = object
             .sections
             .iter()
             .scan(0, |count, section| Some(std::mem::replace(count, *count + usize::from(!section.is_derived()))));
         let numbers: Vec<usize> = counts.collect();
         let rewrites: HashMap<Point, &str> = rewrites.iter().map(|it| (it.point, &*it.text)).collect();
-        for record @ &Record { point, place, .. } in records {
+        for record @ &Record { point, place, size } in records.iter().chain(data) {
             let (site, offset) = (sites.of(place), sections.byte_offset(point));
             let at = |offset| CodeAddress { section: numbers[point.section.index()], offset };
-            let bytes = object.section(point.section).bytes().get(offset as usize..);
-            self.add_instruction(record, site, Some(at(offset)), bytes);
+            if size != 0 {
+                let bytes = object.section(point.section).bytes().get(offset as usize..);
+                self.add_instruction(record, site, Some(at(offset)), bytes);
+            }
             for (id, insertion) in sections[point.section].insertions.within(point.bytes..point.bytes + 1) {
                 let address = at(sections.inserted_offset(point.section, id));
-                self.insertions.push(Inserted { site, text: insertion.text.clone(), replaces: false, address });
+                let purpose = Some(insertion.purpose.map_lines(|position| sites.at(position, None)));
+                self.insertions.push(Inserted {
+                    site,
+                    text: insertion.text.clone(),
+                    replaces: false,
+                    purpose,
+                    address,
+                });
             }
             if let Some(&text) = rewrites.get(&point) {
-                self.insertions.push(Inserted { site, text: text.to_owned(), replaces: true, address: at(offset) });
+                self.insertions.push(Inserted {
+                    site,
+                    text: text.to_owned(),
+                    replaces: true,
+                    purpose: None,
+                    address: at(offset),
+                });
             }
         }
         (self.object, self.is_sound) = (object.write().ok(), is_sound);
