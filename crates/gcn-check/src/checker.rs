@@ -146,7 +146,7 @@ impl<'j> Job<'j> {
         let function = &self.functions[position];
         let (body, kernel, processor) =
             (reader.body(function), toolkit.kernel_of(function), function.target.processor());
-        let context = Context::new(&body, Purpose::Check(self.policy), kernel.as_ref());
+        let context = Context::new(&body, Purpose::Check(self.policy), kernel.as_ref(), self.program);
         let mut findings = check_code(&context, toolkit, self.policy);
         findings.retain(|finding| self.policy.level_of(finding) != Level::Allowed);
         distance::measure(&body, &mut findings);

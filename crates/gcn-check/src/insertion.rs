@@ -48,7 +48,7 @@ pub fn insertions(
             return Err(UnknownHazards { processor, at: function.start() });
         }
         let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
-        let context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref());
+        let context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref(), program);
         let waits = waits::needed(&context, &toolkit.traffic);
         let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits);
         // An instruction that is inserted can start a hazard of its own.

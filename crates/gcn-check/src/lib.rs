@@ -27,6 +27,7 @@ mod declarations {
 }
 mod hazards;
 mod insertion;
+mod naming;
 mod performance;
 mod repair {
     pub mod changes;
@@ -48,6 +49,7 @@ mod rules {
 }
 mod setting {
     pub mod addresses;
+    pub mod buffers;
     pub mod context;
     pub mod declared;
     pub mod errata;
@@ -58,6 +60,7 @@ mod waits;
 
 pub use checker::{check, check_only};
 pub use insertion::{Insertions, UnknownHazards, insertions, unbroken_runs};
+pub use naming::{NamingProblem, naming_problems};
 pub use report::description::{Description, describe};
 pub use report::finding::{Edit, Finding, Site};
 pub use report::summary::summary;

@@ -3,7 +3,7 @@
 use memchr::{memchr, memmem};
 
 /// How a comment that is meant for the checker starts.
-const ALLOW: &[u8] = b"gcn-check: allow(";
+const FOR_CHECKER: &[u8] = b"gcn-check: ";
 
 /// A byte of one reading of a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -123,7 +123,7 @@ impl<'a> Lexer<'a> {
                 }
             };
             self.at += comment.len();
-            if let Some(start) = memmem::find(comment, ALLOW) {
+            if let Some(start) = memmem::find(comment, FOR_CHECKER) {
                 return token(Kind::Allow, line(&comment[start..]));
             }
         }
@@ -170,9 +170,9 @@ pub(crate) fn first_token(text: &[u8]) -> (Kind, usize) {
             match text.get(length) {
                 Some(b'"' | b'\'') if is_string_prefix(&text[..length]) => quoted(text, length),
                 // After `;` the comment is tokens, and a macro must not change the names in it.
-                Some(b'-') if let Some(names) = text.strip_prefix(ALLOW) => {
-                    let names = names.iter().take_while(|&&byte| is_word(byte) || b"-, ".contains(&byte)).count();
-                    let end = ALLOW.len() + names;
+                Some(b'-') if let Some(names) = text.strip_prefix(FOR_CHECKER) => {
+                    let names = names.iter().take_while(|&&byte| is_word(byte) || b"-, ([]+".contains(&byte)).count();
+                    let end = FOR_CHECKER.len() + names;
                     if text.get(end) == Some(&b')') { (Kind::Other, end + 1) } else { (Kind::Identifier, length) }
                 }
                 _ => (Kind::Identifier, length),

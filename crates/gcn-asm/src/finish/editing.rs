@@ -120,7 +120,8 @@ impl<'e> Editing<'e> {
             let first_stops = self.first_stops(&mut reading.program);
             let (draft, _) =
                 build::object(reading, &first_stops, Detail::Code).filter(|_| !reading.reader.has_errors())?;
-            let code = review::analysed(&reading.program, draft);
+            let mut code = review::analysed(&reading.program, draft);
+            review::BufferComments::find(reading).attach(reading, self.anchors, &mut code);
             let outcome = if !far.is_empty() {
                 self.prepare(reading, &code);
                 let distances = self.distances.get_or_insert_default();

@@ -87,6 +87,10 @@ fn make_object<'a>(
     if close(reading).is_none() {
         return Ok(None);
     }
+    let is_analysed = options.check || !reading.blocks.closed.is_empty();
+    if is_analysed && !reading.has_all_lines && !review::BufferComments::find(reading).is_empty() {
+        return Err(NeedsLines(None));
+    }
     let anchors = Anchors::new(std::mem::take(&mut reading.records), &reading.program.sections);
     let Some(mut editing) = Editing::new(reading, &anchors) else { return Ok(None) };
     let is_edited = editing.run(reading, options)?;

@@ -64,6 +64,10 @@ impl<'a> Files<'a> {
         &self.list[id.0 as usize]
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = FileId> {
+        (0..self.list.len() as u32).map(FileId)
+    }
+
     pub fn name(&self, id: FileId) -> &str {
         &self.file(id).name
     }

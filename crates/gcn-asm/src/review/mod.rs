@@ -1,11 +1,13 @@
 //! Judging a finished object: the checker's findings and the assembler's own, as diagnostics at source lines.
 
+mod buffers;
 mod edits;
 mod flags;
 mod kernels;
 mod names;
 mod symbols;
 
+pub(crate) use buffers::BufferComments;
 pub(crate) use kernels::flag_kernels;
 pub(crate) use symbols::{report_strangers, undefined_symbols};
 
@@ -116,14 +118,17 @@ impl<'r> Review<'r> {
         let warnings = if is_judged { self.report_faults(reading, flags) } else { Vec::new() };
 
         let checks_all = self.options.check || self.provenance == Provenance::Edited;
+        let heeds_comments = checks_all || !reading.blocks.closed.is_empty() || self.options.insert_waits;
         let suspects =
             if is_judged && !checks_all && is_sound { kernels::suspects(reading, records) } else { Vec::new() };
-        if !is_sound || !checks_all && suspects.is_empty() && reading.blocks.closed.is_empty() {
+        if !is_sound || !heeds_comments && suspects.is_empty() {
             self.report_warnings(reading, warnings);
             return Ok(object);
         }
         // The analysis sorts relocations, and the object must not depend on whether it was checked.
-        let code = analysed(&reading.program, object.clone());
+        let mut code = analysed(&reading.program, object.clone());
+        let comments = BufferComments::find(reading);
+        comments.attach(reading, self.anchors, &mut code);
         let is_checked = |at: Address| checks_all || self.block_at(reading, at).is_some();
         let is_wanted = |function: &Function| {
             is_checked(function.start()) || function.kernel.is_some_and(|it| suspects.binary_search(&it.place).is_ok())
@@ -146,6 +151,9 @@ impl<'r> Review<'r> {
         crate::edit::withhold_edits(&mut findings, &mut reading.program, self.anchors, &code);
         // Only the last pass gets here, so an audit counts nothing twice.
         self.report_warnings(reading, warnings);
+        if heeds_comments {
+            comments.report(reading, &code);
+        }
         for diagnostic in self.diagnose(reading, findings) {
             self.report(reading, diagnostic);
         }

@@ -70,12 +70,13 @@ impl Span {
         u64::from(self.start.high) + u64::from(self.size)
     }
 
-    fn overlap(self, other: Span, lanes: u32) -> Overlap {
+    fn overlap(self, other: Span, lanes: u32, lds_bytes: u32) -> Overlap {
         let distance = other.start.offset.wrapping_sub(self.start.offset) as i32;
         let is_related = self.start.origin == other.start.origin && self.start.origin != Origin::Unnamed;
         let is_below = |first: Span, bound: u32| first.end() <= bound.into();
         if is_below(self, other.start.low) || is_below(other, self.start.low) {
-            Overlap::No
+            // The high bits of an address may be dropped, so one past the end of LDS can be anywhere.
+            if is_below(self, lds_bytes) && is_below(other, lds_bytes) { Overlap::No } else { Overlap::Unlikely }
         } else if !self.start.is_loose && !other.start.is_loose
             || is_related && (1 - other.size as i32..self.size as i32).contains(&distance)
         {
@@ -110,6 +111,8 @@ pub(crate) enum Space {
 pub(crate) struct Addresses {
     known: HashMap<usize, (Space, [Span; 2])>,
     lanes: u32,
+    /// The most LDS that a workgroup can have.
+    lds_bytes: u32,
 }
 
 /// The size of what a mnemonic loads or stores for each address.
@@ -241,17 +244,22 @@ impl Addresses {
         let known = wanted.into_iter().filter_map(|(index, (space, _, values))| {
             Some((index, (space, spans(body.step(index)?, space, values?, kernel, body)?)))
         });
-        Addresses { known: known.collect(), lanes }
+        Addresses { known: known.collect(), lanes, lds_bytes: body.processor().lds_bytes_per_workgroup() }
     }
 
     pub fn of(&self, index: usize) -> Option<&(Space, [Span; 2])> {
         self.known.get(&index)
     }
 
+    /// Whether a step has the same address each time that a lane comes to it.
+    pub fn is_fixed(&self, index: usize) -> bool {
+        self.of(index).is_some_and(|(_, [span, _])| span.start.origin != Origin::Unnamed)
+    }
+
     /// Of two steps that reach LDS. The second is as `other` has it.
     pub fn overlap(&self, first: usize, other: &Addresses, second: usize) -> Overlap {
         let Some(((_, ours), (_, theirs))) = self.of(first).zip(other.of(second)) else { return Overlap::Undecided };
-        let pairs = ours.iter().flat_map(|ours| theirs.iter().map(|&theirs| ours.overlap(theirs, self.lanes)));
+        let pairs = ours.iter().flat_map(|ours| theirs.iter().map(|&theirs| ours.overlap(theirs, self.lanes, self.lds_bytes)));
         pairs.fold(Overlap::No, Overlap::max)
     }
 }

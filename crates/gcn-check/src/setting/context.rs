@@ -1,6 +1,7 @@
 //! One function, and why its rules are being applied.
 
 use super::addresses::{Addresses, Overlap, Waves};
+use super::buffers::Buffers;
 use super::declared::Declared;
 use crate::repair::changes::Changes;
 use crate::repair::padding::Padding;
@@ -8,7 +9,7 @@ use crate::repair::runs::Runs;
 use crate::report::finding::{Finding, Site};
 use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Policy};
-use gcn_flow::{Address, Body, Kinds, Places, Step};
+use gcn_flow::{Address, Body, Kinds, Places, Program, Step};
 use gcn_hsa::resources::Demand;
 use gcn_isa::{Generation, Name, Setting};
 use std::cell::OnceCell;
@@ -25,6 +26,7 @@ pub(crate) struct Context<'c> {
     pub purpose: Purpose<'c>,
     pub kernel: Option<&'c Declared<'c>>,
     pub runs: Runs,
+    pub buffers: Buffers<'c>,
     /// The target or the code asks for instructions to be replayed after a page fault.
     pub replays: bool,
     addresses: OnceCell<Addresses>,
@@ -40,7 +42,7 @@ pub(crate) fn sets_bits(step: Step, register: Places, low: u64, width: u64) -> O
 }
 
 impl<'c> Context<'c> {
-    pub fn new(body: &'c Body<'c>, purpose: Purpose<'c>, kernel: Option<&'c Declared<'c>>) -> Context<'c> {
+    pub fn new(body: &'c Body<'c>, purpose: Purpose<'c>, kernel: Option<&'c Declared<'c>>, program: &'c Program) -> Context<'c> {
         const REPLAY_MODE: u64 = 25;
         let turns_on = |step| sets_bits(step, Places::MODE, REPLAY_MODE, 1) == Some(1);
         let has_mode = matches!(purpose, Purpose::Check(_)) && body.processor().generation() == Generation::Gfx12_5;
@@ -50,6 +52,7 @@ impl<'c> Context<'c> {
             purpose,
             kernel,
             runs: Runs::of(body),
+            buffers: Buffers::find(body, &program.buffer_comments),
             replays,
             addresses: OnceCell::new(),
             by_wave: OnceCell::new(),
@@ -79,9 +82,14 @@ impl<'c> Context<'c> {
         self.addresses.get_or_init(|| Addresses::find(self.body, self.kernel, None))
     }
 
+    /// Of two steps that reach LDS.
+    pub fn overlap_in_any_waves(&self, first: usize, second: usize) -> Overlap {
+        self.addresses().overlap(first, self.addresses(), second)
+    }
+
     /// Of two steps that reach LDS. Waves often have a slice each, which only their own bounds show.
     pub fn overlap(&self, first: usize, second: usize, waves: Waves) -> Overlap {
-        let overall = self.addresses().overlap(first, self.addresses(), second);
+        let overall = self.overlap_in_any_waves(first, second);
         let size = self.kernel.filter(|it| it.inputs.dimensions.0 == 1).and_then(Declared::workgroup_size);
         let Some(size) = size.filter(|&size| overall == Overlap::Yes && size < Demand::MAX_WORKGROUP_SIZE) else {
             return overall;

@@ -1,13 +1,17 @@
 //! Accesses to LDS that can overtake each other: across a barrier, and after a copy.
 
+use super::beyond::{Beyond, Later, is_opaque};
 use super::conflict::{Conflict, LDS_COPY_WAIT, LDS_RACE, Lack, Matter};
 use super::model::{Model, Traffic};
 use super::queues::Queue;
 use super::state::{Crossing, Pending, State};
 use crate::rules::policy::Class;
 use crate::setting::addresses::{LdsUse, Overlap, Waves};
+use crate::setting::buffers::Naming;
 use crate::setting::context::Context;
+use foldhash::HashMap;
 use gcn_flow::{Kinds, Step, Waits};
+use std::cell::{OnceCell, RefCell};
 
 pub(super) struct LdsRules<'c> {
     context: &'c Context<'c>,
@@ -15,6 +19,9 @@ pub(super) struct LdsRules<'c> {
     has_copies: bool,
     /// Copies can report to a counter in LDS, which the checker does not follow.
     has_own_barriers: bool,
+    beyond: OnceCell<RefCell<Beyond<'c>>>,
+    /// Of [`LdsRules::may_cross`], by barrier, access and turns.
+    verdicts: RefCell<HashMap<(usize, usize, u8), bool>>,
 }
 
 fn signals(barrier: Step) -> bool {
@@ -36,22 +43,59 @@ impl<'c> LdsRules<'c> {
             || of_kind(Kinds::VMEM).any(|step| model.traffic(step, false).lds.is_some()))
             && context.may_want(LDS_COPY_WAIT);
         let has_own_barriers = has_copies && of_kind(Kinds::DS).any(|step| step.mnemonic().contains("barrier_arrive"));
-        LdsRules { context, has_barriers, has_copies, has_own_barriers }
+        LdsRules { context, has_barriers, has_copies, has_own_barriers, beyond: OnceCell::new(), verdicts: RefCell::default() }
     }
 
     pub fn apply(&self) -> bool {
         self.has_barriers || self.has_copies
     }
 
+    /// What is left of the verdict of the bounds on two steps, given their names.
+    fn by_names(&self, first: usize, second: usize, naming: Option<Naming>, bounds: Overlap) -> Overlap {
+        let addresses = self.context.addresses();
+        match (naming, bounds) {
+            (None, _) | (_, Overlap::No) => bounds,
+            (Some(Naming::Same), _) | (Some(Naming::OtherBuffer), Overlap::Yes) => Overlap::Yes,
+            // The bounds of an address that rotates take in all stages.
+            (Some(Naming::OtherStage), Overlap::Yes) if addresses.is_fixed(first) && addresses.is_fixed(second) => {
+                Overlap::Yes
+            }
+            _ => Overlap::No,
+        }
+    }
+
+    /// Whether an access is sure to be apart from all that other waves do between a barrier and the next one. There it
+    /// is asked again, if it is still in flight.
+    fn may_cross(&self, pending: &Pending, barrier: usize) -> bool {
+        let context = self.context;
+        let (Some(issuer), Some(kind)) = (pending.issuer.step(), pending.lds) else { return false };
+        if context.body.step(issuer).is_none_or(is_opaque) {
+            return false;
+        }
+        let is_apart = |later: &Later| {
+            let naming = context.buffers.compare(issuer, later.index, pending.turns + later.turns);
+            let bounds = context.overlap_in_any_waves(issuer, later.index);
+            // Two atomics need their order too, unless both are of one kind and return nothing.
+            let may_clash = kind.clashes_with(later.kind) || kind == LdsUse::Atomic;
+            !may_clash || self.by_names(issuer, later.index, naming, bounds) == Overlap::No
+        };
+        *self.verdicts.borrow_mut().entry((barrier, issuer, pending.turns)).or_insert_with(|| {
+            let mut beyond = self.beyond.get_or_init(|| RefCell::new(Beyond::new(context))).borrow_mut();
+            beyond.accesses(barrier, context.buffers.ring_of(issuer)).is_some_and(|all| all.iter().all(is_apart))
+        })
+    }
+
     /// How sure it is that the two meet, if they may.
     fn meeting(&self, earlier: &Pending, step: Step, access: LdsUse, waves: Waves) -> Option<Class> {
         let first = earlier.lds.filter(|first| first.clashes_with(access))?;
-        let overlap =
-            earlier.issuer.step().map_or(Overlap::Undecided, |it| self.context.overlap(it, step.index, waves));
+        let Some(issuer) = earlier.issuer.step() else { return Some(Class::Strict) };
+        let naming = self.context.buffers.compare(issuer, step.index, earlier.turns);
+        let overlap = self.by_names(issuer, step.index, naming, self.context.overlap(issuer, step.index, waves));
         match overlap {
             Overlap::No => None,
             Overlap::Unlikely => self.context.is_inserting().then_some(Class::Strict),
             Overlap::Undecided => Some(Class::Strict),
+            Overlap::Yes if naming == Some(Naming::Same) && !self.has_own_barriers => Some(Class::Usual),
             // Two writes with like bounds mostly interleave.
             Overlap::Yes if matches!((first, access), (LdsUse::CopyIn | LdsUse::Write, LdsUse::Write)) => {
                 Some(Class::Strict)
@@ -63,15 +107,34 @@ impl<'c> LdsRules<'c> {
     /// Why `step` must wait for an access of its own wave.
     pub fn clash(&self, pending: &Pending, step: Step, traffic: Traffic) -> Option<(Matter, Class)> {
         if step.is(Kinds::BARRIER) {
-            // What comes after the barrier need not be in this function.
             let must_wait = self.has_barriers && self.context.is_inserting() && signals(step);
             let is_global = pending.queue == Queue::Load && pending.lds == Some(LdsUse::Write);
             let is_global = is_global || matches!(pending.queue, Queue::Store | Queue::FlatAsLoad);
-            return (must_wait && !is_global).then_some((Matter::Barrier(step.index), Class::Usual));
+            let must_wait = must_wait && !is_global && !self.may_cross(pending, step.index);
+            return must_wait.then_some((Matter::Barrier(step.index), Class::Usual));
         }
         let (first, access) = (pending.lds.filter(|first| first.is_copy())?, traffic.lds?);
         let keeps_order = first == access || traffic.queues.has(pending.queue) && !step.is(Kinds::FLAT);
         (!keeps_order).then(|| self.meeting(pending, step, access, Waves::Same))?.map(|class| (Matter::Contents, class))
+    }
+
+    /// Where a comment says that a buffer rotates, the stages of the accesses in flight fall behind.
+    #[inline]
+    pub fn rotate(&self, state: &mut State, step: Step) {
+        let buffers = &self.context.buffers;
+        if !buffers.rotations.contains_key(&step.index) {
+            return;
+        }
+        let turned = |access: Pending| match access.lds.and(access.issuer.step()).and_then(|it| buffers.ring_of(it)) {
+            Some(ring) => Pending { turns: buffers.turned(ring, access.turns, step.index), ..access },
+            None => access,
+        };
+        for access in &mut state.pending {
+            *access = turned(*access);
+        }
+        for crossing in std::mem::take(&mut state.crossings) {
+            state.cross(Crossing { access: turned(crossing.access), ..crossing });
+        }
     }
 
     pub fn pass_barrier(&self, state: &mut State, barrier: Step) {

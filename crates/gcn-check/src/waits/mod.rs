@@ -1,9 +1,11 @@
 //! Registers and places in LDS that are used while an operation may still hold them.
 
 mod awaited;
+mod beyond;
 mod conflict;
 mod drains;
 mod lds;
+mod lockstep;
 mod model;
 mod queues;
 mod slack;
@@ -140,6 +142,7 @@ impl WaitCheck<'_> {
         if !traffic.queues.is_empty() {
             self.model.issue(state, step, traffic);
         }
+        self.lds.rotate(state, step);
     }
 
     /// Notes the wait that `step` lacks, and goes on as if it were in front of step `at`, so that one mistake is one

@@ -171,7 +171,7 @@ impl<'m> Model<'m> {
                 let results = step.uses.iter().filter(|result| result.replaces() && result.places.overlaps(it.hull));
                 it.footprint &= !results.fold(0, |all, result| all | result.places.shared(it.hull).footprint());
             }
-            it.issuer != issuer
+            (it.issuer != issuer || it.turns != 0)
                 && !is_replaced
                 && (it.footprint != 0 || !it.queue.is_for_valu())
                 && self.age(it, queues)

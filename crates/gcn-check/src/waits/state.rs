@@ -32,6 +32,8 @@ pub(super) struct Pending {
     pub later: u8,
     /// If that is followed.
     pub lds: Option<LdsUse>,
+    /// How far the buffer whose stage it names has turned since.
+    pub turns: u8,
     /// It was in flight at a call of the shared subroutine that is running.
     pub is_inherited: bool,
     /// Of all that it holds.
@@ -51,6 +53,7 @@ impl Pending {
             queue,
             later: 0,
             lds: None,
+            turns: 0,
             is_inherited: false,
             footprint,
             hull,
@@ -81,8 +84,8 @@ impl Pending {
     }
 
     #[inline]
-    pub fn key(&self) -> (Issuer, Queue, bool) {
-        (self.issuer, self.queue, self.is_inherited)
+    pub fn key(&self) -> (Issuer, Queue, bool, u8) {
+        (self.issuer, self.queue, self.is_inherited, self.turns)
     }
 
     /// What one call of a shared subroutine brought says nothing of what another did.

@@ -1,9 +1,11 @@
 //! One code object, indexed: its labels, kernels and functions.
 
+mod comments;
 mod function;
 mod kernel;
 mod pieces;
 
+pub use comments::{BufferClaim, BufferComment, CommentId};
 pub use function::{Function, Patch, Role};
 pub use kernel::{Kernel, Launch};
 pub use pieces::{Content, Cutter, Piece};
@@ -12,6 +14,7 @@ use gcn_hsa::metadata::Metadata;
 use gcn_hsa::{DescriptorRules, LegacyVersion};
 use gcn_isa::{Target, WaveSize};
 use gcn_object::{CodeObjectVersion, FileKind, Object, Relocation, SectionId, Symbol, SymbolId, SymbolKind};
+use std::collections::BTreeMap;
 
 /// A position in a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,6 +56,8 @@ pub struct Program<'a> {
     loaded: Vec<SectionId>,
     /// By entry point.
     pub kernels: Vec<Kernel>,
+    /// By instruction, the nearest first. The assembler fills this in.
+    pub buffer_comments: BTreeMap<Address, Vec<BufferComment>>,
 }
 
 impl<'a> Program<'a> {
@@ -70,6 +75,7 @@ impl<'a> Program<'a> {
             untyped_labels: Vec::new(),
             loaded: Vec::new(),
             kernels: Vec::new(),
+            buffer_comments: BTreeMap::new(),
         };
         this.labels = this.collect_labels();
         this.untyped_labels =
