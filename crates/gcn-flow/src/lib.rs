@@ -55,4 +55,7 @@ pub use instruction::places::{Footprint, PlaceSet, Places, Use};
 pub use instruction::step::{Step, Steps, longest_nop};
 pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
-pub use program::{Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, Label, Launch, Patch, Piece, Program, Role};
+pub use program::{
+    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, Label, Launch, Patch, Piece,
+    Program, Role,
+};

@@ -4,12 +4,14 @@
 pub mod support;
 
 mod baselines;
+mod buffers;
 mod command_line;
 mod comparison;
 mod compiled;
 mod editing;
 mod insertion;
 mod judge;
+mod races;
 mod rules;
 mod scale;
 mod subroutines;

@@ -77,8 +77,11 @@ fn read(position: Position, line: &[u8]) -> Option<Written> {
             )
         }),
         "rotate" => inside.and_then(rotation).ok_or_else(|| {
-            Problem::whole("this comment does not give a buffer and its number of stages")
-                .with_hint(format!("write `rotate(NAME, STAGES)`, with {} to {} stages", STAGES.start(), STAGES.end()))
+            Problem::whole("this comment does not give a buffer and its number of stages").with_hint(format!(
+                "write `rotate(NAME, STAGES)`, with {} to {} stages",
+                STAGES.start(),
+                STAGES.end()
+            ))
         }),
         word if word == "allow" || inside.is_none() || name(word).is_none() => return None,
         word => Err(Problem::whole(format!("the checker has no comment `{word}`"))

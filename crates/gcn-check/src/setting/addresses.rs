@@ -259,7 +259,8 @@ impl Addresses {
     /// Of two steps that reach LDS. The second is as `other` has it.
     pub fn overlap(&self, first: usize, other: &Addresses, second: usize) -> Overlap {
         let Some(((_, ours), (_, theirs))) = self.of(first).zip(other.of(second)) else { return Overlap::Undecided };
-        let pairs = ours.iter().flat_map(|ours| theirs.iter().map(|&theirs| ours.overlap(theirs, self.lanes, self.lds_bytes)));
+        let pairs =
+            ours.iter().flat_map(|ours| theirs.iter().map(|&theirs| ours.overlap(theirs, self.lanes, self.lds_bytes)));
         pairs.fold(Overlap::No, Overlap::max)
     }
 }

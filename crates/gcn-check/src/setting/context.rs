@@ -42,7 +42,12 @@ pub(crate) fn sets_bits(step: Step, register: Places, low: u64, width: u64) -> O
 }
 
 impl<'c> Context<'c> {
-    pub fn new(body: &'c Body<'c>, purpose: Purpose<'c>, kernel: Option<&'c Declared<'c>>, program: &'c Program) -> Context<'c> {
+    pub fn new(
+        body: &'c Body<'c>,
+        purpose: Purpose<'c>,
+        kernel: Option<&'c Declared<'c>>,
+        program: &'c Program,
+    ) -> Context<'c> {
         const REPLAY_MODE: u64 = 25;
         let turns_on = |step| sets_bits(step, Places::MODE, REPLAY_MODE, 1) == Some(1);
         let has_mode = matches!(purpose, Purpose::Check(_)) && body.processor().generation() == Generation::Gfx12_5;

@@ -43,7 +43,14 @@ impl<'c> LdsRules<'c> {
             || of_kind(Kinds::VMEM).any(|step| model.traffic(step, false).lds.is_some()))
             && context.may_want(LDS_COPY_WAIT);
         let has_own_barriers = has_copies && of_kind(Kinds::DS).any(|step| step.mnemonic().contains("barrier_arrive"));
-        LdsRules { context, has_barriers, has_copies, has_own_barriers, beyond: OnceCell::new(), verdicts: RefCell::default() }
+        LdsRules {
+            context,
+            has_barriers,
+            has_copies,
+            has_own_barriers,
+            beyond: OnceCell::new(),
+            verdicts: RefCell::default(),
+        }
     }
 
     pub fn apply(&self) -> bool {

@@ -55,7 +55,8 @@ pub(super) fn waves_keep_step(context: &Context) -> bool {
 fn is_all_known(body: &Body) -> bool {
     let paths = &body.paths;
     let ends_wave = |id| body.last_step(id).is_some_and(|step| step.mnemonic().starts_with("s_endpgm"));
-    let is_followed = |id| paths.node(id).ending == Ending::Plain && (!paths.successors(id).is_empty() || ends_wave(id));
+    let is_followed =
+        |id| paths.node(id).ending == Ending::Plain && (!paths.successors(id).is_empty() || ends_wave(id));
     let is_of_workgroup = |barrier: Step| match barrier.instruction.operands().next().map(|it| it.value) {
         Some(OperandValue::Immediate(number)) => number as i16 == -1,
         _ => barrier.mnemonic() == "s_barrier",

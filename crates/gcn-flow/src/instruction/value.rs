@@ -24,6 +24,8 @@ pub struct Value {
     pub high: u32,
     /// The bounds hold, but may be far too wide, as with a workgroup whose size is not stated.
     pub is_loose: bool,
+    /// How many of its lowest bits are sure to be 0. Without that, `address ^ 512` would reach into the next buffer.
+    pub zeros: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,11 +52,18 @@ impl Value {
     pub const UNKNOWN: Value = Value::from(Origin::Unnamed);
 
     pub const fn from(origin: Origin) -> Value {
-        Value { origin, offset: 0, low: 0, high: u32::MAX, is_loose: true }
+        Value { origin, offset: 0, low: 0, high: u32::MAX, is_loose: true, zeros: 0 }
     }
 
     pub const fn constant(value: u32) -> Value {
-        Value { origin: Origin::Constant, offset: value, low: value, high: value, is_loose: false }
+        Value {
+            origin: Origin::Constant,
+            offset: value,
+            low: value,
+            high: value,
+            is_loose: false,
+            zeros: value.trailing_zeros(),
+        }
     }
 
     pub fn as_constant(self) -> Option<u32> {
@@ -85,7 +94,8 @@ impl Value {
             (Subtract, _, Some(amount)) => self.plus(Value::constant(amount.wrapping_neg())),
             (Add, _, Some(amount)) => {
                 let bounds = [self.low, self.high].map(|bound| i64::from(bound) + i64::from(amount as i32));
-                Value { offset: self.offset.wrapping_add(amount), ..self }.within(bounds[0], bounds[1])
+                let zeros = self.zeros.min(other.zeros);
+                Value { offset: self.offset.wrapping_add(amount), zeros, ..self }.within(bounds[0], bounds[1])
             }
             _ => self.combine(operator, other),
         }
@@ -127,7 +137,16 @@ impl Value {
         };
         // A narrow mask picks lanes or a few waves, and a wider one only takes a field out of its word.
         let is_loose = (self.is_loose || other.is_loose) && !(operator == And && other.high < 256);
-        Value { origin, offset, low: 0, high: 0, is_loose }.within(low, high)
+        let zeros = match operator {
+            Add | Subtract | Or | Xor => self.zeros.min(other.zeros),
+            Multiply | Multiply24 => self.zeros + other.zeros,
+            And => self.zeros.max(other.zeros),
+            ShiftLeft if most_b < 32 => self.zeros + other.low,
+            ShiftLeft | AndNot => self.zeros,
+            ShiftRight => self.zeros.saturating_sub(other.high),
+        };
+        let zeros = zeros.min(u32::BITS);
+        Value { origin, offset, low: 0, high: 0, is_loose, zeros }.within(low, high >> zeros << zeros)
     }
 
     fn within(self, low: i64, high: i64) -> Value {
