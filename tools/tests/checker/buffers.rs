@@ -33,7 +33,7 @@ pub fn inserted(name: &str, code: &str) -> Vec<(u64, String)> {
     let program = Program::new(Object::parse(&bytes).unwrap(), Some(target(name)), false);
     let functions = program.functions();
     let body = Reader::new(&program, &functions).rough_body(&functions[0]);
-    (0..body.len()).map(|index| (body.address(index).offset, body.placed(index).text().unwrap())).collect()
+    (0..body.len()).map(|index| (body.address(index).offset, body.placed(index).text().unwrap_or_default())).collect()
 }
 
 /// What each barrier has in front of it: the counts on LDS and copies, or `-`.
@@ -104,7 +104,8 @@ fn a_wave_waits_for_its_own_copy_alone() {
 
 #[test]
 fn what_is_not_known_after_a_barrier_takes_the_full_wait() {
-    let before = |after: &str| at_barriers("gfx942", &format!("{} / s_barrier / {after}", copy(0)));
+    let counts = ".amdhsa_next_free_vgpr 16 / .amdhsa_next_free_sgpr 16";
+    let before = |after: &str| at_barriers("gfx942", &format!("{counts} / {} / s_barrier / {after}", copy(0)));
     assert_eq!(before(&read(1024)), "-");
     for after in [
         "v_add_u32 at, hidden, own / ds_read_b32 x, at offset:1024",

@@ -44,6 +44,13 @@ fn comments_that_allow_findings_reach_the_assembler() {
 }
 
 #[test]
+fn comments_that_name_buffers_reach_the_assembler() {
+    let source = "#define i 1\na // gcn-check: buffer(t[i+1])\nb ; gcn-check: buffer(t[i-1])\n";
+    let expected = "# 2 \"k.S\"\na // gcn-check: buffer(t[i+1])\nb ; gcn-check: buffer(t[i-1])\n";
+    assert_eq!(text(source.as_bytes(), &Options::default()), expected);
+}
+
+#[test]
 fn problems_say_where_and_why() {
     let sources = [
         "#if 1\n",
