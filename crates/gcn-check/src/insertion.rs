@@ -69,7 +69,7 @@ fn find(
             return Err(UnknownHazards { processor, at: function.start() });
         }
         let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
-        let mut context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref());
+        let mut context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref(), program);
         context.explains = explains;
         let mut needs = Vec::new();
         let waits = waits::needed(&context, &toolkit.traffic, &mut needs);

@@ -27,6 +27,7 @@ mod declarations {
 }
 mod hazards;
 mod insertion;
+mod naming;
 mod performance;
 mod repair {
     pub mod changes;
@@ -49,6 +50,7 @@ mod rules {
 }
 mod setting {
     pub mod addresses;
+    pub mod buffers;
     pub mod context;
     pub mod declared;
     pub mod errata;
@@ -59,6 +61,7 @@ mod waits;
 
 pub use checker::{check, check_only};
 pub use insertion::{Insertions, UnknownHazards, explained_insertions, insertions, unbroken_runs};
+pub use naming::{NamingProblem, naming_problems};
 pub use repair::reasons::{Reason, Reasons};
 pub use report::description::{Description, describe};
 pub use report::finding::{Edit, Finding, Site};

@@ -124,7 +124,9 @@ fn scalar_stores_are_written_back_before_the_end() {
 
 #[test]
 fn a_dual_instruction_waits_for_dpp_where_its_sources_have_one_parity() {
-    let code = |wait, other| format!("v_mov_b32_dpp v2, v0 row_shl:2 / {wait} v_dual_mov_b32 v8, v2 :: v_dual_mov_b32 v9, {other}");
+    let code = |wait, other| {
+        format!("v_mov_b32_dpp v2, v0 row_shl:2 / {wait} v_dual_mov_b32 v8, v2 :: v_dual_mov_b32 v9, {other}")
+    };
     assert_needs("gfx1100", Report::Strict("dual-source-parity"), &code("+s_waitcnt_depctr depctr_va_vdst(0) /", "v4"));
     assert_needs_nothing("gfx1100", &code("", "v5"));
 }

@@ -4,6 +4,7 @@
 pub mod support;
 
 mod baselines;
+mod buffers;
 mod command_line;
 mod comparison;
 mod compiled;
@@ -11,6 +12,7 @@ mod editing;
 mod errata;
 mod insertion;
 mod judge;
+mod races;
 mod rules;
 mod scale;
 mod subroutines;

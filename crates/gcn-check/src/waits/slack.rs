@@ -26,6 +26,8 @@ struct Covered {
 struct Slack<'s> {
     model: Model<'s>,
     subroutines: Subroutines<'s>,
+    /// Of memory to LDS, or back.
+    has_copies: bool,
     /// The weakest that would do for each wait that is reached.
     needed: RefCell<BTreeMap<usize, Waits>>,
 }
@@ -39,7 +41,8 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
     }
     let model = Model::new(body, forms);
     let seeds: Vec<_> = body.paths.entries.iter().map(|&root| (root, (model.at_entry(), Vec::new()))).collect();
-    let mut slack = Slack { subroutines: Subroutines::new(&model), model, needed: RefCell::default() };
+    let has_copies = body.covered_steps().any(|step| model.traffic(step, false).lds.is_some_and(|it| it.is_copy()));
+    let mut slack = Slack { subroutines: Subroutines::new(&model), has_copies, model, needed: RefCell::default() };
     solve(&body.paths, &mut slack, seeds);
     let mut needed = slack.needed.into_inner();
     needed.retain(|&index, waits| {
@@ -118,8 +121,7 @@ impl Slack<'_> {
             let is_mixed = queues.any(|queue| Some(queue) != first) || first == Some(Queue::Scalar) && most > 0;
             let is_for_sources = matches!(waited_for, Counter::Export | Counter::Translation);
             // LLVM 22 counts a copy among the accesses to LDS.
-            let is_copy = |it: &Pending| it.lds.is_some_and(|it| it.is_copy());
-            let counts_copies = waited_for == Counter::Lds && most > 0 && state.pending.iter().any(is_copy);
+            let counts_copies = waited_for == Counter::Lds && most > 0 && self.has_copies;
             if (is_mixed || is_for_sources || counts_copies) && !is_blanket(step, self.model.body) {
                 kept.require(waited_for, most);
             }

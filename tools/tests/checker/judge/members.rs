@@ -116,7 +116,12 @@ impl Member {
         }
         let is_scalar = instruction.split(' ').any(|word| word.starts_with("S_"));
         let memory = memory_operands(accesses, is_scalar);
-        Member { slots, keeps_banks: ["V_DUAL_", "_gfx90a ", "DS_GWS_"].iter().any(|it| line.contains(it)), words, memory }
+        Member {
+            slots,
+            keeps_banks: ["V_DUAL_", "_gfx90a ", "DS_GWS_"].iter().any(|it| line.contains(it)),
+            words,
+            memory,
+        }
     }
 
     /// What the first register of a slot must leave when divided by 4.

@@ -72,7 +72,7 @@ const FOR_LESS_PADDING: &[ForLessPadding] = &[
         applies: |it| {
             let address = it.uses(it.ours).into_iter().find(|it| it.operand == Name::LdsAddress);
             let reads_it = |place: &Place| {
-                it.uses(place).iter().any(|it| it.reads && Some(it.places) == address.map(|it| it.places))
+                it.uses(place).iter().any(|it| it.reads && address.is_some_and(|own| own.places.overlaps(it.places)))
             };
             it.shortfall == Shortfall::VectorNops && it.path.iter().any(reads_it)
         },
@@ -125,6 +125,16 @@ const FOR_A_FINDING: &[ForAFinding] = &[
     Reason {
         text: "LLVM minds the index of a sparse product only from GFX12 on, though gfx1170 has the same instructions",
         applies: |rule, site, _| rule == "gfx1170 wmma-result-factor" && site.starts_with("v_swmmac"),
+    },
+    Reason {
+        text: "LLVM leaves the waits for asynchronous copies to the author",
+        applies: |rule, _, cause| {
+            rule == "lds-copy-wait" && (cause.contains("_async_") || cause.starts_with("tensor_"))
+        },
+    },
+    Reason {
+        text: "LLVM files a load to LDS under VALU, though it reads EXEC as any other load does",
+        applies: |rule, _, cause| rule == "exec-overwrite" && cause.ends_with(" lds"),
     },
     Reason {
         text: "LLVM leaves out this row of the manuals (Vega and CDNA3, 4.5; RDNA4, 5.7.2)",
