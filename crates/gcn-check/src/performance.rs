@@ -8,6 +8,7 @@ use crate::setting::context::Context;
 use crate::toolkit::Toolkit;
 use crate::{hazards, waits};
 use gcn_flow::{Kinds, Step, Waits};
+use gcn_isa::{Feature, Name};
 use std::collections::BTreeMap;
 
 const NEEDLESS_WAIT: RuleName = RuleName("needless-wait");
@@ -35,9 +36,14 @@ pub(crate) fn check(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Ve
         let is_run = [Kinds::VMEM, Kinds::SMEM].iter().any(|&kind| beside.iter().all(|it| it.intersects(kind)));
         is_run && nop.wait_states == 1 && hazards::replays_runs(body.function.target)
     };
+    // Without it, the branch would have the offset 0x3f.
+    let lengthens_branch = |nop: Step| {
+        let branch = body.step(nop.index.wrapping_sub(1)).filter(|it| it.is(Kinds::BRANCH));
+        body.processor().has(Feature::Branch3fBug) && branch.is_some_and(|it| it.field(Name::Simm16) == Some(0x40))
+    };
+    let has_purpose = |nop: Step| aligns(nop) || ends_run(nop) || lengthens_branch(nop);
     let is_candidate = |step: Step| {
-        let is_idle =
-            of_nops && step.is(Kinds::NOP) && !aligns(step) && !ends_run(step) || weaker.contains_key(&step.index);
+        let is_idle = of_nops && step.is(Kinds::NOP) && !has_purpose(step) || weaker.contains_key(&step.index);
         is_idle && context.runs.around(step.index).is_none() && body.function.contains(body.address(step.index))
     };
     let rules = toolkit.hazards(body.function.target, None, true);

@@ -27,18 +27,37 @@ const UNDECIDED: [&str; 5] = ["lds-race", "lds-copy-wait", "lds-size", "no-value
 /// How many deletions of one function are tried, at most.
 const MOST_DELETIONS: usize = 60;
 
+/// There, only the compiler knows that the address of a flat access is global.
+fn has_no_global_instructions(target: &str) -> bool {
+    ["gfx7", "gfx8"].iter().any(|family| target.starts_with(family))
+}
+
+fn assert_nothing_is_needless(lines: &[&str], target: &str) {
+    let mut options = CheckOptions::default();
+    options.allow.push("all".into());
+    options.warn.extend(["needless-wait", "needless-nop"].map(String::from));
+    let alarms: Vec<_> = findings(&lines.join("\n"), target, &options).iter().map(ToString::to_string).collect();
+    assert!(alarms.is_empty(), "{target}:\n{}\n{}", lines.join("\n"), alarms.join("\n"));
+}
+
 #[derive(Default)]
 struct Trial {
     found: usize,
     missed: usize,
     comparison: Comparison,
+    /// The rules whose findings in this compiler's output are real.
+    broken: Vec<String>,
 }
 
 impl Trial {
     fn take(&mut self, assembly: &str, target: &str) {
         let mut decided = strict();
         decided.allow.extend(UNDECIDED.map(String::from));
-        for options in [CheckOptions::default(), decided] {
+        if has_no_global_instructions(target) {
+            decided.allow.extend(["flat-wait", "call-wait"].map(String::from));
+        }
+        for mut options in [CheckOptions::default(), decided] {
+            options.allow.extend(self.broken.clone());
             let alarms: Vec<_> = findings(assembly, target, &options).iter().map(ToString::to_string).collect();
             assert!(alarms.is_empty(), "{target}:\n{}", alarms.join("\n"));
         }
@@ -52,6 +71,10 @@ impl Trial {
             let orders_memory = |line: &&str| {
                 !HARMLESS.iter().any(|word| line.contains(word)) && MEMORY_ORDER.iter().any(|word| line.contains(word))
             };
+            // An atomic load or store of LDS looks like any other, so nothing shows that a wait beside it is a fence.
+            if !name.contains("atomic_load") && !name.contains("atomic_store") {
+                assert_nothing_is_needless(&lines, target);
+            }
             if !lines.iter().any(orders_memory) && !name.contains("barrier") {
                 self.delete_each(&lines, target);
                 self.comparison.add(&lines, target);
@@ -60,8 +83,12 @@ impl Trial {
     }
 
     fn delete_each(&mut self, lines: &[&str], target: &str) {
+        let mut options = strict();
+        if has_no_global_instructions(target) {
+            options.allow.push("flat-wait".into());
+        }
         let report = |lines: &[&str]| {
-            let findings = findings(&lines.join("\n"), target, &strict());
+            let findings = findings(&lines.join("\n"), target, &options);
             Vec::from_iter(findings.into_iter().map(|it| (it.message, it.hint)))
         };
         let is_tried =
@@ -91,6 +118,8 @@ fn clang(processor: &str, wave_sizes: &[u32]) {
     let first = processor.bytes().map(usize::from).sum::<usize>() % EVERY;
     sandbox.compile_libclc(&format!("-mcpu={processor}"), EVERY, first);
     let (mut in_library, mut in_kernels) = (Trial::default(), Trial::default());
+    // LLVM 22 is older than the prologue.
+    in_kernels.broken.push("entry-prologue".into());
     in_library.take(&sandbox.read_text("real.s"), processor);
 
     for wave_size in wave_sizes {

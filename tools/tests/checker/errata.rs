@@ -171,3 +171,19 @@ fn a_shader_for_gfx11_5_yields_after_its_exports() {
     assert_eq!(priorities("gfx1150"), ["s_setprio 2", "s_setprio 0", "s_setprio 2"]);
     assert_eq!(priorities("gfx1100"), [""; 0]);
 }
+
+#[test]
+fn a_full_counter_is_not_relied_on() {
+    let later = "ds_write_b32 v0, v2 / ".repeat(20);
+    assert_needs(
+        "gfx900",
+        Report::Never,
+        &format!("ds_read_b32 v1, v0 / {later} +s_waitcnt lgkmcnt(14) / v_not_b32 v3, v1"),
+    );
+}
+
+#[test]
+fn no_count_relies_on_an_operation_on_the_cache() {
+    let lines = ["global_load_dword v1, v0, s[0:1]", "buffer_inv sc1", "v_not_b32 v2, v1"].map(String::from);
+    assert_eq!(padded(&lines, "gfx942", None)[2], "s_waitcnt vmcnt(0)");
+}

@@ -81,7 +81,9 @@ impl Conflict {
         // Before GFX9 there are no global instructions, so flat ones mostly stand for them.
         let is_likely_global = matches!(queue, Queue::FlatAsLoad | Queue::FlatAsLds)
             && context.body.processor().generation() < Generation::Gfx9;
-        let is_unsure = is_likely_global || counter == Counter::Translation && !context.replays;
+        // LLVM 24 takes a WMMA to have read its sources once later VALU instructions are done.
+        let is_likely_read = queue == Queue::MatrixSources;
+        let is_unsure = is_likely_global || is_likely_read || counter == Counter::Translation && !context.replays;
         let class = if is_unsure { Class::Strict } else { class };
         Conflict { rule, class, pending, matter }
     }

@@ -147,8 +147,13 @@ impl<'m> Model<'m> {
             // Its address may be in LDS, and then it does not wait for its turn.
             Queue::Load if self.assumes_worst && queues.has(Queue::FlatAsLoad) => true,
             queue if queues.has(queue) => {
+                let capacity = queue.counter(self.processor).capacity(self.processor);
                 earlier.later += u8::from(queue.is_ordered());
-                earlier.later < queue.counter(self.processor).capacity(self.processor)
+                // LLVM does not rely on a full counter to hold the wave back.
+                if self.assumes_worst && !queue.is_expert() {
+                    earlier.later = earlier.later.min(capacity - 1);
+                }
+                earlier.later < capacity
             }
             // The hardware finishes one kind of translation before it starts the other.
             Queue::ScalarTranslation => !queues.has(Queue::VectorTranslation),

@@ -53,6 +53,7 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
         is_plain
             && (is_blanket(step, body) || step.waits.iter().all(|(counter, _)| !counter.is_for_alu()))
             && !body.step(index.wrapping_sub(1)).is_some_and(is_special)
+            && (is_blanket(step, body) || !is_part_of_fence(body, index))
             && body.function.contains(body.address(index))
             && waits != step.waits
     });
@@ -64,10 +65,22 @@ pub(crate) fn is_blanket(step: Step, body: &Body) -> bool {
     step.mnemonic() == "s_waitcnt" && body.processor().generation() >= Generation::Gfx12
 }
 
+/// Compilers wait on both sides of what orders memory, without asking what is in flight.
+fn is_part_of_fence(body: &Body, wait: usize) -> bool {
+    /// One for each counter.
+    const MOST_IN_A_ROW: usize = 8;
+    let is_other = |step: &Step| !step.mnemonic().starts_with("s_wait");
+    let before = (wait.saturating_sub(MOST_IN_A_ROW)..wait).rev().filter_map(|index| body.step(index)).find(is_other);
+    let after = (wait..wait + MOST_IN_A_ROW).filter_map(|index| body.step(index)).find(is_other);
+    before.is_some_and(|step| step.is(Kinds::VMEM | Kinds::DS) && orders_memory(step))
+        || after.is_some_and(orders_memory)
+}
+
 /// Whether the program may count on all earlier waits here, for the sake of other waves or of the clock.
 fn orders_memory(step: Step) -> bool {
     let name = step.mnemonic();
-    let is_coherent = [Name::Glc, Name::Sc0, Name::Sc1, Name::Scope].into_iter().any(|flag| step.is_set(flag));
+    let is_coherent =
+        [Name::Glc, Name::Dlc, Name::Sc0, Name::Sc1, Name::Scope].into_iter().any(|flag| step.is_set(flag));
     match step.is(Kinds::VMEM | Kinds::SMEM | Kinds::DS) {
         true => !step.is(Kinds::ADDRESSED) || is_coherent || name.contains("_atomic") || name.contains("_rtn"),
         false => {
@@ -122,7 +135,9 @@ impl Slack<'_> {
             let is_for_sources = matches!(waited_for, Counter::Export | Counter::Translation);
             // LLVM 22 counts a copy among the accesses to LDS.
             let counts_copies = waited_for == Counter::Lds && most > 0 && self.has_copies;
-            if (is_mixed || is_for_sources || counts_copies) && !is_blanket(step, self.model.body) {
+            // It stands for any higher count too.
+            let is_highest = most + 1 == waited_for.capacity(self.model.processor);
+            if (is_mixed || is_for_sources || counts_copies || is_highest) && !is_blanket(step, self.model.body) {
                 kept.require(waited_for, most);
             }
         }
