@@ -92,6 +92,7 @@ fn classify(theirs: &[(&str, Waits)], ours: &[(&str, Waits)], at: usize, counter
     let ends_block = |line: &str| line.ends_with(':') || line.contains("branch");
     let mut earlier = (0..at).rev().take_while(|&it| !has_wait(theirs, it));
     let mut since_their_drain = (0..at).rev().take_while(|&it| theirs[it].1.get(counter) != 0);
+    let our_drain = since_their_drain.find(|&it| ours[it].1.get(counter) == 0);
     let mut later = (at + 1..ours.len()).take_while(|&it| !has_wait(theirs, it));
     match theirs[at].0 {
         _ if ours[at].1.get(counter) == count => "the same",
@@ -100,7 +101,9 @@ fn classify(theirs: &[(&str, Waits)], ours: &[(&str, Waits)], at: usize, counter
             "at the entry, and ours at the first use"
         }
         _ if earlier.any(|it| is_as_strong(&it)) => "ours is earlier",
-        _ if count > 0 && since_their_drain.any(|it| ours[it].1.get(counter) == 0) => "ours has drained the counter",
+        _ if our_drain.is_some_and(|drain| count > 0 || !theirs[drain..at].iter().any(|it| it.0.contains("_load"))) => {
+            "ours has drained the counter"
+        }
         _ if counter.is_for_alu() && later.clone().any(|it| is_as_strong(&it)) => "at the write, and ours at the read",
         line if ends_block(line) || theirs[at + 1..].iter().take(2).any(|it| ends_block(it.0)) => {
             "before a branch or a loop"

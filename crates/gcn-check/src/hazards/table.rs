@@ -283,7 +283,7 @@ pub(super) static RULES: &[Rule] = &[
     rule("valu-lds-direct", GFX11_12, VALU.uses(VGPR), LDS_DIRECT.writes(VGPR), OwnWait)
         .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu),
     rule("valu-lds-direct", GFX11_12, TRANS, LDS_DIRECT, OwnWait)
-        .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).precaution(),
+        .ends_after(Elapsed::of_valus(15)).cleared_by(VALU_DRAINS).only_if(outruns_valu).precaution(),
     rule("memory-lds-direct", GFX11_12, MEMORY.uses(VGPR),
          LDS_DIRECT.writes(VGPR).when(|it| it.field(Name::WaitVmVsrc) != Some(0)), WAIT_VM_VSRC)
         .cleared_by(&[VALU.or(EXPORT), VM_VSRC, NO_LOADS, NO_LGKM,
