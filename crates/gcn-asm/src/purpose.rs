@@ -1,11 +1,8 @@
 //! What an inserted instruction is for, in the words that a listing and an editor both show.
 
-use crate::anchors::Anchors;
-use crate::assembler::Reading;
-use crate::input::Input;
-use crate::place::{Place, Position};
+use crate::place::Position;
 use foldhash::HashMap;
-use gcn_check::{Reason, Reasons, RuleName};
+use gcn_check::RuleName;
 use gcn_flow::Address;
 
 /// How many causes are named. The others are counted.
@@ -17,17 +14,17 @@ pub(crate) type Purposes = HashMap<(Address, String), Purpose<Position>>;
 /// What an inserted instruction is for. `L` stands for a line of the source.
 #[derive(Clone, Debug, Default)]
 pub struct Purpose<L> {
-    causes: Box<[Cause<L>]>,
+    pub(crate) causes: Box<[Cause<L>]>,
 }
 
 #[derive(Clone, Debug)]
-struct Cause<L> {
-    subject: String,
+pub(crate) struct Cause<L> {
+    pub subject: String,
     /// With the word that says how the subject stands to it.
-    line: Option<(&'static str, L)>,
+    pub line: Option<(&'static str, L)>,
     /// The macro call that led to the line.
-    call: Option<L>,
-    rule: Option<RuleName>,
+    pub call: Option<L>,
+    pub rule: Option<RuleName>,
 }
 
 /// How a line is named to the reader.
@@ -84,39 +81,4 @@ impl<L: Copy> Purpose<L> {
         }
         text
     }
-}
-
-/// Finds the lines of the checker's reasons. Their addresses hold only until the edits are made.
-pub(crate) fn locate(reasons: Reasons, reading: &Reading, anchors: &Anchors) -> Purposes {
-    let mut purposes = Purposes::default();
-    for ((at, text), reasons) in reasons {
-        let waiting = anchors.opening_at(&reading.program.sections, at).map(|it| it.record.place).unwrap_or_default();
-        let causes = reasons.into_iter().map(|reason| cause(reason, waiting, reading, anchors)).collect();
-        purposes.insert((at, text), Purpose { causes });
-    }
-    purposes
-}
-
-fn cause(reason: Reason, waiting: Place, reading: &Reading, anchors: &Anchors) -> Cause<Position> {
-    let sections = &reading.program.sections;
-    let found = reason.address.and_then(|at| match anchors.opening_at(sections, at) {
-        Some(anchor) if anchor.inserted.is_some() => Some(("in front of", anchor.record.place)),
-        Some(anchor) => Some(("at", anchor.record.place)),
-        // Of instructions that are written as data, only the first has a line.
-        None => Some(("after", anchors.near(sections, at)?.place)),
-    });
-    Cause {
-        subject: reason.subject,
-        line: found.map(|(word, place)| (word, place.position)),
-        call: found.and_then(|(_, place)| distinguishing_call(&reading.reader.input, place, waiting)),
-        rule: reason.rule,
-    }
-}
-
-/// The outermost macro call that leads to `cause` but not to `waiting`. It tells the expansions of a line apart.
-fn distinguishing_call(input: &Input, cause: Place, waiting: Place) -> Option<Position> {
-    let own: Vec<_> = input.macro_calls(cause).collect();
-    let others: Vec<_> = input.macro_calls(waiting).collect();
-    let shared = own.iter().rev().zip(others.iter().rev()).take_while(|(a, b)| a == b).count();
-    own.into_iter().rev().nth(shared)
 }

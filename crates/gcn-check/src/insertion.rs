@@ -75,7 +75,7 @@ fn find(
         let waits = waits::needed(&context, &toolkit.traffic, &mut needs);
         let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits, &mut needs);
         if explains {
-            explain(&context, &paddings, needs, &mut insertions.reasons);
+            explain(&body, &context.runs, &paddings, needs, &mut insertions.reasons);
         }
         // An instruction that is inserted can start a hazard of its own.
         insertions.is_final &= paddings.iter().all(|(_, it)| body.losses.is_empty() && !it.can_start_hazard());

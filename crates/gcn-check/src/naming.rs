@@ -16,12 +16,10 @@ pub struct NamingProblem {
     pub comment: CommentId,
     pub message: String,
     pub hint: &'static str,
-    /// Otherwise the waits are right in spite of it.
-    pub is_error: bool,
 }
 
 fn error(comment: CommentId, message: String, hint: &'static str) -> NamingProblem {
-    NamingProblem { comment, message, hint, is_error: true }
+    NamingProblem { comment, message, hint }
 }
 
 /// In the order of their comments.
@@ -115,12 +113,8 @@ fn overlaps(context: &Context) -> Vec<NamingProblem> {
             && reported.insert((earlier.buffer.min(later.buffer), earlier.buffer.max(later.buffer)))
         {
             let [ours, theirs] = [later, earlier].map(|it| buffers.all[it.buffer.0].name);
-            problems.push(NamingProblem {
-                comment: later.comment,
-                message: format!("by their addresses, buffers `{ours}` and `{theirs}` overlap, and waits go by that"),
-                hint: "correct the address, or give both one name",
-                is_error: false,
-            });
+            let message = format!("by their addresses, buffers `{ours}` and `{theirs}` overlap");
+            problems.push(error(later.comment, message, "correct the address, or give both one name"));
         }
     }
     problems

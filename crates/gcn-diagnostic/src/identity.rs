@@ -24,7 +24,7 @@ pub struct Identity {
     pub instruction: Option<String>,
     /// The same for the instruction that it conflicts with.
     pub cause: Option<String>,
-    /// For a finding about a declaration: the names and figures that it concerns.
+    /// For a finding about a declaration: the names and figures that it concerns. For a wait: its other causes.
     pub subject: Option<String>,
 }
 

@@ -391,3 +391,18 @@ fn sarif_has_regions_in_characters_and_fixes() {
     let clean = sandbox.run_with_input("gcn-as --mcpu=gfx90a --check --diagnostics-format=sarif", b"s_endpgm");
     assert_eq!(parse(&clean.expect_status(0).stderr)["runs"][0]["results"], json!([]));
 }
+
+#[test]
+fn a_shorter_nop_brings_a_cause_closer() {
+    let code = |nop| format!("v_mfma_f32_16x16x4f32 v[0:3], v4, v5, v[0:3]\ns_nop {nop}\nv_mov_b32 v6, v0\n");
+    assert_eq!(distances("gfx90a", &code(4)), ["6 instructions earlier"]);
+    assert_eq!(states(&code(4), &code(0)), ["closer"]);
+}
+
+#[test]
+fn a_second_cause_of_a_known_finding_is_new() {
+    let other = "global_load_dword v1, v[6:7], off";
+    let code = |wait| format!("s_cbranch_scc1 1f\n{LOAD}s_branch 2f\n1: {other}\n{wait}\n2: {USE}");
+    assert_eq!(states(&code("s_waitcnt vmcnt(0)"), &code("s_nop 5")), ["new"]);
+    assert_eq!(states(&code("s_nop 5"), &(filler(3) + &code("s_nop 5"))), [""; 0]);
+}

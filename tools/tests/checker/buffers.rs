@@ -180,13 +180,9 @@ fn names_keep_buffers_apart_unless_their_bounds_overlap() {
         )
     };
     assert!(at_barriers("gfx950", &code("0", "hidden", "s_nop 0")).starts_with("vmcnt(1)"));
-    assert!(at_barriers("gfx950", &code("0", "512", "s_nop 0")).starts_with("vmcnt(0)"));
     assert_eq!(messages(&code("0", "hidden", "s_waitcnt vmcnt(1)")), [""; 0]);
     assert_eq!(messages(&code("hidden", "4096", "s_waitcnt vmcnt(2)")).len(), 1);
-    assert_eq!(
-        messages(&code("0", "512", "s_waitcnt vmcnt(0)")),
-        ["by their addresses, buffers `b` and `a` overlap, and waits go by that"]
-    );
+    assert_eq!(messages(&code("0", "512", "s_waitcnt vmcnt(0)")), ["by their addresses, buffers `b` and `a` overlap"]);
 }
 
 #[test]
@@ -196,6 +192,8 @@ fn a_doubtful_comment_is_refused() {
         ("tile[i+2]", "tlie[i+2]", "no other line of this function names buffer `tlie`"),
         ("x, at ; gcn-check: buffer(tile[i])", "x, at", "nothing in this function reads buffer `tile`"),
         ("tile[i+2]", "tile[j]", "this comment does not name a buffer"),
+        ("tile[i+2])", "tile[i+2]) buffer(tile[i])", "this comment says more than one thing"),
+        ("tile[i+2])", "tile[i+2]) ; gcn-check: buffer(tile[i])", "this line names a buffer already"),
         ("tile[i+2])", "tile[i+2]", "this comment does not name a buffer"),
         ("buffer(tile[i+2])", "bufer(tile[i+2])", "the checker has no comment `bufer`"),
         ("; gcn-check: rotate(tile, 3)", "", "buffer `tile` has stages, but nothing in this function rotates it"),

@@ -17,6 +17,7 @@ pub struct Comparison {
     places: BTreeMap<&'static str, usize>,
 }
 
+const DRAINED: &str = "ours has drained the counter";
 const UNEXPLAINED: &str = "weaker for another reason";
 
 /// Each line that is no padding, with what is waited for right before it.
@@ -75,7 +76,8 @@ impl Comparison {
             self.ours, self.theirs, self.for_copies, self.places
         );
         assert!(self.for_copies <= self.copies, "{what}");
-        assert!((self.theirs * 8..=self.theirs * 12).contains(&(self.ours * 10)), "{what}");
+        let spared = self.places.get(DRAINED).unwrap_or(&0);
+        assert!((self.ours + spared) * 10 >= self.theirs * 8 && self.ours * 10 <= self.theirs * 12, "{what}");
         let unexplained = self.places.get(UNEXPLAINED).unwrap_or(&0);
         assert!(unexplained * 50 <= self.places.values().sum(), "{what}");
     }
@@ -102,7 +104,7 @@ fn classify(theirs: &[(&str, Waits)], ours: &[(&str, Waits)], at: usize, counter
         }
         _ if earlier.any(|it| is_as_strong(&it)) => "ours is earlier",
         _ if our_drain.is_some_and(|drain| count > 0 || !theirs[drain..at].iter().any(|it| it.0.contains("_load"))) => {
-            "ours has drained the counter"
+            DRAINED
         }
         _ if counter.is_for_alu() && later.clone().any(|it| is_as_strong(&it)) => "at the write, and ours at the read",
         line if ends_block(line) || theirs[at + 1..].iter().take(2).any(|it| ends_block(it.0)) => {

@@ -216,3 +216,38 @@ fn seeded_programs_keep_their_instructions_and_end_up_clean() {
         assert!(added > 40, "{name} needs only {added} lines");
     }
 }
+
+#[test]
+fn an_option_that_quiets_findings_changes_no_code() {
+    let source = "global_load_dword v1, v[2:3], off\nv_mov_b32 v0, v1";
+    let object = |source: &str, allowed: &[&str]| {
+        let mut options = crate::options("gfx942");
+        options.insert_waits = true;
+        options.allow = allowed.iter().map(|&name| name.to_owned()).collect();
+        gcn_toolchain::assemble(source, &options).unwrap().bytes
+    };
+    assert!(object(source, &["all"]) == object(source, &[]));
+    assert!(object(&format!("{source} ; gcn-check: allow(missing-wait)"), &[]) != object(source, &[]));
+}
+
+#[test]
+fn a_caller_counts_on_the_convention_only_where_its_callee_shows_it() {
+    let calling = |callee: &str| {
+        format!(
+            ".type f,@function\nf:\nglobal_load_dword v4, v0, s[0:1]\ns_call_b64 s[30:31], g\nv_mov_b32 v2, v1\ns_endpgm\n\
+            .type g,@function\ng:\n{callee}"
+        )
+    };
+    let waits_before = |callee: &str, user: &str| {
+        let lines = padded(&Vec::from_iter(calling(callee).lines().map(str::to_owned)), "gfx942", None);
+        let used = lines.iter().position(|line| line == user).unwrap();
+        lines[..used].iter().rev().take_while(|line| crate::is_padding(line)).any(|line| line.contains("vmcnt(0)"))
+    };
+    let through_copy = "s_mov_b64 s[10:11], s[30:31]\nglobal_load_dword v1, v0, s[0:1]\ns_setpc_b64 s[10:11]";
+    assert!(waits_before(through_copy, "s_setpc_b64 s[10:11]"));
+    assert!(waits_before(&format!("s_waitcnt 0\n{through_copy}"), "s_setpc_b64 s[10:11]"));
+    assert!(waits_before("v_mov_b32 v1, v4\ns_endpgm", "v_mov_b32 v1, v4"));
+    for callee in [through_copy, "v_mov_b32 v1, v4\ns_endpgm"] {
+        assert!(!findings(&calling(callee), "gfx942", &Default::default()).is_empty(), "{callee}");
+    }
+}

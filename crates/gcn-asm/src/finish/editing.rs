@@ -2,7 +2,7 @@
 
 use super::build::{self, Detail};
 use super::described::{Described, with_addends};
-use super::{NeedsLines, counts};
+use super::{NeedsLines, counts, purposes};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Waits;
@@ -13,7 +13,7 @@ use crate::place::Place;
 use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::purpose::{self, Purposes};
+use crate::purpose::Purposes;
 use crate::recovered::Provenance;
 use crate::review::{self, Review};
 use foldhash::HashMap;
@@ -199,7 +199,7 @@ impl<'e> Editing<'e> {
             review.block_at(reading, at).is_some_and(|block| block.header.waits == Waits::Inserted)
         };
         let is_wanted = |function: &Function| options.insert_waits || is_automatic(reading, function.start());
-        let is_allowed = |at: Address, rule: RuleName| review.allows(reading, review.place(reading, at), rule);
+        let is_allowed = |at: Address, rule: RuleName| Review::comment_allows(reading, review.place(reading, at), rule);
         let is_shown = options.listing.is_some() || options.survey;
         let find = if is_shown { gcn_check::explained_insertions } else { gcn_check::insertions };
         let insertions = find(code, &is_wanted, &is_allowed).map_err(|unknown| {
@@ -218,7 +218,7 @@ impl<'e> Editing<'e> {
                 self.note(reading, &review, edit);
             }
         }
-        let purposes = purpose::locate(insertions.reasons, reading, self.anchors);
+        let purposes = purposes::locate(insertions.reasons, reading, self.anchors);
         let applied = self.apply(reading, code, &insertions.edits, &purposes);
         applied.map(|()| insertions.is_final).map_err(|(at, problem)| (place(reading, at), problem))
     }

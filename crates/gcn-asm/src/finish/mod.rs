@@ -5,6 +5,7 @@ mod counts;
 mod described;
 mod editing;
 mod fixups;
+mod purposes;
 mod symbol_table;
 
 use crate::anchors::Anchors;

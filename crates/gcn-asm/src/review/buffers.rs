@@ -6,7 +6,6 @@ use crate::input::Files;
 use crate::place::{FileId, Place, Position};
 use crate::problem::Problem;
 use foldhash::{HashMap, HashSet};
-use gcn_diagnostic::Severity;
 use gcn_flow::{BufferClaim, BufferComment, CommentId};
 use std::ops::RangeInclusive;
 
@@ -21,6 +20,10 @@ struct Written {
 }
 
 impl Written {
+    fn names_access(&self) -> bool {
+        matches!(self.meaning, Ok((_, BufferClaim::Access { .. })))
+    }
+
     fn place(&self) -> Place {
         Place { span: Some((0, self.length as u32)), ..self.position.into() }
     }
@@ -70,7 +73,12 @@ fn read(position: Position, line: &[u8]) -> Option<Written> {
     let text = String::from_utf8_lossy(&line[PREFIX.len()..length]);
     let (word, rest) = text.split_once('(').unwrap_or((&text, ""));
     let inside = rest.strip_suffix(')');
+    let after = String::from_utf8_lossy(&line[length..]);
+    let after = after.trim_start_matches([' ', '\t', ',', ';']);
+    let has_second = after.starts_with("buffer(") || after.starts_with("rotate(");
     let meaning = match word.trim() {
+        "buffer" | "rotate" | "allow" if has_second => Err(Problem::whole("this comment says more than one thing")
+            .with_hint("start each with `gcn-check:`; an access to two buffers cannot have a name")),
         "buffer" => inside.and_then(access).ok_or_else(|| {
             Problem::whole("this comment does not name a buffer").with_hint(
                 "write `buffer(NAME)`, `buffer(NAME[i])` or `buffer(NAME[i+1])`; a macro's arguments are not put in",
@@ -98,16 +106,21 @@ impl BufferComments {
             let text = files.text(file);
             let mut starts = memchr::memmem::find_iter(text, PREFIX).peekable();
             let mut line = (file, 0);
+            let mut named_line = None;
             while let Some(start) = starts.next() {
                 let position = Position { file, offset: start as u32 };
                 if start >= line.1 {
                     line = line_of(files, position);
                 }
                 let end = starts.peek().map_or(line.1, |&next| next.min(line.1));
-                if let Some(written) = read(position, &text[start..end]) {
-                    found.by_line.entry(line).or_default().push(CommentId(found.written.len()));
-                    found.written.push(written);
+                let Some(mut written) = read(position, &text[start..end]) else { continue };
+                let on_line = found.by_line.entry(line).or_default();
+                if written.names_access() && named_line.replace(line) == Some(line) {
+                    let problem = Problem::whole("this line names a buffer already");
+                    written.meaning = Err(problem.with_hint("an access to two buffers cannot have a name"));
                 }
+                on_line.push(CommentId(found.written.len()));
+                found.written.push(written);
             }
         }
         found
@@ -165,9 +178,8 @@ impl BufferComments {
             reading.reader.report_at(places[index], problem);
         }
         for found in gcn_check::naming_problems(code) {
-            let severity = if found.is_error { Severity::Error } else { Severity::Warning };
             let problem = Problem::whole(found.message).with_hint(found.hint);
-            reading.reader.report_as(severity, places[found.comment.0], problem);
+            reading.reader.report_at(places[found.comment.0], problem);
         }
     }
 }

@@ -91,8 +91,12 @@ impl<'r> Review<'r> {
 
     /// Whether an option or a comment lifts a rule at a place.
     pub fn allows(&self, reading: &Reading, place: Option<Place>, rule: RuleName) -> bool {
-        self.options.policy.allows(rule)
-            || Review::allowed_names(reading, place).iter().flatten().any(|name| name.covers(rule))
+        self.options.policy.allows(rule) || Review::comment_allows(reading, place, rule)
+    }
+
+    /// Only this takes away what would be inserted. An option that quiets findings changes no code.
+    pub fn comment_allows(reading: &Reading, place: Option<Place>, rule: RuleName) -> bool {
+        Review::allowed_names(reading, place).iter().flatten().any(|name| name.covers(rule))
     }
 
     /// How severe a rule is that is an error by default.

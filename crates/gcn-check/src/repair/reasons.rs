@@ -2,8 +2,8 @@
 
 use super::changes::step_to_pad;
 use super::padding::{Padding, Part};
+use super::runs::Runs;
 use crate::rules::name::RuleName;
-use crate::setting::context::Context;
 use gcn_flow::{Address, Body, Waits};
 use gcn_isa::{Decoder, Encoder, NoExpressions, Target};
 use std::collections::BTreeMap;
@@ -59,12 +59,17 @@ impl Need {
 }
 
 /// Gives each line of `paddings` the needs that decide it.
-pub(crate) fn explain(context: &Context, paddings: &[(usize, Padding)], mut needs: Vec<Need>, reasons: &mut Reasons) {
-    let body = context.body;
+pub(crate) fn explain(
+    body: &Body,
+    runs: &Runs,
+    paddings: &[(usize, Padding)],
+    mut needs: Vec<Need>,
+    reasons: &mut Reasons,
+) {
     needs.sort_by_key(|need| (need.at, need.subject));
     for &(at, padding) in paddings {
         let here = &needs[needs.partition_point(|it| it.at < at)..needs.partition_point(|it| it.at <= at)];
-        let address = body.address(step_to_pad(body, &context.runs, at));
+        let address = body.address(step_to_pad(body, runs, at));
         padding.for_each_line(body.processor(), |part, line| {
             let deciding = match part {
                 Part::Waits => deciding_counts(here, waits_of(&line, body.function.target)),

@@ -47,9 +47,20 @@ pub(crate) fn measure(body: &Body, findings: &mut [Finding]) {
             cause.nodes.push(id);
         }
     }
+    let positions = positions(body);
     for (step, cause) in causes {
-        search(&body.paths, step, cause, findings);
+        search(&body.paths, &positions, step, cause, findings);
     }
+}
+
+/// How many instructions come before each step, and before the end. `s_nop N` stands for N+1, so that a shorter one
+/// brings a cause closer.
+fn positions(body: &Body) -> Vec<usize> {
+    let mut positions = vec![0];
+    for index in 0..body.len() {
+        positions.push(positions[index] + body.step(index).map_or(1, |step| usize::from(step.wait_states).max(1)));
+    }
+    positions
 }
 
 /// Where a search can get to.
@@ -64,13 +75,13 @@ enum Stop {
 }
 
 /// Dijkstra's search from the cause at `step`, for all of its findings. One that no path leads to gets no distance.
-fn search(paths: &Paths, step: usize, cause: Cause, findings: &mut [Finding]) {
+fn search(paths: &Paths, positions: &[usize], step: usize, cause: Cause, findings: &mut [Finding]) {
     let mut open = cause.findings;
     let mut budget = EDGES_PER_FINDING * (open.len() + cause.nodes.len());
     let mut queue: BinaryHeap<_> = cause.nodes.iter().map(|&id| Reverse((1, Stop::AfterCause(id)))).collect();
     let mut entered = HashSet::default();
-    let mut settle = |positions: Vec<usize>, distance: Distance| {
-        for position in positions {
+    let mut settle = |settled: Vec<usize>, distance: Distance| {
+        for position in settled {
             findings[position].distance = Some(distance);
         }
     };
@@ -98,13 +109,13 @@ fn search(paths: &Paths, step: usize, cause: Cause, findings: &mut [Finding]) {
         budget -= successors.len();
         let end = paths.node(id).steps.end;
         for (&site, _) in open.range(first..end) {
-            queue.push(Reverse((distance + site - first, Stop::Site(site))));
+            queue.push(Reverse((distance + positions[site] - positions[first], Stop::Site(site))));
         }
         for &(next, _) in successors {
-            queue.push(Reverse((distance + end - first, Stop::Start(next))));
+            queue.push(Reverse((distance + positions[end] - positions[first], Stop::Start(next))));
         }
     };
-    for positions in open.into_values() {
-        settle(positions, Distance::at_least(bound as u32));
+    for unreached in open.into_values() {
+        settle(unreached, Distance::at_least(bound as u32));
     }
 }

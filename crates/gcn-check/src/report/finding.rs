@@ -20,6 +20,8 @@ pub struct Finding {
     pub site: Option<Site>,
     /// The other place that is involved, and its part in the matter.
     pub cause: Option<(Site, &'static str)>,
+    /// The steps besides the cause that the same wait is missing for.
+    pub(crate) other_causes: Vec<usize>,
     /// From the cause, if that is an instruction.
     pub distance: Option<Distance>,
     /// Like `function` and `distance`, it is filled in once the rules have run.
@@ -98,6 +100,7 @@ impl Finding {
             function: None,
             site: site.into(),
             cause: None,
+            other_causes: Vec::new(),
             distance: None,
             identity: Identity::default(),
         }

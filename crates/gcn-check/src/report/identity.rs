@@ -6,6 +6,7 @@ use crate::rules::policy::{Class, Policy};
 use gcn_diagnostic::Identity;
 use gcn_flow::{Body, Kinds, Role};
 use gcn_isa::TargetId;
+use std::collections::BTreeSet;
 
 /// For a finding that the rules made in `body`.
 pub(crate) fn in_code(finding: &Finding, body: &Body) -> Identity {
@@ -24,6 +25,10 @@ pub(crate) fn in_code(finding: &Finding, body: &Body) -> Identity {
     let mut identity = of_rule(finding, target, owner.name);
     identity.instruction = Some(instruction(body, site));
     identity.cause = cause.map(|cause| instruction(body, cause));
+    let others: BTreeSet<_> = finding.other_causes.iter().map(|&other| instruction(body, other)).collect();
+    if !others.is_empty() {
+        identity.subject = Some(Vec::from_iter(others).join("; "));
+    }
     identity
 }
 

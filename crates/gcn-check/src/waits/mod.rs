@@ -71,7 +71,11 @@ pub(crate) fn check(context: &Context, forms: &ByForm<Traffic>) -> Vec<Finding> 
     let mut is_first = true;
     lacks.retain(|lack| lack.worst.rule != RuleName::UNCHECKED || std::mem::take(&mut is_first));
     let describe = |same: &[Lack]| {
-        Lack { waits: same.iter().fold(Waits::NONE, |waits, lack| waits.and(lack.waits)), ..same[0] }.describe(context)
+        let waits = same.iter().fold(Waits::NONE, |waits, lack| waits.and(lack.waits));
+        let mut finding = Lack { waits, ..same[0] }.describe(context);
+        let causes = same.iter().filter_map(|lack| lack.worst.pending.issuer.step());
+        finding.other_causes = causes.filter(|&cause| Some(cause) != same[0].worst.pending.issuer.step()).collect();
+        finding
     };
     lacks.chunk_by(|a, b| (a.site, a.at) == (b.site, b.at)).map(describe).collect()
 }
@@ -194,6 +198,11 @@ impl WaitCheck<'_> {
                     waits.require(pending.queue.counter(processor), pending.later);
                     self.explain(at, conflict);
                     worst = worst.into_iter().chain([conflict]).min_by_key(Conflict::rank);
+                    // A baseline must see each cause. These join the finding of the worst.
+                    let is_sure = conflict.class == Class::Usual && conflict.rule != RuleName::UNCHECKED;
+                    if !context.is_inserting() && is_sure && matches!(matter, Matter::Register(_)) {
+                        self.found.push(Lack { site: step.index, at, worst: conflict, waits: Waits::NONE });
+                    }
                 }
             }
         }

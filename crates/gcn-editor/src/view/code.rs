@@ -1,8 +1,8 @@
 //! The code that a line was assembled to, in words.
 
 use super::View;
-use super::hover::source;
 use super::lines::Lines;
+use super::markdown::{markdown_text, source};
 use gcn_asm::{CodeAddress, Encoded, Inserted, Site, Survey};
 use gcn_check::Awaited;
 use gcn_flow::Address;
@@ -185,18 +185,6 @@ pub(super) fn remarks(lines: &Lines, all: &[&Inserted]) -> Vec<String> {
         listed.push(line);
     }
     listed
-}
-
-/// Keeps the name of a file from being read as a link, a tag or emphasis.
-fn markdown_text(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if matches!(character, '\\' | '`' | '*' | '[' | '<') {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-    }
-    escaped
 }
 
 /// The distance of a link in a long branch is settled after its text.

@@ -2,6 +2,7 @@
 
 use super::View;
 use super::code::figures;
+use super::markdown::{fenced, source};
 use super::names::Spot;
 use crate::syntax::{NameKind, Part, Role};
 use crate::text::Span;
@@ -16,17 +17,6 @@ const MOST_COMMENT_LINES: usize = 20;
 pub struct Hover {
     pub span: Span,
     pub markdown: String,
-}
-
-/// With a fence that nothing in `text` can close.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
-}
-
-pub(super) fn source(text: &str) -> String {
-    fenced("asm", text)
 }
 
 impl View<'_> {

@@ -6,6 +6,7 @@ mod completion;
 mod hints;
 mod hover;
 mod lines;
+mod markdown;
 mod names;
 mod navigation;
 mod outline;

@@ -1,17 +1,16 @@
 //! Finds the paths of a function. A subroutine is followed anew for each call, so that it returns only to that call.
 //! Where that would make the paths too long, each subroutine is followed once, and its calls share it.
 
+use super::convention::RETURN_ADDRESS;
 use super::holders::{Certainty, pair_of};
 use super::{ALLOWANCE, Body, GROWTH, Loss, Reader};
 use crate::control::graph::{BlockId, EdgeKind, Exit};
 use crate::control::paths::{Ending, Linkage, NodeId, Paths, SubroutineId};
 use crate::instruction::kinds::Kinds;
+use crate::instruction::places::Places;
 use crate::program::{Address, Launch, Role};
 use foldhash::HashMap;
 use gcn_isa::{Flow, Name, OperandValue};
-
-/// Where the calling convention keeps the return address.
-const RETURN_ADDRESS: u16 = 30;
 
 /// How deeply copies nest.
 const DEEPEST: usize = 16;
@@ -134,6 +133,17 @@ impl<'e, 'p> Explorer<'e, 'p> {
             for node in std::mem::take(&mut self.departures) {
                 let ending = self.lose(self.paths.node(node).steps.end - 1, Loss::Jump);
                 self.paths.connect(node, ending, &[]);
+            }
+        }
+        // A function that has copied its return address may return through the copy.
+        let reads_return_address = |step: crate::Step| step.reads(Places::new(RETURN_ADDRESS, 2));
+        if self.reader.assumes_worst
+            && function.role == Role::Function
+            && !self.departures.is_empty()
+            && self.body.steps(self.body.parts[&function.range.start].0.clone()).any(reads_return_address)
+        {
+            for node in std::mem::take(&mut self.departures) {
+                self.paths.connect(node, Ending::Return, &[]);
             }
         }
         // Without a way in that is not known, such blocks may be data.
@@ -337,7 +347,9 @@ impl<'e, 'p> Explorer<'e, 'p> {
         let targets = self.targets(call, self.body.graph.block_of(call));
         // Of a label that is no function's, the convention promises nothing.
         let may_be_label = self.possible(call).iter().any(|&target| !self.starts_function(target));
-        if link == Some(RETURN_ADDRESS) && !may_be_label && targets.iter().all(|&it| self.starts_function(it)) {
+        let is_conventional =
+            |&target: &Address| self.starts_function(target) && self.reader.follows_convention(target);
+        if link == Some(RETURN_ADDRESS) && !may_be_label && targets.iter().all(is_conventional) {
             self.note_callees(if targets.is_empty() { self.assumed_callees(call) } else { targets });
             self.go_past(context, call, EdgeKind::FallThrough);
             return Ending::Call;

@@ -2,6 +2,7 @@
 
 mod banks;
 mod conditions;
+mod convention;
 mod effects;
 mod explore;
 mod follow;
@@ -55,6 +56,8 @@ pub struct Reader<'p> {
     budget: usize,
     /// The bytes that they have asked for, granted or not.
     asked: usize,
+    /// Of [`convention::is_followed_by`], by the function's start.
+    conventions: foldhash::HashMap<Address, bool>,
     /// An operand whose register is not known stands for all that it could be.
     pub assumes_worst: bool,
 }
@@ -63,7 +66,15 @@ impl<'p> Reader<'p> {
     /// `functions` are those of [`Program::functions`].
     pub fn new(program: &'p Program<'p>, functions: &'p [Function<'p>]) -> Reader<'p> {
         let budget = GROWTH * functions.iter().map(|function| function.range.len()).sum::<usize>() + (ALLOWANCE << 8);
-        Reader { program, functions, forms: Forms::default(), budget, asked: 0, assumes_worst: false }
+        Reader {
+            program,
+            functions,
+            forms: Forms::default(),
+            budget,
+            asked: 0,
+            conventions: Default::default(),
+            assumes_worst: false,
+        }
     }
 
     /// The bytes of other functions that bodies may still take in.
@@ -78,6 +89,11 @@ impl<'p> Reader<'p> {
     fn function_at(&self, address: Address) -> Option<&'p Function<'p>> {
         let before = &self.functions[..self.functions.partition_point(|function| function.start() <= address)];
         before.last().filter(|function| function.contains(address))
+    }
+
+    fn follows_convention(&mut self, start: Address) -> bool {
+        let Some(function) = self.function_at(start) else { return false };
+        *self.conventions.entry(start).or_insert_with(|| convention::is_followed_by(function))
     }
 
     /// Without the work of ruling out paths, which counting registers does not need.
