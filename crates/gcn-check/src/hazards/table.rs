@@ -183,6 +183,9 @@ pub(super) static RULES: &[Rule] = &[
     rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2)).strict(),
     rule("accvgpr-memory", GFX908, PLAIN_VALU.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2))
         .only_if(|it| is_parted_by(it, "v_accvgpr_*")).strict(),
+    rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.writes(VGPR), WaitStates(2)).precaution(),
+    rule("accvgpr-memory", GFX908, PLAIN_VALU.writes(VGPR), MEMORY.writes(VGPR), WaitStates(2))
+        .only_if(|it| is_parted_by(it, "v_accvgpr_*")).precaution(),
 
     // ---- Matrix instructions and dot products on gfx90a to gfx950
     rule("valu-vgpr-mfma", CDNA2_4, PLAIN_VALU.named(&["!v_dot*"]).writes(VECTOR), MATRIX.reads(VECTOR), WaitStates(2)),
@@ -218,6 +221,7 @@ pub(super) static RULES: &[Rule] = &[
     rule("mfma-result-read", GFX90A, RESULT, PLAIN_VALU.reads(VECTOR), landed_on_gfx90a([6, 11])),
     rule("mfma-result-read", GFX942, RESULT, PLAIN_VALU.reads(VECTOR), landed_on_gfx942([6, 11])),
     rule("mfma-result-read", GFX950, RESULT, PLAIN_VALU.reads(VECTOR), landed_on_gfx950([6, 19])),
+    rule("mfma-result-read", GFX950, RESULT, DPP.writes(VECTOR), landed_on_gfx950([6, 19])).precaution(),
     rule("mfma-result-read", GFX90A, RESULT, MEMORY.reads(VECTOR), landed_on_gfx90a([9, 18])),
     rule("mfma-result-read", GFX942, RESULT, MEMORY.reads(VECTOR), landed_on_gfx942([9, 18])),
     rule("mfma-result-read", GFX950, RESULT, MEMORY.reads(VECTOR), landed_on_gfx950([9, 18])),
@@ -245,6 +249,8 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[NO_LGKM, SALU.named(&["!s_wait*", "!s_version"])]),
     rule("exec-overwrite", GFX10_1, ANY.but(VALU).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
         .cleared_by(&[VALU.named(&["!v_readlane_b32", "!v_readfirstlane_b32"]).writes(SCALAR), SA_SDST]),
+    rule("exec-overwrite", GFX10_1, CONTROL.named(&["s_sendmsg*"]), VALU.writes(EXEC), WAIT_SA_SDST)
+        .cleared_by(&[VALU.named(&["!v_readlane_b32", "!v_readfirstlane_b32"]).writes(SCALAR), SA_SDST]).precaution(),
     rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Insert(Filler::Valu))
         .cleared_by(&[REAL_VALU]),
     rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM, WAIT_STORES).after(Earlier::Access(LONE_LDS_ACCESS))
@@ -322,6 +328,8 @@ pub(super) static RULES: &[Rule] = &[
     rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).writes(VGPR), Valus(1)),
     rule("trans-source-overwrite", GFX12_5, TRANS.when(|it| it.is(Kinds::DPP)).writes(VGPR), VALU.but(TRANS).writes(VGPR),
          Valus(1)).precaution(),
+    rule("trans-source-overwrite", GFX12_5, TRANS.reads(SCALAR).explicitly(), VALU.but(TRANS).writes(SCALAR), Valus(1))
+        .precaution(),
     rule("alu-getreg", GFX12_5, VALU, GETREG.when(gets_status), Insert(Filler::DrainAlu)).cleared_by(&[VA_VDST]),
     rule("alu-getreg", GFX12_5, WORK, SALU.uses(HARDWARE).when(needs_idle_wave), Insert(Filler::Idle))
         .cleared_by(&[CONTROL.named(&["s_wait_idle"])]).precaution(),
@@ -331,6 +339,10 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[SA_SDST]).strict(),
     rule("scratch-base-forwarding", GFX12_5, VALU.writes(OLD_FLAT_SCRATCH), ANY.when(reads_scratch_base), WAIT_VA_SDST)
         .cleared_by(&[VA_SDST]).strict(),
+    rule("scratch-base-forwarding", GFX12_5, SALU.writes(OLD_FLAT_SCRATCH), ANY.when(reads_scratch_base), WAIT_VA_SDST)
+        .cleared_by(&[VA_SDST]).precaution(),
+    rule("scratch-base-forwarding", GFX12_5, VALU.writes(OLD_FLAT_SCRATCH), ANY.when(reads_scratch_base), WAIT_SA_SDST)
+        .cleared_by(&[SA_SDST]).precaution(),
     rule("tensor-depth", GFX12_5, TENSOR, TENSOR, Wait(Counter::Tensor, TENSOR_DEPTH))
         .cleared_by(&[ANY_WAIT.when(|it| it.waits.get(Counter::Tensor) <= TENSOR_DEPTH)]),
     rule("async-barrier-arrive", GFX12_5, MEMORY, ASYNC_ARRIVAL, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]),

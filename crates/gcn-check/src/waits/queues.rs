@@ -217,6 +217,8 @@ fn replays(target: Target) -> bool {
 
 fn expert_queues(instruction: &Instruction, kinds: Kinds) -> &'static [Queue] {
     match kinds {
+        // It reads no VGPR, and LLVM does not count it.
+        _ if instruction.mnemonic().starts_with("tensor_") => &[],
         _ if kinds.contains(Kinds::DS) => &[LdsSources],
         _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => &[FlatSources],
         _ if kinds.intersects(Kinds::VMEM) => &[MemorySources],

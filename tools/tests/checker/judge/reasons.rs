@@ -56,6 +56,10 @@ const FOR_LESS_PADDING: &[ForLessPadding] = &[
         },
     },
     Reason {
+        text: "a return from a trap does not go on to the next instruction (Vega, 12.3)",
+        applies: |it| it.ours.labels.is_empty() && it.path.last().is_some_and(|it| it.instruction.starts_with("s_rfe")),
+    },
+    Reason {
         text: "a packed instruction reads only the registers that `op_sel` chooses (CDNA3, 6.7)",
         applies: |it| it.ours.instruction.starts_with("v_pk_mov_b32") && it.shares_only_a_skipped_register(),
     },
@@ -101,7 +105,7 @@ const FOR_A_FINDING: &[ForAFinding] = &[
     Reason { text: "where a return from a trap leads is not known", applies: |rule, _, _| rule == "unchecked" },
     Reason {
         text: "LLVM does not count the register that `s_movreld` names as written, though it is when M0 is 0",
-        applies: |_, site, _| site.starts_with("s_movreld"),
+        applies: |_, site, cause| site.starts_with("s_movreld") || cause.starts_with("s_movreld"),
     },
     Reason {
         text: "LLVM forgets that a sample can overtake a flat load, as it can any other",
