@@ -26,8 +26,8 @@ struct Covered {
 struct Slack<'s> {
     model: Model<'s>,
     subroutines: Subroutines<'s>,
-    /// Of memory to LDS, or back.
-    has_copies: bool,
+    /// The counters on which a compiler counts some of the function's operations otherwise than we do.
+    disputed: Vec<Counter>,
     /// The weakest that would do for each wait that is reached.
     needed: RefCell<BTreeMap<usize, Waits>>,
 }
@@ -41,8 +41,8 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
     }
     let model = Model::new(body, forms);
     let seeds: Vec<_> = body.paths.entries.iter().map(|&root| (root, (model.at_entry(), Vec::new()))).collect();
-    let has_copies = body.covered_steps().any(|step| model.traffic(step, false).lds.is_some_and(|it| it.is_copy()));
-    let mut slack = Slack { subroutines: Subroutines::new(&model), has_copies, model, needed: RefCell::default() };
+    let disputed = disputed_counters(&model);
+    let mut slack = Slack { subroutines: Subroutines::new(&model), disputed, model, needed: RefCell::default() };
     solve(&body.paths, &mut slack, seeds);
     let mut needed = slack.needed.into_inner();
     needed.retain(|&index, waits| {
@@ -58,6 +58,19 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
             && waits != step.waits
     });
     needed
+}
+
+fn disputed_counters(model: &Model) -> Vec<Counter> {
+    let mut counters = Vec::new();
+    // LLVM 22 counts a copy among the accesses to LDS.
+    if model.body.covered_steps().any(|step| model.traffic(step, false).lds.is_some_and(|it| it.is_copy())) {
+        counters.push(Counter::Lds);
+    }
+    // It does not count an operation on the cache.
+    if model.body.covered_steps().any(|step| step.is(Kinds::BUFFER) && !step.is(Kinds::ADDRESSED)) {
+        counters.push(Counter::Load);
+    }
+    counters
 }
 
 /// GFX12 keeps `s_waitcnt`, and ignores its operand.
@@ -133,11 +146,10 @@ impl Slack<'_> {
             // Compilers do not count on order where kinds mix, nor see that what is done has read its sources.
             let is_mixed = queues.any(|queue| Some(queue) != first) || first == Some(Queue::Scalar) && most > 0;
             let is_for_sources = matches!(waited_for, Counter::Export | Counter::Translation);
-            // LLVM 22 counts a copy among the accesses to LDS.
-            let counts_copies = waited_for == Counter::Lds && most > 0 && self.has_copies;
+            let is_disputed = self.disputed.contains(&waited_for);
             // It stands for any higher count too.
             let is_highest = most + 1 == waited_for.capacity(self.model.processor);
-            if (is_mixed || is_for_sources || counts_copies || is_highest) && !is_blanket(step, self.model.body) {
+            if (is_mixed || is_for_sources || is_disputed || is_highest) && !is_blanket(step, self.model.body) {
                 kept.require(waited_for, most);
             }
         }

@@ -141,6 +141,10 @@ const FOR_A_FINDING: &[ForAFinding] = &[
         applies: |rule, _, cause| rule == "exec-overwrite" && cause.ends_with(" lds"),
     },
     Reason {
+        text: "LLVM overlooks the interpolations that are encoded as VOP3, which read M0 like the others",
+        applies: |rule, site, _| rule == "salu-m0" && site.starts_with("v_interp_"),
+    },
+    Reason {
         text: "LLVM leaves out this row of the manuals (Vega and CDNA3, 4.5; RDNA4, 5.7.2)",
         applies: |rule, _, cause| rule == "state-getreg" || rule == "setreg-getreg" && cause.starts_with("s_setvskip"),
     },
