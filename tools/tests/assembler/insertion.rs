@@ -230,13 +230,85 @@ fn only_the_addends_of_the_sum_change() {
     let source = |wait, low, high| {
         format!(
             "s_getpc_b64 s[2:3]\ns_load_dword s4, s[0:1], 0\ns_add_u32 s2, s2, t@rel32@lo+{low}\n{wait}\
-            s_mov_b32 s4, t@rel32@lo+4\ns_mov_b32 s5, t@abs32@lo+4\ns_addc_u32 s3, s3, t@rel32@hi+{high}\n"
+            s_mov_b32 s4, t@abs32@hi+4\ns_mov_b32 s5, t@abs32@lo+4\ns_addc_u32 s3, s3, t@rel32@hi+{high}\n"
         )
     };
     assert_eq!(fixed("gfx942", "k.s", &source("", 12, 36), 0), source("s_waitcnt lgkmcnt(0)\n", 12, 40));
     // Labels follow by themselves.
     let measured = sum("table@rel32@lo+(.-pc)", "table@rel32@hi+(.-pc)").replace("s_getpc", "pc: s_getpc");
     assert_contains(&fixed("gfx1201", "k.s", &measured, 0), "s_add_co_ci_u32 s3, s3, table@rel32@hi+(.-pc)\n");
+}
+
+const GETPC: &str = "s_getpc_b64 s[2:3]";
+
+/// Adds `low` and `high` to the program counter in `s[2:3]`.
+fn add_to_pc(result: u8, low: &str, high: &str) -> String {
+    format!("s_add_u32 s{result}, s2, {low}\ns_addc_u32 s{}, s3, {high}", result + 1)
+}
+
+/// Neither the object nor the fixed text may come about, and the error is at the first line that has `culprit`.
+#[track_caller]
+fn assert_refused(source: &str, culprit: &str, hint: &str) {
+    let line = 1 + source.lines().position(|line| line.contains(culprit)).unwrap();
+    let errors = errors_of("--mcpu=gfx900:xnack- --insert-waits", source);
+    assert_contains(&errors, &format!("<stdin>:{line}:"));
+    assert_contains(&errors, hint);
+    assert_eq!(fixed("gfx900:xnack-", "k.s", source, 1), source);
+}
+
+#[test]
+fn a_further_sum_from_one_read_of_the_program_counter_is_never_broken() {
+    let first = add_to_pc(4, "t@rel32@lo+4", "t@rel32@hi+12");
+    let second = add_to_pc(6, "t@rel32@lo+32", "t@rel32@hi+40");
+    assert_refused(&format!("{GETPC}\n{first}\n{LOAD}\n{USE}\n{second}\ns_endpgm"), "lo+32", "of its own");
+    assert_inserts(&format!("{LOAD}\n{{}}\n{USE}\n{GETPC}\n{first}\n{second}\n{LOAD}\n{{}}\n{USE}\ns_endpgm"));
+
+    let then = add_to_pc(2, "t@rel32@lo+20", "t@rel32@hi+28");
+    let otherwise = add_to_pc(2, "t@rel32@lo+40", "t@rel32@hi+48");
+    let arms = format!("{GETPC}\n{LOAD}\n{USE}\ns_cbranch_scc1 1f\n{then}\ns_branch 2f\n1: {otherwise}\n2: s_endpgm");
+    assert_refused(&arms, "lo+40", "of its own");
+
+    let number = add_to_pc(6, "40", "0");
+    assert_refused(&format!("{GETPC}\n{first}\n{number}\n{LOAD}\n{USE}\ns_endpgm"), GETPC, "counts on a distance");
+}
+
+#[test]
+fn a_literal_in_front_of_its_read_of_the_program_counter_is_never_broken() {
+    let sum = add_to_pc(2, "s4", "s5");
+    let staged = "s_mov_b32 s4, t@rel32@lo-24\ns_mov_b32 s5, t@rel32@hi-16";
+    assert_refused(&format!("{staged}\n{LOAD}\n{USE}\n{GETPC}\n{sum}\ns_endpgm"), "lo-24", "counts on a distance");
+}
+
+#[test]
+fn a_sum_keeps_its_distance_to_the_label_that_it_subtracts() {
+    let sum = add_to_pc(2, "data - from + 24", "0");
+    let source = format!("{GETPC}\n{sum}\n{LOAD}\n{USE}\nfrom: s_endpgm\ndata: .long 5");
+    assert_refused(&source, "data - from", "counts on a distance");
+    let masked = add_to_pc(2, "(data - from + 24) & 0xffffffff", "0");
+    assert_refused(&source.replace(&sum, &masked), "data - from", "counts on a distance");
+}
+
+#[test]
+fn an_offset_from_a_label_in_code_is_never_broken() {
+    let code = format!("to: {LOAD}\n{USE}\ns_endpgm");
+    for low in ["to@rel32@lo+4+12", "to - pc + 12"] {
+        let sum = add_to_pc(2, low, "0");
+        assert_refused(&format!("{GETPC}\npc: {sum}\ns_setpc_b64 s[2:3]\n{code}"), low, "counts on a distance");
+    }
+    assert_refused(&format!("{code}\n.data\n.quad to + 12"), ".quad", "counts on a distance");
+}
+
+#[test]
+fn the_entries_of_a_jump_table_keep_their_stride() {
+    let sum = add_to_pc(2, "table - pc", "0");
+    let jump = format!("{GETPC}\npc: {sum}\n{}\ns_setpc_b64 s[2:3]", add_to_pc(2, "s9", "0"));
+    let entry = format!("{LOAD}\n{USE}\ns_branch end");
+    for entries in [format!("{entry}\n{entry}"), format!("{entry}\nsecond: {entry}"), format!("{LOAD}\n{USE}\n{USE}")] {
+        assert_refused(&format!("{jump}\ntable: {entries}\nend: s_endpgm"), "table - pc", "a table of `s_branch`");
+    }
+    let case = format!("{LOAD}\n{{}}\n{USE}\ns_endpgm");
+    assert_inserts(&format!("{jump}\ntable: s_branch 1f\ns_branch 2f\n1: {case}\n2: {case}"));
+    assert_inserts(&format!("{GETPC}\npc: {sum}\ns_swappc_b64 s[30:31], s[2:3]\ns_endpgm\ntable: {case}"));
 }
 
 #[test]

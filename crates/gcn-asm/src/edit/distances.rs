@@ -1,8 +1,9 @@
 //! The distances in code that the source gives as numbers, or has used. An edit that changes one is refused.
 
+use super::loose::{Routine, counts_from_itself, function_starts, labelled_term};
 use super::sums::{End, NEARBY, Sums, may_read_pc};
 use crate::anchors::{Anchors, address};
-use crate::formula::Stage;
+use crate::formula::{Stage, Term};
 use crate::instruction::Record;
 use crate::kernels::Launches;
 use crate::place::Place;
@@ -10,14 +11,22 @@ use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
 use crate::reader::Reader;
-use crate::sections::{Fixup, Sections};
+use crate::sections::{Field, Fixup, Sections};
+use crate::symbols::Meaning;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::{Address, Part, PcUse, Placed, pc_use};
-use gcn_isa::{Decoder, ExprId};
+use gcn_isa::{Decoder, ExprId, Flow};
+use gcn_object::SectionFlags;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// What firmware that preloads arguments skips at the start of a kernel.
 const PRELOAD_PROLOGUE: u64 = 256;
+
+const USE_LABELS: &str = "write the distance with labels, or write that instruction in the source";
+const USE_OWN_READ: &str = "give each sum an `s_getpc_b64` of its own, or write that instruction in the source";
+const USE_BRANCHES: &str =
+    "the code may jump to this address plus an offset; make it a table of `s_branch`, or write the waits in the source";
 
 struct Distance {
     ends: [End; 2],
@@ -26,6 +35,7 @@ struct Distance {
     /// The distance less the addend.
     value: i64,
     place: Place,
+    hint: &'static str,
 }
 
 #[derive(Default)]
@@ -38,12 +48,30 @@ fn measure(program: &mut Program, [from, to]: [End; 2], addend: Option<ExprId>) 
         .wrapping_sub(addend)
 }
 
+fn labels_in_code(program: &Program) -> Vec<(Address, Point)> {
+    let mut labels = Vec::new();
+    for id in program.symbols.ids() {
+        if let Meaning::Label(point) = program.symbols[id].meaning
+            && program.sections[point.section].is_code()
+            && !program.symbols[id].is_in_operand
+        {
+            labels.push((End::Label(point).address(&program.sections), point));
+        }
+    }
+    labels.sort();
+    labels
+}
+
 struct Finder<'f, 'a> {
     program: &'f mut Program<'a>,
     anchors: &'f Anchors,
     fixups: HashMap<Point, Fixup>,
-    /// The places of those in [`Sums`].
+    /// The places of those that [`Sums`] raises.
     literals: HashSet<Point>,
+    /// Those in code, by address.
+    labels: Vec<(Address, Point)>,
+    /// For the distances that are found next.
+    hint: &'static str,
     found: Distances,
 }
 
@@ -59,8 +87,10 @@ impl Distances {
         let in_code = |fixup: &&Fixup| program.sections[fixup.point.section].is_code();
         let fixups =
             program.sections.fixups().iter().filter(in_code).map(|fixup| (fixup.point, fixup.clone())).collect();
-        let literals = sums.literals.iter().map(|it| it.instruction.plus(4)).collect();
-        let mut finder = Finder { program, anchors, fixups, literals, found: Distances::default() };
+        let literals = sums.literals.iter().filter(|it| it.can_follow).map(|it| it.instruction.plus(4)).collect();
+        let labels = labels_in_code(program);
+        let mut finder =
+            Finder { program, anchors, fixups, literals, labels, hint: USE_LABELS, found: Distances::default() };
         for pin in finder.program.sections.pins().to_vec() {
             finder.add(
                 [End::Label(pin.from), if pin.ends_in_operand { End::Byte(pin.to) } else { End::Label(pin.to) }],
@@ -89,6 +119,14 @@ impl Distances {
                 );
             }
         }
+        finder.absolute_addresses();
+        let routines = Routine::find_all(finder.program, anchors, code);
+        finder.hint = USE_OWN_READ;
+        for routine in &routines {
+            finder.loose_literals(routine);
+        }
+        finder.hint = USE_BRANCHES;
+        finder.tables(&routines);
         finder.found
     }
 
@@ -102,8 +140,9 @@ impl Distances {
     }
 
     pub fn verify(&self, program: &mut Program, anchors: &Anchors, reader: &mut Reader) {
-        for &Distance { ends, addend, value, place } in &self.0 {
-            if measure(program, ends, addend) == value {
+        let mut reported = HashSet::default();
+        for &Distance { ends, addend, value, place, hint } in &self.0 {
+            if measure(program, ends, addend) == value || !reported.insert(place.position) {
                 continue;
             }
             let (sections, [from, to]) = (&program.sections, ends.map(End::point));
@@ -116,7 +155,7 @@ impl Distances {
             let cause = at.and_then(|at| anchors.near(sections, at)).map(|record| record.place);
             let problem =
                 Problem::whole(format!("this counts on a distance in the code, which inserting {text} would change"));
-            let problem = problem.with_hint("write the distance with labels, or write that instruction in the source");
+            let problem = problem.with_hint(hint);
             reader.report_at(place, problem.with_note(cause, "it is needed in front of this"));
         }
     }
@@ -125,14 +164,18 @@ impl Distances {
 impl Finder<'_, '_> {
     fn add(&mut self, ends: [End; 2], addend: Option<ExprId>, place: Place) {
         let value = measure(self.program, ends, addend);
-        self.found.0.push(Distance { ends, addend, value, place });
+        self.found.0.push(Distance { ends, addend, value, place, hint: self.hint });
     }
 
-    /// The point of a label at an address, reckoned from the nearest instruction.
+    /// The point of a label at an address, reckoned from the nearest instruction, or from a label in the data after it.
     fn point(&self, at: Address) -> Option<Point> {
         let sections = &self.program.sections;
         let next = || self.anchors.records().get(self.anchors.count_before(sections, at)).copied();
         let record = self.anchors.near(sections, at).or_else(next).filter(|it| it.point.section == at.section)?;
+        let label = self.labels[..self.labels.partition_point(|it| it.0 <= at)].last();
+        if let Some(&(from, label)) = label.filter(|it| it.0 > address(sections, &record)) {
+            return Some(label.plus((at.offset - from.offset).min(u32::MAX.into())));
+        }
         Some(record.point.plus(at.offset.saturating_sub(address(sections, &record).offset).min(u32::MAX.into())))
     }
 
@@ -149,12 +192,173 @@ impl Finder<'_, '_> {
         }
     }
 
-    /// From an instruction to the one that `fixup`, a number that labels may have measured, leads to.
+    /// From an instruction to the place that `fixup`, a number that labels may have measured, leads to.
     fn add_measured(&mut self, record: Record, target: i64, fixup: &Fixup) {
         let target = Address { section: record.point.section, offset: target.max(0) as u64 };
         let is_number = self.program.evaluate(fixup.value, Stage::LaidOut).is_ok_and(|it| it.to_constant().is_ok());
-        if is_number && let Some(to) = self.anchors.at(&self.program.sections, target) {
-            self.add([End::Byte(record.point), End::Label(to.record.point)], Some(fixup.value), fixup.place);
+        if is_number && let Some(to) = self.point(target) {
+            self.add([End::Byte(record.point), End::Label(to)], Some(fixup.value), fixup.place);
+        }
+    }
+
+    /// From a label in code to the place `offset` bytes behind it.
+    fn add_offset(&mut self, term: Term, offset: i64, place: Place) {
+        let Some(label) = term.plus.and_then(|label| End::of_label(self.program, label)) else { return };
+        let from = label.address(&self.program.sections);
+        let to = Address { offset: from.offset.saturating_add_signed(offset), ..from };
+        let is_in_code = self.program.sections[from.section].is_code();
+        if offset != 0
+            && is_in_code
+            && !term.specifier.is_some_and(|it| it.uses_got())
+            && let Some(to) = self.point(to)
+        {
+            self.add([label, End::Label(to)], None, place);
+        }
+    }
+
+    /// What the value of a literal counts from, if that is a place in its section.
+    fn base(&self, fixup: &Fixup, term: Term) -> Option<End> {
+        if counts_from_itself(self.program, fixup, term) {
+            return Some(End::Byte(fixup.point));
+        }
+        End::of_label(self.program, term.minus?).filter(|it| it.point().section == fixup.point.section)
+    }
+
+    /// The part of an addend that does not make up for the way from `pc` is an offset from the label.
+    fn add_offset_in_sum(&mut self, fixup: &Fixup, pc: Address, bias: i64) {
+        let Some(term) = labelled_term(self.program, fixup) else { return };
+        let Some(base) = self.base(fixup, term) else { return };
+        let way = base.address(&self.program.sections).offset.wrapping_sub(pc.offset) as i64;
+        self.add_offset(term, term.constant.wrapping_add(bias).wrapping_sub(way), fixup.place);
+    }
+
+    /// Such as `.quad label + 4`.
+    fn absolute_addresses(&mut self) {
+        for fixup in self.program.sections.fixups().to_vec() {
+            if matches!(fixup.field, Field::Data(_) | Field::Literal(_))
+                && self.program.sections[fixup.point.section].flags.contains(SectionFlags::ALLOC)
+                && let Ok(term) = self.program.evaluate(fixup.value, Stage::Operand)
+                && term.minus.is_none()
+                && !counts_from_itself(self.program, &fixup, term)
+            {
+                self.add_offset(term, term.constant, fixup.place);
+            }
+        }
+    }
+
+    /// A literal outside the plain sums keeps its distance to each read of the program counter that it may belong to.
+    fn loose_literals(&mut self, routine: &Routine) {
+        let lines = &routine.lines;
+        let has_open = !routine.open_readers.is_empty();
+        let mut readers = if has_open { routine.open_readers.clone() } else { routine.readers.clone() };
+        if readers.is_empty() {
+            // A call leaves the program counter in registers too.
+            readers.extend(
+                (0..lines.len()).filter(|&it| matches!(lines[it].placed.flow(), Flow::Call(_) | Flow::IndirectCall)),
+            );
+        }
+        let (Some(&first), Some(&last)) = (readers.first(), readers.last()) else { return };
+        let pc = |reader: usize| lines[reader].at.plus(lines[reader].placed.size as i64);
+        let pcs: HashSet<Address> = routine.readers.iter().map(|&it| pc(it)).collect();
+        let mut undecided = None;
+        for (index, line) in lines.iter().enumerate() {
+            let Some(fixup) = &line.fixup else { continue };
+            let nearest = readers[readers.partition_point(|&it| it < index).saturating_sub(1)];
+            let Some(term) = labelled_term(self.program, fixup) else {
+                if has_open {
+                    self.loose_number(lines[nearest].record, pc(nearest), fixup);
+                }
+                continue;
+            };
+            let Some(base) = self.base(fixup, term) else { continue };
+            if term.minus.is_some() && !has_open {
+                continue;
+            }
+            if matches!(base, End::Label(_)) && pcs.contains(&base.address(&self.program.sections)) {
+                self.add_offset(term, term.constant, fixup.place);
+                continue;
+            }
+            let addend = term.minus.is_none().then_some(fixup.value);
+            self.add([End::Byte(lines[nearest].record.point), base], addend, fixup.place);
+            undecided = Some(fixup.place);
+            if !line.adds_carry() {
+                self.add_offset_in_sum(fixup, pc(first), 0);
+                self.add_offset_in_sum(fixup, pc(last), 0);
+            }
+        }
+        if let Some(place) = undecided {
+            for pair in readers.windows(2) {
+                self.add([pair[0], pair[1]].map(|it| End::Byte(lines[it].record.point)), None, place);
+            }
+        }
+        if let Some(end) = lines.last().filter(|_| routine.adds_number_to_pc()) {
+            for &reader in &readers {
+                let Record { point, place, .. } = lines[reader].record;
+                self.add([End::Byte(point), End::Byte(end.record.point)], None, place);
+            }
+        }
+    }
+
+    /// A number that labels have measured, such as `(to - from) & 0xffffffff`, must lead to the same place.
+    fn loose_number(&mut self, reader: Record, pc: Address, fixup: &Fixup) {
+        let number = self.program.evaluate(fixup.value, Stage::LaidOut).and_then(Term::to_constant);
+        let is_measured = self.program.evaluate(fixup.value, Stage::Operand).is_err();
+        // The high word of a distance is 0 or -1.
+        if is_measured
+            && let Ok(number) = number
+            && !matches!(number as i32, 0 | -1)
+        {
+            self.add_measured(reader, pc.offset as i64 + i64::from(number as i32), fixup);
+        }
+    }
+
+    /// The places that a branch, an instruction or loaded data names.
+    fn named_places(&mut self, routines: &[Routine]) -> HashSet<Address> {
+        let mut named = HashSet::default();
+        for line in routines.iter().flat_map(|it| &it.lines) {
+            named.extend(line.placed.branch_target().map(|target| Address { offset: target as u64, ..line.at }));
+        }
+        for fixup in self.program.sections.fixups().to_vec() {
+            if self.program.sections[fixup.point.section].flags.contains(SectionFlags::ALLOC)
+                && let Some(label) = labelled_term(self.program, &fixup).and_then(|term| term.plus)
+                && let Some(label) = End::of_label(self.program, label)
+            {
+                named.insert(label.address(&self.program.sections));
+            }
+        }
+        named
+    }
+
+    /// The entries of a table that code jumps into keep their distances from its start.
+    fn tables(&mut self, routines: &[Routine]) {
+        let starts = function_starts(self.program);
+        let mut tables = BTreeMap::new();
+        for routine in routines {
+            let subtracts = routine.subtracts_addresses();
+            for table in routine.tables(&starts) {
+                tables.insert(table.target, table.place);
+                if subtracts {
+                    self.add_span(routine.lines[0].at, table.target, table.place);
+                }
+            }
+        }
+        if tables.is_empty() {
+            return;
+        }
+        let named = self.named_places(routines);
+        for routine in routines {
+            let lines = &routine.lines;
+            let mut limit = lines.len();
+            for (&table, &place) in tables.range(lines[0].at..=lines[limit - 1].at).rev() {
+                let first = routine.position(table.offset);
+                // Otherwise it is a table of data.
+                if lines[first].at == table {
+                    for entry in routine.entries(first, limit, &named) {
+                        self.add([first, entry].map(|it| End::Label(lines[it].record.point)), None, place);
+                    }
+                    limit = first + 1;
+                }
+            }
         }
     }
 
@@ -172,8 +376,12 @@ impl Finder<'_, '_> {
                     let literal = Address::new(record.point.section, carrier.offset + 4);
                     let anchor = self.anchors.at(&self.program.sections, literal.plus(-4));
                     if let Some(fixup) = anchor.and_then(|it| self.fixups.get(&it.record.point.plus(4))).cloned() {
+                        if carrier.part == Part::High {
+                            continue;
+                        }
                         is_number = false;
-                        if carrier.part != Part::High && !self.literals.contains(&fixup.point) {
+                        self.add_offset_in_sum(&fixup, Address::new(record.point.section, placed.end()), carrier.bias);
+                        if !self.literals.contains(&fixup.point) {
                             self.add_measured(record, computed.target, &fixup);
                         }
                     } else if program.relocations_from(literal).first().is_some_and(|it| it.offset == literal.offset) {

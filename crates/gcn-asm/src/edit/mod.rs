@@ -3,6 +3,7 @@
 mod branches;
 mod distances;
 mod listed;
+mod loose;
 mod sums;
 
 pub(crate) use branches::{Detours, FarBranch};

@@ -1,11 +1,12 @@
 //! The literals that code adds to the program counter. In `table@rel32@lo+8`, the relocation counts from the literal and
 //! the code from the end of `s_getpc_b64`, and the 8 makes up for that. So it grows with what comes between the two.
 
+use super::loose::{Routine, function_starts};
 use crate::anchors::{Anchor, Anchors, address};
 use crate::formula::Stage;
 use crate::instruction::Record;
 use crate::place::{Place, Position};
-use crate::point::Point;
+use crate::point::{EntryId, Point};
 use crate::program::Program;
 use crate::sections::{Field, Sections};
 use foldhash::{HashMap, HashSet};
@@ -29,6 +30,11 @@ pub(super) enum End {
 }
 
 impl End {
+    pub fn of_label(program: &Program, label: EntryId) -> Option<End> {
+        let point = program.point_of(label)?;
+        Some(if program.symbols[label].is_in_operand { End::Byte(point) } else { End::Label(point) })
+    }
+
     pub fn point(self) -> Point {
         let (End::Label(point) | End::Byte(point)) = self;
         point
@@ -147,6 +153,8 @@ pub(crate) struct Sums {
     pub literals: Vec<Literal>,
     /// The instructions of the sums that have other addends than those that can follow, by position among the records.
     rigid: Vec<Range<usize>>,
+    /// The lines of the functions that compute addresses in other ways than by plain sums.
+    loose: HashSet<Position>,
 }
 
 impl Sums {
@@ -185,6 +193,13 @@ impl Sums {
                 rigid.push(index..anchors.count_before(&program.sections, address(&program.sections, last)) + 1);
             }
         }
+        let starts = function_starts(program);
+        let mut loose = HashSet::default();
+        for routine in Routine::find_all(program, anchors, code) {
+            if routine.is_loose(program, &starts) {
+                loose.extend(routine.lines.iter().map(|line| line.record.place.position));
+            }
+        }
         program.forget_results();
 
         // No one addend suits two reads of the program counter.
@@ -194,7 +209,12 @@ impl Sums {
             literal.can_follow &= !shared.contains(&literal.fixup);
         }
         literals.sort_by_key(|it| (it.start.section, it.start.bytes));
-        Sums { literals, rigid }
+        Sums { literals, rigid, loose }
+    }
+
+    /// Whether only the assembled object can show that a change keeps the addresses right.
+    pub fn needs_verifying(&self, change: &Change) -> bool {
+        self.loose.contains(&change.record.place.position)
     }
 
     /// Brings the addends up to the layout.
@@ -225,7 +245,7 @@ pub(super) fn may_read_pc(sections: &Sections, record: &Record) -> bool {
     top.is_some_and(|top| top >> 4 == 0xb)
 }
 
-/// `None` unless its value counts from a place in the sum.
+/// `None` unless its value counts from a place in the section of the sum.
 fn literal(program: &mut Program, start: Point, instruction: Point, fixup: usize, is_sum: bool) -> Option<Literal> {
     let field = program.sections.fixups()[fixup].clone();
     // At this stage no difference of labels is a number.
@@ -233,8 +253,8 @@ fn literal(program: &mut Program, start: Point, instruction: Point, fixup: usize
     let is_pc_relative = program.formulas.is_pc_relative(field.value);
     let (base, is_plain) = match term.map(|term| (term.minus, term.specifier)) {
         Some((Some(label), None)) => {
-            let point = program.point_of(label).filter(|point| (start..=field.point).contains(point))?;
-            (if program.symbols[label].is_in_operand { End::Byte(point) } else { End::Label(point) }, true)
+            let base = End::of_label(program, label).filter(|it| it.point().section == start.section)?;
+            (base, (start..=field.point).contains(&base.point()))
         }
         _ if !is_pc_relative => return None,
         Some((None, kind)) => (End::Byte(field.point), kind.is_none_or(|it| it.is_pc_relative() || it.uses_got())),
@@ -276,7 +296,7 @@ pub(crate) fn withhold_edits(
     }
     let is_harmful = |change: Change| {
         let is_delicate = delicate.contains(&(change.record.place.position, change.is_insertion));
-        change.growth != 0 && (is_delicate || !sums.disturbed_by(&change).is_empty())
+        change.growth != 0 && (is_delicate || sums.needs_verifying(&change) || !sums.disturbed_by(&change).is_empty())
     };
     for finding in findings {
         if finding.edits.iter().filter_map(|edit| Change::of(edit, program, anchors)).any(is_harmful) {

@@ -17,7 +17,10 @@ pub(super) fn with_addends(described: Vec<Described>, sums: &Sums, reading: &Rea
     for Described { mut diagnostic, change } in described {
         if let (Some(change), Some(edit)) = (change, diagnostic.edits.first()) {
             let disturbed = sums.disturbed_by(&change);
-            if disturbed.iter().all(|&(position, _)| allows(&sums.literals[position], &change, edit, reading)) {
+            let is_unverified = change.growth < 0 && sums.needs_verifying(&change);
+            if !is_unverified
+                && disturbed.iter().all(|&(position, _)| allows(&sums.literals[position], &change, edit, reading))
+            {
                 for (position, raise) in disturbed {
                     *raises.entry(position).or_default() += raise;
                 }
