@@ -293,7 +293,11 @@ fn an_offset_from_a_label_in_code_is_never_broken() {
     let code = format!("to: {LOAD}\n{USE}\ns_endpgm");
     for low in ["to@rel32@lo+4+12", "to - pc + 12"] {
         let sum = add_to_pc(2, low, "0");
-        assert_refused(&format!("{GETPC}\npc: {sum}\ns_setpc_b64 s[2:3]\n{code}"), low, "counts on a distance");
+        assert_refused(
+            &format!("{GETPC}\npc: {sum}\ns_cbranch_scc0 to\ns_setpc_b64 s[2:3]\n{code}"),
+            low,
+            "counts on a distance",
+        );
     }
     assert_refused(&format!("{code}\n.data\n.quad to + 12"), ".quad", "counts on a distance");
 }

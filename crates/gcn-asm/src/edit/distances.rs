@@ -1,6 +1,6 @@
 //! The distances in code that the source gives as numbers, or has used. An edit that changes one is refused.
 
-use super::loose::{Routine, counts_from_itself, function_starts, labelled_term};
+use super::loose::{Routine, counts_from_itself, function_starts, labelled_term, written_term};
 use super::sums::{End, NEARBY, Sums, may_read_pc};
 use crate::anchors::{Anchors, address};
 use crate::formula::{Stage, Term};
@@ -237,7 +237,7 @@ impl Finder<'_, '_> {
         for fixup in self.program.sections.fixups().to_vec() {
             if matches!(fixup.field, Field::Data(_) | Field::Literal(_))
                 && self.program.sections[fixup.point.section].flags.contains(SectionFlags::ALLOC)
-                && let Ok(term) = self.program.evaluate(fixup.value, Stage::Operand)
+                && let Some(term) = written_term(self.program, &fixup)
                 && term.minus.is_none()
                 && !counts_from_itself(self.program, &fixup, term)
             {
@@ -302,7 +302,7 @@ impl Finder<'_, '_> {
     /// A number that labels have measured, such as `(to - from) & 0xffffffff`, must lead to the same place.
     fn loose_number(&mut self, reader: Record, pc: Address, fixup: &Fixup) {
         let number = self.program.evaluate(fixup.value, Stage::LaidOut).and_then(Term::to_constant);
-        let is_measured = self.program.evaluate(fixup.value, Stage::Operand).is_err();
+        let is_measured = written_term(self.program, fixup).is_none();
         // The high word of a distance is 0 or -1.
         if is_measured
             && let Ok(number) = number

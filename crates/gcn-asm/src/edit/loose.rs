@@ -120,11 +120,18 @@ pub(super) fn function_starts(program: &Program) -> HashSet<Address> {
     starts
 }
 
+/// The value in which no difference of labels is a number. Remembered results hold for one stage only.
+pub(super) fn written_term(program: &mut Program, fixup: &Fixup) -> Option<Term> {
+    program.forget_results();
+    let term = program.evaluate(fixup.value, Stage::Operand).ok();
+    program.forget_results();
+    term
+}
+
 /// The label that a formula names, with what is added to it and the label that is subtracted.
 pub(super) fn labelled_term(program: &mut Program, fixup: &Fixup) -> Option<Term> {
-    // At the first stage no difference of labels is a number.
-    let term = program.evaluate(fixup.value, Stage::Operand).or_else(|_| program.evaluate(fixup.value, Stage::LaidOut));
-    term.ok().filter(|term| term.plus.is_some())
+    let term = written_term(program, fixup).or_else(|| program.evaluate(fixup.value, Stage::LaidOut).ok());
+    term.filter(|term| term.plus.is_some())
 }
 
 /// Whether a literal's value counts from its own place.
