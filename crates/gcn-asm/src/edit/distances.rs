@@ -1,7 +1,8 @@
 //! The distances in code that the source gives as numbers, or has used. An edit that changes one is refused.
 
+use super::ends::{End, may_read_pc};
 use super::loose::{Routine, counts_from_itself, function_starts, labelled_term, written_term};
-use super::sums::{End, NEARBY, Sums, may_read_pc};
+use super::sums::{NEARBY, Sums};
 use crate::anchors::{Anchors, address};
 use crate::formula::{Stage, Term};
 use crate::instruction::Record;

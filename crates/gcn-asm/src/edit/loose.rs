@@ -1,7 +1,7 @@
 //! The addresses that code computes in other ways than by one plain sum: a second sum from the same `s_getpc_b64`, a
 //! literal that waits in a register, a jump into a table. They cannot follow an edit, so this finds what they count on.
 
-use super::sums::{End, may_read_pc};
+use super::ends::{End, may_read_pc};
 use crate::anchors::{Anchors, address};
 use crate::formula::{Stage, Term};
 use crate::instruction::Record;

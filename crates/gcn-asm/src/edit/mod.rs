@@ -2,6 +2,7 @@
 
 mod branches;
 mod distances;
+mod ends;
 mod listed;
 mod loose;
 mod sums;

@@ -1,12 +1,13 @@
 //! The literals that code adds to the program counter. In `table@rel32@lo+8`, the relocation counts from the literal and
 //! the code from the end of `s_getpc_b64`, and the 8 makes up for that. So it grows with what comes between the two.
 
+use super::ends::{End, may_read_pc};
 use super::loose::{Routine, function_starts};
 use crate::anchors::{Anchor, Anchors, address};
 use crate::formula::Stage;
 use crate::instruction::Record;
 use crate::place::{Place, Position};
-use crate::point::{EntryId, Point};
+use crate::point::Point;
 use crate::program::Program;
 use crate::sections::{Field, Sections};
 use foldhash::{HashMap, HashSet};
@@ -21,40 +22,6 @@ const LONGEST: u64 = 1024;
 /// How many instructions after `s_getpc_b64` a label may show up that says what the address is for.
 pub(super) const NEARBY: usize = 6;
 
-#[derive(Clone, Copy)]
-pub(super) enum End {
-    /// Before what is inserted at the point.
-    Label(Point),
-    /// The source's byte at the point.
-    Byte(Point),
-}
-
-impl End {
-    pub fn of_label(program: &Program, label: EntryId) -> Option<End> {
-        let point = program.point_of(label)?;
-        Some(if program.symbols[label].is_in_operand { End::Byte(point) } else { End::Label(point) })
-    }
-
-    pub fn point(self) -> Point {
-        let (End::Label(point) | End::Byte(point)) = self;
-        point
-    }
-
-    pub fn address(self, sections: &Sections) -> Address {
-        match self {
-            End::Label(point) => Address { section: point.section, offset: sections.offset(point) },
-            End::Byte(point) => Address { section: point.section, offset: sections.byte_offset(point) },
-        }
-    }
-
-    fn is_moved_by(self, change: &Change) -> bool {
-        match self {
-            End::Byte(point) if change.is_insertion => change.record.point.bytes <= point.bytes,
-            _ => change.record.point.bytes < self.point().bytes,
-        }
-    }
-}
-
 /// What an edit does to the length of the code, if it is made in the text of the source.
 #[derive(Clone, Copy)]
 pub(crate) struct Change {
@@ -67,6 +34,13 @@ pub(crate) struct Change {
 }
 
 impl Change {
+    fn moves(&self, end: End) -> bool {
+        match end {
+            End::Byte(point) if self.is_insertion => self.record.point.bytes <= point.bytes,
+            _ => self.record.point.bytes < end.point().bytes,
+        }
+    }
+
     /// `None` for an edit of something else than code.
     pub fn of(edit: &Edit, program: &Program, anchors: &Anchors) -> Option<Change> {
         let (Edit::Insert { before: at, instructions } | Edit::Replace { at, instructions }) = edit else {
@@ -112,7 +86,7 @@ impl Literal {
 
     /// How much further a change puts its base from the program counter.
     fn growth(&self, change: &Change) -> i64 {
-        let moves = |end: End| if end.is_moved_by(change) { change.growth } else { 0 };
+        let moves = |end: End| if change.moves(end) { change.growth } else { 0 };
         moves(self.base) - moves(End::Byte(self.start))
     }
 }
@@ -237,12 +211,6 @@ impl Sums {
         let near = count_up_to(bytes.saturating_sub(LONGEST))..count_up_to(bytes + 1);
         near.map(|position| (position, self.literals[position].growth(change))).filter(|it| it.1 != 0).collect()
     }
-}
-
-/// Only scalar instructions branch or read the program counter.
-pub(super) fn may_read_pc(sections: &Sections, record: &Record) -> bool {
-    let top = sections[record.point.section].bytes.get(record.point.bytes as usize + 3);
-    top.is_some_and(|top| top >> 4 == 0xb)
 }
 
 /// `None` unless its value counts from a place in the section of the sum.

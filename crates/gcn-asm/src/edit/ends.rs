@@ -1,0 +1,40 @@
+//! The places in code that a distance can start or end at.
+
+use crate::instruction::Record;
+use crate::point::{EntryId, Point};
+use crate::program::Program;
+use crate::sections::Sections;
+use gcn_flow::Address;
+
+#[derive(Clone, Copy)]
+pub(super) enum End {
+    /// Before what is inserted at the point.
+    Label(Point),
+    /// The source's byte at the point.
+    Byte(Point),
+}
+
+impl End {
+    pub fn of_label(program: &Program, label: EntryId) -> Option<End> {
+        let point = program.point_of(label)?;
+        Some(if program.symbols[label].is_in_operand { End::Byte(point) } else { End::Label(point) })
+    }
+
+    pub fn point(self) -> Point {
+        let (End::Label(point) | End::Byte(point)) = self;
+        point
+    }
+
+    pub fn address(self, sections: &Sections) -> Address {
+        match self {
+            End::Label(point) => Address { section: point.section, offset: sections.offset(point) },
+            End::Byte(point) => Address { section: point.section, offset: sections.byte_offset(point) },
+        }
+    }
+}
+
+/// Only scalar instructions branch or read the program counter.
+pub(super) fn may_read_pc(sections: &Sections, record: &Record) -> bool {
+    let top = sections[record.point.section].bytes.get(record.point.bytes as usize + 3);
+    top.is_some_and(|top| top >> 4 == 0xb)
+}
