@@ -57,7 +57,7 @@ const FOR_LESS_PADDING: &[ForLessPadding] = &[
     },
     Reason {
         text: "a return from a trap does not go on to the next instruction (Vega, 12.3)",
-        applies: |it| it.ours.labels.is_empty() && it.path.last().is_some_and(|it| it.instruction.starts_with("s_rfe")),
+        applies: |it| it.is_behind_return_from_trap(),
     },
     Reason {
         text: "a packed instruction reads only the registers that `op_sel` chooses (CDNA3, 6.7)",
@@ -227,6 +227,21 @@ impl Difference<'_> {
             }
         };
         self.path.iter().any(is_other_kind)
+    }
+
+    /// With no label between, so that no path leads to it.
+    fn is_behind_return_from_trap(&self) -> bool {
+        let mut later = self.ours;
+        for place in self.path.iter().rev() {
+            if !later.labels.is_empty() {
+                return false;
+            }
+            if place.instruction.starts_with("s_rfe") {
+                return true;
+            }
+            later = place;
+        }
+        false
     }
 
     /// Whether the instruction right before is an access other than an atomic.
