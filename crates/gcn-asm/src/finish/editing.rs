@@ -116,6 +116,7 @@ impl<'e> Editing<'e> {
         let mut wants_waits =
             options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
         let mut wants_mending = options.insert_waits && reading.recovery.provenance == Provenance::Edited;
+        let mut buffer_comments = None;
         for _ in 0..MAX_ROUNDS {
             if far.is_empty() && !wants_counts && !wants_waits {
                 self.is_routed = true;
@@ -126,7 +127,11 @@ impl<'e> Editing<'e> {
             let (draft, _) =
                 build::object(reading, &first_stops, Detail::Code).filter(|_| !reading.reader.has_errors())?;
             let mut code = review::analysed(&reading.program, draft);
-            review::BufferComments::find(reading).attach(reading, self.anchors, &mut code);
+            buffer_comments.get_or_insert_with(|| review::BufferComments::find(reading)).attach(
+                reading,
+                self.anchors,
+                &mut code,
+            );
             let outcome = if !far.is_empty() {
                 self.prepare(reading, &code);
                 let distances = self.distances.get_or_insert_default();

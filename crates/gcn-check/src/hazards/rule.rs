@@ -219,7 +219,7 @@ impl Rule {
         Rule { standing: Standing::ForReplay, ..self }
     }
 
-    /// For what one source asks for, and compilers that are in use leave out. Reporting it would bury the rest.
+    /// For what only one source asks for, mostly LLVM. It is inserted, but reporting it would bury the rest.
     pub const fn precaution(self) -> Rule {
         Rule { standing: Standing::Precaution, ..self }
     }

@@ -3,7 +3,7 @@
 use super::matrix::Pipeline;
 use super::rule::{Encounter, On, Side};
 use crate::setting::addresses::LdsUse;
-use crate::setting::errata::runs_on_gfx11_5;
+use crate::setting::errata::{WAVE_SYNC_NAMES, runs_on_gfx11_5};
 use gcn_flow::{Counter, Kinds, Places, Step, Use, Waits, fits};
 use gcn_isa::Generation::*;
 use gcn_isa::{Feature, Generation, Name, Portion, Setting, Target, WaveSize};
@@ -94,8 +94,7 @@ pub const GETREG: Side = SALU.reads(Places::HARDWARE);
 pub const COPY: Side = VMEM.when(reaches_lds);
 pub const TENSOR: Side = VMEM.named(&["tensor_*"]);
 pub const ASYNC_ARRIVAL: Side = DS.named(&["ds_atomic_async_*"]);
-/// What works only on GDS.
-pub const WAVE_SYNC: Side = DS.named(&["ds_gws_*", "ds_ordered_count", "ds_*_gs_reg_rtn"]);
+pub const WAVE_SYNC: Side = DS.named(WAVE_SYNC_NAMES);
 /// Anything but what is itself inserted between instructions.
 pub const WORK: Side = ANY.named(&["!s_nop", "!v_nop", "!s_wait*", "!s_delay_alu", "!s_clause"]);
 

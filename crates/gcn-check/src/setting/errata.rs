@@ -7,3 +7,6 @@ pub(crate) fn runs_on_gfx11_5(processor: Processor) -> bool {
     let is_generic = processor.generation() == Generation::Gfx11 && processor.generic_version().is_some();
     (processor.has(Feature::Rdna35) || is_generic) && !processor.has(Feature::Gfx117)
 }
+
+/// The instructions that work only on GDS, and that need a wait on each side.
+pub(crate) const WAVE_SYNC_NAMES: &[&str] = &["ds_gws_*", "ds_ordered_count", "ds_*_gs_reg_rtn"];

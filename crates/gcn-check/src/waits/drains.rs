@@ -4,6 +4,7 @@ use super::names::{LDS_RACE, MISSING_WAIT, XNACK_WAIT};
 use super::queues::Queue;
 use super::state::Pending;
 use crate::rules::name::RuleName;
+use crate::setting::errata::WAVE_SYNC_NAMES;
 use gcn_flow::{Body, Kinds, Step, fits};
 use gcn_isa::{Feature, Generation, Name, Processor};
 
@@ -21,6 +22,11 @@ impl Drain {
     pub fn covers(&self, operation: &Pending, body: &Body) -> bool {
         (self.needs)(operation.queue, operation.issuer.step().and_then(|index| body.step(index)))
     }
+}
+
+/// Such as `buffer_inv`.
+pub(super) fn is_cache_control(step: Step) -> bool {
+    step.is(Kinds::BUFFER) && !step.is(Kinds::ADDRESSED)
 }
 
 fn is_atomic(step: Step) -> bool {
@@ -44,9 +50,7 @@ fn ends_geometry_shader(step: Step, processor: Processor) -> bool {
 static DRAINS: [Drain; 6] = [
     Drain {
         rule: MISSING_WAIT,
-        applies: |step, _| {
-            ["ds_gws_*", "ds_ordered_count", "ds_*_gs_reg_rtn"].iter().any(|it| fits(step.mnemonic(), it))
-        },
+        applies: |step, _| WAVE_SYNC_NAMES.iter().any(|it| fits(step.mnemonic(), it)),
         needs: |queue, _| queue == Queue::Gds,
         is_precaution: false,
         problem: "waves may not sync through GDS while another operation on it is in flight",
@@ -93,10 +97,9 @@ static DRAINS: [Drain; 6] = [
 
 #[inline]
 pub(super) fn drain_before(step: Step, processor: Processor) -> Option<&'static Drain> {
-    let is_cache_control = step.is(Kinds::BUFFER) && !step.is(Kinds::ADDRESSED);
     let is_translated = step.is(Kinds::VMEM | Kinds::SMEM) && processor.generation() == Generation::Gfx12_5;
     let is_for_gds = step.is(Kinds::DS) && step.is_set(Name::Gds);
-    if !(step.is(Kinds::CONTROL) || is_for_gds || is_cache_control || is_translated) {
+    if !(step.is(Kinds::CONTROL) || is_for_gds || is_cache_control(step) || is_translated) {
         return None;
     }
     DRAINS.iter().find(|drain| (drain.applies)(step, processor))

@@ -1,6 +1,6 @@
 //! How operations enter and leave their queues, and which registers they keep others from.
 
-use super::drains::awaits_translations;
+use super::drains::{awaits_translations, is_cache_control};
 use super::queues::{Queue, Queues};
 use super::state::{Issuer, Pending, State};
 use crate::setting::addresses::LdsUse;
@@ -168,7 +168,7 @@ impl<'m> Model<'m> {
         let holds_sources = queues.iter().any(Queue::holds_sources);
         let matters = self.follows_all || step.is(Kinds::ADDRESSED) && (self.body.follows_convention || holds_sources);
         // LLVM does not rely on the counter for an operation on the cache.
-        let may_not_count = self.assumes_worst && step.is(Kinds::BUFFER) && !step.is(Kinds::ADDRESSED);
+        let may_not_count = self.assumes_worst && is_cache_control(step);
         state.pending.retain_mut(|it| {
             // Of the operations that hold nothing, a return needs to know only the last.
             let is_replaced =

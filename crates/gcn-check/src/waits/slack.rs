@@ -3,7 +3,7 @@
 //! What a wait covers is followed as if it were still in flight, until a later wait covers it too or an instruction
 //! needs it. So all the weaker waits hold together.
 
-use super::drains::drain_before;
+use super::drains::{drain_before, is_cache_control};
 use super::model::{Model, Traffic};
 use super::queues::Queue;
 use super::state::{Pending, State, room};
@@ -67,7 +67,7 @@ fn disputed_counters(model: &Model) -> Vec<Counter> {
         counters.push(Counter::Lds);
     }
     // It does not count an operation on the cache.
-    if model.body.covered_steps().any(|step| step.is(Kinds::BUFFER) && !step.is(Kinds::ADDRESSED)) {
+    if model.body.covered_steps().any(is_cache_control) {
         counters.push(Counter::Load);
     }
     counters
