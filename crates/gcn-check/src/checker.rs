@@ -148,6 +148,9 @@ impl<'j> Job<'j> {
             (reader.body(function), toolkit.kernel_of(function), function.target.processor());
         let context = Context::new(&body, Purpose::Check(self.policy), kernel.as_ref(), self.program);
         let mut findings = check_code(&context, toolkit, self.policy);
+        if let Some(block) = self.program.blocks.get(&function.start()) {
+            crate::code::names::check(&context, block, (self.functions, reader), &mut findings);
+        }
         findings.retain(|finding| self.policy.level_of(finding) != Level::Allowed);
         distance::measure(&body, &mut findings);
         for finding in &mut findings {

@@ -16,6 +16,7 @@ mod code {
     pub mod bounds;
     pub mod defects;
     pub mod losses;
+    pub mod names;
     pub mod paths;
     pub mod sequences;
     pub mod unset;

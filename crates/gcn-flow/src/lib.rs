@@ -11,6 +11,7 @@
 //! Each uses only those above it.
 
 mod analyses {
+    pub mod callees;
     pub mod liveness;
     pub mod needs;
     pub mod values;
@@ -37,6 +38,7 @@ mod instruction {
 }
 mod program;
 
+pub use analyses::callees::{Called, Callees};
 pub use analyses::liveness::{CallEffects, Liveness};
 pub use analyses::needs::{Needs, Peak, Usage};
 pub use analyses::values::{Known, visit_values};
@@ -56,6 +58,6 @@ pub use instruction::step::{Step, Steps, longest_nop};
 pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
 pub use program::{
-    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, Label, Launch, Patch, Piece,
+    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, KernelBlock, Label, Launch, NamedRegisters, Patch, Piece, Placement,
     Program, Role,
 };

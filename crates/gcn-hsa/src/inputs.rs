@@ -102,6 +102,21 @@ impl Inputs {
         self.scalars.iter().find(|input| input.kind == kind && input.is_enabled).map(|input| input.sgprs.start)
     }
 
+    fn start_of(&self, kind: InputKind) -> u16 {
+        self.scalars.iter().find(|input| input.kind == kind).map_or(0, |input| input.sgprs.start)
+    }
+
+    /// How many SGPRs come before the system's, with any preloaded arguments and padding.
+    pub fn user_sgprs(&self) -> u16 {
+        self.start_of(InputKind::WorkgroupIdX)
+    }
+
+    /// Preloaded arguments follow the other user SGPRs.
+    pub fn first_preloaded_sgpr(&self) -> u16 {
+        let last = InputKind::PrivateSegmentSize;
+        self.start_of(last) + u16::from(self.sgpr(last).is_some())
+    }
+
     /// How many VGPRs, from `v0` on, have a value.
     pub fn vgprs(&self) -> u16 {
         if self.is_packed { 1 } else { self.dimensions.0 }

@@ -4,18 +4,21 @@ use crate::support::{Sandbox, assert_contains, testdata};
 use crate::{errors_of, object_of};
 use serde_json::{Value, json};
 
-pub const EXAMPLES: [(&str, &[&str]); 3] = [
+pub const EXAMPLES: [(&str, &[&str]); 6] = [
     ("reduce", &["gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]),
+    ("distance", &["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]),
+    ("digits", &["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]),
     ("product_mfma", &["gfx942"]),
+    ("product_direct", &["gfx942"]),
     ("product_wmma", &["gfx1100", "gfx1201"]),
 ];
 
-fn block(keys: &str, body: &str) -> String {
+pub fn block(keys: &str, body: &str) -> String {
     format!(".gcn_kernel k{keys}\n{body}\ns_endpgm\n.end_gcn_kernel\n")
 }
 
 /// The plain source, with single spaces.
-fn expanded(flags: &str, source: &str) -> String {
+pub fn expanded(flags: &str, source: &str) -> String {
     let text = Sandbox::new().run_with_input(&format!("gcn-as -E {flags}"), source.as_bytes()).expect_status(0).text();
     text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
 }
@@ -36,6 +39,14 @@ fn the_examples_have_no_finding_and_their_plain_source_gives_the_same_object() {
 #[test]
 fn a_block_comes_down_to_the_recorded_source() {
     insta::assert_snapshot!(Sandbox::new().ok(&format!("gcn-as --mcpu=gfx942 -E {}", testdata("kernels/reduce.s"))));
+}
+
+#[test]
+fn the_product_with_three_buffers_keeps_the_next_loads_in_flight() {
+    let text = Sandbox::new().ok(&format!("gcn-as -E {}", testdata("kernels/product_direct.s")));
+    let in_loop = &text[text.find(".Lnext_tiles:").unwrap()..text.find("s_cbranch_scc1").unwrap()];
+    let counts: Vec<_> = in_loop.split("vmcnt(").skip(1).map(|rest| rest.split(')').next().unwrap()).collect();
+    assert_eq!(counts, ["4", "4", "4"], "{in_loop}");
 }
 
 #[test]
@@ -68,7 +79,7 @@ fn registers_are_the_lowest_free_ones_in_the_order_of_the_text() {
 fn inputs_are_where_each_processor_has_them() {
     let source = block(", scratch=16", ".input workitem_id_y, workgroup_id_y, kernarg_ptr, dispatch_ptr");
     for (processor, pointer, workgroup, item) in [
-        ("gfx900", "s[6:7]", "s9", "v1"),
+        ("gfx900", "s[6:7]", "s11", "v1"),
         ("gfx942", "s[2:3]", "s5", "v0"),
         ("gfx1100", "s[2:3]", "s15", "v0"),
         ("gfx1201", "s[2:3]", "ttmp7", "v0"),
@@ -242,7 +253,7 @@ fn the_derived_figures_are_clangs() {
             let text = sandbox.ok(&format!("gcn-objdump -s -j .rodata {name}.o"))
                 + &sandbox.ok(&format!("gcn-objdump --notes {name}.o"));
             let of_the_language =
-                [".name", ".type_name", ".language", ".is_const", ".uniform_work_group_size", "file format", "NT_"];
+                [".name", ".type_name", ".language", ".is_const", "file format", "NT_"];
             let lines = text.lines().filter(|line| !of_the_language.iter().any(|key| line.contains(key)));
             lines.map(|line| line.trim_start_matches([' ', '-']).to_owned()).collect::<Vec<_>>()
         };

@@ -3,12 +3,15 @@
 mod blocks;
 mod command_line;
 mod defaults;
+mod entry;
 mod insertion;
 mod language;
 mod llvm;
 mod llvm_24;
+mod names;
 mod preprocessor;
 mod purposes;
+mod random_names;
 mod recovered;
 mod runaways;
 #[path = "../support/mod.rs"]

@@ -180,6 +180,16 @@ impl<'a> Assembler<'a> {
     /// Returns whether there was a line.
     fn read_line(&mut self, scratch: &mut Vec<u8>, sifting: Sifting) -> bool {
         let Some(text) = self.reader.input.next_line(scratch) else { return false };
+        if self.blocks.has_marks {
+            self.read_marked_line(text);
+        } else {
+            self.carry_out(text, sifting);
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn carry_out(&mut self, text: &[u8], sifting: Sifting) {
         let mut line = Cursor::new(text);
         let outcome = if self.reader.input.conditionals.is_skipping() {
             self.skip(&mut line)
@@ -190,7 +200,6 @@ impl<'a> Assembler<'a> {
             self.reader.report(problem, text);
         }
         self.charge(&line);
-        true
     }
 
     /// A short line can leave much more in memory than its text. And a formula that stays open is walked at each use,
@@ -237,10 +246,19 @@ impl<'a> Assembler<'a> {
             };
             let name = line.name("a label, a directive or an instruction")?;
             if line.eat(b':') {
-                self.reader.list(&line.text[name.span.start..line.at]);
-                symbols::label(&mut self.program, &mut self.reader.input, &name)?;
+                let written = &line.text[name.span.start..line.at];
+                if !self.defers_label(written, name.span.clone()) {
+                    self.reader.list(written);
+                    symbols::label(&mut self.program, &mut self.reader.input, &name)?;
+                }
             } else if let Some(called) = self.macros.find(name.text).filter(|_| !line.clone().eat_equals()) {
-                return self.macros.call(&mut self.program, &mut self.reader.input, &called, &name, line);
+                let call = |asm: &mut Self, line: &mut Cursor| {
+                    asm.macros.call(&mut asm.program, &mut asm.reader.input, &called, &name, line)
+                };
+                return match self.blocks.open {
+                    Some(_) => self.with_marked_arguments(line, called.own_names(), call),
+                    None => call(self, line),
+                };
             } else if self.blocks.open.is_some() {
                 return self.statement_in_block(&name, line);
             } else if name.text[0] == b'.' || line.clone().eat_equals() {
@@ -274,10 +292,13 @@ impl<'a> Assembler<'a> {
             Some(directive) => directive,
             None => table::unknown(&self.macros, &mut self.reader, name, line)?,
         };
+        if matches!(directive.role, Role::Data | Role::Space) {
+            self.start_body();
+        }
         let (statement, listed) = (&line.text[name.span.start..], self.reader.listed());
         match directive.role {
             Role::Shapes => {}
-            Role::Data | Role::Other => self.reader.list_statement(statement),
+            Role::Data | Role::Space | Role::Other => self.reader.list_statement(statement),
             // Other assemblers pass over it, and must be told the same by their options.
             Role::Own => {
                 [b".ifdef .gcn.assembler", statement, b".endif"].iter().for_each(|it| self.reader.list_statement(it))
@@ -310,8 +331,11 @@ impl<'a> Assembler<'a> {
         let number = integer(word.text).and_then(|number| u64::try_from(number).ok()).filter(|_| ahead.eat(b':'));
         let number = number.ok_or_else(|| line.expected("a label, a directive or an instruction"))?;
         *line = ahead;
-        self.reader.list(&line.text[word.span.start..line.at]);
-        self.program.symbols.define_numeric(number, self.program.sections.here());
+        let written = &line.text[word.span.start..line.at];
+        if !self.defers_label(written, word.span) {
+            self.reader.list(written);
+            self.program.symbols.define_numeric(number, self.program.sections.here());
+        }
         Ok(())
     }
 }

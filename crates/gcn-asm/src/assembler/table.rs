@@ -20,6 +20,8 @@ pub(super) enum Role {
     Shapes,
     /// It writes bytes that a `.loc` describes.
     Data,
+    /// It writes bytes that are only a filler.
+    Space,
     /// No other assembler has it, and the source has a meaning without it.
     Own,
     Other,
@@ -109,9 +111,7 @@ directives! { |Assembler { reader, macros, program, kernels, recovery, may_edit,
         b".sleb128" => data::variable_integers(program, input, line, true, *may_edit),
         b".incbin" => data::include_binary(program, input, line),
     }
-    Role::Other => {
-        b".reloc" => data::relocation(program, input, line),
-
+    Role::Space => {
         b".zero" | b".space" | b".skip" | b".ds.b" | b".dcb.b" => space::space(program, input, line, 1),
         b".ds" | b".ds.w" | b".dcb" | b".dcb.w" => space::space(program, input, line, 2),
         b".ds.l" | b".ds.s" | b".dcb.l" => space::space(program, input, line, 4),
@@ -125,6 +125,9 @@ directives! { |Assembler { reader, macros, program, kernels, recovery, may_edit,
         b".p2alignw" => space::align(program, input, line, Unit::Log2, 2),
         b".p2alignl" => space::align(program, input, line, Unit::Log2, 4),
         b".prefalign" => space::preferred_align(program, input, line),
+    }
+    Role::Other => {
+        b".reloc" => data::relocation(program, input, line),
 
         b".section" => sections::section(program, input, line),
         b".pushsection" => { program.sections.push(); sections::section(program, input, line) },

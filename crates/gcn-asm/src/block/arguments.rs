@@ -1,7 +1,7 @@
 //! `.arg`: a kernel's arguments, laid out as clang does it.
 
 use crate::directives::space::{Unit, boundary};
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::text::{Cursor, Name};
 use gcn_hsa::metadata::Argument;
@@ -39,6 +39,30 @@ const HIDDEN_BEFORE_V5: HiddenLayout = &[
 pub(crate) fn types<'t>() -> impl Iterator<Item = &'t str> {
     let others = VALUES.iter().map(|row| row.0).chain(HIDDEN.iter().map(|row| row.0));
     ["global", "constant", "local", "bytes"].into_iter().chain(others)
+}
+
+/// What C, and other languages of kernels, call the types.
+#[rustfmt::skip]
+const OTHER_NAMES: [(&str, &[&str]); 13] = [
+    ("global", &["ptr", "pointer", "buffer"]), ("local", &["lds", "shared"]),
+    ("f16", &["half", "fp16", "float16"]), ("f32", &["float", "fp32", "float32"]), ("f64", &["double", "fp64", "float64"]),
+    ("i8", &["char", "int8_t"]), ("i16", &["short", "int16_t"]), ("i32", &["int", "int32", "int32_t"]),
+    ("i64", &["long", "int64", "int64_t"]),
+    ("u8", &["bool", "uchar", "uint8_t"]), ("u16", &["ushort", "uint16_t", "b16"]),
+    ("u32", &["uint", "unsigned", "uint32", "uint32_t", "b32"]), ("u64", &["ulong", "size_t", "uint64", "uint64_t", "b64"]),
+];
+
+fn unknown_type(kind: &Name) -> Problem {
+    let problem = kind.unknown("type", types());
+    let written = kind.to_string();
+    match OTHER_NAMES.iter().find(|(_, others)| others.contains(&written.as_str())) {
+        Some((ours, _)) => problem.with_hint(format!("write `{ours}`")),
+        None if problem.details().hint.is_some() => problem,
+        None => problem.with_hint(
+            "the types are `global`, `constant`, `local`, `u8` to `u64`, `i8` to `i64`, `f16`, `bf16`, `f32`, `f64` and \
+             `bytes(SIZE, ALIGN)`",
+        ),
+    }
 }
 
 /// One entry of the metadata, with its words as code object v3 spells them.
@@ -109,7 +133,7 @@ impl Arguments {
             }
             text if HIDDEN.iter().any(|row| row.0.as_bytes() == text) => return self.add_hidden(&kind),
             text if let Some(&(_, size)) = VALUES.iter().find(|row| row.0.as_bytes() == text) => value(size, size),
-            _ => return Err(kind.unknown("type", types())),
+            _ => return Err(unknown_type(&kind)),
         };
         if !self.hidden.is_empty() {
             return Err(kind.problem("the kernel's own arguments come before the hidden ones"));

@@ -1,8 +1,8 @@
-//! `.input`: what the hardware sets before the first instruction.
+//! What the hardware sets before the first instruction.
 
 use crate::text::{File, Registers};
 use gcn_hsa::{DescriptorField, InputKind, Inputs};
-use gcn_isa::{Feature, Generation, Processor};
+use gcn_isa::Processor;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Input {
@@ -41,16 +41,21 @@ impl Input {
         if let Input::Dimension(dimension) = self { dimension.into() } else { 1 }
     }
 
-    /// From GFX12 on, a workgroup's ID is in trap temporaries.
-    pub fn special_register(self, processor: Processor) -> Option<&'static str> {
+    pub fn workgroup_dimension(self) -> Option<u16> {
         match self {
-            _ if processor.generation() < Generation::Gfx12 => None,
-            Input::Scalar(InputKind::WorkgroupIdX) => Some("ttmp9"),
-            Input::Scalar(InputKind::WorkgroupIdY | InputKind::WorkgroupIdZ) => Some("ttmp7"),
+            Input::Scalar(InputKind::WorkgroupIdX) => Some(0),
+            Input::Scalar(InputKind::WorkgroupIdY) => Some(1),
+            Input::Scalar(InputKind::WorkgroupIdZ) => Some(2),
             _ => None,
         }
     }
 
+    /// Whether it is a work-item's ID that shares its register with others.
+    pub fn is_packed(self, inputs: &Inputs) -> bool {
+        matches!(self, Input::Dimension(_)) && inputs.is_packed && inputs.dimensions.0 > 1
+    }
+
+    /// `None` if it is off, or in trap temporaries, as a workgroup's ID is from GFX12 on.
     pub fn registers(self, inputs: &Inputs) -> Option<Registers> {
         match self {
             Input::Dimension(dimension) => {
@@ -58,7 +63,7 @@ impl Input {
             }
             Input::Scalar(kind) => {
                 let sgprs = &inputs.scalars.iter().find(|input| input.kind == kind && input.is_enabled)?.sgprs;
-                Some(Registers { file: File::Scalar, first: sgprs.start, count: sgprs.len() as u16 })
+                Some(Registers { file: File::Scalar, first: sgprs.start, count: sgprs.len() as u16 }).filter(|it| it.count != 0)
             }
         }
     }
@@ -66,14 +71,6 @@ impl Input {
 
 pub(crate) fn inputs_on(processor: Processor) -> impl Iterator<Item = &'static str> {
     INPUTS.into_iter().filter(move |(_, (_, field))| DescriptorField::on(field, processor).is_some()).map(|row| row.0)
-}
-
-/// The fields that give a kernel scratch memory.
-pub(super) fn scratch_fields(processor: Processor) -> &'static [&'static str] {
-    match processor.has(Feature::ArchitectedFlatScratch) {
-        true => &[".amdhsa_enable_private_segment"],
-        false => &[".amdhsa_user_sgpr_private_segment_buffer", ".amdhsa_system_sgpr_private_segment_wavefront_offset"],
-    }
 }
 
 /// Whether a field decides which registers the inputs get.

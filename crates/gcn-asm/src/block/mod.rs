@@ -5,14 +5,25 @@
 
 mod allocation;
 mod arguments;
+mod entry;
+mod functions;
 mod header;
+mod ids;
 mod inputs;
+mod marks;
 mod names;
 mod open;
+mod prologue;
+mod registers;
+mod replace;
+mod scratch;
+mod strangers;
 
 pub(crate) use arguments::types;
 pub(crate) use header::{Header, Waits, keys};
 pub(crate) use inputs::{inputs_on, places_inputs};
+pub(crate) use marks::Marks;
+pub(crate) use scratch::{STACK_POINTER, set_stack_pointer};
 pub(crate) use open::{Block, Closed, DIRECTIVES};
 
 use crate::point::Point;
@@ -28,6 +39,8 @@ pub(crate) struct Blocks {
     pub open: Option<Box<Block>>,
     /// In the order of the source.
     pub closed: Vec<Closed>,
+    /// Whether any call of a macro has marked an argument.
+    pub has_marks: bool,
 }
 
 impl Blocks {
@@ -36,6 +49,13 @@ impl Blocks {
         match &self.open {
             Some(open) => Err(open.unclosed().at(line.whole())),
             None => Header::read(program, &mut reader.input, line),
+        }
+    }
+
+    /// Takes the marks of the line that is read next.
+    pub fn set_marks(&mut self, marks: Marks) {
+        if let Some(block) = &mut self.open {
+            block.names.marks = marks;
         }
     }
 

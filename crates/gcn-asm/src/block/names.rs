@@ -1,262 +1,247 @@
-//! The names of a block, and putting their values in the text of a statement.
+//! The names of a block, and their scopes.
 
-use super::inputs::INPUTS;
-use crate::place::{Place, Span};
+use super::allocation::LifetimeId;
+use super::marks::{Marks, push_mark};
+use crate::input::{CallId, Input};
+use crate::place::Place;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::symbols;
-use crate::text::{Cursor, Name, Registers, closing_quote, show};
+use crate::text::{Cursor, Name, Registers, show};
 use foldhash::HashMap;
 
 #[derive(Clone, Copy)]
 pub(super) enum Meaning {
-    /// With the index of its lifetime, unless it shares the registers with another name.
-    Registers(Registers, Option<usize>),
+    /// With its lifetime, unless it is a second name for the registers.
+    Registers(Registers, Option<LifetimeId>),
     /// A register outside the numbered files.
     Special(&'static str),
     Constant(u64),
-    /// Its scope has ended.
-    Gone,
     /// Its definition had an error, so errors in its uses would be noise.
     Poisoned,
 }
 
-/// What takes the place of a name. The suffix selects a half of a register, or is empty.
-enum Value {
-    Constant(u64),
-    Special(&'static str, &'static str),
-    Registers(Registers, &'static str),
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    pub meaning: Meaning,
+    pub place: Place,
+    /// The macro call that made it.
+    call: Option<CallId>,
 }
 
-impl Value {
-    fn write(self, out: &mut Vec<u8>) {
-        match self {
-            Value::Constant(value) => out.extend(value.to_string().as_bytes()),
-            Value::Special(register, suffix) => out.extend(register.bytes().chain(suffix.bytes())),
-            Value::Registers(registers, suffix) => {
-                registers.write(out);
-                out.extend(suffix.as_bytes());
-            }
-        }
-    }
+/// All that one word has stood for.
+struct Spelling {
+    /// The last one hides the others.
+    bindings: Vec<Binding>,
+    /// Of the latest binding, even if its scope has ended.
+    place: Place,
+}
+
+struct Scope {
+    place: Place,
+    /// The macro call that opened it.
+    call: Option<CallId>,
+    /// How many scoped names came before it.
+    first: usize,
+}
+
+/// What a word of a statement is.
+pub(super) enum Lookup {
+    /// With the suffix that selects a half of a register, which may be empty.
+    Bound(Binding, &'static str),
+    /// It was a name, but is none here.
+    Ended(Place),
+    /// It is an argument's word, and only the macro has a name like it.
+    Hidden(Place),
+    Unknown,
 }
 
 #[derive(Default)]
 pub(super) struct Names {
-    meanings: HashMap<Vec<u8>, (Meaning, Place)>,
-    /// The names of the open scopes, and how many of them came before each scope.
+    spellings: HashMap<Vec<u8>, Spelling>,
+    /// The names of the open scopes.
     scoped: Vec<Vec<u8>>,
-    scopes: Vec<(usize, Place)>,
+    scopes: Vec<Scope>,
+    /// The names that hide another, innermost last.
+    hiding: Vec<Binding>,
+    /// Of the current line.
+    pub marks: Marks,
 }
 
-/// A statement with values in place of its names.
-#[derive(Default)]
-pub(crate) struct Replaced {
-    pub text: Vec<u8>,
-    /// The span of each value in `text`, and that of the name which it stands for.
-    changes: Vec<(Span, Span)>,
-    /// Whether a word is left that is neither a name nor a number, and so may be a register.
-    pub(super) has_other_words: bool,
-}
-
-impl Replaced {
-    pub fn is_changed(&self) -> bool {
-        !self.changes.is_empty()
-    }
-
-    /// Whether the text at this offset is a name's value.
-    pub(super) fn is_value(&self, offset: usize) -> bool {
-        self.changes.binary_search_by_key(&offset, |(new, _)| new.start).is_ok()
-    }
-
-    /// Points a problem with the new text at the old.
-    pub fn restore(&self, problem: Problem) -> Problem {
-        let old = |offset: usize, is_end: bool| match self
-            .changes
-            .iter()
-            .rfind(|(new, _)| new.start + usize::from(is_end) <= offset)
-        {
-            Some((new, old)) if offset >= new.end => old.end + offset - new.end,
-            Some((_, old)) => {
-                if is_end {
-                    old.end
-                } else {
-                    old.start
-                }
-            }
-            None => offset,
-        };
-        let span = problem.details().span.clone();
-        problem.at(old(span.start, false)..old(span.end, true))
+/// A word without the suffix that selects a half of a register, and that suffix.
+fn split_half(word: &[u8]) -> (&[u8], &'static str) {
+    match word {
+        [stem @ .., b'.', b'l'] => (stem, ".l"),
+        [stem @ .., b'.', b'h'] => (stem, ".h"),
+        _ => (word, ""),
     }
 }
 
 impl Names {
-    pub fn require_free(&self, key: &[u8], name: &Name) -> Result {
-        match self.meanings.get(key) {
-            Some((Meaning::Gone, _)) | None => Ok(()),
-            Some(&(_, place)) => {
-                Err(name.problem(format!("the name `{}` is taken", show(key))).with_earlier(Some(place)))
-            }
-        }
+    fn binding(&self, key: &[u8]) -> Option<&Binding> {
+        self.spellings.get(key)?.bindings.last()
     }
 
-    pub fn define(&mut self, key: &[u8], meaning: Meaning, place: Place) {
-        self.meanings.insert(key.to_vec(), (meaning, place));
+    pub fn has(&self, name: &[u8]) -> bool {
+        self.binding(name).is_some()
+    }
+
+    /// `name` is how the source writes `key`.
+    pub fn require_free(&self, program: &Program, input: &Input, key: &[u8], name: &Name) -> Result {
+        if let Some(earlier) = self.binding(key)
+            && !self.may_hide(earlier, input, name)
+        {
+            return Err(name.problem(format!("the name `{}` is taken", show(key))).with_earlier(Some(earlier.place)));
+        }
+        let Some(symbol) = program.symbols.find(key).map(|id| &program.symbols[id]) else { return Ok(()) };
+        if matches!(symbol.meaning, symbols::Meaning::Constant(_) | symbols::Meaning::Real(_) | symbols::Meaning::Formula(_))
+        {
+            let problem = name.problem(format!("the name `{}` would hide the symbol of that name", show(key)));
+            return Err(problem.with_hint("rename one of them").with_note(symbol.place, "the symbol is defined here"));
+        }
+        Ok(())
+    }
+
+    /// A macro may repeat its caller's name in a scope of its own, if its arguments can be told from it.
+    fn may_hide(&self, earlier: &Binding, input: &Input, name: &Name) -> bool {
+        let Some(call) = input.innermost_call() else { return false };
+        let is_own_scope = self.scopes.last().is_some_and(|scope| scope.call == Some(call));
+        let is_in_arguments = input.arguments_of_call().any(|argument| {
+            Cursor::new(argument).words().any(|word| split_half(word.text).0 == name.text)
+        });
+        let is_marked = self.marks.bindings(name.span.clone()).is_some();
+        is_own_scope && earlier.call != Some(call) && !is_in_arguments && !is_marked
+    }
+
+    pub fn define(&mut self, input: &Input, key: &[u8], meaning: Meaning, place: Place) {
+        let binding = Binding { meaning, place, call: input.innermost_call() };
+        let spelling = self.spellings.entry(key.to_vec()).or_insert(Spelling { bindings: Vec::new(), place });
+        if !spelling.bindings.is_empty() {
+            self.hiding.push(binding);
+        }
+        spelling.bindings.push(binding);
+        spelling.place = place;
         if !self.scopes.is_empty() {
             self.scoped.push(key.to_vec());
         }
     }
 
-    pub fn open_scope(&mut self, place: Place) {
-        self.scopes.push((self.scoped.len(), place));
+    /// Gives a name that has been defined its real meaning.
+    pub fn settle(&mut self, key: &[u8], meaning: Meaning) {
+        if let Some(binding) = self.spellings.get_mut(key).and_then(|it| it.bindings.last_mut()) {
+            binding.meaning = meaning;
+        }
+    }
+
+    /// Fails if a macro has ended while a name of its own hides its caller's.
+    pub fn require_no_leak(&self, input: &Input) -> Result {
+        match self.hiding.last() {
+            Some(binding) if !binding.call.is_some_and(|call| input.is_in_call(call)) => {
+                let problem = Problem::whole("a macro that repeats its caller's name must close the scope itself");
+                Err(problem.with_note(Some(binding.place), "this name is still in its scope").fatal())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn open_scope(&mut self, input: &Input, place: Place) {
+        let call = input.innermost_call();
+        self.scopes.push(Scope { place, call, first: self.scoped.len() });
+    }
+
+    /// How many scopes are open.
+    pub fn depth(&self) -> usize {
+        self.scopes.len()
     }
 
     /// The innermost scope that is open.
     pub fn scope(&self) -> Option<Place> {
-        self.scopes.last().map(|&(_, place)| place)
+        self.scopes.last().map(|scope| scope.place)
     }
 
-    /// Returns the lifetimes that end, or `None` if no scope is open.
-    pub fn close_scope(&mut self) -> Option<Vec<usize>> {
-        let (first, _) = self.scopes.pop()?;
-        let end = |key: Vec<u8>| match std::mem::replace(&mut self.meanings.get_mut(&key)?.0, Meaning::Gone) {
-            Meaning::Registers(_, lifetime) => lifetime,
-            _ => None,
-        };
-        Some(self.scoped.split_off(first).into_iter().filter_map(end).collect())
-    }
-
-    pub fn has(&self, name: &[u8]) -> bool {
-        self.meanings.get(name).is_some_and(|(meaning, _)| !matches!(meaning, Meaning::Gone))
-    }
-
-    pub fn into_keys(self) -> Vec<String> {
-        let mut keys: Vec<_> = self.meanings.into_keys().flat_map(String::from_utf8).collect();
-        keys.sort_unstable();
-        keys
-    }
-
-    /// Replaces the names from the cursor on. `program` evaluates indices; without it, only constants are replaced.
-    pub fn replace(&self, mut line: Cursor, mut program: Option<&mut Program>) -> Result<Replaced> {
-        let (mut out, mut copied, mut brackets) = (Replaced::default(), 0, 0usize);
-        out.text.reserve(2 * line.text.len());
-        while let Some(byte) = line.peek() {
-            let word = line.word();
-            if word.text.is_empty() {
-                brackets = (brackets + usize::from(byte == b'[')).saturating_sub(usize::from(byte == b']'));
-                line.at = matches!(byte, b'"' | b'\'')
-                    .then(|| closing_quote(line.text, line.at))
-                    .flatten()
-                    .unwrap_or(line.at + 1);
-                continue;
+    /// Returns the lifetimes that end.
+    pub fn close_scope(&mut self) -> Vec<LifetimeId> {
+        let Some(scope) = self.scopes.pop() else { return Vec::new() };
+        let mut ended = Vec::new();
+        for key in self.scoped.split_off(scope.first) {
+            let Some(spelling) = self.spellings.get_mut(&key) else { continue };
+            if let Some(Binding { meaning: Meaning::Registers(_, Some(lifetime)), .. }) = spelling.bindings.pop() {
+                ended.push(lifetime);
             }
-            // Modifiers, functions and relocation specifiers have names of their own.
-            let is_keyword = line.byte(0) == Some(b'(')
-                || line.byte(0) == Some(b':') && brackets == 0
-                || line.text[..word.span.start].ends_with(b"@");
-            let Some(value) =
-                (!is_keyword).then(|| self.value(&word, &mut line, program.as_deref_mut())).transpose()?.flatten()
-            else {
-                out.has_other_words |= !word.text[0].is_ascii_digit();
-                continue;
+            if !spelling.bindings.is_empty() {
+                self.hiding.pop();
+            }
+        }
+        ended
+    }
+
+    pub fn look_up(&self, word: &Name) -> Lookup {
+        let (key, half, spelling) = match self.spellings.get(word.text) {
+            Some(spelling) => (word.text, "", spelling),
+            None => {
+                let (stem, half) = split_half(word.text);
+                let found = if half.is_empty() { None } else { self.spellings.get(stem) };
+                let Some(spelling) = found else { return Lookup::Unknown };
+                (stem, half, spelling)
+            }
+        };
+        let all = &spelling.bindings[..];
+        let visible = self.marks.bindings(word.span.start..word.span.start + key.len());
+        match visible.and_then(|count| all.get(..count)).unwrap_or(all).last() {
+            Some(&binding) => Lookup::Bound(binding, half),
+            None if all.is_empty() => Lookup::Ended(spelling.place),
+            None => Lookup::Hidden(spelling.place),
+        }
+    }
+
+    /// The line with marks on the words from the cursor on that are among `own_names`, or that came with one. `None` if
+    /// there are no such words.
+    pub fn mark_arguments(&self, line: &Cursor, own_names: &[Vec<u8>]) -> Option<Vec<u8>> {
+        let mut marked = Vec::new();
+        let mut copied = 0;
+        for word in line.clone().words() {
+            let stem = split_half(word.text).0;
+            let end = word.span.start + stem.len();
+            let is_keyword = Cursor { text: line.text, at: word.span.end }.eat_equals();
+            let bindings = match self.marks.bindings(word.span.start..end) {
+                _ if is_keyword => continue,
+                Some(bindings) => bindings,
+                None if own_names.binary_search_by(|name| name[..].cmp(stem)).is_ok() => {
+                    self.spellings.get(stem).map_or(0, |it| it.bindings.len())
+                }
+                None => continue,
             };
-            out.text.extend(&line.text[copied..word.span.start]);
-            let start = out.text.len();
-            value.write(&mut out.text);
-            out.changes.push((start..out.text.len(), word.span.start..line.at));
-            copied = line.at;
+            marked.extend(&line.text[copied..end]);
+            push_mark(&mut marked, stem.len(), bindings);
+            copied = end;
         }
-        out.text.extend(&line.text[copied..]);
-        Ok(out)
+        if copied == 0 {
+            return None;
+        }
+        marked.extend(&line.text[copied..]);
+        Some(marked)
     }
 
-    /// The value of `word` and any index that follows it, if it is a name.
-    fn value(&self, word: &Name, line: &mut Cursor, program: Option<&mut Program>) -> Result<Option<Value>> {
-        let halves =
-            [".l", ".h", ""].into_iter().filter_map(|half| Some((word.text.strip_suffix(half.as_bytes())?, half)));
-        let Some((&(meaning, place), half)) =
-            halves.rev().find_map(|(key, half)| Some((self.meanings.get(key)?, half)))
-        else {
-            return program.map_or(Ok(()), |program| self.refuse_undeclared(word, line, program)).map(|()| None);
-        };
-        Ok(match (meaning, program) {
-            (Meaning::Poisoned, _) => return Err(Problem::already_reported()),
-            (Meaning::Constant(value), _) if half.is_empty() => Some(Value::Constant(value)),
-            (Meaning::Special(register), Some(_)) => Some(Value::Special(register, half)),
-            (Meaning::Registers(all, _), Some(program)) => {
-                Some(Value::Registers(self.part(all, word, line, program)?, half))
-            }
-            (Meaning::Gone, Some(program)) if !is_something_else(word, line, program) => {
-                return Err(word.problem(format!("the scope of `{word}` has ended")).with_earlier(Some(place)));
-            }
-            _ => None,
-        })
-    }
-
-    /// Fails for what looks like an input or an argument, and is no symbol either.
-    fn refuse_undeclared(&self, word: &Name, line: &Cursor, program: &Program) -> Result {
-        let is_input = INPUTS.iter().any(|(name, _)| name.as_bytes() == word.text);
-        if !is_input && !word.text.starts_with(b"arg.") || is_something_else(word, line, program) {
-            Ok(())
-        } else if is_input {
-            Err(word.problem(format!("this kernel has no input `{word}`")).with_hint(format!("add `.input {word}`")))
-        } else {
-            Err(word.unknown("argument", self.meanings.keys().flat_map(|key| std::str::from_utf8(key))))
-        }
+    /// Each name with its latest place, in alphabetical order, and whether it holds here.
+    pub fn all(&self) -> Vec<(&str, Place, bool)> {
+        let spellings = self.spellings.iter();
+        let mut all: Vec<_> = spellings
+            .filter_map(|(key, it)| Some((str::from_utf8(key).ok()?, it.place, !it.bindings.is_empty())))
+            .collect();
+        all.sort_unstable_by_key(|&(name, ..)| name);
+        all
     }
 
     /// The offsets whose name a label has too. A branch to the label would get the offset.
-    pub fn taken_by_labels(&self, program: &Program) -> Vec<(String, Place)> {
-        let is_label = |name| {
-            program
-                .symbols
-                .find(name)
-                .is_some_and(|id| matches!(program.symbols[id].meaning, symbols::Meaning::Label(_)))
-        };
-        let offsets = self
-            .meanings
-            .iter()
-            .filter(|(name, (meaning, _))| matches!(meaning, Meaning::Constant(_)) && is_label(name));
-        let mut taken: Vec<_> = offsets.map(|(name, &(_, place))| (show(name).to_string(), place)).collect();
-        taken.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    pub fn taken_by_labels(&self, program: &Program) -> Vec<(&str, Place)> {
+        let mut taken = Vec::new();
+        for (name, place, _) in self.all() {
+            let is_offset = matches!(self.binding(name.as_bytes()), Some(Binding { meaning: Meaning::Constant(_), .. }));
+            let symbol = program.symbols.find(name.as_bytes());
+            if is_offset && symbol.is_some_and(|id| matches!(program.symbols[id].meaning, symbols::Meaning::Label(_))) {
+                taken.push((name, place));
+            }
+        }
         taken
     }
-
-    /// Reads `[2]` or `[4:7]`, if that is there.
-    fn part(&self, all: Registers, word: &Name, line: &mut Cursor, program: &mut Program) -> Result<Registers> {
-        if line.byte(0) != Some(b'[') {
-            return Ok(all);
-        }
-        let mut depth = 0;
-        let is_inside = |byte: &&u8| {
-            depth += i32::from(**byte == b'[') - i32::from(**byte == b']');
-            depth > 0
-        };
-        let end = line.text.len().min(line.at + line.text[line.at..].iter().take_while(is_inside).count() + 1);
-        let index = &line.text[line.at..end];
-        let may_have_names = index.iter().any(|byte| !matches!(byte, b'0'..=b'9' | b'[' | b':' | b']'));
-        let replaced = may_have_names.then(|| self.replace(Cursor::new(index), None)).transpose()?;
-        let text = replaced.as_ref().map_or(index, |replaced| &replaced.text);
-        let (span, mut inner) = (word.span.start..end, Cursor { text, at: 1 });
-        let mut read = || {
-            let first = program.constant(&mut inner)?;
-            let last = if inner.eat(b':') { program.constant(&mut inner)? } else { first };
-            inner.expect(b']').map(|()| (first, last))
-        };
-        let (first, last) = read().map_err(|problem| problem.at(span.clone()))?;
-        line.at = end;
-        if 0 <= first && first <= last && last < all.count.into() {
-            return Ok(Registers { first: all.first + first as u16, count: (last - first + 1) as u16, ..all });
-        }
-        let asked = if first == last { format!("[{first}]") } else { format!("[{first}:{last}]") };
-        let parts = if all.count == 1 { "only [0]".to_owned() } else { format!("[0] to [{}]", all.count - 1) };
-        Err(Problem::new(span, format!("`{word}` has no part {asked}; it has {parts}")))
-    }
-}
-
-/// Whether a word that was a name once now stands for a symbol, or starts a range such as `a[0:3]`.
-fn is_something_else(word: &Name, line: &Cursor, program: &Program) -> bool {
-    let is_range = line.byte(0) == Some(b'[') && matches!(word.text, b"s" | b"v");
-    is_range || program.symbols.find(word.text).is_some_and(|id| program.symbols[id].is_defined())
 }

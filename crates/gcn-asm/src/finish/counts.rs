@@ -199,6 +199,7 @@ fn fill_block(
         .for_each(|(figure, value)| value.into_iter().for_each(|value| metadata.set(index, figure, value)));
     if is_recent {
         metadata.set_dynamic_stack(index, has_dynamic_stack);
+        metadata.set_uniform_workgroups(index);
     }
     if let Some((wanted, place)) = header.occupancy {
         let (waves, limits) = occupancy(launch, &record, metadata.kernel(index));

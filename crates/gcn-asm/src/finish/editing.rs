@@ -2,7 +2,7 @@
 
 use super::build::{self, Detail};
 use super::described::{Described, with_addends};
-use super::{NeedsLines, counts, purposes};
+use super::{NeedsLines, counts, purposes, stack};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Waits;
@@ -13,7 +13,7 @@ use crate::place::Place;
 use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::purpose::Purposes;
+use crate::purpose::{Purpose, Purposes};
 use crate::recovered::Provenance;
 use crate::review::{self, Review};
 use foldhash::HashMap;
@@ -116,6 +116,7 @@ impl<'e> Editing<'e> {
         let mut wants_waits =
             options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
         let mut wants_mending = options.insert_waits && reading.recovery.provenance == Provenance::Edited;
+        let mut wants_stacks = reading.blocks.closed.iter().any(|block| block.may_call || block.header.stack.is_some());
         let mut buffer_comments = None;
         for _ in 0..MAX_ROUNDS {
             if far.is_empty() && !wants_counts && !wants_waits {
@@ -142,6 +143,8 @@ impl<'e> Editing<'e> {
                     self.anchors,
                     (distances, gcn_check::unbroken_runs(&code)),
                 )
+            } else if std::mem::take(&mut wants_stacks) {
+                self.add_stacks(reading, options, &code)
             } else if std::mem::take(&mut wants_mending) {
                 self.mend_sequences(reading, options, &code)
             } else {
@@ -164,6 +167,24 @@ impl<'e> Editing<'e> {
         }
         reading.reader.report_unplaced(Problem::whole("what is inserted keeps calling for more insertions"));
         None
+    }
+
+    fn add_stacks(
+        &mut self,
+        reading: &mut Reading,
+        options: &Options,
+        code: &gcn_flow::Program,
+    ) -> Result<(), (Place, Problem)> {
+        let review = Review::new(reading, self.anchors, options);
+        let edits = stack::derive(reading, self.anchors, code, review);
+        let mut purposes = Purposes::default();
+        for edit in &edits {
+            if let Edit::Insert { before, instructions } = edit {
+                purposes.insert((*before, instructions.concat()), Purpose::in_words("the stack of the callees"));
+            }
+        }
+        let applied = self.apply(reading, code, &edits, &purposes);
+        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 
     /// Mends the clauses and delays that count across an edit of recovered source.

@@ -6,6 +6,7 @@ mod described;
 mod editing;
 mod fixups;
 mod purposes;
+mod stack;
 mod symbol_table;
 
 use crate::anchors::Anchors;
@@ -88,6 +89,11 @@ fn make_object<'a>(
     if close(reading).is_none() {
         return Ok(None);
     }
+    review::report_stray_branches(reading);
+    // A word that stands for nothing would give findings of its own.
+    if reading.recovery.provenance != Provenance::Unedited {
+        review::report_strangers(reading);
+    }
     let is_analysed = options.check || !reading.blocks.closed.is_empty();
     if is_analysed && !reading.has_all_lines && !review::BufferComments::find(reading).is_empty() {
         return Err(NeedsLines(None));
@@ -105,9 +111,6 @@ fn make_object<'a>(
     review::flag_kernels(reading, &records);
     let review = Review::new(reading, &anchors, options);
     let object = review.run(reading, object, &records, findings).map_err(|found| NeedsLines(Some(found)))?;
-    if reading.recovery.provenance != Provenance::Unedited {
-        review::report_strangers(reading);
-    }
     assembly.undefined = review::undefined_symbols(reading, &object);
     assembly.insertions = editing.describe(reading);
     list(reading, &editing, &object, &records);

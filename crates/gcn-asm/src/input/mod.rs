@@ -94,6 +94,10 @@ pub(crate) struct Expansion {
     pub count: u64,
 }
 
+/// Tells one call of a macro from all others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct CallId(u64);
+
 enum Reader<'a> {
     File { id: FileId, text: &'a [u8], at: usize },
     Expansion { expansion: Expansion, iteration: u64, line: usize },
@@ -304,6 +308,34 @@ impl<'a> Input<'a> {
     pub fn has_bare_names(&self) -> bool {
         let is_bare = |reader: &Reader| matches!(reader, Reader::Expansion { expansion, .. } if expansion.template.has_bare_names);
         self.frames.iter().any(|frame| is_bare(&frame.reader))
+    }
+
+    /// The open calls of macros, innermost first, each with its position among the frames.
+    fn open_calls(&self) -> impl Iterator<Item = (usize, &Expansion)> {
+        self.frames.iter().enumerate().rev().filter_map(|(index, frame)| match (&frame.reader, frame.cause) {
+            (Reader::Expansion { expansion, .. }, Cause::Macro(_)) => Some((index, expansion)),
+            _ => None,
+        })
+    }
+
+    pub fn is_in_call(&self, call: CallId) -> bool {
+        self.open_calls().any(|(_, expansion)| expansion.call_number == call.0)
+    }
+
+    pub fn innermost_call(&self) -> Option<CallId> {
+        self.open_calls().next().map(|(_, expansion)| CallId(expansion.call_number))
+    }
+
+    /// Those of the innermost call of a macro.
+    pub fn arguments_of_call(&self) -> impl Iterator<Item = &[u8]> {
+        let ranges = self.open_calls().next().map_or(0..0, |(index, expansion)| {
+            let next = self.frames[index + 1..].iter().find_map(|frame| match &frame.reader {
+                Reader::Expansion { expansion, .. } => Some(expansion.arguments.ranges),
+                Reader::File { .. } => None,
+            });
+            expansion.arguments.ranges..next.unwrap_or(self.arguments.ranges.len())
+        });
+        self.arguments.ranges[ranges].iter().map(|range| &self.arguments.text[range.clone()])
     }
 
     /// The line that a debugger should show: the current one, or the call that the macros around it began with.

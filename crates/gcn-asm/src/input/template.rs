@@ -18,6 +18,11 @@ impl Body {
         self.lines.len()
     }
 
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        let mut start = 0;
+        self.lines.iter().map(move |&(end, _)| &self.text[std::mem::replace(&mut start, end)..end])
+    }
+
     pub fn push(&mut self, line: &[u8], origin: Origin) {
         self.text.extend_from_slice(line);
         self.lines.push((self.text.len(), origin));

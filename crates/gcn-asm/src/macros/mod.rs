@@ -1,6 +1,7 @@
 //! Defining and calling macros, and the repeats, which are macros without a name.
 
 mod arguments;
+mod own_names;
 
 use crate::input::{ArgumentMark, Body, Cause, Expansion, Input, Substitution, Template};
 use crate::journal::Given;
@@ -41,8 +42,17 @@ pub(crate) struct Macro<'a> {
     body: Body,
     /// Without and with bare parameter names, made at the first call.
     templates: [OnceCell<Rc<Template>>; 2],
+    /// Found at the first call in a kernel block.
+    own_names: OnceCell<Vec<Vec<u8>>>,
     calls: Cell<u64>,
     place: Place,
+}
+
+impl Macro<'_> {
+    /// The names that it declares in scopes of its own, in alphabetical order.
+    pub fn own_names(&self) -> &[Vec<u8>] {
+        self.own_names.get_or_init(|| own_names::of(&self.body))
+    }
 }
 
 #[derive(Default)]
@@ -130,7 +140,7 @@ impl<'a> Macros<'a> {
         if reader.input.journal.is_kept() {
             reader.input.journal.add(name, place, Given::Macro(show(written.trim_ascii()).into_owned()));
         }
-        let defined = Macro { name, parameters, body, templates: Default::default(), calls: Cell::new(0), place };
+        let defined = Macro { name, parameters, body, templates: Default::default(), own_names: OnceCell::new(), calls: Cell::new(0), place };
         self.item_count += 1 + defined.body.line_count();
         self.by_name.insert(name, Rc::new(defined));
         self.shadowings += usize::from(gcn_isa::is_mnemonic(name));

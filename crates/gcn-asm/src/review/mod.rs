@@ -1,13 +1,16 @@
 //! Judging a finished object: the checker's findings and the assembler's own, as diagnostics at source lines.
 
+mod blocks;
 mod buffers;
 mod edits;
 mod flags;
+mod jumps;
 mod kernels;
 mod names;
 mod symbols;
 
 pub(crate) use buffers::BufferComments;
+pub(crate) use jumps::report_stray_branches;
 pub(crate) use kernels::flag_kernels;
 pub(crate) use symbols::{report_strangers, undefined_symbols};
 
@@ -66,10 +69,14 @@ impl<'r> Review<'r> {
     }
 
     pub fn block_at<'b>(&self, reading: &'b Reading, at: Address) -> Option<&'b Closed> {
+        Some(&reading.blocks.closed[self.block_index_at(reading, at)?])
+    }
+
+    pub fn block_index_at(&self, reading: &Reading, at: Address) -> Option<usize> {
         let (sections, closed) = (&reading.program.sections, &reading.blocks.closed);
         let address = |point: crate::point::Point| Address { section: point.section, offset: sections.offset(point) };
-        let last = closed[..closed.partition_point(|block| address(block.code.start) <= at)].last();
-        last.filter(|block| at < address(block.code.end))
+        let last = closed.partition_point(|block| address(block.code.start) <= at).checked_sub(1);
+        last.filter(|&index| at < address(closed[index].code.end))
     }
 
     /// The names in the allow comments of a line and of those that led to it.
@@ -133,6 +140,7 @@ impl<'r> Review<'r> {
         let mut code = analysed(&reading.program, object.clone());
         let comments = BufferComments::find(reading);
         comments.attach(reading, self.anchors, &mut code);
+        self.attach_blocks(reading, &mut code);
         let is_checked = |at: Address| checks_all || self.block_at(reading, at).is_some();
         let is_wanted = |function: &Function| {
             is_checked(function.start()) || function.kernel.is_some_and(|it| suspects.binary_search(&it.place).is_ok())
@@ -247,6 +255,9 @@ impl<'r> Review<'r> {
                 let own_trail: Vec<_> = input.trail(earlier).into_iter().filter(|note| !notes.contains(note)).collect();
                 notes.push(Note::new(note, input.location(earlier)));
                 notes.extend(own_trail);
+            }
+            for (site, turn) in &finding.route {
+                notes.extend(self.place(reading, site.address).map(|place| Note::new(*turn, input.location(place))));
             }
             // An instruction that was written as data has no line of its own.
             let data = finding.site.as_ref().filter(|_| exact.is_none()).map(|site| {

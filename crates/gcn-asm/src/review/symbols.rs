@@ -31,12 +31,11 @@ pub(crate) fn report_strangers(reading: &mut Reading) {
     };
     for (fixup, id, _) in uses(reading, in_block).into_iter().filter(|&(_, _, is_specified)| !is_specified) {
         let Reading { program, reader, blocks, .. } = reading;
-        if program.symbols[id].binding.is_none() {
-            let names = blocks.at(fixup.point).into_iter().flat_map(|block| &block.names).map(String::as_str);
-            let close =
-                gcn_isa::closest(&show(program.symbols[id].name), names).map(|name| format!("did you mean `{name}`?"));
+        if let Some(block) = blocks.at(fixup.point)
+            && program.symbols[id].binding.is_none()
+        {
             let problem = program.explain(Fault::NotConstant(id), Stage::LaidOut, 0..0);
-            reader.report_at(fixup.place, close.into_iter().fold(problem, |problem, hint| problem.with_hint(hint)));
+            reader.report_at(fixup.place, block.glossary.explain(&show(program.symbols[id].name), problem));
         }
     }
 }

@@ -205,6 +205,14 @@ impl<'l> Cursor<'l> {
         Name { text: &self.text[start..self.at], span: start..self.at }
     }
 
+    /// The words from here on, even those in strings.
+    pub fn words(mut self) -> impl Iterator<Item = Name<'l>> {
+        std::iter::from_fn(move || {
+            self.take_while(|byte| !is_word_byte(byte));
+            Some(self.word()).filter(|word| !word.text.is_empty())
+        })
+    }
+
     /// A word that does not start with a digit, or any quoted text.
     #[inline(always)]
     pub fn name(&mut self, wanted: &str) -> Result<Name<'l>> {

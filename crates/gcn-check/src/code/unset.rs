@@ -83,7 +83,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
 
 /// Whether the result depends on the operand. A destination that is also read mostly just keeps its other bits or
 /// lanes.
-fn is_needed(it: &Use, step: Step) -> bool {
+pub(super) fn is_needed(it: &Use, step: Step) -> bool {
     let name = step.mnemonic();
     let is_twin = |other: &&Use| other.reads && !other.implicit && other.places == it.places;
     let cancels = || ["_xor_", "_sub_", "_cmp_", "_andn2_", "_and_not1_"].iter().any(|part| name.contains(part));
@@ -97,6 +97,11 @@ fn is_needed(it: &Use, step: Step) -> bool {
         _ if it.writes && !it.implicit => false,
         _ => !(step.uses.iter().filter(is_twin).count() > 1 && cancels()),
     }
+}
+
+/// Whether an edge is taken only where no lane is active.
+pub(super) fn skips_all_lanes(body: &gcn_flow::Body, node: NodeId, edge: EdgeKind) -> bool {
+    edge == EdgeKind::Taken && body.last_step(node).is_some_and(|step| step.mnemonic() == "s_cbranch_execz")
 }
 
 impl Unset<'_> {
@@ -168,8 +173,7 @@ impl Analysis for Unset<'_> {
 
     /// Code that is skipped because no lane runs it would have given no lane a value.
     fn narrow(&self, state: &State, node: NodeId, edge: EdgeKind) -> Option<State> {
-        let is_skip = self.context.body.last_step(node)?.mnemonic() == "s_cbranch_execz" && edge == EdgeKind::Taken;
-        let mut skipped = is_skip.then(|| state.clone())?;
+        let mut skipped = skips_all_lanes(self.context.body, node, edge).then(|| state.clone())?;
         skipped.lacking = PlaceSet::EMPTY;
         Some(skipped)
     }

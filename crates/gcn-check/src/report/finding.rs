@@ -20,6 +20,8 @@ pub struct Finding {
     pub site: Option<Site>,
     /// The other place that is involved, and its part in the matter.
     pub cause: Option<(Site, &'static str)>,
+    /// The jumps, calls and returns that lead from the cause to the site, each with what happens there.
+    pub route: Vec<(Site, &'static str)>,
     /// The steps besides the cause that the same wait is missing for.
     pub(crate) other_causes: Vec<usize>,
     /// From the cause, if that is an instruction.
@@ -100,6 +102,7 @@ impl Finding {
             function: None,
             site: site.into(),
             cause: None,
+            route: Vec::new(),
             other_causes: Vec::new(),
             distance: None,
             identity: Identity::default(),

@@ -42,7 +42,7 @@ fn opened_by(name: &str) -> Option<RegionKind> {
         ".macro" => RegionKind::Macro,
         ".rept" | ".rep" | ".irp" | ".irpc" => RegionKind::Repeat,
         ".gcn_kernel" => RegionKind::Kernel,
-        ".scope" => RegionKind::Scope,
+        ".scope" | ".function" => RegionKind::Scope,
         ".amdhsa_kernel" => RegionKind::Descriptor,
         ".amd_kernel_code_t" => RegionKind::Header,
         ".amdgpu_info" => RegionKind::Info,
@@ -87,8 +87,9 @@ fn directive(reader: &mut Reader, name: &str, head: &Token, rest: &[Token], stat
             rest.get(1).into_iter().for_each(|kind| reader.keyword(kind));
             reader.operands(rest.get(2..).unwrap_or_default(), None);
         }
-        (".input", _) => rest.iter().for_each(|name| reader.define(name, NameKind::Input)),
-        (".sgpr" | ".vgpr" | ".agpr", _) => items(rest).for_each(|item| definition(reader, item, NameKind::Register)),
+        (".input", _) => items(rest).for_each(|item| input(reader, item)),
+        (".function", _) => definition(reader, rest, NameKind::Label),
+        (".sgpr" | ".vgpr" | ".agpr" | ".mask", _) => items(rest).for_each(|item| definition(reader, item, NameKind::Register)),
         (".gcn_kernel", [name, keys @ ..]) => {
             reader.define(name, NameKind::Kernel);
             items(keys).filter_map(<[Token]>::split_first).for_each(|(key, value)| {
@@ -137,6 +138,17 @@ fn definition(reader: &mut Reader, tokens: &[Token], kind: NameKind) {
     if let [name, rest @ ..] = tokens {
         reader.define(name, kind);
         reader.operands(rest, None);
+    }
+}
+
+/// `INPUT` or `NAME = INPUT`
+fn input(reader: &mut Reader, tokens: &[Token]) {
+    match tokens {
+        [name, equals, inputs @ ..] if equals.is(b'=') => {
+            reader.define(name, NameKind::Register);
+            inputs.iter().for_each(|input| reader.keyword(input));
+        }
+        _ => tokens.iter().for_each(|name| reader.define(name, NameKind::Input)),
     }
 }
 

@@ -96,6 +96,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
     fn new(body: &'e mut Body<'p>, reader: &'e mut Reader<'p>, calls: Calls) -> Explorer<'e, 'p> {
         body.losses.clear();
         body.callees.clear();
+        body.calls.clear();
         body.has_unknown_callee = false;
         Explorer {
             body,
@@ -337,9 +338,10 @@ impl<'e, 'p> Explorer<'e, 'p> {
             .is_some_and(|reference| reference.steps.start >= start && reference.target.is_none_or(leads_away))
     }
 
-    fn note_callees(&mut self, targets: Vec<Address>) {
+    fn note_callees(&mut self, step: usize, targets: Vec<Address>) {
         self.body.has_unknown_callee |= targets.is_empty();
-        self.body.callees.extend(targets);
+        self.body.callees.extend(&targets);
+        self.body.calls.insert(step, targets);
     }
 
     fn call(&mut self, node: NodeId, call: usize, context: Context) -> Ending {
@@ -350,7 +352,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
         let is_conventional =
             |&target: &Address| self.starts_function(target) && self.reader.follows_convention(target);
         if link == Some(RETURN_ADDRESS) && !may_be_label && targets.iter().all(is_conventional) {
-            self.note_callees(if targets.is_empty() { self.assumed_callees(call) } else { targets });
+            self.note_callees(call, if targets.is_empty() { self.assumed_callees(call) } else { targets });
             self.go_past(context, call, EdgeKind::FallThrough);
             return Ending::Call;
         }
@@ -378,7 +380,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
                 Ending::Plain
             }
             Err(loss) => {
-                self.note_callees(targets);
+                self.note_callees(call, targets);
                 self.go_past(context, call, EdgeKind::FallThrough);
                 self.lose(call, loss)
             }
@@ -451,7 +453,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
                 return self.lose(jump, Loss::Jump);
             }
             if !possible.is_empty() && pair != Some(RETURN_ADDRESS) {
-                self.note_callees(self.assumed_callees(jump));
+                self.note_callees(jump, self.assumed_callees(jump));
                 return Ending::TailCall;
             }
             if let Some(returning) = self.linked_by(pair, context) {
@@ -464,7 +466,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
                 _ if is_own && pair == Some(RETURN_ADDRESS) => Ending::Return,
                 // To a symbol that the object lacks, or to one in a table.
                 _ if is_own && self.follows_reference(jump, block) => {
-                    self.note_callees(targets);
+                    self.note_callees(jump, targets);
                     Ending::TailCall
                 }
                 Role::Function | Role::Fragment if context == Context::Function => {
@@ -475,7 +477,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
             };
         }
         if is_own && targets.iter().all(|&target| self.starts_function(target)) {
-            self.note_callees(targets);
+            self.note_callees(jump, targets);
             return Ending::TailCall;
         }
         let mut ending = Ending::Plain;

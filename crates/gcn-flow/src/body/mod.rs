@@ -115,6 +115,7 @@ impl<'p> Reader<'p> {
             effects: OnceCell::new(),
             parts: BTreeMap::new(),
             targets: BTreeMap::new(),
+            calls: BTreeMap::new(),
         };
         body.take_in(function, self);
         follow::run(&mut body, self);
@@ -168,6 +169,8 @@ pub struct Body<'p> {
     parts: BTreeMap<usize, (Range<usize>, &'p Function<'p>)>,
     /// For a call or a jump through registers, the addresses that they can hold.
     targets: BTreeMap<usize, Targets>,
+    /// [`Body::callees`] by step.
+    calls: BTreeMap<usize, Vec<Address>>,
 }
 
 /// Where an edge comes from.
@@ -322,6 +325,21 @@ impl<'p> Body<'p> {
         let (_, (steps, _)) = self.parts.range(..=offset).next_back()?;
         let found = self.graph.instructions[steps.clone()].binary_search_by_key(&offset, |placed| placed.offset);
         Some(steps.start + found.ok()?)
+    }
+
+    /// The function's own instructions, which are its first steps.
+    pub fn own_steps(&self) -> &[Placed] {
+        &self.graph.instructions[self.parts[&self.function.range.start].0.clone()]
+    }
+
+    /// What a call that the paths do not follow leads to. Empty if that is not known.
+    pub fn callees_at(&self, step: usize) -> &[Address] {
+        self.calls.get(&step).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the code that it runs itself touches only the registers that it names.
+    pub fn names_all_registers(&self) -> bool {
+        self.losses.is_empty() && !self.has_unknown_callee
     }
 
     /// No jump can land at a place that the paths do not show.

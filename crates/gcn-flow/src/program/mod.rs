@@ -1,10 +1,12 @@
 //! One code object, indexed: its labels, kernels and functions.
 
+mod blocks;
 mod comments;
 mod function;
 mod kernel;
 mod pieces;
 
+pub use blocks::{KernelBlock, NamedRegisters, Placement};
 pub use comments::{BufferClaim, BufferComment, CommentId};
 pub use function::{Function, Patch, Role};
 pub use kernel::{Kernel, Launch};
@@ -54,6 +56,8 @@ pub struct Program<'a> {
     untyped_labels: Vec<Label>,
     /// The loaded sections of a linked file, by address.
     loaded: Vec<SectionId>,
+    /// By entry point. The assembler fills this in.
+    pub blocks: BTreeMap<Address, KernelBlock>,
     /// By entry point.
     pub kernels: Vec<Kernel>,
     /// By instruction, the nearest first. The assembler fills this in.
@@ -74,6 +78,7 @@ impl<'a> Program<'a> {
             labels: Vec::new(),
             untyped_labels: Vec::new(),
             loaded: Vec::new(),
+            blocks: BTreeMap::new(),
             kernels: Vec::new(),
             buffer_comments: BTreeMap::new(),
         };

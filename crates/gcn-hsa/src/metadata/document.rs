@@ -23,6 +23,7 @@ const NAME: KeyName = KeyName(".name", &["Name"]);
 const SYMBOL: KeyName = KeyName(".symbol", &["SymbolName"]);
 const LANGUAGE: KeyName = KeyName(".language", &["Language"]);
 const DYNAMIC_STACK: KeyName = KeyName(".uses_dynamic_stack", &["CodeProps", "IsDynamicCallStack"]);
+const UNIFORM_WORKGROUPS: KeyName = KeyName(".uniform_work_group_size", &[]);
 const ARGUMENTS: KeyName = KeyName(".args", &["Args"]);
 const TYPE_NAME: KeyName = KeyName(".type_name", &["TypeName"]);
 const VALUE_KIND: KeyName = KeyName(".value_kind", &["ValueKind"]);
@@ -178,6 +179,12 @@ impl Metadata {
         required_size.into_iter().for_each(|size| REQUIRED_SIZE.set(&mut entry, format, Value::numbers(size)));
         self.kernel_entries().push(entry);
         self.kernel_entries().len() - 1
+    }
+
+    /// Says that the grid must be a multiple of the workgroup's size, so that no workgroup is cut short.
+    pub fn set_uniform_workgroups(&mut self, kernel: usize) {
+        let format = self.format;
+        UNIFORM_WORKGROUPS.set(&mut self.kernel_entries()[kernel], format, Value::Unsigned(1));
     }
 
     pub fn set_dynamic_stack(&mut self, kernel: usize, is_used: bool) {

@@ -1,7 +1,6 @@
 //! Register pressure: what is live at each instruction, and what that means for a kernel's occupancy.
 
 mod budget;
-mod callees;
 mod code;
 mod registers;
 mod result;
@@ -22,9 +21,8 @@ use crate::error::Result;
 use crate::text::demangle;
 use crate::views::listing;
 use budget::Budget;
-use callees::Callees;
 use code::Code;
-use gcn_flow::{Address, Content, Cutter, Function, Liveness, Piece, Reader};
+use gcn_flow::{Callees, Address, Content, Cutter, Function, Liveness, Piece, Reader};
 use result::Peak;
 use std::collections::HashMap;
 
@@ -54,7 +52,7 @@ pub(crate) fn each_function(
     mut visit: impl FnMut(Pressure) -> Result<()>,
 ) -> Result<()> {
     let (target, (functions, selected)) = (owner.require_target()?, select(owner, options)?);
-    let (mut reader, mut callees) = (Reader::new(owner, &functions), Callees::new(&functions));
+    let (mut reader, mut callees) = (Reader::new(owner, &functions), Callees::new(&functions, target.processor()));
     let (cutter, mut labels, notes) = (Cutter::new(owner, target), HashMap::new(), owner.metadata());
     let entries = by_symbol(&notes);
     for (function, _) in functions.iter().zip(selected).filter(|it| it.1) {
@@ -68,7 +66,7 @@ pub(crate) fn each_function(
         let (figures, kernel) = Option::unzip(function.kernel.map(|kernel| {
             let entry = entries.get(&*owner.object.symbol(kernel.symbol).name).copied();
             let (report, demand) = owner.report(kernel, entry, target);
-            let is_complete = called.is_complete && callees::names_all(&body);
+            let is_complete = called.is_complete && body.names_all_registers();
             let budget = Budget::new(kernel, &report, &demand, liveness.named | called.named, is_complete);
             (report, budget)
         }));

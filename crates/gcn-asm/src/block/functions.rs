@@ -1,0 +1,269 @@
+//! `.function`, `.call` and `.return`: subroutines with names of their own.
+//!
+//! Registers go by the text here too. A function's names avoid every register that had a name at an earlier `.call`,
+//! and later names avoid the function's. So no caller loses a value, whichever of the two comes first.
+
+use super::allocation::{Lifetime, LifetimeId};
+use super::open::{Block, list_name, word};
+use crate::place::Place;
+use crate::point::Point;
+use crate::problem::{Problem, Result};
+use crate::program::Program;
+use crate::reader::Reader;
+use crate::symbols;
+use crate::text::{Cursor, File, Name, Registers, quoted_name, show};
+use foldhash::HashMap;
+use gcn_flow::Placement;
+use gcn_isa::{Decoder, Flow, Generation};
+use std::ops::Range;
+
+/// A position in [`Functions::all`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct FunctionId(usize);
+
+struct Function {
+    name: String,
+    label: String,
+    /// Holds the return address.
+    link: LifetimeId,
+    /// Its `.function`, or until then its first `.call`.
+    place: Place,
+    is_defined: bool,
+    /// What its names have had.
+    registers: Vec<Registers>,
+    calls: Vec<(FunctionId, Place)>,
+}
+
+/// The function that is being read.
+struct Open {
+    id: FunctionId,
+    /// How many scopes are around it.
+    depth: usize,
+    /// Whether the code before it branches over it.
+    is_skipped: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Functions {
+    all: Vec<Function>,
+    by_name: HashMap<Vec<u8>, FunctionId>,
+    /// Those that are defined, each with the number of scopes around it.
+    scoped: Vec<(FunctionId, usize)>,
+    open: Option<Open>,
+    /// The calls that change SCC, by the function's name.
+    pub scc_writes: Vec<(String, Range<Point>)>,
+}
+
+impl Functions {
+    /// Takes note of registers that have been given a name.
+    pub fn note_use(&mut self, registers: Registers) {
+        if let Some(open) = &self.open {
+            self.all[open.id.0].registers.push(registers);
+        }
+    }
+
+    /// Whether the innermost of `depth` scopes is a function's own.
+    pub fn is_innermost(&self, depth: usize) -> bool {
+        self.open.as_ref().is_some_and(|open| open.depth + 1 == depth)
+    }
+
+    /// A call by which a function comes to call itself, with that function.
+    fn recursion(&self) -> Option<(&Function, Place)> {
+        // Takes away the functions whose callees are all gone. Each of the rest then calls one of the rest.
+        let mut callers = vec![Vec::new(); self.all.len()];
+        let mut open_calls = Vec::new();
+        for (caller, function) in self.all.iter().enumerate() {
+            open_calls.push(function.calls.len());
+            for (callee, _) in &function.calls {
+                callers[callee.0].push(caller);
+            }
+        }
+        let mut gone: Vec<_> = (0..self.all.len()).filter(|&index| open_calls[index] == 0).collect();
+        while let Some(callee) = gone.pop() {
+            for &caller in &callers[callee] {
+                open_calls[caller] -= 1;
+                if open_calls[caller] == 0 {
+                    gone.push(caller);
+                }
+            }
+        }
+
+        let mut is_seen = vec![false; self.all.len()];
+        let mut caller = open_calls.iter().position(|&count| count != 0)?;
+        loop {
+            is_seen[caller] = true;
+            let &(callee, place) = self.all[caller].calls.iter().find(|(callee, _)| open_calls[callee.0] != 0)?;
+            if is_seen[callee.0] {
+                return Some((&self.all[callee.0], place));
+            }
+            caller = callee.0;
+        }
+    }
+}
+
+impl Block {
+    /// The function of this name, which gets its return address at its first mention.
+    fn mention(&mut self, program: &Program, reader: &mut Reader, name: &Name) -> Result<FunctionId> {
+        if let Some(&id) = self.functions.by_name.get(name.text) {
+            return Ok(id);
+        }
+        let place = reader.input.place(name.span.clone());
+        let link = self.allocation.lowest_free_of_callers(File::Scalar, 2).ok_or_else(|| {
+            self.allocation.no_room(&format!("the return address of `{name}`"), File::Scalar).at(name.span.clone())
+        })?;
+        let link_name = format!("{name}.return");
+        list_name(reader, &link_name, place, link);
+        let link = Lifetime::new(link_name, link, Placement::Allocated, place, program.sections.here());
+
+        let id = FunctionId(self.functions.all.len());
+        self.functions.all.push(Function {
+            name: name.to_string(),
+            label: format!("{}.{name}.{}", self.header.label_stem(), id.0),
+            link: self.allocation.add(link),
+            place,
+            is_defined: false,
+            registers: Vec::new(),
+            calls: Vec::new(),
+        });
+        self.functions.by_name.insert(name.text.to_vec(), id);
+        Ok(id)
+    }
+
+    /// Whether a wave can come to this place other than by a call.
+    fn is_reached(&self, program: &Program) -> bool {
+        let here = program.sections.here();
+        let Some(last) = self.last_instruction.filter(|last| last.section == here.section) else { return true };
+        let bytes = &program.sections[here.section].bytes[last.bytes as usize..];
+        let Ok(instruction) = Decoder::new(self.header.target).decode(bytes) else { return true };
+        instruction.size() != bytes.len() || !matches!(instruction.flow(), Flow::End | Flow::Jump(_) | Flow::IndirectJump)
+    }
+
+    /// `.function NAME`. Returns the statements that it stands for.
+    pub(super) fn open_function(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result<String> {
+        let name = word(line).map_err(Problem::fatal)?;
+        line.expect_end().map_err(|problem| {
+            problem.with_hint("a function has no parameters; it sees the names that are declared before it").fatal()
+        })?;
+        if let Some(open) = &self.functions.open {
+            let outer = &self.functions.all[open.id.0];
+            let problem = name.problem(format!("the function `{}` has no `.end_function`", outer.name));
+            return Err(problem.with_note(Some(outer.place), "it starts here").fatal());
+        }
+        let id = self.mention(program, reader, &name).map_err(Problem::fatal)?;
+        let is_skipped = self.is_reached(program);
+        let function = &mut self.functions.all[id.0];
+        if function.is_defined {
+            let problem = name.problem(format!("the function `{name}` is already defined"));
+            return Err(problem.with_earlier(Some(function.place)).fatal());
+        }
+        function.is_defined = true;
+        function.place = reader.input.place(name.span.clone());
+
+        let label = quoted_name(function.label.as_bytes());
+        let over = quoted_name(format!("{}.end", function.label).as_bytes());
+        let depth = self.names.depth();
+        self.names.open_scope(&reader.input, function.place);
+        self.functions.scoped.push((id, depth));
+        self.functions.open = Some(Open { id, depth, is_skipped });
+        self.allocation.is_in_function = true;
+        Ok(if is_skipped { format!("s_branch {over}\n{label}:") } else { format!("{label}:") })
+    }
+
+    /// `.return`
+    pub(super) fn return_statement(&self, line: &Cursor) -> Result<String> {
+        let open = self.functions.open.as_ref().ok_or_else(|| line.unmatched(".function"))?;
+        let link = self.allocation[self.functions.all[open.id.0].link].registers;
+        Ok(format!("s_setpc_b64 {link}"))
+    }
+
+    /// `.end_function`
+    pub(super) fn close_function(&mut self, program: &mut Program, reader: &mut Reader, line: &Cursor) -> Result<String> {
+        let mut statements = self.return_statement(line)?;
+        let Some(open) = self.functions.open.take() else { return Ok(statements) };
+        if let Some(place) = self.names.scope().filter(|_| self.names.depth() > open.depth + 1) {
+            reader.report_at(place, Problem::whole("this scope has no `.end_scope`"));
+        }
+        while self.names.depth() > open.depth {
+            self.close_scope(program);
+        }
+        self.allocation.is_in_function = false;
+
+        let function = &self.functions.all[open.id.0];
+        for &registers in &function.registers {
+            self.allocation.keep(registers);
+        }
+        if open.is_skipped {
+            statements += &format!("\n{}:", quoted_name(format!("{}.end", function.label).as_bytes()));
+        }
+        Ok(statements)
+    }
+
+    /// Ends the functions of a scope that has been closed, and frees their registers.
+    pub(super) fn end_scoped_functions(&mut self, end: Point) {
+        while let Some((id, _)) = self.functions.scoped.pop_if(|(_, depth)| *depth > self.names.depth()) {
+            let function = &self.functions.all[id.0];
+            self.functions.by_name.remove(function.name.as_bytes());
+            self.allocation.release(function.link, end);
+            for &registers in &function.registers {
+                self.allocation.stop_keeping(registers);
+            }
+        }
+    }
+
+    /// `.call NAME`
+    pub(super) fn call(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result<String> {
+        let name = word(line)?;
+        line.expect_end().map_err(|problem| {
+            problem.with_hint("a function has no arguments; pass values in names that are declared before it")
+        })?;
+        let id = self.mention(program, reader, &name)?;
+        self.allocation.note_call();
+        if let Some(open) = &self.functions.open {
+            self.functions.all[open.id.0].calls.push((id, reader.input.place(name.span.clone())));
+        }
+
+        let function = &self.functions.all[id.0];
+        let link = self.allocation[function.link].registers;
+        let label = quoted_name(function.label.as_bytes());
+        if self.header.target.processor().generation() >= Generation::Gfx9 {
+            return Ok(format!("s_call_b64 {link}, {label}"));
+        }
+        // These processors call only through registers.
+        let here = program.sections.here();
+        let base = quoted_name(format!("{}.call.{}", function.label, self.functions.scc_writes.len()).as_bytes());
+        self.functions.scc_writes.push((format!(".call {name}"), here..here.plus(CALL_BYTES)));
+        let (low, high) = (link.first, link.first + 1);
+        Ok(format!(
+            "s_getpc_b64 {link}\n{base}:\ns_add_u32 s{low}, s{low}, ({label} - {base}) & 0xffffffff\n\
+             s_addc_u32 s{high}, s{high}, ({label} - {base}) >> 32\ns_swappc_b64 {link}, {link}"
+        ))
+    }
+
+    /// Reports what is wrong with the functions as a whole, at the end of the block.
+    pub(super) fn check_functions(&self, program: &mut Program, reader: &mut Reader) {
+        let functions = &self.functions;
+        if let Some(open) = &functions.open {
+            reader.report_at(functions.all[open.id.0].place, Problem::whole("this function has no `.end_function`"));
+        }
+        for function in functions.all.iter().filter(|it| !it.is_defined) {
+            let problem = Problem::whole(format!("this kernel has no `.function {}` here or below", function.name));
+            let defined = functions.all.iter().filter(|it| it.is_defined).map(|it| it.name.as_str());
+            let close = (reader.hints() == gcn_isa::Hints::Searched).then(|| gcn_isa::closest(&function.name, defined));
+            let hint = match close.flatten() {
+                Some(close) if close == function.name => "a function ends with the scope around it".to_owned(),
+                Some(close) => format!("did you mean `{}`?", show(close.as_bytes())),
+                None => "code outside the block is called with `s_call_b64` or `s_swappc_b64`".to_owned(),
+            };
+            reader.report_at(function.place, problem.with_hint(hint));
+            let label = program.symbols.intern(function.label.as_bytes());
+            program.symbols[label].meaning = symbols::Meaning::Poisoned;
+        }
+        if let Some((function, place)) = functions.recursion() {
+            let problem = Problem::whole(format!("`{}` comes to call itself here", function.name));
+            reader.report_at(place, problem.with_hint("a function has one set of registers, so write a loop"));
+        }
+    }
+}
+
+/// The length of a call through registers: two instructions with a literal, and two without.
+const CALL_BYTES: u64 = 24;
