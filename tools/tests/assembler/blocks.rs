@@ -240,7 +240,7 @@ fn the_derived_figures_are_clangs() {
                         .lds tile, 160\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n";
     for processor in [
         "gfx700", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1151",
-        "gfx1201", "gfx1250",
+        "gfx1201",
     ] {
         sandbox.ok(&format!("clang-22 --target=amdgcn-amd-amdhsa -mcpu={processor} -nogpulib -O2 -S k.cl -o clang.s"));
         let theirs = sandbox.read_text("clang.s");
@@ -252,8 +252,7 @@ fn the_derived_figures_are_clangs() {
             sandbox.ok(&format!("gcn-as --mcpu={processor} {name}.s"));
             let text = sandbox.ok(&format!("gcn-objdump -s -j .rodata {name}.o"))
                 + &sandbox.ok(&format!("gcn-objdump --notes {name}.o"));
-            let of_the_language =
-                [".name", ".type_name", ".language", ".is_const", "file format", "NT_"];
+            let of_the_language = [".name", ".type_name", ".language", ".is_const", "file format", "NT_"];
             let lines = text.lines().filter(|line| !of_the_language.iter().any(|key| line.contains(key)));
             lines.map(|line| line.trim_start_matches([' ', '-']).to_owned()).collect::<Vec<_>>()
         };

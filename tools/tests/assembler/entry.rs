@@ -58,7 +58,8 @@ fn an_input_with_a_name_of_its_own_is_just_that_id() {
             let more = ["", ".input workitem_id_x, workgroup_id_y, kernarg_ptr"][round % 2];
             let source = plain(processor, &block_that_shows(&ids, keys, more));
             for start in starts(processor) {
-                let expected: Vec<_> = ids.iter().map(|&id| [start.workgroup, start.workitem][id / 3][id % 3]).collect();
+                let expected: Vec<_> =
+                    ids.iter().map(|&id| [start.workgroup, start.workitem][id / 3][id % 3]).collect();
                 assert_eq!(Lane::run(processor, &source, *start).shown, expected, "{processor}\n{source}");
             }
         }
@@ -87,7 +88,11 @@ fn scratch_is_set_up_once_however_it_is_asked_for() {
         let by_key = Lane::run(processor, &plain(processor, &block(", scratch=64", "")), ALONE).scratch();
         assert_eq!(by_key, Lane::working_scratch(processor), "{processor}");
         for body in [".amdhsa_private_segment_fixed_size 64", ".amdhsa_uses_dynamic_stack 1"] {
-            assert_eq!(Lane::run(processor, &plain(processor, &block("", body)), ALONE).scratch(), by_key, "{processor}");
+            assert_eq!(
+                Lane::run(processor, &plain(processor, &block("", body)), ALONE).scratch(),
+                by_key,
+                "{processor}"
+            );
         }
     }
 
@@ -115,7 +120,7 @@ fn callees_get_a_stack_above_the_blocks_own_scratch() {
         (", scratch=16", handwritten, 16, 1040, true),
     ] {
         for (processor, scale) in [("gfx803", 64), ("gfx1030", 32), ("gfx942", 1), ("gfx1100", 1)] {
-            let source = plain(processor, &(block(keys, &format!(".sgpr low:16\n.sgpr high:4 = s[36:39]\n{CALL}")) + callee));
+            let source = plain(processor, &(block(keys, CALL) + callee));
             assert_eq!(Lane::run(processor, &source, ALONE).value("s32"), Some(start * scale), "{source}");
             assert_contains(&source, &format!(".amdhsa_private_segment_fixed_size {size}\n"));
             assert_contains(&source, &format!(".private_segment_fixed_size: {size}\n"));
@@ -158,7 +163,10 @@ fn both_kinds_of_firmware_find_the_preloaded_arguments_and_run_the_entry() {
     ];
     assert_eq!(code, expected);
     assert!(!plain("gfx1250", &block("", body)).contains("preloaded"));
-    assert_contains(&errors_of("--mcpu=gfx942", &block("", &body.replace("kernarg_ptr, ", ""))), "add `.input kernarg_ptr`");
+    assert_contains(
+        &errors_of("--mcpu=gfx942", &block("", &body.replace("kernarg_ptr, ", ""))),
+        "add `.input kernarg_ptr`",
+    );
     let moved = block(", scratch=4", &body.replace("s8", "s6"));
     assert_contains(&errors_of("--mcpu=gfx90a", &moved), "collides with `flat_scratch_init`");
 }
@@ -190,14 +198,16 @@ fn other_ids(ids: &[usize]) -> Vec<String> {
     others.flat_map(|name| [name.replace("workgroup", "cluster"), name]).collect()
 }
 
-/// The bytes of a source's descriptor that say what the hardware sets.
-fn inputs_of(sandbox: &Sandbox, processor: &str, source: &str) -> gcn_hsa::Inputs {
-    sandbox.write("own.s", source);
-    sandbox.ok(&format!("gcn-as --mcpu={processor} own.s"));
-    let bytes = sandbox.read("own.o");
-    let object = gcn_object::Object::parse(&bytes).unwrap();
+fn section_of(processor: &str, source: &str, name: &str) -> Vec<u8> {
+    let bytes = crate::object_of(&format!("--mcpu={processor}"), source);
+    gcn_object::Object::parse(&bytes).unwrap().section_named(name).unwrap().bytes().to_vec()
+}
+
+/// What a source's descriptor has the hardware set.
+fn inputs_of(processor: &str, source: &str) -> gcn_hsa::Inputs {
+    let descriptor = section_of(processor, source, ".rodata");
     let processor = gcn_isa::Processor::from_name(processor).unwrap();
-    gcn_hsa::Descriptor::read(object.section_named(".rodata").unwrap().bytes(), processor).unwrap().inputs(processor)
+    gcn_hsa::Descriptor::read(&descriptor, processor).unwrap().inputs(processor)
 }
 
 #[test]
@@ -206,7 +216,10 @@ fn ids_and_scratch_start_as_in_llvm_24() {
     let sandbox = Sandbox::new();
     for processor in PROCESSORS {
         for ids in [&[0, 3][..], &[0, 1, 4], &[2, 3, 4, 5]] {
-            let mut body = "%own = alloca [16 x i32], align 4, addrspace(5)\nstore volatile i32 0, ptr addrspace(5) %own\n".to_owned();
+            // LLVM adds a word of its own.
+            let mut body =
+                "%own = alloca [15 x i32], align 4, addrspace(5)\nstore volatile i32 0, ptr addrspace(5) %own\n"
+                    .to_owned();
             for &id in ids {
                 let file = if id < 3 { 's' } else { 'v' };
                 body += &format!("%id{id} = call i32 @llvm.amdgcn.{}()\n", IDS[id].replace('_', "."));
@@ -216,9 +229,11 @@ fn ids_and_scratch_start_as_in_llvm_24() {
                           store volatile i32 0, ptr addrspace(5) %a\nret void\n}";
             let theirs = compiled(&sandbox, processor, &(body + "call void @f()"), &other_ids(ids), callee);
             let own = block_that_shows(ids, ", scratch=64", "").replace("s_endpgm", &format!("{CALL}\ns_endpgm"));
-            let ours = plain(processor, &(own + COMPILED));
+            let own = own + COMPILED;
+            let [our_inputs, their_inputs] = [&own, &theirs].map(|source| inputs_of(processor, source));
+            assert_eq!(our_inputs, their_inputs, "{processor} {ids:?}");
 
-            assert_eq!(inputs_of(&sandbox, processor, &ours), inputs_of(&sandbox, processor, &theirs), "{processor} {ids:?}");
+            let ours = plain(processor, &own);
             for start in starts(processor) {
                 let [ours, theirs] = [&ours, &theirs].map(|source| Lane::run(processor, source, *start));
                 assert_eq!(ours.shown, theirs.shown, "{processor} {ids:?}");
@@ -231,13 +246,15 @@ fn ids_and_scratch_start_as_in_llvm_24() {
 
 #[test]
 #[ignore = "needs LLVM"]
-fn an_empty_block_has_llvm_24s_code() {
+fn an_empty_block_has_llvm_24s_code_and_descriptor() {
     let sandbox = Sandbox::new();
     for processor in ["gfx942", "gfx1201", "gfx1250", "gfx1251", "gfx1250-strict", "gfx12-5-generic"] {
-        let theirs = crate::text_of(&format!("--mcpu={processor}"), &compiled(&sandbox, processor, "", &other_ids(&[]), ""));
+        let theirs = compiled(&sandbox, processor, "", &other_ids(&[]), "");
         for keys in ["", ", waits=manual"] {
-            let ours = crate::text_of(&format!("--mcpu={processor}"), &block(keys, ""));
-            assert_eq!(ours[..64], theirs[..64], "{processor}");
+            for section in [".text", ".rodata"] {
+                let ours = section_of(processor, &block(keys, ""), section);
+                assert_eq!(ours[..64], section_of(processor, &theirs, section)[..64], "{section} of {processor}");
+            }
         }
     }
 }

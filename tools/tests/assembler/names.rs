@@ -83,13 +83,11 @@ fn a_callee_may_leave_its_result_in_a_pinned_name_and_nothing_else() {
         block("", &format!("{declaration} / {before} / s_call_b64 s[30:31], f / v_cmp_eq_u32 0, x")) + &callee(code)
     };
     let written = "v_mov_b32 x, 1";
-    for (declaration, code) in [
-        (".vgpr x", "v_mov_b32 v0, 2"),
-        (".vgpr x", "v_add_u32 v0, 2, v0"),
-        (".vgpr x = v40", "v_mov_b32 v40, 2"),
-    ] {
+    for (declaration, code) in
+        [(".vgpr x", "v_mov_b32 v0, 2"), (".vgpr x", "v_add_u32 v0, 2, v0"), (".vgpr x = v40", "v_mov_b32 v40, 2")]
+    {
         let errors = error(GFX942, &source(declaration, written, code));
-        assert_contains(&errors, "this read of `x` can get what a callee wrote");
+        assert_contains(&errors, "this read of `x` can get what the callee `f` wrote");
     }
     plain(GFX942, &source(".vgpr x", written, "v_mov_b32 v1, 2"));
     plain(GFX942, &source(".vgpr x = v0", written, "v_add_u32 v0, 2, v0"));
@@ -114,7 +112,10 @@ fn a_function_gets_registers_that_no_caller_needs() {
     let caller = ".scope / .vgpr kept / v_mov_b32 kept, 5 / .call twice / v_add_f32 result, result, kept / .end_scope";
     for processor in ["gfx600", "gfx803", "gfx942", "gfx1100", "gfx1250"] {
         let flags = format!("--mcpu={processor}");
-        let below = plain(&flags, &format!(".gcn_kernel k / .vgpr result / {caller} / s_endpgm / {function} / .end_gcn_kernel"));
+        let below = plain(
+            &flags,
+            &format!(".gcn_kernel k / .vgpr result / {caller} / s_endpgm / {function} / .end_gcn_kernel"),
+        );
         assert_contains(&below, "; kept = v1");
         assert_contains(&below, "; part = v2");
         assert!(!below.contains("s_branch"), "{below}");
@@ -146,7 +147,10 @@ fn parts_second_names_and_masks_stand_for_their_registers() {
         assert_contains(&text, line);
     }
     for (size, mask) in [(32, "; second = s1\n"), (64, "; second = s[2:3]\n")] {
-        assert_contains(&plain("--mcpu=gfx1100", &block(&format!(", wavefront_size={size}"), ".mask first, second")), mask);
+        assert_contains(
+            &plain("--mcpu=gfx1201", &block(&format!(", wavefront_size={size}"), ".mask first, second")),
+            mask,
+        );
     }
 }
 

@@ -55,7 +55,11 @@ impl Writer {
 
     fn declare(&mut self) {
         self.numbers += 1;
-        let name = Name { text: format!("n{}", self.visible.len()), is_scalar: self.random.below(3) == 0, number: self.numbers };
+        let name = Name {
+            text: format!("n{}", self.visible.len()),
+            is_scalar: self.random.below(3) == 0,
+            number: self.numbers,
+        };
         self.line(format!(".{}gpr {}", if name.is_scalar { 's' } else { 'v' }, name.text));
         if self.style == Style::Careful || self.random.below(12) != 0 {
             self.line(name.write());

@@ -24,13 +24,20 @@ pub(crate) struct Lifetime {
 
 impl Lifetime {
     /// It holds from `start` to the end of the block, unless it is released.
-    pub(super) fn new(name: String, registers: Registers, placement: Placement, place: Place, start: Point) -> Lifetime {
+    pub(super) fn new(
+        name: String,
+        registers: Registers,
+        placement: Placement,
+        place: Place,
+        start: Point,
+    ) -> Lifetime {
         Lifetime { name, registers, placement, place, code: start..Point { gaps: u32::MAX, ..start } }
     }
 
     /// The problem with other `registers` that overlap these.
     pub(super) fn collision(&self, registers: Registers) -> Problem {
-        let problem = Problem::whole(format!("`{registers}` collides with `{}`, which is {}", self.name, self.registers));
+        let problem =
+            Problem::whole(format!("`{registers}` collides with `{}`, which is {}", self.name, self.registers));
         problem.with_note(Some(self.place), "it is named here")
     }
 
@@ -133,8 +140,9 @@ impl Allocation {
     }
 
     fn free_runs(&self, file: File, count: u16, avoids_callers: bool) -> impl DoubleEndedIterator<Item = Registers> {
-        let is_free =
-            move |slot: &Slot| slot.holder == Holder::Nobody && slot.keepers == 0 && !(avoids_callers && slot.is_callers);
+        let is_free = move |slot: &Slot| {
+            slot.holder == Holder::Nobody && slot.keepers == 0 && !(avoids_callers && slot.is_callers)
+        };
         let runs = self.slots[file as usize].windows(count.into()).enumerate();
         let free = runs.step_by(self.alignment(file, count).into()).filter(move |(_, run)| run.iter().all(is_free));
         free.map(move |(first, _)| Registers { file, first: first as u16, count })
@@ -219,7 +227,8 @@ impl Allocation {
 
     /// The problem that `what` does not fit in a file.
     pub fn no_room(&self, what: &str, file: File) -> Problem {
-        let problem = Problem::whole(format!("there is no room for {what} among the {} {}", self.size(file), file.plural()));
+        let problem =
+            Problem::whole(format!("there is no room for {what} among the {} {}", self.size(file), file.plural()));
         problem.with_hint(format!("these are live: {}", self.describe(file)))
     }
 

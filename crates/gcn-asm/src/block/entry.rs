@@ -21,6 +21,13 @@ const LEAST_INITIALISED_SGPRS: i64 = 16;
 const PRELOAD_LENGTH: &str = ".amdhsa_user_sgpr_kernarg_preload_length";
 const PRELOAD_OFFSET: &str = ".amdhsa_user_sgpr_kernarg_preload_offset";
 
+/// For the entry's own sums, above all that the hardware sets.
+const TEMPORARIES: Registers = Registers { file: File::Scalar, first: 96, count: 3 };
+
+fn temporary(index: u16) -> Registers {
+    Registers { first: TEMPORARIES.first + index, count: 1, ..TEMPORARIES }
+}
+
 /// An input that waits for its registers.
 pub(super) struct Request {
     name: String,
@@ -104,7 +111,9 @@ impl Block {
         if self.has_scratch {
             code.extend(scratch::set_up(processor, &inputs, sees_offset));
         }
+        self.allocation.keep(TEMPORARIES);
         code.extend(self.name_inputs(reader, &inputs, requests));
+        self.allocation.stop_keeping(TEMPORARIES);
         self.stage = Stage::Placed(code);
     }
 
@@ -119,7 +128,8 @@ impl Block {
 
     /// Whether the first line, or a field so far, asks for scratch memory.
     pub(super) fn wants_scratch(&self, program: &mut Program) -> bool {
-        let mut is_asked = |field| self.launch.stated_at(field).is_some() && self.launch.value_of(program, field) != Some(0);
+        let mut is_asked =
+            |field| self.launch.stated_at(field).is_some() && self.launch.value_of(program, field) != Some(0);
         self.header.scratch != 0
             || self.header.stack.is_some_and(|bytes| bytes != 0)
             || is_asked(".amdhsa_private_segment_fixed_size")
@@ -176,7 +186,10 @@ impl Block {
         let place = self.launch.place_of(PRELOAD_LENGTH);
         let Some(pointer) = Input::Scalar(InputKind::KernargPtr).registers(inputs) else {
             let problem = Problem::whole("older firmware does not preload, and needs the arguments' address");
-            reader.report_at(place, problem.with_hint("add `.input kernarg_ptr`, which comes before the preloaded SGPRs"));
+            reader.report_at(
+                place,
+                problem.with_hint("add `.input kernarg_ptr`, which comes before the preloaded SGPRs"),
+            );
             return Vec::new();
         };
         let registers = Registers { file: File::Scalar, first: inputs.first_preloaded_sgpr(), count };
@@ -251,8 +264,11 @@ impl Block {
     fn allocate_input(&mut self, reader: &mut Reader, request: &Request, inputs: &Inputs) -> Option<Registers> {
         let (file, count) = request.input.registers(inputs).map_or((File::Scalar, 1), |it| (it.file, it.count));
         // A plain ID takes no SGPR on other processors. From the top, it moves no other name.
-        let registers =
-            if request.is_plain { self.allocation.highest_free(file) } else { self.allocation.lowest_free(file, count) };
+        let registers = if request.is_plain {
+            self.allocation.highest_free(file)
+        } else {
+            self.allocation.lowest_free(file, count)
+        };
         match registers {
             Some(registers) => self.name_input(reader, request, registers),
             None => reader.report_at(request.place, self.allocation.no_room(&format!("`{}`", request.name), file)),
@@ -260,22 +276,17 @@ impl Block {
         registers
     }
 
-    /// SGPRs for the entry's own sums, above all that the hardware sets and the names of inputs can take.
-    fn temporaries<const COUNT: usize>() -> [Registers; COUNT] {
-        std::array::from_fn(|index| Registers { file: File::Scalar, first: 96 + index as u16, count: 1 })
-    }
-
     fn fill(&self, into: Registers, input: Input, inputs: &Inputs) -> Vec<String> {
         match (input, input.registers(inputs)) {
             (Input::Dimension(dimension), _) if input.is_packed(inputs) => vec![ids::workitem(into, dimension)],
             (Input::Dimension(_), Some(home)) => vec![format!("v_mov_b32 {into}, {home}")],
-            (_, Some(home)) => {
-                (0..home.count).map(|part| format!("s_mov_b32 s{}, s{}", into.first + part, home.first + part)).collect()
-            }
+            (_, Some(home)) => (0..home.count)
+                .map(|part| format!("s_mov_b32 s{}, s{}", into.first + part, home.first + part))
+                .collect(),
             (_, None) => {
                 let dimension = input.workgroup_dimension().unwrap_or(0);
                 if self.has_clusters() {
-                    ids::workgroup_in_cluster(into, dimension, Block::temporaries())
+                    ids::workgroup_in_cluster(into, dimension, [temporary(0), temporary(1)])
                 } else {
                     vec![ids::workgroup(into, dimension)]
                 }
@@ -285,7 +296,7 @@ impl Block {
 
     /// Gives a register the workgroup's y and z as `ttmp7` has them outside a cluster.
     fn pack_workgroup_ids(&self, into: Registers, inputs: &Inputs) -> Vec<String> {
-        let [sum, field, z] = Block::temporaries();
+        let [sum, field, z] = [0, 1, 2].map(temporary);
         let mut code = ids::workgroup_in_cluster(into, 1, [sum, field]);
         if inputs.sgpr(InputKind::WorkgroupIdZ).is_some() {
             code.extend(ids::workgroup_in_cluster(z, 2, [sum, field]));

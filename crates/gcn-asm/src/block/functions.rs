@@ -135,11 +135,17 @@ impl Block {
         let Some(last) = self.last_instruction.filter(|last| last.section == here.section) else { return true };
         let bytes = &program.sections[here.section].bytes[last.bytes as usize..];
         let Ok(instruction) = Decoder::new(self.header.target).decode(bytes) else { return true };
-        instruction.size() != bytes.len() || !matches!(instruction.flow(), Flow::End | Flow::Jump(_) | Flow::IndirectJump)
+        instruction.size() != bytes.len()
+            || !matches!(instruction.flow(), Flow::End | Flow::Jump(_) | Flow::IndirectJump)
     }
 
     /// `.function NAME`. Returns the statements that it stands for.
-    pub(super) fn open_function(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result<String> {
+    pub(super) fn open_function(
+        &mut self,
+        program: &mut Program,
+        reader: &mut Reader,
+        line: &mut Cursor,
+    ) -> Result<String> {
         let name = word(line).map_err(Problem::fatal)?;
         line.expect_end().map_err(|problem| {
             problem.with_hint("a function has no parameters; it sees the names that are declared before it").fatal()
@@ -177,7 +183,12 @@ impl Block {
     }
 
     /// `.end_function`
-    pub(super) fn close_function(&mut self, program: &mut Program, reader: &mut Reader, line: &Cursor) -> Result<String> {
+    pub(super) fn close_function(
+        &mut self,
+        program: &mut Program,
+        reader: &mut Reader,
+        line: &Cursor,
+    ) -> Result<String> {
         let mut statements = self.return_statement(line)?;
         let Some(open) = self.functions.open.take() else { return Ok(statements) };
         if let Some(place) = self.names.scope().filter(|_| self.names.depth() > open.depth + 1) {
@@ -243,7 +254,8 @@ impl Block {
     pub(super) fn check_functions(&self, program: &mut Program, reader: &mut Reader) {
         let functions = &self.functions;
         if let Some(open) = &functions.open {
-            reader.report_at(functions.all[open.id.0].place, Problem::whole("this function has no `.end_function`"));
+            let problem = Problem::whole("this function has no `.end_function`").fatal();
+            return reader.report_at(functions.all[open.id.0].place, problem);
         }
         for function in functions.all.iter().filter(|it| !it.is_defined) {
             let problem = Problem::whole(format!("this kernel has no `.function {}` here or below", function.name));

@@ -63,7 +63,8 @@ impl Input {
             }
             Input::Scalar(kind) => {
                 let sgprs = &inputs.scalars.iter().find(|input| input.kind == kind && input.is_enabled)?.sgprs;
-                Some(Registers { file: File::Scalar, first: sgprs.start, count: sgprs.len() as u16 }).filter(|it| it.count != 0)
+                Some(Registers { file: File::Scalar, first: sgprs.start, count: sgprs.len() as u16 })
+                    .filter(|it| it.count != 0)
             }
         }
     }

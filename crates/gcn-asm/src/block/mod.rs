@@ -23,8 +23,8 @@ pub(crate) use arguments::types;
 pub(crate) use header::{Header, Waits, keys};
 pub(crate) use inputs::{inputs_on, places_inputs};
 pub(crate) use marks::Marks;
-pub(crate) use scratch::{STACK_POINTER, set_stack_pointer};
 pub(crate) use open::{Block, Closed, DIRECTIVES};
+pub(crate) use scratch::{STACK_POINTER, set_stack_pointer};
 
 use crate::point::Point;
 use crate::problem::Result;

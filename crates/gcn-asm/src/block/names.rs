@@ -94,8 +94,10 @@ impl Names {
             return Err(name.problem(format!("the name `{}` is taken", show(key))).with_earlier(Some(earlier.place)));
         }
         let Some(symbol) = program.symbols.find(key).map(|id| &program.symbols[id]) else { return Ok(()) };
-        if matches!(symbol.meaning, symbols::Meaning::Constant(_) | symbols::Meaning::Real(_) | symbols::Meaning::Formula(_))
-        {
+        if matches!(
+            symbol.meaning,
+            symbols::Meaning::Constant(_) | symbols::Meaning::Real(_) | symbols::Meaning::Formula(_)
+        ) {
             let problem = name.problem(format!("the name `{}` would hide the symbol of that name", show(key)));
             return Err(problem.with_hint("rename one of them").with_note(symbol.place, "the symbol is defined here"));
         }
@@ -106,9 +108,9 @@ impl Names {
     fn may_hide(&self, earlier: &Binding, input: &Input, name: &Name) -> bool {
         let Some(call) = input.innermost_call() else { return false };
         let is_own_scope = self.scopes.last().is_some_and(|scope| scope.call == Some(call));
-        let is_in_arguments = input.arguments_of_call().any(|argument| {
-            Cursor::new(argument).words().any(|word| split_half(word.text).0 == name.text)
-        });
+        let is_in_arguments = input
+            .arguments_of_call()
+            .any(|argument| Cursor::new(argument).words().any(|word| split_half(word.text).0 == name.text));
         let is_marked = self.marks.bindings(name.span.clone()).is_some();
         is_own_scope && earlier.call != Some(call) && !is_in_arguments && !is_marked
     }
@@ -236,7 +238,8 @@ impl Names {
     pub fn taken_by_labels(&self, program: &Program) -> Vec<(&str, Place)> {
         let mut taken = Vec::new();
         for (name, place, _) in self.all() {
-            let is_offset = matches!(self.binding(name.as_bytes()), Some(Binding { meaning: Meaning::Constant(_), .. }));
+            let is_offset =
+                matches!(self.binding(name.as_bytes()), Some(Binding { meaning: Meaning::Constant(_), .. }));
             let symbol = program.symbols.find(name.as_bytes());
             if is_offset && symbol.is_some_and(|id| matches!(program.symbols[id].meaning, symbols::Meaning::Label(_))) {
                 taken.push((name, place));

@@ -224,11 +224,19 @@ impl Block {
     }
 
     pub fn makes_code(name: &Name) -> bool {
-        [".function", ".end_function", ".call", ".return"].iter().any(|it| it.as_bytes().eq_ignore_ascii_case(name.text))
+        [".function", ".end_function", ".call", ".return"]
+            .iter()
+            .any(|it| it.as_bytes().eq_ignore_ascii_case(name.text))
     }
 
     /// The statements that a directive stands for, if it [`Block::makes_code`].
-    pub fn code_of(&mut self, program: &mut Program, reader: &mut Reader, name: &Name, line: &mut Cursor) -> Result<String> {
+    pub fn code_of(
+        &mut self,
+        program: &mut Program,
+        reader: &mut Reader,
+        name: &Name,
+        line: &mut Cursor,
+    ) -> Result<String> {
         let code = match &name.text.to_ascii_lowercase()[..] {
             b".function" => self.open_function(program, reader, line),
             b".end_function" => self.close_function(program, reader, line),
@@ -246,7 +254,13 @@ impl Block {
         self.end_scoped_functions(end);
     }
 
-    fn register_list(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor, wanted: Wanted) -> Result {
+    fn register_list(
+        &mut self,
+        program: &mut Program,
+        reader: &mut Reader,
+        line: &mut Cursor,
+        wanted: Wanted,
+    ) -> Result {
         self.list(reader, line, |block, reader, line| block.registers(program, reader, line, wanted))
     }
 
@@ -383,9 +397,12 @@ impl Block {
         launches.all.push(self.launch);
 
         let is_numbered = matches!(self.allocation.obstacle(scratch::STACK_POINTER), Some(Obstacle::Numbered(_)));
-        let may_call = self.allocation.peak.sgprs >= scratch::STACK_POINTER.first || self.allocation.obstacle(RETURN_ADDRESS).is_some();
+        let may_call = self.allocation.peak.sgprs >= scratch::STACK_POINTER.first
+            || self.allocation.obstacle(RETURN_ADDRESS).is_some();
         let mut lifetimes = self.allocation.lifetimes;
-        let is_named = lifetimes.iter().any(|it| it.placement == Placement::Pinned && it.name_of(scratch::STACK_POINTER).is_some());
+        let is_named = lifetimes
+            .iter()
+            .any(|it| it.placement == Placement::Pinned && it.name_of(scratch::STACK_POINTER).is_some());
         for lifetime in &mut lifetimes {
             // The entry's code may use the registers of names that are declared in front of it.
             if lifetime.placement != Placement::Input {

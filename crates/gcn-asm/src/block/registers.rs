@@ -93,7 +93,8 @@ impl Block {
         };
         if !line.eat(b'=') {
             let registers = self.allocation.lowest_free(file, count.unwrap_or(1));
-            let registers = registers.ok_or_else(|| self.allocation.no_room(&format!("`{name}`"), file).at(name.span.clone()))?;
+            let registers =
+                registers.ok_or_else(|| self.allocation.no_room(&format!("`{name}`"), file).at(name.span.clone()))?;
             return Ok(Choice::Own(registers, Placement::Allocated));
         }
 
@@ -110,13 +111,18 @@ impl Block {
         match (wanted, count) {
             (Wanted::Mask, Some(count)) if count != given_count => {
                 let lanes = self.header.target.wave_size.lanes();
-                Err(refuse(format!("a mask for {lanes} lanes has {}", if count == 1 { "one SGPR" } else { "two SGPRs" })))
+                Err(refuse(format!(
+                    "a mask for {lanes} lanes has {}",
+                    if count == 1 { "one SGPR" } else { "two SGPRs" }
+                )))
             }
             (_, Some(count)) if count != given_count => {
                 Err(refuse(format!("this is not as many {} as the count says", file.plural())))
             }
             _ => match choice {
-                Choice::Own(registers, _) => self.require_unused(registers).map(|()| choice).map_err(|it| it.at(start..line.at)),
+                Choice::Own(registers, _) => {
+                    self.require_unused(registers).map(|()| choice).map_err(|it| it.at(start..line.at))
+                }
                 _ => Ok(choice),
             },
         }
@@ -136,7 +142,8 @@ impl Block {
                 Meaning::Poisoned => Err(Problem::already_reported()),
             };
         }
-        let numbered = self.names.with_constants(line, |line| Ok(Registers::read(line, |index| program.constant(index).ok())))?;
+        let numbered =
+            self.names.with_constants(line, |line| Ok(Registers::read(line, |index| program.constant(index).ok())))?;
         if let Some(registers) = numbered {
             return Ok(Choice::Own(registers, Placement::Pinned));
         }
@@ -157,9 +164,8 @@ impl Block {
         }
         match self.allocation.obstacle(registers) {
             Some(Obstacle::Named(owner)) => Err(owner.collision(registers)),
-            Some(Obstacle::Numbered(place)) => {
-                Err(Problem::whole(format!("`{registers}` is in use without a name")).with_note(Some(place), "it is used here"))
-            }
+            Some(Obstacle::Numbered(place)) => Err(Problem::whole(format!("`{registers}` is in use without a name"))
+                .with_note(Some(place), "it is used here")),
             None => Ok(()),
         }
     }

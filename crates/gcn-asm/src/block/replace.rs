@@ -126,7 +126,9 @@ impl Names {
             (Meaning::Poisoned, _) => return Err(Problem::already_reported()),
             (Meaning::Constant(value), _) if half.is_empty() => Some(Value::Constant(value)),
             (Meaning::Special(register), Some(_)) => Some(Value::Special(register, half)),
-            (Meaning::Registers(all, _), Some(program)) => Some(Value::Registers(self.part(all, word, line, program)?, half)),
+            (Meaning::Registers(all, _), Some(program)) => {
+                Some(Value::Registers(self.part(all, word, line, program)?, half))
+            }
             _ => None,
         })
     }
@@ -134,14 +136,16 @@ impl Names {
     /// Fails for a word that is no name here, if it was one or looks like an input or an argument.
     pub fn refuse(&self, word: &Name, lookup: Lookup) -> Result {
         match lookup {
-            Lookup::Ended(place) => Err(word.problem(format!("the scope of `{word}` has ended")).with_earlier(Some(place))),
+            Lookup::Ended(place) => {
+                Err(word.problem(format!("the scope of `{word}` has ended")).with_earlier(Some(place)))
+            }
             Lookup::Hidden(place) => {
                 let problem = word.problem(format!("`{word}` comes from an argument, and the caller has no such name"));
                 Err(problem.with_note(Some(place), "this name is the macro's own"))
             }
-            _ if INPUTS.iter().any(|(name, _)| name.as_bytes() == word.text) => {
-                Err(word.problem(format!("this kernel has no input `{word}`")).with_hint(format!("add `.input {word}`")))
-            }
+            _ if INPUTS.iter().any(|(name, _)| name.as_bytes() == word.text) => Err(word
+                .problem(format!("this kernel has no input `{word}`"))
+                .with_hint(format!("add `.input {word}`"))),
             _ if word.text.starts_with(b"arg.") => {
                 Err(word.unknown("argument", self.all().into_iter().map(|(name, ..)| name)))
             }
@@ -160,7 +164,8 @@ impl Names {
             line.at = span.end;
             if first < 0 || last < first || last >= part.count.into() {
                 let asked = if first == last { format!("[{first}]") } else { format!("[{first}:{last}]") };
-                let parts = if part.count == 1 { "only [0]".to_owned() } else { format!("[0] to [{}]", part.count - 1) };
+                let parts =
+                    if part.count == 1 { "only [0]".to_owned() } else { format!("[0] to [{}]", part.count - 1) };
                 return Err(Problem::new(span, format!("`{whole}` has no part {asked}; it has {parts}")));
             }
             part = Registers { first: part.first + first as u16, count: (last - first + 1) as u16, ..part };

@@ -57,7 +57,14 @@ pub(super) struct Strangers(HashSet<Vec<u8>>);
 impl Strangers {
     /// Improves on the `problem` with the operands at `line`, if it is about an unknown word. `own_words` are those
     /// that the instruction has for itself.
-    pub fn explain(&mut self, names: &Names, program: &Program, line: &Cursor, own_words: &[String], problem: Problem) -> Problem {
+    pub fn explain(
+        &mut self,
+        names: &Names,
+        program: &Program,
+        line: &Cursor,
+        own_words: &[String],
+        problem: Problem,
+    ) -> Problem {
         let details = problem.details();
         if details.message.is_empty() || details.is_fatal {
             return problem;

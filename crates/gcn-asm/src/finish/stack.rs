@@ -99,7 +99,8 @@ fn provide(reading: &mut Reading, anchors: &Anchors, index: usize, compiled: Opt
         && stated < end
         && !is_dynamic
     {
-        let problem = Problem::whole(format!("{stated} bytes leave no room for the stack of the functions that are called"));
+        let problem =
+            Problem::whole(format!("{stated} bytes leave no room for the stack of the functions that are called"));
         let hint = "leave this field out, and give the block's own bytes as `scratch=`";
         reader.report_at(launch.place_of(SIZE), problem.with_hint(hint));
     }
@@ -113,7 +114,8 @@ fn provide(reading: &mut Reading, anchors: &Anchors, index: usize, compiled: Opt
 fn obstacle(block: &Closed, compiled: Option<u64>) -> Option<Problem> {
     let name = &block.header.name;
     if !block.has_scratch {
-        let problem = Problem::whole(format!("`{name}` calls a function that uses the stack, and has no scratch memory"));
+        let problem =
+            Problem::whole(format!("`{name}` calls a function that uses the stack, and has no scratch memory"));
         let bytes = compiled.map_or("BYTES".to_owned(), |bytes| bytes.max(ALIGNMENT).to_string());
         return Some(problem.with_hint(format!("add `stack={bytes}` to this line")));
     }
@@ -121,9 +123,12 @@ fn obstacle(block: &Closed, compiled: Option<u64>) -> Option<Problem> {
         && let Some(stated) = block.header.stack
         && u64::from(stated) < needed
     {
-        return Some(Problem::whole(format!("the functions that `{name}` calls need a stack of {needed} bytes, not {stated}")));
+        return Some(Problem::whole(format!(
+            "the functions that `{name}` calls need a stack of {needed} bytes, not {stated}"
+        )));
     }
     let holder = block.lifetimes.iter().find(|it| it.name_of(STACK_POINTER).is_some() && !block.sets_stack_pointer)?;
-    let problem = Problem::whole(format!("`{}` has {STACK_POINTER}, where callees expect the stack pointer", holder.name));
+    let problem =
+        Problem::whole(format!("`{}` has {STACK_POINTER}, where callees expect the stack pointer", holder.name));
     Some(problem.with_hint("ask for scratch in this line, with `scratch=` or `stack=`"))
 }

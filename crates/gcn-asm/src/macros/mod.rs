@@ -140,7 +140,15 @@ impl<'a> Macros<'a> {
         if reader.input.journal.is_kept() {
             reader.input.journal.add(name, place, Given::Macro(show(written.trim_ascii()).into_owned()));
         }
-        let defined = Macro { name, parameters, body, templates: Default::default(), own_names: OnceCell::new(), calls: Cell::new(0), place };
+        let defined = Macro {
+            name,
+            parameters,
+            body,
+            templates: Default::default(),
+            own_names: OnceCell::new(),
+            calls: Cell::new(0),
+            place,
+        };
         self.item_count += 1 + defined.body.line_count();
         self.by_name.insert(name, Rc::new(defined));
         self.shadowings += usize::from(gcn_isa::is_mnemonic(name));

@@ -11,7 +11,7 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
 use accesses::{Accesses, NameId};
-use gcn_flow::{Callees, Function, KernelBlock, NamedRegisters, Places, Placement, Reader};
+use gcn_flow::{Body, Callees, Function, KernelBlock, NamedRegisters, Placement, Places, Reader};
 use std::collections::BTreeMap;
 use writers::{Misread, Source};
 
@@ -47,7 +47,7 @@ pub(crate) fn check<'p>(
     let sites: foldhash::HashSet<_> = first_misreads.values().map(|it| context.body.address(it.step)).collect();
     findings.retain(|it| it.rule != NO_VALUE || it.site.as_ref().is_none_or(|site| !sites.contains(&site.address)));
     for (position, misread) in first_misreads.values().enumerate() {
-        let mut finding = describe(context, block, misread);
+        let mut finding = describe(context, block, functions, misread);
         if let Some(write) = misread.writer.step
             && position < MOST_ROUTES
         {
@@ -62,7 +62,22 @@ fn part_of(name: &NamedRegisters, place: u16) -> String {
     if name.places.count() == 1 { name.name.clone() } else { format!("{}[{}]", name.name, place - name.places.start) }
 }
 
-fn describe(context: &Context, block: &KernelBlock, misread: &Misread) -> Finding {
+/// The words for the function that a step calls, or that it is in.
+fn callee_at(body: &Body, functions: &[Function], step: Option<usize>) -> String {
+    let function = step.and_then(|step| match body.callees_at(step) {
+        [start] => functions.get(functions.binary_search_by_key(start, Function::start).ok()?),
+        [] if body.owner(step).start() != body.function.start() => Some(body.owner(step)),
+        _ => None,
+    });
+    match function {
+        Some(function) if !function.name.is_empty() => {
+            format!("the callee `{}`", String::from_utf8_lossy(function.name))
+        }
+        _ => "a callee".to_owned(),
+    }
+}
+
+fn describe(context: &Context, block: &KernelBlock, functions: &[Function], misread: &Misread) -> Finding {
     let Misread { step, place, writer, .. } = *misread;
     let register = Places::new(place, 1).text(context.body.processor());
     let reader = misread.reader.map(|id| &block.names[id.index()]);
@@ -71,7 +86,7 @@ fn describe(context: &Context, block: &KernelBlock, misread: &Misread) -> Findin
         Source::Name(id) => format!("`{}`", part_of(&block.names[id.index()], place)),
         Source::Launch => "the launch".to_owned(),
         Source::Numbered => "code without names".to_owned(),
-        Source::Callee => "a callee".to_owned(),
+        Source::Callee => callee_at(context.body, functions, writer.step),
     };
 
     let has_no_value = reader.is_some() && writer.is_earlier;
@@ -91,14 +106,18 @@ fn describe(context: &Context, block: &KernelBlock, misread: &Misread) -> Findin
         _ if has_no_value => "write it first".to_owned(),
         (None, _) if place == Places::SCC.start => "a call sets SCC before GFX9; keep it in an SGPR".to_owned(),
         (None, _) => "give the value a name, in a scope that holds all its uses".to_owned(),
-        (Some(_), Source::Name(_)) => "they share a register; name the first outside the scope or the loop, or make the \
+        (Some(_), Source::Name(_)) => {
+            "they share a register; name the first outside the scope or the loop, or make the \
                                        subroutine a `.function`"
-            .to_owned(),
+                .to_owned()
+        }
         (Some(_), Source::Callee) if is_pinned => {
             "pin it to a register that the callee leaves alone, or if it is the result, name it right before the call"
                 .to_owned()
         }
-        (Some(_), Source::Callee) => "pin it to a register that the callee leaves alone, or to that of its result".to_owned(),
+        (Some(_), Source::Callee) => {
+            "pin it to a register that the callee leaves alone, or to that of its result".to_owned()
+        }
         (Some(_), _) => "give that register a name, or use another".to_owned(),
     };
     finding.advising(&advice)

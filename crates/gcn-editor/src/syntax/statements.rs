@@ -89,7 +89,9 @@ fn directive(reader: &mut Reader, name: &str, head: &Token, rest: &[Token], stat
         }
         (".input", _) => items(rest).for_each(|item| input(reader, item)),
         (".function", _) => definition(reader, rest, NameKind::Label),
-        (".sgpr" | ".vgpr" | ".agpr" | ".mask", _) => items(rest).for_each(|item| definition(reader, item, NameKind::Register)),
+        (".sgpr" | ".vgpr" | ".agpr" | ".mask", _) => {
+            items(rest).for_each(|item| definition(reader, item, NameKind::Register))
+        }
         (".gcn_kernel", [name, keys @ ..]) => {
             reader.define(name, NameKind::Kernel);
             items(keys).filter_map(<[Token]>::split_first).for_each(|(key, value)| {

@@ -150,7 +150,9 @@ impl View<'_> {
             (".purgem", ..) => (Vec::new(), Wants::Macros),
             (".macro", ..)
             | (".gcn_kernel" | ".arg" | ".lds", None, _)
-            | (".sgpr" | ".vgpr" | ".agpr" | ".mask" | ".function", None | Some(b','), _) => (Vec::new(), Wants::Nothing),
+            | (".sgpr" | ".vgpr" | ".agpr" | ".mask" | ".function", None | Some(b','), _) => {
+                (Vec::new(), Wants::Nothing)
+            }
             (_, _, Some(target)) if gcn_isa::is_mnemonic(head.as_bytes()) => match open_key(earlier) {
                 Some(key) => {
                     let values = isa::values(head, &String::from_utf8_lossy(key), target);

@@ -65,7 +65,8 @@ impl<'p> Callees<'p> {
         let effects = CallEffects { reads: *liveness.before(0)?, writes: liveness.written };
         // To restore a register, a function must first read it.
         let restored = callee_saved(body.processor()) & effects.reads;
-        let mut own = Called { effects, named: liveness.named, clobbers: effects.writes & !restored, is_complete: true };
+        let mut own =
+            Called { effects, named: liveness.named, clobbers: effects.writes & !restored, is_complete: true };
         if !body.names_all_registers() {
             own.include(&self.unknown);
         }

@@ -22,7 +22,7 @@ use crate::text::demangle;
 use crate::views::listing;
 use budget::Budget;
 use code::Code;
-use gcn_flow::{Callees, Address, Content, Cutter, Function, Liveness, Piece, Reader};
+use gcn_flow::{Address, Callees, Content, Cutter, Function, Liveness, Piece, Reader};
 use result::Peak;
 use std::collections::HashMap;
 

@@ -42,7 +42,11 @@ fn parts(operand: &str) -> Vec<String> {
             (first.parse::<u32>().unwrap()..=last.parse().unwrap()).map(|index| format!("{file}{index}")).collect()
         }
         None if operand == "flat_scratch" => vec!["flat_scratch_lo".into(), "flat_scratch_hi".into()],
-        None => vec![operand.replace("hwreg(HW_REG_FLAT_SCR_LO)", "flat_scratch_lo").replace("hwreg(HW_REG_FLAT_SCR_HI)", "flat_scratch_hi")],
+        None => vec![
+            operand
+                .replace("hwreg(HW_REG_FLAT_SCR_LO)", "flat_scratch_lo")
+                .replace("hwreg(HW_REG_FLAT_SCR_HI)", "flat_scratch_hi"),
+        ],
     }
 }
 
@@ -55,7 +59,8 @@ impl Lane {
             let (mnemonic, operands) = line.split_once([' ', '\t']).unwrap_or((line, ""));
             let operands: Vec<_> = operands.split(", ").collect();
             if mnemonic.contains("_cmp_eq_u32") && operands[0] == "0" {
-                lane.shown.push(lane.value(operands[1]).unwrap_or_else(|| panic!("`{line}` has no value in\n{source}")));
+                lane.shown
+                    .push(lane.value(operands[1]).unwrap_or_else(|| panic!("`{line}` has no value in\n{source}")));
             } else {
                 lane.step(mnemonic, &operands);
             }
@@ -157,9 +162,16 @@ impl Lane {
                 "s_bfe_u32" => a? >> (b? & 31) & ((1 << (b? >> 16)) - 1),
                 "v_bfe_u32" => a? >> b? & ((1 << c?) - 1),
                 "s_pack_ll_b32_b16" => a? & 0xffff | b? << 16,
-                "s_cselect_b32" => if scc? != 0 { a? } else { b? },
+                "s_cselect_b32" => {
+                    if scc? != 0 {
+                        a?
+                    } else {
+                        b?
+                    }
+                }
                 "s_add_u32" | "s_addc_u32" => {
-                    let sum = u64::from(a?) + u64::from(b?) + u64::from(if operation == "s_addc_u32" { scc? } else { 0 });
+                    let sum =
+                        u64::from(a?) + u64::from(b?) + u64::from(if operation == "s_addc_u32" { scc? } else { 0 });
                     carry = Some((sum >> 32) as u32);
                     sum as u32
                 }
@@ -168,7 +180,9 @@ impl Lane {
         };
         let result = result();
         match &operation[..] {
-            "s_cmp_eq_u32" => self.set("scc", self.value(operands[0]).zip(a).map(|(left, right)| (left == right).into())),
+            "s_cmp_eq_u32" => {
+                self.set("scc", self.value(operands[0]).zip(a).map(|(left, right)| (left == right).into()))
+            }
             "s_mov_b64" => {
                 for (to, from) in parts(operands[0]).iter().zip(parts(operands[1])) {
                     self.set(to, self.value(&from));
@@ -200,10 +214,14 @@ impl Lane {
         let processor = Processor::from_name(processor).unwrap();
         let offset = u64::from(WAVE_OFFSET);
         let flat = match processor.generation() {
-            _ if processor.has(Feature::ArchitectedFlatScratch) => return Scratch { is_on: true, buffer: None, flat: None },
+            _ if processor.has(Feature::ArchitectedFlatScratch) => {
+                return Scratch { is_on: true, buffer: None, flat: None };
+            }
             Generation::Gfx6 => None,
             // The size, and the offset in units of 256 bytes.
-            Generation::Gfx7 | Generation::Gfx8 => Some(FLAT_BASE >> 32 | u64::from((FLAT_BASE + offset) as u32 >> 8) << 32),
+            Generation::Gfx7 | Generation::Gfx8 => {
+                Some(FLAT_BASE >> 32 | u64::from((FLAT_BASE + offset) as u32 >> 8) << 32)
+            }
             _ => Some(FLAT_BASE + offset),
         };
         Scratch { is_on: true, buffer: Some(BUFFER + offset), flat }

@@ -134,7 +134,8 @@ impl Accesses {
     }
 
     fn add_entry(&mut self, block: &KernelBlock, inputs: &Inputs) {
-        let given = PlaceSet::from_iter([Places::new(0, inputs.sgprs), Places::new(Places::VGPR.start, inputs.vgprs())]);
+        let given =
+            PlaceSet::from_iter([Places::new(0, inputs.sgprs), Places::new(Places::VGPR.start, inputs.vgprs())]);
         for register in self.registers.values_mut().filter(|it| given.has(it.place)) {
             let input = register.names.iter().find(|id| block.names[id.index()].placement == Placement::Input);
             register.at_entry = Some(input.map_or(Source::Launch, |&id| Source::Name(id)));

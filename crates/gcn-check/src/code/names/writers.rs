@@ -19,7 +19,8 @@ pub(super) struct Writer {
 impl Writer {
     fn is_like(&self, other: &Writer) -> bool {
         let are_names = matches!((self.source, other.source), (Source::Name(_), Source::Name(_)));
-        (are_names || self.source == other.source) && (self.is_earlier, self.destroys) == (other.is_earlier, other.destroys)
+        (are_names || self.source == other.source)
+            && (self.is_earlier, self.destroys) == (other.is_earlier, other.destroys)
     }
 }
 
