@@ -19,6 +19,7 @@ pub(crate) struct Flag {
     pub rule: RuleName,
     pub place: Place,
     pub problem: Problem,
+    pub is_in_block: bool,
 }
 
 pub(crate) struct Reader<'a> {
@@ -121,7 +122,11 @@ impl<'a> Reader<'a> {
     }
 
     pub fn flag(&mut self, rule: RuleName, place: Place, problem: Problem) {
-        self.flags.push(Flag { rule, place, problem });
+        self.add_flag(Flag { rule, place, problem, is_in_block: false });
+    }
+
+    pub fn add_flag(&mut self, flag: Flag) {
+        self.flags.push(flag);
     }
 
     pub fn take_flags(&mut self) -> Vec<Flag> {

@@ -1,6 +1,8 @@
 //! Runs every check over one code object.
 
-use crate::code::{bounds, defects, losses, paths, sequences, unset};
+use crate::code::{
+    alignment, barriers, bounds, defects, ignored, lanes, lds_size, losses, packed, paths, sequences, unset,
+};
 use crate::declarations::{records, registers, wave_size};
 use crate::report::finding::{Finding, Site};
 use crate::report::{distance, identity};
@@ -9,7 +11,7 @@ use crate::rules::policy::{Level, Policy};
 use crate::setting::context::{Context, Purpose};
 use crate::toolkit::Toolkit;
 use crate::{hazards, performance, waits};
-use gcn_flow::{Address, Function, Needs, Placed, Program, Reader, Usage};
+use gcn_flow::{Address, Function, Needs, Placed, Program, Reader, Usage, callees_of};
 use gcn_hsa::metadata::Metadata;
 use gcn_isa::Decoder;
 use gcn_threads::{map_with_tools, threads_for};
@@ -25,7 +27,7 @@ pub fn check(program: &Program, policy: &Policy) -> Vec<Finding> {
     check_only(program, policy, &|_| true, NonZeroUsize::MIN)
 }
 
-/// Leaves out the functions that are not wanted, and their launch records. Much code is shared among up to `threads`.
+/// Leaves out the functions that are not wanted, and their launch records, but not what a kernel block calls. Much code is shared among up to `threads`.
 pub fn check_only(
     program: &Program,
     policy: &Policy,
@@ -34,7 +36,10 @@ pub fn check_only(
 ) -> Vec<Finding> {
     let Some(target) = program.target else { return Vec::new() };
     let (functions, documents) = (program.functions(), program.metadata());
-    let wanted: Vec<_> = (0..functions.len()).filter(|&position| is_wanted(&functions[position])).collect();
+    let is_block = |function: &Function| function.kernel.is_some_and(|kernel| kernel.block.is_some());
+    let is_called_by_block = callees_of(program, &functions, is_block);
+    let is_checked = |&position: &usize| is_wanted(&functions[position]) || is_called_by_block[position];
+    let wanted: Vec<_> = (0..functions.len()).filter(is_checked).collect();
     let job = Job { program, policy, functions: &functions, documents: &documents, wanted: &wanted };
     let threads = threads_for(wanted.iter().map(|&position| functions[position].range.len()).sum(), threads);
     let toolkit = Toolkit::new(program, &documents);
@@ -50,14 +55,14 @@ pub fn check_only(
     let mut general: Vec<_> = missing.map(|symbol| records::missing_kernel(&String::from_utf8_lossy(symbol))).collect();
     general.extend(documents.iter().filter_map(|it| it.other_target(target)).map(records::other_target));
     let mut findings = declarations(general, b"");
-    let mut add = |found: Vec<Finding>, name: &[u8]| {
+    let mut add = |found: Vec<Finding>, name: &[u8], is_in_block: bool| {
         let function = || (!name.is_empty()).then(|| String::from_utf8_lossy(name).into_owned());
-        findings.extend(found.into_iter().map(|finding| Finding { function: function(), ..finding }));
+        findings.extend(found.into_iter().map(|finding| Finding { function: function(), is_in_block, ..finding }));
     };
 
     let mut usages = vec![None; functions.len()];
     for (&position, (found, usage)) in wanted.iter().zip(job.run(threads)) {
-        add(found, functions[position].name);
+        add(found, functions[position].name, is_block(&functions[position]) || is_called_by_block[position]);
         usages[position] = Some(usage);
     }
 
@@ -70,7 +75,7 @@ pub fn check_only(
             if let Some(position) = position {
                 found.extend(registers::check(&needs[position], &declared, target.id.xnack, |it| site(&functions, it)));
             }
-            add(declarations(found, &kernel.name), &kernel.name);
+            add(declarations(found, &kernel.name), &kernel.name, declared.is_block());
         }
     }
     findings.retain(|finding| policy.level_of(finding) != Level::Allowed);
@@ -92,6 +97,7 @@ fn without_duplicates(findings: Vec<Finding>) -> Vec<Finding> {
             }
             Entry::Occupied(entry) => {
                 let first = &mut distinct[*entry.get()];
+                first.is_in_block |= finding.is_in_block;
                 first.distance = first.distance.into_iter().chain(finding.distance).min();
             }
         }
@@ -170,9 +176,21 @@ fn check_code(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Vec<Find
     findings
         .extend(hazards::check(context, &toolkit.hazards(context.body.function.target, Some(policy), context.replays)));
     findings.extend(losses::check(context).chain(paths::check(context)).chain(wave_size::check(context)));
-    [unset::check, bounds::check, defects::check, sequences::check]
-        .iter()
-        .for_each(|check| findings.extend(check(context)));
+    let checks = [
+        unset::check,
+        bounds::check,
+        lds_size::check,
+        alignment::check,
+        packed::check,
+        ignored::check,
+        lanes::check,
+        barriers::check,
+        defects::check,
+        sequences::check,
+    ];
+    for check in checks {
+        findings.extend(check(context));
+    }
     findings.extend(performance::check(context, toolkit, policy));
     findings
 }

@@ -6,10 +6,11 @@ use crate::repair::reasons::{Reasons, explain};
 use crate::repair::runs::{Runs, merged};
 use crate::report::finding::Edit;
 use crate::rules::name::RuleName;
+use crate::rules::policy::Policy;
 use crate::setting::context::{Context, Purpose};
 use crate::toolkit::Toolkit;
 use crate::{hazards, waits};
-use gcn_flow::{Address, Function, Kinds, Program, Reader};
+use gcn_flow::{Address, Body, Function, Kinds, Program, Reader, callees_of};
 use gcn_isa::Processor;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -31,9 +32,9 @@ pub struct UnknownHazards {
     pub at: Address,
 }
 
-/// The weakest waits and the shortest padding for the functions that are wanted. `is_allowed` says whether an
-/// instruction may break a rule: `lds-race` for a barrier that is not to wait, and `unchecked` where nothing is to
-/// be done about code that is not known.
+/// The weakest waits and the shortest padding for the functions that are wanted, and for those that they call and that
+/// lack one by the default rules. `is_allowed` says whether an instruction may break a rule: `lds-race` for a barrier
+/// that is not to wait, and `unchecked` where nothing is to be done about code that is not known.
 pub fn insertions(
     program: &Program,
     is_wanted: &dyn Fn(&Function) -> bool,
@@ -63,12 +64,19 @@ fn find(
     let mut insertions = Insertions { edits: Vec::new(), is_final: true, reasons: Reasons::new() };
     // In one round, a subroutine gets the edits of only one of the functions that run it.
     let mut editors = HashMap::new();
-    for function in functions.iter().filter(|function| is_wanted(function)) {
+    let is_called = callees_of(program, &functions, is_wanted);
+    for (function, is_called) in functions.iter().zip(is_called) {
+        if !is_wanted(function) && !is_called {
+            continue;
+        }
         let processor = function.target.processor();
         if !hazards::are_known(processor) {
             return Err(UnknownHazards { processor, at: function.start() });
         }
         let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
+        if !is_wanted(function) && keeps_default_rules(&body, &toolkit, program) {
+            continue;
+        }
         let mut context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref(), program);
         context.explains = explains;
         let mut needs = Vec::new();
@@ -95,6 +103,15 @@ fn find(
     insertions.is_final &= !insertions.edits.iter().any(is_removal);
     insertions.edits.sort_by_key(Edit::address);
     Ok(insertions)
+}
+
+/// A compiled function does, and must not get the precautions of an insertion.
+fn keeps_default_rules(body: &Body, toolkit: &Toolkit, program: &Program) -> bool {
+    let policy = Policy { allowed: vec![RuleName::UNCHECKED], ..Policy::default() };
+    let context = Context::new(body, Purpose::Check(&policy), None, program);
+    let rules = toolkit.hazards(body.function.target, Some(&policy), context.replays);
+    let mut findings = waits::check(&context, &toolkit.traffic).into_iter().chain(hazards::check(&context, &rules));
+    findings.all(|finding| !policy.wants(finding.rule, finding.class))
 }
 
 /// The runs of code that nothing may come between, in order: clauses, the reach of each `s_delay_alu`, and sums that

@@ -13,14 +13,22 @@
 
 mod checker;
 mod code {
+    pub mod alignment;
+    pub mod barriers;
     pub mod bounds;
     pub mod defects;
+    mod first_pass;
+    pub mod ignored;
+    pub mod lanes;
+    pub mod lds_size;
     pub mod losses;
+    pub mod packed;
     pub mod paths;
     pub mod sequences;
     pub mod unset;
 }
 mod declarations {
+    mod masks;
     pub mod records;
     pub mod registers;
     pub mod wave_size;
@@ -55,6 +63,7 @@ mod setting {
     pub mod declared;
     pub mod errata;
     pub mod tables;
+    pub mod variance;
 }
 mod toolkit;
 mod waits;

@@ -6,13 +6,15 @@
 //! | `control` | Blocks, loops, addresses computed from the program counter, paths, and the solver that follows them |
 //! | `program` | An object's labels, kernels and functions |
 //! | `body` | One function and the subroutines that it calls, as steps and paths. It says where it lost track. |
-//! | `analyses` | Known values, liveness and the registers that a kernel needs |
+//! | `analyses` | Known values, packed IDs, liveness, callees and the registers that a kernel needs |
 //!
 //! Each uses only those above it.
 
 mod analyses {
+    pub mod callees;
     pub mod liveness;
     pub mod needs;
+    pub mod packing;
     pub mod values;
 }
 mod bits;
@@ -37,9 +39,11 @@ mod instruction {
 }
 mod program;
 
+pub use analyses::callees::callees_of;
 pub use analyses::liveness::{CallEffects, Liveness};
 pub use analyses::needs::{Needs, Peak, Usage};
-pub use analyses::values::{Known, visit_values};
+pub use analyses::packing::{Mixture, Mixtures, Packing, visit_mixtures};
+pub use analyses::values::{Known, visit_values, visit_values_in_lane};
 pub use bits::ones;
 pub use body::{Body, Conditions, Effects, Loss, Outcomes, Reader, Reference};
 pub use control::graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
@@ -56,6 +60,6 @@ pub use instruction::step::{Step, Steps, longest_nop};
 pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
 pub use program::{
-    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, Label, Launch, Patch, Piece,
-    Program, Role,
+    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, KernelBlock, Label, Launch,
+    Patch, Piece, Program, Role,
 };

@@ -1,5 +1,6 @@
 //! How registers are counted, and how many waves fit on a SIMD.
 
+use crate::Error;
 use gcn_isa::{Feature, Generation, Processor, WaveSize};
 
 /// The unit of a header's SGPR count.
@@ -122,6 +123,34 @@ impl Demand {
         let waves_per_simd = limits.iter().map(|limit| limit.0).fold(max_waves, u32::min);
         let binding = limits.into_iter().filter(|limit| limit.0 == waves_per_simd && limit.0 < max_waves);
         Occupancy { waves_per_simd, limiters: binding.map(|limit| limit.1).collect() }
+    }
+
+    /// Why not even one workgroup of the smallest size can start. All its waves must be on one compute unit at once.
+    pub fn misfit(&self) -> Option<Error> {
+        let (simds, _, lds) = self.shared();
+        if self.workgroups_by_lds() == 0 {
+            let message = format!("a workgroup needs {} bytes of LDS, and its compute unit has {lds}", self.lds_bytes);
+            return Some(Error::new(message).with_hint(format!("use at most {lds} bytes")));
+        }
+        let items = *self.workgroup_sizes.start();
+        let needed = self.waves_in(items).div_ceil(simds);
+        let file_size = self.processor.vgpr_file_size(self.wave_size);
+        let granule = self.processor.vgpr_allocation_granule(self.wave_size);
+        // SGPRs always leave room for the waves of the largest workgroup.
+        let fitting = waves_by_vgprs(file_size.into(), granule.into(), self.vgprs.into()) as u32;
+        if needed <= fitting {
+            return None;
+        }
+        let message = format!(
+            "a workgroup of {items} work-items needs {needed} waves on a SIMD, which has room for {fitting} with {} VGPRs",
+            self.vgprs
+        );
+        let most_vgprs = file_size / granule / needed * granule;
+        let most_items = fitting * simds * self.wave_size.lanes();
+        Some(
+            Error::new(message)
+                .with_hint(format!("use at most {most_vgprs} VGPRs, or at most {most_items} work-items")),
+        )
     }
 
     /// A workgroup stays within one group of SIMDs, which shares barriers and LDS. These are their numbers.

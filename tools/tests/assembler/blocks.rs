@@ -43,7 +43,7 @@ fn registers_are_the_lowest_free_ones_in_the_order_of_the_text() {
     let body = ".input kernarg_ptr, workitem_id_x\n.sgpr one, pair:2, quad:4, last\n.vgpr pinned = v[4:5], odd, two:2\n\
                 v_mov_b32 v6, 0\n.scope\n.vgpr inner\n.end_scope\n.vgpr again\n.agpr acc:4\n\
                 v_accvgpr_write_b32 acc[1+2], pinned[1]\nv_add_f32 odd, -|two[0]|, quad[3]";
-    let text = expanded("--mcpu=gfx90a -w", &block("", body));
+    let text = expanded("--mcpu=gfx90a --allow no-value", &block("", body));
     for line in [
         "kernarg_ptr = s[0:1]",
         "one = s2",
@@ -127,13 +127,11 @@ fn mistakes_are_refused_with_names() {
 #[test]
 fn the_checker_runs_on_a_block_and_uses_its_names() {
     let body = ".input kernarg_ptr\n.arg p, global\n.sgpr base:2\n.vgpr x\ns_load_dwordx2 base, kernarg_ptr, arg.p\nv_mov_b32 x, base[1]";
-    let messages = |keys| {
-        Sandbox::new().run_with_input("gcn-as --mcpu=gfx942", block(keys, body).as_bytes()).expect_status(0).stderr
-    };
-    assert_contains(&messages(", waits=manual"), "`base[1]`");
-    assert_eq!(messages(""), "");
+    assert_contains(&errors_of("--mcpu=gfx942", &block(", waits=manual", body)), "`base[1]`");
+    let automatic = Sandbox::new().run_with_input("gcn-as --mcpu=gfx942", block("", body).as_bytes());
+    assert_eq!(automatic.expect_status(0).stderr, "");
     let spill = block("", ".vgpr x\nscratch_load_dword x, off, off");
-    assert_contains(&errors_of("--mcpu=gfx942 --fatal-warnings", &spill), "add `scratch=4`");
+    assert_contains(&errors_of("--mcpu=gfx942", &spill), "add `scratch=4`");
 }
 
 fn kernels(sandbox: &Sandbox, file: &str) -> Vec<Value> {
@@ -164,7 +162,7 @@ fn every_processor_and_version_has_blocks() {
         let automatic = Sandbox::new().run_with_input(&format!("gcn-as {flags}"), block("", body).as_bytes());
         if automatic.status != Some(0) {
             assert_contains(&automatic.stderr, "are not known");
-            object_of(&flags, &block(", waits=manual", body));
+            object_of(&flags, &block(", waits=manual", &body.replace("v_mov_b32", "s_wait_kmcnt 0\nv_mov_b32")));
         }
     }
     let sandbox = Sandbox::new();

@@ -109,8 +109,8 @@ fn what_is_not_known_after_a_barrier_takes_the_full_wait() {
     assert_eq!(before(&read(1024)), "-");
     for after in [
         "v_add_u32 at, hidden, own / ds_read_b32 x, at offset:1024",
-        "v_add_u32 at, 0x10000, own / ds_read_b32 x, at",
-        ".vgpr pointer:2 / flat_load_dword x, pointer",
+        "v_add_u32 at, 0x10000, own / ds_read_b32 x, at ; gcn-check: allow(lds-size)",
+        ".vgpr pointer:2 / flat_load_dword x, pointer ; gcn-check: allow(no-value)",
         "s_movk_i32 m0, 4096 / ds_append x",
         ".long 0xffffffff",
         "s_swappc_b64 base, kernarg_ptr",

@@ -4,6 +4,7 @@
 pub mod support;
 
 mod baselines;
+mod blocks;
 mod buffers;
 mod command_line;
 mod comparison;

@@ -21,14 +21,16 @@ enum Key {
     WorkgroupSize,
     WavefrontSize,
     Scratch,
+    Lds,
     Occupancy,
     Waits,
 }
 
-const KEYS: [(&str, Key); 5] = [
+const KEYS: [(&str, Key); 6] = [
     ("workgroup_size", Key::WorkgroupSize),
     ("wavefront_size", Key::WavefrontSize),
     ("scratch", Key::Scratch),
+    ("lds", Key::Lds),
     ("occupancy", Key::Occupancy),
     ("waits", Key::Waits),
 ];
@@ -46,6 +48,8 @@ pub(crate) struct Header {
     pub workgroup_size: Option<[u64; 3]>,
     /// Bytes for each work-item.
     pub scratch: u32,
+    /// The launch adds LDS.
+    pub has_dynamic_lds: bool,
     /// The waves that must fit on a SIMD.
     pub occupancy: Option<(u32, Place)>,
     pub waits: Waits,
@@ -70,6 +74,7 @@ impl Header {
             version,
             workgroup_size: None,
             scratch: 0,
+            has_dynamic_lds: false,
             occupancy: None,
             waits: Waits::Inserted,
             outer_wave_size: target.wave_size,
@@ -94,6 +99,7 @@ impl Header {
                 Key::WorkgroupSize => self.workgroup_size = Some(workgroup_size(program, line)?),
                 Key::WavefrontSize => self.target.wave_size = read_wave_size(processor, program, line)?,
                 Key::Scratch => self.scratch = program.constant_in(line, "the size of scratch", 0..=u32::MAX)?,
+                Key::Lds => self.has_dynamic_lds = line.word().choose("value", &[("dynamic", true)])?,
                 Key::Occupancy => {
                     let waves = program.constant_in(line, "the occupancy", 1..=processor.max_waves_per_simd())?;
                     self.occupancy = Some((waves, input.place(line.since(name.span.start))));

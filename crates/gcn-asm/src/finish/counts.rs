@@ -52,7 +52,10 @@ pub(super) fn add_block_notes(
             let problem = Problem::whole(format!("the source's metadata describes `{}` too", header.name));
             reader.report_at(header.place, problem.with_hint("remove that entry; the assembler writes a block's"));
         }
-        arguments.describe(|arguments| metadata.add_kernel(&header.name, arguments, header.workgroup_size));
+        let index = arguments.describe(|arguments| metadata.add_kernel(&header.name, arguments, header.workgroup_size));
+        if header.has_dynamic_lds {
+            metadata.set_dynamic_lds(index);
+        }
     }
     Ok(())
 }

@@ -36,6 +36,8 @@ pub(super) struct Editing<'e> {
     /// Likewise.
     pub sums: Sums,
     described: Vec<Described>,
+    /// Something must go into code that a block calls, and whose lines may not have been recorded.
+    needs_lines: bool,
 }
 
 impl<'e> Editing<'e> {
@@ -49,6 +51,7 @@ impl<'e> Editing<'e> {
             distances: None,
             sums: Sums::default(),
             described: Vec::new(),
+            needs_lines: false,
         })
     }
 
@@ -104,11 +107,11 @@ impl<'e> Editing<'e> {
             return Ok(Some(()));
         }
         let far = self.detours.far_branches(&mut reading.program);
-        if reading.has_all_lines || far.is_empty() {
-            Ok(self.edit(reading, options, far))
-        } else {
-            Err(NeedsLines(None))
+        if !reading.has_all_lines && !far.is_empty() {
+            return Err(NeedsLines(None));
         }
+        let outcome = self.edit(reading, options, far);
+        if self.needs_lines { Err(NeedsLines(None)) } else { Ok(outcome) }
     }
 
     fn edit(&mut self, reading: &mut Reading, options: &Options, mut far: Vec<FarBranch>) -> Option<()> {
@@ -217,6 +220,11 @@ impl<'e> Editing<'e> {
                 problem.with_hint("write the waits yourself; in a kernel block, add `waits=manual`"),
             )
         })?;
+        let is_outside = |edit: &Edit| edit.address().is_some_and(|at| review.block_at(reading, at).is_none());
+        if !reading.has_all_lines && insertions.edits.iter().any(is_outside) {
+            self.needs_lines = true;
+            return Ok(true);
+        }
         if options.insert_waits && options.describe_insertions {
             let is_own = |edit: &&Edit| matches!(edit, Edit::Insert { before: at, .. } | Edit::Replace { at, .. } if !is_automatic(reading, *at));
             for edit in insertions.edits.iter().filter(is_own) {

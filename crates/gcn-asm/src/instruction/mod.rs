@@ -13,7 +13,7 @@ use crate::place::{Place, Span};
 use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
-use crate::reader::Reader;
+use crate::reader::{Flag, Reader};
 use crate::sections::{Field, Filler, Fixup, GapKind};
 use crate::text::Cursor;
 use gcn_check::RuleName;
@@ -117,15 +117,19 @@ impl Instructions {
     pub fn assemble(&mut self, parts: Parts, line: &Cursor, setting: Setting, remark: &[u8]) -> Result {
         let (Parts { program, reader, debug }, start, text) = (parts, line.at, &line.text[line.at..]);
         let hints = reader.hints();
+        let is_in_block = matches!(setting, Setting::InBlock);
         let mut flag = |rule, problem: Problem| {
             let span = problem.details().span.clone();
             let place = reader.input.place(start + span.start..start + span.end);
-            reader.flag(rule, place, problem);
+            reader.add_flag(Flag { rule, place, problem, is_in_block });
         };
         let mut encoded =
             self.encode(program, text, setting, hints, &mut flag).map_err(|problem| shifted(problem, start));
         if let Some(slip) = encoded.as_mut().ok().and_then(|encoded| encoded.slip.take()) {
             flag(RuleName::LITERAL_TYPE, slip.into());
+        }
+        if is_in_block {
+            encoded = encoded.map_err(with_hint_for_block);
         }
         let mut encoded = encoded.inspect_err(|_| reader.list_statement(text))?;
         if let Some(warning) = encoded.warning.take() {
@@ -281,6 +285,15 @@ fn add_fixup(program: &mut Program, fixup: &gcn_isa::Fixup, instruction: Point, 
     let is_sopp_branch = field == Field::Branch && matches!(bytes, [_, _, 0x80..=0xff, 0xbf]);
     if is_sopp_branch && program.target.processor().is_some_and(|processor| processor.has(Feature::Branch3fBug)) {
         program.sections.add_gap(GapKind::BranchPad(fixup.expression), Filler::Nops, place);
+    }
+}
+
+/// A block's first line counts for more than the option that the encoder knows of.
+#[cold]
+fn with_hint_for_block(problem: Problem) -> Problem {
+    match problem.details().hint.as_ref().map(|hint| hint.replace("--mattr=+wavefrontsize", "wavefront_size=")) {
+        Some(hint) => problem.with_hint(hint),
+        None => problem,
     }
 }
 

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use gcn_check::{Level, RuleName};
 use gcn_diagnostic::{BaselineState, Diagnostic, Identity, Note, Severity};
 
-/// The assembler's own rules that are not errors by default.
+/// The assembler's own rules that are not errors by default, outside a kernel block.
 const WARNINGS: [RuleName; 2] = [RuleName::MISSPELLED_KEY, RuleName::LITERAL_TYPE];
 
 impl Review<'_> {
@@ -20,7 +20,8 @@ impl Review<'_> {
             if self.allows(reading, Some(flag.place), flag.rule) {
                 continue;
             }
-            if WARNINGS.contains(&flag.rule) || self.severity_of_fault(flag.rule) == Severity::Warning {
+            let is_warning = WARNINGS.contains(&flag.rule) && !flag.is_in_block;
+            if is_warning || self.severity_of_fault(flag.rule) == Severity::Warning {
                 warnings.push(flag);
             } else {
                 reading.reader.report_as(Severity::Error, flag.place, Problem::under(flag.problem, flag.rule));

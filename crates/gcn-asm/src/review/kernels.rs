@@ -9,6 +9,7 @@ use crate::problem::Problem;
 use crate::program::Program;
 use crate::sections::{Field, Run};
 use crate::text::show;
+use foldhash::HashSet;
 use gcn_check::RuleName;
 use gcn_flow::Address;
 use gcn_hsa::resources::extra_sgprs;
@@ -86,11 +87,18 @@ fn kernel_name(program: &Program, launch: &Launch) -> String {
 }
 
 pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord>]) {
-    let Reading { program, reader, kernels, .. } = reading;
+    let Reading { program, reader, kernels, blocks, .. } = reading;
     let launches = &kernels.launches.all;
+    let of_blocks: HashSet<_> = blocks.closed.iter().map(|block| block.launch).collect();
+    let is_sound = !reader.has_errors();
     let functions = if launches.is_empty() { Functions(Vec::new()) } else { Functions::of(program, launches) };
-    for (launch, record) in launches.iter().zip(records).filter_map(|(launch, record)| Some((launch, record.as_ref()?)))
-    {
+    for (index, (launch, record)) in launches.iter().zip(records).enumerate() {
+        let Some(record) = record else { continue };
+        let is_block = of_blocks.contains(&index);
+        // After an error, a block's figures have not been derived.
+        if is_block && !is_sound {
+            continue;
+        }
         for excess in record.excesses() {
             reader.flag(RuleName::HARDWARE_LIMIT, launch.place_of(excess.field), Problem::from_hsa(excess.error, 0..0));
         }
@@ -124,9 +132,12 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
                 kernel_name(program, launch),
                 96 - lanes
             );
-            let hint = format!(
-                "put `.gcn_wavefront_size {lanes}` in front of the code, or pass `--mattr=+wavefrontsize{lanes}`"
-            );
+            let hint = match is_block {
+                true => format!("write `wavefront_size={lanes}` in `.gcn_kernel` instead"),
+                false => format!(
+                    "put `.gcn_wavefront_size {lanes}` in front of the code, or pass `--mattr=+wavefrontsize{lanes}`"
+                ),
+            };
             let place = launch.stated_at(".amdhsa_wavefront_size32").unwrap_or(launch.place_of("wavefront_size"));
             reader.flag(RuleName::WAVE_SIZE, place, Problem::whole(message).with_hint(hint));
         }

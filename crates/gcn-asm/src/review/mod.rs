@@ -14,16 +14,16 @@ pub(crate) use symbols::{report_strangers, undefined_symbols};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Closed;
-use crate::kernels::LaunchRecord;
+use crate::kernels::{Launch, LaunchRecord};
 use crate::options::Options;
 use crate::place::Place;
 use crate::program::Program;
 use crate::recovered::Provenance;
 use edits::Reach;
 use foldhash::HashMap;
-use gcn_check::{Edit, Finding, Level, RuleName};
+use gcn_check::{Class, Edit, Finding, Level, RuleName, Site};
 use gcn_diagnostic::{BaselineState, Diagnostic, Note, Severity};
-use gcn_flow::{Address, Function};
+use gcn_flow::{Address, Function, KernelBlock};
 use gcn_isa::Feature;
 use gcn_object::Object;
 
@@ -36,6 +36,9 @@ const CANNOT_WORK: [RuleName; 2] = [RuleName::VGPR_COUNT, RuleName::SGPR_COUNT];
 /// The rules that the assembler applies itself, at the very field.
 const OWN: [RuleName; 4] =
     [RuleName::HARDWARE_LIMIT, RuleName::CODE_SECTION, RuleName::METADATA_TARGET, RuleName::DUPLICATE_KEY];
+
+/// The rules that give a block a finding at each instruction, for what is one mistake in its declaration.
+const OF_WHOLE_KERNEL: [RuleName; 2] = [RuleName::LDS_SIZE, RuleName::WAVE_SIZE];
 
 /// Takes the object for analysis.
 pub(crate) fn analysed<'a>(program: &Program, object: Object<'a>) -> gcn_flow::Program<'a> {
@@ -133,6 +136,7 @@ impl<'r> Review<'r> {
         let mut code = analysed(&reading.program, object.clone());
         let comments = BufferComments::find(reading);
         comments.attach(reading, self.anchors, &mut code);
+        self.add_source_facts(reading, &mut code);
         let is_checked = |at: Address| checks_all || self.block_at(reading, at).is_some();
         let is_wanted = |function: &Function| {
             is_checked(function.start()) || function.kernel.is_some_and(|it| suspects.binary_search(&it.place).is_ok())
@@ -140,15 +144,22 @@ impl<'r> Review<'r> {
         let mut findings = known.unwrap_or_else(|| {
             gcn_check::check_only(&code, &self.options.policy, &is_wanted, self.options.most_threads())
         });
-        let blocks: foldhash::HashSet<_> = reading.blocks.closed.iter().map(|block| &block.header.name).collect();
+        // A block whose descriptor has another wave size than its code is not read as it was meant.
+        let is_misread = flagged.contains(&RuleName::WAVE_SIZE) && reading.reader.has_errors();
+        findings.retain(|finding| !(is_misread && finding.is_in_block));
         findings.retain(|finding| {
-            let is_asked = checks_all || finding.function.as_ref().is_some_and(|name| blocks.contains(name));
+            let is_asked = checks_all || finding.is_in_block;
             let is_repeated = OWN.contains(&finding.rule) || flagged.contains(&finding.rule);
             (is_asked || CANNOT_WORK.contains(&finding.rule)) && !is_repeated
         });
         let checks_banks = self.provenance == Provenance::Edited
             && reading.program.target.processor().is_some_and(|it| it.has(Feature::VgprBanks));
-        let is_outside = |finding: &Finding| finding.function.as_ref().is_none_or(|name| !blocks.contains(name));
+        let is_outside = |finding: &Finding| {
+            let mut sites = finding.site.iter().chain(finding.cause.iter().map(|(cause, _)| cause));
+            let is_elsewhere =
+                |site: &Site| site.instruction.is_some() && self.block_at(reading, site.address).is_none();
+            !finding.is_in_block || sites.any(is_elsewhere)
+        };
         if !reading.has_all_lines && (checks_banks || findings.iter().any(is_outside)) {
             return Err(findings);
         }
@@ -165,6 +176,24 @@ impl<'r> Review<'r> {
             kernels::check_banks(reading, self.anchors, &code);
         }
         Ok(object)
+    }
+
+    /// Tells the checker what only the source shows.
+    fn add_source_facts(&self, reading: &Reading, code: &mut gcn_flow::Program) {
+        code.knows_wave_size |= code.kernels.is_empty() && self.provenance == Provenance::Written;
+        for kernel in &mut code.kernels {
+            let block = kernel.entry.and_then(|entry| self.block_at(reading, entry));
+            kernel.block = block.map(|block| KernelBlock { has_dynamic_lds: block.header.has_dynamic_lds });
+        }
+    }
+
+    /// The launch record of the kernel block that a finding is about, or blames.
+    fn launch_of_block<'b>(reading: &'b Reading, finding: &Finding) -> Option<&'b Launch> {
+        if !finding.is_in_block {
+            return None;
+        }
+        let mut sites = finding.site.iter().chain(finding.cause.iter().map(|(cause, _)| cause));
+        sites.find_map(|site| reading.kernels.launches.at(&reading.program.sections, site.address))
     }
 
     /// What the baseline knows goes to the audit, where no option makes an error of it.
@@ -185,6 +214,10 @@ impl<'r> Review<'r> {
         match self.provenance {
             Provenance::Unedited => Severity::Warning,
             _ if CANNOT_WORK.contains(&finding.rule) => self.severity_of_fault(finding.rule),
+            // That the checker lost track shows no fault, and allowing it would take inserted waits away.
+            _ if finding.is_in_block && finding.class == Class::Usual && finding.rule != RuleName::UNCHECKED => {
+                self.severity_of_fault(finding.rule)
+            }
             // The original's own findings have their comments, so this one is new.
             Provenance::Edited if gcn_check::Policy::default().level_of(finding) != Level::Allowed => {
                 self.severity_of_fault(finding.rule)
@@ -220,9 +253,13 @@ impl<'r> Review<'r> {
                 cause_at.and_then(|at| self.exact_place(reading, at)),
             );
             let place = exact.or_else(|| self.place(reading, at?)).unwrap_or_default();
+            let launch = Review::launch_of_block(reading, &finding);
+            let is_of_kernel = launch.is_some() && OF_WHOLE_KERNEL.contains(&finding.rule);
             let key = (
                 finding.rule,
-                place.position,
+                // A strict finding must not hide an error.
+                self.severity(&finding, state) == Severity::Error,
+                if is_of_kernel { None } else { Some(place.position) },
                 earlier.map(|it| it.position),
                 exact.is_none().then_some(diagnostics.len()),
                 // A new finding must not count as a repeat of a known one.
@@ -235,8 +272,9 @@ impl<'r> Review<'r> {
             }
             let rename = |text: &str| self.with_names(reading, text, [at, cause_at]);
             let message = rename(&finding.message);
-            let in_block = at.and_then(|at| self.block_at(reading, at));
-            let advice = in_block.and_then(|_| names::advice_in_block(&finding, message != finding.message));
+            let advice = launch.and_then(|it| names::advice_in_block(&finding, it, message != finding.message));
+            // An edit of a field would go against what the block derives.
+            let edits = if advice.is_some() { &[][..] } else { &finding.edits };
             let mut hint = advice.unwrap_or_else(|| rename(&finding.fix));
             let names = Review::allowed_names(reading, Some(place));
             if let Some(Err(problem)) = names.iter().find(|name| name.is_err()) {
@@ -264,8 +302,7 @@ impl<'r> Review<'r> {
             // One more wait harms no other expansion of a macro, as a weaker one or a changed clause would.
             let only_adds = finding.edits.iter().all(|edit| matches!(edit, Edit::Insert { .. }));
             let reach = if self.options.survey && only_adds { Reach::Bodies } else { Reach::Plain };
-            diagnostic.edits = finding
-                .edits
+            diagnostic.edits = edits
                 .iter()
                 .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
                 .collect::<Option<_>>()

@@ -1,20 +1,18 @@
-//! Accesses past the arguments, the LDS or the scratch memory that a kernel is given.
+//! Accesses past the arguments or the scratch memory that a kernel is given.
 
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
-use crate::rules::policy::Class;
 use crate::setting::addresses::{Space, Span};
 use crate::setting::context::Context;
 use crate::setting::declared::Declared;
 use gcn_hsa::metadata::Figure;
 
 const ARGUMENT_LOAD: RuleName = RuleName("argument-load");
-const LDS_SIZE: RuleName = RuleName("lds-size");
 const SCRATCH_SIZE: RuleName = RuleName("scratch-size");
 
 /// One finding for each space: at the access that is known to reach furthest.
 pub(crate) fn check(context: &Context) -> Vec<Finding> {
-    let is_wanted = [ARGUMENT_LOAD, LDS_SIZE, SCRATCH_SIZE].into_iter().any(|rule| context.may_want(rule));
+    let is_wanted = [ARGUMENT_LOAD, SCRATCH_SIZE].into_iter().any(|rule| context.may_want(rule));
     let Some(kernel) = context.kernel.filter(|_| is_wanted) else { return Vec::new() };
     let furthest = |space| {
         let accesses =
@@ -27,7 +25,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
             .then(|| u64::from(span.start.high) + u64::from(span.size));
         report(context, kernel, space, index, known(span), end)
     };
-    [Space::Arguments, Space::Lds, Space::Scratch].into_iter().filter_map(furthest).collect()
+    [Space::Arguments, Space::Scratch].into_iter().filter_map(furthest).collect()
 }
 
 fn report(
@@ -45,7 +43,7 @@ fn report(
             kernel.kernarg_bytes.max(kernel.figure(Figure::KernargBytes))?,
             "arguments",
         ),
-        Space::Lds => (LDS_SIZE, Figure::LdsBytes, kernel.lds_bytes.into(), "LDS"),
+        Space::Lds | Space::Launch => return None,
         Space::Scratch if kernel.has_dynamic_stack => return None,
         Space::Scratch => (SCRATCH_SIZE, Figure::ScratchBytes, kernel.scratch_bytes.into(), "scratch"),
     };
@@ -54,17 +52,11 @@ fn report(
         0 => format!("the kernel is given no {what}"),
         _ => format!("this starts at byte {start}, past the end of the {size} bytes of {what}"),
     };
-    // A launch can add LDS, and compilers do not say in the metadata whether they count on that.
-    let may_grow =
-        space == Space::Lds && kernel.metadata.is_some() && start < kernel.processor.lds_bytes_per_workgroup().into();
-    let finding = kernel.blame(context.finding(rule, index, message).of_class(Class::strict_if(may_grow)));
+    let finding = kernel.blame(context.finding(rule, index, message));
     Some(match (space, end) {
         (Space::Arguments, Some(end)) => kernel.resize(finding, figure, end).advising(", or correct the offset"),
-        (Space::Lds, Some(end)) => kernel.resize(finding, figure, end).advising(", unless the launch adds that much"),
         (_, Some(end)) => kernel.resize(finding, figure, end),
-        (Space::Lds, None) => {
-            finding.advising("give its size in `.amdhsa_group_segment_fixed_size`, unless the launch adds it")
-        }
+        (Space::Scratch, None) if kernel.is_block() => finding.advising("add `scratch=BYTES` to `.gcn_kernel`"),
         (_, None) => finding.advising(&format!("declare the bytes of {what} that it needs")),
     })
 }

@@ -1,5 +1,6 @@
 //! Registers that a kernel reads before anything has given them a value.
 
+use super::first_pass::{LoopMap, first_reads, is_choice};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
@@ -9,6 +10,7 @@ use crate::setting::tables::Notes;
 use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, PlaceSet, Places, Step, SubroutineId, Use, solve};
 use gcn_hsa::InputKind;
 use gcn_isa::Name;
+use std::collections::BTreeMap;
 
 const NO_VALUE: RuleName = RuleName("no-value");
 
@@ -42,6 +44,8 @@ struct Unset<'c> {
     kernel: &'c Declared<'c>,
     reads: Notes<Read>,
     wants_unsure: bool,
+    /// Something is computed from what some path has given no value.
+    has_doubt: bool,
 }
 
 pub(crate) fn check(context: &Context) -> Vec<Finding> {
@@ -60,9 +64,11 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
     inputs.into_iter().chain(special.map(|(start, end)| Places { start, end })).for_each(|places| start.give(places));
 
     let paths = &context.body.paths;
-    let mut unset =
-        Unset { context, kernel, reads: Notes::new(paths), wants_unsure: context.wants(NO_VALUE, Class::Strict, 0) };
+    let wants_unsure = context.wants(NO_VALUE, Class::Strict, 0);
+    let mut unset = Unset { context, kernel, reads: Notes::new(paths), wants_unsure, has_doubt: false };
     solve(paths, &mut unset, paths.entries.iter().map(|&root| (root, start.clone())));
+    let may_be_in_loop = unset.has_doubt && paths.nodes.iter().any(|node| node.in_loop);
+    let mut on_first_pass = if may_be_in_loop { unset.first_pass(start.lacking) } else { BTreeMap::new() };
     let mut reads = unset.reads.finish();
     // A step can be in several nodes.
     let mut visits = vec![0; context.body.len() * usize::from(!reads.is_empty())];
@@ -73,21 +79,51 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
         .take_while(|_| !reads.is_empty())
         .for_each(|it| visits[it] += 1);
     reads.sort_by_key(|read| (read.step, !read.is_sure));
-    let describe = |same: &[Read]| {
+    let mut findings = Vec::new();
+    for same in reads.chunk_by(|a, b| a.step == b.step) {
         let is_sure = same.iter().filter(|it| it.is_sure && it.operand.operand == same[0].operand.operand).count()
             >= visits[same[0].step];
-        describe(context, kernel, Read { is_sure, ..same[0] })
-    };
-    reads.chunk_by(|a, b| a.step == b.step).map(describe).collect()
+        if is_sure {
+            on_first_pass.remove(&same[0].step);
+        }
+        if !on_first_pass.contains_key(&same[0].step) {
+            findings.push(describe(context, kernel, Read { is_sure, ..same[0] }));
+        }
+    }
+    for (step, places) in on_first_pass {
+        let message = format!("`{}` has no value on the first pass of the loop", places.text(kernel.processor));
+        findings.push(context.finding(NO_VALUE, step, message).advising("write it before the loop"));
+    }
+    findings
+}
+
+/// Compilers leave out a part of a wide operand where it does not matter, but that cannot be in an address.
+fn needs_all(it: &Use, step: Step) -> bool {
+    matches!(it.operand, Name::Sbase | Name::Saddr | Name::Srsrc) || it.operand == Name::Vaddr && !step.is(Kinds::IMAGE)
+}
+
+/// Whether a step copies an operand, or keeps some of its bits beside new ones. Loops do so with what has no value yet.
+fn only_passes_on(it: &Use, step: Step) -> bool {
+    let name = step.mnemonic_of(it);
+    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    let is_other_vgpr = |other: &Use| other.reads && other.places != it.places && Places::VGPR.overlaps(other.places);
+    let copies = has(&["_mov", "_accvgpr_", "lane", "_swap", "_perm", "_swizzle"]);
+    let merges_bits = has(&["_bfi_", "_pack_", "_align", "_and_or_", "_bitop", "_lshl_or_", "_bitset"])
+        || has(&["_and"]) && (step.is(Kinds::DUAL) || !step.uses.iter().any(is_other_vgpr))
+        || step.field(Name::Src0Sel).is_some();
+    let merges_lanes = is_choice(name) || step.is(Kinds::SALU) && step.reads(Places::EXEC);
+    copies || merges_bits || merges_lanes
 }
 
 /// Whether the result depends on the operand. A destination that is also read mostly just keeps its other bits or
 /// lanes.
 fn is_needed(it: &Use, step: Step) -> bool {
-    let name = step.mnemonic();
+    let name = step.mnemonic_of(it);
     let is_twin = |other: &&Use| other.reads && !other.implicit && other.places == it.places;
     let cancels = || ["_xor_", "_sub_", "_cmp_", "_andn2_", "_and_not1_"].iter().any(|part| name.contains(part));
     match it.operand {
+        // Behind a trap, compilers save M0 whatever it has.
+        _ if step.writes(Places::TRAP_TEMPORARIES) => false,
         // Few messages and barriers take a part of their meaning from M0.
         _ if it.implicit && Places::M0.overlaps(it.places) => step.is(Kinds::DS | Kinds::VMEM | Kinds::INDEXED),
         Name::Vdst | Name::Sdst if it.writes => {
@@ -108,19 +144,44 @@ impl Unset<'_> {
         })
     }
 
+    /// By step, the registers that the first pass of its loop reads without a value.
+    fn first_pass(&self, lacking: PlaceSet) -> BTreeMap<usize, Places> {
+        let body = self.context.body;
+        let loops = LoopMap::of(body);
+        // Nothing else in the loop writes it, so no later pass makes up for the first.
+        let accumulates = |it: &Use, step: Step| {
+            let is_replaced = |place| loops.around(step.index).is_none_or(|(facts, _)| facts.replaced.has(place));
+            step.writes(it.places) && !it.places.iter().any(is_replaced)
+        };
+        let counts = |it: &Use, step: Step| {
+            let Some((facts, is_masked)) = loops.around(step.index) else { return false };
+            // Compilers compute ahead with what a later choice drops.
+            let may_be_dropped = is_masked || facts.can_discard && !self.kernel.is_block();
+            is_needed(it, step) && !only_passes_on(it, step) && (accumulates(it, step) || !may_be_dropped)
+        };
+        let mut found = BTreeMap::new();
+        for read in first_reads(body, lacking, &|places| self.storage(places), &counts) {
+            let Some(step) = body.step(read.step) else { continue };
+            let is_part_enough =
+                needs_all(&read.operand, step) || self.kernel.is_block() && accumulates(&read.operand, step);
+            if is_part_enough || read.unwritten == read.operand.places {
+                found.entry(read.step).or_insert(read.unwritten);
+            }
+        }
+        found
+    }
+
     fn read(&mut self, state: &mut State, step: Step, it: &Use) {
         let places = self.storage(it.places);
         if places.iter().all(|place| !state.lacking.has(place)) || !is_needed(it, step) {
             return;
         }
-        // Compilers leave out a part of a wide operand where it does not matter, but that cannot be in an address.
-        let needs_all = matches!(it.operand, Name::Sbase | Name::Saddr | Name::Srsrc)
-            || it.operand == Name::Vaddr && !step.is(Kinds::IMAGE);
+        self.has_doubt |= !only_passes_on(it, step);
+        let needs_all = needs_all(it, step);
         let fails =
             |lacks: &dyn Fn(u16) -> bool| if needs_all { places.iter().any(lacks) } else { places.iter().all(lacks) };
-        let is_choice = matches!(it.operand, Name::Src0 | Name::Src1)
-            && ["cndmask", "cselect"].iter().any(|it| step.mnemonic().contains(it));
-        let is_sure = !is_choice && fails(&|place| !state.given.has(place));
+        let is_chosen = matches!(it.operand, Name::Src0 | Name::Src1) && is_choice(step.mnemonic_of(it));
+        let is_sure = !is_chosen && fails(&|place| !state.given.has(place));
         if is_sure || self.wants_unsure && fails(&|place| state.lacking.has(place)) {
             let lacks =
                 |&(_, stored): &(u16, u16)| if is_sure { !state.given.has(stored) } else { state.lacking.has(stored) };

@@ -2,16 +2,20 @@
 
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
+use crate::rules::policy::Class;
 use crate::setting::declared::Declared;
 use gcn_flow::{Address, Launch, Program};
 use gcn_hsa::Error;
 use gcn_hsa::metadata::{self, Argument, Figure};
+use gcn_hsa::resources::Demand;
 use gcn_object::CodeObjectVersion;
 
 const METADATA_MISMATCH: RuleName = RuleName("metadata-mismatch");
 const NO_METADATA: RuleName = RuleName("no-metadata");
 const ARGUMENT_OVERLAP: RuleName = RuleName("argument-overlap");
 const ARGUMENT_RANGE: RuleName = RuleName("argument-range");
+const LOCAL_OVERLAP: RuleName = RuleName("local-overlap");
+const WORKGROUP_FIT: RuleName = RuleName("workgroup-fit");
 const ENTRY_ALIGNMENT: RuleName = RuleName("entry-alignment");
 const DESCRIPTOR_ALIGNMENT: RuleName = RuleName("descriptor-alignment");
 
@@ -46,6 +50,9 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
             .advising(&it.error.hint.unwrap_or_else(|| format!("lower `{}`", it.field)))
     };
     let mut findings: Vec<_> = excesses.map(excess).collect();
+    if findings.is_empty() {
+        findings.extend(check_fit(kernel));
+    }
     if let Some(entry) = kernel.kernel.entry {
         let section = program.object.section(entry.section);
         if !(section.is_code() && section.is_loaded()) {
@@ -80,6 +87,25 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
         None => {}
     }
     findings
+}
+
+fn check_fit(kernel: &Declared) -> Option<Finding> {
+    if matches!(&kernel.kernel.launch, Launch::Descriptor(it) if it.splits_workgroups()) {
+        return None;
+    }
+    let items = kernel.required_size().map_or(1, |size| size.iter().product());
+    let demand = Demand {
+        processor: kernel.processor,
+        wave_size: kernel.kernel.wave_size(),
+        wgp_mode: kernel.wgp_mode,
+        vgprs: kernel.vgprs,
+        sgprs: kernel.sgprs.unwrap_or(0),
+        lds_bytes: kernel.lds_bytes,
+        workgroup_sizes: items..=items,
+    };
+    let Error { message, hint } = demand.misfit()?;
+    let message = format!("`{}` cannot be launched: {message}", kernel.name);
+    Some(Finding::new(WORKGROUP_FIT, kernel.site(), message).advising(&hint.unwrap_or_default()))
 }
 
 pub(crate) fn missing_kernel(symbol: &str) -> Finding {
@@ -144,6 +170,16 @@ fn check_arguments(kernel: &Declared, metadata: metadata::Kernel) -> Vec<Finding
             findings.push(Finding::new(ARGUMENT_OVERLAP, kernel.site(), message).advising(&advice));
         }
         furthest = furthest.into_iter().chain([this]).max_by_key(|&(_, argument)| end(argument));
+    }
+    let mut locals = metadata.arguments().enumerate().filter(|(_, it)| it.is_local_pointer());
+    if let (Some(first), Some(second)) = (locals.next(), locals.next()) {
+        let message =
+            format!("HIP gives {} of `{name}` 4 bytes of LDS, so {} overlaps it", title(first), title(second));
+        let advice =
+            "keep one, and pass the offsets of the others as values; or allow this if OpenCL launches the kernel";
+        let is_for_opencl = metadata.language().is_some_and(|language| language.starts_with("OpenCL"));
+        let finding = Finding::new(LOCAL_OVERLAP, kernel.site(), message).of_class(Class::strict_if(is_for_opencl));
+        findings.push(finding.advising(advice));
     }
     if let Some((last, size)) =
         furthest.zip(kernel.figure(Figure::KernargBytes)).filter(|&(last, size)| end(last.1) > size)

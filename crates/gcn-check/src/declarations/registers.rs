@@ -54,7 +54,9 @@ pub(crate) fn check(needs: &Needs, kernel: &Declared, xnack: Setting, site: impl
     }
     // Some matrix kernels put their sums above the offset and name them as VGPRs throughout, which works.
     let has_own_layout = needs.matrices.count > 0 && agprs.count == 0;
-    if kernel.accum_offset.is_some() && vgprs.count > offset && !has_own_layout {
+    // A block's offset follows its count.
+    let only_follows = kernel.is_block() && vgprs.count > given;
+    if kernel.accum_offset.is_some() && vgprs.count > offset && !has_own_layout && !only_follows {
         let message = format!("`v{}` is among the AGPRs, which start at {offset}", vgprs.count - 1);
         let offset = vgprs.count.next_multiple_of(4);
         let more = (offset + agprs.count > given).then(|| set_vgprs(kernel, offset + agprs.count));

@@ -16,6 +16,8 @@ pub struct Finding {
     pub edits: Vec<Edit>,
     /// The kernel or function that it is in.
     pub function: Option<String>,
+    /// It is in a kernel block, or in code as a block runs it.
+    pub is_in_block: bool,
     /// The instruction that goes wrong, or the launch record. `None` if only the metadata is concerned.
     pub site: Option<Site>,
     /// The other place that is involved, and its part in the matter.
@@ -98,6 +100,7 @@ impl Finding {
             fix: String::new(),
             edits: Vec::new(),
             function: None,
+            is_in_block: false,
             site: site.into(),
             cause: None,
             other_causes: Vec::new(),

@@ -17,6 +17,7 @@ impl RuleName {
     pub const DELAY_TARGET: RuleName = RuleName("delay-target");
     pub const DUPLICATE_KEY: RuleName = RuleName("duplicate-key");
     pub const HARDWARE_LIMIT: RuleName = RuleName("hardware-limit");
+    pub const LDS_SIZE: RuleName = RuleName("lds-size");
     pub const LITERAL_TYPE: RuleName = RuleName("literal-type");
     pub const METADATA_TARGET: RuleName = RuleName("metadata-target");
     pub const MISSPELLED_KEY: RuleName = RuleName("misspelled-key");

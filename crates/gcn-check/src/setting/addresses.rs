@@ -1,8 +1,8 @@
 //! Where instructions reach into LDS, scratch and the arguments, as far as known values tell.
 
 use super::declared::Declared;
-use foldhash::HashMap;
-use gcn_flow::{Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values};
+use foldhash::{HashMap, HashSet};
+use gcn_flow::{Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values_in_lane};
 use gcn_hsa::InputKind;
 use gcn_hsa::resources::Demand;
 use gcn_isa::{Generation, Name};
@@ -104,19 +104,72 @@ pub(crate) enum Space {
     Lds,
     Scratch,
     Arguments,
+    /// The dispatch packet or the queue.
+    Launch,
 }
+
+/// Whose values are meant.
+#[derive(Clone, Copy)]
+pub(crate) enum WorkItems {
+    All,
+    /// By its number in the workgroup.
+    Wave(u32),
+    /// By its number in a workgroup of the required size, in which x runs fastest.
+    One(u32),
+}
+
+impl WorkItems {
+    /// What is known of a register at the first instruction.
+    pub fn at_entry(self, place: u16, kernel: Option<&Declared>) -> Value {
+        let value = Value::from(Origin::Entry(place));
+        let Some(kernel) = kernel else { return value };
+        let dimensions = usize::from(kernel.inputs.dimensions.0);
+        if !Places::new(Places::VGPR.start, kernel.inputs.vgprs()).iter().contains(&place) {
+            return value;
+        }
+        let dimension = usize::from(place - Places::VGPR.start);
+        let required = kernel.required_size();
+        if let (WorkItems::One(number), Some([x, y, _])) = (self, required) {
+            let ids = [number % x, number / x % y, number / x / y];
+            let packed = (0..dimensions).map(|it| ids[it] << (10 * it)).sum();
+            return Value::constant(if kernel.inputs.is_packed { packed } else { ids[dimension] });
+        }
+        let is_row = required.map_or(dimensions == 1, |[_, y, z]| y * z == 1);
+        if kernel.inputs.is_packed && dimensions > 1 && !is_row {
+            return value;
+        }
+        let size = kernel.size_in(dimension).unwrap_or(Demand::MAX_WORKGROUP_SIZE);
+        let lanes = kernel.kernel.wave_size().lanes();
+        match self {
+            WorkItems::Wave(wave) if is_row && dimension == 0 => {
+                Value { low: wave * lanes, high: size.min((wave + 1) * lanes) - 1, is_loose: false, ..value }
+            }
+            // The largest size is also what compilers state when they do not know.
+            _ => Value { high: size - 1, is_loose: size >= Demand::MAX_WORKGROUP_SIZE || dimensions > 1, ..value },
+        }
+    }
+}
+
+/// The inputs that point to an aligned record.
+const POINTERS: [(InputKind, Space); 3] = [
+    (InputKind::KernargPtr, Space::Arguments),
+    (InputKind::DispatchPtr, Space::Launch),
+    (InputKind::QueuePtr, Space::Launch),
+];
 
 /// One or two spans, by step.
 #[derive(Default)]
 pub(crate) struct Addresses {
     known: HashMap<usize, (Space, [Span; 2])>,
+    /// The steps that only some lanes may run. It is left empty for [`WorkItems::All`].
+    masked: HashSet<usize>,
     lanes: u32,
     /// The most LDS that a workgroup can have.
     lds_bytes: u32,
 }
 
 /// The size of what a mnemonic loads or stores for each address.
-fn element_size(name: &str) -> u32 {
+pub(crate) fn element_size(name: &str) -> u32 {
     let bits = |word: &str| word.strip_prefix(['b', 'i', 'u', 'f'])?.parse::<u32>().ok();
     let words = |word: &str| Some(32 * word.strip_prefix("dword")?.trim_start_matches('x').parse::<u32>().unwrap_or(1));
     let small = |word: &str| [("byte", 8), ("short", 16)].iter().find(|it| word.ends_with(it.0)).map(|it| it.1);
@@ -135,7 +188,7 @@ fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Space, [Option<u16>
                 step.uses.iter().find(|it| it.implicit && Places::M0.overlaps(it.places)).map(|it| it.places.start);
             (Space::Lds, [first(Name::Addr).or(first(Name::LdsAddress)).or(m0), None])
         }
-        name if name.starts_with("s_load_") && has_input(InputKind::KernargPtr) => {
+        name if name.starts_with("s_load_") && POINTERS.iter().any(|it| has_input(it.0)) => {
             (Space::Arguments, [first(Name::Sbase), first(Name::Soffset)])
         }
         name if name.starts_with("scratch_") && kernel.is_some() => {
@@ -152,11 +205,11 @@ fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Space, [Option<u16>
 /// `None` if the step turns out to reach elsewhere.
 fn spans(
     step: Step,
-    space: Space,
+    mut space: Space,
     values: [Option<Value>; 2],
     kernel: Option<&Declared>,
     body: &Body,
-) -> Option<[Span; 2]> {
+) -> Option<(Space, [Span; 2])> {
     let (name, zero) = (step.mnemonic(), Value::constant(0));
     let field = |name| step.field(name).unwrap_or(0) as u32;
     let input = |kind, word| Some(Origin::Entry(kernel?.inputs.sgpr(kind)? + word));
@@ -183,11 +236,11 @@ fn spans(
             size = size.next_power_of_two().max(4) * body.function.target.wave_size.lanes();
             if first.high < 1 << 18 || first.is_loose { first } else { Value::UNKNOWN }
         }
-        Space::Arguments => {
+        Space::Arguments | Space::Launch => {
             let is_in_words = body.processor().generation() <= Generation::Gfx7;
             offsets = offsets.map(|offset| if is_in_words { offset.wrapping_mul(4) } else { offset });
-            (Some(first.origin) == input(InputKind::KernargPtr, 0))
-                .then(|| Value::constant(first.offset).plus(second))?
+            space = POINTERS.iter().find(|it| Some(first.origin) == input(it.0, 0))?.1;
+            Value::constant(first.offset).plus(second)
         }
         Space::Scratch if step.is(Kinds::BUFFER) => {
             let is_fixed = step.operand(Name::Vaddr).or(step.operand(Name::Soffset)).is_none();
@@ -197,12 +250,11 @@ fn spans(
         Space::Scratch => first.plus(second),
     };
     let span = |immediate| Span { start: base.plus(Value::constant(immediate)), size, immediate };
-    Some(if is_plain { offsets.map(span) } else { [Span { start: Value::UNKNOWN, size, immediate: 0 }; 2] })
+    Some((space, if is_plain { offsets.map(span) } else { [Span { start: Value::UNKNOWN, size, immediate: 0 }; 2] }))
 }
 
 impl Addresses {
-    /// For one wave of a workgroup, or for any.
-    pub fn find(body: &Body, kernel: Option<&Declared>, wave: Option<u32>) -> Addresses {
+    pub fn find(body: &Body, kernel: Option<&Declared>, items: WorkItems) -> Addresses {
         let (mut asked, mut wanted) = (PlaceSet::EMPTY, HashMap::default());
         for (step, (space, places)) in body.covered_steps().filter_map(|step| Some((step, sources(step, kernel)?))) {
             places.into_iter().flatten().for_each(|place| asked.set(Places::new(place, 1), true));
@@ -212,43 +264,34 @@ impl Addresses {
             return Addresses::default();
         }
         let lanes = body.function.target.wave_size.lanes();
-        let at_entry = |place| {
-            let value = Value::from(Origin::Entry(place));
-            let is_id = |kernel: &&Declared| match place.checked_sub(Places::VGPR.start) {
-                Some(number) => {
-                    number < kernel.inputs.vgprs() && !(kernel.inputs.is_packed && kernel.inputs.dimensions.0 > 1)
-                }
-                None => false,
-            };
-            kernel.filter(is_id).map_or(value, |kernel| {
-                let size = kernel.workgroup_size().unwrap_or(Demand::MAX_WORKGROUP_SIZE);
-                // The largest size is also what compilers state when they do not know.
-                let is_loose = size >= Demand::MAX_WORKGROUP_SIZE || kernel.inputs.dimensions.0 > 1;
-                match wave.filter(|_| kernel.inputs.dimensions.0 == 1) {
-                    Some(wave) => {
-                        Value { low: wave * lanes, high: size.min((wave + 1) * lanes) - 1, is_loose: false, ..value }
-                    }
-                    None => Value { high: size - 1, is_loose, ..value },
-                }
-            })
-        };
-        visit_values(body, asked, at_entry, |step, known| {
+        let lane = if let WorkItems::One(number) = items { Some(number % lanes) } else { None };
+        let mut masked = HashSet::default();
+        let at_entry = |place| items.at_entry(place, kernel);
+        visit_values_in_lane(body, lane, asked, at_entry, |step, known| {
             if step.is(Kinds::DS | Kinds::VMEM | Kinds::SMEM)
                 && let Some((_, places, values)) = wanted.get_mut(&step.index)
             {
                 let here = places.map(|place| Some(known.get(place?)));
                 let either = |old: [Option<Value>; 2]| [0, 1].map(|which| Some(old[which]?.or(here[which]?)));
                 *values = Some(values.map_or(here, either));
+                if !matches!(items, WorkItems::All) && !known.is_whole(Places::EXEC.start) {
+                    masked.insert(step.index);
+                }
             }
         });
         let known = wanted.into_iter().filter_map(|(index, (space, _, values))| {
-            Some((index, (space, spans(body.step(index)?, space, values?, kernel, body)?)))
+            Some((index, spans(body.step(index)?, space, values?, kernel, body)?))
         });
-        Addresses { known: known.collect(), lanes, lds_bytes: body.processor().lds_bytes_per_workgroup() }
+        Addresses { known: known.collect(), masked, lanes, lds_bytes: body.processor().lds_bytes_per_workgroup() }
     }
 
     pub fn of(&self, index: usize) -> Option<&(Space, [Span; 2])> {
         self.known.get(&index)
+    }
+
+    /// Whether EXEC is sure to keep no lane from a step.
+    pub fn has_all_lanes(&self, index: usize) -> bool {
+        !self.masked.contains(&index)
     }
 
     /// Whether a step has the same address each time that a lane comes to it.

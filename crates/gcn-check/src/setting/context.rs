@@ -1,6 +1,6 @@
 //! One function, and why its rules are being applied.
 
-use super::addresses::{Addresses, Overlap, Waves};
+use super::addresses::{Addresses, Overlap, Waves, WorkItems};
 use super::buffers::Buffers;
 use super::declared::Declared;
 use crate::repair::changes::Changes;
@@ -9,9 +9,9 @@ use crate::repair::runs::Runs;
 use crate::report::finding::{Finding, Site};
 use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Policy};
-use gcn_flow::{Address, Body, Kinds, Places, Program, Step};
+use gcn_flow::{Address, Body, Kinds, Places, Program, Step, Value};
 use gcn_hsa::resources::Demand;
-use gcn_isa::{Generation, Name, Setting};
+use gcn_isa::{Generation, Name, Setting, WaveSize};
 use std::cell::OnceCell;
 
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ pub(crate) struct Context<'c> {
     pub body: &'c Body<'c>,
     pub purpose: Purpose<'c>,
     pub kernel: Option<&'c Declared<'c>>,
+    /// Unless that is a guess.
+    pub wave_size: Option<WaveSize>,
     pub runs: Runs,
     pub buffers: Buffers<'c>,
     /// The target or the code asks for instructions to be replayed after a page fault.
@@ -54,10 +56,17 @@ impl<'c> Context<'c> {
         let turns_on = |step| sets_bits(step, Places::MODE, REPLAY_MODE, 1) == Some(1);
         let has_mode = matches!(purpose, Purpose::Check(_)) && body.processor().generation() == Generation::Gfx12_5;
         let replays = body.function.target.id.xnack == Setting::On || has_mode && body.covered_steps().any(turns_on);
+        let target = body.function.target;
+        let has_one_size = [WaveSize::Wave32, WaveSize::Wave64].iter().any(|&it| !target.processor().supports(it));
+        let wave_size = match kernel {
+            Some(kernel) => Some(kernel.kernel.wave_size()),
+            None => (has_one_size || program.knows_wave_size).then_some(target.wave_size),
+        };
         Context {
             body,
             purpose,
             kernel,
+            wave_size,
             runs: Runs::of(body),
             buffers: Buffers::find(body, &program.buffer_comments),
             replays,
@@ -86,8 +95,18 @@ impl<'c> Context<'c> {
         }
     }
 
+    pub fn is_one_wave(&self) -> bool {
+        let size = self.kernel.and_then(Declared::workgroup_size);
+        size.is_some_and(|size| size <= self.body.function.target.wave_size.lanes())
+    }
+
+    /// What all work-items know of a register at the first instruction.
+    pub fn at_entry(&self) -> impl Fn(u16) -> Value {
+        |place| WorkItems::All.at_entry(place, self.kernel)
+    }
+
     pub fn addresses(&self) -> &Addresses {
-        self.addresses.get_or_init(|| Addresses::find(self.body, self.kernel, None))
+        self.addresses.get_or_init(|| Addresses::find(self.body, self.kernel, WorkItems::All))
     }
 
     /// Of two steps that reach LDS.
@@ -103,9 +122,9 @@ impl<'c> Context<'c> {
             return overall;
         };
         let count = size.div_ceil(self.body.function.target.wave_size.lanes());
-        let all = self
-            .by_wave
-            .get_or_init(|| (0..count).map(|wave| Addresses::find(self.body, self.kernel, Some(wave))).collect());
+        let all = self.by_wave.get_or_init(|| {
+            (0..count).map(|wave| Addresses::find(self.body, self.kernel, WorkItems::Wave(wave))).collect()
+        });
         let pairs = (0..all.len()).flat_map(|ours| (0..all.len()).map(move |theirs| (ours, theirs)));
         let pairs = pairs.filter(|(ours, theirs)| (ours == theirs) == (waves == Waves::Same));
         pairs.map(|(ours, theirs)| all[ours].overlap(first, &all[theirs], second)).fold(Overlap::No, Overlap::max)

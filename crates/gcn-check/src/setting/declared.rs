@@ -3,8 +3,18 @@
 use crate::report::finding::{Edit, Finding, Site};
 use gcn_flow::{Kernel, Launch};
 use gcn_hsa::metadata::{self, Figure};
+use gcn_hsa::resources::Demand;
 use gcn_hsa::{DescriptorField, Inputs};
 use gcn_isa::{Generation, Processor};
+
+/// Whether the launch adds to a kernel's own LDS.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DynamicLds {
+    None,
+    /// The kernel may be a compiled one, and compilers need not say.
+    Possible,
+    Stated,
+}
 
 pub(crate) struct Declared<'p> {
     pub kernel: &'p Kernel,
@@ -56,6 +66,19 @@ impl<'p> Declared<'p> {
         matches!(self.kernel.launch, Launch::Descriptor(_))
     }
 
+    pub fn is_block(&self) -> bool {
+        self.kernel.block.is_some()
+    }
+
+    pub fn dynamic_lds(&self) -> DynamicLds {
+        match (self.kernel.block, self.metadata) {
+            (Some(block), _) if block.has_dynamic_lds => DynamicLds::Stated,
+            (_, Some(metadata)) if metadata.uses_dynamic_lds() => DynamicLds::Stated,
+            (None, Some(_)) => DynamicLds::Possible,
+            _ => DynamicLds::None,
+        }
+    }
+
     pub fn has_field(&self, directive: &str) -> bool {
         self.is_descriptor() && DescriptorField::find(directive, self.processor).is_ok()
     }
@@ -69,6 +92,18 @@ impl<'p> Declared<'p> {
         let required =
             self.metadata?.required_workgroup_size().map(|size| size.into_iter().fold(1, u64::saturating_mul));
         required.or(self.figure(Figure::MaxWorkgroupSize))?.try_into().ok().filter(|&size| size > 0)
+    }
+
+    /// The size that every launch has, if the metadata requires one that a workgroup can have.
+    pub fn required_size(&self) -> Option<[u32; 3]> {
+        let size = self.metadata?.required_workgroup_size()?;
+        let items = size.into_iter().fold(1, u64::saturating_mul);
+        (1..=Demand::MAX_WORKGROUP_SIZE.into()).contains(&items).then(|| size.map(|it| it as u32))
+    }
+
+    /// The most work-items along one dimension of a workgroup, if the metadata says.
+    pub fn size_in(&self, dimension: usize) -> Option<u32> {
+        self.required_size().map(|size| size[dimension]).or(self.workgroup_size())
     }
 
     pub fn site(&self) -> Site {

@@ -32,11 +32,7 @@ fn signals(barrier: Step) -> bool {
 impl<'c> LdsRules<'c> {
     pub fn new(context: &'c Context<'c>, model: &Model) -> LdsRules<'c> {
         let body = context.body;
-        let is_one_wave = context
-            .kernel
-            .and_then(|it| it.workgroup_size())
-            .is_some_and(|it| it <= body.function.target.wave_size.lanes());
-        let has_barriers = body.has(Kinds::BARRIER) && !is_one_wave && context.may_want(LDS_RACE);
+        let has_barriers = body.has(Kinds::BARRIER) && !context.is_one_wave() && context.may_want(LDS_RACE);
         let of_kind = |kinds| {
             (0..body.len()).filter(move |&index| body.kinds(index).intersects(kinds)).filter_map(|it| body.step(it))
         };

@@ -4,7 +4,7 @@ use crate::body::Body;
 use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, solve};
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::Operation;
+use crate::instruction::operation::{Operation, sources};
 use crate::instruction::places::{PlaceSet, Places};
 use crate::instruction::step::Step;
 use crate::instruction::value::{Operator, Origin, Value};
@@ -23,6 +23,7 @@ struct State {
 pub struct Known<'k> {
     slots: &'k [Option<u16>],
     state: &'k State,
+    mask_words: u16,
 }
 
 impl Known<'_> {
@@ -31,10 +32,12 @@ impl Known<'_> {
         slot.map_or(Value::UNKNOWN, |slot| self.state.values[usize::from(slot)].0)
     }
 
-    /// Whether a word of a lane mask has all the lanes that the function started with.
-    fn is_whole(&self, place: u16, word: u16) -> bool {
-        let value = self.get(place + word);
-        value == Value::from(Origin::Entry(Places::EXEC.start + word)) || value == Value::constant(u32::MAX)
+    /// Whether the lane mask at `place` has all the lanes that the function started with.
+    pub fn is_whole(&self, place: u16) -> bool {
+        (0..self.mask_words).all(|word| {
+            let value = self.get(place + word);
+            value == Value::from(Origin::Entry(Places::EXEC.start + word)) || value == Value::constant(u32::MAX)
+        })
     }
 }
 
@@ -44,6 +47,8 @@ struct Values<'b> {
     slots: Vec<Option<u16>>,
     followed: Vec<Places>,
     mask_words: u16,
+    /// The one lane whose values these are, if not all have them.
+    lane: Option<u32>,
 }
 
 impl Values<'_> {
@@ -52,7 +57,7 @@ impl Values<'_> {
         for index in node.steps.clone() {
             match self.body.step(index) {
                 Some(step) => {
-                    visit(step, &Known { slots: &self.slots, state });
+                    visit(step, &self.known(state));
                     self.advance(state, step, (!node.in_loop).then_some(id));
                 }
                 None => state.values.fill((Value::UNKNOWN, false)),
@@ -61,6 +66,10 @@ impl Values<'_> {
         if node.ending != Ending::Plain {
             state.values.fill((Value::UNKNOWN, false));
         }
+    }
+
+    fn known<'k>(&'k self, state: &'k State) -> Known<'k> {
+        Known { slots: &self.slots, state, mask_words: self.mask_words }
     }
 
     fn slot(&self, place: u16) -> Option<usize> {
@@ -78,17 +87,22 @@ impl Values<'_> {
         if written.clone().all(|place| self.slot(place).is_none()) {
             return;
         }
-        let known = Known { slots: &self.slots, state };
-        let is_whole = |place| (0..self.mask_words).all(|word| known.is_whole(place, word));
-        let is_masked = !is_whole(Places::EXEC.start);
+        let known = self.known(state);
+        let is_masked = !known.is_whole(Places::EXEC.start);
         let mut results = [None; 3];
         let mut free = results.iter_mut();
         step.evaluate(
             |place| known.get(place),
             |place, value| free.next().into_iter().for_each(|it| *it = Some((place, value))),
         );
+        if let (Some(lane), Some((_, result))) = (self.lane, &mut results[0]) {
+            *result = in_lane(step, lane, &known).unwrap_or(*result);
+        }
         let restores = step.operation == Operation::Binary(Operator::Or)
-            && step.uses.iter().any(|it| it.reads && Places::SCALAR.contains(it.places) && is_whole(it.places.start));
+            && step
+                .uses
+                .iter()
+                .any(|it| it.reads && Places::SCALAR.contains(it.places) && known.is_whole(it.places.start));
         for place in written {
             let Some(slot) = self.slot(place) else { continue };
             let mut value = results.iter().flatten().find(|it| it.0 == place).map_or(Value::UNKNOWN, |it| it.1);
@@ -104,6 +118,20 @@ impl Values<'_> {
         if step.writes(Places::EXEC) {
             state.values.iter_mut().filter(|it| it.1).for_each(|it| *it = (Value::UNKNOWN, false));
         }
+    }
+}
+
+/// The result in one lane, of a step that looks at other lanes or at the number of its own.
+fn in_lane(step: Step, lane: u32, known: &Known) -> Option<Value> {
+    match step.operation {
+        Operation::Broadcast => Some(Value::UNKNOWN),
+        Operation::CountLanes { is_low } => {
+            let [mask, addend, _] = sources(step.instruction, step.uses).map(|it| it.word(0, |place| known.get(place)));
+            let below = (1_u64 << lane) - 1;
+            let counted = mask.as_constant()? & if is_low { below } else { below >> 32 } as u32;
+            Some(Value::constant(counted.count_ones()).plus(addend))
+        }
+        _ => None,
     }
 }
 
@@ -138,8 +166,14 @@ impl Analysis for Values<'_> {
 
 /// Calls `visit` before each step, once for each node that has it. `asked` are the registers that it will ask about.
 /// `at_entry` says what is known of one, besides that it is what the function started with.
-pub fn visit_values(
+pub fn visit_values(body: &Body, asked: PlaceSet, at_entry: impl Fn(u16) -> Value, visit: impl FnMut(Step, &Known)) {
+    visit_values_in_lane(body, None, asked, at_entry, visit);
+}
+
+/// As [`visit_values`]. With a `lane`, what `at_entry` says of VGPRs need hold only in that one.
+pub fn visit_values_in_lane(
     body: &Body,
+    lane: Option<u32>,
     mut asked: PlaceSet,
     at_entry: impl Fn(u16) -> Value,
     mut visit: impl FnMut(Step, &Known),
@@ -168,7 +202,8 @@ pub fn visit_values(
     let seeds = paths.entries.iter().map(|&root| (root, entry.clone()));
     let seeds = seeds.chain(other_ways.into_iter().map(|root| (root, unknown.clone())));
     let followed = followed.into_iter().map(|place| Places::new(place, 1)).collect();
-    let mut values = Values { body, slots, followed, mask_words: body.function.target.wave_size.lanes() as u16 / 32 };
+    let mask_words = body.function.target.wave_size.lanes() as u16 / 32;
+    let mut values = Values { body, slots, followed, mask_words, lane };
     for (node, state) in paths.ids().zip(solve(paths, &mut values, seeds)) {
         state.into_iter().for_each(|mut state| values.walk(node, &mut state, &mut visit));
     }

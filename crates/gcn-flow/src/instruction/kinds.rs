@@ -46,6 +46,8 @@ bitflags::bitflags! {
         const CLAUSE = 1 << 25;
         const DELAY = 1 << 26;
         const NOP = 1 << 27;
+        /// It names another lane of the whole wave.
+        const SELECTS_LANE = 1 << 28;
 
         const VALU = Kinds::PLAIN_VALU.bits() | Kinds::MATRIX.bits();
         const VMEM = Kinds::BUFFER.bits() | Kinds::IMAGE.bits() | Kinds::FLAT.bits() | Kinds::SEGMENT.bits();
@@ -84,6 +86,13 @@ impl Kinds {
             "s_clause" => Kinds::CLAUSE,
             "s_delay_alu" => Kinds::DELAY,
             "s_nop" => Kinds::NOP,
+            "v_readlane_b32"
+            | "v_writelane_b32"
+            | "v_permlane64_b32"
+            | "v_permlane_bcast_b32"
+            | "ds_permute_b32"
+            | "ds_bpermute_b32"
+            | "ds_bpermute_fi_b32" => Kinds::SELECTS_LANE,
             _ => Kinds::empty(),
         };
         kinds.set(Kinds::DPP, instruction.is_dpp());

@@ -178,7 +178,7 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    fn word(self, index: u16, get: impl Fn(u16) -> Value) -> Value {
+    pub fn word(self, index: u16, get: impl Fn(u16) -> Value) -> Value {
         match self {
             Source::Registers(first) => get(first + index),
             Source::Inline(value) => Value::constant((value >> (32 * index.min(1))) as u32),

@@ -16,6 +16,11 @@ impl Places {
     pub const SGPR: Places = Places::new(0, 106);
     pub const VCC: Places = Places::new(106, 2);
     pub const SGPR_OR_VCC: Places = Places::new(0, 108);
+    /// Before GFX9, with TBA and TMA.
+    pub const TRAP_TEMPORARIES: Places = Places::new(108, 16);
+    /// TTMP7 and TTMP9, from GFX12 on.
+    pub const WORKGROUP_ID_YZ: Places = Places::new(115, 1);
+    pub const WORKGROUP_ID_X: Places = Places::new(117, 1);
     /// GFX11 swaps the numbers of M0 and `null`, which is no place.
     pub const M0: Places = Places::new(124, 2);
     pub const EXEC: Places = Places::new(126, 2);

@@ -34,6 +34,18 @@ impl Step<'_> {
         self.instruction.mnemonic()
     }
 
+    /// The mnemonic and the operands of each half of a dual instruction. Each half starts with its result.
+    pub fn halves(&self) -> impl Iterator<Item = (&'static str, &[Use])> {
+        let names = self.instruction.second_mnemonic().map(|second| [self.mnemonic(), second]);
+        names.into_iter().flatten().zip(self.uses.chunk_by(|_, next| !next.writes))
+    }
+
+    /// The mnemonic of the operation that one of its operands belongs to.
+    pub fn mnemonic_of(&self, operand: &Use) -> &'static str {
+        let is_it = |it: &Use| it.operand == operand.operand && it.places == operand.places;
+        self.halves().find(|(_, uses)| uses.iter().any(is_it)).map_or(self.mnemonic(), |(name, _)| name)
+    }
+
     pub fn field(&self, name: Name) -> Option<u64> {
         self.instruction.field(name)
     }

@@ -12,6 +12,12 @@ pub enum Launch {
     Header(Box<KernelCode>),
 }
 
+/// What the first line of a kernel block says beyond its object.
+#[derive(Clone, Copy)]
+pub struct KernelBlock {
+    pub has_dynamic_lds: bool,
+}
+
 pub struct Kernel {
     pub name: Vec<u8>,
     pub launch: Launch,
@@ -21,6 +27,8 @@ pub struct Kernel {
     /// The first instruction, unless the record points outside the file's bytes.
     pub entry: Option<Address>,
     pub code_size: u64,
+    /// The assembler fills this in.
+    pub block: Option<KernelBlock>,
 }
 
 impl Kernel {
@@ -96,7 +104,7 @@ fn read(owner: &Program, target: Target, label: &Label) -> Option<Kernel> {
         return None;
     };
     let entry = entry.filter(|&entry| !owner.bytes_from(entry).is_empty());
-    Some(Kernel { name: name.to_vec(), launch, symbol: label.symbol, place, entry, code_size: 0 })
+    Some(Kernel { name: name.to_vec(), launch, symbol: label.symbol, place, entry, code_size: 0, block: None })
 }
 
 fn entry_of(owner: &Program, descriptor: &Descriptor, place: Address) -> Option<Address> {

@@ -7,7 +7,7 @@ mod pieces;
 
 pub use comments::{BufferClaim, BufferComment, CommentId};
 pub use function::{Function, Patch, Role};
-pub use kernel::{Kernel, Launch};
+pub use kernel::{Kernel, KernelBlock, Launch};
 pub use pieces::{Content, Cutter, Piece};
 
 use gcn_hsa::metadata::Metadata;
@@ -48,6 +48,8 @@ pub struct Program<'a> {
     pub target: Option<Target>,
     /// The user chose the wave size, so descriptors have no say.
     wave_size_is_fixed: bool,
+    /// The wave size of code outside the kernels is no guess.
+    pub knows_wave_size: bool,
     /// By place, then by name.
     labels: Vec<Label>,
     /// The first label without a type at each place that has one.
@@ -71,6 +73,7 @@ impl<'a> Program<'a> {
             object,
             target,
             wave_size_is_fixed,
+            knows_wave_size: wave_size_is_fixed,
             labels: Vec::new(),
             untyped_labels: Vec::new(),
             loaded: Vec::new(),
@@ -92,6 +95,7 @@ impl<'a> Program<'a> {
             && rest.iter().all(|kernel| kernel.wave_size() == first.wave_size())
         {
             target.wave_size = first.wave_size();
+            this.knows_wave_size = true;
         }
         this
     }

@@ -121,6 +121,11 @@ impl Descriptor {
         self.processor.generation() < Generation::Gfx12_5 && self.preloads_arguments()
     }
 
+    /// Whether the waves of a workgroup may run on several compute units.
+    pub fn splits_workgroups(&self) -> bool {
+        self.get(".amdhsa_tg_split") != 0
+    }
+
     pub fn wgp_mode(&self) -> bool {
         self.get(WGP_MODE) != 0
     }

@@ -23,6 +23,8 @@ const NAME: KeyName = KeyName(".name", &["Name"]);
 const SYMBOL: KeyName = KeyName(".symbol", &["SymbolName"]);
 const LANGUAGE: KeyName = KeyName(".language", &["Language"]);
 const DYNAMIC_STACK: KeyName = KeyName(".uses_dynamic_stack", &["CodeProps", "IsDynamicCallStack"]);
+/// A key of our own, which has a vendor's prefix. Code object v2 allows none.
+const DYNAMIC_LDS: KeyName = KeyName("gcn.dynamic_lds", &[]);
 const ARGUMENTS: KeyName = KeyName(".args", &["Args"]);
 const TYPE_NAME: KeyName = KeyName(".type_name", &["TypeName"]);
 const VALUE_KIND: KeyName = KeyName(".value_kind", &["ValueKind"]);
@@ -180,6 +182,12 @@ impl Metadata {
         self.kernel_entries().len() - 1
     }
 
+    /// Says that the launch adds LDS.
+    pub fn set_dynamic_lds(&mut self, kernel: usize) {
+        let format = self.format;
+        DYNAMIC_LDS.set(&mut self.kernel_entries()[kernel], format, Value::Bool(true));
+    }
+
     pub fn set_dynamic_stack(&mut self, kernel: usize, is_used: bool) {
         let format = self.format;
         DYNAMIC_STACK.set(&mut self.kernel_entries()[kernel], format, Value::Bool(is_used));
@@ -231,6 +239,12 @@ impl<'m> Kernel<'m> {
         self.get(DYNAMIC_STACK) == Some(&Value::Bool(true))
     }
 
+    /// Whether it says that the launch adds LDS. Compilers often leave that unsaid.
+    pub fn uses_dynamic_lds(self) -> bool {
+        let tells = |it: Argument| it.is_local_pointer() || it.kind == Some("hidden_dynamic_lds_size");
+        self.get(DYNAMIC_LDS) == Some(&Value::Bool(true)) || self.arguments().any(tells)
+    }
+
     pub fn required_workgroup_size(self) -> Option<[u64; 3]> {
         let [x, y, z] = self.get(REQUIRED_SIZE)?.items() else { return None };
         Some([x.as_u64()?, y.as_u64()?, z.as_u64()?])
@@ -277,6 +291,11 @@ pub struct Argument<'m> {
 }
 
 impl Argument<'_> {
+    /// Whether it is the offset of LDS that the launch adds.
+    pub fn is_local_pointer(&self) -> bool {
+        matches!(self.kind, Some("dynamic_shared_pointer" | "DynamicSharedPointer"))
+    }
+
     fn to_value(self, format: Format) -> Value {
         let mut entry = self.entry.cloned().unwrap_or(Value::Map(Vec::new()));
         let texts = [

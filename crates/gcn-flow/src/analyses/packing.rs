@@ -1,0 +1,284 @@
+//! Where the fields of a packed word go, until the code has taken one out.
+//!
+//! Compilers leave out a mask wherever the other fields cannot reach a bit that counts, so this goes bit by bit. It
+//! keeps only what holds on every path, and forgets a word at any instruction that it does not know.
+
+use crate::body::Body;
+use crate::control::paths::{Ending, NodeId};
+use crate::control::solver::{Analysis, solve};
+use crate::instruction::kinds::Kinds;
+use crate::instruction::operation::{Operation, Source, sources};
+use crate::instruction::places::Places;
+use crate::instruction::step::Step;
+use crate::instruction::value::Operator;
+
+/// How many registers are followed at one point.
+const MOST_WORDS: usize = 32;
+
+/// A register that starts out with several numbers in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Packing {
+    pub place: u16,
+    /// The bits that each number can have set, from the lowest.
+    pub fields: [u32; 3],
+    /// The step that fills the register, unless the function starts with it.
+    pub written_by: Option<usize>,
+}
+
+/// A value that depends on more than one field of a [`Packing`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mixture {
+    /// A position among the packings.
+    pub packing: usize,
+    /// The first step that did more with the word than to copy it.
+    pub first_use: Option<usize>,
+    /// By field, the bits that depend on it.
+    fields: [u32; 3],
+    is_shifted_down: bool,
+}
+
+impl Mixture {
+    /// What is left of it in these bits.
+    pub fn within(self, bits: u32) -> Option<Mixture> {
+        self.map(|field| field & bits)
+    }
+
+    /// The lowest bit that depends on the last of its fields.
+    pub fn last_field_start(self) -> u32 {
+        self.fields.iter().rfind(|&&field| field != 0).map_or(0, |field| field.trailing_zeros())
+    }
+
+    /// `None` if that leaves only one field.
+    fn map(self, change: impl Fn(u32) -> u32) -> Option<Mixture> {
+        let fields = self.fields.map(change);
+        let left = fields.iter().filter(|&&field| field != 0).count();
+        (left > 1).then_some(Mixture { fields, ..self })
+    }
+
+    /// As carries spread it.
+    fn spread_up(self) -> Option<Mixture> {
+        self.map(|field| field | field.wrapping_neg())
+    }
+
+    fn masked(self, mask: u32) -> Option<Mixture> {
+        // Whoever keeps some whole fields and no others knows that they are there.
+        let picks_fields = self.fields.iter().all(|&field| field & mask == 0 || field & mask == field);
+        if picks_fields { None } else { self.within(mask) }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Operand {
+    Constant(u32),
+    Mixed(Mixture),
+    Other,
+}
+
+impl Operand {
+    fn mixture(self) -> Option<Mixture> {
+        if let Operand::Mixed(mixture) = self { Some(mixture) } else { None }
+    }
+
+    fn apply(self, operator: Operator, other: Operand) -> Operand {
+        use Operand::{Constant, Mixed};
+        use Operator::*;
+        let result = match (operator, self, other) {
+            (And, Mixed(word), Constant(mask)) | (And, Constant(mask), Mixed(word)) => word.masked(mask),
+            (AndNot, Mixed(word), Constant(mask)) => word.masked(!mask),
+            (Or, Mixed(word), Constant(ones)) | (Or, Constant(ones), Mixed(word)) => word.within(!ones),
+            (ShiftLeft, Mixed(word), Constant(count)) => word.map(|field| field.wrapping_shl(count)),
+            (ShiftLeft, Mixed(word), _) => word.spread_up(),
+            (ShiftRight, Mixed(word), Constant(count)) => {
+                Mixture { is_shifted_down: true, ..word }.map(|field| field.wrapping_shr(count))
+            }
+            // A mask or a count in a register may be the one that unpacks.
+            (And | AndNot | ShiftLeft | ShiftRight, ..) => None,
+            (Multiply | Multiply24, Mixed(word), Constant(factor))
+            | (Multiply | Multiply24, Constant(factor), Mixed(word)) => {
+                let scaled = word.map(|field| field.unbounded_shl(factor.trailing_zeros()));
+                scaled.and_then(Mixture::spread_up)
+            }
+            (Or | Xor, ..) => self.joined(other),
+            (Add | Subtract | Multiply | Multiply24, ..) => self.joined(other).and_then(Mixture::spread_up),
+        };
+        result.map_or(Operand::Other, Mixed)
+    }
+
+    fn joined(self, other: Operand) -> Option<Mixture> {
+        let (Some(first), Some(second)) = (self.mixture(), other.mixture()) else {
+            return self.mixture().or(other.mixture());
+        };
+        // Two fields may have been lined up, for one mask to serve both.
+        if first.is_shifted_down || second.is_shifted_down || first.packing != second.packing {
+            return None;
+        }
+        let fields = [0, 1, 2].map(|field| first.fields[field] | second.fields[field]);
+        Some(Mixture { fields, first_use: first.first_use.or(second.first_use), ..first })
+    }
+}
+
+/// The registers that hold a [`Mixture`] before one step.
+#[derive(Clone, Default)]
+pub struct Mixtures(Vec<(u16, Mixture)>);
+
+impl Mixtures {
+    pub fn get(&self, place: u16) -> Option<Mixture> {
+        self.0.iter().find(|it| it.0 == place).map(|it| it.1)
+    }
+
+    fn set(&mut self, place: u16, mixture: Mixture) {
+        self.0.retain(|it| it.0 != place);
+        if self.0.len() < MOST_WORDS {
+            self.0.push((place, mixture));
+        }
+    }
+
+    fn operand(&self, source: Source) -> Operand {
+        match source {
+            Source::Registers(place) => self.get(place).map_or(Operand::Other, Operand::Mixed),
+            Source::Inline(value) => Operand::Constant(value as u32),
+            Source::Literal(value) => Operand::Constant(value as u32),
+            Source::Other => Operand::Other,
+        }
+    }
+
+    /// What the first register of a step's result gets.
+    fn result(&self, step: Step) -> Option<Mixture> {
+        let [a, b, c] = sources(step.instruction, step.uses).map(|source| self.operand(source));
+        let result = match low_word_operation(step) {
+            Operation::Move | Operation::Broadcast => return a.mixture(),
+            Operation::Binary(operator) => a.apply(operator, b),
+            Operation::Reversed(operator) => b.apply(operator, a),
+            Operation::Ternary(_, Operator::Multiply24) => a.apply(Operator::Multiply24, b),
+            Operation::Ternary(first, second) => a.apply(first, b).apply(second, c),
+            Operation::ScaledAdd(count) => {
+                a.apply(Operator::ShiftLeft, Operand::Constant(count.into())).apply(Operator::Add, b)
+            }
+            _ => return None,
+        };
+        let mixture = result.mixture()?;
+        Some(Mixture { first_use: mixture.first_use.or(Some(step.index)), ..mixture })
+    }
+
+    fn advance(&mut self, step: Step) {
+        if step.is(Kinds::INDEXED) {
+            self.0.clear();
+            return;
+        }
+        let result = self.result(step);
+        let mut copies = Vec::new();
+        for half in step.halves() {
+            if let ("v_dual_mov_b32", [to, from, ..]) = half
+                && !from.implicit
+            {
+                copies.extend(self.get(from.places.start).map(|mixture| (to.places.start, mixture)));
+            }
+        }
+        self.0.retain(|&(place, _)| !step.writes(Places::new(place, 1)));
+        for (place, mixture) in copies {
+            self.set(place, mixture);
+        }
+        if let Some(mixture) = result
+            && let Some(destination) = step.uses.first()
+            && destination.writes
+            && !destination.implicit
+        {
+            self.set(destination.places.start, mixture);
+        }
+    }
+
+    fn is_touched_by(&self, step: Step) -> bool {
+        step.is(Kinds::INDEXED) || self.0.iter().any(|it| Places::new(it.0, 1).footprint() & step.touched != 0)
+    }
+}
+
+/// The low word of a wide sum, product or shift comes of the low words alone.
+fn low_word_operation(step: Step) -> Operation {
+    use Operator::*;
+    if step.operation != Operation::Other || step.is(Kinds::DPP) {
+        return step.operation;
+    }
+    match step.mnemonic() {
+        "v_mov_b64" | "v_accvgpr_write_b32" | "v_accvgpr_read_b32" => Operation::Move,
+        "v_add_nc_u64" => Operation::Binary(Add),
+        "s_mul_u64" | "v_mul_u64" => Operation::Binary(Multiply),
+        "s_lshl_b64" | "v_lshl_b64" => Operation::Binary(ShiftLeft),
+        "v_lshlrev_b64" => Operation::Reversed(ShiftLeft),
+        "v_lshl_add_u64" => Operation::Ternary(ShiftLeft, Add),
+        "v_mad_i32_i24" => Operation::Ternary(Multiply24, Add),
+        "v_mad_u64_u32" | "v_mad_i64_i32" | "v_mad_co_u64_u32" | "v_mad_co_i64_i32" | "v_mad_nc_u64_u32"
+        | "v_mad_nc_i64_i32" => Operation::Ternary(Multiply, Add),
+        _ => Operation::Other,
+    }
+}
+
+struct Unpacking<'b> {
+    body: &'b Body<'b>,
+    packings: &'b [Packing],
+}
+
+impl Unpacking<'_> {
+    fn fill(&self, state: &mut Mixtures, writer: Option<usize>) {
+        for (packing, it) in self.packings.iter().enumerate() {
+            if it.written_by == writer {
+                state.set(it.place, Mixture { packing, first_use: None, fields: it.fields, is_shifted_down: false });
+            }
+        }
+    }
+
+    fn walk(&self, id: NodeId, state: &mut Mixtures, mut visit: impl FnMut(Step, &Mixtures)) {
+        let node = self.body.paths.node(id);
+        for index in node.steps.clone() {
+            match self.body.step(index) {
+                Some(step) if state.is_touched_by(step) => {
+                    visit(step, state);
+                    state.advance(step);
+                }
+                Some(_) => {}
+                None => state.0.clear(),
+            }
+            self.fill(state, Some(index));
+        }
+        if node.ending != Ending::Plain {
+            state.0.clear();
+        }
+    }
+}
+
+impl Analysis for Unpacking<'_> {
+    type State = Mixtures;
+
+    fn pass(&mut self, node: NodeId, state: &mut Mixtures) {
+        self.walk(node, state, |_, _| {});
+    }
+
+    fn merge(&self, known: &mut Mixtures, arriving: &Mixtures) -> bool {
+        let common = |&(place, ours): &(u16, Mixture)| {
+            let theirs = arriving.get(place).filter(|theirs| theirs.packing == ours.packing)?;
+            let fields = [0, 1, 2].map(|field| ours.fields[field] & theirs.fields[field]);
+            let is_shifted_down = ours.is_shifted_down || theirs.is_shifted_down;
+            Some((place, Mixture { fields, is_shifted_down, ..ours }.within(u32::MAX)?))
+        };
+        let merged: Vec<_> = known.0.iter().filter_map(common).collect();
+        let is_changed = merged != known.0;
+        known.0 = merged;
+        is_changed
+    }
+}
+
+/// Calls `visit` before each step that may name a register with a [`Mixture`], once for each node that has it.
+pub fn visit_mixtures(body: &Body, packings: &[Packing], mut visit: impl FnMut(Step, &Mixtures)) {
+    if packings.is_empty() || !body.knows_all_ways_in() {
+        return;
+    }
+    let paths = &body.paths;
+    let mut unpacking = Unpacking { body, packings };
+    let mut entry = Mixtures::default();
+    unpacking.fill(&mut entry, None);
+    let states = solve(paths, &mut unpacking, paths.entries.iter().map(|&root| (root, entry.clone())));
+    for (node, state) in paths.ids().zip(states) {
+        if let Some(mut state) = state {
+            unpacking.walk(node, &mut state, &mut visit);
+        }
+    }
+}
