@@ -74,6 +74,7 @@ pub fn check_only(
             let mut found = records::check(&declared, program, !documents.is_empty());
             if let Some(position) = position {
                 found.extend(registers::check(&needs[position], &declared, target.id.xnack, |it| site(&functions, it)));
+                found.extend(lds_size::check_callees(&needs[position], &declared, |it| site(&functions, it)));
             }
             add(declarations(found, &kernel.name), &kernel.name, declared.is_block());
         }

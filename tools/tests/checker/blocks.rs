@@ -370,6 +370,9 @@ fn callees_count_as_the_block_does() {
         refused("gfx942", &source("waits=manual", &hasty), "[call-wait]");
         refused("gfx942", &source("", &function("s_waitcnt 0 / s_mov_b32 ttmp0, 0")), "s_mov_b32 ttmp0, 0\n");
     }
+    let storing = function("s_waitcnt 0 / ds_write_b32 v0, v0 / s_waitcnt 0");
+    refused("gfx942", &(block("", "s_call_b64 s[30:31], f") + &storing), "is given no LDS");
+    sound("gfx942", &(block("lds=dynamic", "s_call_b64 s[30:31], f") + &storing));
     // Nothing is said of a function that no block calls.
     sound("gfx942", &(block("", "") + &hasty));
 }

@@ -4,18 +4,21 @@
 //! finding rests on a lower bound, which holds for any lane that runs. If that of all work-items is too low, the
 //! addresses are worked out again for a few that are sure to come to the access.
 
-use crate::report::finding::Finding;
+use crate::report::finding::{Finding, Site};
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::addresses::{Addresses, Space, Span, WorkItems};
 use crate::setting::context::Context;
 use crate::setting::declared::{Declared, DynamicLds};
 use crate::setting::variance::steps_of_some_waves;
-use gcn_flow::{Kinds, Step};
+use gcn_flow::{Address, Kinds, Needs, Step};
 use gcn_hsa::metadata::Figure;
 use gcn_isa::Name;
 use std::cell::OnceCell;
 use std::cmp::Reverse;
+
+const NO_LDS: &str = "the kernel is given no LDS";
+const ADVICE_IN_BLOCK: &str = "declare it with `.lds`, or add `lds=dynamic` to `.gcn_kernel` if the launch adds it";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reach {
@@ -131,7 +134,7 @@ impl LdsCheck<'_> {
         let (size, kernel) = (self.size, self.kernel);
         let verb = if excess.reach == Reach::MayLeave { "may reach" } else { "reaches" };
         let message = match excess.reach {
-            _ if size == 0 => "the kernel is given no LDS".to_owned(),
+            _ if size == 0 => NO_LDS.to_owned(),
             Reach::Starts => format!("this starts at byte {}, past the end of the {size} bytes of LDS", excess.start),
             _ => format!("this {verb} past the end of the {size} bytes of LDS"),
         };
@@ -143,9 +146,7 @@ impl LdsCheck<'_> {
                 finding.advising(&format!("correct the address; a workgroup has at most {most} bytes"))
             }
             Some(end) => kernel.resize(finding, Figure::LdsBytes, end).advising(", unless the launch adds that much"),
-            None if kernel.is_block() => {
-                finding.advising("declare it with `.lds`, or add `lds=dynamic` to `.gcn_kernel` if the launch adds it")
-            }
+            None if kernel.is_block() => finding.advising(ADVICE_IN_BLOCK),
             None => finding.advising("give its size in `.amdhsa_group_segment_fixed_size`, unless the launch adds it"),
         }
     }
@@ -176,4 +177,14 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
     let sure = excesses.iter().filter(|it| check.class(it) == Class::Usual);
     let needed = sure.filter_map(|it| it.end).filter(|&end| end <= most).max();
     excesses.iter().map(|it| check.describe(it, it.end.map(|end| end.max(needed.unwrap_or(0))))).collect()
+}
+
+/// A block with no LDS whose callee uses some. The addresses in a callee are not known.
+pub(crate) fn check_callees(needs: &Needs, kernel: &Declared, site: impl Fn(Address) -> Site) -> Option<Finding> {
+    let at = needs.lds.at?;
+    let has_lds = kernel.lds_bytes > 0 || kernel.dynamic_lds() != DynamicLds::None;
+    if !kernel.is_block() || has_lds || kernel.kernel.has_code_at(at) {
+        return None;
+    }
+    Some(kernel.blame(Finding::new(RuleName::LDS_SIZE, site(at), NO_LDS).advising(ADVICE_IN_BLOCK)))
 }

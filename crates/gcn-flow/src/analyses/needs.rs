@@ -26,6 +26,8 @@ pub struct Needs {
     /// gfx90a: up to the last VGPR that ends a granule and is the count of a 64-bit shift.
     pub shift_vgprs: Peak,
     pub matrices: Peak,
+    /// An instruction names an address in LDS.
+    pub lds: Peak,
     /// Code may run that the counts leave out.
     pub unknown_code: Peak,
     /// Registers are reached through M0, so there may be more than the code names.
@@ -66,6 +68,7 @@ impl Usage {
             if has_shift_bug && let Some(count) = shift_count(step) {
                 raise(&mut needs.shift_vgprs, count.end - Places::VGPR.start, step.index);
             }
+            raise(&mut needs.lds, addresses_lds(step).into(), step.index);
             raise(&mut needs.matrices, step.is(Kinds::MATRIX).into(), step.index);
         }
         for &(index, loss) in &body.losses {
@@ -78,6 +81,14 @@ impl Usage {
         }
         Usage { needs, callees }
     }
+}
+
+fn addresses_lds(step: Step) -> bool {
+    step.is(Kinds::DS)
+        && step.is(Kinds::ADDRESSED)
+        && !step.is(Kinds::SELECTS_LANE)
+        && !step.is_set(Name::Gds)
+        && !step.mnemonic().starts_with("ds_swizzle")
 }
 
 fn shift_count(step: Step) -> Option<Places> {
@@ -126,6 +137,7 @@ impl Needs {
             |it| &mut it.flat_scratch,
             |it| &mut it.shift_vgprs,
             |it| &mut it.matrices,
+            |it| &mut it.lds,
             |it| &mut it.unknown_code,
             |it| &mut it.indexing,
         ];
