@@ -78,8 +78,17 @@ fn the_plain_names_of_a_workgroup_mean_the_same_in_a_cluster() {
             assert_eq!(Lane::run(processor, &source, *start).shown, start.workgroup, "{source}");
         }
     }
+    let whole = block("", ".input workgroup_id_y, workgroup_id_z\ns_cmp_eq_u32 7, workgroup_id_y");
+    assert_contains(&errors_of("--mcpu=gfx1250", &whole), "[packed-id]");
     let info = plain("gfx1201", &block("", ".input kernarg_ptr, workgroup_id_x, workgroup_id_y, workgroup_info"));
     assert_contains(&info, "; workgroup_info = s2\n");
+}
+
+#[test]
+fn a_dimension_of_one_has_the_id_0_where_ids_are_packed() {
+    let body = ".input workitem_id_x, workitem_id_y\nv_cmp_eq_u32 0, workitem_id_x\nv_cmp_eq_u32 0, workitem_id_y";
+    let start = Start { workitem: [9, 0, 0], ..ALONE };
+    assert_eq!(Lane::run("gfx942", &plain("gfx942", &block(", workgroup_size=64", body)), start).shown, [9, 0]);
 }
 
 #[test]

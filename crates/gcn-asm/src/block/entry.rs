@@ -212,6 +212,7 @@ impl Block {
         for request in requests {
             let home = request.input.registers(inputs);
             match home {
+                _ if self.is_packed_zero(request.input, inputs) => derived.push((request, None)),
                 Some(home) if self.allocation.obstacle(home).is_none() && self.may_stay(&request, inputs) => {
                     self.name_input(reader, &request, home);
                     // It is unpacked in place, after the other dimensions.
@@ -230,16 +231,15 @@ impl Block {
         derived.sort_by_key(|(_, home)| home.is_some());
 
         let mut code = Vec::new();
-        let mut packed_ids = None;
         for (request, home) in derived {
-            let is_packed = request.is_plain && request.input.workgroup_dimension() != Some(0);
-            if is_packed && let Some(shared) = packed_ids {
+            let is_packed = request.is_plain && matches!(request.input.workgroup_dimension(), Some(1 | 2));
+            if is_packed && let Some(shared) = self.packed_workgroup_ids {
                 self.name_again(reader, &request.name, shared, request.place);
                 continue;
             }
             let Some(registers) = home.or_else(|| self.allocate_input(reader, &request, inputs)) else { continue };
             if is_packed {
-                packed_ids = Some(registers);
+                self.packed_workgroup_ids = Some(registers);
                 code.extend(self.pack_workgroup_ids(registers, inputs));
             } else {
                 code.extend(self.fill(registers, request.input, inputs));
@@ -253,6 +253,12 @@ impl Block {
         request.is_plain || !request.input.is_packed(inputs) || request.input == Input::Dimension(0)
     }
 
+    /// Whether it is an ID that is always 0. `v0` may then hold just x, which the checker would take it for.
+    fn is_packed_zero(&self, input: Input, inputs: &Inputs) -> bool {
+        let Input::Dimension(dimension @ 1..) = input else { return false };
+        inputs.is_packed && self.header.workgroup_size.is_some_and(|size| size[usize::from(dimension)] == 1)
+    }
+
     fn has_clusters(&self) -> bool {
         self.header.target.processor().generation() >= Generation::Gfx12_5
     }
@@ -264,7 +270,7 @@ impl Block {
     fn allocate_input(&mut self, reader: &mut Reader, request: &Request, inputs: &Inputs) -> Option<Registers> {
         let (file, count) = request.input.registers(inputs).map_or((File::Scalar, 1), |it| (it.file, it.count));
         // A plain ID takes no SGPR on other processors. From the top, it moves no other name.
-        let registers = if request.is_plain {
+        let registers = if request.is_plain && file == File::Scalar {
             self.allocation.highest_free(file)
         } else {
             self.allocation.lowest_free(file, count)

@@ -22,15 +22,17 @@ enum Key {
     WavefrontSize,
     Scratch,
     Stack,
+    Lds,
     Occupancy,
     Waits,
 }
 
-const KEYS: [(&str, Key); 6] = [
+const KEYS: [(&str, Key); 7] = [
     ("workgroup_size", Key::WorkgroupSize),
     ("wavefront_size", Key::WavefrontSize),
     ("scratch", Key::Scratch),
     ("stack", Key::Stack),
+    ("lds", Key::Lds),
     ("occupancy", Key::Occupancy),
     ("waits", Key::Waits),
 ];
@@ -50,6 +52,8 @@ pub(crate) struct Header {
     pub scratch: u32,
     /// Bytes more for each work-item, for the functions that it calls.
     pub stack: Option<u32>,
+    /// The launch adds LDS.
+    pub has_dynamic_lds: bool,
     /// The waves that must fit on a SIMD.
     pub occupancy: Option<(u32, Place)>,
     pub waits: Waits,
@@ -75,6 +79,7 @@ impl Header {
             workgroup_size: None,
             scratch: 0,
             stack: None,
+            has_dynamic_lds: false,
             occupancy: None,
             waits: Waits::Inserted,
             outer_wave_size: target.wave_size,
@@ -100,6 +105,7 @@ impl Header {
                 Key::WavefrontSize => self.target.wave_size = read_wave_size(processor, program, line)?,
                 Key::Scratch => self.scratch = program.constant_in(line, "the size of scratch", 0..=u32::MAX)?,
                 Key::Stack => self.stack = Some(program.constant_in(line, "the size of the stack", 0..=u32::MAX)?),
+                Key::Lds => self.has_dynamic_lds = line.word().choose("value", &[("dynamic", true)])?,
                 Key::Occupancy => {
                     let waves = program.constant_in(line, "the occupancy", 1..=processor.max_waves_per_simd())?;
                     self.occupancy = Some((waves, input.place(line.since(name.span.start))));

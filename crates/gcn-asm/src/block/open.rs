@@ -47,6 +47,8 @@ pub(crate) struct Block {
     pub waiting_labels: Vec<(Vec<u8>, Place)>,
     pub(super) stage: Stage,
     pub(super) has_scratch: bool,
+    /// Where the entry puts the workgroup's y and z, on a processor with clusters.
+    pub(super) packed_workgroup_ids: Option<Registers>,
     pub(super) launch: Launch,
     pub(super) names: Names,
     pub(super) strangers: Strangers,
@@ -70,6 +72,7 @@ pub(crate) struct Closed {
     /// The registers that have had names or inputs.
     pub declared: RegisterUse,
     pub glossary: Glossary,
+    pub packed_workgroup_ids: Option<Registers>,
     pub has_scratch: bool,
     /// Whether it has the register for a return address, as a call under the calling convention needs.
     pub may_call: bool,
@@ -92,6 +95,7 @@ impl Block {
             waiting_labels: Vec::new(),
             stage: Stage::Collecting(Vec::new()),
             has_scratch: false,
+            packed_workgroup_ids: None,
             launch,
             names: Names::default(),
             strangers: Strangers::default(),
@@ -422,6 +426,7 @@ impl Block {
             glossary: Glossary::of(&self.names),
             has_scratch: self.has_scratch,
             may_call,
+            packed_workgroup_ids: self.packed_workgroup_ids,
             sets_stack_pointer: is_numbered || is_named,
         })
     }

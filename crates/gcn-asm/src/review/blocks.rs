@@ -1,6 +1,5 @@
-//! Tells the checker the names of each kernel block.
+//! Tells the checker what only the source of a kernel block shows.
 
-use crate::assembler::Reading;
 use crate::block::Closed;
 use crate::point::Point;
 use crate::sections::Sections;
@@ -22,7 +21,7 @@ fn places(registers: Registers) -> Places {
     Places::new(file.start + registers.first, registers.count)
 }
 
-fn describe(sections: &Sections, block: &Closed) -> KernelBlock {
+pub(super) fn describe(sections: &Sections, block: &Closed) -> KernelBlock {
     let mut names = Vec::new();
     for lifetime in &block.lifetimes {
         names.push(NamedRegisters {
@@ -37,15 +36,11 @@ fn describe(sections: &Sections, block: &Closed) -> KernelBlock {
         let code = addresses(sections, code);
         names.push(NamedRegisters { name: call.clone(), places: Places::SCC, placement: Placement::Allocated, code });
     }
-    KernelBlock { code: addresses(sections, &block.code), names }
-}
-
-impl super::Review<'_> {
-    pub(super) fn attach_blocks(&self, reading: &Reading, code: &mut gcn_flow::Program) {
-        for entry in code.kernels.iter().filter_map(|kernel| kernel.entry) {
-            if let Some(block) = self.block_at(reading, entry) {
-                code.blocks.insert(entry, describe(&reading.program.sections, block));
-            }
-        }
+    KernelBlock {
+        code: addresses(sections, &block.code),
+        body: addresses(sections, &(block.body_start..block.code.end)).start,
+        names,
+        has_dynamic_lds: block.header.has_dynamic_lds,
+        packed_workgroup_ids: block.packed_workgroup_ids.map(places),
     }
 }

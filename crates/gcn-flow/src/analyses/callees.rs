@@ -1,9 +1,9 @@
-//! What the functions that a body calls do to the registers.
+//! The functions that a body calls under the calling convention, and what they do to the registers.
 
 use super::liveness::{CallEffects, Liveness};
 use crate::body::{Body, Reader};
 use crate::instruction::places::{PlaceSet, Places};
-use crate::program::{Address, Function};
+use crate::program::{Address, Function, Program, Role};
 use gcn_isa::{Feature, Processor};
 use std::collections::HashMap;
 
@@ -112,4 +112,29 @@ impl<'p> Callees<'p> {
         }
         all
     }
+}
+
+/// For each of `functions`, whether one that `is_caller` leads to it by such calls.
+pub fn callees_of<'p>(
+    program: &'p Program<'p>,
+    functions: &'p [Function<'p>],
+    is_caller: impl Fn(&Function) -> bool,
+) -> Vec<bool> {
+    let mut is_called = vec![false; functions.len()];
+    if functions.iter().all(|function| function.role != Role::Function || is_caller(function)) {
+        return is_called;
+    }
+    let mut reader = Reader::new(program, functions);
+    let mut due: Vec<_> = functions.iter().filter(|function| is_caller(function)).collect();
+    while let Some(caller) = due.pop() {
+        for callee in reader.rough_body(caller).callees {
+            if let Ok(position) = functions.binary_search_by_key(&callee, Function::start)
+                && !is_called[position]
+            {
+                is_called[position] = true;
+                due.push(&functions[position]);
+            }
+        }
+    }
+    is_called
 }

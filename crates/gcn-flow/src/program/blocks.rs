@@ -1,4 +1,4 @@
-//! What the source of a kernel block says about its registers. An object alone has none of it.
+//! What the source of a kernel block says. An object alone has none of it.
 
 use super::Address;
 use crate::instruction::places::Places;
@@ -27,5 +27,11 @@ pub struct NamedRegisters {
 #[derive(Clone, Debug)]
 pub struct KernelBlock {
     pub code: Range<Address>,
+    /// Where the author's code starts, behind that of the entry.
+    pub body: Address,
     pub names: Vec<NamedRegisters>,
+    /// The launch adds LDS.
+    pub has_dynamic_lds: bool,
+    /// The SGPR that the entry packs the workgroup's y and z into.
+    pub packed_workgroup_ids: Option<Places>,
 }

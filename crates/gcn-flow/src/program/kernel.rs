@@ -1,6 +1,6 @@
 //! Finds the kernels of a code object.
 
-use super::{Address, Label, Program};
+use super::{Address, KernelBlock, Label, Program};
 use gcn_hsa::{Descriptor, Inputs, KernelCode};
 use gcn_isa::{Processor, Target, WaveSize};
 use gcn_object::{SymbolId, SymbolKind};
@@ -21,6 +21,8 @@ pub struct Kernel {
     /// The first instruction, unless the record points outside the file's bytes.
     pub entry: Option<Address>,
     pub code_size: u64,
+    /// The assembler fills this in.
+    pub block: Option<KernelBlock>,
 }
 
 impl Kernel {
@@ -96,7 +98,7 @@ fn read(owner: &Program, target: Target, label: &Label) -> Option<Kernel> {
         return None;
     };
     let entry = entry.filter(|&entry| !owner.bytes_from(entry).is_empty());
-    Some(Kernel { name: name.to_vec(), launch, symbol: label.symbol, place, entry, code_size: 0 })
+    Some(Kernel { name: name.to_vec(), launch, symbol: label.symbol, place, entry, code_size: 0, block: None })
 }
 
 fn entry_of(owner: &Program, descriptor: &Descriptor, place: Address) -> Option<Address> {

@@ -50,14 +50,14 @@ pub struct Program<'a> {
     pub target: Option<Target>,
     /// The user chose the wave size, so descriptors have no say.
     wave_size_is_fixed: bool,
+    /// The wave size of code outside the kernels is no guess.
+    pub knows_wave_size: bool,
     /// By place, then by name.
     labels: Vec<Label>,
     /// The first label without a type at each place that has one.
     untyped_labels: Vec<Label>,
     /// The loaded sections of a linked file, by address.
     loaded: Vec<SectionId>,
-    /// By entry point. The assembler fills this in.
-    pub blocks: BTreeMap<Address, KernelBlock>,
     /// By entry point.
     pub kernels: Vec<Kernel>,
     /// By instruction, the nearest first. The assembler fills this in.
@@ -75,10 +75,10 @@ impl<'a> Program<'a> {
             object,
             target,
             wave_size_is_fixed,
+            knows_wave_size: wave_size_is_fixed,
             labels: Vec::new(),
             untyped_labels: Vec::new(),
             loaded: Vec::new(),
-            blocks: BTreeMap::new(),
             kernels: Vec::new(),
             buffer_comments: BTreeMap::new(),
         };
@@ -97,6 +97,7 @@ impl<'a> Program<'a> {
             && rest.iter().all(|kernel| kernel.wave_size() == first.wave_size())
         {
             target.wave_size = first.wave_size();
+            this.knows_wave_size = true;
         }
         this
     }
