@@ -104,10 +104,7 @@ pub fn unbroken_runs(program: &Program) -> Vec<Range<Address>> {
     let (mut reader, mut all) = (Reader::new(program, &functions), Vec::<Range<Address>>::new());
     for function in &functions {
         let body = reader.rough_body(function);
-        let reach = |step: gcn_flow::Step| {
-            let [first, second] = Delay::of(step, &body).dependencies;
-            step.index..(if second.code == 0 { first } else { second }.consumer + 1).min(body.len())
-        };
+        let reach = |step| Delay::reach(step, &body);
         let delays = body.steps(0..body.len()).filter(|step| step.is(Kinds::DELAY)).map(reach);
         let runs = Runs::of(&body);
         all.extend(

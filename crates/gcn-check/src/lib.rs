@@ -8,6 +8,7 @@
 //! | `repair` | Turns padding into edits that keep clauses and delays valid |
 //! | `setting` | What the rules are told about one function |
 //! | `waits`, `hazards`, `code`, `declarations` | The rules |
+//! | `stalls` | The `s_delay_alu` that a compiler would give the code |
 //!
 //! Each uses only those above it.
 
@@ -56,6 +57,7 @@ mod setting {
     pub mod errata;
     pub mod tables;
 }
+mod stalls;
 mod toolkit;
 mod waits;
 
@@ -69,4 +71,5 @@ pub use report::summary::summary;
 pub use rules::catalogue::{CATALOGUE, explain, reference};
 pub use rules::name::RuleName;
 pub use rules::policy::{Class, Level, Policy};
+pub use stalls::{DelayHint, delay_hints};
 pub use waits::{Awaited, awaited};

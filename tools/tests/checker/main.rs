@@ -8,6 +8,7 @@ mod buffers;
 mod command_line;
 mod comparison;
 mod compiled;
+mod delays;
 mod editing;
 mod errata;
 mod insertion;

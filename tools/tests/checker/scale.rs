@@ -14,7 +14,7 @@ const MOST_FOR_TEN_TIMES: u32 = 35;
 
 /// Whether `work` on ten times the size takes about ten times as long. Another process can slow a run but not speed
 /// it up, so the best of several counts.
-fn grows_linearly<T>(prepare: impl Fn(usize) -> T, work: impl Fn(&T)) -> bool {
+pub fn grows_linearly<T>(prepare: impl Fn(usize) -> T, work: impl Fn(&T)) -> bool {
     let (small, large) = (prepare(SMALL), prepare(10 * SMALL));
     let time = |input| {
         let start = Instant::now();

@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The bytes that a branch reaches, either way.
-const REACH: i64 = 128 << 10;
+pub(super) const REACH: i64 = 128 << 10;
 
 /// How far a link goes at most when it is made. The rest of its reach is for what is inserted later.
 const STRIDE: u64 = 88 << 10;
@@ -50,6 +50,16 @@ pub(super) struct Link {
     pub id: InsertionId,
     pub goal: Goal,
     pub place: Place,
+}
+
+impl Link {
+    fn goal_offset(&self, program: &mut Program) -> i64 {
+        match self.goal {
+            Goal::Link(next) => program.sections.inserted_offset(self.section, next) as i64,
+            Goal::After(last) => program.sections.inserted_offset(self.section, last) as i64 + 4,
+            Goal::Target(formula, _) => target(program, formula, self.section).unwrap_or(i64::MAX),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -187,16 +197,29 @@ impl Detours {
         Ok(links)
     }
 
+    /// The address of each branch and each link, with the offset that it leads to.
+    pub(super) fn hops(&self, program: &mut Program) -> Vec<(Address, i64)> {
+        let first_stops = self.first_stops(&program.sections);
+        let mut hops = Vec::new();
+        for index in 0..program.sections.fixups().len() {
+            let &Fixup { field: Field::Branch, point, value, .. } = &program.sections.fixups()[index] else { continue };
+            let from = Address { section: point.section, offset: program.sections.byte_offset(point) };
+            let first_stop = first_stops.get(&point).map(|&offset| offset as i64);
+            hops.extend(first_stop.or_else(|| target(program, value, point.section)).map(|to| (from, to)));
+        }
+        for link in &self.links {
+            let from =
+                Address { section: link.section, offset: program.sections.inserted_offset(link.section, link.id) };
+            hops.push((from, link.goal_offset(program)));
+        }
+        hops
+    }
+
     /// Gives every link its distance in the present layout.
     pub fn aim(&self, program: &mut Program) -> std::result::Result<(), (Place, Problem)> {
-        for &Link { section, id, goal, place } in &self.links {
-            let offset = |program: &Program, id| program.sections.inserted_offset(section, id) as i64;
-            let goal = match goal {
-                Goal::Link(next) => offset(program, next),
-                Goal::After(last) => offset(program, last) + 4,
-                Goal::Target(formula, _) => target(program, formula, section).unwrap_or(i64::MAX),
-            };
-            let words = i16::try_from(goal.saturating_sub(offset(program, id) + 4) / 4);
+        for link @ &Link { section, id, place, .. } in &self.links {
+            let end = program.sections.inserted_offset(section, id) as i64 + 4;
+            let words = i16::try_from(link.goal_offset(program).saturating_sub(end) / 4);
             let words = words.map_err(|_| {
                 (
                     place,

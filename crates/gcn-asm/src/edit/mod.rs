@@ -5,11 +5,13 @@ mod distances;
 mod ends;
 mod listed;
 mod loose;
+mod room;
 mod sums;
 
 pub(crate) use branches::{Detours, FarBranch};
 pub(crate) use distances::Distances;
 pub(crate) use listed::list_edits;
+pub(crate) use room::Room;
 pub(crate) use sums::{Change, Literal, Sums, raised, withhold_edits};
 
 use crate::anchors::{Anchor, Anchors};

@@ -2,11 +2,11 @@
 
 use super::build::{self, Detail};
 use super::described::{Described, with_addends};
-use super::{NeedsLines, counts, purposes};
+use super::{NeedsLines, counts, delays, purposes};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Waits;
-use crate::edit::{Change, Detours, Distances, Editor, FarBranch, Sums};
+use crate::edit::{Change, Detours, Distances, Editor, FarBranch, Room, Sums};
 use crate::layout::lay_out;
 use crate::options::Options;
 use crate::place::Place;
@@ -116,9 +116,10 @@ impl<'e> Editing<'e> {
         let mut wants_waits =
             options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
         let mut wants_mending = options.insert_waits && reading.recovery.provenance == Provenance::Edited;
+        let mut wants_delays = reading.blocks.closed.iter().any(delays::are_wanted);
         let mut buffer_comments = None;
         for _ in 0..MAX_ROUNDS {
-            if far.is_empty() && !wants_counts && !wants_waits {
+            if far.is_empty() && !wants_counts && !wants_waits && !wants_delays {
                 self.is_routed = true;
                 self.distances.iter().for_each(|it| it.verify(&mut reading.program, self.anchors, &mut reading.reader));
                 return Some(());
@@ -144,6 +145,9 @@ impl<'e> Editing<'e> {
                 )
             } else if std::mem::take(&mut wants_mending) {
                 self.mend_sequences(reading, options, &code)
+            } else if !wants_waits && !wants_counts {
+                wants_delays = false;
+                self.insert_delays(reading, options, &code)
             } else {
                 let inserted = if wants_waits { self.insert_waits(reading, options, &code) } else { Ok(true) };
                 wants_waits = inserted.as_ref().is_ok_and(|is_final| !is_final);
@@ -188,6 +192,21 @@ impl<'e> Editing<'e> {
             }
         }
         let applied = self.apply(reading, code, &edits, &Purposes::default());
+        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
+    }
+
+    /// These come last, so that no rule counts on them as wait states.
+    fn insert_delays(
+        &mut self,
+        reading: &mut Reading,
+        options: &Options,
+        code: &gcn_flow::Program,
+    ) -> Result<(), (Place, Problem)> {
+        let review = Review::new(reading, self.anchors, options);
+        self.prepare(reading, code);
+        let room = Room::find(&mut reading.program, self.distances.get_or_insert_default(), &self.detours);
+        let (edits, purposes) = delays::choose(reading, options, &review, self.anchors, code, room);
+        let applied = self.apply(reading, code, &edits, &purposes);
         applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 

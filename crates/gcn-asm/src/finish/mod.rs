@@ -2,6 +2,7 @@
 
 mod build;
 mod counts;
+mod delays;
 mod described;
 mod editing;
 mod fixups;

@@ -17,18 +17,19 @@ const EXPORT_PRIORITY: RuleName = RuleName("export-priority");
 const PROLOGUE_ADDRESS: Places = Places::new(64, 2);
 
 /// On gfx1250, a wave's first access to memory must be a harmless one outside any clause, with a `v_nop` beside it.
-/// LLVM has had three such sequences.
-fn has_prologue(body: &Body) -> bool {
+/// LLVM has had three such sequences. This is the number of steps up to that access and with it, or 0 without one.
+pub(crate) fn prologue_length(body: &Body) -> usize {
     let is_setup = |step: &Step| step.is(Kinds::SALU) && !step.is(Kinds::TRANSFER) || step.mnemonic() == "v_nop";
-    let Some(first) = body.steps(0..body.len()).find(|step| !is_setup(step)) else { return false };
+    let Some(first) = body.steps(0..body.len()).find(|step| !is_setup(step)) else { return 0 };
     let mut beside = body.steps(first.index.saturating_sub(1)..first.index + 2);
-    matches!(first.mnemonic(), "global_prefetch_b8" | "global_wb") && beside.any(|step| step.mnemonic() == "v_nop")
+    let is_harmless = matches!(first.mnemonic(), "global_prefetch_b8" | "global_wb");
+    if is_harmless && beside.any(|step| step.mnemonic() == "v_nop") { first.index + 1 } else { 0 }
 }
 
 fn missing_prologue(context: &Context) -> Option<Padding> {
     let body = context.body;
     let is_needed = context.kernel.is_some() && body.processor().generation() == Generation::Gfx12_5;
-    if !is_needed || body.is_empty() || has_prologue(body) || !context.wants(ENTRY_PROLOGUE, Class::Usual, 0) {
+    if !is_needed || body.is_empty() || prologue_length(body) > 0 || !context.wants(ENTRY_PROLOGUE, Class::Usual, 0) {
         return None;
     }
     // A branch back to the entry runs the prologue again.

@@ -3,11 +3,25 @@
 use super::runs::block_around;
 use gcn_flow::{Body, Kinds, Places, Step};
 use gcn_isa::{Generation, Name};
+use std::ops::Range;
 
 /// How far back a producer is looked for.
 pub(crate) const SIGHT: usize = 64;
 
 pub(crate) const LONGEST_SKIP: usize = 5;
+
+/// The codes that wait for the SALU, from one cycle up.
+pub(crate) const SALU_CODES: Range<u8> = 9..12;
+
+/// Whether it counts among the instructions between the two that one delay is for. LLVM 22 counts them all.
+pub(crate) fn counts_for_skip(step: Step) -> bool {
+    step.mnemonic() != "s_set_vgpr_msb"
+}
+
+/// The pair that a packed instruction names, if it takes only one register of it.
+pub(crate) fn whole_pair(places: Places) -> Places {
+    if places.count() == 1 { Places::new(places.start & !1, 2) } else { places }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pipe {
@@ -18,7 +32,7 @@ pub(crate) enum Pipe {
 impl Pipe {
     /// AMD's manuals and LLVM 24 count a transcendental instruction on `f64` with the rest of the VALU, and LLVM 22
     /// counts it apart.
-    fn of(step: Step, body: &Body, doubles: Pipe) -> Option<Pipe> {
+    pub fn of(step: Step, body: &Body, doubles: Pipe) -> Option<Pipe> {
         let name = step.mnemonic();
         let is_xdl =
             step.is(Kinds::MATRIX) && body.processor().generation() == Generation::Gfx12_5 && !name.ends_with("_f32");
@@ -28,7 +42,7 @@ impl Pipe {
     }
 
     /// Its codes, for the last instruction and those before.
-    fn codes(self) -> std::ops::Range<u8> {
+    pub fn codes(self) -> Range<u8> {
         if self == Pipe::Valu { 1..5 } else { 5..8 }
     }
 }
@@ -69,7 +83,7 @@ impl Dependency {
         let results = || earlier.uses.iter().filter(|it| it.writes);
         let Some(step) = body.step(self.consumer) else { return true };
         let has_pairs = step.skips_a_register();
-        let whole = |it: Places| if has_pairs && it.count() == 1 { Places::new(it.start & !1, 2) } else { it };
+        let whole = |it: Places| if has_pairs { whole_pair(it) } else { it };
         step.uses.iter().any(|it| results().any(|result| result.places.overlaps(whole(it.places))))
     }
 
@@ -112,11 +126,18 @@ impl Delay {
     pub fn of(step: Step, body: &Body) -> Delay {
         let bits = step.field(Name::Simm16).unwrap_or(0);
         let skip = (bits >> 4 & 7) as usize;
-        let is_counted = |&index: &usize| body.step(index).is_none_or(|step| step.mnemonic() != "s_set_vgpr_msb");
+        let is_counted = |&index: &usize| body.step(index).is_none_or(counts_for_skip);
         let later = (step.index + 1..).filter(is_counted);
         let dependency =
             |code: u64, skip| Dependency { code: code as u8 & 15, consumer: later.clone().nth(skip).unwrap_or(0) };
         Delay { dependencies: [dependency(bits, 0), dependency(bits >> 7, skip)], skip }
+    }
+
+    /// The steps from an `s_delay_alu` to the last instruction that it delays.
+    pub fn reach(step: Step, body: &Body) -> Range<usize> {
+        let [first, second] = Delay::of(step, body).dependencies;
+        let last = if second.code == 0 { first } else { second };
+        step.index..(last.consumer + 1).min(body.len())
     }
 
     /// `None` if it says nothing.

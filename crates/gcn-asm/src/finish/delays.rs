@@ -1,0 +1,46 @@
+//! Which `s_delay_alu` go into the kernel blocks. A delay is only a hint, so one that cannot go in is left out.
+
+use super::purposes;
+use crate::anchors::Anchors;
+use crate::assembler::Reading;
+use crate::block::{Closed, Waits};
+use crate::edit::Room;
+use crate::options::Options;
+use crate::purpose::Purposes;
+use crate::review::Review;
+use gcn_check::{DelayHint, Edit, Reasons};
+use gcn_isa::Generation;
+
+/// The size of an `s_delay_alu`.
+const BYTES: u64 = 4;
+
+pub(super) fn are_wanted(block: &Closed) -> bool {
+    block.header.waits == Waits::Inserted && block.header.target.processor().generation() >= Generation::Gfx11
+}
+
+/// `code` is the program as it is laid out now, with all its waits.
+pub(super) fn choose(
+    reading: &Reading,
+    options: &Options,
+    review: &Review,
+    anchors: &Anchors,
+    code: &gcn_flow::Program,
+    mut room: Room,
+) -> (Vec<Edit>, Purposes) {
+    let is_wanted = |at| review.block_at(reading, at).is_some_and(are_wanted);
+    let is_shown = options.listing.is_some() || options.survey;
+    let mut edits = Vec::new();
+    let mut shown_reasons = Reasons::new();
+    for DelayHint { before, instruction, reasons } in gcn_check::delay_hints(code, &|it| is_wanted(it.start())) {
+        // What is written as data may be a table, or a part of an instruction.
+        let is_text = anchors.at(&reading.program.sections, before).is_some();
+        if !is_text || !is_wanted(before) || !room.take(before, BYTES) {
+            continue;
+        }
+        if is_shown {
+            shown_reasons.insert((before, instruction.clone()), reasons);
+        }
+        edits.push(Edit::Insert { before, instructions: vec![instruction] });
+    }
+    (edits, purposes::locate(shown_reasons, reading, anchors))
+}
