@@ -176,6 +176,31 @@ test("names stay text, and findings stand at their lines", () => {
   });
 });
 
+test("the names of a block's registers stand beside them", () => {
+  const source = `.gcn_kernel k
+    .input workitem_id_x
+    .vgpr pair:2, unsafe
+    v_mov_b32 pair[0], workitem_id_x
+    v_mov_b32 pair[1], 0
+    v_mov_b32 unsafe, 0
+    ds_write_b64 unsafe, pair
+    s_endpgm
+    .end_gcn_kernel`;
+  writeFileSync(join(folder, "named.s"), source);
+  shell("gcn-as -g --mcpu=gfx900 named.s -o named.o && sed -i 's/unsafe/<img\\/>/' named.o");
+  return withReport("named.o", async (page) => {
+    await page.fill("#find", "<img/>");
+    await page.keyboard.press("Enter");
+    assert.equal(await page.textContent("#current .instruction"), "v_mov_b32_e32 v3=<img/>, 0");
+    await page.keyboard.press("Enter");
+    assert.equal(await page.textContent("#current .instruction"), "ds_write_b64 v3=<img/>, v[1:2]=pair");
+    assert.match(await page.textContent("#live"), /: v\[1:2\]=pair v3=<img\/>$/);
+    await page.click("#map-tab");
+    assert.equal(await page.getAttribute("#map [data-register=v2]", "title"), "v[1:2]=pair");
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
 test("a kernel of 40,000 instructions in 4,000 blocks has elements only for what is in sight", (context) => {
   const block = (target) => `1:\n.rept 9\nv_add_f32 v1, v1, v2\n.endr\ns_cbranch_scc0 ${target}\n`;
   writeFileSync(join(folder, "huge.s"), `.rept 2000\n${block("1f")}${block("1b")}.endr\ns_endpgm`);

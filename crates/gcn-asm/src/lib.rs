@@ -40,6 +40,7 @@ mod target;
 mod text;
 pub mod vocabulary;
 
+pub use dwarf::dwarf_register;
 pub use finish::Assembly;
 pub use input::is_call_note;
 pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_integer};

@@ -22,6 +22,7 @@
  */
 
 /** @typedef {number[]} Runs The first register of each run, and the one after it. */
+/** @typedef {{run: Runs, name: string}} Name What a kernel block calls one run. */
 /** @typedef {{vgprs: number, agprs: number, sgprs: number}} Counts */
 /** @typedef {{path: string, line: number, text: string | null}} Source */
 /** @typedef {{at: number | null, rule: string | null, message: string, fix: string | null}} Note */
@@ -57,6 +58,8 @@
  * @property {Runs[]} live
  * @property {Runs[]} reads
  * @property {Runs[]} writes
+ * @property {(Name[] | undefined)[]} liveNames
+ * @property {(Name[] | undefined)[]} operandNames
  * @property {number[]} totals What the live VGPRs and AGPRs take of the register file.
  * @property {Record<number, string | undefined>} labels
  * @property {Record<number, Source | undefined>} sources

@@ -1,7 +1,7 @@
 // The listing. Only the rows in sight are elements, so that its length does not matter.
 
 import { attributeAt, find, html, listKeys, onKeys, refill, span } from "./dom.js";
-import { countRegisters, eachRun, operandsIn, overlaps, registerElement, registerName } from "./registers.js";
+import { countRegisters, eachNamedRun, nameElements, operandsIn, overlaps, registerElement, registerName } from "./registers.js";
 
 /** @import { Note, Place, Source } from "./data.js" */
 
@@ -105,7 +105,11 @@ export class Listing {
     );
 
     const { code, at, marked } = this.place;
-    const live = eachRun(code.live[at]).flatMap((run) => [" ", registerElement(registerName(run), run, marked)]);
+    const live = eachNamedRun(code.live[at], code.liveNames[at]).flatMap((run) => [
+      " ",
+      registerElement(registerName(run), run, marked),
+      ...nameElements(run, code.liveNames[at]),
+    ]);
     refill(find("#live", HTMLElement), [span("quiet", `Live before 0x${this.place.address(at)}:`), ...live]);
   }
 
@@ -156,6 +160,7 @@ export class Listing {
     }
     for (const operand of operandsIn(text)) {
       parts.append(text.slice(done, operand.start), registerElement(operand.text, operand.run, this.place.marked));
+      parts.append(...nameElements(operand.run, this.place.code.operandNames[at]));
       done = operand.start + operand.text.length;
     }
     parts.append(text.slice(done));

@@ -47,6 +47,7 @@ function addNavigation(place) {
     const wanted = search.value.toLowerCase();
     const texts = (/** @type {number} */ at) => [
       code.texts[at],
+      ...(code.operandNames[at] ?? []).map((it) => it.name),
       code.labels[at],
       code.sources[at]?.text,
       `0x${place.address(at)}`,

@@ -90,7 +90,8 @@ function showMap(place) {
         const run = [base + number, base + number + 1];
         const cell = registerElement(String(number), run, place.marked);
         cell.classList.add(overlaps(code.live[place.at], run) ? "held" : used[run[0]] ? "free" : "unused");
-        cell.title = registerName(run);
+        const holder = code.liveNames[place.at]?.find((it) => overlaps(it.run, run));
+        cell.title = holder ? `${registerName(holder.run)}=${holder.name}` : registerName(run);
         return cell;
       });
       const heading = html("h2", {}, [`${FILE_LETTERS[file].toUpperCase()}GPRs`]);

@@ -1,8 +1,8 @@
 // Registers as numbers, as text and as elements to click on.
 
-import { html } from "./dom.js";
+import { html, span } from "./dom.js";
 
-/** @import { Runs } from "./data.js" */
+/** @import { Name, Runs } from "./data.js" */
 
 /** The VGPRs are numbered from 0, the AGPRs from this, and the SGPRs from twice this. */
 export const FILE_SIZE = 1024;
@@ -71,6 +71,33 @@ export function registerElement(text, run, marked) {
   const name = registerName(run);
   const classes = `register ${name[0]}${overlaps(run, marked) ? " marked" : ""}`;
   return html("span", { class: classes, "data-register": name }, [text]);
+}
+
+/**
+ * The names within a run, to stand behind it.
+ * @param {Runs} run
+ * @param {Name[]} names
+ */
+export function nameElements(run, names = []) {
+  const whole = names.filter((it) => String(it.run) === String(run));
+  const parts = whole.length > 0 ? whole : names.filter((it) => run[0] <= it.run[0] && it.run[1] <= run[1]);
+  // A name that covers only a part of the run says which.
+  const texts = parts.map((it) => (whole.length > 0 ? `=${it.name}` : `(${registerName(it.run)}=${it.name})`));
+  return texts.map((text) => span("alias", text));
+}
+
+/**
+ * The runs, cut where a name starts or ends.
+ * @param {Runs} runs
+ * @param {Name[]} names
+ * @returns {Runs[]}
+ */
+export function eachNamedRun(runs, names = []) {
+  const cuts = names.flatMap((it) => it.run);
+  return eachRun(runs).flatMap(([start, end]) => {
+    const ends = [...new Set([start, ...cuts.filter((cut) => start < cut && cut < end), end])];
+    return ends.slice(1).map((next, index) => [ends[index], next]);
+  });
 }
 
 /**

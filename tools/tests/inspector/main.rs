@@ -6,6 +6,7 @@ mod edits;
 mod html;
 mod listing;
 mod liveness;
+mod names;
 mod reference;
 mod reports;
 mod source;

@@ -2,13 +2,17 @@
 
 mod frames;
 mod lines;
+mod names;
 mod output;
+mod registers;
 mod rules;
 mod table;
 mod unit;
 
+pub use registers::dwarf_register;
 pub(crate) use rules::CfiRule;
 
+use crate::block::Closed;
 use crate::image::{Image, Referent, Relocation};
 use crate::input::Input;
 use crate::options::Options;
@@ -50,12 +54,13 @@ impl<'a> DebugInfo<'a> {
         }
     }
 
-    pub fn write(&mut self, program: &mut Program, reader: &mut Reader, image: &mut Image) {
+    pub fn write(&mut self, program: &mut Program, blocks: &[Closed], reader: &mut Reader, image: &mut Image) {
         if let Some(place) = self.frames.unclosed() {
             reader.report_at(place, Problem::whole("this frame has no `.cfi_endproc`"));
         }
         let mut sections = write::Sections::new(Output::new());
-        let written = table::write(std::mem::take(&mut self.lines), program, reader, self.options, &mut sections);
+        let written =
+            table::write(std::mem::take(&mut self.lines), program, blocks, reader, self.options, &mut sections);
         if let Err(error) = written.and_then(|()| self.frames.write(&program.sections, &mut sections)) {
             return reader.report_unplaced(Problem::whole(format!("cannot write debug information: {error}")));
         }

@@ -4,7 +4,7 @@ use crate::point::Point;
 use crate::sections::Sections;
 use gcn_object::SectionId;
 use gimli::LittleEndian;
-use gimli::write::{self, Address, EndianVec, RelocateWriter};
+use gimli::write::{self, Address, AttributeValue, EndianVec, RelocateWriter};
 
 /// One section's bytes. In its addresses, gimli's "symbol" is the index of a section of ours.
 #[derive(Clone)]
@@ -33,6 +33,11 @@ impl RelocateWriter for Output {
     fn relocate(&mut self, relocation: write::Relocation) {
         self.relocations.push(relocation);
     }
+}
+
+/// A string of DWARF ends at its first 0.
+pub(super) fn text(text: &[u8]) -> AttributeValue {
+    AttributeValue::String(text.iter().copied().filter(|&byte| byte != 0).collect())
 }
 
 pub(super) fn address(section: SectionId, offset: u64) -> Address {

@@ -1,6 +1,8 @@
 //! The bytes of one `.cfi_*` rule.
 
-use crate::text::{Cursor, leb128};
+use super::registers::dwarf_number;
+use crate::text::{Cursor, File, leb128};
+use gcn_isa::WaveSize;
 use gimli::constants::*;
 
 /// Positive, because the stack grows upward.
@@ -52,14 +54,17 @@ fn operation(opcode: u8, operands: &[i64]) -> Vec<u8> {
 /// Takes the name of a register, and returns its DWARF number. As in LLVM, those of vector registers are wave64's.
 pub(super) fn register_number(line: &mut Cursor) -> Option<i64> {
     let mut ahead = line.clone();
-    let index = |digits: &[u8]| str::from_utf8(digits).ok()?.parse::<u8>().ok().map(i64::from);
+    let numbered = |file, digits: &[u8]| {
+        let register = str::from_utf8(digits).ok()?.parse::<u8>().ok()?;
+        dwarf_number(file, register.into(), WaveSize::Wave64).map(i64::from)
+    };
     let number = match ahead.word().text {
         b"pc" => PC_REGISTER.into(),
         b"exec_lo" => 1,
         b"exec" => 17,
-        [b's', digits @ ..] => index(digits).map(|index| if index < 64 { 32 + index } else { 1024 + index })?,
-        [b'v', digits @ ..] => 2560 + index(digits)?,
-        [b'a', digits @ ..] => 3072 + index(digits)?,
+        [b's', digits @ ..] => numbered(File::Scalar, digits)?,
+        [b'v', digits @ ..] => numbered(File::Vector, digits)?,
+        [b'a', digits @ ..] => numbered(File::Accumulator, digits)?,
         _ => return None,
     };
     *line = ahead;

@@ -2,7 +2,8 @@
 
 use super::lines::{Lines, Row};
 use super::output::{Output, address};
-use super::unit;
+use super::{names, unit};
+use crate::block::Closed;
 use crate::options::Options;
 use crate::point::Point;
 use crate::problem::Problem;
@@ -24,6 +25,7 @@ const LINE_ENCODING: LineEncoding = LineEncoding {
 pub(super) fn write(
     mut lines: Lines,
     program: &Program,
+    blocks: &[Closed],
     reader: &mut Reader,
     options: &Options,
     out: &mut write::Sections<Output>,
@@ -48,6 +50,7 @@ pub(super) fn write(
     if describes_itself {
         dwarf.unit.line_program = table;
         unit::describe_source(program, reader.input.files(), options, &mut dwarf, &spans);
+        names::describe_blocks(blocks, &program.sections, &mut dwarf.unit);
         return dwarf.write(out);
     }
     table.write(&mut out.debug_line, encoding, &mut dwarf.line_strings, &mut dwarf.strings)?;

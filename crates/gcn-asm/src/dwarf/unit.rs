@@ -1,7 +1,7 @@
 //! The compilation unit with which `-g` describes hand-written source.
 
 use super::lines::{Lines, Row, SourceFile};
-use super::output::{address, address_of};
+use super::output::{address, address_of, text};
 use crate::input::Files;
 use crate::options::Options;
 use crate::place::Position;
@@ -40,7 +40,6 @@ pub(super) fn describe_source(
     dwarf: &mut DwarfUnit,
     code: &[(SectionId, u64)],
 ) {
-    let text = |text: &[u8]| AttributeValue::String(text.iter().copied().filter(|&byte| byte != 0).collect());
     let extent = match *code {
         [(section, size)] => vec![
             (gimli::DW_AT_low_pc, AttributeValue::Address(address(section, 0))),

@@ -27,7 +27,7 @@ pub(super) fn object<'a>(
     first_stops: &HashMap<Point, u64>,
     detail: Detail,
 ) -> Option<(Object<'a>, Vec<Option<LaunchRecord>>)> {
-    let Reading { reader, program, kernels, debug, recovery, .. } = reading;
+    let Reading { reader, program, kernels, debug, recovery, blocks, .. } = reading;
     program.forget_results();
     let mut image =
         Image { contents: program.sections.ids().map(|id| join(program, id)).collect(), relocations: Vec::new() };
@@ -42,7 +42,7 @@ pub(super) fn object<'a>(
         if recovery.has_own_line_table(program) {
             debug.lines = Default::default();
         }
-        debug.write(program, reader, &mut image);
+        debug.write(program, &blocks.closed, reader, &mut image);
     }
     let mut object = Object::new(program.target.header()?);
     object.sections = program.sections.ids().map(|id| section_header(program, reader, id)).collect();

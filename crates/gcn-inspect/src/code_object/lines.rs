@@ -2,13 +2,11 @@
 
 use crate::SourceReader;
 use crate::code_object::CodeObject;
+use crate::code_object::dwarf::{Bytes, load_sections, unique_address};
 use crate::text::printable;
 use gcn_flow::Address;
-use gcn_object::{RelocationFormat, Section, SectionId};
 use gimli::{EndianSlice, LittleEndian};
 use std::collections::HashMap;
-
-pub(crate) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Position {
@@ -30,41 +28,6 @@ pub(crate) struct LineTable {
     file_by_path: HashMap<String, usize>,
 }
 
-/// The sections of a relocatable object all start at 0, so each gets its own range of addresses here.
-fn unique_address(owner: &CodeObject, place: Address) -> u64 {
-    match owner.is_linked() || !owner.object.section(place.section).is_loaded() {
-        true => owner.address_of(place),
-        false => (u64::from(place.section.0) << 32).wrapping_add(place.offset),
-    }
-}
-
-/// The inverse of [`unique_address`].
-pub(crate) fn place_of_row(owner: &CodeObject, address: u64) -> Option<Address> {
-    let section = SectionId((address >> 32) as u32);
-    let in_object = || owner.reach(section, address as u32 as i64);
-    if owner.is_linked() {
-        owner.place_at(address)
-    } else {
-        (section.index() < owner.object.sections.len()).then(in_object)?
-    }
-}
-
-fn relocated(owner: &CodeObject, section: &Section) -> Vec<u8> {
-    let mut bytes = section.bytes().to_vec();
-    for relocation in &section.relocations {
-        let place = relocation.symbol.and_then(|symbol| owner.place_of(owner.object.symbol(symbol)));
-        let width = relocation.kind.width().unwrap_or(0);
-        let field = bytes.get_mut(relocation.offset as usize..).and_then(|rest| rest.get_mut(..width));
-        let (Some(place), Some(field)) = (place, field) else { continue };
-        let addend = match owner.object.relocation_format {
-            RelocationFormat::Rela => relocation.addend,
-            RelocationFormat::Rel => relocation.kind.addend_in(field),
-        };
-        field.copy_from_slice(&unique_address(owner, place.plus(addend)).to_le_bytes()[..width]);
-    }
-    bytes
-}
-
 /// Gives `visit` each line program of the object, or says why that cannot be done.
 pub(crate) fn each_program(
     owner: &CodeObject,
@@ -72,11 +35,7 @@ pub(crate) fn each_program(
     mut visit: impl for<'d> FnMut(&gimli::Dwarf<Bytes<'d>>, gimli::IncompleteLineProgram<Bytes<'d>>) -> gimli::Result<()>,
 ) -> Result<(), String> {
     owner.object.section_named(".debug_line").ok_or("no line information; build with -g")?;
-    let load = |id: gimli::SectionId| {
-        let Some(mut section) = owner.object.section_named(id.name()).cloned() else { return Ok(Vec::new()) };
-        section.decompress(unpack_limit).map(|()| relocated(owner, &section))
-    };
-    let sections = gimli::DwarfSections::load(load).map_err(|error| error.to_string())?;
+    let sections = load_sections(owner, unpack_limit)?;
     let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
     let mut walk = || {
         // Sources with `.loc` directives alone have line programs and no units, so units only add their folders.

@@ -2,10 +2,12 @@
 
 pub mod banks;
 mod convention;
+pub mod dwarf;
 pub mod labels;
 pub mod lines;
 pub mod notes;
 pub mod resources;
+pub mod variables;
 
 use crate::TargetOptions;
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 use crate::FindingReport;
 use crate::code_object::CodeObject;
 use crate::code_object::lines::LineTable;
-use crate::pressure::{self, FILES, Fact, OccupancyStep, PerFile, Pressure, Registers, live_total};
+use crate::pressure::{self, FILES, Fact, Named, OccupancyStep, PerFile, Pressure, Registers, live_total};
 use crate::text::printable;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -61,12 +61,23 @@ impl<'p> Row<'p> {
 /// The first register of each run and the one after it, in one list.
 type Runs = Vec<u16>;
 
+fn ends(run: &gcn_flow::Places) -> Option<[u16; 2]> {
+    let (number, file) = (0..).zip(FILES.into_array()).find(|(_, file)| file.contains(*run))?;
+    Some([run.start, run.end].map(|place| place - file.start + number * FILE_SIZE))
+}
+
 fn runs(registers: &Registers) -> Runs {
-    let ends = |run: &gcn_flow::Places| {
-        let (number, file) = (0..).zip(FILES.into_array()).find(|(_, file)| file.contains(*run))?;
-        Some([run.start, run.end].map(|place| place - file.start + number * FILE_SIZE))
-    };
     registers.0.iter().filter_map(ends).flatten().collect()
+}
+
+#[derive(Serialize)]
+struct Name<'p> {
+    run: [u16; 2],
+    name: &'p str,
+}
+
+fn names(all: &[Named]) -> Vec<Name<'_>> {
+    all.iter().filter_map(|it| Some(Name { run: ends(&it.places)?, name: &it.name })).collect()
 }
 
 /// An instruction is known by its position. Lists of one kind of value pack best.
@@ -81,6 +92,9 @@ pub(super) struct Details<'p> {
     live: Vec<Runs>,
     reads: Vec<Runs>,
     writes: Vec<Runs>,
+    /// These two are empty for an object that has no names.
+    live_names: Vec<Vec<Name<'p>>>,
+    operand_names: Vec<Vec<Name<'p>>>,
     totals: Vec<u32>,
     labels: BTreeMap<usize, &'p str>,
     sources: BTreeMap<usize, Source<'p>>,
@@ -167,6 +181,8 @@ impl<'p> Details<'p> {
             live: all.iter().map(|it| it.live.as_ref().map(runs).unwrap_or_default()).collect(),
             reads: all.iter().map(|it| runs(&it.reads)).collect(),
             writes: all.iter().map(|it| runs(&it.writes)).collect(),
+            live_names: all.iter().flat_map(|it| &it.names).map(|it| names(&it.live)).collect(),
+            operand_names: all.iter().flat_map(|it| &it.names).map(|it| names(&it.operands)).collect(),
             totals: all.iter().map(|it| live_total(function.processor, it.counts)).collect(),
             labels: all.iter().enumerate().filter_map(|(at, it)| Some((at, it.label.as_deref()?))).collect(),
             sources: lines.map(|lines| sources(function, owner, lines)).unwrap_or_default(),

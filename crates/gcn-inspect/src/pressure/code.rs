@@ -1,9 +1,11 @@
 //! The instructions, blocks and loops of a body that can run, with what is live in each.
 
+use super::names::{Names, named};
 use super::registers::{PerFile, Registers};
 use super::result::{Block, Instruction, Loop, Lost, Reason};
 use crate::code_object::labels::BranchLabels;
 use crate::code_object::resources::InstructionMix;
+use crate::code_object::variables::Variables;
 use crate::code_object::{CodeObject, banks};
 use crate::text::shown;
 use crate::views::listing::text_of;
@@ -17,6 +19,7 @@ pub(super) struct Code<'c> {
     pub owner: &'c CodeObject<'c>,
     pub body: &'c Body<'c>,
     pub labels: &'c BranchLabels,
+    pub variables: &'c Variables,
     pub demangle: bool,
 }
 
@@ -87,6 +90,12 @@ impl Code<'_> {
                 uses.map(|it| it.places).filter(|&it| sgprs.contains(it) || Places::VECTOR.contains(it)).collect(),
             )
         };
+        let mut names = None;
+        if !self.variables.is_empty() {
+            let name_all = |registers: &Registers| named(registers, self.variables, place, self.body.processor());
+            let operands = name_all(&accessed(|_| true).distinct());
+            names = Some(Names { live: live.as_ref().map(name_all).unwrap_or_default(), operands });
+        }
         Instruction {
             address: self.owner.address_of(place),
             label: self.label(place),
@@ -94,6 +103,7 @@ impl Code<'_> {
             in_loop,
             counts: live.as_ref().map(Registers::counts).unwrap_or_default(),
             live,
+            names,
             place,
             reads: accessed(|it| it.reads),
             writes: accessed(|it| it.writes),

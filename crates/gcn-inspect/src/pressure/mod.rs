@@ -3,12 +3,14 @@
 mod budget;
 mod callees;
 mod code;
+mod names;
 mod registers;
 mod result;
 mod summary;
 mod text;
 
 pub(crate) use budget::{OccupancyStep, live_total};
+pub(crate) use names::Named;
 pub(crate) use registers::{FILES, PerFile, Registers};
 pub(crate) use result::Pressure;
 pub(crate) use summary::{Fact, facts};
@@ -17,6 +19,7 @@ pub(crate) use text::{new_lines, write};
 use crate::Options;
 use crate::code_object::labels::BranchLabels;
 use crate::code_object::resources::by_symbol;
+use crate::code_object::variables::Variables;
 use crate::code_object::{CodeObject, padding};
 use crate::error::Result;
 use crate::text::demangle;
@@ -57,12 +60,13 @@ pub(crate) fn each_function(
     let (mut reader, mut callees) = (Reader::new(owner, &functions), Callees::new(&functions));
     let (cutter, mut labels, notes) = (Cutter::new(owner, target), HashMap::new(), owner.metadata());
     let entries = by_symbol(&notes);
+    let variables = Variables::read(owner, options.unpack_limit);
     for (function, _) in functions.iter().zip(selected).filter(|it| it.1) {
         let (section, body) = (function.section, reader.body(function));
         let called = callees.of(&body, &mut reader);
         let liveness = Liveness::of(&body, called.effects);
         let labels = labels.entry(section).or_insert_with(|| BranchLabels::of(owner, &cutter, target, section));
-        let code = Code { owner, body: &body, labels, demangle: options.demangle };
+        let code = Code { owner, body: &body, labels, variables: &variables, demangle: options.demangle };
         let (instructions, blocks, loops) = code.describe(&liveness);
 
         let (figures, kernel) = Option::unzip(function.kernel.map(|kernel| {

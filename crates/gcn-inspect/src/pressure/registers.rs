@@ -39,6 +39,12 @@ impl Registers {
         Registers(FILES.into_array().into_iter().flat_map(|file| set.runs(file)).collect())
     }
 
+    /// Without the runs that it has already had.
+    pub fn distinct(&self) -> Registers {
+        let firsts = self.0.iter().enumerate().filter(|(position, run)| !self.0[..*position].contains(run));
+        Registers(firsts.map(|(_, &run)| run).collect())
+    }
+
     fn within(&self, file: Places) -> impl Iterator<Item = Places> {
         self.0.iter().copied().filter(move |&run| file.contains(run))
     }

@@ -2,6 +2,7 @@
 //! each field that the JSON has.
 
 use super::budget::Budget;
+use super::names::Names;
 use super::registers::{PerFile, Registers};
 use crate::code_object::resources::{InstructionMix, KernelReport};
 use gcn_flow::Address;
@@ -44,6 +45,9 @@ pub(crate) struct Instruction {
     #[serde(flatten)]
     pub counts: PerFile<u32>,
     pub live: Option<Registers>,
+    /// `None` in an object that has no names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub names: Option<Names>,
     #[serde(skip)]
     pub place: Address,
     #[serde(skip)]

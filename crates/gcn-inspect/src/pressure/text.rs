@@ -1,5 +1,6 @@
 //! `--liveness` as text.
 
+use super::names::{Named, text_with_names};
 use super::result::{Instruction, Loop, Lost, Pressure};
 use super::summary::{counted, counts, facts};
 use crate::Options;
@@ -7,11 +8,16 @@ use crate::code_object::CodeObject;
 use crate::code_object::lines::{LineTable, Position};
 use crate::error::Result;
 use crate::text::{printable, put, shown};
+use gcn_isa::Processor;
 use std::cmp::Reverse;
 use std::io::Write;
 
 /// The columns that an instruction's text is padded to.
 const TEXT_WIDTH: usize = 58;
+
+/// The most columns that the names of its operands are padded to.
+const MOST_NAMES_WIDTH: usize = 48;
+const NAMES_HEADING: &str = "Its operands";
 
 /// How many places of one kind the summary names. The listing marks them all.
 const MOST_PLACES: usize = 4;
@@ -67,8 +73,26 @@ pub(crate) fn new_lines<'i>(
     positions.scan(None, |last, position| Some(position.filter(|&it| last.replace(it) != Some(it))))
 }
 
+fn operand_names(instruction: &Instruction) -> String {
+    let names = instruction.names.iter().flat_map(|it| &it.operands);
+    names.map(Named::text).collect::<Vec<_>>().join(" ")
+}
+
+fn live_text(instruction: &Instruction, processor: Processor) -> String {
+    match (&instruction.live, &instruction.names) {
+        (None, _) => "(never runs)".into(),
+        (Some(live), None) => live.text(processor),
+        (Some(live), Some(names)) => text_with_names(live, &names.live, processor),
+    }
+}
+
 fn listing(function: &Pressure, owner: &CodeObject, options: &Options, lines: Option<&LineTable>, out: &mut Vec<u8>) {
-    put!(out, "\n Address  VGPRs  AGPRs  SGPRs   {:TEXT_WIDTH$} Live before it\n", "Instruction");
+    // Only a function with names has a column for them.
+    let longest = function.instructions.iter().map(|it| operand_names(it).len()).max().unwrap_or(0);
+    let width = longest.clamp(NAMES_HEADING.len(), MOST_NAMES_WIDTH);
+    let names_cell = |text: &str| if longest == 0 { String::new() } else { format!("{text:width$}  ") };
+    let heading = names_cell(NAMES_HEADING);
+    put!(out, "\n Address  VGPRs  AGPRs  SGPRs   {:TEXT_WIDTH$} {heading}Live before it\n", "Instruction");
     let mut lost: Vec<_> = function.lost.iter().map(|it| it.address).collect();
     lost.sort_unstable();
     let shown = || function.instructions.iter().filter(|it| options.addresses.contains(&it.address));
@@ -84,9 +108,10 @@ fn listing(function: &Pressure, owner: &CodeObject, options: &Options, lines: Op
         for (count, peak) in it.counts.zip(function.peak).into_array() {
             put!(out, "{count:6}{}", if count == peak.count && count > 0 { '*' } else { ' ' });
         }
-        let live = it.live.as_ref().map_or("(never runs)".into(), |live| live.text(function.processor));
+        let names = names_cell(&operand_names(it));
+        let live = live_text(it, function.processor);
         let mark = if lost.binary_search(&it.address).is_ok() { '?' } else { ' ' };
-        put!(out, "{mark} {:TEXT_WIDTH$} {live}", it.text);
+        put!(out, "{mark} {:TEXT_WIDTH$} {names}{live}", it.text);
         out.truncate(out.trim_ascii_end().len());
         out.push(b'\n');
     }

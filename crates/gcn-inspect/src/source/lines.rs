@@ -2,7 +2,8 @@
 
 use super::names::{Names, quoted};
 use crate::code_object::CodeObject;
-use crate::code_object::lines::{Bytes, each_program, path_of, place_of_row};
+use crate::code_object::dwarf::{Bytes, place_in_dwarf};
+use crate::code_object::lines::{each_program, path_of};
 use crate::text::hex_bytes;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::Address;
@@ -98,7 +99,7 @@ impl Collector {
         }
         let (mut rows, mut numbers, mut is_dropped) = (program.rows(), HashMap::default(), None);
         while let Some((header, row)) = rows.next_row()? {
-            let place = place_of_row(owner, row.address()).filter(|it| owner.object.section(it.section).is_code());
+            let place = place_in_dwarf(owner, row.address()).filter(|it| owner.object.section(it.section).is_code());
             // The sequence of a function that the linker dropped starts at 0, and may be long enough to reach code.
             let is_in_dropped = *is_dropped.get_or_insert(place.is_none());
             is_dropped.take_if(|_| row.end_sequence());
