@@ -1,7 +1,15 @@
 // The listing. Only the rows in sight are elements, so that its length does not matter.
 
 import { attributeAt, find, html, listKeys, onKeys, refill, span } from "./dom.js";
-import { countRegisters, eachNamedRun, nameElements, operandsIn, overlaps, registerElement, registerName } from "./registers.js";
+import {
+  countRegisters,
+  eachNamedRun,
+  nameElements,
+  operandsIn,
+  overlaps,
+  registerElement,
+  registerName,
+} from "./registers.js";
 
 /** @import { Note, Place, Source } from "./data.js" */
 

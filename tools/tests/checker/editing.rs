@@ -3,7 +3,7 @@
 use crate::target;
 use gcn_check::{Edit, Finding, Policy, RuleName};
 use gcn_flow::{Address, Program};
-use gcn_isa::{Dialect, Target};
+use gcn_isa::Target;
 use gcn_object::Object;
 use std::collections::HashMap;
 
@@ -59,12 +59,10 @@ pub fn padded(lines: &[String], target: &str, allowed: Option<RuleName>) -> Vec<
 }
 
 /// With the delays that a kernel block would get, and nothing else.
-pub fn delayed(lines: &[String], name: &str, dialect: Dialect) -> Vec<String> {
+pub fn delayed(lines: &[String], name: &str, as_compiled: Target) -> Vec<String> {
     with_program(lines, name, |program, line_at| {
-        let mut in_dialect = Target::in_dialect(target(name).id, dialect);
-        in_dialect.wave_size = target(name).wave_size;
-        let program = Program::new(program.object.clone(), Some(in_dialect), true);
-        let hints = gcn_check::delay_hints(&program, &|_| true).into_iter();
+        let program = Program::new(program.object.clone(), Some(as_compiled), true);
+        let hints = gcn_check::delay_hints(&program, &|_| true, &mut |_| true).into_iter();
         let edits = hints.map(|hint| Edit::Insert { before: hint.before, instructions: vec![hint.instruction] });
         edited(lines, line_at, edits.collect())
     })

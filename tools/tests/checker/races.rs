@@ -184,7 +184,7 @@ fn run(wave: u32, lanes: u32, lines: &[(u64, String)], outcome: &mut Outcome) ->
                 }
             }
             "s_cbranch_scc0" | "s_cbranch_scc1" | "s_nop" | "v_nop" | "s_mov_b64" | "s_setreg_imm32_b32" => {}
-            "global_prefetch_b8" | "global_wb" => {}
+            "global_prefetch_b8" | "global_wb" | "s_delay_alu" => {}
             _ => panic!("the simulation does not know `{text}`"),
         }
         if let Some(result) = result {

@@ -29,14 +29,15 @@ pub(super) fn choose(
 ) -> (Vec<Edit>, Purposes) {
     let is_wanted = |at| review.block_at(reading, at).is_some_and(are_wanted);
     let is_shown = options.listing.is_some() || options.survey;
+    let mut make_room = |at| {
+        // What is written as data may be a table, or a part of an instruction.
+        let is_text = anchors.at(&reading.program.sections, at).is_some();
+        is_text && is_wanted(at) && room.take(at, BYTES)
+    };
+    let hints = gcn_check::delay_hints(code, &|function| is_wanted(function.start()), &mut make_room);
     let mut edits = Vec::new();
     let mut shown_reasons = Reasons::new();
-    for DelayHint { before, instruction, reasons } in gcn_check::delay_hints(code, &|it| is_wanted(it.start())) {
-        // What is written as data may be a table, or a part of an instruction.
-        let is_text = anchors.at(&reading.program.sections, before).is_some();
-        if !is_text || !is_wanted(before) || !room.take(before, BYTES) {
-            continue;
-        }
+    for DelayHint { before, instruction, reasons } in hints {
         if is_shown {
             shown_reasons.insert((before, instruction.clone()), reasons);
         }

@@ -1,17 +1,17 @@
 //! Follows the instructions as they are issued, to find those that would stall on an operand.
 
-use super::latency::{CARRY_LATENCY, latency};
+use super::latency::{CARRY_LATENCY, Latencies};
 use super::results::{Alu, Pending, Results};
 use crate::repair::delays::{Pipe, whole_pair};
-use gcn_flow::{Analysis, Body, Counter, Ending, FormTable, Kinds, NodeId, Places, Step, Use, solve};
-use gcn_isa::{Dialect, Generation, Name, Portion};
+use gcn_flow::{Analysis, Body, Counter, Ending, Kinds, NodeId, Places, Step, Use, solve};
+use gcn_isa::{Dialect, Generation, Name, Portion, Processor};
 
 /// Stands for `null` as the place of a carry. The hardware counts that as a write of an SGPR all the same.
 const NULL: Places = Places::new(255, 1);
 
 /// For each step, what it waits for on any path to it.
 pub(super) fn pending_by_step(body: &Body) -> Vec<Pending> {
-    let mut issue = Issue { body, latencies: FormTable::default() };
+    let mut issue = Issue { body, latencies: Latencies::new(body.function.target) };
     let roots = body.paths.entries.iter().chain(&body.paths.hidden);
     let states = solve(&body.paths, &mut issue, roots.map(|&root| (root, Results::default())));
     let mut all = vec![Pending::default(); body.len()];
@@ -25,7 +25,7 @@ pub(super) fn pending_by_step(body: &Body) -> Vec<Pending> {
 
 struct Issue<'i> {
     body: &'i Body<'i>,
-    latencies: FormTable<u8>,
+    latencies: Latencies,
 }
 
 impl Analysis for Issue<'_> {
@@ -53,7 +53,7 @@ impl Issue<'_> {
                 results.finish_up_to(register);
             }
             let alu = self.alu_of(step);
-            if waits_for_valu(step) {
+            if waits_for_valu(step, body.processor()) {
                 results.clear();
             } else if alu.is_some() {
                 report(step.index, self.read_operands(step, results));
@@ -105,7 +105,6 @@ impl Issue<'_> {
 
     /// Returns the SGPR that it writes, if it runs in the VALU.
     fn write_results(&mut self, step: Step, alu: Alu, results: &mut Results) -> Option<Places> {
-        let cycles = self.latencies.get(step.instruction, || latency(step, self.body.function.target));
         let has_carry = alu != Alu::Scalar && step.operand(Name::Vdst).is_some() && step.field(Name::Sdst).is_some();
         let mut sgpr = None;
         if has_carry && step.operand(Name::Sdst).is_none() {
@@ -113,7 +112,7 @@ impl Issue<'_> {
             sgpr = Some(NULL);
         }
         for operand in tracked_operands(step).filter(|it| it.writes) {
-            let cycles = if has_carry && operand.operand == Name::Sdst { CARRY_LATENCY } else { cycles };
+            let cycles = self.latencies.of(step, operand);
             results.write(operand.places, self.portion(operand), Pending::new(step.index, alu, cycles));
             if alu != Alu::Scalar && Places::SCALAR.overlaps(operand.places) {
                 sgpr = Some(operand.places);
@@ -123,24 +122,29 @@ impl Issue<'_> {
     }
 }
 
-/// Those that have a field. Compilers give no delay for SCC and EXEC, nor for the VCC that a short encoding implies.
+/// Compilers give no delay for what an instruction implies: SCC, EXEC, the VCC of a short encoding, a barrier's M0.
 fn tracked_operands(step: Step<'_>) -> impl Iterator<Item = &Use> {
     let is_implied = move |it: &Use| {
         let is_mask = matches!(it.operand, Name::Sdst | Name::Carry) && !step.is(Kinds::DUAL);
-        is_mask && step.field(it.operand) != Some(it.places.start.into())
+        let is_barrier_id = Places::M0.overlaps(it.places) && it.reads && step.mnemonic().contains("barrier");
+        is_barrier_id || is_mask && step.field(it.operand) != Some(it.places.start.into())
     };
     let is_register = |it: &Use| Places::SCALAR.overlaps(it.places) || Places::VECTOR.overlaps(it.places);
     step.uses.iter().filter(move |it| !it.implicit && !is_implied(it) && is_register(it))
 }
 
-/// The hardware issues it only when the VALU has written all its results.
-fn waits_for_valu(step: Step) -> bool {
-    step.is(Kinds::VMEM | Kinds::DS | Kinds::EXPORT)
+/// The hardware issues it only when the VALU has written all its results. Compilers do not count on that for
+/// the images and tensors of GFX12 and later.
+fn waits_for_valu(step: Step, processor: Processor) -> bool {
+    let is_new_image = step.is(Kinds::IMAGE) && processor.generation() >= Generation::Gfx12;
+    step.is(Kinds::VMEM | Kinds::DS | Kinds::EXPORT) && !is_new_image
         || step.waits.get(Counter::VaVdst) == 0
         || step.mnemonic().starts_with("s_sendmsg_rtn")
 }
 
 /// The hardware issues it only when the VALU has written its results to SGPRs.
 fn waits_for_sgprs(step: Step) -> bool {
-    step.is(Kinds::SMEM) || step.is(Kinds::SALU | Kinds::CONTROL) && !step.uses.is_empty()
+    step.is(Kinds::SMEM)
+        || step.is(Kinds::SALU | Kinds::CONTROL) && !step.uses.is_empty()
+        || matches!(step.mnemonic(), "s_denorm_mode" | "s_round_mode")
 }

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use gcn_flow::{Address, Body, Ending, Function, Kinds, Program, Reader};
 use results::{Pending, Stall};
 
-/// An `s_delay_alu` to insert. None lies in the reach of another, so any of them can be left out.
+/// An `s_delay_alu` to insert.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DelayHint {
     pub before: Address,
@@ -22,15 +22,19 @@ pub struct DelayHint {
 }
 
 /// For the functions that are wanted, by address. Their waits and padding must be final, and their processors have
-/// the instruction.
-pub fn delay_hints(program: &Program, is_wanted: &dyn Fn(&Function) -> bool) -> Vec<DelayHint> {
+/// the instruction. `make_room` is asked once for each, in order, and one that it refuses is left out.
+pub fn delay_hints(
+    program: &Program,
+    is_wanted: &dyn Fn(&Function) -> bool,
+    make_room: &mut dyn FnMut(Address) -> bool,
+) -> Vec<DelayHint> {
     let functions = program.functions();
     let mut reader = Reader::new(program, &functions);
     let mut hints = Vec::new();
     for function in functions.iter().filter(|function| is_wanted(function)) {
         let body = reader.rough_body(function);
         let pending = issue::pending_by_step(&body);
-        hints.extend(pack(&body, &pending).iter().filter_map(|packed| packed.hint(&body)));
+        hints.extend(pack(&body, &pending, make_room).iter().filter_map(|packed| packed.hint(&body)));
     }
     hints
 }
@@ -73,7 +77,7 @@ fn closed_steps(body: &Body) -> Vec<bool> {
 }
 
 /// A delay that states one stall takes in the next, if that is near and in the same block.
-fn pack(body: &Body, pending: &[Pending]) -> Vec<Packed> {
+fn pack(body: &Body, pending: &[Pending], make_room: &mut dyn FnMut(Address) -> bool) -> Vec<Packed> {
     let is_closed = closed_steps(body);
     let calls = body.paths.nodes.iter().filter(|node| node.ending == Ending::Call);
     let calls: HashSet<usize> = calls.map(|node| node.steps.end - 1).collect();
@@ -89,7 +93,7 @@ fn pack(body: &Body, pending: &[Pending]) -> Vec<Packed> {
             last.stalls.push(*stall);
             last.skip = skip;
             skipped = None;
-        } else if !stalls.is_empty() {
+        } else if !stalls.is_empty() && make_room(body.address(step.index)) {
             skipped = if stalls.len() == 1 { Some(0) } else { None };
             all.push(Packed { step: step.index, stalls, skip: 0 });
         }

@@ -1,14 +1,15 @@
 //! Compiler output that has lost its delays gets the same ones back.
 
 use crate::editing::{delayed, is_instruction};
-use crate::functions;
 use crate::support::{Sandbox, reference, testdata};
-use gcn_isa::Dialect;
+use crate::{functions, target};
+use gcn_isa::{Dialect, Target};
 
 /// The tests take one function of libclc in so many. Each processor starts at another one.
 const EVERY: usize = 32;
 
-const LEAST_PER_MILLE: usize = 990;
+/// So that a comparison of nothing does not pass.
+const FEWEST_DELAYS: usize = 200;
 
 fn is_delay(line: &str) -> bool {
     line.starts_with("s_delay_alu")
@@ -29,23 +30,20 @@ fn places(lines: &[String]) -> Vec<(&str, Option<&str>)> {
 }
 
 /// Counts of the places where either has a delay.
-struct Agreement {
-    dialect: Dialect,
+#[derive(Default)]
+pub struct Agreement {
     same: usize,
     different: usize,
 }
 
 impl Agreement {
-    fn new(dialect: Dialect) -> Agreement {
-        Agreement { dialect, same: 0, different: 0 }
-    }
-
-    fn add(&mut self, assembly: &str, target: &str) {
+    pub fn add(&mut self, assembly: &str, target: &str, as_compiled: Target) {
         for (name, lines) in functions(&assembly.replace("; %bb.", ".Lbb")) {
             // The manual for gfx1250 and LLVM 24 have overruled LLVM 22 on the pipe that these run in.
             let is_overruled =
                 |line: &&str| ["v_rcp_f64", "v_rsq_f64", "v_sqrt_f64"].iter().any(|it| line.starts_with(it));
-            if self.dialect == Dialect::Llvm22 && target.starts_with("gfx125") && lines.iter().any(is_overruled) {
+            if as_compiled.dialect == Dialect::Llvm22 && target.starts_with("gfx125") && lines.iter().any(is_overruled)
+            {
                 continue;
             }
             let code = lines.iter().take_while(|line| !line.starts_with(".section"));
@@ -59,7 +57,7 @@ impl Agreement {
             theirs.push("s_endpgm".to_owned());
             theirs.extend(branches);
             let bare: Vec<_> = theirs.iter().filter(|line| !is_delay(line)).cloned().collect();
-            self.compare(&places(&theirs), &places(&delayed(&bare, target, self.dialect)), target);
+            self.compare(&places(&theirs), &places(&delayed(&bare, target, as_compiled)), target);
         }
     }
 
@@ -83,29 +81,30 @@ impl Agreement {
         }
     }
 
-    fn is_enough(&self, what: &str) -> bool {
+    pub fn assert_whole(&self, what: &str) {
         let all = self.same + self.different;
         println!("{what}: {} of {all} delays are the same", self.same);
-        all >= 200 && self.same * 1000 >= all * LEAST_PER_MILLE
+        assert!(all >= FEWEST_DELAYS && self.different == 0, "{what}");
     }
 }
 
 fn clang(processor: &str, wave_sizes: &[u32]) {
     let sandbox = Sandbox::new();
-    let mut agreement = Agreement::new(Dialect::Llvm22);
+    let mut agreement = Agreement::default();
     let first = processor.bytes().map(usize::from).sum::<usize>() % EVERY;
     sandbox.compile_libclc(&format!("-mcpu={processor}"), EVERY, first);
-    agreement.add(&sandbox.read_text("real.s"), processor);
+    agreement.add(&sandbox.read_text("real.s"), processor, target(processor));
     for wave_size in wave_sizes {
         let wave_option = if *wave_size == 64 { "-mwavefrontsize64" } else { "" };
         let options = format!("-mcpu={processor} {wave_option} -DWAVE={wave_size} -nogpulib -cl-std=CL2.0 -O2 -S");
         for name in ["checker/kernels", "opencl/matrix", "opencl/lds", "opencl/calls", "opencl/pointers"] {
             let source = testdata(&format!("{name}.cl"));
             sandbox.ok(&format!("clang-22 --target=amdgcn-amd-amdhsa {options} '{source}' -o k.s"));
-            agreement.add(&sandbox.read_text("k.s"), &format!("{processor}/{wave_size}"));
+            let in_mode = format!("{processor}/{wave_size}");
+            agreement.add(&sandbox.read_text("k.s"), &in_mode, target(&in_mode));
         }
     }
-    assert!(agreement.is_enough(&format!("clang 22 for {processor}")));
+    agreement.assert_whole(&format!("clang 22 for {processor}"));
 }
 
 crate::test_each_processor! {
@@ -120,21 +119,19 @@ crate::test_each_processor! {
 #[ignore = "needs LLVM and Triton"]
 fn llvm_24() {
     let sandbox = Sandbox::new();
-    let mut results = Vec::new();
     for (first, processor) in ["gfx1100", "gfx1151", "gfx1170", "gfx1201", "gfx1250", "gfx1251"].into_iter().enumerate()
     {
-        let mut agreement = Agreement::new(Dialect::Llvm24);
+        let mut agreement = Agreement::default();
+        let as_compiled = Target::in_dialect(target(processor).id, Dialect::Llvm24);
         sandbox.compile_libclc("-mcpu=gfx1100 -emit-llvm", EVERY, first);
         sandbox.ok(&format!("python3 '{}' real.s -mcpu={processor} -o k.s", reference("llvm_24_llc.py")));
-        agreement.add(&sandbox.read_text("k.s"), processor);
+        agreement.add(&sandbox.read_text("k.s"), processor, as_compiled);
         if ["gfx1100", "gfx1201", "gfx1250"].contains(&processor) {
             sandbox.ok(&format!("python3 '{}' {processor} .", testdata("triton/kernels.py")));
             for name in ["product", "attention", "reduction", "scan", "atomics"] {
-                agreement.add(&sandbox.read_text(&format!("{name}.s")), processor);
+                agreement.add(&sandbox.read_text(&format!("{name}.s")), processor, as_compiled);
             }
         }
-        results.push((format!("LLVM 24 for {processor}"), agreement));
+        agreement.assert_whole(&format!("LLVM 24 for {processor}"));
     }
-    let lacking: Vec<_> = results.iter().filter(|(what, it)| !it.is_enough(what)).map(|it| &it.0).collect();
-    assert!(lacking.is_empty(), "{lacking:?}");
 }

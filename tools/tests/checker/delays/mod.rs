@@ -1,13 +1,12 @@
 //! The `s_delay_alu` that kernel blocks get.
 
-mod compiled;
+pub mod compiled;
 
 use crate::editing::delayed;
 use crate::scale::grows_linearly;
 use crate::support::same_object::differences;
 use crate::support::{Random, Sandbox, assert_contains, testdata};
-use crate::{findings, options};
-use gcn_isa::Dialect;
+use crate::{findings, options, target};
 use gcn_toolchain::CheckOptions;
 
 /// Gives the registers values, and lets those arrive.
@@ -92,7 +91,7 @@ fn only_blocks_that_get_their_waits_get_delays() {
 fn a_prologue_stays_first() {
     let prologue = "s_mov_b32 s8, 0\ns_mov_b32 s9, s8\nv_nop\nglobal_prefetch_b8 v0, s[8:9]\n";
     let lines: Vec<_> = [prologue, CHAIN, "s_endpgm"].concat().lines().map(String::from).collect();
-    let result = delayed(&lines, "gfx1250", Dialect::Llvm22);
+    let result = delayed(&lines, "gfx1250", target("gfx1250"));
     assert_eq!(result.iter().position(|line| line.starts_with("s_delay_alu")), Some(5));
 }
 

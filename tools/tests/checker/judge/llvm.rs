@@ -70,7 +70,7 @@ impl Judge {
     }
 
     /// With `optnone`, no instruction is moved, merged or dropped, and with `strictfp` none sets the rounding mode.
-    fn module(&self, programs: &[MachineProgram]) -> String {
+    pub fn module(&self, programs: &[MachineProgram]) -> String {
         let mut module = String::from("--- |\n");
         for number in 0..programs.len() {
             writeln!(module, "  define amdgpu_cs void @f{number}() #0 {{ ret void }}").unwrap();

@@ -4,6 +4,7 @@
 //! `SHARE=1` tries every pair, and `SEED` chooses another part of them and other programs.
 
 mod classes;
+mod delays;
 mod llvm;
 mod members;
 mod pairs;
