@@ -197,6 +197,15 @@ fn hints_and_hovers_say_what_the_listing_says_of_each_inserted_line() {
 }
 
 #[test]
+fn a_delay_in_a_block_says_what_it_is_for() {
+    let source = ".gcn_kernel k\nv_mov_b32 v0, 0\nv_add_f32 v1, v0, v0\ns_endpgm\n.end_gcn_kernel\n";
+    let mut editor = Editor::in_folder(Default::default(), json!({ "arguments": ["--mcpu=gfx1100"] }));
+    editor.open("k.s", source);
+    let remark = "`s_delay_alu instid0(VALU_DEP_1)` is inserted for v_mov_b32 at line 2.";
+    assert_contains(&hover(&mut editor, "v_a|dd_f32"), remark);
+}
+
+#[test]
 fn a_later_expansion_a_call_and_a_line_of_data_have_their_reasons() {
     let load = "global_load_dword v1, v[2:3], off";
     let lines = format!(".macro copy\nv_mov_b32 v0, v1\n.endm\ncopy\n{load}\ncopy ; again\n{load}\n.long 0x7e000301\n");
