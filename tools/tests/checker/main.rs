@@ -9,6 +9,7 @@ mod buffers;
 mod command_line;
 mod comparison;
 mod compiled;
+mod delays;
 mod editing;
 mod errata;
 mod insertion;

@@ -250,8 +250,13 @@ impl Block {
         line.expect_end().map(|()| code)
     }
 
+    /// Where the block's next instruction will be, even while another section is open.
+    pub(super) fn here(&self, program: &Program) -> Point {
+        program.sections.end_of(self.start.section)
+    }
+
     pub(super) fn close_scope(&mut self, program: &Program) {
-        let end = program.sections.here();
+        let end = self.here(program);
         for lifetime in self.names.close_scope() {
             self.allocation.release(lifetime, end);
         }

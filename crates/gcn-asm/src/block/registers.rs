@@ -45,7 +45,7 @@ impl Block {
         let name = name.to_string();
         match choice? {
             Choice::Own(registers, placement) => {
-                self.name_registers(reader, &name, (registers, placement), place, program.sections.here());
+                self.name_registers(reader, &name, (registers, placement), place, self.here(program));
             }
             Choice::Shared(registers) => self.name_again(reader, &name, registers, place),
             Choice::Special(register) => self.name_special(reader, &name, register, place),

@@ -3,7 +3,7 @@
 use crate::block::Closed;
 use crate::point::Point;
 use crate::sections::Sections;
-use crate::text::{File, Registers};
+use crate::text::Registers;
 use gcn_flow::{Address, KernelBlock, NamedRegisters, Placement, Places};
 use std::ops::Range;
 
@@ -13,12 +13,7 @@ fn addresses(sections: &Sections, code: &Range<Point>) -> Range<Address> {
 }
 
 fn places(registers: Registers) -> Places {
-    let file = match registers.file {
-        File::Scalar => Places::SGPR,
-        File::Vector => Places::VGPR,
-        File::Accumulator => Places::AGPR,
-    };
-    Places::new(file.start + registers.first, registers.count)
+    Places::new(registers.file.places().start + registers.first, registers.count)
 }
 
 pub(super) fn describe(sections: &Sections, block: &Closed) -> KernelBlock {

@@ -113,7 +113,11 @@ impl<'a> Sections<'a> {
     }
 
     pub fn here(&self) -> Point {
-        let section = self.current;
+        self.end_of(self.current)
+    }
+
+    /// Where a section's next byte goes.
+    pub fn end_of(&self, section: SectionId) -> Point {
         Point { section, gaps: self[section].gaps.len() as u32, bytes: self[section].fixed_size() }
     }
 

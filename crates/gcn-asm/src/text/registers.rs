@@ -2,6 +2,7 @@
 
 use super::cursor::Cursor;
 use super::number::push_decimal;
+use gcn_flow::Places;
 use gcn_isa::RegisterUse;
 use std::fmt;
 
@@ -13,6 +14,10 @@ pub(crate) enum File {
 }
 
 impl File {
+    pub fn places(self) -> Places {
+        [Places::SGPR, Places::VGPR, Places::AGPR][self as usize]
+    }
+
     /// Such as `VGPRs`.
     pub fn plural(self) -> &'static str {
         ["SGPRs", "VGPRs", "AGPRs"][self as usize]
