@@ -194,7 +194,7 @@ fn every_processor_and_version_has_blocks() {
 fn an_amdgpu_triple_gives_a_block_the_encodings_of_llvm_24() {
     let last_word = |triple| {
         crate::text_of(
-            &format!("--mcpu=gfx1100 --triple={triple}-amd-amdhsa -w"),
+            &format!("--mcpu=gfx1100 --triple={triple}-amd-amdhsa --allow no-value"),
             &block("", ".vgpr x\nv_mul_lo_u32 x, x, x"),
         )[7]
     };

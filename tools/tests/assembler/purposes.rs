@@ -104,7 +104,7 @@ fn no_name_of_a_file_leaves_the_comment() {
 fn a_line_with_no_causing_instruction_says_its_reason_in_words() {
     let prologue = ["s_mov_b64 s[64:65], 0", "v_nop", "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE"];
     assert_eq!(
-        inserted("gfx1250", ".gcn_kernel k\ns_endpgm\n.end_gcn_kernel"),
+        inserted("gfx1250", &crate::defaults::kernel("", "")),
         prologue.map(|line| format!("{line} ; inserted for the start of the kernel (entry-prologue)"))
     );
     assert_eq!(

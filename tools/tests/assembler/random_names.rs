@@ -178,6 +178,11 @@ enum Verdict {
     AnothersValue,
 }
 
+/// The two registers of `s[4:5]`.
+fn halves(pair: &str) -> Vec<String> {
+    pair.trim_start_matches("s[").trim_end_matches(']').split(':').map(|index| format!("s{index}")).collect()
+}
+
 /// Follows every path through plain source, for one register at a time.
 fn walk(plain: &str) -> Verdict {
     let lines: Vec<Vec<_>> = plain
@@ -187,7 +192,14 @@ fn walk(plain: &str) -> Verdict {
     let labels: HashMap<_, _> =
         lines.iter().enumerate().filter_map(|(at, words)| Some((words.first()?.strip_suffix(':')?, at))).collect();
     let is_read = |words: &[&str]| words.len() == 3 && words[0].ends_with("_cmp_eq_u32");
-    let registers: HashSet<_> = lines.iter().filter(|words| is_read(words)).map(|words| words[2]).collect();
+    let mut registers = HashSet::new();
+    for words in &lines {
+        match words[..] {
+            [_, _, register] if is_read(words) => registers.extend([register.to_owned()]),
+            ["s_setpc_b64", link] => registers.extend(halves(link)),
+            _ => {}
+        }
+    }
 
     let mut verdict = Verdict::OwnValue;
     for register in registers {
@@ -207,13 +219,17 @@ fn walk(plain: &str) -> Verdict {
                 ["s_branch", label] => next = labels[label],
                 ["s_cbranch_scc1", label] => due.push((labels[label], returns.clone(), value)),
                 ["s_call_b64", link, label] => {
-                    assert!(returns.iter().all(|&(_, outer)| outer != link), "{plain}");
-                    returns.push((next, link));
+                    if halves(link).contains(&register) {
+                        value = Some(label);
+                    }
+                    returns.push((next, label));
                     next = labels[label];
                 }
                 ["s_setpc_b64", link] => {
-                    let (back, expected) = returns.pop().unwrap();
-                    assert_eq!(link, expected);
+                    let (back, callee) = returns.pop().unwrap();
+                    if halves(link).contains(&register) && value != Some(callee) {
+                        verdict = Verdict::AnothersValue;
+                    }
                     next = back;
                 }
                 _ => {}

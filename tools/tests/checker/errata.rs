@@ -160,7 +160,7 @@ fn a_block_for_gfx1250_starts_with_the_prologue_once() {
     let listing = block("gfx1250", "v_mov_b32 v1, 0");
     let (prologue, code) = (listing.find("global_prefetch_b8").unwrap(), listing.find("v_mov_b32").unwrap());
     assert!(prologue < code, "{listing}");
-    assert!(!block("gfx1250", "global_wb\nv_nop\nv_mov_b32 v1, 0").contains("global_prefetch_b8"));
+    assert_eq!(listing.matches("global_prefetch_b8").count(), 1, "{listing}");
     assert!(!block("gfx1201", "v_mov_b32 v1, 0").contains("global_prefetch_b8"));
 }
 

@@ -278,7 +278,9 @@ impl<'r> Review<'r> {
                 continue;
             }
             let rename = |text: &str| self.with_names(reading, text, [at, cause_at]);
-            let message = rename(&finding.message);
+            // This rule speaks of names itself, and gives a number only where the source does.
+            let has_names = finding.rule == RuleName::FOREIGN_VALUE;
+            let message = if has_names { finding.message.clone() } else { rename(&finding.message) };
             let advice = launch.and_then(|it| names::advice_in_block(&finding, it, message != finding.message));
             // An edit of a field would go against what the block derives.
             let edits = if advice.is_some() { &[][..] } else { &finding.edits };

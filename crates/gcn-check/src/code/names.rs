@@ -15,7 +15,6 @@ use gcn_flow::{Body, Callees, Function, KernelBlock, NamedRegisters, Placement, 
 use std::collections::BTreeMap;
 use writers::{Misread, Source};
 
-const FOREIGN_VALUE: RuleName = RuleName("foreign-value");
 const NO_VALUE: RuleName = RuleName("no-value");
 
 /// Each route takes a search of the whole kernel, so only so many findings get one.
@@ -95,7 +94,7 @@ fn describe(context: &Context, block: &KernelBlock, functions: &[Function], misr
         let message = format!("`{read}` has no value{extent}, and gets what {culprit} left in its register");
         context.finding(NO_VALUE, step, message)
     } else {
-        context.finding(FOREIGN_VALUE, step, format!("this read of `{read}` can get what {culprit} wrote"))
+        context.finding(RuleName::FOREIGN_VALUE, step, format!("this read of `{read}` can get what {culprit} wrote"))
     };
     if let Some(write) = writer.step {
         finding = finding.because(context.site(write), "written here");

@@ -113,6 +113,8 @@ fn used_by_memory(step: Step, operand: &Use, mixture: Mixture) -> Option<Mixture
     let may_be_filler = operand.places.count() > 1 && mixture.first_use.is_none();
     match operand.operand {
         _ if step.is(Kinds::IMAGE | Kinds::SELECTS_LANE) => None,
+        // The prologue of gfx1250 prefetches from wherever `v0` points.
+        _ if step.mnemonic().contains("prefetch") => None,
         Name::Vaddr | Name::Addr | Name::Saddr | Name::Sbase | Name::Soffset | Name::LdsAddress => Some(mixture),
         _ if is_spill || may_be_filler || step.mnemonic().contains("swizzle") => None,
         Name::Vdata | Name::Data0 | Name::Data1 => {

@@ -16,6 +16,7 @@ impl RuleName {
     pub const CODE_SECTION: RuleName = RuleName("code-section");
     pub const DELAY_TARGET: RuleName = RuleName("delay-target");
     pub const DUPLICATE_KEY: RuleName = RuleName("duplicate-key");
+    pub const FOREIGN_VALUE: RuleName = RuleName("foreign-value");
     pub const HARDWARE_LIMIT: RuleName = RuleName("hardware-limit");
     pub const LDS_SIZE: RuleName = RuleName("lds-size");
     pub const LITERAL_TYPE: RuleName = RuleName("literal-type");
