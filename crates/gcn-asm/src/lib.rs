@@ -7,11 +7,13 @@
 mod anchors;
 mod assembler;
 mod block;
+mod capabilities;
 mod directives;
 mod dwarf;
 mod edit;
 mod expression;
 mod finish;
+mod foreign;
 mod formula;
 mod image;
 mod input;
@@ -42,7 +44,7 @@ pub mod vocabulary;
 
 pub use finish::Assembly;
 pub use input::is_call_note;
-pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_integer};
+pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_float, parse_integer};
 pub use problem::NO_TARGET;
 pub use purpose::{LineName, Purpose};
 pub use seal::seal;

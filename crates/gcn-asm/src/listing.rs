@@ -1,13 +1,36 @@
 //! The text of `-E` and `--show-encoding`. What is settled after a line was listed becomes a change to that line.
 
+use crate::foreign::Part;
 use crate::options::Listing;
 use crate::point::Point;
+use gcn_isa::{ExprId, Target};
+use std::cmp::Reverse;
 use std::fmt::Write;
 use std::ops::Range;
 
 /// Where comments start, unless the instruction is longer.
 const COMMENT_COLUMN: usize = 56;
 
+/// How an instruction was read, as far as that decides whether llvm-mc reads it alike.
+#[derive(Clone)]
+pub(crate) struct InstructionReading {
+    pub target: Target,
+    /// Whether llvm-mc makes the same of its text, given that wave size and an open operand that is an address.
+    pub is_portable: bool,
+    pub has_foreign_expression: bool,
+    /// The first node that the line has added, and the formula of its open operand.
+    pub open_nodes: Option<(u32, ExprId)>,
+}
+
+/// A directive or an assignment that llvm-mc would not read alike.
+pub(crate) struct ForeignLine {
+    /// Of the listing, without the indentation and the line's end.
+    pub line: Range<usize>,
+    /// Their spans count from the start of `line`.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone)]
 pub(crate) struct ListedInstruction {
     pub point: Point,
     pub size: usize,
@@ -17,18 +40,21 @@ pub(crate) struct ListedInstruction {
     pub open_operand: Range<usize>,
     /// Of the listing, with any comment but not the line's end.
     pub line: Range<usize>,
+    /// `None` for data, and unless the listing is for llvm-mc.
+    pub reading: Option<InstructionReading>,
 }
 
 pub(crate) struct ListingText {
     pub kind: Listing,
     text: Vec<u8>,
     pub instructions: Vec<ListedInstruction>,
+    pub foreign_lines: Vec<ForeignLine>,
     changes: Vec<(Range<usize>, Vec<u8>)>,
 }
 
 impl ListingText {
     pub fn new(kind: Listing) -> ListingText {
-        ListingText { kind, text: Vec::new(), instructions: Vec::new(), changes: Vec::new() }
+        ListingText { kind, text: Vec::new(), instructions: Vec::new(), foreign_lines: Vec::new(), changes: Vec::new() }
     }
 
     pub fn end(&self) -> usize {
@@ -37,6 +63,11 @@ impl ListingText {
 
     pub fn text(&self, range: Range<usize>) -> &[u8] {
         &self.text[range]
+    }
+
+    /// `offset` is the start of a line other than the first.
+    pub fn start_of_line_before(&self, offset: usize) -> usize {
+        memchr::memrchr(b'\n', &self.text[..offset - 1]).map_or(0, |end| end + 1)
     }
 
     pub fn push(&mut self, line: &[u8]) {
@@ -56,6 +87,7 @@ impl ListingText {
         remark: &[u8],
         at: (Point, usize),
         open_operand: Range<usize>,
+        reading: Option<InstructionReading>,
     ) {
         let start = self.end() + 1;
         self.push_statement(&commented(statement, remark));
@@ -65,7 +97,18 @@ impl ListingText {
             text: start..start + statement.len(),
             open_operand: start + open_operand.start..start + open_operand.end,
             line: start - 1..self.end() - 1,
+            reading,
         });
+    }
+
+    /// Takes the foreign parts of the statement that was listed at `listed`, and that is the `statement` of its own line.
+    pub fn mark_foreign(&mut self, listed: usize, statement: Range<usize>, mut parts: Vec<Part>) {
+        for Part { span, .. } in &mut parts {
+            *span = span.start.saturating_sub(statement.start)..span.end.saturating_sub(statement.start);
+        }
+        if !parts.is_empty() {
+            self.foreign_lines.push(ForeignLine { line: listed + 1..listed + 1 + statement.len(), parts });
+        }
     }
 
     /// Lets instructions be inserted in front of the data at `point`, which is listed from `start` on.
@@ -77,10 +120,11 @@ impl ListingText {
             text: none.clone(),
             open_operand: none.clone(),
             line: none,
+            reading: None,
         });
     }
 
-    /// Changes at one offset appear in the order in which they were made.
+    /// Changes at one offset appear in the order in which they were made. One within the range of another is dropped.
     pub fn change(&mut self, range: Range<usize>, text: impl Into<Vec<u8>>) {
         self.changes.push((range, text.into()));
     }
@@ -92,12 +136,14 @@ impl ListingText {
     }
 
     pub fn into_text(mut self) -> Vec<u8> {
-        self.changes.sort_by_key(|(range, _)| (range.start, range.end));
+        self.changes.sort_by_key(|(range, _)| (range.start, !range.is_empty(), Reverse(range.end)));
         let (mut out, mut copied) = (Vec::with_capacity(self.text.len()), 0);
         for (range, text) in self.changes {
-            out.extend(&self.text[copied.min(range.start)..range.start]);
-            out.extend(text);
-            copied = copied.max(range.end);
+            if range.start >= copied {
+                out.extend(&self.text[copied..range.start]);
+                out.extend(text);
+                copied = range.end;
+            }
         }
         out.extend(&self.text[copied..]);
         out

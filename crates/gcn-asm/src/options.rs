@@ -1,7 +1,8 @@
 //! What a caller chooses.
 
+use crate::text::{Cursor, float};
 use gcn_diagnostic::{Audit, Limits};
-use gcn_isa::{Syntax, TargetId};
+use gcn_isa::{Float, Syntax, TargetId};
 use gcn_object::{CodeObjectVersion, Triple};
 use std::io;
 use std::num::NonZeroUsize;
@@ -27,6 +28,8 @@ pub struct Options {
     pub syntax: Syntax,
     /// Symbols that are defined before the first line.
     pub symbols: Vec<(String, i64)>,
+    /// The same, for floats. Each is finite.
+    pub float_symbols: Vec<(String, f64)>,
     /// Describe the source's own lines in DWARF, unless it has `.loc` directives.
     pub debug: bool,
     /// Write DWARF 5 even where the source does not ask for it with `.file 0`.
@@ -76,9 +79,10 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Listing {
-    /// Plain source, with macros, repeats, conditionals, includes, kernel blocks and insertions carried out.
+    /// Plain source, with macros, repeats, conditionals, includes, kernel blocks and insertions carried out, which
+    /// llvm-mc assembles to the same object.
     Expanded,
-    /// The same, with the bytes of each instruction in a comment.
+    /// The same lines as they are written, with the bytes of each instruction in a comment.
     Encodings,
 }
 
@@ -110,4 +114,13 @@ pub fn parse_integer(text: &str) -> Option<i64> {
     let digits = text.strip_prefix('-').unwrap_or(text);
     let magnitude = u64::try_from(crate::text::integer(digits.as_bytes())?).ok()?;
     if digits.len() == text.len() { Some(magnitude as i64) } else { 0i64.checked_sub_unsigned(magnitude) }
+}
+
+/// A finite float as the source would write it, with or without a minus sign.
+pub fn parse_float(text: &str) -> Option<f64> {
+    // Digits alone are an integer, even if they are too many for one.
+    let marks: &[char] = if text.contains(['x', 'X']) { &['p', 'P'] } else { &['.', 'e', 'E'] };
+    let mut line = Cursor::new(text.as_bytes());
+    let value = f64::from_bits(float(&mut line, Float::Double).ok()?);
+    (text.contains(marks) && line.at_end() && value.is_finite()).then_some(value)
 }

@@ -1,6 +1,9 @@
 //! The symbols that the assembler keeps up itself.
 
-use gcn_isa::{Processor, RegisterUse};
+use crate::capabilities::CAPABILITIES;
+use crate::problem::Problem;
+use crate::text::Name;
+use gcn_isa::{RegisterUse, Target, WaveSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quantity {
@@ -12,12 +15,16 @@ pub(crate) enum Quantity {
     KernelVgprs,
     KernelSgprs,
     KernelAgprs,
+    WavefrontSize,
     Fixed(i32),
+    /// By its index in [`CAPABILITIES`].
+    Capability(u8),
 }
 
 impl Quantity {
     pub fn counts_registers(self) -> bool {
-        !matches!(self, Quantity::Major | Quantity::Minor | Quantity::Stepping | Quantity::Fixed(_))
+        use Quantity::*;
+        matches!(self, NextFreeVgpr | NextFreeSgpr | KernelVgprs | KernelSgprs | KernelAgprs)
     }
 }
 
@@ -37,8 +44,52 @@ pub(crate) struct Predefined {
     pub era: Era,
 }
 
-pub(crate) const PREDEFINED: [(&str, Quantity, Era); 21] = [
+/// The start of the names that LLVM lacks.
+pub(crate) const OWN_PREFIX: &str = ".gcn.";
+pub(crate) const WAVEFRONT_SIZE: &str = ".gcn.wavefront_size";
+
+/// Every name, with those of the capabilities.
+pub(crate) fn all() -> impl Iterator<Item = (&'static str, Predefined)> {
+    let listed = PREDEFINED.into_iter().map(|(name, quantity, era)| (name, Predefined { quantity, era }));
+    let capabilities = (0..).zip(&CAPABILITIES).map(|(index, capability)| {
+        (capability.name, Predefined { quantity: Quantity::Capability(index), era: Era::Both })
+    });
+    listed.chain(capabilities)
+}
+
+/// The symbols whose value changes with the wave size, and their values for `target`.
+pub(crate) fn of_wave_size(target: Target) -> impl Iterator<Item = (&'static str, i64)> {
+    all().filter_map(move |(name, symbol)| {
+        let value =
+            |wave_size| RegisterCounts::default().quantity(symbol.quantity, Some(Target { wave_size, ..target }));
+        if value(WaveSize::Wave32) == value(WaveSize::Wave64) { None } else { Some((name, value(target.wave_size)?)) }
+    })
+}
+
+/// The name of our own that `name` may be a misspelling of, if it starts as those do.
+pub(crate) fn closest_own(name: &str) -> Option<String> {
+    let known = all().filter_map(|(name, _)| name.strip_prefix(OWN_PREFIX));
+    let close = gcn_isa::closest(name.strip_prefix(OWN_PREFIX)?, known)?;
+    Some(format!("{OWN_PREFIX}{close}"))
+}
+
+/// The problem with a name that starts as our own do, and is none of them.
+#[cold]
+pub(crate) fn unknown_symbol(name: &Name) -> Problem {
+    let text = name.to_string();
+    let names: Vec<_> = all().map(|(name, _)| name).filter(|name| name.starts_with(OWN_PREFIX)).collect();
+    let stem = &text[OWN_PREFIX.len()..];
+    let longer = names.iter().find(|known| stem.len() > 2 && known.contains(stem)).map(|known| known.to_string());
+    let hint = match closest_own(&text).or(longer) {
+        Some(close) => format!("did you mean `{close}`?"),
+        None => format!("those that start so are {}", names.join(", ")),
+    };
+    name.problem(format!("unknown symbol `{name}`")).with_hint(hint)
+}
+
+const PREDEFINED: [(&str, Quantity, Era); 22] = [
     (".gcn.assembler", Quantity::Fixed(1), Era::Both),
+    (WAVEFRONT_SIZE, Quantity::WavefrontSize, Era::Both),
     (".amdgcn.gfx_generation_number", Quantity::Major, Era::Modern),
     (".amdgcn.gfx_generation_minor", Quantity::Minor, Era::Modern),
     (".amdgcn.gfx_generation_stepping", Quantity::Stepping, Era::Modern),
@@ -89,7 +140,8 @@ impl RegisterCounts {
     }
 
     /// `None` if it depends on a target that is not known yet.
-    pub fn quantity(&self, quantity: Quantity, processor: Option<Processor>) -> Option<i64> {
+    pub fn quantity(&self, quantity: Quantity, target: Option<Target>) -> Option<i64> {
+        let processor = target.map(|target| target.processor());
         let RegisterUse { sgprs, vgprs, agprs } = self.kernel;
         Some(match quantity {
             Quantity::Major => processor?.version().major.into(),
@@ -100,7 +152,9 @@ impl RegisterCounts {
             Quantity::KernelVgprs => gcn_hsa::resources::total_vgprs(processor?, agprs.into(), vgprs.into()) as i64,
             Quantity::KernelSgprs => sgprs.into(),
             Quantity::KernelAgprs => agprs.into(),
+            Quantity::WavefrontSize => target?.wave_size.lanes().into(),
             Quantity::Fixed(value) => value.into(),
+            Quantity::Capability(index) => CAPABILITIES[usize::from(index)].value(target?),
         })
     }
 }

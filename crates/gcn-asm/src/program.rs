@@ -1,8 +1,9 @@
 //! What the source has said so far, as far as expressions can see it.
 
+use crate::foreign::ForeignParts;
 use crate::formula::Formulas;
-use crate::options::Options;
-use crate::predefined::{PREDEFINED, Predefined, Quantity, RegisterCounts};
+use crate::options::{Listing, Options};
+use crate::predefined::{self, Quantity, RegisterCounts};
 use crate::sections::Sections;
 use crate::symbols::{Entry, Meaning, Symbols};
 use crate::target::TargetState;
@@ -14,24 +15,35 @@ pub(crate) struct Program<'a> {
     pub sections: Sections<'a>,
     pub formulas: Formulas,
     pub registers: RegisterCounts,
+    pub foreign: ForeignParts,
+    /// Whether an expression has read a symbol that holds a float since this was last cleared.
+    pub has_read_float: bool,
 }
 
 impl<'a> Program<'a> {
     pub fn new(options: &'a Options, arena: &'a Bump, source: &'a [u8]) -> Program<'a> {
         let mut symbols = Symbols::new(arena, source);
         // Compiler output has about one symbol in 300 bytes.
-        symbols.reserve(2 * PREDEFINED.len() + source.len() / 256);
-        for (name, quantity, era) in PREDEFINED {
-            let meaning = Meaning::Predefined(Predefined { quantity, era });
+        symbols.reserve(predefined::all().count() + 16 + source.len() / 256);
+        for (name, symbol) in predefined::all() {
+            let meaning = Meaning::Predefined(symbol);
             symbols.add(Entry { name: name.as_bytes(), meaning, ..Entry::default() });
         }
         let (target, sections) = (TargetState::new(options), Sections::new(options.limits.output));
-        Program { target, symbols, sections, formulas: Formulas::default(), registers: RegisterCounts::default() }
+        Program {
+            target,
+            symbols,
+            sections,
+            formulas: Formulas::default(),
+            registers: RegisterCounts::default(),
+            foreign: ForeignParts::new(options.listing == Some(Listing::Expanded)),
+            has_read_float: false,
+        }
     }
 
     /// `None` if it depends on a target that is not known yet.
     pub fn quantity(&self, quantity: Quantity) -> Option<i64> {
-        self.registers.quantity(quantity, self.target.processor())
+        self.registers.quantity(quantity, self.target.get())
     }
 
     /// How many symbols, formulas and other things that take memory there are.

@@ -69,6 +69,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Lists a directive with its name in lower case, which is the only one that LLVM has for most.
+    #[inline]
+    pub fn list_directive(&mut self, name: &[u8], operands: &[u8]) {
+        if let Some(listing) = &mut self.listing {
+            listing.push_statement(&[&name.to_ascii_lowercase(), operands].concat());
+        }
+    }
+
     /// How much has been listed.
     pub fn listed(&self) -> usize {
         self.listing.as_ref().map_or(0, ListingText::end)
@@ -165,7 +173,11 @@ impl<'a> Reader<'a> {
             } else {
                 text.into()
             };
-            self.list(text);
+            if is_last && self.listing.is_some() {
+                self.list(&text.to_ascii_lowercase());
+            } else {
+                self.list(text);
+            }
             let mut line = Cursor::new(text);
             line.word();
             let mut outcome = if is_last { line.expect_end() } else { Ok(()) };

@@ -227,6 +227,10 @@ fn bindings(
         });
     };
     options.symbols.iter().for_each(|(name, value)| add(name.as_bytes(), None, Value::Integer(*value)));
+    options.float_symbols.iter().for_each(|(name, value)| add(name.as_bytes(), None, Value::Real(*value)));
+    for (name, value) in program.target.at_start().into_iter().flat_map(crate::predefined::of_wave_size) {
+        add(name.as_bytes(), None, Value::Integer(value));
+    }
     for Naming { name, place, given } in namings {
         let value = match given {
             Given::Value(meaning) => value_of(program, meaning, is_laid_out),

@@ -66,6 +66,59 @@ impl<'a> TargetState<'a> {
         other.ok()
     }
 
+    /// The target as llvm-mc is to have it, with the newest release that can write the same object as its dialect.
+    /// No release has both today's directives and code object v1.
+    pub fn for_llvm(&self) -> Option<Target> {
+        let target = self.settled?;
+        let processor = target.processor();
+        let is_hsa = self.os_abi() == OsAbi::Hsa;
+        let dialect = match self.version() {
+            CodeObjectVersion::V1 if is_hsa => return None,
+            CodeObjectVersion::V2 | CodeObjectVersion::V3 if is_hsa => Dialect::Llvm16,
+            _ if target.dialect == Dialect::Llvm24 || processor.has(Feature::AfterLlvm22) => Dialect::Llvm24,
+            _ if processor.has(Feature::Withdrawn) => Dialect::Llvm19,
+            _ => Dialect::Llvm22,
+        };
+        Some(Target { dialect, real_true16: target.real_true16 && dialect >= Dialect::Llvm22, ..target })
+    }
+
+    /// Whether the release of [`TargetState::for_llvm`] is older than this one.
+    pub fn llvm_is_before(&self, release: Dialect) -> bool {
+        self.for_llvm().is_some_and(|llvm| llvm.dialect < release)
+    }
+
+    /// The triple that goes with the target of [`TargetState::for_llvm`].
+    pub fn triple_for(&self, llvm: Target) -> Triple {
+        let stated = self.triple.filter(|triple| triple.version().is_some() && llvm.dialect == Dialect::Llvm24);
+        stated.unwrap_or(Triple::for_target(self.os_abi(), llvm))
+    }
+
+    /// Whether llvm-mc takes the text of an `.amdgcn_target`, which must say just what its options do.
+    pub fn llvm_agrees_with(&self, text: &str) -> bool {
+        let Some(llvm) = self.for_llvm() else { return true };
+        let triple = self.triple_for(llvm);
+        if llvm.dialect == Dialect::Llvm24 {
+            return Triple::with_target(text) == Ok((triple, llvm.id));
+        }
+        if llvm.dialect != Dialect::Llvm16 {
+            return text == triple.name_with(llvm.id);
+        }
+        let mut expected = triple.name_with(TargetId::new(llvm.processor()));
+        for (setting, name) in [(llvm.id.xnack, "+xnack"), (llvm.id.sramecc, "+sram-ecc")] {
+            if matches!(setting, Setting::On | Setting::Any) {
+                expected += name;
+            }
+        }
+        self.version() == CodeObjectVersion::V3 && text == expected
+    }
+
+    /// With the wave size that holds until the source sets another.
+    pub fn at_start(&self) -> Option<Target> {
+        let mut target = Target::in_dialect(self.settled?.id, self.dialect);
+        target.apply_features(&self.options.features).ok()?;
+        Some(target)
+    }
+
     /// Changes whenever a line may come to mean something else.
     #[inline]
     pub fn revision(&self) -> u32 {

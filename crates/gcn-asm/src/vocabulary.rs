@@ -36,5 +36,13 @@ pub fn functions() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn predefined_symbols() -> impl Iterator<Item = &'static str> {
-    crate::predefined::PREDEFINED.into_iter().map(|(name, ..)| name)
+    crate::predefined::all().map(|(name, _)| name)
+}
+
+/// What a predefined symbol says of the target.
+pub fn describe_symbol(name: &str) -> Option<&'static str> {
+    if name == crate::predefined::WAVEFRONT_SIZE {
+        return Some("The lanes of a wave at this line");
+    }
+    crate::capabilities::CAPABILITIES.iter().find(|it| it.name == name).map(|it| it.description)
 }

@@ -273,6 +273,9 @@ enum gcn_status gcn_options_set_number(struct gcn_options *options, int option, 
 // Defines a symbol before a source's first line, as --defsym does. A later value replaces an earlier one.
 enum gcn_status gcn_options_define_symbol(struct gcn_options *options, const char *name, int64_t value);
 
+// The same for a float, as --defsym SCALE=0.125 does. With one that is not finite, assembling fails.
+enum gcn_status gcn_options_define_float_symbol(struct gcn_options *options, const char *name, double value);
+
 // Defines a macro of the C preprocessor, as -D does. A later text replaces an earlier one.
 enum gcn_status gcn_options_define_macro(struct gcn_options *options, const char *name, const char *value);
 

@@ -270,7 +270,22 @@ pub unsafe extern "C" fn gcn_options_define_symbol(
 ) -> gcn_status {
     unsafe {
         change(options, |options| {
-            define(&mut options.assemble.symbols, text(name, "a symbol's name")?, value);
+            options.assemble.define_symbol(text(name, "a symbol's name")?, value);
+            Ok(())
+        })
+    }
+}
+
+/// The same for a float, as --defsym SCALE=0.125 does. With one that is not finite, assembling fails.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gcn_options_define_float_symbol(
+    options: *mut gcn_options,
+    name: *const c_char,
+    value: f64,
+) -> gcn_status {
+    unsafe {
+        change(options, |options| {
+            options.assemble.define_float_symbol(text(name, "a symbol's name")?, value);
             Ok(())
         })
     }

@@ -120,6 +120,11 @@ static void a_source_gets_its_options(void) {
     gcn_options_add_include(options, "rest.h", "REST COUNT", 10);
     EXPECT(strstr(listing(build("#include \"rest.h\"", options)), "s_sleep 5"));
 
+    options = for_target("gfx90a");
+    gcn_options_define_symbol(options, "SCALE", 1);
+    gcn_options_define_float_symbol(options, "SCALE", 0.125);
+    EXPECT(strstr(listing(build("v_mul_f32 v0, SCALE, v0", options)), "0x3e000000"));
+
     // The test runs beside kernels/value.inc.
     EXPECT(fails(build(".include \"kernels/value.inc\"", for_target("gfx90a")), GCN_ERROR_INPUT, "include folder"));
     options = with_string(GCN_INCLUDE_FOLDER, "kernels");

@@ -26,9 +26,20 @@ fn features(keywords: &mut Keywords) -> PyResult<String> {
     Ok(keywords.list::<String>("features")?.join(","))
 }
 
-/// 64 bits, with or without a sign, as a source may write them.
-fn symbol_value(value: &Bound<PyAny>) -> PyResult<i64> {
-    value.extract().or_else(|error| value.extract().map(u64::cast_signed).map_err(|_| error))
+enum SymbolValue {
+    Integer(i64),
+    Float(f64),
+}
+
+/// A float, or 64 bits with or without a sign, as a source may write them.
+fn symbol_value(value: &Bound<PyAny>) -> PyResult<SymbolValue> {
+    // numpy's scalars are registered as these. `__float__` would let in its booleans, and integers that are too large.
+    let numbers = value.py().import("numbers")?;
+    if value.is_instance(&numbers.getattr("Real")?)? && !value.is_instance(&numbers.getattr("Integral")?)? {
+        return value.extract().map(SymbolValue::Float);
+    }
+    let integer = value.extract().or_else(|error| value.extract().map(u64::cast_signed).map_err(|_| error));
+    integer.map(SymbolValue::Integer)
 }
 
 fn path_text(value: &Bound<PyAny>) -> PyResult<String> {
@@ -82,7 +93,12 @@ pub fn assemble(keywords: &mut Keywords, path: Option<String>) -> PyResult<(Asse
     set_fields!(keywords, options; target, triple, code_object_version, preprocess, debug_info, dwarf5);
     set_fields!(keywords, options; insert_waits, error_limit, fatal_warnings, no_warnings, threads);
     (options.features, options.syntax) = (features(keywords)?, syntax(keywords)?);
-    options.symbols = keywords.mapping("symbols", symbol_value)?;
+    for (name, value) in keywords.mapping("symbols", symbol_value)? {
+        match value {
+            SymbolValue::Integer(value) => options.symbols.push((name, value)),
+            SymbolValue::Float(value) => options.float_symbols.push((name, value)),
+        }
+    }
     options.defines = keywords.mapping("defines", macro_text)?;
     options.defines.extend(keywords.list("undefines")?.into_iter().map(|name| (name, None)));
     options.name = keywords.convert("name", path_text)?.or(options.name);

@@ -6,6 +6,7 @@ import threading
 import time
 import typing
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 from pathlib import Path
 
 import gcn
@@ -19,6 +20,8 @@ import pytest
         ({"code_object_version": 4}, "--code-object-version=4"),
         ({"syntax": "llvm-24"}, "--syntax=llvm-24"),
         ({"symbols": {"A": 2**64 - 1, "B": -2}}, "--defsym=A=-1 --defsym=B=-2"),
+        ({"symbols": {"A": 0.125, "B": -0.0}}, "--defsym=A=0.125 --defsym=B=-0.0"),
+        ({"symbols": {"A": Fraction(1, 8), "B": 4.0}}, "--defsym=A=0.125 --defsym=B=4.0"),
         ({"insert_waits": True}, "--insert-waits"),
         (
             {"preprocess": True, "defines": {"v7": "v8", "v0": 1.5}, "undefines": "v0"},

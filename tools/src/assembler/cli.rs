@@ -115,9 +115,9 @@ pub struct Cli {
     /// Have the C preprocessor read this file first
     #[arg(long = "include", value_name = "FILE", help_heading = "Source")]
     preludes: Vec<String>,
-    /// Define a symbol
+    /// Define a symbol as an integer or a float
     #[arg(long, value_name = "NAME=VALUE", value_parser = definition, help_heading = "Source")]
-    defsym: Vec<(String, i64)>,
+    defsym: Vec<(String, SymbolValue)>,
     /// Read as this release does, where releases differ: llvm-3.8, llvm-16, llvm-22 or llvm-24
     #[arg(long, value_name = "RELEASE", help_heading = "Source")]
     syntax: Option<Syntax>,
@@ -201,9 +201,17 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected two parts with `=` between them")
 }
 
-fn definition(text: &str) -> Result<(String, i64), String> {
+#[derive(Clone, Copy, Debug)]
+enum SymbolValue {
+    Integer(i64),
+    Float(f64),
+}
+
+fn definition(text: &str) -> Result<(String, SymbolValue), String> {
     let (name, value) = pair(text).ok().filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
-    Ok((name, gcn_toolchain::parse_integer(&value).ok_or_else(|| format!("`{value}` is not an integer of 64 bits"))?))
+    let integer = gcn_toolchain::parse_integer(&value).map(SymbolValue::Integer);
+    let number = integer.or_else(|| gcn_toolchain::parse_float(&value).map(SymbolValue::Float));
+    Ok((name, number.ok_or_else(|| format!("`{value}` is not an integer of 64 bits, nor a finite float"))?))
 }
 
 fn preprocessor_macro(text: &str) -> (String, Option<String>) {
@@ -270,7 +278,12 @@ impl Cli {
         options.triple = self.triple.clone();
         options.code_object_version = self.code_object_version;
         options.syntax = self.syntax.unwrap_or_default();
-        options.symbols = self.defsym.clone();
+        for (name, value) in &self.defsym {
+            match *value {
+                SymbolValue::Integer(value) => options.define_symbol(name, value),
+                SymbolValue::Float(value) => options.define_float_symbol(name, value),
+            }
+        }
         options.preprocess = self.language.as_ref().map(|language| language == WITH_PREPROCESSOR);
         options.defines = self.defines.iter().map(|text| preprocessor_macro(text)).collect();
         options.preludes = self.preludes.clone();

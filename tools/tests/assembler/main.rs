@@ -3,12 +3,16 @@
 mod blocks;
 mod command_line;
 mod defaults;
+mod float_symbols;
 mod insertion;
 mod language;
 mod llvm;
 mod llvm_24;
+mod plain;
+mod predefined;
 mod preprocessor;
 mod purposes;
+mod random_blocks;
 mod recovered;
 mod runaways;
 #[path = "../support/mod.rs"]

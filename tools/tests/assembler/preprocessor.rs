@@ -19,7 +19,10 @@ fn only_the_branch_that_holds_is_assembled() {
     let source = "#define N 4\n#if N > 8\ns_nop 1\n#else\ns_nop 2\n#endif\n";
     assert_eq!(text_of("--mcpu=gfx900 -x assembler-with-cpp -c", source), [2, 0, 0x80, 0xbf]);
     let listing = sandbox().ok(&format!("gcn-as {FLAGS} -E k.S"));
-    assert_eq!(listing.split_whitespace().collect::<Vec<_>>().join(" "), "v_mov_b32 v1, 16 * 3 s_endpgm");
+    assert_eq!(
+        listing.split_once('\n').unwrap().1.split_whitespace().collect::<Vec<_>>().join(" "),
+        "v_mov_b32 v1, 16 * 3 s_endpgm"
+    );
 }
 
 #[test]

@@ -109,3 +109,10 @@ fn an_item_replaces_the_whole_word_and_a_label_opens_no_list() {
     params["context"] = json!({ "triggerKind": 2, "triggerCharacter": ":" });
     assert_eq!(editor.request("textDocument/completion", params).unwrap()["items"], json!([]));
 }
+
+#[test]
+fn the_symbols_of_the_target_come_once_their_start_is_typed() {
+    check("gfx942", ".if .gcn.h|\n.endif", &[".gcn.has_mfma", ".gcn.has_wmma"], &[".gcn.wavefront_size"]);
+    check("gfx1100", ".gcn_wavefront_size 64\ns_mov_b32 s0, .gcn.|", &[".gcn.wavefront_size"], &[]);
+    check("gfx1100", ".gcn_wavefront_size 64\ns_mov_b32 s0, |", &[], &[".gcn.wavefront_size", ".gcn.has_dual"]);
+}

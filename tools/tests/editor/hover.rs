@@ -227,3 +227,15 @@ fn a_modifier_has_its_range_and_a_rule_its_reason() {
     assert_contains(&hover(&mut editor, "missing-w|ait"), "Reason:");
     assert_eq!(editor.ask("hover", "k.s", "gcn-c|heck"), Value::Null);
 }
+
+#[test]
+fn a_symbol_of_the_target_shows_its_value_at_that_line_and_its_meaning() {
+    let text = "A = .gcn.wavefront_size\n.gcn_kernel k, wavefront_size=64\nB = .gcn.wavefront_size\nD = .gcn.has_dual\n\
+                s_endpgm\n.end_gcn_kernel\nC = .gcn.wavefront_size\n.if .gcn.has_wmma\n.endif\n";
+    let mut editor = Editor::with("k.s", &gfx942(text).replace("gfx942", "gfx1100"));
+    for (cursor, value) in [("A = |.gcn", "= 32"), ("B = |.gcn", "= 64"), ("C = |.gcn", "= 32"), ("D = |.gcn", "= 0")] {
+        assert_contains(&headline(&mut editor, cursor), value);
+    }
+    assert_eq!(headline(&mut editor, ".if |.gcn"), ".gcn.has_wmma = 1");
+    assert_contains(&hover(&mut editor, ".if |.gcn"), "`v_wmma_*`");
+}

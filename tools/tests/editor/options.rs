@@ -74,10 +74,14 @@ fn a_command_for_clang_gives_its_folders_macros_and_features() {
     let mut editor =
         with_database("compile_commands.json", |it| json!([entry(it, "../src/k.asm", command)]), Value::Null);
     editor.sandbox.write("include/n.h", "#define MASK vcc\n");
-    editor.sandbox.write("build/more.rsp", "-Wa,-defsym,N=7\n");
+    editor.sandbox.write("build/more.rsp", "-Wa,-defsym,N=7 -Wa,-defsym,SCALE=0.125\n");
     editor.sandbox.write("build/generated.inc", "M = N\n");
-    editor.open("src/k.asm", "#include <n.h>\n.include \"generated.inc\"\nv_cmp_eq_u32 MASK, M, v0\n.warning TEXT\n");
+    editor.open(
+        "src/k.asm",
+        "#include <n.h>\n.include \"generated.inc\"\nv_cmp_eq_u32 MASK, M, v0\n.warning TEXT\n.data\n.float SCALE\n",
+    );
     assert_eq!(told(&editor, "src/k.asm"), "a b");
+    assert_contains(editor.ask("hover", "src/k.asm", "|SCALE")["contents"]["value"].as_str().unwrap(), "SCALE = 0.125");
     assert_contains(editor.ask("hover", "src/k.asm", "|M, v0")["contents"]["value"].as_str().unwrap(), "M = 7");
     assert_eq!(editor.messages, NONE);
 }

@@ -30,8 +30,8 @@ impl Assembler<'_> {
             return self.reader.report_at(open.header.place, open.unclosed().with_note(None, ""));
         }
         for (section, padding) in self.blocks.padding(&self.program) {
-            let name = crate::text::quoted_name(self.program.sections[section].key.name);
-            self.reader.list_statement(format!(".section {name}").as_bytes());
+            let statement = crate::directives::sections::statement_for(&self.program.sections[section]);
+            self.reader.list_statement(statement.as_bytes());
             self.program.sections.switch_to((section, 0));
             if let Err(problem) = self.run(&padding, &Cursor::new(b"")) {
                 self.reader.report_unplaced(problem);

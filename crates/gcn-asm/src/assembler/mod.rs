@@ -17,7 +17,7 @@ use crate::program::Program;
 use crate::reader::Reader;
 use crate::recovered::Recovery;
 use crate::symbols::Meaning;
-use crate::text::{Cursor, Name, integer};
+use crate::text::{Cursor, Name, integer, quoted_name};
 use bumpalo::Bump;
 use std::ops::ControlFlow;
 pub(crate) use table::NAMES as DIRECTIVES;
@@ -123,11 +123,28 @@ impl<'a> Assembler<'a> {
         self.reader.input.enter_file(source.name, source.text).map_err(|reason| format!("the source {reason}"))?;
         self.recovery = Recovery::of(&mut self.program, &self.reader.input);
         for (name, value) in &self.options.symbols {
-            let id = self.program.symbols.intern(name.as_bytes());
-            self.program.symbols[id].meaning = Meaning::Constant(*value);
-            self.reader.list_statement(format!(".set {name}, {value}").as_bytes());
+            self.predefine(name, Meaning::Constant(*value), format_args!("{value}"))?;
+        }
+        for (name, value) in &self.options.float_symbols {
+            // LLVM would negate the bits of a negative float.
+            let bits = value.to_bits();
+            self.predefine(name, Meaning::Real(bits), format_args!("{bits:#018x} ; {value:?}"))?;
         }
         self.program.target.begin()
+    }
+
+    /// Defines a symbol of the options, whose value a listing shows as `text`.
+    fn predefine(
+        &mut self,
+        name: &str,
+        meaning: Meaning,
+        text: std::fmt::Arguments,
+    ) -> std::result::Result<(), String> {
+        let id = self.program.symbols.intern(name.as_bytes());
+        symbols::require_assignable(&self.program.symbols[id])?;
+        self.program.symbols[id].meaning = meaning;
+        self.reader.list_statement(format!(".set {}, {text}", quoted_name(name.as_bytes())).as_bytes());
+        Ok(())
     }
 
     fn read_lines(&mut self) {
@@ -257,8 +274,26 @@ impl<'a> Assembler<'a> {
         if !line.eat_equals() {
             return self.directive(name, line);
         }
+        let listed = self.start_statement();
         self.reader.list_statement(&line.text[name.span.start..]);
-        symbols::assign(&mut self.program, &mut self.reader.input, name, line)
+        let outcome = symbols::assign(&mut self.program, &mut self.reader.input, name, line);
+        self.mark_foreign(listed, name, line);
+        outcome
+    }
+
+    /// Returns where the statement will be listed.
+    #[inline]
+    fn start_statement(&mut self) -> usize {
+        self.program.foreign.clear();
+        self.reader.listed()
+    }
+
+    /// Tells the listing what llvm-mc would not read alike in the statement that starts with `name`.
+    #[inline]
+    fn mark_foreign(&mut self, listed: usize, name: &Name, line: &Cursor) {
+        if let Some(listing) = &mut self.reader.listing {
+            listing.mark_foreign(listed, name.span.start..line.text.len(), self.program.foreign.take());
+        }
     }
 
     #[inline]
@@ -274,10 +309,12 @@ impl<'a> Assembler<'a> {
             Some(directive) => directive,
             None => table::unknown(&self.macros, &mut self.reader, name, line)?,
         };
-        let (statement, listed) = (&line.text[name.span.start..], self.reader.listed());
+        let (statement, listed) = (&line.text[name.span.start..], self.start_statement());
         match directive.role {
             Role::Shapes => {}
-            Role::Data | Role::Other => self.reader.list_statement(statement),
+            Role::Data | Role::Other => {
+                self.reader.list_directive(&line.text[name.span.clone()], &line.text[name.span.end..])
+            }
             // Other assemblers pass over it, and must be told the same by their options.
             Role::Own => {
                 [b".ifdef .gcn.assembler", statement, b".endif"].iter().for_each(|it| self.reader.list_statement(it))
@@ -288,6 +325,9 @@ impl<'a> Assembler<'a> {
         let meaning = |asm: &Self| (asm.program.target.revision(), asm.macros.shadowings());
         let before = meaning(self);
         let outcome = (directive.handler)(self, line);
+        if outcome.is_ok() && matches!(directive.role, Role::Data | Role::Other) {
+            self.mark_foreign(listed, name, line);
+        }
         if meaning(self) != before {
             self.instructions.forget_encoder();
         }

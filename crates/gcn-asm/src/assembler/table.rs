@@ -91,7 +91,7 @@ directives! { |Assembler { reader, macros, program, kernels, recovery, may_edit,
     }
     Role::Own => {
         b".gcn_syntax" => program.target.read_instruction_syntax(line),
-        b".gcn_wavefront_size" => target::wavefront_size(program, line),
+        b".gcn_wavefront_size" => target::wavefront_size(program, input, line),
         b".gcn_pin" => recovery.read_pin(program, input, line),
     }
     Role::Data => {
@@ -166,7 +166,7 @@ directives! { |Assembler { reader, macros, program, kernels, recovery, may_edit,
         b".amdgpu_hsa_module_global" => symbols::hsa_global(program, line, Scope::Module),
         b".amdgpu_hsa_program_global" => symbols::hsa_global(program, line, Scope::Program),
 
-        b".amdgcn_target" => program.target.read_target(line),
+        b".amdgcn_target" => target::target_id(program, line),
         b".amdhsa_code_object_version" => target::code_object_version(program, line),
         b".hsa_code_object_version" => kernels.notes.read_version(program, line),
         b".hsa_code_object_isa" => kernels.notes.read_isa(program, line),

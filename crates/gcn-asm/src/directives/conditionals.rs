@@ -2,7 +2,7 @@
 
 use crate::formula::{Fault, Stage, Value};
 use crate::input::{Branch, Input};
-use crate::predefined::Era;
+use crate::predefined::{Era, OWN_PREFIX, closest_own, unknown_symbol};
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::sections::SectionKey;
@@ -59,7 +59,15 @@ fn select(program: &mut Program, input: &mut Input, line: &mut Cursor, test: Opt
 fn holds(program: &mut Program, line: &mut Cursor, test: Test) -> Result<bool> {
     Ok(match test {
         Test::Value(holds) => holds(program.constant(line)?),
-        Test::Defined(wanted) => is_defined(program, &line.name("a symbol")?.unescaped()) == wanted,
+        Test::Defined(wanted) => {
+            let name = line.name("a symbol")?;
+            let is_defined = is_defined(program, &name.unescaped());
+            // A name that is like none of ours may be a later release's.
+            if !is_defined && name.text.starts_with(OWN_PREFIX.as_bytes()) && closest_own(&name.to_string()).is_some() {
+                return Err(unknown_symbol(&name));
+            }
+            is_defined == wanted
+        }
         Test::Blank(wanted) => line.rest().is_empty() == wanted,
         Test::SameText(wanted) => {
             let start = line.start();

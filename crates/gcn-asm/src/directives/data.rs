@@ -1,5 +1,6 @@
 //! Numbers, strings and files as bytes.
 
+use crate::foreign::Substitute;
 use crate::formula::Value;
 use crate::input::Input;
 use crate::place::Span;
@@ -7,7 +8,7 @@ use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::sections::{Field, Filler, Fixup, GapKind, Sections};
-use crate::text::{Cursor, check_fit, float, integer, leb128, show};
+use crate::text::{Cursor, check_fit, escaped, float, integer, leb128, show};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gcn_isa::{Float, Number};
 use gcn_object::RelocationKind;
@@ -54,6 +55,9 @@ pub(crate) fn floats(program: &mut Program, line: &mut Cursor, format: Float) ->
             None => {
                 let number = program.number(line)?;
                 let value = program.real(number, start..line.at)?;
+                // LLVM takes only a plain number here.
+                let text = if format == Float::Double { format!("{value:?}") } else { format!("{:?}", value as f32) };
+                program.foreign.add(line.since(start), Substitute::Text(text));
                 if format == Float::Double { value.to_bits() } else { (value as f32).to_bits().into() }
             }
         };
@@ -118,13 +122,18 @@ pub(crate) fn variable_integers(
 }
 
 pub(crate) fn include_binary(program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result {
-    let (_, mut bytes) = input.read_named_file(line)?;
+    let written = line.clone().string()?;
+    let (path, mut bytes) = input.read_named_file(line)?;
     input.spend(bytes.len() as u64 / 16);
     if line.eat(b',') && line.peek() != Some(b',') {
         bytes = &bytes[program.constant_in(line, "the offset in the file", 0..=bytes.len())?..];
     }
     if line.eat(b',') {
         bytes = &bytes[..program.constant_in(line, "the count", 0..=i64::MAX as usize)?.min(bytes.len())];
+    }
+    // llvm-mc would not know the folder in which the file was found.
+    if program.foreign.is_kept() && path.as_bytes() != written {
+        program.foreign.add(0..line.text.len(), Substitute::Text(format!(".ascii \"{}\"", escaped(bytes))));
     }
     program.sections.emit(bytes, line.whole())
 }

@@ -4,7 +4,7 @@ use crate::input::Input;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::sections::{Section, SectionKey, Sections};
-use crate::text::{Cursor, Name, integer, is_space, show};
+use crate::text::{Cursor, Name, integer, is_space, quoted_name, show};
 use gcn_object::{CodeObjectVersion, SectionFlags, SectionId, SectionKind};
 
 const FLAG_WORDS: [(&str, SectionFlags); 5] = [
@@ -72,6 +72,29 @@ pub(crate) fn section<'a>(program: &mut Program<'a>, input: &mut Input<'a>, line
         return Err(Problem::new(line.whole(), message).with_hint("name it alone to go back to it"));
     }
     Ok(())
+}
+
+/// The statement that goes back to a section of code. Its name alone would make another, if it has a group or a number.
+pub(crate) fn statement_for(section: &Section) -> String {
+    let SectionKey { name, group, linked_to, unique } = section.key;
+    let mut text = format!(".section {}", quoted_name(name));
+    if group.is_none() && linked_to.is_none() && unique.is_none() {
+        return text;
+    }
+    text += &format!(", \"{}\", @progbits", section.flags.bits());
+    if section.flags.contains(SectionFlags::MERGE) {
+        text += &format!(", {}", section.entry_size);
+    }
+    if section.flags.contains(SectionFlags::LINK_ORDER) {
+        text += &format!(", {}", linked_to.map_or("0".to_owned(), quoted_name));
+    }
+    if let Some(group) = group {
+        text += &format!(", {}{}", quoted_name(group), if section.comdat { ", comdat" } else { "" });
+    }
+    if let Some(number) = unique {
+        text += &format!(", unique, {number}");
+    }
+    text
 }
 
 fn section_name<'a>(input: &Input<'a>, line: &mut Cursor) -> Result<&'a [u8]> {

@@ -1,5 +1,6 @@
 //! Filling, aligning and moving on.
 
+use crate::foreign::Substitute;
 use crate::formula::Value;
 use crate::input::Input;
 use crate::place::Span;
@@ -101,12 +102,17 @@ pub(crate) fn boundary(program: &mut Program, line: &mut Cursor, unit: Unit) -> 
 /// `.p2align BOUNDARY[, [VALUE][, MOST]]`
 pub(crate) fn align(program: &mut Program, input: &mut Input, line: &mut Cursor, unit: Unit, size: u8) -> Result {
     let boundary = boundary(program, line, unit)?;
+    let start = line.at;
     let given = fill_value(program, line, size)?;
+    let written = start..line.at;
     let most =
         if line.eat(b',') { program.constant_in(line, "the most to skip", 1..=i64::MAX as u64)? } else { u64::MAX };
     let is_code = program.sections.current().is_code();
     // Older releases took an explicit zero for the default.
     let zero_is_default = program.target.dialect() <= Dialect::Llvm19;
+    if zero_is_default && given == Some(Filler::ZEROS) && !program.target.llvm_is_before(Dialect::Llvm22) {
+        program.foreign.add(written, Substitute::Text(if most == u64::MAX { "" } else { "," }.to_owned()));
+    }
     let filler = match given.filter(|&given| !(zero_is_default && given == Filler::ZEROS)) {
         Some(given) => given,
         None if is_code => Filler::Nops,

@@ -4,11 +4,12 @@ use super::space::{Unit, boundary, move_to};
 use crate::input::Input;
 use crate::journal::Given;
 use crate::point::EntryId;
+use crate::predefined::{Predefined, Quantity};
 use crate::problem::Result;
 use crate::program::Program;
 use crate::sections::Filler;
-use crate::symbols::{Meaning, Symbols, more_specific};
-use crate::text::{Cursor, Name};
+use crate::symbols::{Entry, Meaning, Symbols, more_specific};
+use crate::text::{Cursor, Name, show};
 use gcn_isa::{Number, RegisterUse};
 use gcn_object::{Binding, CodeObjectVersion, Scope, SymbolKind, Visibility};
 
@@ -61,6 +62,17 @@ pub(crate) fn set_once(program: &mut Program, input: &mut Input, line: &mut Curs
     set(program, input, line)
 }
 
+/// A new value would not change the target, and later tests of the symbol would be wrong about it.
+#[inline]
+pub(crate) fn require_assignable(entry: &Entry) -> std::result::Result<(), String> {
+    match entry.meaning {
+        Meaning::Predefined(Predefined { quantity: Quantity::WavefrontSize | Quantity::Capability(_), .. }) => {
+            Err(format!("`{}` describes the target, and cannot be assigned", show(entry.name)))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn assign(program: &mut Program, input: &mut Input, name: &Name, line: &mut Cursor) -> Result {
     if name.text == b"." {
         let offset = program.expression(line)?;
@@ -80,6 +92,7 @@ pub(crate) fn assign(program: &mut Program, input: &mut Input, name: &Name, line
     }
     let id = program.symbols.intern(&name.unescaped());
     let entry = &mut program.symbols[id];
+    require_assignable(entry).map_err(|message| name.problem(message))?;
     match (entry.meaning, meaning) {
         (Meaning::Constant(_), Meaning::Constant(_)) if !entry.awaited => entry.meaning = meaning,
         (Meaning::Predefined(symbol), Meaning::Constant(value))

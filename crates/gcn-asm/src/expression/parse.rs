@@ -1,15 +1,16 @@
 //! From text to a constant or a formula.
 
 use super::real;
-use crate::formula::{Binary, FUNCTIONS, Fault, Node, Stage, Unary, Value};
+use crate::formula::{Binary, FUNCTIONS, Fault, Function, Node, Stage, Unary, Value};
 use crate::place::Span;
 use crate::point::EntryId;
+use crate::predefined::{Era, OWN_PREFIX, Predefined, unknown_symbol};
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::symbols::Meaning;
 use crate::text::scan::{is_word_byte, word_end};
 use crate::text::{Cursor, Name, float, integer};
-use gcn_isa::{ExprId, Extent, Float, Number};
+use gcn_isa::{Dialect, ExprId, Extent, Float, Number};
 use gcn_object::RelocationKind;
 
 /// How deep brackets, calls and unary operators may nest.
@@ -38,9 +39,14 @@ impl Program<'_> {
     /// Reads an expression that may be a float.
     pub fn number(&mut self, line: &mut Cursor) -> Result<Number> {
         let first_node = self.formulas.count();
+        let foreign_parts = self.foreign.count();
+        let start = line.at;
         let value = self.operation(line, 0, 0)?;
         if matches!(value, Number::Deferred(_)) && line.clone().eat(b'@') {
             self.specify(first_node, line)?;
+        }
+        if self.foreign.count() != foreign_parts {
+            self.foreign.add_value(line.since(Cursor { at: start, ..*line }.start()), value);
         }
         Ok(value)
     }
@@ -63,7 +69,7 @@ impl Program<'_> {
     pub fn number_within(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
         match extent {
             Extent::Whole => self.number(line),
-            Extent::Primary => self.primary(line, 0),
+            Extent::Primary => self.operand_of_sign(line, 0),
         }
     }
 
@@ -71,7 +77,14 @@ impl Program<'_> {
     pub fn constant(&mut self, line: &mut Cursor) -> Result<i64> {
         let start = line.start();
         let value = self.expression(line)?;
-        self.value(value, Stage::Reading).map_err(|fault| self.explain(fault, Stage::Reading, line.since(start)))
+        if let Value::Known(known) = value {
+            return Ok(known);
+        }
+        let known = self.value(value, Stage::Reading);
+        let known = known.map_err(|fault| self.explain(fault, Stage::Reading, line.since(start)))?;
+        // We know more distances between labels by now than LLVM does.
+        self.foreign.add_value(line.since(start), Number::Integer(known));
+        Ok(known)
     }
 
     /// Reads a constant that must be in `range`, and that errors call `what`.
@@ -172,7 +185,8 @@ impl Program<'_> {
                     Number::Integer(result)
                 }
                 (Number::Real(_), _) | (_, Number::Real(_)) => {
-                    self.real_operation(operator, [left, right], start..line.at, sign)?
+                    let result = self.real_operation(operator, [left, right], start..line.at, sign)?;
+                    self.foreign.add_value(line.since(start), result)
                 }
                 _ => {
                     let (left, right) = (integral(left, sign.clone())?, integral(right, sign)?);
@@ -196,11 +210,27 @@ impl Program<'_> {
         }
     }
 
+    /// What follows a unary operator or a bar, where LLVM takes no call.
+    fn operand_of_sign(&mut self, line: &mut Cursor, depth: u32) -> Result<Number> {
+        let start = line.start();
+        let value = self.primary(line, depth)?;
+        if matches!(line.text[start..line.at], [b'a'..=b'z', .., b')']) {
+            self.foreign.add_value(start..line.at, value);
+        }
+        Ok(value)
+    }
+
     #[inline(never)]
     fn punctuated(&mut self, line: &mut Cursor, depth: u32) -> Result<Number> {
         let operator = match line.byte(0) {
             _ if depth >= MAX_DEPTH => return Err(too_deep(line)),
             Some(b'"') => return self.symbol(line.name("a symbol")?, line),
+            // LLVM has fewer escapes in a character.
+            Some(b'\'') if line.byte(1) == Some(b'\\') => {
+                let start = line.at;
+                let value = character(line)?;
+                return Ok(self.foreign.add_value(start..line.at, value));
+            }
             Some(b'\'') => return character(line),
             Some(open @ (b'(' | b'[')) => {
                 line.at += 1;
@@ -215,9 +245,11 @@ impl Program<'_> {
         };
         let sign = line.at..line.at + 1;
         line.at += 1;
-        Ok(match (operator, self.primary(line, depth + 1)?) {
+        Ok(match (operator, self.operand_of_sign(line, depth + 1)?) {
             (None, value) => value,
-            (Some(operator), Number::Real(value)) => real::unary(operator, value, sign)?,
+            (Some(operator), Number::Real(value)) => {
+                self.foreign.add_value(line.since(sign.start), real::unary(operator, value, sign)?)
+            }
             (Some(operator), Number::Integer(value)) => Number::Integer(operator.apply(value)),
             (Some(operator), Number::Deferred(id)) => Number::Deferred(self.formulas.add(Node::Unary(operator, id))),
         })
@@ -270,22 +302,43 @@ impl Program<'_> {
         let id = self.symbols.intern(&name.unescaped());
         let specifier = specifier(line)?;
         let fault = match self.symbols[id].meaning {
-            Meaning::Constant(value) if specifier.is_none() => return Ok(Number::Integer(value)),
-            Meaning::Real(bits) if specifier.is_none() => return Ok(Number::Real(f64::from_bits(bits))),
+            Meaning::Constant(value) if specifier.is_none() => {
+                if is_own(&name) {
+                    self.foreign.add_value(name.span, Number::Integer(value));
+                }
+                return Ok(Number::Integer(value));
+            }
+            Meaning::Real(bits) if specifier.is_none() => {
+                self.has_read_float = true;
+                return Ok(self.foreign.add_value(name.span, Number::Real(f64::from_bits(bits))));
+            }
             Meaning::Predefined(symbol) => match self.quantity(symbol.quantity) {
                 Some(value) => {
                     self.registers.were_read |= symbol.quantity.counts_registers();
+                    if self.foreign.is_kept() && (is_own(&name) || !self.llvm_agrees_on(symbol)) {
+                        self.foreign.add_value(name.span.start..line.at, Number::Integer(value));
+                    }
                     return Ok(Number::Integer(value));
                 }
                 None => Fault::NoTarget,
             },
             Meaning::Poisoned => Fault::Reported,
+            Meaning::Undefined if is_own(&name) => return Err(unknown_symbol(&name)),
             _ => {
                 self.symbols[id].is_named_directly = true;
                 return Ok(Number::Deferred(self.refer_to(id, specifier)));
             }
         };
         Err(self.explain(fault, Stage::Reading, name.span))
+    }
+
+    /// Whether llvm-mc has a symbol of its own with the same value.
+    fn llvm_agrees_on(&self, symbol: Predefined) -> bool {
+        let is_defined = match symbol.era {
+            Era::Both => !self.target.llvm_is_before(Dialect::Llvm19),
+            era => (era == Era::Modern) == self.target.is_modern(),
+        };
+        is_defined && !(symbol.quantity.counts_registers() && self.foreign.may_hide_registers)
     }
 
     #[inline(never)]
@@ -306,8 +359,18 @@ impl Program<'_> {
             return Err(name.problem(format!("`{name}` takes {counts} arguments, not {}", arguments.len())));
         }
         let span = name.span.start..line.at;
+        let value = self.apply(function, &arguments, span.clone())?;
+        let has_float = arguments.iter().any(|argument| matches!(argument, Number::Real(_)));
+        if self.foreign.is_kept() && (has_float || self.target.llvm_is_before(function.first_release(arguments.len())))
+        {
+            self.foreign.add_value(span, value);
+        }
+        Ok(value)
+    }
+
+    fn apply(&mut self, function: Function, arguments: &[Number], span: Span) -> Result<Number> {
         let Ok(values) = arguments.iter().map(|&it| integral(it, span.clone())).collect::<Result<Vec<_>>>() else {
-            return self.real_call(function, &arguments, span);
+            return self.real_call(function, arguments, span);
         };
         let known = |argument: &Value| if let Value::Known(value) = *argument { Some(value) } else { None };
         if let Some(constants) = values.iter().map(known).collect::<Option<Vec<_>>>()
@@ -317,6 +380,11 @@ impl Program<'_> {
         }
         Ok(Number::Deferred(self.formulas.add_call(function, &values)))
     }
+}
+
+#[inline]
+fn is_own(name: &Name) -> bool {
+    name.text.starts_with(OWN_PREFIX.as_bytes())
 }
 
 /// The value and the end of a plain decimal number, as nearly all are. `start` is at a digit.

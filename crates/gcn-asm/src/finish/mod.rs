@@ -5,6 +5,7 @@ mod counts;
 mod described;
 mod editing;
 mod fixups;
+mod plain;
 mod purposes;
 mod symbol_table;
 
@@ -110,7 +111,8 @@ fn make_object<'a>(
     }
     assembly.undefined = review::undefined_symbols(reading, &object);
     assembly.insertions = editing.describe(reading);
-    list(reading, &editing, &object, &records);
+    list(reading, options, &editing, &object, &records);
+    plain::keep_allow_comments(reading, anchors.records());
     if options.survey {
         let finished = Finished { object: &object, rewrites: &editing.editor.rewrites, data: anchors.data(), is_sound };
         assembly.survey = Some(Survey::take(reading, options, anchors.records(), Some(finished)));
@@ -138,16 +140,37 @@ fn close(reading: &mut Reading) -> Option<()> {
 }
 
 /// Brings the listing up to what was settled at the end.
-fn list(reading: &mut Reading, editing: &Editing, object: &Object, records: &[Option<LaunchRecord>]) {
+fn list(
+    reading: &mut Reading,
+    options: &Options,
+    editing: &Editing,
+    object: &Object,
+    records: &[Option<LaunchRecord>],
+) {
+    let llvm = plain::target_of_llvm(reading);
+    if let Some(llvm) = llvm {
+        plain::state_options(reading, options, llvm);
+    }
     let Reading { reader, program, kernels, .. } = reading;
     let Some(listing) = &mut reader.listing else { return };
-    for (launch, record) in kernels.launches.all.iter().zip(records) {
-        if let Some(text) = record.as_ref().and_then(|record| launch.listing(program, record)) {
+    for (launch, record) in kernels.launches.all.iter_mut().zip(records) {
+        let Some(record) = record else { continue };
+        if llvm.is_some_and(|llvm| plain::must_state_wave_size(launch, llvm)) {
+            launch.state_wave_size();
+        }
+        if let Some(text) = launch.listing(program, record) {
             listing.change(launch.listed.clone(), text);
+        }
+        if let Some(llvm) = llvm {
+            plain::list_launch(listing, program, launch, record, llvm);
         }
     }
     for document in &kernels.notes.documents {
         document.listing().into_iter().for_each(|text| listing.change(document.listed.clone(), text));
+    }
+    if let Some(llvm) = llvm {
+        plain::list_statements(listing, program);
+        plain::list_instructions(listing, program, object, llvm);
     }
     let is_listed =
         list_edits(listing, &reader.input, program, &editing.editor.rewrites, &editing.sums.literals, &editing.detours);

@@ -2,7 +2,7 @@
 
 use super::term::Fault;
 use gcn_hsa::resources;
-use gcn_isa::Processor;
+use gcn_isa::{Dialect, Processor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Function {
@@ -36,6 +36,15 @@ impl Function {
             Function::AlignTo | Function::TotalVgprs => &[2],
             Function::ExtraSgprs => &[3],
             Function::Occupancy => &[7, 9],
+        }
+    }
+
+    /// The oldest release of LLVM that has it with so many arguments.
+    pub fn first_release(self, arguments: usize) -> Dialect {
+        match self {
+            Function::Min | Function::InstructionPrefetch => Dialect::Llvm24,
+            Function::Occupancy if arguments == 9 => Dialect::Llvm24,
+            _ => Dialect::Llvm19,
         }
     }
 

@@ -9,6 +9,7 @@ pub(crate) use recent::Slot;
 
 use crate::dwarf::DebugInfo;
 use crate::formula::{Fault, Stage, Value};
+use crate::listing::InstructionReading;
 use crate::place::{Place, Span};
 use crate::point::Point;
 use crate::problem::{Problem, Result};
@@ -117,6 +118,8 @@ impl Instructions {
     pub fn assemble(&mut self, parts: Parts, line: &Cursor, setting: Setting, remark: &[u8]) -> Result {
         let (Parts { program, reader, debug }, start, text) = (parts, line.at, &line.text[line.at..]);
         let hints = reader.hints();
+        let first_node = program.formulas.count() as u32;
+        program.foreign.clear();
         let mut flag = |rule, problem: Problem| {
             let span = problem.details().span.clone();
             let place = reader.input.place(start + span.start..start + span.end);
@@ -132,10 +135,11 @@ impl Instructions {
             reader.warn(shifted(warning.into(), start), line.text);
         }
         let point = program.sections.here();
+        let reading = if program.foreign.is_kept() { reading_of(program, text, &encoded, first_node) } else { None };
         self.add(Parts { program, reader, debug }, encoded.bytes(), encoded.registers, start..line.text.len())?;
         if let Some(listing) = &mut reader.listing {
             let open_operand = encoded.fixup.as_ref().map_or(0..0, |fixup| fixup.span.clone());
-            listing.push_instruction(text, remark, (point, encoded.bytes().len()), open_operand);
+            listing.push_instruction(text, remark, (point, encoded.bytes().len()), open_operand, reading);
         }
         if let Some(fixup) = &encoded.fixup {
             let place = reader.input.place(start + fixup.span.start..start + fixup.span.end);
@@ -247,9 +251,37 @@ impl Instructions {
             flag(rule, problem.clone().into());
             outcome = encoder.encode_anyway(text, &mut operands);
         }
+        if outcome.is_ok() && !operands.floats.is_empty() {
+            require_float_operands(encoder, text, &mut operands)?;
+        }
         let unknown = operands.unknown;
         outcome.map_err(|problem| blame_expression(program, problem.into(), unknown))
     }
+}
+
+/// A float that is written in place may be meant as bits. That a symbol holds one is out of sight, and often an accident.
+#[cold]
+fn require_float_operands(encoder: Encoder, text: &[u8], operands: &mut Operands) -> Result {
+    let mut spans = std::mem::take(&mut operands.floats);
+    spans.sort_unstable_by_key(|span| span.start);
+    spans.dedup();
+    match spans.into_iter().find(|span| encoder.takes_integer_at(span.start, text, operands)) {
+        Some(span) => Err(Problem::new(span, "expected an integer, but this is a float")
+            .with_hint("give the symbol an integer; for a float's bits, write them, such as 0x3f800000 for 1.0")),
+        None => Ok(()),
+    }
+}
+
+/// What `-E` needs to know of an instruction that has just been encoded.
+#[inline(never)]
+fn reading_of(program: &mut Program, text: &[u8], encoded: &Encoded, first_node: u32) -> Option<InstructionReading> {
+    let target = program.target.for_instructions()?;
+    let llvm = Encoder::new(program.target.for_llvm()?);
+    let has_foreign_expression = program.foreign.count() != 0;
+    let is_portable = !has_foreign_expression && llvm.llvm_gives(encoded.bytes(), text, &mut Operands::new(program));
+    program.foreign.may_hide_registers |= !is_portable;
+    let open_nodes = encoded.fixup.as_ref().map(|fixup| (first_node, fixup.expression));
+    Some(InstructionReading { target, is_portable, has_foreign_expression, open_nodes })
 }
 
 /// An undefined symbol explains a refused operand better than the encoder can.

@@ -15,16 +15,19 @@ pub(super) struct Operands<'p, 'a> {
     pub unknown: Option<(ExprId, Span)>,
     /// Whether the text has more than plain numbers, which the encoder reads itself.
     pub is_used: bool,
+    /// The expressions that have made a float of a symbol.
+    pub floats: Vec<Span>,
 }
 
 impl<'p, 'a> Operands<'p, 'a> {
     pub fn new(program: &'p mut Program<'a>) -> Operands<'p, 'a> {
-        Operands { program, stage: Stage::Operand, unknown: None, is_used: false }
+        Operands { program, stage: Stage::Operand, unknown: None, is_used: false, floats: Vec::new() }
     }
 
     #[inline]
     fn read(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
         let (start, known_symbols) = (line.at, self.program.symbols.ids().len());
+        self.program.has_read_float = false;
         let mut number = self.program.number_within(line, extent);
         if std::mem::take(&mut self.program.registers.were_read) {
             line.at = start;
@@ -34,8 +37,19 @@ impl<'p, 'a> Operands<'p, 'a> {
         for entry in self.program.symbols.entries_from(known_symbols) {
             (entry.listed, entry.is_in_operand) = (false, matches!(entry.meaning, Meaning::Label(_)));
         }
+        if let Ok(value @ Number::Real(_)) = number {
+            // LLVM takes a float only as it stands, and the encoder reads those itself.
+            self.program.foreign.add_value(start..line.at, value);
+            if self.program.has_read_float {
+                self.floats.push(line.since(start));
+            }
+        }
         let Ok(Number::Deferred(id)) = number else { return number };
         match self.program.value(Value::Deferred(id), self.stage) {
+            // LLVM knows no distance between labels in an operand.
+            Ok(constant) if self.stage == Stage::Reading => {
+                return Ok(self.program.foreign.add_value(start..line.at, Number::Integer(constant)));
+            }
             Ok(constant) => return Ok(Number::Integer(constant)),
             Err(Fault::NotConstant(_)) => self.unknown = Some((id, start..line.at)),
             Err(fault) => return Err(self.program.explain(fault, self.stage, start..line.at)),

@@ -12,7 +12,7 @@ use crate::symbols::Meaning;
 use crate::text::{Cursor, Name, quoted_name, show};
 use gcn_flow::Address;
 use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, Excess, Inputs, KernelCode, KernelCodeField};
-use gcn_isa::{Target, WaveSize};
+use gcn_isa::{Dialect, Generation, Target, WaveSize};
 use gcn_object::{RelocationKind, Visibility};
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -165,6 +165,10 @@ impl Launches {
         program.sections.require_bytes(line.whole())?;
         program.sections.emit_filler(Filler::ZEROS, size as u64, line.whole())?;
         let (opening, listed) = (reader.input.place(line.whole()), start..reader.listed());
+        // LLVM needs the values of the fields that place the inputs at once.
+        let is_late = |it: &Setting| matches!(it.value, Value::Deferred(_)) && it.key.name().contains("_user_sgpr_");
+        let is_foreign =
+            !program.foreign.take().is_empty() || program.foreign.is_kept() && settings.iter().any(is_late);
         Ok(is_sound.then_some(Launch {
             point,
             target,
@@ -172,7 +176,7 @@ impl Launches {
             opening,
             listed,
             settings,
-            is_changed: false,
+            is_changed: is_foreign,
             is_converted: false,
         }))
     }
@@ -310,6 +314,27 @@ impl Launch {
             (Some(field), None) => self.settings.push(Setting { key: Key::Descriptor(field), value, place: None }),
             _ => {}
         }
+    }
+
+    /// Has the listing give the wave size, for an assembler whose options give the other.
+    pub fn state_wave_size(&mut self) {
+        if self.code.is_some() {
+            self.derive(".amdhsa_wavefront_size32", (self.target.wave_size == WaveSize::Wave32).into());
+            self.is_changed = true;
+        }
+    }
+
+    /// Whether a release of LLVM takes the fields of this descriptor.
+    pub fn is_known_to(&self, release: Dialect, program: &mut Program) -> bool {
+        let is_known = |setting: &Setting| match setting.key.name() {
+            ".amdhsa_inst_pref_size" | ".amdhsa_named_barrier_count" => release >= Dialect::Llvm22,
+            name if name.contains("_kernarg_preload_") => release >= Dialect::Llvm19,
+            name => !name.starts_with(".gcn_"),
+        };
+        // LLVM keeps SGPRs for flat scratch even on GFX6, which has none.
+        let has_too_many_sgprs = self.target.processor().generation() == Generation::Gfx6
+            && self.value_of(program, ".amdhsa_next_free_sgpr") > Some(100);
+        self.settings.iter().all(is_known) && !has_too_many_sgprs
     }
 
     pub fn first_stated(&self) -> Option<Place> {

@@ -73,7 +73,7 @@ impl<'r> Review<'r> {
     }
 
     /// The names in the allow comments of a line and of those that led to it.
-    fn allowed_names(reading: &Reading, place: Option<Place>) -> Vec<Result<RuleName, String>> {
+    pub fn allowed_names(reading: &Reading, place: Option<Place>) -> Vec<Result<RuleName, String>> {
         let input = &reading.reader.input;
         let lines = place
             .into_iter()

@@ -18,12 +18,25 @@ pub(crate) fn show(bytes: &[u8]) -> Cow<'_, str> {
 /// A symbol's name as source writes it.
 pub(crate) fn quoted_name(name: &[u8]) -> String {
     let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().copied().all(is_word_byte);
-    let escape = |&byte: &u8| match byte {
-        b' '..=b'~' if !matches!(byte, b'"' | b'\\') => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
     let quote = if is_plain { "" } else { "\"" };
-    format!("{quote}{}{quote}", name.iter().map(escape).collect::<String>())
+    format!("{quote}{}{quote}", escaped(name))
+}
+
+/// The inside of a string. LLVM takes no numeric escape in a name, so only what has no other spelling gets one.
+pub(crate) fn escaped(bytes: &[u8]) -> String {
+    let octal = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>();
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                '"' | '\\' => text.extend(['\\', character]),
+                _ if character.is_control() => text += &octal(character.to_string().as_bytes()),
+                _ => text.push(character),
+            }
+        }
+        text += &octal(chunk.invalid());
+    }
+    text
 }
 
 /// The end of the string or character constant whose quote is at `start`.

@@ -217,7 +217,8 @@ impl View<'_> {
         let written = local.chain(shared).filter_map(|spot| Some((&*names.mention(spot).name, names.kind(spot)?)));
         // Those that are predefined would fill every list, so they come only once their start is typed.
         let is_predefined = |name: &str| language::predefined_symbols().any(|it| it == name);
-        let computed = bindings.filter(|it| it.site.is_some() || !is_predefined(&it.name));
+        let is_described = |name: &str| language::describe_symbol(name).is_some();
+        let computed = bindings.filter(|it| !is_predefined(&it.name) || it.site.is_some() && !is_described(&it.name));
         let computed = computed.map(|it| (&*it.name, kind_of(&it.value))).filter(|(_, kind)| !kind.is_of_block());
         let is_begun =
             |name: &&str| !word.is_empty() && name.as_bytes().starts_with(&self.text().bytes()[word.clone()]);

@@ -90,6 +90,7 @@ impl View<'_> {
         let values = values(&mention.name, &bindings);
         let Some(headline) = values.or_else(|| definition.map(|it| self.written(it))) else { return Vec::new() };
         let mut parts = vec![source(&headline)];
+        parts.extend(gcn_asm::vocabulary::describe_symbol(&mention.name).map(str::to_owned));
         if let Some(parameter) = definition.filter(|_| kind == Some(NameKind::Parameter)) {
             return vec![format!("`{}` is a parameter of", mention.name), source(&self.written(parameter))];
         }

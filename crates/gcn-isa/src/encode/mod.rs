@@ -4,6 +4,7 @@ pub mod describe;
 mod form;
 pub mod hints;
 pub mod mnemonic;
+mod portable;
 pub mod rules;
 mod search;
 mod slip;

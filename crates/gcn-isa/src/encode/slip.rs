@@ -1,9 +1,12 @@
 //! An integer written for a float operand, or the reverse. Both assemble, and seldom do what was meant.
 
+use super::Encoder;
+use super::search::{Closest, first_fit};
 use crate::operands::matcher::Matcher;
 use crate::table::schema::{Kind, RegisterSlot, Type, Unit};
 use crate::table::{Form, Name};
 use crate::text::cursor::Cursor;
+use crate::text::expression::Expressions;
 use crate::text::problem::Problem;
 
 /// A number in decimal. Hexadecimal is how bits are written, and 0 is the same either way.
@@ -68,8 +71,31 @@ fn takes_bits(mnemonic: &str, operand: Name) -> bool {
 /// Compilers write an inline float for any integer that has its bits, as in the sums and comparisons of math libraries.
 fn is_slip_in(mnemonic: &str, is_literal: bool) -> bool {
     let operation = mnemonic.split('_').nth(1).unwrap_or_default();
-    let on_integers = mnemonic.rsplit('_').next().is_some_and(|ty| ty.starts_with(['i', 'u']));
     let is_arithmetic =
         ["add", "sub", "min", "max", "med", "cmp", "cvt", "mul", "mad"].iter().any(|it| operation.starts_with(it));
-    on_integers && is_arithmetic && (is_literal || operation == "mul")
+    is_on_integers(mnemonic) && is_arithmetic && (is_literal || operation == "mul")
+}
+
+impl Encoder {
+    /// Whether the operand that has the byte at `offset` is a number to count or compute with as an integer, and not
+    /// bits that may as well be a float's.
+    #[cold]
+    pub fn takes_integer_at(&self, offset: usize, line: &[u8], expressions: &mut dyn Expressions) -> bool {
+        let is_integer = |matcher: &mut Matcher, form: Form| {
+            let name = form.mnemonic().text();
+            let mut slots = form.shape().operands().enumerate();
+            let found = slots.find(|(index, _)| matcher.span_of(*index).contains(&offset));
+            let Some((_, slot)) = found else { return false };
+            let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return false };
+            let is_shift = ["lshl", "lshr", "ashr"].iter().any(|shift| name.contains(shift));
+            let is_exponent = name.contains("_ldexp_") && slot.name == Name::Src1;
+            let is_bits = matches!(ty, Type::B16 | Type::B32 | Type::B64 | Type::I64);
+            !name.starts_with("v_dual_") && (is_exponent || is_bits && (is_shift || is_on_integers(name)))
+        };
+        first_fit(self.target, line, expressions, |_| true, &mut Closest::default(), is_integer) == Some(true)
+    }
+}
+
+fn is_on_integers(mnemonic: &str) -> bool {
+    mnemonic.rsplit('_').next().is_some_and(|ty| ty.starts_with(['i', 'u']))
 }

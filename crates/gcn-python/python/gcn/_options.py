@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, SupportsFloat, TypeAlias, TypedDict
 
 from ._inputs import Contents, Input
 
@@ -54,7 +54,7 @@ class AssembleOptions(CheckOptions, total=False):
     triple: such as `amdgcn-amd-amdpal`. Without it, the source decides, or else `amdgcn-amd-amdhsa`.
     code_object_version: from 1 to 6. Without it, the source decides, or else 6.
     syntax: whose reading to take where releases of LLVM differ.
-    symbols: the symbols to define before the first line, as with `--defsym`.
+    symbols: the symbols to define before the first line, as with `--defsym`: integers and finite floats.
     name: what diagnostics call the source, and where it is taken to lie. By default its path, or `<source>`.
     includes: the contents of files to include, by their names as the source writes them.
     include_folders: as for `-I`. Without it, a source that is not a file opens no files.
@@ -76,7 +76,7 @@ class AssembleOptions(CheckOptions, total=False):
     triple: str | None
     code_object_version: int | None
     syntax: Syntax | None
-    symbols: Mapping[str, int] | None
+    symbols: Mapping[str, SupportsFloat] | None
     name: PathName | None
     includes: Mapping[str, Contents] | None
     include_folders: PathName | Iterable[PathName] | None

@@ -10,7 +10,7 @@ pub use fix::{Fixed, fix};
 pub use hex::disassemble_hex;
 pub use includes::{IncludeFolders, IncludeKind, IncludedFile, Includes};
 pub use options::AssembleOptions;
-pub use reference::{explain, list_targets, parse_integer, summarize};
+pub use reference::{explain, list_targets, parse_float, parse_integer, summarize};
 
 use crate::{Diagnostic, Error, LinkInput, LinkOptions, Output, Severity, link};
 use includes::Resolver;

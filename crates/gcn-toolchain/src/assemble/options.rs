@@ -4,6 +4,7 @@ use crate::{CheckOptions, Error, Limits, Syntax};
 use gcn_isa::{Cues, Dialect, Target, TargetId};
 use gcn_object::{CodeObjectVersion, Triple};
 use gcn_preprocess::Definition;
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 /// How to assemble. The defaults are those of `gcn-as`, but for `threads` and `compilation_folder`.
@@ -23,6 +24,16 @@ pub struct AssembleOptions {
     pub syntax: Syntax,
     /// Symbols to define before the first line, as with `--defsym`.
     pub symbols: Vec<(String, i64)>,
+    /// The same for floats, as with `--defsym SCALE=0.125`. Each must be finite, and no name can be in `symbols` too.
+    ///
+    /// ```
+    /// # use gcn_toolchain::{AssembleOptions, assemble};
+    /// let mut options = AssembleOptions::for_target("gfx942");
+    /// options.float_symbols.push(("SCALE".into(), 0.125));
+    /// assert!(assemble("v_mul_f32 v0, SCALE, v0", &options).is_ok());
+    /// assert!(assemble(".long SCALE", &options).is_err());
+    /// ```
+    pub float_symbols: Vec<(String, f64)>,
     /// What diagnostics, debug information and an include resolver call the source. Without it, `<source>`.
     pub name: Option<String>,
 
@@ -115,11 +126,41 @@ impl AssembleOptions {
         Ok(gcn_preprocess::Options { target: self.stated_target()?, definitions, preludes, limits: self.limits })
     }
 
+    fn check_float_symbols(&self) -> Result<(), Error> {
+        if self.float_symbols.is_empty() {
+            return Ok(());
+        }
+        let integers: HashSet<_> = self.symbols.iter().map(|(name, _)| name).collect();
+        for (name, value) in &self.float_symbols {
+            if !value.is_finite() {
+                let reason = "a symbol holds only a finite float; give its bits as an integer";
+                return Err(Error::one(format_args!("`{name}` is {value}, but {reason}")));
+            }
+            if integers.contains(name) {
+                return Err(Error::one(format_args!("`{name}` is given both as an integer and as a float")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a symbol an integer, in place of any value that it has in `symbols` or `float_symbols`.
+    pub fn define_symbol(&mut self, name: &str, value: i64) {
+        self.float_symbols.retain(|(known, _)| known != name);
+        define(&mut self.symbols, name, value);
+    }
+
+    /// The same for a float.
+    pub fn define_float_symbol(&mut self, name: &str, value: f64) {
+        self.symbols.retain(|(known, _)| known != name);
+        define(&mut self.float_symbols, name, value);
+    }
+
     pub(super) fn for_assembler(&self) -> Result<gcn_asm::Options, Error> {
         let version = |number: u8| {
             let unknown = || Error::one(format_args!("there is no code object version {number}; they go from 1 to 6"));
             CodeObjectVersion::from_number(number.into()).ok_or_else(unknown)
         };
+        self.check_float_symbols()?;
         let mut rules = self.check.clone().unwrap_or_default();
         rules.allow.extend_from_slice(&self.allow);
         Ok(gcn_asm::Options {
@@ -129,6 +170,7 @@ impl AssembleOptions {
             code_object_version: self.code_object_version.map(version).transpose()?,
             syntax: self.syntax,
             symbols: self.symbols.clone(),
+            float_symbols: self.float_symbols.clone(),
             debug: self.debug_info,
             dwarf5: self.dwarf5,
             compilation_folder: self.compilation_folder.clone(),
@@ -146,6 +188,13 @@ impl AssembleOptions {
             threads: Some(self.threads.unwrap_or(NonZeroUsize::MIN)).filter(|&most| most != NonZeroUsize::MAX),
             ..gcn_asm::Options::default()
         })
+    }
+}
+
+fn define<T>(symbols: &mut Vec<(String, T)>, name: &str, value: T) {
+    match symbols.iter_mut().rfind(|(known, _)| known == name) {
+        Some((_, known)) => *known = value,
+        None => symbols.push((name.to_owned(), value)),
     }
 }
 

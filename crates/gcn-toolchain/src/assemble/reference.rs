@@ -23,6 +23,11 @@ pub fn parse_integer(text: &str) -> Option<i64> {
     gcn_asm::parse_integer(text)
 }
 
+/// A finite float as a source would write it, such as `-0.125`, `1e-3` or `0x1.8p3`.
+pub fn parse_float(text: &str) -> Option<f64> {
+    gcn_asm::parse_float(text)
+}
+
 /// How many of `diagnostics` each rule of the checker has. `None` if none has any.
 pub fn summarize(diagnostics: &[Diagnostic]) -> Option<String> {
     let rules: Vec<_> = diagnostics.iter().filter_map(|diagnostic| diagnostic.rule.as_ref()?.parse().ok()).collect();
