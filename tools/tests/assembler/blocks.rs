@@ -19,7 +19,11 @@ pub fn block(keys: &str, body: &str) -> String {
 
 /// The plain source, with single spaces.
 pub fn expanded(flags: &str, source: &str) -> String {
-    let text = Sandbox::new().run_with_input(&format!("gcn-as -E {flags}"), source.as_bytes()).expect_status(0).text();
+    listed(&format!("-E {flags}"), source)
+}
+
+pub fn listed(flags: &str, source: &str) -> String {
+    let text = Sandbox::new().run_with_input(&format!("gcn-as {flags}"), source.as_bytes()).expect_status(0).text();
     text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
 }
 

@@ -2,7 +2,7 @@
 
 mod lane;
 
-use crate::blocks::{block, expanded};
+use crate::blocks::{block, expanded, listed};
 use crate::errors_of;
 use crate::support::{Sandbox, assert_contains, reference};
 use lane::{Lane, Start};
@@ -26,8 +26,9 @@ const COMPILED: &str = ".type f, @function\nf: s_waitcnt 0\ns_mov_b32 s4, s32\ns
 const CALL: &str = "s_getpc_b64 s[28:29]\ns_add_u32 s28, s28, f@rel32@lo+4\ns_addc_u32 s29, s29, f@rel32@hi+12\n\
                     s_swappc_b64 s[30:31], s[28:29]";
 
+/// With each instruction as it is written.
 fn plain(processor: &str, source: &str) -> String {
-    expanded(&format!("--mcpu={processor} --fatal-warnings"), source)
+    listed(&format!("--show-encoding --mcpu={processor} --fatal-warnings"), source)
 }
 
 /// The instruction by which a [`Lane`] takes note of an ID.

@@ -13,8 +13,6 @@ mod names;
 mod plain;
 mod predefined;
 mod preprocessor;
-mod preprocessor;
-mod purposes;
 mod purposes;
 mod random_blocks;
 mod random_names;

@@ -162,7 +162,7 @@ fn a_macros_names_are_its_own_and_its_arguments_the_callers() {
                   add \\each, from=t[0] / .endr / .end_scope / .endm / \
                   .macro pasted max / .scope / .vgpr max / v_mov_b32 max, 0 / .ifc \\max, max / \
                   at_\\max: v_\\max\\()_u32 max, 9, max / .endif / .end_scope / .endm\n";
-    let body = ".vgpr t, u / v_mov_b32 t, 0 / add u, t / outer t, u / pasted max / v_cmp_eq_u32 t, u";
+    let body = ".vgpr t, u / v_mov_b32 t, 0 / add u, t / outer t, u / pasted max / v_min_u32 t, t, u";
     let text = plain(GFX942, &format!("{macros}{}", block("", body)));
     let code: Vec<_> = text.lines().filter(|line| line.contains("_u32")).collect();
     let expected = [
@@ -171,7 +171,7 @@ fn a_macros_names_are_its_own_and_its_arguments_the_callers() {
         "v_add_u32 v0, v2, v4 ; v_add_u32 t, t[0], t",
         "v_add_u32 v1, v2, v4 ; v_add_u32 u, t[0], t",
         "v_max_u32 v2, 9, v2 ; v_max_u32 max, 9, max",
-        "v_cmp_eq_u32 v0, v1 ; v_cmp_eq_u32 t, u",
+        "v_min_u32 v0, v0, v1 ; v_min_u32 t, t, u",
     ];
     assert_eq!(code, expected);
     assert_contains(&text, "\nat_max:\n");

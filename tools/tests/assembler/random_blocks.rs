@@ -59,6 +59,8 @@ const STATEMENTS: &[fn(&mut Generator)] = &[
     Generator::address,
     Generator::scope,
     Generator::counted_loop,
+    Generator::function,
+    Generator::second_name,
 ];
 
 #[rustfmt::skip]
@@ -139,8 +141,11 @@ impl Generator {
         let wave_sizes: &[_] =
             if self.has_both_wave_sizes() { &["", ", wavefront_size=32", ", wavefront_size=64"] } else { &[""] };
         let wave_size = self.pick(wave_sizes);
-        self.line(format!(".gcn_kernel {name}{size}{wave_size}"));
+        let scratch = self.pick(&["", "", ", scratch=ITEMS", ", lds=dynamic, stack=16"]);
+        self.line(format!(".gcn_kernel {name}{size}{wave_size}{scratch}"));
         self.line(".arg out, global\n.arg count, u32\n.lds tile, 4*ITEMS\n.input kernarg_ptr");
+        let inputs = self.pick(&["", ".input row = workitem_id_y, layer = workgroup_id_z", ".input workgroup_id_y"]);
+        self.line(inputs);
         if self.one_in(3) {
             self.line(".amdhsa_float_round_mode_32 LATE - .gcn.assembler");
         }
@@ -275,6 +280,33 @@ impl Generator {
         self.depth -= 1;
         self.vgprs.truncate(outer_vgprs);
         self.sgprs.truncate(outer_sgprs);
+    }
+
+    /// It stands above or below its call.
+    fn function(&mut self) {
+        if self.depth != 0 {
+            return;
+        }
+        let name = self.new_name("function");
+        let is_called_first = self.one_in(2);
+        if is_called_first {
+            self.line(format!(".call {name}"));
+        }
+        self.line(format!(".function {name}"));
+        self.scope();
+        self.line(".end_function");
+        if !is_called_first {
+            self.line(format!(".call {name}"));
+        }
+    }
+
+    fn second_name(&mut self) {
+        let name = self.new_name("same");
+        let vgpr = self.vgpr();
+        let mask = self.new_name("mask");
+        self.line(format!(".vgpr {name} = {vgpr}[0][0]\n.mask {mask}"));
+        self.instruction(format!("v_cmp_lt_u32 {mask}, 5, {name}"));
+        self.vgprs.push(name);
     }
 
     fn counted_loop(&mut self) {

@@ -201,6 +201,11 @@ fn walk(plain: &str) -> Verdict {
         }
     }
 
+    assert_eq!(
+        lines.iter().filter(|words| is_read(words)).count(),
+        plain.lines().filter(|it| it.contains("_cmp_eq")).count()
+    );
+
     let mut verdict = Verdict::OwnValue;
     for register in registers {
         let mut seen = HashSet::new();
@@ -246,7 +251,7 @@ fn try_block(source: &str, processor: &str) -> (Verdict, Option<String>) {
     let refusal = assemble(source, &options).err().map(|error| error.to_string());
 
     options.allow = vec!["foreign-value".to_owned(), "no-value".to_owned()];
-    options.listing = Some(gcn_toolchain::Listing::Expanded);
+    options.listing = Some(gcn_toolchain::Listing::Encodings);
     let plain = Assembly::new(source, &options, &mut IncludeFolders::new(["."]));
     assert!(plain.object.is_some(), "{source}\n{:#?}", plain.diagnostics);
     (walk(&String::from_utf8(plain.listing).unwrap()), refusal)
