@@ -31,11 +31,6 @@ fn assembles(target: Target, lines: &[&str]) -> bool {
     lines.iter().any(|line| Encoder::new(target).try_encode(line.as_bytes(), &mut NoExpressions).is_some())
 }
 
-/// The same instructions read AMD's own formats on CDNA 3, and those of OCP on all that came later.
-fn has_fnuz(processor: Processor) -> bool {
-    processor.has(Feature::Fp8) && processor.has(Feature::Cdna3) && !processor.has(Feature::Cdna4)
-}
-
 const fn row(name: &'static str, description: &'static str, test: Test) -> Capability {
     Capability { name, description, test }
 }
@@ -79,7 +74,7 @@ pub(crate) static CAPABILITIES: [Capability; 19] = [
     row(".gcn.has_fp8", "Conversions to and from 8-bit floats",
         Test::Assembles(&["v_cvt_f32_fp8_e32 v0, v0"])),
     row(".gcn.has_fp8_fnuz", "Those floats have the FNUZ formats, as on gfx942, and not OCP's",
-        Test::Holds(has_fnuz)),
+        Test::Holds(Processor::has_fnuz_floats)),
     row(".gcn.has_split_barriers", "`s_barrier_signal` and `s_barrier_wait`",
         Test::Assembles(&["s_barrier_signal -1"])),
     row(".gcn.has_split_waits", "`s_wait_loadcnt` and its kin",

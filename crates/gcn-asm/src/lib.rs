@@ -48,7 +48,7 @@ pub use input::is_call_note;
 pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_float, parse_integer};
 pub use problem::NO_TARGET;
 pub use purpose::{LineName, Purpose};
-pub use seal::seal;
+pub use seal::{mark_bodies, seal};
 pub use survey::{Binding, CallId, CodeAddress, Encoded, Inserted, Site, Survey, Value};
 
 use assembler::{Assembler, Pass};

@@ -48,6 +48,8 @@ pub struct Options {
     pub audit: Option<Audit>,
     /// Give a finding that has no line of its own the line on which a comment would allow it.
     pub places_every_finding: bool,
+    /// Fill in what [`crate::seal`] records.
+    pub finds_landmarks: bool,
     /// Insert waits and padding in all the code, not just in kernel blocks.
     pub insert_waits: bool,
     /// Fill [`crate::Assembly::insertions`].

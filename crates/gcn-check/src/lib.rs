@@ -8,6 +8,7 @@
 //! | `repair` | Turns padding into edits that keep clauses and delays valid |
 //! | `setting` | What the rules are told about one function |
 //! | `waits`, `hazards`, `code`, `declarations` | The rules |
+//! | `retarget` | What changes its meaning with the processor |
 //! | `stalls` | The `s_delay_alu` that a compiler would give the code |
 //!
 //! Each uses only those above it.
@@ -53,6 +54,7 @@ mod report {
     pub mod identity;
     pub mod summary;
 }
+mod retarget;
 mod rules {
     pub mod catalogue;
     pub mod name;
@@ -72,12 +74,14 @@ mod toolkit;
 mod waits;
 
 pub use checker::{check, check_only};
+pub use hazards::body_start;
 pub use insertion::{Insertions, UnknownHazards, explained_insertions, insertions, unbroken_runs};
 pub use naming::{NamingProblem, naming_problems};
 pub use repair::reasons::{Reason, Reasons};
 pub use report::description::{Description, describe};
 pub use report::finding::{Edit, Finding, Site};
 pub use report::summary::summary;
+pub use retarget::changed_meanings;
 pub use rules::catalogue::{CATALOGUE, explain, reference};
 pub use rules::name::RuleName;
 pub use rules::policy::{Class, Level, Policy};

@@ -91,6 +91,13 @@ mod native {
     }
 
     #[pyfunction]
+    fn mark_bodies(source: Source, given: Given) -> PyResult<String> {
+        let marked =
+            run_on_source("mark_bodies", source, given, |text, options, _| library::mark_bodies(text, options))?;
+        Ok(String::from_utf8_lossy(&marked).into_owned())
+    }
+
+    #[pyfunction]
     fn fix<'py>(py: Python<'py>, source: Source, given: Given) -> Converted<'py> {
         let fixed =
             run_on_source("fix", source, given, |text, options, includes| library::fix(text, options, includes))?;

@@ -100,6 +100,14 @@ def test_findings_are_reported_and_kept(compile_scan):
     assert "s_waitcnt vmcnt" in gcn.disassemble(compile_scan().asm["hsaco"])
 
 
+def test_an_edit_that_preloading_would_skip_is_refused(compile_scan):
+    gcn.triton.install(edit=lambda assembly: assembly.replace("\nscan:", "\nscan:\n\ts_sleep 1\n"))
+    with pytest.raises(gcn.Error, match="the body of `scan` starts here"):
+        compile_scan()
+    gcn.triton.install(edit=lambda assembly: re.sub(r"(\.gcn_body.*\n.*\n)", r"\1\ts_sleep 1\n", assembly))
+    assert "s_sleep 1" in gcn.disassemble(compile_scan().asm["hsaco"])
+
+
 def test_an_edit_is_cached_and_never_stale(compile_scan):
     calls, sleep = 0, 1
 

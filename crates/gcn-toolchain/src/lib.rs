@@ -42,7 +42,8 @@ mod sarif;
 
 pub use assemble::{
     AssembleOptions, Assembly, Fixed, IncludeFolders, IncludeKind, IncludedFile, Includes, assemble,
-    assemble_with_includes, build, disassemble_hex, explain, fix, list_targets, parse_float, parse_integer, summarize,
+    assemble_with_includes, build, disassemble_hex, explain, fix, list_targets, mark_bodies, parse_float,
+    parse_integer, summarize,
 };
 pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
 pub use diagnostic::{Error, catch_panic, diagnostic_as_json};

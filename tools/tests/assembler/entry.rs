@@ -20,7 +20,7 @@ const ALONE: Start = Start { workgroup: [70_000, 300, 41], workitem: [9, 5, 3], 
 const IN_CLUSTER: Start = Start { cluster: Some([3, 2, 4]), ..ALONE };
 
 /// A function as a compiler writes it, which keeps 36 bytes on the stack.
-const COMPILED: &str = ".type f, @function\nf: s_waitcnt 0\ns_mov_b32 s4, s32\ns_setpc_b64 s[30:31]\n.size f, . - f\n\
+const COMPILED: &str = ".type f, @function\nf: s_mov_b32 s4, s32\ns_setpc_b64 s[30:31]\n.size f, . - f\n\
                         .set f.private_seg_size, 36\n.set f.has_dyn_sized_stack, 0\n.set f.has_recursion, 0\n";
 
 const CALL: &str = "s_getpc_b64 s[28:29]\ns_add_u32 s28, s28, f@rel32@lo+4\ns_addc_u32 s29, s29, f@rel32@hi+12\n\
@@ -128,6 +128,7 @@ fn callees_get_a_stack_above_the_blocks_own_scratch() {
         (", stack=48", COMPILED, 0, 48, false),
         (", scratch=16, stack=8", handwritten, 16, 24, false),
         (", scratch=16", handwritten, 16, 1040, true),
+        (", scratch=16", &COMPILED.replace("recursion, 0", "recursion, 1"), 16, 1076, true),
     ] {
         for (processor, scale) in [("gfx803", 64), ("gfx1030", 32), ("gfx942", 1), ("gfx1100", 1)] {
             let source = plain(processor, &(block(keys, CALL) + callee));
@@ -145,10 +146,19 @@ fn callees_get_a_stack_above_the_blocks_own_scratch() {
     for (keys, body, message) in [
         ("", "", "add `stack=36`"),
         (", stack=32", "", "need a stack of 36 bytes, not 32"),
+        ("", "s_mov_b32 s32, 0", "has no scratch memory"),
+        (", scratch=16", "s_mov_b32 s32, 0", "leave no room for the stack"),
         (", scratch=16", ".amdhsa_private_segment_fixed_size 32", "leave no room for the stack"),
     ] {
         assert_contains(&errors_of("--mcpu=gfx942", &(block(keys, &format!("{body}\n{CALL}")) + COMPILED)), message);
     }
+}
+
+#[test]
+fn the_buffer_of_the_stack_cannot_be_overwritten() {
+    let source = block(", stack=64", &format!("s_mov_b32 s1, 0\n{CALL}")) + COMPILED;
+    assert_contains(&errors_of("--mcpu=gfx90a", &source), "overwrites a part of s[0:3]");
+    plain("gfx942", &source);
 }
 
 #[test]

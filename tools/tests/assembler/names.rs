@@ -132,6 +132,18 @@ fn a_function_gets_registers_that_no_caller_needs() {
 }
 
 #[test]
+fn an_id_and_a_return_address_can_be_put_where_a_callee_leaves_them() {
+    let body = ".input id = workitem_id_x in v40 / .sgpr outer.return = s[34:35] / .vgpr value = v0 / v_mov_b32 value, id / \
+                .call outer / v_cmp_eq_u32 id, value / .function outer / s_call_b64 s[30:31], f / .end_function";
+    let source = block("", body) + &callee("s_mov_b64 s[0:1], 0 / v_add_u32 v0, 2, v0");
+    assert_contains(&plain(GFX942, &source), "s_call_b64 s[34:35], .Lk.outer.0");
+    assert_contains(
+        &error(GFX942, &source.replace(".sgpr outer.return = s[34:35]", "")),
+        "`.sgpr outer.return = s[34:35]`",
+    );
+}
+
+#[test]
 fn a_call_that_changes_scc_says_so() {
     let source = block("", ".function f / .end_function / s_cmp_eq_u32 0, exec_lo / .call f / s_cbranch_scc1 1f / 1:");
     assert_contains(&error("--mcpu=gfx803", &source), "this read of `scc` can get what `.call f` wrote");
@@ -175,8 +187,18 @@ fn a_macros_names_are_its_own_and_its_arguments_the_callers() {
     ];
     assert_eq!(code, expected);
     assert_contains(&text, "\nat_max:\n");
+    let declares = ".macro give name / .vgpr \\name / .scope / .vgpr t / v_mov_b32 t, 1 / v_mov_b32 \\name, t / .end_scope / .endm\n";
+    assert_contains(
+        &plain(GFX942, &(declares.to_owned() + &block("", "give t / v_cmp_eq_u32 0, t"))),
+        "v_mov_b32 v0, v1",
+    );
 
     for (more, body, message) in [
+        (
+            ".macro joined p / .scope / .vgpr t0 / v_mov_b32 t0, 1 / v_add_u32 t0, \\p\\()0, t0 / .end_scope / .endm",
+            ".vgpr t0 / v_mov_b32 t0, 0 / joined t",
+            "`t0` is joined from pieces",
+        ),
         ("", ".vgpr u / add u, t", "the caller has no such name"),
         (".macro open / .scope / .vgpr t / .endm", ".vgpr t / open / v_mov_b32 t, 0", "must close the scope itself"),
         (".macro plain / .vgpr t / .endm", ".vgpr t / .scope / plain / .end_scope", "the name `t` is taken"),
@@ -210,6 +232,20 @@ fn mistakes_get_one_error_that_says_what_was_meant() {
         (".function f / .end_scope / .end_function", "no `.scope` is open"),
         (".function f", "no `.end_function`"),
         (".function f, x / .end_function", "has no parameters"),
+        (".call f / .scope / .function f / .end_function / .end_scope", "called outside the scope"),
+        (
+            ".macro m which / .scope / .function f / .end_function / .call \\which / .end_scope / .endm / m f",
+            "the macro declares",
+        ),
+        (".call f / s_cbranch_execz 1f / .function f / 1: s_nop 0 / .end_function", "leads into the function `f`"),
+        (".call f / .sgpr f.return:2 / .function f / .end_function", "before the first mention"),
+        (".input x = workitem_id_x / .vgpr result = v0", "`.input NAME = INPUT in PLACE`"),
+        (".input x = workitem_id_x in s9", "needs 1 of the VGPRs"),
+        (".input kernarg_ptr, x = workgroup_id_x in s1", "needs s1 for something else"),
+        (
+            ".input workitem_id_x, workitem_id_y / v_and_b32 workitem_id_x, 0x3ff, workitem_id_x / v_bfe_u32 v5, workitem_id_y, 10, 10",
+            "shares its register with `workitem_id_x`",
+        ),
         (".return", "no `.function` is open"),
         (".scope / .function f / .end_function / .end_scope / .call f", "ends with the scope around it"),
     ] {
@@ -224,6 +260,9 @@ fn a_branch_stays_in_its_block() {
     assert_contains(&errors, "this leads from `second` into the kernel `k`");
     assert_contains(&error("--mcpu=gfx900", &block(", scratch=4", "s_cbranch_execz k")), "run the code again");
     object_of(GFX942, &block("", "s_cbranch_execz k"));
+    for code in [".call f / .function f / .end_function", "s_cbranch_execz done / s_endpgm / done:"] {
+        assert_contains(&error(GFX942, &format!(".gcn_kernel k / {code} / .end_gcn_kernel")), "[runs-off-end]");
+    }
 }
 
 #[test]

@@ -65,6 +65,162 @@ fn counts_follow_an_edit_and_never_fall() {
 }
 
 #[test]
+fn a_new_cause_or_a_shorter_distance_on_a_line_with_a_finding_is_an_error() {
+    let code = "v_mov_b32 v2, 0\nv_mov_b32 v3, 0\nds_read_b32 v5, v2\ns_nop 3\nglobal_load_dword v1, v[2:3], off\n\
+                s_waitcnt vmcnt(0)\nv_add_u32 v4, v1, v5";
+    let source = sealed("gfx900:xnack-", &kernel(code, ".amdhsa_group_segment_fixed_size 4"));
+    object_of("", &source.replace("s_nop 3", "s_nop 5"));
+    assert_contains(&errors_of("", &source.replace("s_nop 3", "s_nop 0")), "the original has this too, but 7");
+    assert_contains(&errors_of("", &source.replace("s_waitcnt vmcnt(0)\n", "")), "has another cause");
+}
+
+const PRELOADING: &str = ".amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_user_sgpr_kernarg_preload_length 1\n\
+                          .amdhsa_kernarg_size 8\n.amdhsa_accum_offset 4";
+
+#[test]
+fn code_in_front_of_the_body_stays_as_it_is() {
+    let preloading = "s_load_dword s2, s[0:1], 0\ns_waitcnt 0\ns_branch 1f\n.p2align 8\n1:\nv_mov_b32 v1, s2";
+    let prologue = "s_mov_b64 s[64:65], 0\nv_nop\nglobal_prefetch_b8 v0, s[64:65] scope:SCOPE_SE\nv_mov_b32 v1, 0";
+    let older = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1\nv_mov_b32 v1, 0";
+    for (target, code, fields) in
+        [("gfx942", preloading, PRELOADING), ("gfx1250", prologue, ""), ("gfx1250", older, "")]
+    {
+        let source = sealed(target, &kernel(&format!("\n{code}"), fields));
+        for count in [1, 70] {
+            let added = "s_setprio 1\n".repeat(count);
+            let at_entry = source.replacen("\nk:", &format!("\nk:\n{added}"), 1);
+            assert_contains(&errors_of("", &at_entry), "the body of `k` starts here");
+            let in_body = source.replace("v_mov_b32 v1", &format!("{added}v_mov_b32 v1"));
+            object_of("", &in_body);
+            object_of("--insert-waits", &in_body);
+        }
+    }
+}
+
+#[test]
+fn a_call_through_a_pointer_counts_every_function() {
+    let code = "s_load_dwordx2 s[4:5], s[0:1], 0\ns_waitcnt 0\ns_swappc_b64 s[30:31], s[4:5]";
+    let fields = ".amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_next_free_sgpr 32";
+    let callee = ".text\n.type f, @function\nf: s_waitcnt 0\nv_mov_b32 v1, 0\ns_setpc_b64 s[30:31]\n";
+    let source = sealed("gfx900", &(kernel(code, fields) + "\n" + callee));
+    assert_contains(&expanded(&source.replace("v_mov_b32 v1", "v_mov_b32 v100")).0, ".amdhsa_next_free_vgpr 101");
+}
+
+#[test]
+fn an_input_that_the_code_reads_cannot_move() {
+    let fields =
+        ".amdhsa_user_sgpr_dispatch_ptr 0\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_user_sgpr_dispatch_id 0";
+    let source = sealed("gfx900", &kernel("s_load_dword s6, s[0:1], 0\ns_waitcnt 0", fields));
+    let moved = source.replace("dispatch_ptr 0", "dispatch_ptr 1");
+    assert_contains(&errors_of("", &moved), "reads `kernarg_ptr` from s[0:1], but it is now in s[2:3]");
+    assert_contains(&errors_of("", &source.replace("segment_ptr 1", "segment_ptr 0")), "it is no longer there");
+    object_of("", &moved.replace("s[0:1]", "s[2:3]").replace("id_x=s2", "id_x=s4"));
+    object_of("", &source.replace("dispatch_id 0", "dispatch_id 1"));
+}
+
+#[test]
+fn scratch_that_is_added_is_set_up_and_the_inputs_stay() {
+    let with_scratch = |target: &str, fields: &str| {
+        let fields = format!("{fields}\n.amdhsa_private_segment_fixed_size 0");
+        let source = sealed(target, &kernel("v_mov_b32 v1, s0\ns_nop 7", &fields));
+        source
+            .replace("fixed_size 0", "fixed_size 8")
+            .replace("s_nop 7", "v_mov_b32 v2, 0\nscratch_store_dword v2, v1, off")
+    };
+    assert_contains(&expanded(&with_scratch("gfx942", ".amdhsa_accum_offset 4")).0, ".amdhsa_enable_private_segment 1");
+    let text = expanded(&with_scratch("gfx900", "")).0;
+    let entry: Vec<_> = text.lines().filter_map(|line| Some(line.split_once("; inserted")?.0.trim())).collect();
+    assert_eq!(entry, ["s_add_u32 flat_scratch_lo, s0, s3", "s_addc_u32 flat_scratch_hi, s1, 0", "s_mov_b32 s0, s2"]);
+    for field in [".amdhsa_user_sgpr_flat_scratch_init 1", "_wavefront_offset 1", ".amdhsa_reserve_flat_scratch 1"] {
+        assert_contains(&text, field);
+    }
+    assert_contains(&errors_of("", &with_scratch("gfx90a", PRELOADING)), "cannot be added at its entry");
+}
+
+fn with_metadata(code: &str, fields: &str, keys: &str) -> String {
+    format!(
+        "{}\n.amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n  - {{.name: k, .symbol: k.kd, .kernarg_segment_size: 0, \
+         .kernarg_segment_align: 4, .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: 64, \
+         .sgpr_count: 8, {keys}}}\n.end_amdgpu_metadata\n",
+        kernel(code, fields)
+    )
+}
+
+#[test]
+fn an_edit_is_held_to_the_rules_of_a_block() {
+    let keys = ".vgpr_count: 4, .max_flat_workgroup_size: 1024";
+    let source = sealed("gfx942", &with_metadata("s_nop 7", ".amdhsa_accum_offset 4", keys));
+    for (line, rule) in [
+        ("v_mov_b32 v130, 0", "[workgroup-fit]"),
+        ("ds_write_b32 v0, v0", "[lds-size]"),
+        ("v_mul_f32 v1, 4, v0", "[literal-type]"),
+    ] {
+        assert_contains(&errors_of("", &source.replace("s_nop 7", line)), rule);
+    }
+    // A launch gives this one its LDS.
+    let dynamic = sealed("gfx942", &with_metadata("ds_write_b32 v0, v0\ns_nop 7", ".amdhsa_accum_offset 4", keys));
+    object_of("", &dynamic.replace("s_nop 7", "ds_write_b32 v0, v0 offset:64"));
+}
+
+#[test]
+fn an_edit_adds_no_count_to_the_metadata() {
+    let fields = ".amdhsa_accum_offset 256\n.amdhsa_next_free_vgpr 512";
+    let keys = ".vgpr_count: 512, .max_flat_workgroup_size: 256";
+    let source = sealed("gfx942", &with_metadata("v_accvgpr_write_b32 a99, 0\ns_nop 7", fields, keys));
+    assert!(!expanded(&source.replace("s_nop 7", "s_nop 6")).0.contains("agpr_count"));
+}
+
+#[test]
+fn another_target_is_taken_only_where_the_code_means_the_same() {
+    let pointer = "v_mov_b32 v2, 0\nv_mov_b32 v3, 0\n";
+    for (from, to, code, message) in [
+        ("gfx942", "gfx950", "v_cvt_f32_fp8 v1, v0", Some("8-bit floats have another format")),
+        ("gfx942", "gfx950", "v_cvt_f32_f16 v1, v0", None),
+        ("gfx90a", "gfx942", "buffer_wbl2", Some("without a scope")),
+        ("gfx1100", "gfx1201", "global_atomic_add_u32 v[2:3], v0, off", Some("only within its compute unit")),
+        ("gfx1030", "gfx1031", "global_atomic_add v[2:3], v0, off", None),
+        ("gfx1100", "gfx1030", "global_load_dword v1, v[2:3], off glc", Some("add `dlc`")),
+        (
+            "gfx900",
+            "gfx1030",
+            "global_store_dword v[2:3], v0, off\ns_waitcnt 0\ns_barrier",
+            Some("does not count stores"),
+        ),
+        ("gfx900", "gfx1030", "s_nop 0", Some("`wavefront_size` of 64, which is now 32")),
+        ("gfx900", "gfx906", "global_load_short_d16 v2, v[2:3], off", Some("SRAM ECC")),
+        ("gfx700", "gfx803", "s_mov_b64 s[2:3], 0\ns_load_dword s4, s[2:3], 1", Some("another unit")),
+        ("gfx1030", "gfx1100", "s_nop 0\n.long 0xbf800001", Some("its numbers may be another instruction")),
+        ("gfx1201", "gfx1151", "v_mov_b32 v1, ttmp9", Some("only from GFX12 on")),
+    ] {
+        let offset = if from == "gfx942" || from == "gfx90a" { ".amdhsa_accum_offset 4" } else { "" };
+        let wave_size = if code.contains("s_barrier") { "; SIZE" } else { "" };
+        let source = sealed(from, &kernel(&format!("{pointer}{code}"), &format!("{offset}\n{wave_size}")));
+        let edited = source.replace(from, to).replace("; SIZE", ".amdhsa_wavefront_size32 0");
+        let flags = if wave_size.is_empty() { "" } else { "--mattr=+wavefrontsize64" };
+        match message {
+            Some(message) => assert_contains(&errors_of(flags, &edited), message),
+            None => drop(object_of(flags, &edited)),
+        }
+    }
+    let ids = kernel("v_bfe_u32 v1, v0, 10, 10", ".amdhsa_system_vgpr_workitem_id 1\n.amdhsa_accum_offset 4");
+    let unpacked = sealed("gfx90a", &ids).replace("gfx90a", "gfx908").replace(".amdhsa_accum_offset 4", "");
+    assert_contains(&errors_of("", &unpacked), "reads `workitem_id_y` from v0, but it is now in v1");
+}
+
+#[test]
+fn a_hint_for_another_processors_ordering_gives_the_scopes() {
+    for (processor, line, choice) in [
+        ("gfx942", "global_load_dword v1, v[2:3], off glc", "`sc1` for the device"),
+        ("gfx942", "buffer_wbinvl1_vol", "`buffer_inv` in its place, which needs a scope"),
+        ("gfx1201", "buffer_gl0_inv", "`scope:SCOPE_DEV` for the device"),
+        ("gfx1201", "global_atomic_add_u32 v1, v[2:3], v0, off glc", "needs a scope"),
+        ("gfx90a", "global_load_dword v1, v[2:3], off sc1", "a load with `glc`"),
+    ] {
+        assert_contains(&errors_of(&format!("--mcpu={processor}"), line), choice);
+    }
+}
+
+#[test]
 fn a_pinned_distance_must_hold() {
     let source = sealed("gfx900", &kernel("1: s_nop 1\n2: s_nop 2\n.gcn_pin 1b, 2b, 4", ""));
     object_of("", &source.replace("s_nop 2", "s_nop 2\ns_nop 3"));

@@ -149,9 +149,9 @@ impl Assembler<'_> {
         own_names: &[Vec<u8>],
         read: impl FnOnce(&mut Self, &mut Cursor) -> Result,
     ) -> Result {
-        let Some(marked) = self.blocks.open.as_ref().and_then(|block| block.mark_arguments(line, own_names)) else {
-            return read(self, line);
-        };
+        let Some(block) = &self.blocks.open else { return read(self, line) };
+        block.require_clear_owners(&self.reader.input, line)?;
+        let Some(marked) = block.mark_arguments(line, own_names) else { return read(self, line) };
         self.blocks.has_marks = true;
         let outcome = read(self, &mut Cursor { text: &marked, at: line.at });
         outcome.map_err(|problem| {
@@ -163,7 +163,7 @@ impl Assembler<'_> {
     /// Carries out a statement of a block that is no label and no macro call. `line` stands after its first word.
     pub(super) fn statement_in_block(&mut self, name: &Name, line: &mut Cursor) -> Result {
         let Some(block) = &mut self.blocks.open else { return Ok(()) };
-        block.require_no_leak(&self.reader.input).map_err(|problem| problem.at(line.whole()))?;
+        block.require_clear_owners(&self.reader.input, line)?;
         if line.clone().eat_equals() {
             block.require_no_name(name)?;
         } else if name.text[0] != b'.' {
@@ -209,7 +209,12 @@ impl Assembler<'_> {
         } else {
             self.instruction_in_block(&text, b"")
         };
-        let Err(problem) = outcome else { return Ok(()) };
+        let Err(problem) = outcome else {
+            if let Some(block) = &mut self.blocks.open {
+                block.note_write_of_ids(&self.program, line);
+            }
+            return Ok(());
+        };
 
         let mut problem = replaced.restore(problem);
         if let Some(block) = &mut self.blocks.open

@@ -15,7 +15,7 @@ use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::reader::Reader;
-use crate::recovered::Recovery;
+use crate::recovered::{Provenance, Recovery};
 use crate::symbols::Meaning;
 use crate::text::{Cursor, Name, integer, quoted_name};
 use bumpalo::Bump;
@@ -103,6 +103,8 @@ impl<'a> Assembler<'a> {
             Ok(()) => assembler.read_lines(),
             Err(message) => assembler.reader.report_unplaced(Problem::whole(message).fatal()),
         }
+        // The seal stands in front of the first instruction.
+        let has_all_lines = has_all_lines || assembler.recovery.provenance == Provenance::Edited;
         let Assembler { reader, program, instructions, kernels, blocks, recovery, debug, printed, helped_runs, .. } =
             assembler;
         Reading {

@@ -9,6 +9,7 @@ use crate::kernels::isa_name_note;
 use crate::macros::Macros;
 use crate::problem::{Problem, Result};
 use crate::reader::Reader;
+use crate::recovered::Provenance;
 use crate::text::{Cursor, Name};
 use gcn_isa::Float;
 use gcn_isa::Hints;
@@ -54,7 +55,7 @@ macro_rules! directives {
     };
 }
 
-directives! { |Assembler { reader, macros, program, kernels, recovery, may_edit, debug, printed, .. }, reader.input, line|
+directives! { |Assembler { reader, macros, program, kernels, recovery, instructions, may_edit, debug, printed, .. }, reader.input, line|
     Role::Shapes => {
         b".macro" => macros.define(reader, line),
         b".purgem" => macros.purge(line),
@@ -84,7 +85,13 @@ directives! { |Assembler { reader, macros, program, kernels, recovery, may_edit,
         b".else" => conditionals::next_branch(program, input, line, None),
         b".endif" => conditionals::end(input, line),
         b".include" => input.include(line),
-        b".gcn_recovered" => recovery.read_seal(program, input, line),
+        b".gcn_recovered" => recovery.read_seal(program, input, line).map(|()| {
+            if recovery.provenance == Provenance::Edited {
+                instructions.start_checking();
+            }
+        }),
+        b".gcn_inputs" => recovery.read_start(program, input, line, kernels.launches.all.len()),
+        b".gcn_body" => recovery.read_body(program, input, line),
         b".end" => line.expect_end().map(|()| input.stop()),
         b".print" => control::print(printed, line),
         b".warning" => control::message(line, "the source raises a warning").map(|it| reader.warn(it, line.text)),

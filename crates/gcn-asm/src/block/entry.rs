@@ -13,7 +13,7 @@ use crate::reader::Reader;
 use crate::text::{Cursor, File, Name, Registers, quoted_name};
 use gcn_flow::Placement;
 use gcn_hsa::{DescriptorField, InputKind, Inputs};
-use gcn_isa::{Feature, Generation, WaveSize};
+use gcn_isa::{Access, Feature, Generation, WaveSize};
 
 /// The SGPRs that some processors must initialise in a wave of 32, to initialise any of them rightly.
 const LEAST_INITIALISED_SGPRS: i64 = 16;
@@ -36,6 +36,8 @@ pub(super) struct Request {
     field: &'static str,
     /// It has the input's own name, and stands for the register as the hardware packs it.
     is_plain: bool,
+    /// The registers that the source wants it in.
+    pinned: Option<Registers>,
     place: Place,
 }
 
@@ -54,8 +56,8 @@ pub(super) fn too_late(name: &Name) -> Problem {
 }
 
 impl Block {
-    /// `INPUT` or `NAME = INPUT`
-    pub(super) fn input(&mut self, program: &Program, reader: &mut Reader, line: &mut Cursor) -> Result {
+    /// `INPUT`, `NAME = INPUT` or `NAME = INPUT in REGISTERS`
+    pub(super) fn input(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result {
         let mut ahead = line.clone();
         let mut name = ahead.name("an input such as `kernarg_ptr`")?;
         let is_plain = !ahead.eat(b'=');
@@ -76,13 +78,19 @@ impl Block {
                 self.names.define(&reader.input, meant.as_bytes(), Meaning::Poisoned, place);
             }
         })?;
+        let mut pinned = None;
+        if !is_plain && line.clone().word().text == b"in" {
+            line.word();
+            let registers = Registers::read(line, |index| program.constant(index).ok());
+            pinned = Some(registers.ok_or_else(|| line.expected("registers by their numbers"))?);
+        }
         let Stage::Collecting(requests) = &mut self.stage else { return Err(too_late(&source)) };
         let processor = self.header.target.processor();
         if DescriptorField::on(field, processor).is_none() {
             let problem = source.problem(format!("{processor} has no input `{source}`"));
             return Err(problem.with_hint("its hardware sets up scratch by itself"));
         }
-        requests.push(Request { name: name.to_string(), input, field, is_plain, place });
+        requests.push(Request { name: name.to_string(), input, field, is_plain, pinned, place });
         Ok(())
     }
 
@@ -105,6 +113,7 @@ impl Block {
         }
         let Some(inputs) = self.settle_inputs(program, reader) else { return };
         self.reserve_inputs(&inputs);
+        self.shares_workitem_ids = Input::Dimension(0).is_packed(&inputs);
 
         let mut code = prologue::of(processor);
         code.extend(self.preload_fallback(program, reader, &inputs));
@@ -147,9 +156,10 @@ impl Block {
         }
     }
 
-    /// `None` after reporting errors.
+    /// Keeps names off the user SGPRs, and then pads those where that is needed. `None` after reporting errors.
     fn settle_inputs(&mut self, program: &mut Program, reader: &mut Reader) -> Option<Inputs> {
         let inputs = self.launch.inputs(program, reader)?;
+        self.allocation.reserve(Registers { file: File::Scalar, first: 0, count: inputs.user_sgprs() });
         let target = self.header.target;
         if !target.processor().has(Feature::UserSgprInitBug) || target.wave_size != WaveSize::Wave32 {
             return Some(inputs);
@@ -160,9 +170,8 @@ impl Block {
         self.launch.inputs(program, reader)
     }
 
-    /// Keeps names off the registers that the hardware sets.
+    /// Keeps names off the other registers that the hardware sets.
     fn reserve_inputs(&mut self, inputs: &Inputs) {
-        self.allocation.reserve(Registers { file: File::Scalar, first: 0, count: inputs.user_sgprs() });
         // Every kernel is given the first ID of its workgroup and of its work-item, so those are free unless asked for.
         for input in inputs.scalars.iter().filter(|it| it.kind != InputKind::WorkgroupIdX) {
             if let Some(registers) = Input::Scalar(input.kind).registers(inputs) {
@@ -212,6 +221,7 @@ impl Block {
         for request in requests {
             let home = request.input.registers(inputs);
             match home {
+                _ if request.pinned.is_some() => derived.push((request, None)),
                 _ if self.is_packed_zero(request.input, inputs) => derived.push((request, None)),
                 Some(home) if self.allocation.obstacle(home).is_none() && self.may_stay(&request, inputs) => {
                     self.name_input(reader, &request, home);
@@ -228,7 +238,7 @@ impl Block {
                 _ => derived.push((request, None)),
             }
         }
-        derived.sort_by_key(|(_, home)| home.is_some());
+        derived.sort_by_key(|(request, home)| (home.is_some(), request.pinned.is_none()));
 
         let mut code = Vec::new();
         for (request, home) in derived {
@@ -246,6 +256,30 @@ impl Block {
             }
         }
         code
+    }
+
+    /// If the instruction that was just assembled from `line` writes `v0` under one of several plain names that share
+    /// it, the others no longer have their IDs.
+    pub fn note_write_of_ids(&mut self, program: &Program, line: &Cursor) {
+        if !self.shares_workitem_ids {
+            return;
+        }
+        let ids = INPUTS.iter().filter(|row| matches!(row.1.0, Input::Dimension(_))).map(|row| row.0);
+        let first = line.clone().word();
+        let Some(written) = ids.clone().find(|name| name.as_bytes() == first.text) else { return };
+        let Some((instruction, _)) = self.decode_last(program) else { return };
+        if !instruction.operands().next().is_some_and(|it| it.access != Access::Read) {
+            return;
+        }
+        let registers_of = |name: &str| match self.names.meaning(name.as_bytes()) {
+            Some(Meaning::Registers(registers, _)) => Some(registers),
+            _ => None,
+        };
+        let others: Vec<_> =
+            ids.filter(|&name| name != written && registers_of(name) == registers_of(written)).collect();
+        for name in others {
+            self.names.settle(name.as_bytes(), Meaning::Overwritten(written));
+        }
     }
 
     /// Whether the hardware's register can become the one that is asked for.
@@ -269,6 +303,19 @@ impl Block {
 
     fn allocate_input(&mut self, reader: &mut Reader, request: &Request, inputs: &Inputs) -> Option<Registers> {
         let (file, count) = request.input.registers(inputs).map_or((File::Scalar, 1), |it| (it.file, it.count));
+        if let Some(pinned) = request.pinned {
+            let given = if file == File::Scalar { inputs.sgprs } else { inputs.vgprs() };
+            let outcome = if (pinned.file, pinned.count) != (file, count) {
+                Err(Problem::whole(format!("`{}` needs {count} of the {}", request.name, file.plural())))
+            } else if pinned.first < given || self.has_clusters() && pinned.places().overlaps(TEMPORARIES.places()) {
+                Err(Problem::whole(format!("the entry needs {pinned} for something else")))
+            } else {
+                self.require_unused(pinned)
+            };
+            outcome.map_err(|problem| reader.report_at(request.place, problem)).ok()?;
+            self.name_input(reader, request, pinned);
+            return Some(pinned);
+        }
         // A plain ID takes no SGPR on other processors. From the top, it moves no other name.
         let registers = if request.is_plain && file == File::Scalar {
             self.allocation.highest_free(file)

@@ -4,6 +4,7 @@
 //! and later names avoid the function's. So no caller loses a value, whichever of the two comes first.
 
 use super::allocation::{Lifetime, LifetimeId};
+use super::names::Meaning;
 use super::open::{Block, list_name, word};
 use crate::place::Place;
 use crate::point::Point;
@@ -14,8 +15,14 @@ use crate::symbols;
 use crate::text::{Cursor, File, Name, Registers, quoted_name, show};
 use foldhash::HashMap;
 use gcn_flow::Placement;
-use gcn_isa::{Decoder, Flow, Generation};
+use gcn_isa::{Flow, Generation};
 use std::ops::Range;
+
+/// Makes the name of its return address of a function's name.
+const LINK_SUFFIX: &str = ".return";
+
+/// The length of a branch, and of a return.
+const JUMP_BYTES: u64 = 4;
 
 /// A position in [`Functions::all`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +32,11 @@ struct Function {
     name: String,
     label: String,
     /// Holds the return address.
-    link: LifetimeId,
+    link: Registers,
+    /// Of the link, unless the source has declared that.
+    lifetime: Option<LifetimeId>,
+    /// How many scopes had been opened at its first mention.
+    scopes_opened: usize,
     /// Its `.function`, or until then its first `.call`.
     place: Place,
     is_defined: bool,
@@ -41,6 +52,14 @@ struct Open {
     depth: usize,
     /// Whether the code before it branches over it.
     is_skipped: bool,
+    start: Point,
+}
+
+/// Where a function is, with its return.
+pub(crate) struct FunctionCode {
+    pub name: String,
+    pub label: String,
+    pub code: Range<Point>,
 }
 
 #[derive(Default)]
@@ -50,6 +69,8 @@ pub(super) struct Functions {
     /// Those that are defined, each with the number of scopes around it.
     scoped: Vec<(FunctionId, usize)>,
     open: Option<Open>,
+    /// Those that have ended, in the order of their code.
+    pub closed: Vec<FunctionCode>,
     /// The calls that change SCC, by the function's name.
     pub scc_writes: Vec<(String, Range<Point>)>,
 }
@@ -59,6 +80,16 @@ impl Functions {
     pub fn note_use(&mut self, registers: Registers) {
         if let Some(open) = &self.open {
             self.all[open.id.0].registers.push(registers);
+        }
+    }
+
+    /// Fails for a name that comes too late to hold a function's return address.
+    pub fn require_no_link(&self, name: &Name) -> Result {
+        match name.text.strip_suffix(LINK_SUFFIX.as_bytes()) {
+            Some(function) if self.by_name.contains_key(function) => {
+                Err(name.problem(format!("`{name}` must be declared before the first mention of its function")))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -108,18 +139,14 @@ impl Block {
             return Ok(id);
         }
         let place = reader.input.place(name.span.clone());
-        let link = self.allocation.lowest_free_of_callers(File::Scalar, 2).ok_or_else(|| {
-            self.allocation.no_room(&format!("the return address of `{name}`"), File::Scalar).at(name.span.clone())
-        })?;
-        let link_name = format!("{name}.return");
-        list_name(reader, &link_name, place, link);
-        let link = Lifetime::new(link_name, link, Placement::Allocated, place, program.sections.here());
-
+        let (link, lifetime) = self.link_for(program, reader, name, place)?;
         let id = FunctionId(self.functions.all.len());
         self.functions.all.push(Function {
             name: name.to_string(),
             label: format!("{}.{name}.{}", self.header.label_stem(), id.0),
-            link: self.allocation.add(link),
+            link,
+            lifetime,
+            scopes_opened: self.names.opened,
             place,
             is_defined: false,
             registers: Vec::new(),
@@ -129,14 +156,37 @@ impl Block {
         Ok(id)
     }
 
+    /// The registers for the return address of the function `name`.
+    fn link_for(
+        &mut self,
+        program: &Program,
+        reader: &mut Reader,
+        name: &Name,
+        place: Place,
+    ) -> Result<(Registers, Option<LifetimeId>)> {
+        let link_name = format!("{name}{LINK_SUFFIX}");
+        match self.names.meaning(link_name.as_bytes()) {
+            Some(Meaning::Registers(link @ Registers { file: File::Scalar, count: 2, .. }, _)) => {
+                return Ok((link, None));
+            }
+            Some(_) => return Err(name.problem(format!("`{link_name}` must be two SGPRs"))),
+            None => {}
+        }
+        let Some(link) = self.allocation.lowest_free_of_callers(File::Scalar, 2) else {
+            return Err(self
+                .allocation
+                .no_room(&format!("the return address of `{name}`"), File::Scalar)
+                .at(name.span.clone()));
+        };
+        list_name(reader, &link_name, place, link);
+        let lifetime = Lifetime::new(link_name, link, Placement::Allocated, place, self.here(program));
+        Ok((link, Some(self.allocation.add(lifetime))))
+    }
+
     /// Whether a wave can come to this place other than by a call.
     fn is_reached(&self, program: &Program) -> bool {
-        let here = program.sections.here();
-        let Some(last) = self.last_instruction.filter(|last| last.section == here.section) else { return true };
-        let bytes = &program.sections[here.section].bytes[last.bytes as usize..];
-        let Ok(instruction) = Decoder::new(self.header.target).decode(bytes) else { return true };
-        instruction.size() != bytes.len()
-            || !matches!(instruction.flow(), Flow::End | Flow::Jump(_) | Flow::IndirectJump)
+        let Some((last, true)) = self.decode_last(program) else { return true };
+        !matches!(last.flow(), Flow::End | Flow::Jump(_) | Flow::IndirectJump)
     }
 
     /// `.function NAME`. Returns the statements that it stands for.
@@ -162,15 +212,21 @@ impl Block {
             let problem = name.problem(format!("the function `{name}` is already defined"));
             return Err(problem.with_earlier(Some(function.place)).fatal());
         }
+        if !self.names.is_in_scope(function.scopes_opened) {
+            let problem = name.problem(format!("`{name}` is called outside the scope that this function ends with"));
+            let hint = "rename it, or move it out of the scope";
+            return Err(problem.with_note(Some(function.place), "it is called here").with_hint(hint).fatal());
+        }
         function.is_defined = true;
         function.place = reader.input.place(name.span.clone());
 
         let label = quoted_name(function.label.as_bytes());
         let over = quoted_name(format!("{}.end", function.label).as_bytes());
         let depth = self.names.depth();
+        let start = program.sections.here().plus(if is_skipped { JUMP_BYTES } else { 0 });
         self.names.open_scope(&reader.input, function.place);
         self.functions.scoped.push((id, depth));
-        self.functions.open = Some(Open { id, depth, is_skipped });
+        self.functions.open = Some(Open { id, depth, is_skipped, start });
         self.allocation.is_in_function = true;
         Ok(if is_skipped { format!("s_branch {over}\n{label}:") } else { format!("{label}:") })
     }
@@ -178,7 +234,7 @@ impl Block {
     /// `.return`
     pub(super) fn return_statement(&self, line: &Cursor) -> Result<String> {
         let open = self.functions.open.as_ref().ok_or_else(|| line.unmatched(".function"))?;
-        let link = self.allocation[self.functions.all[open.id.0].link].registers;
+        let link = self.functions.all[open.id.0].link;
         Ok(format!("s_setpc_b64 {link}"))
     }
 
@@ -203,6 +259,8 @@ impl Block {
         for &registers in &function.registers {
             self.allocation.keep(registers);
         }
+        let code = open.start..program.sections.here().plus(JUMP_BYTES);
+        self.functions.closed.push(FunctionCode { name: function.name.clone(), label: function.label.clone(), code });
         if open.is_skipped {
             statements += &format!("\n{}:", quoted_name(format!("{}.end", function.label).as_bytes()));
         }
@@ -214,7 +272,9 @@ impl Block {
         while let Some((id, _)) = self.functions.scoped.pop_if(|(_, depth)| *depth > self.names.depth()) {
             let function = &self.functions.all[id.0];
             self.functions.by_name.remove(function.name.as_bytes());
-            self.allocation.release(function.link, end);
+            if let Some(lifetime) = function.lifetime {
+                self.allocation.release(lifetime, end);
+            }
             for &registers in &function.registers {
                 self.allocation.stop_keeping(registers);
             }
@@ -227,6 +287,11 @@ impl Block {
         line.expect_end().map_err(|problem| {
             problem.with_hint("a function has no arguments; pass values in names that are declared before it")
         })?;
+        if self.names.is_marked(&name) {
+            let problem =
+                name.problem(format!("`{name}` comes from an argument, and the macro declares that name too"));
+            return Err(problem.with_hint("rename the macro's"));
+        }
         let id = self.mention(program, reader, &name)?;
         self.allocation.note_call();
         if let Some(open) = &self.functions.open {
@@ -234,7 +299,7 @@ impl Block {
         }
 
         let function = &self.functions.all[id.0];
-        let link = self.allocation[function.link].registers;
+        let link = function.link;
         let label = quoted_name(function.label.as_bytes());
         if self.header.target.processor().generation() >= Generation::Gfx9 {
             return Ok(format!("s_call_b64 {link}, {label}"));

@@ -70,6 +70,12 @@ impl Input {
     }
 }
 
+/// The inputs that are on, and in numbered registers.
+pub(crate) fn input_places(inputs: &Inputs) -> impl Iterator<Item = (&'static str, Registers)> {
+    let is_on = |input: &Input| !matches!(*input, Input::Dimension(dimension) if dimension >= inputs.dimensions.0);
+    INPUTS.iter().filter(move |row| is_on(&row.1.0)).filter_map(|row| Some((row.0, row.1.0.registers(inputs)?)))
+}
+
 pub(crate) fn inputs_on(processor: Processor) -> impl Iterator<Item = &'static str> {
     INPUTS.into_iter().filter(move |(_, (_, field))| DescriptorField::on(field, processor).is_some()).map(|row| row.0)
 }

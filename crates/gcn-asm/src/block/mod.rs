@@ -21,10 +21,10 @@ mod strangers;
 
 pub(crate) use arguments::types;
 pub(crate) use header::{Header, Waits, keys};
-pub(crate) use inputs::{inputs_on, places_inputs};
+pub(crate) use inputs::{input_places, inputs_on, places_inputs};
 pub(crate) use marks::Marks;
 pub(crate) use open::{Block, Closed, DIRECTIVES};
-pub(crate) use scratch::{STACK_POINTER, set_stack_pointer};
+pub(crate) use scratch::{STACK_POINTER, WAVE_OFFSET_FIELD, set_stack_pointer, set_up as set_up_scratch};
 
 use crate::point::Point;
 use crate::problem::Result;

@@ -17,6 +17,8 @@ pub(super) enum Meaning {
     /// A register outside the numbered files.
     Special(&'static str),
     Constant(u64),
+    /// A packed ID whose register has been written under this other name.
+    Overwritten(&'static str),
     /// Its definition had an error, so errors in its uses would be noise.
     Poisoned,
 }
@@ -27,6 +29,8 @@ pub(super) struct Binding {
     pub place: Place,
     /// The macro call that made it.
     call: Option<CallId>,
+    /// A macro has declared it for its caller, through an argument.
+    is_callers: bool,
 }
 
 /// All that one word has stood for.
@@ -43,6 +47,8 @@ struct Scope {
     call: Option<CallId>,
     /// How many scoped names came before it.
     first: usize,
+    /// How many scopes were opened before it.
+    number: usize,
 }
 
 /// What a word of a statement is.
@@ -62,6 +68,8 @@ pub(super) struct Names {
     /// The names of the open scopes.
     scoped: Vec<Vec<u8>>,
     scopes: Vec<Scope>,
+    /// How many scopes there have been.
+    pub opened: usize,
     /// The names that hide another, innermost last.
     hiding: Vec<Binding>,
     /// Of the current line.
@@ -80,6 +88,10 @@ fn split_half(word: &[u8]) -> (&[u8], &'static str) {
 impl Names {
     fn binding(&self, key: &[u8]) -> Option<&Binding> {
         self.spellings.get(key)?.bindings.last()
+    }
+
+    pub fn meaning(&self, name: &[u8]) -> Option<Meaning> {
+        self.binding(name).map(|binding| binding.meaning)
     }
 
     pub fn has(&self, name: &[u8]) -> bool {
@@ -111,12 +123,11 @@ impl Names {
         let is_in_arguments = input
             .arguments_of_call()
             .any(|argument| Cursor::new(argument).words().any(|word| split_half(word.text).0 == name.text));
-        let is_marked = self.marks.bindings(name.span.clone()).is_some();
-        is_own_scope && earlier.call != Some(call) && !is_in_arguments && !is_marked
+        is_own_scope && (earlier.call != Some(call) || earlier.is_callers) && !is_in_arguments && !self.is_marked(name)
     }
 
     pub fn define(&mut self, input: &Input, key: &[u8], meaning: Meaning, place: Place) {
-        let binding = Binding { meaning, place, call: input.innermost_call() };
+        let binding = Binding { meaning, place, call: input.innermost_call(), is_callers: false };
         let spelling = self.spellings.entry(key.to_vec()).or_insert(Spelling { bindings: Vec::new(), place });
         if !spelling.bindings.is_empty() {
             self.hiding.push(binding);
@@ -135,6 +146,48 @@ impl Names {
         }
     }
 
+    /// Takes note of whose word the name is that has just been defined.
+    pub fn note_author(&mut self, name: &Name) {
+        let is_callers = self.is_marked(name);
+        if let Some(binding) = self.spellings.get_mut(name.text).and_then(|it| it.bindings.last_mut()) {
+            binding.is_callers = is_callers;
+        }
+    }
+
+    /// Whether a word has come through an argument, to a macro that declares the same word.
+    pub fn is_marked(&self, word: &Name) -> bool {
+        self.marks.bindings(word.span.clone()).is_some()
+    }
+
+    /// Fails for a word that a macro has joined from pieces, if both it and its caller have that name.
+    pub fn require_clear_owners(&self, input: &Input, line: &Cursor) -> Result {
+        if self.hiding.is_empty() || input.origin.verbatim {
+            return Ok(());
+        }
+        let written = input.files().line_text(input.origin.position);
+        let is_parameter = |word: &Name| written[..word.span.start].ends_with(b"\\");
+        let literal = Cursor::new(written).words().filter(|word| !is_parameter(word));
+        let mut literal: Vec<_> = literal.map(|word| split_half(word.text).0).collect();
+        for word in line.clone().words() {
+            let stem = split_half(word.text).0;
+            if !self.is_repeated(stem) || self.marks.bindings(word.span.start..word.span.start + stem.len()).is_some() {
+                continue;
+            }
+            let Some(position) = literal.iter().position(|&it| it == stem) else {
+                let problem = word.problem(format!(
+                    "`{word}` is joined from pieces, and both the macro and its caller have that name"
+                ));
+                return Err(problem.with_hint("rename the macro's"));
+            };
+            literal.swap_remove(position);
+        }
+        Ok(())
+    }
+
+    fn is_repeated(&self, name: &[u8]) -> bool {
+        self.spellings.get(name).is_some_and(|it| it.bindings.len() > 1)
+    }
+
     /// Fails if a macro has ended while a name of its own hides its caller's.
     pub fn require_no_leak(&self, input: &Input) -> Result {
         match self.hiding.last() {
@@ -148,12 +201,18 @@ impl Names {
 
     pub fn open_scope(&mut self, input: &Input, place: Place) {
         let call = input.innermost_call();
-        self.scopes.push(Scope { place, call, first: self.scoped.len() });
+        self.scopes.push(Scope { place, call, first: self.scoped.len(), number: self.opened });
+        self.opened += 1;
     }
 
     /// How many scopes are open.
     pub fn depth(&self) -> usize {
         self.scopes.len()
+    }
+
+    /// Whether a line is in the innermost scope, if so many scopes had been opened by then.
+    pub fn is_in_scope(&self, opened: usize) -> bool {
+        self.scopes.last().is_none_or(|scope| scope.number < opened)
     }
 
     /// The innermost scope that is open.
@@ -189,14 +248,16 @@ impl Names {
         };
         let all = &spelling.bindings[..];
         let visible = self.marks.bindings(word.span.start..word.span.start + key.len());
-        match visible.and_then(|count| all.get(..count)).unwrap_or(all).last() {
-            Some(&binding) => Lookup::Bound(binding, half),
+        let is_visible =
+            |(index, binding): &(usize, &Binding)| visible.is_none_or(|count| *index < count) || binding.is_callers;
+        match all.iter().enumerate().rfind(is_visible) {
+            Some((_, &binding)) => Lookup::Bound(binding, half),
             None if all.is_empty() => Lookup::Ended(spelling.place),
             None => Lookup::Hidden(spelling.place),
         }
     }
 
-    /// The line with marks on the words from the cursor on that are among `own_names`, or that came with one. `None` if
+    /// The line with marks on the words from the cursor on that are among `own_names`, that hide a name, or that came with one. `None` if
     /// there are no such words.
     pub fn mark_arguments(&self, line: &Cursor, own_names: &[Vec<u8>]) -> Option<Vec<u8>> {
         let mut marked = Vec::new();
@@ -208,7 +269,7 @@ impl Names {
             let bindings = match self.marks.bindings(word.span.start..end) {
                 _ if is_keyword => continue,
                 Some(bindings) => bindings,
-                None if own_names.binary_search_by(|name| name[..].cmp(stem)).is_ok() => {
+                None if self.is_repeated(stem) || own_names.binary_search_by(|name| name[..].cmp(stem)).is_ok() => {
                     self.spellings.get(stem).map_or(0, |it| it.bindings.len())
                 }
                 None => continue,

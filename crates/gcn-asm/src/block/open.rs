@@ -3,7 +3,7 @@
 use super::allocation::{Allocation, Lifetime, Obstacle};
 use super::arguments::Arguments;
 use super::entry::{Stage, too_late};
-use super::functions::Functions;
+use super::functions::{FunctionCode, Functions};
 use super::header::Header;
 use super::inputs::places_inputs;
 use super::names::{Meaning, Names};
@@ -24,7 +24,7 @@ use crate::reader::Reader;
 use crate::text::{Cursor, File, Name, Registers, show};
 use gcn_flow::Placement;
 use gcn_hsa::DescriptorField;
-use gcn_isa::{Feature, Generation, RegisterUse, vocabulary};
+use gcn_isa::{Decoder, Feature, Generation, Instruction, RegisterUse, vocabulary};
 use std::ops::Range;
 
 /// Those that only a block has, but for the descriptor's fields.
@@ -47,6 +47,7 @@ pub(crate) struct Block {
     pub waiting_labels: Vec<(Vec<u8>, Place)>,
     pub(super) stage: Stage,
     pub(super) has_scratch: bool,
+    pub(super) shares_workitem_ids: bool,
     /// Where the entry puts the workgroup's y and z, on a processor with clusters.
     pub(super) packed_workgroup_ids: Option<Registers>,
     pub(super) launch: Launch,
@@ -71,6 +72,9 @@ pub(crate) struct Closed {
     pub scc_writes: Vec<(String, Range<Point>)>,
     /// The registers that have had names or inputs.
     pub declared: RegisterUse,
+    pub functions: Vec<FunctionCode>,
+    /// Whether a label follows its last instruction.
+    pub ends_with_label: bool,
     pub glossary: Glossary,
     pub packed_workgroup_ids: Option<Registers>,
     pub has_scratch: bool,
@@ -95,6 +99,7 @@ impl Block {
             waiting_labels: Vec::new(),
             stage: Stage::Collecting(Vec::new()),
             has_scratch: false,
+            shares_workitem_ids: false,
             packed_workgroup_ids: None,
             launch,
             names: Names::default(),
@@ -140,8 +145,10 @@ impl Block {
         outcome
     }
 
-    pub fn require_no_leak(&self, input: &Input) -> Result {
-        self.names.require_no_leak(input)
+    /// Fails where it is not clear whether a name on this line is a macro's or its caller's.
+    pub fn require_clear_owners(&self, input: &Input, line: &Cursor) -> Result {
+        self.names.require_no_leak(input).map_err(|problem| problem.at(line.whole()))?;
+        self.names.require_clear_owners(input, line)
     }
 
     /// See [`Names::mark_arguments`].
@@ -253,6 +260,14 @@ impl Block {
     /// Where the block's next instruction will be, even while another section is open.
     pub(super) fn here(&self, program: &Program) -> Point {
         program.sections.end_of(self.start.section)
+    }
+
+    /// The latest instruction, unless a label has followed it, and whether nothing else has.
+    pub(super) fn decode_last(&self, program: &Program) -> Option<(Instruction, bool)> {
+        let last = self.last_instruction.filter(|last| last.section == program.sections.here().section)?;
+        let bytes = program.sections[last.section].bytes.get(last.bytes as usize..)?;
+        let instruction = Decoder::new(self.header.target).decode(bytes).ok()?;
+        Some((instruction, instruction.size() == bytes.len()))
     }
 
     pub(super) fn close_scope(&mut self, program: &Program) {
@@ -431,6 +446,8 @@ impl Block {
             glossary: Glossary::of(&self.names),
             has_scratch: self.has_scratch,
             may_call,
+            functions: self.functions.closed,
+            ends_with_label: self.last_instruction.is_none(),
             packed_workgroup_ids: self.packed_workgroup_ids,
             sets_stack_pointer: is_numbered || is_named,
         })

@@ -42,6 +42,8 @@ impl Block {
         self.require_free(program, reader, name.text, &name)?;
         let choice = self.choose(program, &name, line, wanted);
         self.names.define(&reader.input, name.text, Meaning::Poisoned, place);
+        self.names.note_author(&name);
+        self.functions.require_no_link(&name)?;
         let name = name.to_string();
         match choice? {
             Choice::Own(registers, placement) => {
@@ -139,6 +141,7 @@ impl Block {
                 Meaning::Registers(all, _) => self.names.part(all, &word, line, program).map(Choice::Shared),
                 Meaning::Special(register) => Ok(Choice::Special(register)),
                 Meaning::Constant(_) => Err(word.problem(format!("`{word}` is an offset, not a register"))),
+                Meaning::Overwritten(other) => Err(super::replace::overwritten(&word, other)),
                 Meaning::Poisoned => Err(Problem::already_reported()),
             };
         }
@@ -153,7 +156,7 @@ impl Block {
     }
 
     /// Fails unless a name can be pinned to these registers.
-    fn require_unused(&mut self, registers: Registers) -> Result {
+    pub(super) fn require_unused(&mut self, registers: Registers) -> Result {
         let (size, kind) = (self.allocation.size(registers.file), registers.file.plural());
         if registers.end() > size {
             return Err(Problem::whole(format!("{} has {size} {kind}", self.header.target.processor())));
@@ -163,6 +166,13 @@ impl Block {
             return Err(Problem::whole(format!("so many {kind} must start at a multiple of {alignment}")));
         }
         match self.allocation.obstacle(registers) {
+            Some(Obstacle::Named(owner)) if owner.placement == Placement::Input => {
+                let hint = format!(
+                    "for a second name, write `{}` here; to move the input, write `.input NAME = INPUT in PLACE`",
+                    owner.name
+                );
+                Err(owner.collision(registers).with_hint(hint))
+            }
             Some(Obstacle::Named(owner)) => Err(owner.collision(registers)),
             Some(Obstacle::Numbered(place)) => Err(Problem::whole(format!("`{registers}` is in use without a name"))
                 .with_note(Some(place), "it is used here")),

@@ -124,6 +124,7 @@ impl Names {
         };
         Ok(match (binding.meaning, program) {
             (Meaning::Poisoned, _) => return Err(Problem::already_reported()),
+            (Meaning::Overwritten(other), _) => return Err(overwritten(word, other)),
             (Meaning::Constant(value), _) if half.is_empty() => Some(Value::Constant(value)),
             (Meaning::Special(register), Some(_)) => Some(Value::Special(register, half)),
             (Meaning::Registers(all, _), Some(program)) => {
@@ -187,6 +188,11 @@ impl Names {
         index.at -= 1;
         self.with_constants(index, |index| index.expect(b'[').and_then(|()| read(index)))
     }
+}
+
+pub(super) fn overwritten(word: &Name, other: &str) -> Problem {
+    let problem = word.problem(format!("`{word}` shares its register with `{other}`, which has been written"));
+    problem.with_hint(format!("give it a register of its own, with `.input NAME = {word}`"))
 }
 
 /// The offset after the bracket that closes the one at the cursor, or else the end of the line.

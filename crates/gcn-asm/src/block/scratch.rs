@@ -7,7 +7,7 @@ use gcn_isa::{Feature, Generation, Processor, Target};
 /// Where the calling convention keeps the stack pointer.
 pub(crate) const STACK_POINTER: Registers = Registers { file: crate::text::File::Scalar, first: 32, count: 1 };
 
-pub(super) const WAVE_OFFSET_FIELD: &str = ".amdhsa_system_sgpr_private_segment_wavefront_offset";
+pub(crate) const WAVE_OFFSET_FIELD: &str = ".amdhsa_system_sgpr_private_segment_wavefront_offset";
 
 /// The fields that give a kernel scratch memory. GFX6 has no flat instructions.
 pub(super) fn fields(processor: Processor) -> &'static [&'static str] {
@@ -23,7 +23,7 @@ pub(super) fn fields(processor: Processor) -> &'static [&'static str] {
 /// Adds the wave's offset to the buffer and to the base of flat scratch, where the hardware does not.
 ///
 /// An author who `sees_offset` may add it too. So it is then added to each input itself, and becomes 0.
-pub(super) fn set_up(processor: Processor, inputs: &Inputs, sees_offset: bool) -> Vec<String> {
+pub(crate) fn set_up(processor: Processor, inputs: &Inputs, sees_offset: bool) -> Vec<String> {
     let Some(offset) = inputs.sgpr(InputKind::WavefrontOffset) else { return Vec::new() };
     let add_offset = |low: u16| {
         let high = low + 1;

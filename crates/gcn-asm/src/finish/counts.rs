@@ -61,7 +61,7 @@ pub(super) fn add_block_notes(
 }
 
 /// What a kernel's code needs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Counts {
     vgprs: u32,
     agprs: u32,
@@ -75,6 +75,17 @@ impl Counts {
         let [vgprs, agprs, sgprs, vcc, flat_scratch] =
             [needs.vgprs, needs.agprs, needs.sgprs, needs.vcc, needs.flat_scratch].map(|peak| peak.count);
         Counts { vgprs, agprs, sgprs, vcc: vcc != 0, flat_scratch: flat_scratch != 0 }
+    }
+
+    /// Enough for either.
+    fn or(self, other: Counts) -> Counts {
+        Counts {
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+            sgprs: self.sgprs.max(other.sgprs),
+            vcc: self.vcc || other.vcc,
+            flat_scratch: self.flat_scratch || other.flat_scratch,
+        }
     }
 
     fn total_vgprs(self, processor: Processor) -> u32 {
@@ -98,9 +109,12 @@ type Entry = (usize, usize);
 pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Review) {
     let (functions, is_edited) = (code.functions(), reading.recovery.provenance == Provenance::Edited);
     let is_wanted = |function: &gcn_flow::Function| {
-        function.kernel.is_some() && (is_edited || review.block_at(reading, function.start()).is_some())
+        is_edited || function.kernel.is_some() && review.block_at(reading, function.start()).is_some()
     };
     let needs = Needs::of(code, &functions, is_wanted);
+    // As compilers do, take a call through a pointer to reach any function.
+    let callable = functions.iter().zip(&needs).filter(|(function, _)| function.kernel.is_none());
+    let of_any_callee = callable.map(|(_, needs)| Counts::of(needs)).fold(Counts::default(), Counts::or);
     let mut entries = HashMap::default();
     for (document, notes) in reading.kernels.notes.documents.iter().enumerate() {
         let named = notes
@@ -125,7 +139,12 @@ pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Re
             fill_block(reading, block, needs, entry, unknown);
         } else if is_edited {
             let opening = reading.kernels.launches.all[index].opening;
-            follow_edit(reading, index, needs, entry, review.allows(reading, Some(opening), RuleName::ACCUM_OFFSET));
+            let mut counts = Counts::of(needs);
+            if needs.unknown_code.count != 0 {
+                counts = counts.or(of_any_callee);
+            }
+            let keeps_offset = review.allows(reading, Some(opening), RuleName::ACCUM_OFFSET);
+            follow_edit(reading, index, (needs, counts), entry, keeps_offset);
         }
     }
 }
@@ -205,7 +224,7 @@ fn fill_block(
         metadata.set_uniform_workgroups(index);
     }
     if let Some((wanted, place)) = header.occupancy {
-        let (waves, limits) = occupancy(launch, &record, metadata.kernel(index));
+        let (waves, limits) = occupancy(&demand(launch, &record, metadata.kernel(index)));
         if waves < wanted {
             reader.report_at(
                 place,
@@ -226,14 +245,13 @@ pub(super) fn derive_sizes(program: &Program, kernels: &mut Kernels, blocks: &Bl
     }
 }
 
-/// The waves that fit on a SIMD, and what keeps more out.
-fn occupancy(launch: &Launch, record: &LaunchRecord, entry: Option<gcn_hsa::metadata::Kernel>) -> (u32, String) {
+fn demand(launch: &Launch, record: &LaunchRecord, entry: Option<gcn_hsa::metadata::Kernel>) -> Demand {
     let ((vgprs, allocated), stated) = (record.allocated_registers(), |figure| entry?.figure(figure)?.try_into().ok());
     let required = entry
         .and_then(|it| it.required_workgroup_size())
         .map(|size| size.into_iter().fold(1, u64::saturating_mul).min(u32::MAX.into()) as u32);
     let most = required.or(stated(Figure::MaxWorkgroupSize)).unwrap_or(Demand::MAX_WORKGROUP_SIZE);
-    let demand = Demand {
+    Demand {
         processor: launch.target.processor(),
         wave_size: record.wave_size(),
         wgp_mode: record.wgp_mode(),
@@ -241,7 +259,11 @@ fn occupancy(launch: &Launch, record: &LaunchRecord, entry: Option<gcn_hsa::meta
         sgprs: stated(Figure::Sgprs).filter(|&sgprs| sgprs <= allocated && sgprs + 8 > allocated).unwrap_or(allocated),
         lds_bytes: record.lds_bytes(),
         workgroup_sizes: required.unwrap_or(1)..=most,
-    };
+    }
+}
+
+/// The waves that fit on a SIMD, and what keeps more out.
+fn occupancy(demand: &Demand) -> (u32, String) {
     let describe = |limiter| match limiter {
         Limiter::Vgprs => format!("its {} VGPRs", demand.vgprs),
         Limiter::Sgprs => format!("its {} SGPRs", demand.sgprs),
@@ -254,15 +276,21 @@ fn occupancy(launch: &Launch, record: &LaunchRecord, entry: Option<gcn_hsa::meta
 
 /// Raises a recovered kernel's counts to what its code needs now. With `keeps_offset`, the original names its AGPRs as
 /// VGPRs, so they must stay where they are.
-fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Option<Entry>, keeps_offset: bool) {
+fn follow_edit(
+    reading: &mut Reading,
+    launch: usize,
+    (needs, counts): (&Needs, Counts),
+    entry: Option<Entry>,
+    keeps_offset: bool,
+) {
     let Reading { program, reader, kernels, .. } = reading;
-    let (launch, counts) = (&mut kernels.launches.all[launch], Counts::of(needs));
+    let launch = &mut kernels.launches.all[launch];
     let measure = |launch: &Launch, record: &LaunchRecord, notes: &Notes| {
         let entry = entry.and_then(|(document, index)| notes.documents[document].metadata().kernel(index));
-        occupancy(launch, record, entry)
+        demand(launch, record, entry)
     };
     let Some(original) = launch.build(program, reader) else { return };
-    let (waves_before, _) = measure(launch, &original, &kernels.notes);
+    let before = measure(launch, &original, &kernels.notes);
     let (mut vgprs, sgprs) = (counts.total_vgprs(launch.target.processor()), counts.total_sgprs(launch));
     match &original {
         LaunchRecord::Header(header) => {
@@ -297,14 +325,30 @@ fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Optio
         let document = &mut kernels.notes.documents[document];
         for (figure, least) in [(Figure::Vgprs, vgprs), (Figure::Agprs, counts.agprs), (Figure::Sgprs, sgprs)] {
             let stated = document.metadata().kernel(index).and_then(|kernel| kernel.figure(figure));
-            if stated.unwrap_or(0) < least.into() {
+            // Without a count of AGPRs, the descriptor says where they start.
+            if stated.is_some_and(|count| count < least.into()) {
                 document.change().set(index, figure, least.into());
             }
         }
     }
     let Some(raised) = launch.build(program, reader) else { return };
-    let (waves, limits) = measure(launch, &raised, &kernels.notes);
-    if waves < waves_before {
+    let after = measure(launch, &raised, &kernels.notes);
+    // The host may launch the largest workgroup that the metadata allows, if the original could run it.
+    let largest = |demand: &Demand| {
+        let items = *demand.workgroup_sizes.end();
+        Demand { workgroup_sizes: items..=items, ..demand.clone() }
+    };
+    let (waves_before, _) = occupancy(&before);
+    let (waves, limits) = occupancy(&after);
+    let ran_largest = entry.is_some() && largest(&before).misfit().is_none();
+    if let Some(error) = largest(&after).misfit().filter(|_| ran_largest) {
+        // The checker sees to a size that is required.
+        if after.misfit().is_none() {
+            let problem = Problem::whole(format!("the kernel allows a launch that no longer fits: {}", error.message));
+            let hint = "use fewer registers; or lower `.max_flat_workgroup_size`, if the host never launches more";
+            reader.flag(RuleName::WORKGROUP_FIT, launch.opening, problem.with_hint(hint));
+        }
+    } else if waves < waves_before {
         let problem = Problem::whole(format!("the edit lowers this kernel's occupancy from {waves_before} to {waves}"));
         reader.report_as(Severity::Warning, launch.opening, problem.with_hint(format!("the limit is {limits}")));
     }

@@ -2,7 +2,7 @@
 
 use super::build::{self, Detail};
 use super::described::{Described, with_addends};
-use super::{NeedsLines, counts, delays, purposes, stack};
+use super::{NeedsLines, counts, delays, edited, purposes, stack};
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
 use crate::block::Waits;
@@ -120,6 +120,7 @@ impl<'e> Editing<'e> {
             options.insert_waits || reading.blocks.closed.iter().any(|block| block.header.waits == Waits::Inserted);
         let mut wants_mending = options.insert_waits && reading.recovery.provenance == Provenance::Edited;
         let mut wants_stacks = reading.blocks.closed.iter().any(|block| block.may_call || block.header.stack.is_some());
+        let mut wants_entries = reading.recovery.provenance == Provenance::Edited;
         let mut wants_delays = reading.blocks.closed.iter().any(delays::are_wanted);
         let mut buffer_comments = None;
         for _ in 0..MAX_ROUNDS {
@@ -148,7 +149,11 @@ impl<'e> Editing<'e> {
                     (distances, gcn_check::unbroken_runs(&code)),
                 )
             } else if std::mem::take(&mut wants_stacks) {
-                self.add_stacks(reading, options, &code)
+                let edits = stack::derive(reading, self.anchors, &code, Review::new(reading, self.anchors, options));
+                self.set_up(reading, options, &code, &edits, "the stack of the callees")
+            } else if std::mem::take(&mut wants_entries) {
+                let edits = edited::review(reading, &code);
+                self.set_up(reading, options, &code, &edits, "scratch memory")
             } else if std::mem::take(&mut wants_mending) {
                 self.mend_sequences(reading, options, &code)
             } else if !wants_waits && !wants_counts {
@@ -176,21 +181,23 @@ impl<'e> Editing<'e> {
         None
     }
 
-    fn add_stacks(
+    /// Inserts code at the start of kernels, for what `purpose` says.
+    fn set_up(
         &mut self,
         reading: &mut Reading,
         options: &Options,
         code: &gcn_flow::Program,
+        edits: &[Edit],
+        purpose: &str,
     ) -> Result<(), (Place, Problem)> {
         let review = Review::new(reading, self.anchors, options);
-        let edits = stack::derive(reading, self.anchors, code, review);
         let mut purposes = Purposes::default();
-        for edit in &edits {
+        for edit in edits {
             if let Edit::Insert { before, instructions } = edit {
-                purposes.insert((*before, instructions.concat()), Purpose::in_words("the stack of the callees"));
+                purposes.extend(instructions.iter().map(|text| ((*before, text.clone()), Purpose::in_words(purpose))));
             }
         }
-        let applied = self.apply(reading, code, &edits, &purposes);
+        let applied = self.apply(reading, code, edits, &purposes);
         applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 
@@ -247,7 +254,10 @@ impl<'e> Editing<'e> {
             review.block_at(reading, at).is_some_and(|block| block.header.waits == Waits::Inserted)
         };
         let is_wanted = |function: &Function| options.insert_waits || is_automatic(reading, function.start());
-        let is_allowed = |at: Address, rule: RuleName| Review::comment_allows(reading, review.place(reading, at), rule);
+        let is_allowed = |at: Address, rule: RuleName| {
+            let places = [review.place(reading, at), Review::launch_that_allows(reading, code, rule, at)];
+            places.into_iter().any(|place| Review::comment_allows(reading, place, rule))
+        };
         let is_shown = options.listing.is_some() || options.survey;
         let find = if is_shown { gcn_check::explained_insertions } else { gcn_check::insertions };
         let insertions = find(code, &is_wanted, &is_allowed).map_err(|unknown| {

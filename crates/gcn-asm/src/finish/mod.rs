@@ -4,8 +4,10 @@ mod build;
 mod counts;
 mod delays;
 mod described;
+mod edited;
 mod editing;
 mod fixups;
+mod landmarks;
 mod plain;
 mod purposes;
 mod stack;
@@ -19,7 +21,7 @@ use crate::kernels::LaunchRecord;
 use crate::listing::encoding;
 use crate::options::{Listing, Options};
 use crate::problem::Problem;
-use crate::recovered::Provenance;
+use crate::recovered::{Landmark, Provenance};
 use crate::review::{self, Review};
 use crate::survey::{Finished, Survey};
 use build::Detail;
@@ -44,6 +46,8 @@ pub struct Assembly {
     pub undefined: Vec<Diagnostic>,
     /// What [`Options::survey`] asked for.
     pub survey: Option<Box<Survey>>,
+    /// What [`Options::finds_landmarks`] asked for, by line.
+    pub(crate) landmarks: Vec<(u32, Landmark)>,
     /// How many runs of lines the helper threads encoded.
     pub helped_runs: usize,
 }
@@ -100,6 +104,9 @@ fn make_object<'a>(
     if is_analysed && !reading.has_all_lines && !review::BufferComments::find(reading).is_empty() {
         return Err(NeedsLines(None));
     }
+    if options.finds_landmarks && !reading.has_all_lines && landmarks::need_lines(reading) {
+        return Err(NeedsLines(None));
+    }
     let anchors = Anchors::new(std::mem::take(&mut reading.records), &reading.program.sections);
     let Some(mut editing) = Editing::new(reading, &anchors) else { return Ok(None) };
     let is_edited = editing.run(reading, options)?;
@@ -113,6 +120,16 @@ fn make_object<'a>(
     review::flag_kernels(reading, &records);
     let review = Review::new(reading, &anchors, options);
     let object = review.run(reading, object, &records, findings).map_err(|found| NeedsLines(Some(found)))?;
+    if is_sound && (options.finds_landmarks || reading.recovery.marks_bodies()) {
+        let code = review::analysed(&reading.program, object.clone());
+        if options.finds_landmarks {
+            landmarks::find(reading, &anchors, &code);
+        }
+        let Reading { program, reader, recovery, .. } = reading;
+        recovery.check_bodies(program, reader, &code);
+        let found = std::mem::take(&mut recovery.landmarks).into_iter();
+        assembly.landmarks = found.map(|(place, landmark)| (reader.input.location(place).line, landmark)).collect();
+    }
     assembly.undefined = review::undefined_symbols(reading, &object);
     assembly.insertions = editing.describe(reading);
     list(reading, options, &editing, &object, &records);

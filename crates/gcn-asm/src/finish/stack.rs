@@ -8,11 +8,14 @@ use crate::problem::Problem;
 use crate::program::Program;
 use crate::review::Review;
 use gcn_check::Edit;
-use gcn_flow::{Address, Body, Callees, Function};
+use gcn_flow::{Address, Body, Callees, Function, Places};
+use gcn_isa::Feature;
 use gcn_object::CodeObjectVersion;
 
 const SIZE: &str = ".amdhsa_private_segment_fixed_size";
 const IS_DYNAMIC: &str = ".amdhsa_uses_dynamic_stack";
+
+const SCRATCH_BUFFER: Places = Places::new(0, 4);
 
 /// What the calling convention aligns the stack to, in a work-item's bytes.
 const ALIGNMENT: u64 = 16;
@@ -41,68 +44,81 @@ pub(super) fn derive(reading: &mut Reading, anchors: &Anchors, code: &gcn_flow::
         // Code that is not at hand gets a stack if the block has scratch at all.
         let may_be_used = !called.is_complete && block.has_scratch;
         if is_used || may_be_used || block.header.stack.is_some_and(|bytes| bytes != 0) {
-            let compiled = compiled_size(&mut reading.program, &body, &functions);
-            edits.extend(provide(reading, anchors, index, compiled));
+            if let Some(place) = overwrites_buffer(reading, block, &body).and_then(|at| review.place(reading, at)) {
+                let problem = Problem::whole("this overwrites a part of s[0:3], through which callees reach the stack");
+                reading.reader.report_at(place, problem.with_hint("use other registers"));
+            }
+            let need = need_of(&mut reading.program, &body, &functions);
+            edits.extend(provide(reading, anchors, index, need));
         }
     }
     edits
 }
 
-/// The most that the callees need, by the symbols that compilers define beside each function.
-fn compiled_size(program: &mut Program, body: &Body, functions: &[Function]) -> Option<u64> {
-    if body.has_unknown_callee {
-        return None;
-    }
-    let mut most = 0;
+/// What the callees need of the stack.
+#[derive(Clone, Copy)]
+struct Need {
+    /// The deepest chain of frames, by the symbols that compilers define beside a function.
+    bytes: u64,
+    /// All callees have those symbols, and none recurses or allocates as it runs.
+    is_all: bool,
+}
+
+fn need_of(program: &mut Program, body: &Body, functions: &[Function]) -> Need {
+    let mut need = Need { bytes: 0, is_all: !body.has_unknown_callee };
     for start in &body.callees {
-        let callee = &functions[functions.binary_search_by_key(start, Function::start).ok()?];
+        let callee = functions.binary_search_by_key(start, Function::start).map(|index| functions[index].name);
         let mut figure = |suffix: &str| {
-            let name = |prefix: &str| [prefix.as_bytes(), callee.name, suffix.as_bytes()].concat();
-            let id = program.symbols.find(&name("")).or(program.symbols.find(&name(".L")))?;
+            let name = |prefix: &str| Some([prefix.as_bytes(), callee.ok()?, suffix.as_bytes()].concat());
+            let id = program.symbols.find(&name("")?).or(program.symbols.find(&name(".L")?))?;
             let value = program.refer_to(id, None);
             u64::try_from(program.final_value(Value::Deferred(value)).ok()?).ok()
         };
-        if figure(".has_dyn_sized_stack")? != 0 || figure(".has_recursion")? != 0 {
-            return None;
-        }
-        most = most.max(figure(".private_seg_size")?);
+        let bytes = figure(".private_seg_size");
+        need.bytes = need.bytes.max(bytes.unwrap_or(0));
+        need.is_all &= bytes.is_some() && [".has_dyn_sized_stack", ".has_recursion"].map(figure) == [Some(0); 2];
     }
-    Some(most)
+    need
 }
 
-/// `compiled` is what the callees need, if that is known.
-fn provide(reading: &mut Reading, anchors: &Anchors, index: usize, compiled: Option<u64>) -> Option<Edit> {
+fn provide(reading: &mut Reading, anchors: &Anchors, index: usize, need: Need) -> Option<Edit> {
     let Reading { program, reader, kernels, blocks, .. } = reading;
     let block = &blocks.closed[index];
-    let Closed { header, .. } = block;
+    let header = &block.header;
     let launch = &mut kernels.launches.all[block.launch];
-    let stated = launch.stated_at(SIZE).and_then(|_| launch.value_of(program, SIZE)).map(|bytes| bytes as u64);
-    if block.sets_stack_pointer && header.stack.is_none() {
+    if let Some(problem) = obstacle(block, need) {
+        reader.report_at(header.place, problem);
         return None;
     }
-    if let Some(problem) = obstacle(block, compiled) {
-        reader.report_at(header.place, problem);
+    let size = launch.value_of(program, SIZE).unwrap_or(0) as u64;
+    let is_dynamic = launch.value_of(program, IS_DYNAMIC) == Some(1);
+    let too_small = || {
+        let problem =
+            Problem::whole(format!("{size} bytes leave no room for the stack of the functions that are called"));
+        problem
+            .with_hint("give only the block's own bytes as `scratch=`, and leave the size and `s32` to the assembler")
+    };
+    if block.sets_stack_pointer && header.stack.is_none() {
+        if size < need.bytes && !is_dynamic {
+            reader.report_at(launch.place_of(SIZE), too_small());
+        }
         return None;
     }
 
     // A size that is given only as a field is all the block's own.
     let is_all_own = header.scratch == 0 && header.stack.is_none();
-    let start = stated.filter(|_| is_all_own).unwrap_or(header.scratch.into()).next_multiple_of(ALIGNMENT);
-    let known = header.stack.map(u64::from).or(compiled);
-    if known.is_none() && header.version >= CodeObjectVersion::V5 {
-        launch.derive(IS_DYNAMIC, 1);
-    }
-    let end = start + known.unwrap_or(assumed_bytes(header.version));
+    let start = if is_all_own { size } else { header.scratch.into() }.next_multiple_of(ALIGNMENT);
+    let end = match header.stack {
+        Some(bytes) => start + u64::from(bytes),
+        None if need.is_all => start + need.bytes,
+        None => {
+            launch.derive(IS_DYNAMIC, (header.version >= CodeObjectVersion::V5).into());
+            start + need.bytes + assumed_bytes(header.version)
+        }
+    };
     launch.derive(SIZE, end as i64);
-    let is_dynamic = launch.stated_at(IS_DYNAMIC).is_some() && launch.value_of(program, IS_DYNAMIC) == Some(1);
-    if let Some(stated) = stated
-        && stated < end
-        && !is_dynamic
-    {
-        let problem =
-            Problem::whole(format!("{stated} bytes leave no room for the stack of the functions that are called"));
-        let hint = "leave this field out, and give the block's own bytes as `scratch=`";
-        reader.report_at(launch.place_of(SIZE), problem.with_hint(hint));
+    if launch.stated_at(SIZE).is_some() && size < end && !is_dynamic {
+        reader.report_at(launch.place_of(SIZE), too_small());
     }
 
     let body = Address { section: block.body_start.section, offset: program.sections.offset(block.body_start) };
@@ -111,24 +127,34 @@ fn provide(reading: &mut Reading, anchors: &Anchors, index: usize, compiled: Opt
 }
 
 /// Why a block cannot have a stack as it is.
-fn obstacle(block: &Closed, compiled: Option<u64>) -> Option<Problem> {
+fn obstacle(block: &Closed, need: Need) -> Option<Problem> {
     let name = &block.header.name;
     if !block.has_scratch {
         let problem =
             Problem::whole(format!("`{name}` calls a function that uses the stack, and has no scratch memory"));
-        let bytes = compiled.map_or("BYTES".to_owned(), |bytes| bytes.max(ALIGNMENT).to_string());
+        let bytes = if need.is_all { need.bytes.max(ALIGNMENT).to_string() } else { "BYTES".to_owned() };
         return Some(problem.with_hint(format!("add `stack={bytes}` to this line")));
     }
-    if let Some(needed) = compiled
-        && let Some(stated) = block.header.stack
-        && u64::from(stated) < needed
+    if let Some(stated) = block.header.stack
+        && u64::from(stated) < need.bytes
     {
         return Some(Problem::whole(format!(
-            "the functions that `{name}` calls need a stack of {needed} bytes, not {stated}"
+            "the functions that `{name}` calls need a stack of {} bytes, not {stated}",
+            need.bytes
         )));
     }
     let holder = block.lifetimes.iter().find(|it| it.name_of(STACK_POINTER).is_some() && !block.sets_stack_pointer)?;
     let problem =
         Problem::whole(format!("`{}` has {STACK_POINTER}, where callees expect the stack pointer", holder.name));
     Some(problem.with_hint("ask for scratch in this line, with `scratch=` or `stack=`"))
+}
+
+/// An instruction of the author's that changes the buffer through which callees reach the stack.
+fn overwrites_buffer(reading: &Reading, block: &Closed, body: &Body) -> Option<Address> {
+    if body.processor().has(Feature::ArchitectedFlatScratch) || block.sets_stack_pointer {
+        return None;
+    }
+    let first = reading.program.sections.offset(block.body_start);
+    let writes = body.covered_steps().filter(|step| step.writes(SCRATCH_BUFFER));
+    writes.map(|step| body.address(step.index)).find(|at| at.offset >= first)
 }

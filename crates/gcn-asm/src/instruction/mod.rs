@@ -84,6 +84,13 @@ impl Instructions {
         self.records.get_or_insert_default();
     }
 
+    /// From here on, all the code is checked.
+    pub fn start_checking(&mut self) {
+        self.is_checked = true;
+        self.forget_encoder();
+        self.start_recording();
+    }
+
     pub fn is_recording(&self) -> bool {
         self.records.is_some()
     }

@@ -355,6 +355,12 @@ impl Launch {
         }
     }
 
+    /// Turns a field on, whatever the source gives.
+    pub fn require(&mut self, program: &mut Program, field: &str) {
+        self.is_changed |= self.setting(field).is_none();
+        self.raise(program, field, 1);
+    }
+
     /// What the hardware sets, by the fields so far that have a value. `None` after reporting errors.
     pub fn inputs(&self, program: &mut Program, reader: &mut Reader) -> Option<Inputs> {
         let is_early = |setting: &&Setting| {

@@ -14,7 +14,11 @@ pub(super) fn of(body: &Body) -> Vec<Vec<u8>> {
             directive = line.word();
         }
         match &directive.text.to_ascii_lowercase()[..] {
-            b".scope" | b".function" => depth += 1,
+            b".scope" => depth += 1,
+            b".function" => {
+                names.extend((depth > 0).then(|| line.word().text.to_vec()));
+                depth += 1;
+            }
             b".end_scope" | b".end_function" => depth = depth.saturating_sub(1),
             b".lds" if depth > 0 => names.push(line.word().text.to_vec()),
             b".sgpr" | b".vgpr" | b".agpr" | b".mask" if depth > 0 => {

@@ -12,16 +12,12 @@ fn addresses(sections: &Sections, code: &Range<Point>) -> Range<Address> {
     address(code.start)..address(code.end)
 }
 
-fn places(registers: Registers) -> Places {
-    Places::new(registers.file.places().start + registers.first, registers.count)
-}
-
 pub(super) fn describe(sections: &Sections, block: &Closed) -> KernelBlock {
     let mut names = Vec::new();
     for lifetime in &block.lifetimes {
         names.push(NamedRegisters {
             name: lifetime.name.clone(),
-            places: places(lifetime.registers),
+            places: lifetime.registers.places(),
             placement: lifetime.placement,
             code: addresses(sections, &lifetime.code),
         });
@@ -36,6 +32,6 @@ pub(super) fn describe(sections: &Sections, block: &Closed) -> KernelBlock {
         body: addresses(sections, &(block.body_start..block.code.end)).start,
         names,
         has_dynamic_lds: block.header.has_dynamic_lds,
-        packed_workgroup_ids: block.packed_workgroup_ids.map(places),
+        packed_workgroup_ids: block.packed_workgroup_ids.map(Registers::places),
     }
 }

@@ -91,7 +91,7 @@ fn read(position: Position, line: &[u8]) -> Option<Written> {
                 STAGES.end()
             ))
         }),
-        word if word == "allow" || inside.is_none() || name(word).is_none() => return None,
+        word if word == "allow" || word == "known" || inside.is_none() || name(word).is_none() => return None,
         word => Err(Problem::whole(format!("the checker has no comment `{word}`"))
             .with_hint("it has `allow`, `buffer` and `rotate`")),
     };

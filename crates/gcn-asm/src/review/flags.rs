@@ -5,11 +5,12 @@ use crate::assembler::Reading;
 use crate::place::Place;
 use crate::problem::{Details, Problem};
 use crate::reader::Flag;
+use crate::recovered::Provenance;
 use foldhash::HashSet;
 use gcn_check::{Level, RuleName};
 use gcn_diagnostic::{BaselineState, Diagnostic, Identity, Note, Severity};
 
-/// The assembler's own rules that are not errors by default, outside a kernel block.
+/// The assembler's own rules that are not errors by default, outside a kernel block and an edit.
 const WARNINGS: [RuleName; 2] = [RuleName::MISSPELLED_KEY, RuleName::LITERAL_TYPE];
 
 impl Review<'_> {
@@ -20,7 +21,8 @@ impl Review<'_> {
             if self.allows(reading, Some(flag.place), flag.rule) {
                 continue;
             }
-            let is_warning = WARNINGS.contains(&flag.rule) && !flag.is_in_block;
+            let is_warning =
+                WARNINGS.contains(&flag.rule) && !flag.is_in_block && self.provenance != Provenance::Edited;
             if is_warning || self.severity_of_fault(flag.rule) == Severity::Warning {
                 warnings.push(flag);
             } else {

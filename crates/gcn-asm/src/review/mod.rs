@@ -6,12 +6,14 @@ mod edits;
 mod flags;
 mod jumps;
 mod kernels;
+mod known;
 mod names;
 mod symbols;
 
 pub(crate) use buffers::BufferComments;
 pub(crate) use jumps::report_stray_branches;
 pub(crate) use kernels::flag_kernels;
+pub(crate) use known::KNOWN;
 pub(crate) use symbols::{report_strangers, undefined_symbols};
 
 use crate::anchors::Anchors;
@@ -21,7 +23,7 @@ use crate::kernels::{Launch, LaunchRecord};
 use crate::options::Options;
 use crate::place::Place;
 use crate::program::Program;
-use crate::recovered::Provenance;
+use crate::recovered::{Landmark, Provenance};
 use edits::Reach;
 use foldhash::HashMap;
 use gcn_check::{Class, Edit, Finding, Level, RuleName, Site};
@@ -29,6 +31,7 @@ use gcn_diagnostic::{BaselineState, Diagnostic, Note, Severity};
 use gcn_flow::{Address, Function};
 use gcn_isa::Feature;
 use gcn_object::Object;
+use known::Known;
 
 /// What a comment says, in front of the names and a closing bracket, to allow findings on its line.
 pub(crate) const ALLOW: &str = "gcn-check: allow(";
@@ -42,6 +45,9 @@ const OWN: [RuleName; 4] =
 
 /// The rules that give a block a finding at each instruction, for what is one mistake in its declaration.
 const OF_WHOLE_KERNEL: [RuleName; 2] = [RuleName::LDS_SIZE, RuleName::WAVE_SIZE];
+
+/// The rules that the assembler and the checker can both find broken. The assembler's word is the one reported.
+const ALSO_FLAGGED: [RuleName; 3] = [RuleName::WAVE_SIZE, RuleName::ACCUM_OFFSET, RuleName::RUNS_OFF_END];
 
 /// Takes the object for analysis.
 pub(crate) fn analysed<'a>(program: &Program, object: Object<'a>) -> gcn_flow::Program<'a> {
@@ -82,31 +88,40 @@ impl<'r> Review<'r> {
         last.filter(|&index| at < address(closed[index].code.end))
     }
 
+    /// The items of the comments that start with `opening`, on a line and on those that led to it.
+    fn comment_items(reading: &Reading, place: Option<Place>, opening: &str) -> Vec<String> {
+        let input = &reading.reader.input;
+        let mut items = Vec::new();
+        for position in place.into_iter().flat_map(|place| input.callers(place).chain([place.position])) {
+            let line = input.files().line_text(position);
+            for at in memchr::memmem::find_iter(line, opening) {
+                if let Some((list, _)) = String::from_utf8_lossy(&line[at + opening.len()..]).split_once(')') {
+                    items.extend(list.split(',').map(|item| item.trim().to_owned()));
+                }
+            }
+        }
+        items
+    }
+
     /// The names in the allow comments of a line and of those that led to it.
     pub fn allowed_names(reading: &Reading, place: Option<Place>) -> Vec<Result<RuleName, String>> {
-        let input = &reading.reader.input;
-        let lines = place
-            .into_iter()
-            .flat_map(|place| input.callers(place).chain([place.position]))
-            .map(|it| input.files().line_text(it));
-        let lists = lines.flat_map(|line| {
-            memchr::memmem::find_iter(line, ALLOW).map(|at| String::from_utf8_lossy(&line[at + ALLOW.len()..]))
-        });
-        let names = |rest: &str| {
-            rest.split_once(')')
-                .map_or(Vec::new(), |(list, _)| list.split(',').map(|name| name.trim().parse()).collect())
-        };
-        lists.flat_map(|rest| names(&rest)).collect()
+        Review::comment_items(reading, place, ALLOW).iter().map(|name| name.parse()).collect()
+    }
+
+    fn known_findings(reading: &Reading, place: Option<Place>) -> Vec<Known> {
+        Review::comment_items(reading, place, KNOWN).iter().filter_map(|item| Known::parse(item)).collect()
     }
 
     /// Whether an option or a comment lifts a rule at a place.
     pub fn allows(&self, reading: &Reading, place: Option<Place>, rule: RuleName) -> bool {
-        self.options.policy.allows(rule) || Review::comment_allows(reading, place, rule)
+        self.options.policy.allows(rule)
+            || Review::allowed_names(reading, place).iter().flatten().any(|it| it.covers(rule))
     }
 
-    /// Only this takes away what would be inserted. An option that quiets findings changes no code.
+    /// Only a comment takes away what would be inserted. An option that quiets findings changes no code.
     pub fn comment_allows(reading: &Reading, place: Option<Place>, rule: RuleName) -> bool {
         Review::allowed_names(reading, place).iter().flatten().any(|name| name.covers(rule))
+            || Review::known_findings(reading, place).iter().any(|known| known.rule == rule)
     }
 
     /// How severe a rule is that is an error by default.
@@ -126,7 +141,7 @@ impl<'r> Review<'r> {
     ) -> Result<Object<'a>, Vec<Finding>> {
         let flags = reading.reader.take_flags();
         let is_flagged = |rule: &RuleName| flags.iter().any(|flag| flag.rule == *rule);
-        let flagged: Vec<_> = [RuleName::WAVE_SIZE, RuleName::ACCUM_OFFSET].into_iter().filter(is_flagged).collect();
+        let flagged: Vec<_> = ALSO_FLAGGED.into_iter().filter(is_flagged).collect();
         let is_judged = self.provenance != Provenance::Unedited;
         let is_sound = !reading.reader.has_errors();
         let warnings = if is_judged { self.report_faults(reading, flags) } else { Vec::new() };
@@ -151,6 +166,11 @@ impl<'r> Review<'r> {
         let mut findings = known.unwrap_or_else(|| {
             gcn_check::check_only(&code, &self.options.policy, &is_wanted, self.options.most_threads())
         });
+        if let Some(origin) = reading.recovery.origin.filter(|_| self.provenance == Provenance::Edited) {
+            let is_data = |at| self.anchors.at(&reading.program.sections, at).is_none();
+            let changed = gcn_check::changed_meanings(&code, origin, &is_data);
+            findings.extend(changed.into_iter().filter(|it| self.options.policy.level_of(it) != Level::Allowed));
+        }
         // A block whose descriptor has another wave size than its code is not read as it was meant.
         let is_misread = flagged.contains(&RuleName::WAVE_SIZE) && reading.reader.has_errors();
         findings.retain(|finding| !(is_misread && finding.is_in_block));
@@ -176,6 +196,10 @@ impl<'r> Review<'r> {
         if heeds_comments {
             comments.report(reading, &code);
         }
+        if self.options.finds_landmarks {
+            findings.retain(|finding| !self.record_as_original(reading, &code, finding));
+        }
+        findings.retain(|finding| !self.is_allowed_by_comment(reading, &code, finding));
         for diagnostic in self.diagnose(reading, findings) {
             self.report(reading, diagnostic);
         }
@@ -190,6 +214,9 @@ impl<'r> Review<'r> {
         code.knows_wave_size |= code.kernels.is_empty() && self.provenance == Provenance::Written;
         for kernel in &mut code.kernels {
             let block = kernel.entry.and_then(|entry| self.block_at(reading, entry));
+            let launch = reading.kernels.launches.index_at(&reading.program.sections, kernel.place);
+            let start = launch.and_then(|index| reading.recovery.starts.get(&index));
+            kernel.has_fixed_lds = start.is_some_and(|(start, _)| start.has_no_lds());
             kernel.block = block.map(|block| blocks::describe(&reading.program.sections, block));
         }
     }
@@ -242,14 +269,52 @@ impl<'r> Review<'r> {
         findings.iter().map(|finding| if is_excusable(finding) { states.next() } else { None }).collect()
     }
 
-    fn is_allowed_by_comment(&self, reading: &Reading, finding: &Finding) -> bool {
-        let place = finding.site.as_ref().and_then(|site| self.place(reading, site.address)).unwrap_or_default();
-        Review::allowed_names(reading, Some(place)).iter().flatten().any(|name| name.covers_finding(finding))
+    fn place_of(&self, reading: &Reading, finding: &Finding) -> Place {
+        finding.site.as_ref().and_then(|site| self.place(reading, site.address)).unwrap_or_default()
     }
 
-    /// Leaves out what a comment allows, and counts what only repeats a mistake in another expansion of the same lines.
-    fn diagnose(&self, reading: &Reading, mut findings: Vec<Finding>) -> Vec<Diagnostic> {
-        findings.retain(|finding| !self.is_allowed_by_comment(reading, finding));
+    /// The line of a launch record whose comment counts for a rule at an address. A missing prologue is the kernel's
+    /// fault, whichever instruction comes first there.
+    pub fn launch_that_allows(
+        reading: &Reading,
+        code: &gcn_flow::Program,
+        rule: RuleName,
+        at: Address,
+    ) -> Option<Place> {
+        if rule != RuleName::ENTRY_PROLOGUE {
+            return None;
+        }
+        let kernel = code.kernels.get(code.kernels.binary_search_by_key(&Some(at), |kernel| kernel.entry).ok()?)?;
+        Some(reading.kernels.launches.at(&reading.program.sections, kernel.place)?.opening)
+    }
+
+    fn launch_without_prologue(reading: &Reading, code: &gcn_flow::Program, finding: &Finding) -> Option<Place> {
+        Review::launch_that_allows(reading, code, finding.rule, finding.site.as_ref()?.address)
+    }
+
+    /// Makes a landmark of a finding, unless an allow comment on its line is to do. Says whether it has.
+    fn record_as_original(&self, reading: &mut Reading, code: &gcn_flow::Program, finding: &Finding) -> bool {
+        let landmark = match Review::launch_without_prologue(reading, code, finding) {
+            Some(launch) => Some((launch, Landmark::Allowed(finding.rule))),
+            None => Known::of(finding).map(|it| (self.place_of(reading, finding), Landmark::Known(it.to_string()))),
+        };
+        let is_recorded = landmark.is_some();
+        reading.recovery.landmarks.extend(landmark);
+        is_recorded
+    }
+
+    fn is_allowed_by_comment(&self, reading: &Reading, code: &gcn_flow::Program, finding: &Finding) -> bool {
+        let place = self.place_of(reading, finding);
+        let allows =
+            |place| Review::allowed_names(reading, place).iter().flatten().any(|it| it.covers_finding(finding));
+        let originals = Review::known_findings(reading, Some(place));
+        allows(Some(place))
+            || allows(Review::launch_without_prologue(reading, code, finding))
+            || Known::of(finding).is_some_and(|found| originals.iter().any(|known| known.excuses(&found)))
+    }
+
+    /// Counts what only repeats a mistake in another expansion of the same lines.
+    fn diagnose(&self, reading: &Reading, findings: Vec<Finding>) -> Vec<Diagnostic> {
         let states = self.judge(&findings);
         let (input, mut seen, mut diagnostics) = (&reading.reader.input, HashMap::default(), Vec::<Diagnostic>::new());
         for (finding, state) in findings.into_iter().zip(states) {
@@ -288,6 +353,11 @@ impl<'r> Review<'r> {
             let names = Review::allowed_names(reading, Some(place));
             if let Some(Err(problem)) = names.iter().find(|name| name.is_err()) {
                 hint = format!("{hint}; as for the comment, {problem}");
+            }
+            if let Some(remark) =
+                Known::of(&finding).and_then(|it| it.beside(&Review::known_findings(reading, Some(place))))
+            {
+                hint = format!("{hint}; {remark}");
             }
             let mut notes = exact.map_or(Vec::new(), |place| input.trail(place));
             if let (Some(earlier), Some(note)) = (earlier, finding.cause_note()) {

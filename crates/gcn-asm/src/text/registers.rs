@@ -36,6 +36,10 @@ impl Registers {
         self.first + self.count
     }
 
+    pub fn places(self) -> Places {
+        Places::new(self.file.places().start + self.first, self.count)
+    }
+
     pub fn usage(self) -> RegisterUse {
         let count = |file| if self.file == file { self.end() } else { 0 };
         RegisterUse { sgprs: count(File::Scalar), vgprs: count(File::Vector), agprs: count(File::Accumulator) }

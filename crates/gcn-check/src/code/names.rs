@@ -106,9 +106,14 @@ fn describe(context: &Context, block: &KernelBlock, functions: &[Function], misr
         (None, _) if place == Places::SCC.start => "a call sets SCC before GFX9; keep it in an SGPR".to_owned(),
         (None, _) => "give the value a name, in a scope that holds all its uses".to_owned(),
         (Some(_), Source::Name(_)) => {
-            "they share a register; name the first outside the scope or the loop, or make the \
-                                       subroutine a `.function`"
+            "they share a register; declare the first outside the scope or the loop, and write subroutines as `.function`"
                 .to_owned()
+        }
+        (Some(name), Source::Callee) if name.placement == Placement::Input => {
+            "put it where the callee leaves it alone, as in `.input id = workitem_id_x in v40`".to_owned()
+        }
+        (Some(name), Source::Callee) if name.name.ends_with(".return") => {
+            format!("first pin it where the callee leaves it alone, as in `.sgpr {} = s[34:35]`", name.name)
         }
         (Some(_), Source::Callee) if is_pinned => {
             "pin it to a register that the callee leaves alone, or if it is the result, name it right before the call"

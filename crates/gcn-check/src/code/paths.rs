@@ -6,7 +6,6 @@ use crate::setting::context::Context;
 use gcn_flow::{BlockId, Exit, Kinds, Places, Role, Step, Waits};
 use gcn_isa::{Feature, Name};
 
-const RUNS_OFF_END: RuleName = RuleName("runs-off-end");
 const BRANCH_TARGET: RuleName = RuleName("branch-target");
 const BRANCH_OFFSET_3F: RuleName = RuleName("branch-offset-3f");
 
@@ -42,7 +41,7 @@ fn runs_off(context: &Context, block: BlockId) -> Option<Finding> {
     if is_meant || body.graph.instructions_of(block).iter().any(|it| it.instruction.is_none()) {
         return None;
     }
-    let finding = context.finding(RUNS_OFF_END, culprit.index, "execution can run past the end of the code");
+    let finding = context.finding(RuleName::RUNS_OFF_END, culprit.index, "execution can run past the end of the code");
     let after = if jumps_off { end } else { body.placed(culprit.index).end().max(body.placed(start).offset) };
     let edit = Edit::Insert { before: body.function.address(after), instructions: vec!["s_endpgm".to_owned()] };
     Some(match body.function.role {

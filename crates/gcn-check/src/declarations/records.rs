@@ -15,7 +15,6 @@ const NO_METADATA: RuleName = RuleName("no-metadata");
 const ARGUMENT_OVERLAP: RuleName = RuleName("argument-overlap");
 const ARGUMENT_RANGE: RuleName = RuleName("argument-range");
 const LOCAL_OVERLAP: RuleName = RuleName("local-overlap");
-const WORKGROUP_FIT: RuleName = RuleName("workgroup-fit");
 const ENTRY_ALIGNMENT: RuleName = RuleName("entry-alignment");
 const DESCRIPTOR_ALIGNMENT: RuleName = RuleName("descriptor-alignment");
 
@@ -105,7 +104,7 @@ fn check_fit(kernel: &Declared) -> Option<Finding> {
     };
     let Error { message, hint } = demand.misfit()?;
     let message = format!("`{}` cannot be launched: {message}", kernel.name);
-    Some(Finding::new(WORKGROUP_FIT, kernel.site(), message).advising(&hint.unwrap_or_default()))
+    Some(Finding::new(RuleName::WORKGROUP_FIT, kernel.site(), message).advising(&hint.unwrap_or_default()))
 }
 
 pub(crate) fn missing_kernel(symbol: &str) -> Finding {

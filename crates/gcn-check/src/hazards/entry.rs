@@ -7,10 +7,9 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use crate::setting::errata::runs_on_gfx11_5;
-use gcn_flow::{Body, Kinds, Places, Step};
+use gcn_flow::{Address, Body, Function, Kinds, Launch, Places, Reader, Step};
 use gcn_isa::{Generation, Name};
 
-const ENTRY_PROLOGUE: RuleName = RuleName("entry-prologue");
 const EXPORT_PRIORITY: RuleName = RuleName("export-priority");
 
 /// What [`Filler::Prologue`] overwrites. The hardware gives no kernel a value there.
@@ -26,10 +25,44 @@ pub(crate) fn prologue_length(body: &Body) -> usize {
     if is_harmless && beside.any(|step| step.mnemonic() == "v_nop") { first.index + 1 } else { 0 }
 }
 
+/// Where a kernel's body starts, if code stands in front of that which must stay as it is.
+pub fn body_start<'p>(function: &'p Function<'p>, reader: &mut Reader<'p>) -> Option<Address> {
+    let has_preload_prologue = matches!(&function.kernel?.launch, Launch::Descriptor(it) if it.has_preload_prologue());
+    if !has_preload_prologue && function.target.processor().generation() != Generation::Gfx12_5 {
+        return None;
+    }
+    let body = reader.rough_body(function);
+    let first = if has_preload_prologue { end_of_preloading(&body)? } else { end_of_prologue(&body) };
+    (1..body.own_steps().len()).contains(&first).then(|| body.address(first))
+}
+
+/// The step from which firmware that preloads arguments runs the same code as firmware that does not.
+fn end_of_preloading(body: &Body) -> Option<usize> {
+    let second_entry = body.paths.node(*body.paths.entries.get(1)?).steps.start;
+    let targets = body.own_steps()[..second_entry].iter().filter_map(|placed| placed.branch_target());
+    let steps = targets.filter_map(|offset| body.step_at(body.function.address(offset.try_into().ok()?)));
+    Some(steps.fold(second_entry, usize::max))
+}
+
+/// The step after gfx1250's prologue. LLVM 22's only sets MODE.
+fn end_of_prologue(body: &Body) -> usize {
+    let is = |index: usize, test: fn(Step) -> bool| body.step(index).is_some_and(test);
+    let is_nop: fn(Step) -> bool = |step| step.mnemonic() == "v_nop";
+    let mut end = prologue_length(body);
+    if end > 0 && is(end, is_nop) && !end.checked_sub(2).is_some_and(|before| is(before, is_nop)) {
+        end += 1;
+    }
+    end + usize::from(is(end, |step| step.is(Kinds::SALU) && step.writes(Places::MODE)))
+}
+
 fn missing_prologue(context: &Context) -> Option<Padding> {
     let body = context.body;
     let is_needed = context.kernel.is_some() && body.processor().generation() == Generation::Gfx12_5;
-    if !is_needed || body.is_empty() || prologue_length(body) > 0 || !context.wants(ENTRY_PROLOGUE, Class::Usual, 0) {
+    if !is_needed
+        || body.is_empty()
+        || prologue_length(body) > 0
+        || !context.wants(RuleName::ENTRY_PROLOGUE, Class::Usual, 0)
+    {
         return None;
     }
     // A branch back to the entry runs the prologue again.
@@ -50,7 +83,7 @@ fn missing_priority(context: &Context) -> Option<Padding> {
 /// What is to be inserted in front of the first instruction.
 pub(super) fn needed(context: &Context) -> Option<Need> {
     let (padding, words, rule) = match missing_prologue(context) {
-        Some(padding) => (padding, "the start of the kernel", ENTRY_PROLOGUE),
+        Some(padding) => (padding, "the start of the kernel", RuleName::ENTRY_PROLOGUE),
         None => (missing_priority(context)?, "the start of a shader that exports", EXPORT_PRIORITY),
     };
     Some(Need { at: 0, padding, subject: Subject::Words(words), rule: Some(rule) })
@@ -59,5 +92,5 @@ pub(super) fn needed(context: &Context) -> Option<Need> {
 pub(super) fn check(context: &Context) -> Option<Finding> {
     let padding = missing_prologue(context)?;
     let message = format!("the kernel does not start with the prologue that {} needs", context.body.processor());
-    Some(context.padded(context.finding(ENTRY_PROLOGUE, 0, message), 0, 0, padding))
+    Some(context.padded(context.finding(RuleName::ENTRY_PROLOGUE, 0, message), 0, 0, padding))
 }

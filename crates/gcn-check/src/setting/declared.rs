@@ -74,7 +74,7 @@ impl<'p> Declared<'p> {
         match (&self.kernel.block, self.metadata) {
             (Some(block), _) if block.has_dynamic_lds => DynamicLds::Stated,
             (_, Some(metadata)) if metadata.uses_dynamic_lds() => DynamicLds::Stated,
-            (None, Some(_)) => DynamicLds::Possible,
+            (None, Some(_)) if !self.kernel.has_fixed_lds => DynamicLds::Possible,
             _ => DynamicLds::None,
         }
     }

@@ -76,7 +76,7 @@ impl Usage {
         }
         let mut callees = body.callees.clone();
         if body.has_unknown_callee {
-            raise(&mut needs.unknown_code, 1, 0);
+            raise(&mut needs.unknown_code, 1, body.first_unknown_call().unwrap_or(0));
             callees.extend(body.references.iter().filter_map(|reference| reference.target));
         }
         Usage { needs, callees }

@@ -337,6 +337,10 @@ impl<'p> Body<'p> {
         self.calls.get(&step).map_or(&[], Vec::as_slice)
     }
 
+    pub fn first_unknown_call(&self) -> Option<usize> {
+        self.calls.iter().find(|(_, targets)| targets.is_empty()).map(|(&step, _)| step)
+    }
+
     /// Whether the code that it runs itself touches only the registers that it names.
     pub fn names_all_registers(&self) -> bool {
         self.losses.is_empty() && !self.has_unknown_callee

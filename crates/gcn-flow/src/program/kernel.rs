@@ -23,6 +23,8 @@ pub struct Kernel {
     pub code_size: u64,
     /// The assembler fills this in.
     pub block: Option<KernelBlock>,
+    /// Its source shows that no launch adds LDS.
+    pub has_fixed_lds: bool,
 }
 
 impl Kernel {
@@ -98,7 +100,16 @@ fn read(owner: &Program, target: Target, label: &Label) -> Option<Kernel> {
         return None;
     };
     let entry = entry.filter(|&entry| !owner.bytes_from(entry).is_empty());
-    Some(Kernel { name: name.to_vec(), launch, symbol: label.symbol, place, entry, code_size: 0, block: None })
+    Some(Kernel {
+        name: name.to_vec(),
+        launch,
+        symbol: label.symbol,
+        place,
+        entry,
+        code_size: 0,
+        block: None,
+        has_fixed_lds: false,
+    })
 }
 
 fn entry_of(owner: &Program, descriptor: &Descriptor, place: Address) -> Option<Address> {

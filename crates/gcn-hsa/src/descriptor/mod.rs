@@ -126,6 +126,12 @@ impl Descriptor {
         self.get(".amdhsa_tg_split") != 0
     }
 
+    /// Which of the arguments' dwords are preloaded.
+    pub fn preloaded_dwords(&self) -> std::ops::Range<u32> {
+        let first = self.get(fields::PRELOAD_OFFSET);
+        first..first + self.get(PRELOAD_LENGTH)
+    }
+
     pub fn wgp_mode(&self) -> bool {
         self.get(WGP_MODE) != 0
     }

@@ -4,7 +4,7 @@ use super::mnemonic::Spelled;
 use crate::operands::modifier::{PATTERNS, answers_to};
 use crate::table::schema::{Kind, Slot};
 use crate::table::{Form, Mnemonic, SymbolSet};
-use crate::target::Processor;
+use crate::target::{Feature, Generation, Processor};
 
 /// Instructions that do another's job without being the same. The first that a processor has is offered.
 const SUCCESSORS: [(&[&str], &[&str]); 13] = [
@@ -33,8 +33,8 @@ const SUCCESSORS: [(&[&str], &[&str]); 13] = [
 ];
 
 /// The names that one bit or field has had.
-const SYNONYMS: [&[&str]; 5] =
-    [&["glc", "sc0"], &["slc", "nt"], &["scc", "sc1"], &["wait_vdst", "wait_va_vdst"], &["row_newbcast", "row_share"]];
+const SYNONYMS: [&[&str]; 4] =
+    [&["glc", "sc0"], &["slc", "nt"], &["wait_vdst", "wait_va_vdst"], &["row_newbcast", "row_share"]];
 
 const OLD_POLICIES: [&str; 7] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt"];
 
@@ -57,7 +57,46 @@ pub fn mnemonic(spelled: Spelled, processor: Processor) -> Option<String> {
         let name = text.split([' ', '`']).next().and_then(|name| Mnemonic::find(name.as_bytes()));
         name.is_some_and(|name| name.forms(processor).next().is_some())
     };
-    Some(format!("{processor} has `{}` in its place", successors.iter().find(is_here)?))
+    let successor = successors.iter().find(is_here)?;
+    let takes_scope = ["buffer_inv", "buffer_wbl2", "global_inv", "global_wb"].contains(successor);
+    Some(match scopes(processor) {
+        Some(scopes) if takes_scope => {
+            format!("{processor} has `{successor}` in its place, which needs a scope: {scopes}")
+        }
+        _ => format!("{processor} has `{successor}` in its place"),
+    })
+}
+
+/// The choices, on a processor whose memory instructions say how far they reach.
+fn scopes(processor: Processor) -> Option<&'static str> {
+    if processor.generation() >= Generation::Gfx12 {
+        Some("`scope:SCOPE_SE` for the workgroup, `scope:SCOPE_DEV` for the device, `scope:SCOPE_SYS` for the system")
+    } else if processor.has(Feature::Cdna3) {
+        Some("`sc0` for the workgroup, `sc1` for the device, `sc0 sc1` for the system")
+    } else {
+        None
+    }
+}
+
+/// For a bit that orders memory. The bit in its place on another processor can be a weaker one.
+fn ordering(word: &str, mnemonic: &str, processor: Processor) -> Option<String> {
+    let is_atomic = mnemonic.contains("_atomic");
+    match (word, scopes(processor)) {
+        ("glc" | "scc", Some(_)) if is_atomic && processor.has(Feature::Cdna3) => {
+            Some(format!("{processor} has `sc0` to return the old value, and `sc1` for the scope of the system"))
+        }
+        ("glc" | "sc0", Some(scopes)) if is_atomic => {
+            Some(format!("{processor} has `th:TH_ATOMIC_RETURN` in its place, and needs a scope: {scopes}"))
+        }
+        ("glc" | "dlc" | "scc" | "sc0" | "sc1", Some(scopes)) => {
+            Some(format!("{processor} has a scope in its place: {scopes}"))
+        }
+        ("sc0" | "sc1" | "scope", None) if !is_atomic => {
+            let bits = if processor.generation() == Generation::Gfx10 { "glc dlc" } else { "glc" };
+            Some(format!("{processor} has no scopes; a load with `{bits}` passes its compute unit's cache"))
+        }
+        _ => None,
+    }
 }
 
 pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<String> {
@@ -69,6 +108,10 @@ pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<St
     if is_here(word) {
         return None;
     }
+    let takes_policy = ["glc", "sc0", "scope"].into_iter().any(is_here);
+    if let Some(hint) = ordering(word, spelled.mnemonic.text(), processor).filter(|_| takes_policy) {
+        return Some(hint);
+    }
     let mut synonyms = SYNONYMS.iter().filter(|names| names.contains(&word)).flat_map(|names| names.iter());
     if let Some(name) = synonyms.find(|name| is_here(name)) {
         return Some(format!("{processor} spells it `{name}`"));
@@ -76,11 +119,9 @@ pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<St
     let hints =
         slots.clone().find_map(|slot: &Slot| if let Kind::TemporalHint(set) = slot.kind { Some(set) } else { None });
     let successor = match (word, hints) {
-        ("glc" | "sc0", Some(SymbolSet::AtomicHint)) => "`th:TH_ATOMIC_RETURN`".to_owned(),
         ("slc" | "nt", Some(set)) => {
             format!("`th:{}`", set.name(processor, 1 + u64::from(set == SymbolSet::AtomicHint))?)
         }
-        (_, Some(_)) if OLD_POLICIES.contains(&word) => "`scope:SCOPE_SE`, `SCOPE_DEV` or `SCOPE_SYS`".to_owned(),
         ("th" | "scope", None) => quote(OLD_POLICIES.into_iter().filter(|name| is_here(name)), ", "),
         ("op_sel", _) if is_here("byte_sel") => "`byte_sel`".to_owned(),
         _ => return None,

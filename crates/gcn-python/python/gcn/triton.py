@@ -82,12 +82,12 @@ class _Hook:
         result = self._call_earlier(backend, stages, options, language, capability)
         if is_for_amd and (edit := self._edit) is not None:
             generate = stages["amdgcn"]
-            stages["amdgcn"] = lambda module, metadata: self._edited(edit, generate(module, metadata))
+            stages["amdgcn"] = lambda module, metadata: self._edited(edit, generate(module, metadata), options.arch)
         return result
 
-    def _edited(self, edit: Callable[[str], str], assembly: str) -> str:
+    def _edited(self, edit: Callable[[str], str], assembly: str, processor: str) -> str:
         was_current = self._fingerprint.is_current()
-        edited = edit(assembly)
+        edited = edit(_native.mark_bodies((None, assembly.encode()), {"target": processor}))
         if was_current:
             self._fingerprint.accept_changes()
         if not isinstance(edited, str):
@@ -127,7 +127,8 @@ def install(
         compiled, but has the same texts in `metadata.gcn_warnings`.
     allow, warn, deny: the rules to lift, to add, and to raise `gcn.Error` for. `warn` and `deny` imply `check`.
     insert_waits: insert the waits and the padding that the code lacks after `edit`.
-    edit: takes the assembly of each kernel, and returns the assembly to build.
+    edit: takes the assembly of each kernel, and returns the assembly to build. A `.gcn_body` line marks where the
+        body starts behind a prologue, and a change in front of it is an error.
     key: stands in the cache key for whatever else `edit` depends on.
 
     The cache key covers this build of gcn, the options, and the code of `edit` with the values and functions that it

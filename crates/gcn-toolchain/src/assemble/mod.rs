@@ -213,3 +213,9 @@ pub fn assemble_with_includes(
 pub fn build(source: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Output, Error> {
     Assembly::new(source, options, &mut no_includes).into_code_object(options)
 }
+
+/// For the hook in Triton: a compiler's output with a mark where each kernel's body starts, which an edit is held to.
+#[doc(hidden)]
+pub fn mark_bodies(source: &[u8], options: &AssembleOptions) -> Result<Vec<u8>, Error> {
+    Ok(gcn_asm::mark_bodies(source, &options.for_assembler()?))
+}
