@@ -80,7 +80,7 @@ fn a_word_is_respelled() {
     for (line, right) in [
         ("s_end|pmg", "s_endpgm"),
         (".glo|bol k", ".globl"),
-        ("global_store_dword v[0:1], v2, off g|lc", "sc0"),
+        ("global_store_dword v[0:1], v2, off s|lc", "nt"),
         ("global_store_dword v[0:1], v2, off off|st:4", "offset"),
         ("global_load_b|32 v2, v[0:1], off", "global_load_dword"),
         ("COUNT = 1\nv_mov_b32 v[1 + CON|UT], 0", "COUNT"),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 /// `first` and `second` have one register in turn, and `v9` has no name.
 const SOURCE: &str = "
-.gcn_kernel k
+.gcn_kernel k, lds=dynamic
     .input workitem_id_x
     .vgpr sum = v[2:3]
     .sgpr far = s70
@@ -68,7 +68,7 @@ fn names_stand_beside_the_registers_in_objects_and_linked_files() {
 
 #[test]
 fn each_block_has_its_own_names() {
-    let other = ".section .text.other\n.gcn_kernel other\n.agpr tile:4\n.vgpr at\nv_mov_b32 at, 0\n\
+    let other = ".section .text.other\n.gcn_kernel other, lds=dynamic\n.agpr tile:4\n.vgpr at\nv_mov_b32 at, 0\n\
         ds_read_b128 tile, at\nds_write_b64 at, tile[2:3]\ns_endpgm\n.end_gcn_kernel\n\
         .type plain,@function\nplain: v_mov_b32 v0, v1\ns_endpgm";
     let sandbox = built_from("-g --mcpu=gfx90a", &[SOURCE, other].concat());

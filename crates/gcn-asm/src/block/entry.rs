@@ -1,9 +1,10 @@
 //! `.input`, and the code in front of the author's first instruction that makes the inputs what their names say.
 
+use super::Block;
 use super::allocation::Lifetime;
+use super::declaration::new_name;
 use super::inputs::{INPUTS, Input};
 use super::names::Meaning;
-use super::open::{Block, new_name};
 use super::prologue::{self, Preload};
 use super::{ids, scratch};
 use crate::place::Place;

@@ -3,9 +3,10 @@
 //! Registers go by the text here too. A function's names avoid every register that had a name at an earlier `.call`,
 //! and later names avoid the function's. So no caller loses a value, whichever of the two comes first.
 
+use super::Block;
 use super::allocation::{Lifetime, LifetimeId};
+use super::declaration::{list_name, word};
 use super::names::Meaning;
-use super::open::{Block, list_name, word};
 use crate::place::Place;
 use crate::point::Point;
 use crate::problem::{Problem, Result};

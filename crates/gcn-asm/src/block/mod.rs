@@ -5,6 +5,7 @@
 
 mod allocation;
 mod arguments;
+mod declaration;
 mod entry;
 mod functions;
 mod header;
@@ -23,16 +24,48 @@ pub(crate) use arguments::types;
 pub(crate) use header::{Header, Waits, keys};
 pub(crate) use inputs::{input_places, inputs_on, places_inputs};
 pub(crate) use marks::Marks;
-pub(crate) use open::{Block, Closed, DIRECTIVES};
+pub(crate) use open::{Closed, DIRECTIVES};
 pub(crate) use scratch::{STACK_POINTER, WAVE_OFFSET_FIELD, set_stack_pointer, set_up as set_up_scratch};
 
+use crate::kernels::Launch;
+use crate::place::Place;
 use crate::point::Point;
 use crate::problem::Result;
 use crate::program::Program;
 use crate::reader::Reader;
-use crate::text::Cursor;
+use crate::text::{Cursor, Registers};
+use allocation::Allocation;
+use arguments::Arguments;
+use entry::Stage;
+use functions::Functions;
 use gcn_isa::{Feature, Generation};
 use gcn_object::SectionId;
+use names::Names;
+use strangers::Strangers;
+
+/// The block that is being read.
+pub(crate) struct Block {
+    pub header: Header,
+    start: Point,
+    /// Where the author's code starts, behind that of the entry.
+    pub body_start: Point,
+    /// The latest instruction, unless a label has followed it.
+    pub last_instruction: Option<Point>,
+    /// The labels in front of the first instruction, which must not lead back to the entry's code.
+    pub waiting_labels: Vec<(Vec<u8>, Place)>,
+    stage: Stage,
+    has_scratch: bool,
+    shares_workitem_ids: bool,
+    /// Where the entry puts the workgroup's y and z, on a processor with clusters.
+    packed_workgroup_ids: Option<Registers>,
+    launch: Launch,
+    names: Names,
+    strangers: Strangers,
+    allocation: Allocation,
+    functions: Functions,
+    arguments: Arguments,
+    lds_bytes: u64,
+}
 
 #[derive(Default)]
 pub(crate) struct Blocks {

@@ -1,7 +1,9 @@
 //! The block that is being read, and its directives.
 
+use super::Block;
 use super::allocation::{Allocation, Lifetime, Obstacle};
 use super::arguments::Arguments;
+use super::declaration::{is_operand, list_name, new_name, word};
 use super::entry::{Stage, too_late};
 use super::functions::{FunctionCode, Functions};
 use super::header::Header;
@@ -14,9 +16,7 @@ use super::strangers::{Glossary, Strangers};
 use crate::directives::space::{Unit, boundary};
 use crate::formula::Value;
 use crate::input::Input;
-use crate::journal::Given;
 use crate::kernels::{Launch, Launches};
-use crate::place::Place;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
@@ -35,29 +35,6 @@ pub(crate) const DIRECTIVES: [&str; 13] = [
 ];
 
 const RETURN_ADDRESS: Registers = Registers { file: File::Scalar, first: 30, count: 2 };
-
-pub(crate) struct Block {
-    pub header: Header,
-    pub(super) start: Point,
-    /// Where the author's code starts, behind that of the entry.
-    pub body_start: Point,
-    /// The latest instruction, unless a label has followed it.
-    pub last_instruction: Option<Point>,
-    /// The labels in front of the first instruction, which must not lead back to the entry's code.
-    pub waiting_labels: Vec<(Vec<u8>, Place)>,
-    pub(super) stage: Stage,
-    pub(super) has_scratch: bool,
-    pub(super) shares_workitem_ids: bool,
-    /// Where the entry puts the workgroup's y and z, on a processor with clusters.
-    pub(super) packed_workgroup_ids: Option<Registers>,
-    pub(super) launch: Launch,
-    pub(super) names: Names,
-    pub(super) strangers: Strangers,
-    pub(super) allocation: Allocation,
-    pub(super) functions: Functions,
-    arguments: Arguments,
-    lds_bytes: u64,
-}
 
 /// What is left of a block at its end.
 pub(crate) struct Closed {
@@ -452,30 +429,4 @@ impl Block {
             sets_stack_pointer: is_numbered || is_named,
         })
     }
-}
-
-pub(super) fn list_name(reader: &mut Reader, name: &str, place: Place, value: impl std::fmt::Display) {
-    if reader.input.journal.is_kept() {
-        reader.input.journal.add(name.as_bytes(), place, Given::Operand(value.to_string()));
-    }
-    if reader.listing.is_some() {
-        reader.list_statement(format!("; {name} = {value}").as_bytes());
-    }
-}
-
-pub(super) fn word<'l>(line: &mut Cursor<'l>) -> Result<Name<'l>> {
-    if line.peek() == Some(b'"') { Err(line.expected("a name without quotes")) } else { line.name("a name") }
-}
-
-fn is_operand(word: &[u8]) -> bool {
-    gcn_isa::starts_with_register(word) || matches!(word, b"off" | b".")
-}
-
-/// A name that no operand has as its own.
-pub(super) fn new_name<'l>(line: &mut Cursor<'l>) -> Result<Name<'l>> {
-    let name = word(line)?;
-    if is_operand(name.text) {
-        return Err(name.problem(format!("`{name}` is an operand already, so it cannot be a name")));
-    }
-    Ok(name)
 }

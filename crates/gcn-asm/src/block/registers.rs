@@ -1,8 +1,9 @@
 //! `.sgpr`, `.vgpr`, `.agpr` and `.mask`.
 
+use super::Block;
 use super::allocation::{Lifetime, Obstacle};
+use super::declaration::{list_name, new_name};
 use super::names::{Lookup, Meaning};
-use super::open::{Block, list_name, new_name};
 use crate::place::Place;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
