@@ -3,9 +3,11 @@
 mod arguments;
 pub mod assembler;
 mod checks;
+mod draft;
 mod failure;
 mod input;
 mod output;
+mod rewrite;
 
 pub use arguments::{expand_response_files, parse_words};
 pub use checks::CheckArguments;
@@ -13,6 +15,7 @@ pub use failure::Failure;
 pub use gcn_diagnostic::Severity;
 pub use input::Input;
 pub use output::{refuse_overwrite, report_diagnostic, stream_copy, stream_output, write_output};
+pub use rewrite::rewrite_all;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};

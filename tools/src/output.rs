@@ -1,6 +1,7 @@
 //! Output files, which appear whole or not at all.
 
 use crate::Failure;
+use crate::draft::Draft;
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -35,45 +36,9 @@ pub fn stream_copy(
     };
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let model = [original, path].into_iter().find_map(|path| fs::metadata(path).ok().filter(Metadata::is_file));
-    let create = |name: &Path| create_like(name, model.as_ref());
-    let mut temporary = tempfile::Builder::new().prefix(".gcn").make_in(folder, create).map_err(failed)?;
-    write_to(temporary.as_file_mut())?;
-    if exchange(temporary.path(), &target) {
-        // The temporary name now holds the earlier file, and takes it along.
-        return Ok(());
-    }
-    temporary.persist(&target).map(drop).map_err(|error| failed(error.error))
-}
-
-/// Without a model, the umask decides who may read the file. With one, nobody else can open it in between.
-#[cfg(unix)]
-fn create_like(name: &Path, model: Option<&Metadata>) -> io::Result<File> {
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
-    let Some(model) = model else { return File::create_new(name) };
-    let file = File::options().write(true).create_new(true).mode(0o600).open(name)?;
-    // Only some users may give a file away, and some file systems have no owners or modes.
-    let _ = fchown(&file, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(&file, None, Some(model.gid())));
-    // As after any write, set-user-ID and set-group-ID are gone.
-    let _ = file.set_permissions(fs::Permissions::from_mode(model.mode() & 0o777));
-    Ok(file)
-}
-
-#[cfg(not(unix))]
-fn create_like(name: &Path, _: Option<&Metadata>) -> io::Result<File> {
-    File::create_new(name)
-}
-
-/// Swaps two files at once, where both exist and the system can. Before a plain rename replaces a file, ext4 writes
-/// the new one out, which takes as long as linking does.
-#[cfg(target_os = "linux")]
-fn exchange(first: &Path, second: &Path) -> bool {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn exchange(_: &Path, _: &Path) -> bool {
-    false
+    let mut draft = Draft::create(folder, model.as_ref()).map_err(failed)?;
+    write_to(&mut draft.file)?;
+    draft.publish(folder, &target).map_err(failed)
 }
 
 /// The regular file that `path` leads to or would create. `None` for devices, pipes and open descriptors.
@@ -100,7 +65,7 @@ fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
     Err(io::Error::other("too many levels of symbolic links"))
 }
 
-fn cannot_write(path: &Path, error: io::Error) -> Failure {
+pub(crate) fn cannot_write(path: &Path, error: io::Error) -> Failure {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ => Failure::Input(format!("cannot write {}: {error}", path.display())),
