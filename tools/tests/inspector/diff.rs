@@ -112,3 +112,113 @@ fn long_functions_with_little_in_common_are_compared_in_seconds() {
     }
     sandbox.fails("sh -c 'ulimit -t 20; gcn-objdump --diff --raw --mcpu gfx900 old new'");
 }
+
+/// `k` calls `f`, which reads a table, a string, and another table through a pointer. `other` has its own of each.
+fn program() -> String {
+    let address = |name: &str| {
+        format!("s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, {name}@rel32@lo+4\ns_addc_u32 s5, s5, {name}@rel32@hi+12\n")
+    };
+    let function = |name: &str, code: String| format!(".p2align 8\n.type {name}, @function\n{name}:\n{code}\n");
+    let kernel = |name: &str, callee: &str| {
+        format!(".globl {name}\n")
+            + &function(name, address(callee) + "s_swappc_b64 s[30:31], s[4:5]\ns_endpgm")
+            + &format!(
+                ".rodata\n.p2align 6\n.amdhsa_kernel {name}\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 32\n\
+                .end_amdhsa_kernel\n.text\n"
+            )
+    };
+    let variable =
+        |name: &str, data: &str| format!(".type {name}, @object\n{name}: {data}\n.size {name}, . - {name}\n");
+    [
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n".into(),
+        function("g", address("unused") + "s_movk_i32 s0, 77\ns_setpc_b64 s[30:31]"),
+        function("f", ["table", ".Lup", "pointer"].map(address).concat() + "s_movk_i32 s0, 55\ns_setpc_b64 s[30:31]"),
+        kernel("k", "f"),
+        kernel("other", "g"),
+        ".rodata\n".into(),
+        variable("unused", ".long 0x1111"),
+        variable("table", ".long 0x2222\ninner: .long 0x3333"),
+        ".Lup: .asciz \"the mode is up\"\n.Ldown: .asciz \"the mode is down\"\n.data\n".into(),
+        variable("pointer", ".quad pointed"),
+        variable("pointed", ".long 0x4444"),
+    ]
+    .concat()
+}
+
+#[test]
+fn a_kernel_is_compared_with_all_that_it_reaches() {
+    let source = program();
+    let sandbox = crate::built_from("", &source);
+    for (old, new, difference) in [
+        ("s0, 55", "s0, 56", Some("changed function f")),
+        ("0x2222", "0x2223", Some("changed data table")),
+        ("0x3333", "0x3334", Some("changed data table")),
+        ("0x4444", "0x4445", Some("changed data pointed")),
+        ("is up", "is on", Some("changed data .rodata")),
+        (".Lup@", ".Ldown@", Some("changed function f")),
+        (".type pointed", ".rodata\n.type pointed", Some("changed data pointed")),
+        ("gfx900", "gfx900:xnack-", Some("target: ")),
+        ("s0, 77", "s0, 78", None),
+        ("0x1111", "0x1112, 5", None),
+        (".type g,", ".fill 64, 4, 0xbf800000\n.type g,", None),
+    ] {
+        sandbox.write("new.s", source.replace(old, new));
+        sandbox.ok("gcn-as new.s");
+        sandbox.ok("gcn-ld new.o -o new.co");
+        for files in ["k.o new.o", "k.co new.co"] {
+            match difference {
+                Some(text) => {
+                    assert_contains(&differences(&sandbox, files), text);
+                    assert_contains(&differences(&sandbox, &format!("--kernel k {files}")), text);
+                }
+                None => assert_eq!(sandbox.ok(&format!("gcn-objdump --diff --kernel k {files}")), ""),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_call_through_an_argument_may_reach_any_function() {
+    let source = program().replacen("s_swappc_b64 s[30:31], s[4:5]", "s_swappc_b64 s[30:31], s[0:1]", 1);
+    let sandbox = crate::built_from("", &source);
+    sandbox.write("new.s", source.replace("s0, 77", "s0, 78"));
+    sandbox.ok("gcn-as new.s");
+    assert_contains(&differences(&sandbox, "--kernel k k.o new.o"), "changed function g");
+}
+
+#[test]
+fn the_kind_and_the_symbol_of_each_relocation_are_compared() {
+    for change in [("table@rel32@hi", "shared@rel32@hi"), ("shared@gotpcrel32@lo", "shared@rel32@lo")] {
+        assert_eq!(changed_lines(&differences(&edited(&[change]), "k.o new.o")).len(), 2);
+    }
+}
+
+#[test]
+fn a_changed_byte_is_a_difference_unless_it_is_padding() {
+    let mut random = Random(11);
+    for sandbox in [built("calls.s"), crate::built_from("", &program())] {
+        let file = sandbox.read("k.co");
+        let object = gcn_object::Object::parse(&file).unwrap();
+        let mut offsets = Vec::new();
+        for name in [".note", ".text", ".rodata", ".data", ".rela.dyn"] {
+            let Some(section) = object.section_named(name) else { continue };
+            let bytes = section.bytes();
+            let start = bytes.as_ptr().addr() - file.as_ptr().addr();
+            // The loader overwrites pointers, which are zeros in the file. Code is aligned with `s_nop 0`.
+            let is_padding = |at: usize| match name {
+                ".text" => bytes[at & !3..][..4] == 0xbf80_0000_u32.to_le_bytes(),
+                ".data" | ".note" => bytes[at] == 0,
+                _ => false,
+            };
+            offsets.extend((0..bytes.len()).filter(|&at| !is_padding(at)).map(|at| (name, at, start + at)));
+        }
+        assert!(offsets.len() > 200);
+        for (section, at, offset) in offsets {
+            let mut changed = file.clone();
+            changed[offset] ^= 1 << random.below(8);
+            sandbox.write("new.co", changed);
+            let status = sandbox.run("gcn-objdump --diff k.co new.co").status;
+            assert!(matches!(status, Some(1 | 2)), "{section}+{at:#x}: {status:?}");
+        }
+    }
+}

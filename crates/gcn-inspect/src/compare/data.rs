@@ -1,50 +1,74 @@
 //! The data of a code object, without its addresses.
 
 use super::places::Places;
-use crate::code_object::CodeObject;
+use super::regions::Region;
 use crate::text::hex_bytes;
-use gcn_flow::{Address, Content, Cutter};
 use gcn_hsa::Descriptor;
-use gcn_object::{Section, SectionKind as Kind};
+use gcn_hsa::metadata::Metadata;
+use gcn_object::{Binding, SymbolKind, Visibility};
 use std::collections::BTreeMap;
 
-/// Not what a linker derives from the rest.
-fn is_compared(section: &Section) -> bool {
-    section.is_loaded()
-        && matches!(section.kind, Kind::PROGBITS | Kind::INIT_ARRAY | Kind::FINI_ARRAY | Kind::PREINIT_ARRAY)
-        && !matches!(&*section.name, b".got" | b".eh_frame")
+/// One of the things that are compared under a name.
+#[derive(PartialEq, Eq)]
+pub(super) enum Datum {
+    /// Without the zeros at the end, since padding changes with the addresses. Pointers go by their offsets.
+    Bytes {
+        bytes: Vec<u8>,
+        pointers: Vec<(usize, String)>,
+        is_writable: bool,
+    },
+    Variable {
+        place: String,
+        size: u64,
+        is_exported: bool,
+    },
+    Note(Vec<u8>),
 }
 
-/// The bytes of each variable, and under a section's name those that belong to none. A pointer is its target's name.
-pub(super) fn contents(owner: &CodeObject, places: &Places) -> BTreeMap<Vec<u8>, Vec<u8>> {
-    let mut all = BTreeMap::<_, Vec<u8>>::new();
-    let Some(cutter) = owner.target.map(|target| Cutter::new(owner, target)) else { return all };
-    // clang names a marker after each compilation.
-    let is_marker = |name: &[u8]| name.starts_with(b"__hip_cuid_");
-    for (id, section) in owner.object.sections_with_ids().filter(|(_, section)| is_compared(section)) {
-        for piece in cutter.cut(id, false).iter().filter(|piece| matches!(piece.content, Content::Data)) {
-            let mut bytes = section.bytes()[piece.range.clone()].to_vec();
-            let mut names = Vec::new();
-            for (place, (name, size)) in places.pointers.range(piece.start()..Address::new(id, piece.range.end)) {
-                let offset = place.offset as usize - piece.range.start;
-                bytes[offset..].iter_mut().take(*size).for_each(|byte| *byte = 0);
-                names.extend(format!("{offset}:{name}").bytes());
-            }
-            // Padding changes with the addresses.
-            bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
-            bytes.extend(names);
-            let name = piece.labels.last().map_or(&section.name, |label| &owner.symbol(label).name);
-            if !bytes.is_empty() && !is_marker(name) {
-                all.entry(name.to_vec()).or_default().extend(bytes);
-            }
+pub(super) type Data = BTreeMap<Vec<u8>, Vec<Datum>>;
+
+fn bytes(places: &Places, region: &Region) -> Option<Datum> {
+    let start = places.start_of(region)?;
+    let mut bytes = places.bytes(start, region.end).to_vec();
+    let mut pointers = Vec::new();
+    for (place, pointer) in places.pointers.range(start..region.end) {
+        let offset = (place.offset - start.offset) as usize;
+        for byte in bytes.iter_mut().skip(offset).take(pointer.kind.width().unwrap_or(0)) {
+            *byte = 0;
+        }
+        pointers.push((offset, places.pointer_name(pointer)));
+    }
+    bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+    Some(Datum::Bytes { bytes, pointers, is_writable: places.is_writable(start) })
+}
+
+/// Each variable, and under a section's name the bytes that belong to none.
+pub(super) fn contents(places: &Places) -> Data {
+    let owner = places.owner;
+    let mut all = Data::new();
+    for region in &places.regions {
+        if let Some(datum) = bytes(places, region) {
+            all.entry(places.key(region).to_vec()).or_default().push(datum);
         }
     }
     for label in owner.labels() {
         let symbol = owner.symbol(label);
-        if symbol.kind == gcn_object::SymbolKind::OBJECT && !symbol.is_kernel_descriptor() && !is_marker(&symbol.name) {
-            all.entry(symbol.name.to_vec()).or_default().extend(symbol.size.to_le_bytes());
+        if symbol.kind == SymbolKind::OBJECT && !symbol.is_kernel_descriptor() {
+            let is_visible = matches!(symbol.visibility, Visibility::Default | Visibility::Protected);
+            let is_exported = is_visible && symbol.binding != Binding::Local;
+            let variable = Datum::Variable { place: places.name(label.place), size: symbol.size, is_exported };
+            all.entry(symbol.name.to_vec()).or_default().push(variable);
         }
     }
+    // Metadata is compared key by key, and GNU's notes only tell one build from another.
+    for note in owner.object.notes().flatten() {
+        if note.name != b"GNU" && !matches!(Metadata::from_note(&note), Some(Ok(_))) {
+            let name = format!("note {} {}", String::from_utf8_lossy(note.name), note.kind);
+            all.entry(name.into_bytes()).or_default().push(Datum::Note(note.descriptor.to_vec()));
+        }
+    }
+    // clang names a marker after each compilation.
+    all.retain(|name, _| !name.starts_with(b"__hip_cuid_"));
     all
 }
 

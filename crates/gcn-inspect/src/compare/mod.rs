@@ -3,17 +3,18 @@
 mod code;
 mod data;
 mod places;
+mod reach;
+mod regions;
+mod snapshot;
 mod unified;
 
+use crate::Options;
 use crate::code_object::CodeObject;
-use crate::code_object::resources::{KernelReport, Mix, by_symbol};
+use crate::code_object::resources::KernelReport;
 use crate::error::Result;
 use crate::text::{demangle, printable, put};
-use crate::{Options, Patterns};
-use gcn_flow::{Launch, Reader, Role};
-use gcn_hsa::metadata::{self, Value};
-use places::Places;
 use serde::Serialize;
+use snapshot::{Settings, Unit};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// `docs/json.md` describes each field.
@@ -49,24 +50,6 @@ struct DataChange {
     status: &'static str,
 }
 
-type Settings = BTreeMap<String, String>;
-
-/// A kernel or a function, without its addresses.
-#[derive(Default)]
-struct Unit {
-    report: Option<KernelReport>,
-    /// The fields of its launch record, and the keys of its metadata.
-    settings: Settings,
-    lines: Vec<code::Line>,
-}
-
-#[derive(Default)]
-struct Snapshot {
-    settings: Settings,
-    units: BTreeMap<Vec<u8>, Unit>,
-    data: BTreeMap<Vec<u8>, Vec<u8>>,
-}
-
 fn status<T>(old: Option<T>, new: Option<T>) -> &'static str {
     match (old, new) {
         (None, _) => "added",
@@ -88,95 +71,10 @@ fn changes(old: &Settings, new: &Settings) -> Vec<Change> {
     changed.map(|(name, old, new)| Change { name: name.clone(), old: old.cloned(), new: new.cloned() }).collect()
 }
 
-/// Adds each scalar of a document under its path, such as `.args[2].size`.
-fn flatten(path: String, value: &Value, settings: &mut Settings) {
-    match value {
-        Value::List(items) => {
-            items.iter().enumerate().for_each(|(index, it)| flatten(format!("{path}[{index}]"), it, settings))
-        }
-        Value::Map(entries) => {
-            for (key, value) in entries
-                .iter()
-                .filter(|(key, _)| !matches!(key.as_str(), Some("amdhsa.kernels" | "Kernels" | "amdhsa.target")))
-            {
-                let key = scalar(key);
-                let joint = if path.is_empty() || key.starts_with('.') { "" } else { "." };
-                flatten(format!("{path}{joint}{key}"), value, settings);
-            }
-        }
-        _ => drop(settings.insert(path, scalar(value))),
-    }
-}
-
-fn scalar(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Unsigned(number) => number.to_string(),
-        Value::Negative(number) => number.to_string(),
-        Value::Float(number) => number.to_string(),
-        Value::Bool(truth) => truth.to_string(),
-        other => format!("{other:?}"),
-    }
-}
-
-impl Snapshot {
-    fn of(owner: &CodeObject, kernels: &Patterns) -> Result<Snapshot> {
-        let (target, places, notes) = (owner.require_target()?, Places::of(owner)?, owner.metadata());
-        let mut snapshot = Snapshot::default();
-        let functions = owner.functions();
-        let mut reader = Reader::new(owner, &functions);
-        let mut current = &[][..];
-        for function in &functions {
-            // Code without a name goes on from the function before it.
-            if function.role != Role::Fragment || !function.name.is_empty() {
-                current = function.name;
-            } else if function.range.start == 0 {
-                current = &owner.object.section(function.section).name;
-            }
-            if kernels.match_kernel(current) {
-                let lines = code::lines(owner, &places, &mut reader, function);
-                if !lines.is_empty() {
-                    snapshot.units.entry(current.into()).or_default().lines.extend(lines);
-                }
-            }
-        }
-        let (entries, selected) = (by_symbol(&notes), owner.kernels.iter().filter(|it| kernels.match_kernel(&it.name)));
-        for (kernel, report) in selected.zip(owner.kernel_reports(kernels, Mix::Never)) {
-            let unit = snapshot.units.entry(kernel.name.clone()).or_default();
-            unit.report = Some(report);
-            match &kernel.launch {
-                Launch::Header(header) => {
-                    unit.settings.extend(header.fields().map(|(key, value)| (key.to_string(), value.to_string())))
-                }
-                Launch::Descriptor(it) => match it.directives(target.id, owner.descriptor_rules(), 0) {
-                    Some(all) => {
-                        unit.settings.extend(all.iter().map(|it| (it.field.name().into(), it.value.to_string())))
-                    }
-                    None => drop(unit.settings.insert("descriptor".into(), data::descriptor(it))),
-                },
-            }
-            let entry = entries.get(&*owner.object.symbol(kernel.symbol).name).copied();
-            entry
-                .map(metadata::Kernel::entry)
-                .into_iter()
-                .for_each(|it| flatten(String::new(), it, &mut unit.settings));
-        }
-        if kernels.is_empty() {
-            snapshot.data = data::contents(owner, &places);
-            notes.iter().for_each(|note| flatten(String::new(), note.document(), &mut snapshot.settings));
-            snapshot.settings.extend(owner.shown_target.map(|id| ("target".into(), id.to_string())));
-            snapshot.settings.extend(owner.version.map(|version| ("version".into(), version.to_string())));
-        }
-        Ok(snapshot)
-    }
-}
-
 impl Comparison {
     /// A side that is absent has nothing.
     pub fn of(old: Option<&CodeObject>, new: Option<&CodeObject>, options: &Options) -> Result<Comparison> {
-        let [before, after] =
-            [old, new].map(|it| it.map_or(Ok(Snapshot::default()), |it| Snapshot::of(it, &options.kernels)));
-        let (before, after) = (before?, after?);
+        let [before, after] = snapshot::take([old, new], &options.kernels)?;
         let function = |(name, old, new): (&Vec<u8>, Option<&Unit>, Option<&Unit>)| {
             let both = old.zip(new);
             let changes = both.map(|(old, new)| changes(&old.settings, &new.settings)).unwrap_or_default();

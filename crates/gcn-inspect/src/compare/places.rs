@@ -1,79 +1,202 @@
-//! Names for places that stay the same when the places move.
+//! Names for places that stay the same when the places move. No two places that hold different things share one.
 
+use super::regions::{self, Region};
 use crate::code_object::CodeObject;
 use crate::error::Result;
 use crate::text::{hex_bytes, printable, signed_hex};
-use gcn_flow::Address;
-use gcn_object::{Relocation, RelocationFormat, SymbolKind};
-use std::collections::BTreeMap;
+use gcn_flow::{Address, Label};
+use gcn_object::{Relocation, RelocationFormat, RelocationKind, SectionFlags, SectionId, SymbolId, SymbolKind};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-/// How many bytes stand for data that has no name.
-const FINGERPRINT: usize = 4;
+/// How many bytes stand for data that has neither a name nor a comparable offset.
+const FINGERPRINT: usize = 8;
+
+/// What the linker or the loader writes at a place.
+pub(super) struct Pointer {
+    pub kind: RelocationKind,
+    /// `None` if the object does not define it.
+    pub target: Option<Address>,
+    /// The symbol and the addend, unless the target says it all.
+    symbol: Option<String>,
+}
 
 pub(super) struct Places<'c> {
-    owner: &'c CodeObject<'c>,
-    /// What the linker or the loader writes at a place, and in how many bytes.
-    pub pointers: BTreeMap<Address, (String, usize)>,
+    pub owner: &'c CodeObject<'c>,
+    pub pointers: BTreeMap<Address, Pointer>,
+    pub regions: Vec<Region>,
+    /// By their starts, the regions without a name that hold more than zeros: how many such come earlier in the
+    /// section, and where the zeros in front end.
+    unnamed: HashMap<Address, (usize, Address)>,
+    /// For a symbol whose name earlier ones have too, how many do.
+    namesakes: HashMap<SymbolId, usize>,
+    /// The sections whose data without a name is known to differ, so that offsets in it say nothing.
+    pub reshaped: HashSet<SectionId>,
+}
+
+fn pointers(owner: &CodeObject) -> Result<BTreeMap<Address, Pointer>> {
+    let mut pointers = BTreeMap::new();
+    let spell = |name: &[u8], addend| format!("{}{}", printable(name), signed_hex(addend));
+    let symbols = owner.object.dynamic_symbols()?;
+    for Relocation { offset, kind, symbol, addend } in owner.object.dynamic_relocations()? {
+        let Some(place) = owner.place_at(offset) else { continue };
+        let pointer = match symbol.map(|id| &symbols[id.index()]) {
+            Some(symbol) => {
+                let target = owner.place_of(symbol).map(|home| home.plus(addend));
+                Pointer { kind, target, symbol: Some(spell(&symbol.name, addend)) }
+            }
+            None => {
+                let target = owner.place_at(addend as u64);
+                Pointer { kind, target, symbol: target.is_none().then(|| format!("{addend:#x}")) }
+            }
+        };
+        pointers.insert(place, pointer);
+    }
+    for (section, it) in owner.object.sections_with_ids().filter(|(_, it)| it.is_loaded()) {
+        for &Relocation { offset, kind, symbol, addend } in &it.relocations {
+            let place = Address { section, offset };
+            let addend = match owner.object.relocation_format {
+                RelocationFormat::Rela => addend,
+                RelocationFormat::Rel => {
+                    kind.addend_in(owner.bytes_from(place).get(..kind.width().unwrap_or(0)).unwrap_or_default())
+                }
+            };
+            let symbol = symbol.map(|id| owner.object.symbol(id));
+            let target = symbol.and_then(|it| owner.place_of(it)).map(|home| home.plus(addend));
+            let symbol = match symbol {
+                Some(symbol) if symbol.kind == SymbolKind::SECTION && target.is_some() => None,
+                symbol => Some(spell(symbol.map_or(b"0", |it| &it.name), addend)),
+            };
+            pointers.insert(place, Pointer { kind, target, symbol });
+        }
+    }
+    Ok(pointers)
+}
+
+fn namesakes(owner: &CodeObject) -> HashMap<SymbolId, usize> {
+    let mut counts = HashMap::<&[u8], usize>::new();
+    let mut namesakes = HashMap::new();
+    for label in owner.labels() {
+        let count = counts.entry(&owner.symbol(label).name).or_default();
+        if *count > 0 {
+            namesakes.insert(label.symbol, *count);
+        }
+        *count += 1;
+    }
+    namesakes
+}
+
+fn ordinal(earlier: usize) -> String {
+    if earlier == 0 { String::new() } else { format!("#{}", earlier + 1) }
 }
 
 impl<'c> Places<'c> {
     pub fn of(owner: &'c CodeObject<'c>) -> Result<Places<'c>> {
-        let mut places = Places { owner, pointers: BTreeMap::new() };
-        let (symbols, mut pointers) = (owner.object.dynamic_symbols()?, BTreeMap::new());
-        for Relocation { offset, kind, symbol, addend } in owner.object.dynamic_relocations()? {
-            let name = match (symbol, owner.place_at(addend as u64)) {
-                (Some(id), _) => format!("{}{}", printable(&symbols[id.index()].name), signed_hex(addend)),
-                (None, target) => target.map_or(format!("{addend:#x}"), |target| places.name(target)),
-            };
-            pointers.extend(owner.place_at(offset).map(|place| (place, (name, kind.width().unwrap_or(0)))));
-        }
-        for (section, it) in owner.object.sections_with_ids().filter(|(_, it)| it.is_loaded()) {
-            for relocation in &it.relocations {
-                let place = Address { section, offset: relocation.offset };
-                pointers.insert(place, (places.relocated(place, relocation), relocation.kind.width().unwrap_or(0)));
+        let mut places = Places {
+            owner,
+            pointers: pointers(owner)?,
+            regions: regions::find(owner),
+            unnamed: HashMap::new(),
+            namesakes: namesakes(owner),
+            reshaped: HashSet::new(),
+        };
+        let mut counts = HashMap::<&[u8], usize>::new();
+        for region in places.regions.iter().filter(|region| region.label.is_none()) {
+            let byte = places.bytes(region.start, region.end).iter().position(|&byte| byte != 0);
+            let pointer = places.pointers.range(region.start..region.end).next().map(|(&place, _)| place);
+            if let Some(first) = byte.map(|offset| region.start.plus(offset as i64)).into_iter().chain(pointer).min() {
+                let count = counts.entry(&owner.object.section(first.section).name).or_default();
+                places.unnamed.insert(region.start, (*count, first));
+                *count += 1;
             }
         }
-        places.pointers = pointers;
         Ok(places)
     }
 
-    fn relocated(&self, place: Address, &Relocation { kind, symbol, addend, .. }: &Relocation) -> String {
-        let addend = match self.owner.object.relocation_format {
-            RelocationFormat::Rela => addend,
-            RelocationFormat::Rel => {
-                kind.addend_in(self.owner.bytes_from(place).get(..kind.width().unwrap_or(0)).unwrap_or_default())
-            }
-        };
-        match symbol.map(|id| self.owner.object.symbol(id)) {
-            Some(symbol)
-                if let Some(home) = self.owner.place_of(symbol).filter(|_| symbol.kind == SymbolKind::SECTION) =>
-            {
-                self.name(home.plus(addend))
-            }
-            symbol => format!("{}{}", printable(symbol.map_or(b"0", |it| &it.name)), signed_hex(addend)),
+    /// None in a section that has only zeros.
+    pub fn bytes(&self, start: Address, end: Address) -> &'c [u8] {
+        self.owner.bytes_from(start).get(..(end.offset - start.offset) as usize).unwrap_or_default()
+    }
+
+    pub fn is_writable(&self, place: Address) -> bool {
+        self.owner.object.section(place.section).flags.contains(SectionFlags::WRITE)
+    }
+
+    /// The position of the region that holds a place, or that ends there with its section.
+    pub fn region_at(&self, place: Address) -> Option<usize> {
+        let index = self.regions.partition_point(|region| region.start <= place).checked_sub(1)?;
+        let end = self.regions[index].end;
+        (place < end || place == end && end.offset == self.owner.object.section(end.section).size()).then_some(index)
+    }
+
+    /// Where a region's own bytes start. `None` for mere padding.
+    pub fn start_of(&self, region: &Region) -> Option<Address> {
+        if region.label.is_some() { Some(region.start) } else { Some(self.unnamed.get(&region.start)?.1) }
+    }
+
+    /// What a region is compared under: its name, or else that of its section.
+    pub fn key(&self, region: &Region) -> &'c [u8] {
+        match &region.label {
+            Some(label) => &self.owner.symbol(label).name,
+            None => &self.owner.object.section(region.start.section).name,
         }
     }
 
-    /// A symbol and a distance, a slot of the global offset table by its symbol, or else the bytes that are there.
-    pub fn name(&self, place: Address) -> String {
-        let (owner, section) = (self.owner, self.owner.object.section(place.section));
-        let holds_it = |label: &&gcn_flow::Label| {
-            let size = owner.symbol(label).size;
-            place.offset - label.place.offset < size || size == 0
-        };
-        match (owner.label_before(place).filter(holds_it), self.pointers.get(&place)) {
-            (_, Some((pointer, _))) if *section.name == *b".got" => format!("{pointer}@got"),
-            (Some(label), _) => {
-                format!(
-                    "{}{}",
-                    printable(&owner.symbol(label).name),
-                    signed_hex((place.offset - label.place.offset) as i64)
-                )
-            }
-            (None, _) => {
-                let bytes = owner.bytes_from(place);
-                format!("<{} {}>", printable(&section.name), hex_bytes(&bytes[..bytes.len().min(FINGERPRINT)]))
-            }
+    pub fn pointer_name(&self, pointer: &Pointer) -> String {
+        let target = || pointer.target.map(|target| self.name(target));
+        pointer.symbol.clone().or_else(target).unwrap_or_default() + &self.specifier(pointer.kind)
+    }
+
+    /// Nothing for a plain address.
+    pub fn specifier(&self, kind: RelocationKind) -> String {
+        match kind {
+            RelocationKind::ABS64 | RelocationKind::RELATIVE64 => String::new(),
+            _ => format!("@{}", self.owner.relocation_name(kind).trim_start_matches("R_AMDGPU_").to_lowercase()),
         }
+    }
+
+    /// As [`Places::name`], but a slot of the global offset table goes by what it holds, and so does reshaped data.
+    pub fn operand(&self, place: Address) -> String {
+        let is_unnamed = || self.region_at(place).is_some_and(|index| self.regions[index].label.is_none());
+        match self.pointers.get(&place) {
+            Some(pointer) if *self.owner.object.section(place.section).name == *b".got" => {
+                format!("{}@got", self.pointer_name(pointer))
+            }
+            _ if self.reshaped.contains(&place.section) && is_unnamed() => self.fingerprint(place, FINGERPRINT / 2),
+            _ => self.name(place),
+        }
+    }
+
+    /// A symbol and a distance. Data without a name counts from its first byte that is not zero.
+    pub fn name(&self, place: Address) -> String {
+        let section = self.owner.object.section(place.section);
+        let distance = |from: Address| signed_hex(place.offset.wrapping_sub(from.offset) as i64);
+        let from_label = |label: &Label| {
+            let earlier = self.namesakes.get(&label.symbol).copied().unwrap_or(0);
+            format!("{}{}{}", printable(&self.owner.symbol(label).name), ordinal(earlier), distance(label.place))
+        };
+        let Some(region) = self.region_at(place).map(|index| &self.regions[index]) else {
+            return match self.owner.label_before(place) {
+                Some(label) => from_label(label),
+                None if section.is_code() => {
+                    format!("<{}{}>", printable(&section.name), distance(Address { offset: 0, ..place }))
+                }
+                None => self.fingerprint(place, FINGERPRINT),
+            };
+        };
+        if let Some(label) = &region.label {
+            return from_label(label);
+        }
+        let name = printable(&section.name);
+        match self.unnamed.get(&region.start) {
+            Some(&(earlier, first)) => format!("<{name}{}{}>", ordinal(earlier), distance(first)),
+            None if self.is_writable(place) => format!("<{name} zeros{}>", distance(region.start)),
+            None => format!("<{name} zeros>"),
+        }
+    }
+
+    fn fingerprint(&self, place: Address, length: usize) -> String {
+        let name = printable(&self.owner.object.section(place.section).name);
+        let bytes = self.owner.bytes_from(place);
+        format!("<{name} {}>", hex_bytes(&bytes[..bytes.len().min(length)]))
     }
 }
