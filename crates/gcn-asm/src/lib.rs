@@ -42,7 +42,7 @@ pub mod vocabulary;
 
 pub use dwarf::dwarf_register;
 pub use finish::Assembly;
-pub use input::is_call_note;
+pub use input::{is_call_note, place_in_originals};
 pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_integer};
 pub use problem::NO_TARGET;
 pub use purpose::{LineName, Purpose};

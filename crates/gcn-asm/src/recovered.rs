@@ -44,6 +44,11 @@ pub(crate) fn digest(text: &[u8]) -> u64 {
 }
 
 impl Recovery {
+    /// The labels of each `.gcn_pin`.
+    pub fn pins(&self) -> impl Iterator<Item = [Value; 2]> {
+        self.distances.iter().map(|distance| distance.between)
+    }
+
     pub fn of(program: &mut Program, input: &Input) -> Recovery {
         let is_recovered = input.main_file().0.starts_with(FIRST_LINE);
         let mut recovery = Recovery::default();

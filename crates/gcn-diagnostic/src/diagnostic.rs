@@ -51,13 +51,13 @@ pub struct Diagnostic {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TextEdit {
-    /// As a [`Location`] names it.
+    /// The file's own name, whatever its line markers say.
     pub file: String,
-    /// From 1.
+    /// From 1, and likewise.
     pub line: u32,
     /// The bytes to replace, from 1. For an insertion there are none.
     pub columns: Range<u32>,
-    /// The same in characters of the file. `None` after the C preprocessor, which may have moved them.
+    /// The same in characters of the file. `None` if they are not known.
     pub character_columns: Option<Range<u32>>,
     /// What stands for them. It may have line ends, which are like that of the line.
     pub text: String,

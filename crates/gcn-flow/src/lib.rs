@@ -45,7 +45,7 @@ pub use analyses::needs::{Needs, Peak, Usage};
 pub use analyses::packing::{Mixture, Mixtures, Packing, visit_mixtures};
 pub use analyses::values::{Known, visit_values, visit_values_in_lane};
 pub use bits::ones;
-pub use body::{Body, Conditions, Effects, Loss, Outcomes, Reader, Reference};
+pub use body::{Body, Conditions, Effects, Loss, Outcomes, PRELOAD_PROLOGUE, Reader, Reference};
 pub use control::graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
 pub use control::loops::{Loop, Loops};
 pub use control::paths::{Ending, Linkage, Node, NodeId, Paths, Subroutine, SubroutineId};
@@ -61,5 +61,5 @@ pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
 pub use program::{
     Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, KernelBlock, Label, Launch,
-    NamedRegisters, Patch, Piece, Placement, Program, Role,
+    NamedRegisters, Patch, Piece, Placement, Program, Role, Stretches,
 };

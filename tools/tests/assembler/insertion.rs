@@ -97,7 +97,7 @@ fn fix_reports_what_lies_in_a_macro_or_an_included_file() {
             .collect::<Vec<_>>(),
         ["k.s:3:1", "a.inc:2:1"]
     );
-    assert_eq!([sandbox.read_text("k.s"), sandbox.read_text("a.inc")], [source(format!("{WAIT}\n")), included]);
+    assert_eq!([sandbox.read_text("k.s"), sandbox.read_text("a.inc")], [source(String::new()), included]);
     sandbox.write("bad.s", format!("{LOAD}\n{USE}\nv_bad"));
     sandbox.fails("gcn-as --mcpu=gfx900 --fix bad.s");
     assert!(!sandbox.read_text("bad.s").contains(WAIT));

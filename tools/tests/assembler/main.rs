@@ -4,6 +4,7 @@ mod blocks;
 mod command_line;
 mod defaults;
 mod entry;
+mod fixes;
 mod insertion;
 mod language;
 mod llvm;

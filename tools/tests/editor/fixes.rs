@@ -113,3 +113,22 @@ fn all_findings_of_a_file_are_mended_at_once() {
     editor.apply(&actions[0]["edit"]);
     assert_eq!(editor.diagnostics("k.s"), [""; 0]);
 }
+
+#[test]
+fn a_wait_lands_behind_markers_comments_and_labels() {
+    for ahead in ["# 1 \"f.s\"\n", "/* a\n*/ here: ", "here: /* a\nb */ "] {
+        for name in ["k.s", "k.S"] {
+            let source = gfx942(&format!("global_load_dword v1, v[2:3], off\n{ahead}v_mov_b32 v0, v1\n"));
+            let mut editor = Editor::with(name, &source);
+            mend(&mut editor, name, "v_m|ov", INSERT);
+            assert_contains(&editor.text(name), &format!("{ahead}s_waitcnt vmcnt(0)\n"));
+        }
+    }
+}
+
+#[test]
+fn no_wait_is_offered_within_a_distance_that_is_a_number() {
+    let source = gfx942("global_load_dword v1, v[2:3], off\ns_cbranch_scc0 1\nv_mov_b32 v0, v1\ns_endpgm\n");
+    let mut editor = Editor::with("k.s", &source);
+    assert_eq!(titles(&mut editor, "k.s", "v_m|ov"), ["Allow `missing-wait` on this line"]);
+}

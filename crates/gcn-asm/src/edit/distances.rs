@@ -15,14 +15,11 @@ use crate::reader::Reader;
 use crate::sections::{Field, Fixup, Sections};
 use crate::symbols::Meaning;
 use foldhash::{HashMap, HashSet};
-use gcn_flow::{Address, Part, PcUse, Placed, pc_use};
+use gcn_flow::{Address, PRELOAD_PROLOGUE, Part, PcUse, Placed, pc_use};
 use gcn_isa::{Decoder, ExprId, Flow};
 use gcn_object::SectionFlags;
 use std::collections::BTreeMap;
 use std::ops::Range;
-
-/// What firmware that preloads arguments skips at the start of a kernel.
-const PRELOAD_PROLOGUE: u64 = 256;
 
 const USE_LABELS: &str = "write the distance with labels, or write that instruction in the source";
 const USE_OWN_READ: &str = "give each sum an `s_getpc_b64` of its own, or write that instruction in the source";
@@ -115,7 +112,7 @@ impl Distances {
             {
                 finder.add_span(
                     entry,
-                    entry.plus(PRELOAD_PROLOGUE as i64),
+                    entry.plus(PRELOAD_PROLOGUE),
                     launch.place_of(".amdhsa_user_sgpr_kernarg_preload_length"),
                 );
             }
@@ -129,6 +126,21 @@ impl Distances {
         finder.hint = USE_BRANCHES;
         finder.tables(&routines);
         finder.found
+    }
+
+    /// The ends of each, and the ways to the labels that measure its addend.
+    pub(super) fn ends(&self, program: &Program) -> Vec<[End; 2]> {
+        let mut all = Vec::new();
+        for &Distance { ends, addend, .. } in &self.0 {
+            all.push(ends);
+            let mut labels = addend.map_or(Vec::new(), |formula| End::of_labels_in(program, formula));
+            labels.retain(|label| label.point().section == ends[0].point().section);
+            // One alone is what a relocation leads to.
+            if labels.len() > 1 {
+                all.extend(labels.into_iter().map(|label| [ends[0], label]));
+            }
+        }
+        all
     }
 
     /// The code that each one spans. A place strictly within it must not grow.
@@ -347,7 +359,7 @@ impl Finder<'_, '_> {
             return;
         }
         let named = self.named_places(routines);
-        for routine in routines {
+        for (position, routine) in routines.iter().enumerate() {
             let lines = &routine.lines;
             let mut limit = lines.len();
             for (&table, &place) in tables.range(lines[0].at..=lines[limit - 1].at).rev() {
@@ -358,8 +370,21 @@ impl Finder<'_, '_> {
                         self.add([first, entry].map(|it| End::Label(lines[it].record.point)), None, place);
                     }
                     limit = first + 1;
+                    if starts.contains(&table) {
+                        self.function_entries(&routines[position..], &named, place);
+                    }
                 }
             }
+        }
+    }
+
+    /// A table of functions goes on with those that nothing else leads to.
+    fn function_entries(&mut self, routines: &[Routine], named: &HashSet<Address>, place: Place) {
+        for [before, entry] in routines.array_windows().map(|pair| pair.each_ref().map(|it| &it.lines[0])) {
+            if before.at.section != entry.at.section || named.contains(&entry.at) {
+                break;
+            }
+            self.add([before, entry].map(|it| End::Label(it.record.point)), None, place);
         }
     }
 

@@ -1,10 +1,14 @@
 //! The places in code that a distance can start or end at.
 
+use crate::formula::Node;
 use crate::instruction::Record;
 use crate::point::{EntryId, Point};
 use crate::program::Program;
 use crate::sections::Sections;
+use crate::symbols::Meaning;
+use foldhash::HashSet;
 use gcn_flow::Address;
+use gcn_isa::ExprId;
 
 #[derive(Clone, Copy)]
 pub(super) enum End {
@@ -18,6 +22,29 @@ impl End {
     pub fn of_label(program: &Program, label: EntryId) -> Option<End> {
         let point = program.point_of(label)?;
         Some(if program.symbols[label].is_in_operand { End::Byte(point) } else { End::Label(point) })
+    }
+
+    /// Of every label that a formula's value depends on.
+    pub fn of_labels_in(program: &Program, formula: ExprId) -> Vec<End> {
+        let mut ends = Vec::new();
+        let mut seen = HashSet::default();
+        let mut due = vec![formula];
+        while let Some(id) = due.pop() {
+            if !seen.insert(id.0) {
+                continue;
+            }
+            match program.formulas.node(id) {
+                Node::Constant(_) => {}
+                Node::Symbol(symbol, _) => match program.symbols[symbol].meaning {
+                    Meaning::Formula(inner) => due.push(inner),
+                    _ => ends.extend(End::of_label(program, symbol)),
+                },
+                Node::Unary(_, operand) => due.push(operand),
+                Node::Binary(_, left, right) => due.extend([left, right]),
+                Node::Call { first, count, .. } => due.extend(program.formulas.arguments(first, count)),
+            }
+        }
+        ends
     }
 
     pub fn point(self) -> Point {

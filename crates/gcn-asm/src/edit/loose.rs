@@ -70,6 +70,8 @@ pub(super) struct Routine {
 struct Holders {
     since_branch: Sgprs,
     before_branch: Sgprs,
+    /// It has been copied to a VGPR. Then any lane that is read may be it, and the first may have been computed from it.
+    is_in_vector: bool,
 }
 
 impl Holders {
@@ -79,12 +81,20 @@ impl Holders {
         let written = sgprs(instruction, Access::Write);
         let starts_with = |stems: &[&str]| stems.iter().any(|stem| instruction.mnemonic().starts_with(stem));
         self.since_branch &= !written;
+        // Compilers spill the addresses of functions, and much else with them.
+        self.is_in_vector |= is_read && outlasts_branches && starts_with(&["v_mov", "v_writelane", "v_cndmask"]);
+        if self.is_in_vector && starts_with(&["v_readlane"]) {
+            self.since_branch |= written;
+        }
         if is_read && starts_with(&["s_mov", "s_cmov", "s_cselect", "s_sext"]) {
             self.since_branch |= written;
         }
         if instruction.flow() != Flow::Next {
             self.before_branch |= if outlasts_branches { self.since_branch } else { 0 };
             self.since_branch = 0;
+        }
+        if self.is_in_vector && starts_with(&["v_readfirstlane"]) {
+            return true;
         }
         is_read && starts_with(&["s_add", "s_sub", "s_or_", "s_xor_", "s_lshl", "v_add", "v_sub", "v_lshl", "v_mad"])
     }
@@ -179,15 +189,6 @@ impl Routine {
             routine.find_taken(program);
         }
         routines
-    }
-
-    /// Whether it has an address that no list of literals to raise would keep right.
-    pub fn is_loose(&self, program: &mut Program, function_starts: &HashSet<Address>) -> bool {
-        let is_stray =
-            |fixup: &Fixup| labelled_term(program, fixup).is_some_and(|it| counts_from_itself(program, fixup, it));
-        !self.open_readers.is_empty()
-            || self.lines.iter().filter_map(|line| line.fixup.as_ref()).any(is_stray)
-            || !self.tables(function_starts).is_empty()
     }
 
     /// The position of the first line at or after an offset.

@@ -3,6 +3,7 @@
 mod branches;
 mod distances;
 mod ends;
+mod leeway;
 mod listed;
 mod loose;
 mod room;
@@ -10,9 +11,10 @@ mod sums;
 
 pub(crate) use branches::{Detours, FarBranch};
 pub(crate) use distances::Distances;
+pub(crate) use leeway::{Leeway, withhold_edits};
 pub(crate) use listed::list_edits;
 pub(crate) use room::Room;
-pub(crate) use sums::{Change, Literal, Sums, raised, withhold_edits};
+pub(crate) use sums::{Change, Literal, Sums, raised};
 
 use crate::anchors::{Anchor, Anchors};
 use crate::place::Position;

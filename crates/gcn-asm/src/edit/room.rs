@@ -88,14 +88,14 @@ fn computed_gaps(program: &mut Program) -> Vec<Address> {
 }
 
 /// The places where code is aligned, in order.
-struct Alignments {
+pub(super) struct Alignments {
     all: Vec<Address>,
     /// Those with the largest boundary of their section. What comes before one changes no padding after it.
     widest: Vec<Address>,
 }
 
 impl Alignments {
-    fn of(sections: &Sections) -> Alignments {
+    pub fn of(sections: &Sections) -> Alignments {
         let mut alignments = Alignments { all: Vec::new(), widest: Vec::new() };
         for section in sections.ids() {
             for gap in &sections[section].gaps {
@@ -116,7 +116,7 @@ impl Alignments {
     }
 
     /// The code that decides the length of `span`. With an alignment in it, that starts earlier.
-    fn all_that_sizes(&self, span: Range<Address>) -> Range<Address> {
+    pub fn all_that_sizes(&self, span: Range<Address>) -> Range<Address> {
         let next = self.all.get(self.all.partition_point(|&at| at <= span.start));
         if next.is_none_or(|&at| at >= span.end) {
             return span;

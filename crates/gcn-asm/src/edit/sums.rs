@@ -2,19 +2,17 @@
 //! the code from the end of `s_getpc_b64`, and the 8 makes up for that. So it grows with what comes between the two.
 
 use super::ends::{End, may_read_pc};
-use super::loose::{Routine, function_starts};
 use crate::anchors::{Anchor, Anchors, address};
 use crate::formula::Stage;
 use crate::instruction::Record;
-use crate::place::{Place, Position};
+use crate::place::Place;
 use crate::point::Point;
 use crate::program::Program;
 use crate::sections::{Field, Sections};
 use foldhash::{HashMap, HashSet};
-use gcn_check::{Edit, Finding};
+use gcn_check::Edit;
 use gcn_flow::{Address, PcUse, Placed, pc_use};
 use gcn_isa::{Decoder, Encoder, ExprId, NoExpressions};
-use std::ops::Range;
 
 /// No sum has more bytes of the source than this.
 const LONGEST: u64 = 1024;
@@ -26,8 +24,8 @@ pub(super) const NEARBY: usize = 6;
 #[derive(Clone, Copy)]
 pub(crate) struct Change {
     /// The instruction that it goes in front of, or replaces.
-    record: Record,
-    is_insertion: bool,
+    pub(super) record: Record,
+    pub(super) is_insertion: bool,
     /// It is for an instruction that an earlier round has inserted there.
     pub precedes_inserted: bool,
     pub growth: i64,
@@ -125,10 +123,6 @@ fn split_addend(operand: &[u8]) -> Option<(&[u8], u32)> {
 #[derive(Default)]
 pub(crate) struct Sums {
     pub literals: Vec<Literal>,
-    /// The instructions of the sums that have other addends than those that can follow, by position among the records.
-    rigid: Vec<Range<usize>>,
-    /// The lines of the functions that compute addresses in other ways than by plain sums.
-    loose: HashSet<Position>,
 }
 
 impl Sums {
@@ -139,7 +133,6 @@ impl Sums {
         let fixups = fixups.filter(|(_, fixup)| matches!(fixup.field, Field::Literal(_)));
         let by_point: HashMap<Point, usize> = fixups.map(|(position, fixup)| (fixup.point, position)).collect();
         let mut literals = Vec::new();
-        let mut rigid = Vec::new();
         for (index, start) in anchors.records().iter().enumerate() {
             let sections = &program.sections;
             if !may_read_pc(sections, start) {
@@ -155,23 +148,10 @@ impl Sums {
                 Some(PcUse::Unknown) => (anchors.records()[index..].iter().take(NEARBY).copied().collect(), false),
                 _ => continue,
             };
-            let first = literals.len();
             for carrier in carriers.iter().filter(|it| it.point.section == start.point.section) {
                 if let Some(&fixup) = by_point.get(&carrier.point.plus(4)) {
                     literals.extend(literal(program, start.point, carrier.point, fixup, is_sum));
                 }
-            }
-            if let Some(last) = carriers.last()
-                && literals[first..].iter().filter(|it| it.can_follow).count() < carriers.len()
-            {
-                rigid.push(index..anchors.count_before(&program.sections, address(&program.sections, last)) + 1);
-            }
-        }
-        let starts = function_starts(program);
-        let mut loose = HashSet::default();
-        for routine in Routine::find_all(program, anchors, code) {
-            if routine.is_loose(program, &starts) {
-                loose.extend(routine.lines.iter().map(|line| line.record.place.position));
             }
         }
         program.forget_results();
@@ -183,12 +163,7 @@ impl Sums {
             literal.can_follow &= !shared.contains(&literal.fixup);
         }
         literals.sort_by_key(|it| (it.start.section, it.start.bytes));
-        Sums { literals, rigid, loose }
-    }
-
-    /// Whether only the assembled object can show that a change keeps the addresses right.
-    pub fn needs_verifying(&self, change: &Change) -> bool {
-        self.loose.contains(&change.record.place.position)
+        Sums { literals }
     }
 
     /// Brings the addends up to the layout.
@@ -236,40 +211,4 @@ fn literal(program: &mut Program, start: Point, instruction: Point, fixup: usize
         Literal { start, base, instruction, place, fixup, formula, addend, length: 0, can_follow, raise: 0 };
     literal.length = literal.measure(&program.sections);
     Some(literal)
-}
-
-/// Takes its edits from each finding whose fix would change the length of a sum. They are applied one finding at a time,
-/// and two of them could not both rewrite an addend.
-pub(crate) fn withhold_edits(
-    findings: &mut [Finding],
-    program: &mut Program,
-    anchors: &Anchors,
-    code: &gcn_flow::Program,
-) {
-    if findings.iter().all(|finding| finding.edits.is_empty()) {
-        return;
-    }
-    let sums = Sums::find(program, anchors, code);
-    // By line, as an edit of a macro changes all its expansions.
-    let mut delicate = HashSet::<(Position, bool)>::default();
-    for &record in anchors.records() {
-        for is_insertion in [false, true] {
-            if !sums.disturbed_by(&Change { record, is_insertion, precedes_inserted: false, growth: 4 }).is_empty() {
-                delicate.insert((record.place.position, is_insertion));
-            }
-        }
-    }
-    for record in sums.rigid.iter().flat_map(|range| &anchors.records()[range.clone()]) {
-        delicate.extend([(record.place.position, false), (record.place.position, true)]);
-    }
-    let is_harmful = |change: Change| {
-        let is_delicate = delicate.contains(&(change.record.place.position, change.is_insertion));
-        change.growth != 0 && (is_delicate || sums.needs_verifying(&change) || !sums.disturbed_by(&change).is_empty())
-    };
-    for finding in findings {
-        if finding.edits.iter().filter_map(|edit| Change::of(edit, program, anchors)).any(is_harmful) {
-            finding.edits.clear();
-            finding.fix += "; the addends of the sum that this lies in must follow";
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! What was inserted, as the edits of the source's text that do the same. They hold only all together.
 
 use crate::assembler::Reading;
-use crate::edit::{Change, Literal, Sums, raised};
+use crate::edit::{Change, Distances, Leeway, Literal, Sums, raised};
 use gcn_diagnostic::{Diagnostic, TextEdit};
 use std::collections::BTreeMap;
 
@@ -11,16 +11,24 @@ pub(super) struct Described {
 }
 
 /// Adds the addends that must follow. An edit whose addends cannot be written is left to the author.
-pub(super) fn with_addends(described: Vec<Described>, sums: &Sums, reading: &Reading) -> Vec<Diagnostic> {
+pub(super) fn with_addends(
+    described: Vec<Described>,
+    sums: &Sums,
+    distances: &Distances,
+    reading: &Reading,
+) -> Vec<Diagnostic> {
+    let sections = &reading.program.sections;
+    let leeway = Leeway::of(distances, &reading.program);
     let mut diagnostics = Vec::new();
     let mut raises = BTreeMap::<usize, i64>::new();
     for Described { mut diagnostic, change } in described {
         if let (Some(change), Some(edit)) = (change, diagnostic.edits.first()) {
             let disturbed = sums.disturbed_by(&change);
-            let is_unverified = change.growth < 0 && sums.needs_verifying(&change);
-            if !is_unverified
-                && disturbed.iter().all(|&(position, _)| allows(&sums.literals[position], &change, edit, reading))
-            {
+            // What is inserted has been measured in the object. But there, nothing is deleted.
+            if change.growth < 0 && !leeway.allows(&change, sections) {
+                diagnostic.edits.clear();
+                diagnostic.message += ", but the code counts on a distance that this would change";
+            } else if disturbed.iter().all(|&(position, _)| allows(&sums.literals[position], &change, edit, reading)) {
                 for (position, raise) in disturbed {
                     *raises.entry(position).or_default() += raise;
                 }
@@ -42,7 +50,6 @@ pub(super) fn with_addends(described: Vec<Described>, sums: &Sums, reading: &Rea
 
 /// Whether a literal stays right after an edit, by itself or by an edit of its own in the same file.
 fn allows(literal: &Literal, change: &Change, edit: &TextEdit, reading: &Reading) -> bool {
-    // That labels follow an insertion has been verified in the object. But there, nothing is deleted.
     let is_verified = change.growth > 0;
     if !literal.can_follow {
         return is_verified;
@@ -55,16 +62,15 @@ fn allows(literal: &Literal, change: &Change, edit: &TextEdit, reading: &Reading
 /// `None` unless the operand stands in the source as it was read, and is read once.
 fn raising(literal: &Literal, raise: i64, reading: &Reading) -> Option<Diagnostic> {
     let (input, place) = (&reading.reader.input, literal.place);
-    if place.trail.is_some() || input.files().follows_marker(place.position) {
+    if place.trail.is_some() || input.is_preprocessed(place.position) {
         return None;
     }
     let (start, end) = place.span?;
-    let line = input.files().line_text(place.position);
+    let line = input.files().whole_line(place.position);
     let span = start as usize..end as usize;
     let text = String::from_utf8(raised(line.get(span.clone())?, raise)).ok()?;
-    let location = input.location(place);
-    let edit = TextEdit::new(location.file.clone(), location.line, line, span, text.clone());
-    let mut diagnostic = Diagnostic::warning(format!("this must become `{text}`")).at(location);
+    let edit = input.files().edit(place.position, span, text.clone())?;
+    let mut diagnostic = Diagnostic::warning(format!("this must become `{text}`")).at(input.location(place));
     diagnostic.edits.push(edit);
     Some(diagnostic)
 }

@@ -66,7 +66,12 @@ impl<'e> Editing<'e> {
 
     /// See [`super::Assembly::insertions`].
     pub fn describe(&mut self, reading: &Reading) -> Vec<Diagnostic> {
-        with_addends(std::mem::take(&mut self.described), &self.sums, reading)
+        match &self.distances {
+            Some(distances) if !self.described.is_empty() => {
+                with_addends(std::mem::take(&mut self.described), &self.sums, distances, reading)
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn note(&mut self, reading: &Reading, review: &Review, edit: &Edit) {

@@ -1,12 +1,12 @@
 //! The files that have been read, and how an offset in one becomes a name and a line.
 
-use super::lines::{first_statement, line_end};
+use super::lines::{first_statement, line_end, next_line};
 use crate::place::{FileId, Position, Span};
 use crate::text::Cursor;
 use crate::text::scan::first_of;
 use bumpalo::Bump;
 use foldhash::HashMap;
-use gcn_diagnostic::Location;
+use gcn_diagnostic::{Location, TextEdit};
 use std::cell::OnceCell;
 
 /// How many bytes are searched without a branch.
@@ -78,19 +78,23 @@ impl<'a> Files<'a> {
 
     /// Takes note of a line that starts with `#`, if it is a line marker and not a comment.
     pub(super) fn read_marker(&mut self, position: Position, line: &[u8]) {
-        let mut cursor = Cursor::new(line);
-        cursor.eat(b'#');
-        let number = match cursor.word().text {
-            b"line" => cursor.word().text,
-            word => word,
-        };
+        if let Some((line, Some(name))) = marker_in(line) {
+            self.add_marker(position, line, name);
+        }
+    }
+
+    /// The same as the C preprocessor reads it, for which `#line` needs no name.
+    pub(super) fn read_directive(&mut self, position: Position, line: &[u8]) {
+        if let Some((line, name)) = marker_in(line) {
+            let name = name.unwrap_or_else(|| self.marked_name(position).to_owned());
+            self.add_marker(position, line, name);
+        }
+    }
+
+    fn add_marker(&mut self, position: Position, line: u32, name: String) {
         let markers = &mut self.list[position.file.0 as usize].markers;
-        if let Some(line) = str::from_utf8(number).ok().and_then(|number| number.parse().ok())
-            && let Ok(name) = cursor.string_without_nul()
-            && !name.is_empty()
-            && markers.last().is_none_or(|last| last.offset < position.offset)
-        {
-            markers.push(Marker { offset: position.offset, line, name: String::from_utf8_lossy(&name).into_owned() });
+        if markers.last().is_none_or(|last| last.offset < position.offset) {
+            markers.push(Marker { offset: position.offset, line, name });
         }
     }
 
@@ -101,15 +105,32 @@ impl<'a> Files<'a> {
         before.last().map_or(&file.name, |marker| &marker.name)
     }
 
-    /// Whether a line marker comes before a position, so that its line may not be as the author wrote it.
-    pub fn follows_marker(&self, position: Position) -> bool {
-        self.file(position.file).markers.first().is_some_and(|marker| marker.offset < position.offset)
-    }
-
     /// The whole line that a position is in, with its comments.
     pub fn line_text(&self, position: Position) -> &'a [u8] {
         let (text, offset) = (self.text(position.file), position.offset as usize);
         &text[offset..line_end(text, offset)]
+    }
+
+    /// The line that starts at a position, with the lines that its block comments join to it.
+    pub fn whole_line(&self, position: Position) -> &'a [u8] {
+        let text = &self.text(position.file)[position.offset as usize..];
+        let mut next = 0;
+        next_line(text, &mut next, &mut Vec::new());
+        &text[..next.min(text.len())]
+    }
+
+    /// Puts `text` in place of `span`, which counts from `position`. The edit has the file's own name and line, whatever
+    /// line markers say. `None` unless the span lies within one line.
+    pub fn edit(&self, position: Position, span: Span, text: String) -> Option<TextEdit> {
+        let file = self.file(position.file);
+        let start = position.offset as usize + span.start;
+        let line_start = memchr::memrchr(b'\n', file.text.get(..start)?).map_or(0, |at| at + 1);
+        let line = &file.text[line_start..line_end(file.text, start)];
+        let columns = start - line_start..start - line_start + span.len();
+        if columns.end > line.len() {
+            return None;
+        }
+        Some(TextEdit::new(file.name.clone(), file.lines_before(start as u32) + 1, line, columns, text))
     }
 
     /// The length of the line at a position, without its indentation and its comment.
@@ -140,6 +161,19 @@ impl<'a> Files<'a> {
         let (name, line) = self.line(Position { offset: start as u32, ..position });
         Location::new(name, line, text, start - line_start..base + span.end - line_start)
     }
+}
+
+/// The number and the name in a line that starts with `#`.
+fn marker_in(line: &[u8]) -> Option<(u32, Option<String>)> {
+    let mut cursor = Cursor::new(line);
+    cursor.eat(b'#');
+    let number = match cursor.word().text {
+        b"line" => cursor.word().text,
+        word => word,
+    };
+    let number = str::from_utf8(number).ok()?.parse().ok()?;
+    let name = cursor.string_without_nul().ok().filter(|name| !name.is_empty());
+    Some((number, name.map(|name| String::from_utf8_lossy(&name).into_owned())))
 }
 
 fn statement_span(text: &[u8]) -> Span {

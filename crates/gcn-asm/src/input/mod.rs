@@ -6,6 +6,8 @@ mod conditionals;
 mod files;
 mod library;
 mod lines;
+mod originals;
+mod statement;
 mod template;
 mod trail;
 
@@ -13,6 +15,8 @@ pub(crate) use conditionals::{Branch, Conditionals};
 pub(crate) use files::Files;
 pub(crate) use library::Library;
 pub(crate) use lines::{Line, next_line};
+pub use originals::place_in_originals;
+pub(crate) use statement::Statement;
 pub(crate) use template::{Body, Substitution, Template};
 pub(crate) use trail::Cause;
 pub use trail::is_call_note;
@@ -158,6 +162,11 @@ impl<'a> Input<'a> {
 
     pub fn files(&self) -> &Files<'a> {
         &self.files
+    }
+
+    /// Whether a position is in the C preprocessor's output, and so not as the author wrote it.
+    pub fn is_preprocessed(&self, position: Position) -> bool {
+        self.options.is_preprocessed && position.file == FileId(0)
     }
 
     pub fn interruption(&self) -> Option<Interruption> {

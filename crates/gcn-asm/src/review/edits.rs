@@ -2,10 +2,9 @@
 
 use super::Review;
 use crate::assembler::Reading;
-use crate::input::Cause;
+use crate::input::{Cause, Statement};
 use crate::place::Place;
-use crate::text::Cursor;
-use gcn_check::Edit;
+use gcn_check::{Edit, Finding};
 use gcn_diagnostic::{Diagnostic, TextEdit};
 use gcn_flow::Address;
 
@@ -19,28 +18,22 @@ pub(super) enum Reach {
 }
 
 /// Puts `lines` in front of the statement at `place`, or in its stead. `None` if that is out of reach.
-fn text_edit(reading: &Reading, place: Place, lines: &[String], replaces: bool, reach: Reach) -> Option<TextEdit> {
+fn text_edit(reading: &Reading, place: Place, lines: &[String], replaces: bool, reach: Reach) -> Option<Vec<TextEdit>> {
     let input = &reading.reader.input;
     if reach == Reach::Plain && input.causes(place).any(|cause| cause != Cause::Include) {
         return None;
     }
-    let location = input.location(Place::from(place.position));
-    let whole = input.files().line_text(place.position);
-    // Labels stay in front, so that a branch to one runs what is inserted.
-    let mut line = Cursor { text: whole, at: location.column as usize - 1 };
-    let mut ahead = line.clone();
-    while (!ahead.word().text.is_empty() || ahead.quoted().is_ok()) && ahead.eat(b':') {
-        line.at = ahead.start();
-    }
-    let (start, end) = (line.at, location.column as usize - 1 + input.files().statement_length(place.position));
-    let margin: String = whole.get(..start)?.iter().map(|&byte| if byte == b'\t' { '\t' } else { ' ' }).collect();
-    let separator = format!("{}\n{margin}", if whole.ends_with(b"\r") { "\r" } else { "" });
-    let text = lines.join(&separator) + if replaces { "" } else { &separator };
-    let span = start..if replaces { end } else { start };
-    Some(TextEdit::new(location.file, location.line, whole, span, text))
+    let statement = Statement::at(input.files(), place.position);
+    if replaces { statement.replace(lines) } else { statement.insert(lines) }
 }
 
 impl Review<'_> {
+    /// Leaves only the edits that move nothing which must stay.
+    pub(super) fn withhold_edits(&self, reading: &mut Reading, findings: &mut [Finding], code: &gcn_flow::Program) {
+        let Reading { program, kernels, recovery, .. } = reading;
+        crate::edit::withhold_edits(findings, program, &kernels.launches, recovery, self.anchors, code);
+    }
+
     /// `near` are the addresses of the finding, among which is that of any launch record that it is about.
     pub(super) fn text_edit(
         &self,
@@ -48,7 +41,7 @@ impl Review<'_> {
         edit: &Edit,
         mut near: impl Iterator<Item = Address>,
         reach: Reach,
-    ) -> Option<TextEdit> {
+    ) -> Option<Vec<TextEdit>> {
         let sections = &reading.program.sections;
         match edit {
             Edit::Insert { before, instructions } => {
@@ -84,7 +77,7 @@ impl Review<'_> {
         };
         let (input, place) = (&reading.reader.input, self.place(reading, *at)?);
         let mut diagnostic = Diagnostic::warning(message).at(input.location(place)).with_notes(input.trail(place));
-        diagnostic.edits.extend(self.text_edit(reading, edit, std::iter::empty(), Reach::Plain));
+        diagnostic.edits = self.text_edit(reading, edit, std::iter::empty(), Reach::Plain).unwrap_or_default();
         Some(diagnostic)
     }
 }

@@ -88,7 +88,7 @@ impl<'r> Review<'r> {
         let lines = place
             .into_iter()
             .flat_map(|place| input.callers(place).chain([place.position]))
-            .map(|it| input.files().line_text(it));
+            .map(|it| input.files().whole_line(it));
         let lists = lines.flat_map(|line| {
             memchr::memmem::find_iter(line, ALLOW).map(|at| String::from_utf8_lossy(&line[at + ALLOW.len()..]))
         });
@@ -170,7 +170,7 @@ impl<'r> Review<'r> {
         if !reading.has_all_lines && (checks_banks || findings.iter().any(is_outside)) {
             return Err(findings);
         }
-        crate::edit::withhold_edits(&mut findings, &mut reading.program, self.anchors, &code);
+        self.withhold_edits(reading, &mut findings, &code);
         // Only the last pass gets here, so an audit counts nothing twice.
         self.report_warnings(reading, warnings);
         if heeds_comments {
@@ -317,13 +317,9 @@ impl<'r> Review<'r> {
             diagnostic.edits = edits
                 .iter()
                 .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
-                .collect::<Option<_>>()
-                .unwrap_or_default();
-            if self.options.is_preprocessed {
-                for edit in &mut diagnostic.edits {
-                    edit.character_columns = None;
-                }
-            }
+                .collect::<Option<Vec<_>>>()
+                .unwrap_or_default()
+                .concat();
             diagnostic.distance = finding.distance;
             diagnostic.identity = Some(Box::new(finding.identity));
             diagnostic.baseline = state;

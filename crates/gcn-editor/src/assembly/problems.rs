@@ -5,7 +5,7 @@ use crate::files::{Document, Files, Place};
 use crate::syntax::is_word_byte;
 use crate::text::Span;
 use foldhash::HashMap;
-use gcn_toolchain::{Diagnostic, Location, Severity};
+use gcn_toolchain::{Diagnostic, Location, Severity, TextEdit};
 use std::sync::Arc;
 
 /// Of one source. An editor is slow with more, and they come as these are mended.
@@ -36,6 +36,8 @@ pub(super) fn place(analysis: &Analysis, mut diagnostics: Vec<Diagnostic>, files
 /// The problem, and its like at the macro call that began it: that is where a wrong argument is mended.
 fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item = Problem> + use<> {
     let own = diagnostic.location.as_ref().and_then(|it| analysis.locate(it));
+    // A line marker may name a file that is not at hand, but a fix knows the real line.
+    let own = own.or_else(|| analysis.locate_edit(diagnostic.edits.first()?));
     let elsewhere = diagnostic.location.as_ref().filter(|_| own.is_none()).map(|it| format!("{it}: "));
     let times = if diagnostic.repeats == 0 { String::new() } else { format!(" ({} times)", diagnostic.repeats + 1) };
     let hint = diagnostic.hint.as_ref().map(|hint| format!("\n{hint}"));
@@ -118,6 +120,11 @@ impl Analysis {
             find_word(text.bytes(), statement.clone(), culprit).unwrap_or(statement)
         };
         Some(Place::new(document, span))
+    }
+
+    fn locate_edit(&self, edit: &TextEdit) -> Option<Place> {
+        let document = self.named(&edit.file)?;
+        Some(Place::new(document, self.statement(document, document.text.line(edit.line as usize - 1))))
     }
 
     /// The statement on a line, or else all of it.

@@ -39,7 +39,17 @@ impl View<'_> {
         let lines = self.text().line_around(within.start).start..=self.text().line_around(within.end).end;
         let own: Vec<_> =
             analysis.problems.iter().filter(|it| Arc::ptr_eq(&it.place.document, &self.document)).collect();
-        let near = own.iter().filter(|it| it.place.span.start <= *lines.end() && *lines.start() <= it.place.span.end);
+        let is_near = |place: &Place| {
+            Arc::ptr_eq(&place.document, &self.document)
+                && place.span.start <= *lines.end()
+                && *lines.start() <= place.span.end
+        };
+        // Line markers and the preprocessor can put a problem on another line than its fix.
+        let is_mended_here = |problem: &Problem| {
+            let edit = problem.diagnostic.as_ref().and_then(|it| placed(analysis, it.edits.first()?));
+            edit.is_some_and(|(place, _)| is_near(&Place { span: place.span.start..place.span.start, ..place }))
+        };
+        let near = own.iter().filter(|it| is_near(&it.place) || is_mended_here(it));
         let mut actions: Vec<_> = near.flat_map(|problem| self.remedies(analysis, problem)).collect();
         actions.extend(fix_all(analysis, &own));
         // An edit is worked out on the text that was assembled.
@@ -131,20 +141,18 @@ fn proposed(analysis: &Analysis, diagnostic: &Diagnostic) -> Option<Edits> {
     edits.filter(|edits| !edits.is_empty())
 }
 
-/// Each edit goes in front of a statement, or in its stead. Its columns are those after the preprocessor, so the
-/// statement is found anew.
+/// A line that would be left empty goes altogether.
 fn placed(analysis: &Analysis, edit: &TextEdit) -> Option<(Place, String)> {
     let document = analysis.named(&edit.file)?;
     let (text, line) = (&document.text, document.text.line((edit.line as usize).checked_sub(1)?));
-    let statement = document.syntax(analysis.is_preprocessed()).statement_on(&line)?.span.clone();
-    let separator = format!("{}{}", text.line_end(), text.margin(statement.start));
-    let new = edit.text.split('\n').map(str::trim).collect::<Vec<_>>().join(&separator);
-    let is_alone = text.bytes()[line.clone()].trim_ascii().len() == statement.len();
-    let span = match edit.columns.is_empty() {
-        true => statement.start..statement.start,
-        false if new.is_empty() && is_alone => line.start..text.line(edit.line as usize).start,
-        false => statement,
-    };
+    let mut span = line.start + edit.columns.start as usize - 1..line.start + edit.columns.end as usize - 1;
+    if span.end > line.end {
+        return None;
+    }
+    let new = edit.text.replace("\r\n", "\n").replace('\n', text.line_end());
+    if new.is_empty() && text.bytes()[line.clone()].trim_ascii().len() == span.len() {
+        span = line.start..text.line(edit.line as usize).start;
+    }
     Some((Place::new(document, span), new))
 }
 

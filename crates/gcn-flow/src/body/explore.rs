@@ -16,7 +16,7 @@ use gcn_isa::{Flow, Name, OperandValue};
 const DEEPEST: usize = 16;
 
 /// Firmware that preloads arguments starts a kernel this many bytes in.
-const PRELOAD_PROLOGUE: i64 = 256;
+pub const PRELOAD_PROLOGUE: i64 = 256;
 
 /// How calls of subroutines are followed. Each way is tried if the one before is too costly.
 #[derive(Clone, Copy, PartialEq, Eq)]

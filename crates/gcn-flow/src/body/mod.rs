@@ -12,6 +12,7 @@ mod refine;
 
 pub use conditions::{Conditions, Outcomes};
 pub use effects::Effects;
+pub use explore::PRELOAD_PROLOGUE;
 pub use references::Reference;
 
 use crate::control::graph::{BlockId, Graph};

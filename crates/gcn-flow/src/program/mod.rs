@@ -5,12 +5,14 @@ mod comments;
 mod function;
 mod kernel;
 mod pieces;
+mod stretches;
 
 pub use blocks::{KernelBlock, NamedRegisters, Placement};
 pub use comments::{BufferClaim, BufferComment, CommentId};
 pub use function::{Function, Patch, Role};
 pub use kernel::{Kernel, Launch};
 pub use pieces::{Content, Cutter, Piece};
+pub use stretches::Stretches;
 
 use gcn_hsa::metadata::Metadata;
 use gcn_hsa::{DescriptorRules, LegacyVersion};

@@ -1,5 +1,6 @@
 //! Runs the checker over a code object, and gives its findings as data.
 
+mod edits;
 mod text;
 
 pub(crate) use text::write;
@@ -168,8 +169,9 @@ impl CodeObject<'_> {
             cause: finding.cause.map(|cause| site(cause.0)),
         };
         let is_wanted = |name: &[u8]| kernels.is_empty() || kernels.match_kernel(name);
-        let findings =
-            gcn_check::check_only(program, policy, &|function| is_wanted(function.name), self.threads).into_iter();
-        Ok(findings.filter(|it| is_wanted(it.function.as_deref().unwrap_or_default().as_bytes())).map(report).collect())
+        let mut findings = gcn_check::check_only(program, policy, &|function| is_wanted(function.name), self.threads);
+        findings.retain(|it| is_wanted(it.function.as_deref().unwrap_or_default().as_bytes()));
+        edits::withhold(self, &mut findings);
+        Ok(findings.into_iter().map(report).collect())
     }
 }

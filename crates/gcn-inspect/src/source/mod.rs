@@ -18,6 +18,7 @@ mod notes;
 mod pins;
 mod references;
 mod remarks;
+mod rigid;
 mod sections;
 mod symbols;
 

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// The ranges that cannot change, apart from each other and in order.
-fn frozen_ranges(owner: &CodeObject, computed: &Computed) -> Vec<Range<Address>> {
+pub(super) fn frozen_ranges(owner: &CodeObject, computed: &Computed) -> Vec<Range<Address>> {
     let functions = owner.labels().iter().filter(|it| owner.symbol(it).kind == SymbolKind::FUNCTION).map(|it| it.place);
     let starts: BTreeSet<_> = functions.chain(owner.kernels.iter().filter_map(|kernel| kernel.entry)).collect();
     let function = |place: Address| {

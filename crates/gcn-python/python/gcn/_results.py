@@ -169,7 +169,7 @@ class Fixed(Source):
     changes: int
     """How many places were changed."""
     remaining: tuple[Diagnostic, ...]
-    """An error for each place that lies in a macro or an included file, and so was left as it is."""
+    """An error for each place that cannot be written, such as one in a macro. If there is any, nothing was changed."""
 
     def __repr__(self) -> str:
         return f"<Fixed of {len(self.bytes)} bytes, changes={self.changes}, remaining={self.remaining}>"

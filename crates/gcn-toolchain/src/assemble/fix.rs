@@ -3,6 +3,9 @@
 use super::{AssembleOptions, Assembly, Extra, Includes};
 use crate::{Diagnostic, Error, Severity, TextEdit};
 
+const LEFT: &str = "macros, repeats and included files are not edited, nor what would change a distance; \
+    write this yourself and fix again, or use `--insert-waits`";
+
 /// A source with its waits.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -11,7 +14,8 @@ pub struct Fixed {
     pub text: Vec<u8>,
     /// How many places were changed.
     pub changes: usize,
-    /// An error for each place that lies in a macro or an included file, and so was left as it is.
+    /// An error for each place that cannot be written, such as one in a macro or an included file. If there is any,
+    /// nothing was changed: `text` is the source as it was given.
     pub remaining: Vec<Diagnostic>,
 }
 
@@ -39,9 +43,8 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
     };
     let (mut text, mut changes) = (source.as_ref().to_vec(), 0);
     let (mut own, mut remaining): (Vec<_>, Vec<_>) = insertions(&text)?.into_iter().partition(is_own);
-    // A line that goes can leave a new hazard. But each round must gain ground: line markers and the preprocessor can
-    // put a line elsewhere than it seems to be.
-    while !own.is_empty() {
+    // A line that goes can leave a new hazard. But each round must gain ground, so that this ends.
+    while !own.is_empty() && remaining.is_empty() {
         let edited = apply(&text, own.iter().flat_map(|insertion| &insertion.edits).collect());
         let left = edited.as_deref().and_then(|text| insertions(text).ok());
         let left = left.filter(|left| left.iter().filter(|it| is_own(it)).count() < own.len());
@@ -55,14 +58,16 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
         (text, changes) = (edited, changes + own.len());
         (own, remaining) = left.into_iter().partition(is_own);
     }
+    if remaining.is_empty() {
+        return Ok(Fixed { text, changes, remaining });
+    }
     let mut seen = std::collections::HashSet::new();
     remaining.retain(|it| seen.insert((it.location.as_ref().map(|at| (at.file.clone(), at.line)), it.message.clone())));
     for diagnostic in &mut remaining {
         diagnostic.severity = Severity::Error;
-        diagnostic.hint =
-            Some("it lies in a macro, a repeat or an included file; write it there, or use `--insert-waits`".into());
+        diagnostic.hint = Some(LEFT.into());
     }
-    Ok(Fixed { text, changes, remaining })
+    Ok(Fixed { text: source.as_ref().to_vec(), changes: 0, remaining })
 }
 
 /// `None` if an edit lies outside its line.

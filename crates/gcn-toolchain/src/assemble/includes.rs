@@ -1,5 +1,6 @@
 //! The files that a source asks for.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -110,11 +111,15 @@ impl Includes for IncludeFolders {
 }
 
 /// A resolver as the stages see it.
-pub(super) struct Resolver<'i>(pub &'i mut dyn Includes);
+pub(super) struct Resolver<'i> {
+    pub includes: &'i mut dyn Includes,
+    /// What the preprocessor has read, by name, for the edits that belong there.
+    pub originals: BTreeMap<String, Vec<u8>>,
+}
 
 impl gcn_asm::Includes for Resolver<'_> {
     fn read(&mut self, name: &str, from: &str) -> io::Result<gcn_asm::IncludedFile> {
-        let IncludedFile { name, contents } = self.0.read(name, from, IncludeKind::Directive)?;
+        let IncludedFile { name, contents } = self.includes.read(name, from, IncludeKind::Directive)?;
         Ok(gcn_asm::IncludedFile { name, contents })
     }
 }
@@ -126,7 +131,8 @@ impl gcn_preprocess::Includes for Resolver<'_> {
             gcn_preprocess::Request { angled: true, .. } => IncludeKind::Angled,
             _ => IncludeKind::Quoted,
         };
-        let IncludedFile { name, contents } = self.0.read(request.name, request.from, kind)?;
+        let IncludedFile { name, contents } = self.includes.read(request.name, request.from, kind)?;
+        self.originals.entry(name.clone()).or_insert_with(|| contents.clone());
         Ok(gcn_preprocess::IncludedFile { name, contents })
     }
 }

@@ -67,7 +67,8 @@ impl Assembly {
     }
 
     fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, extra: Extra) -> Assembly {
-        let (name, mut resolver) = (options.name(), Resolver(includes));
+        let name = options.name();
+        let mut resolver = Resolver { includes, originals: Default::default() };
         let failed = |diagnostics| Assembly { name: name.to_owned(), diagnostics, ..Assembly::default() };
         let stages = options.for_assembler().and_then(|assembler| {
             Ok((assembler, options.preprocesses().then(|| options.for_preprocessor()).transpose()?))
@@ -90,9 +91,14 @@ impl Assembly {
         };
         let is_refused = has_errors(&diagnostics);
         let source = gcn_asm::Source { name, text: preprocessed.as_deref().unwrap_or(text) };
-        let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, insertions, survey, .. } =
+        let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, mut insertions, survey, .. } =
             gcn_asm::assemble(source, &assembler, &mut resolver);
         diagnostics.extend(own);
+        if preprocessed.is_some() {
+            let mut originals = vec![gcn_asm::Source { name, text }];
+            originals.extend(resolver.originals.iter().map(|(name, text)| gcn_asm::Source { name, text }));
+            gcn_asm::place_in_originals(diagnostics.iter_mut().chain(&mut insertions), &source, &originals);
+        }
         Assembly {
             name: name.to_owned(),
             object: object.filter(|_| !is_refused),

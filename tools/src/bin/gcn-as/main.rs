@@ -2,6 +2,7 @@
 
 mod depfile;
 mod driver;
+mod fix;
 mod jobs;
 mod transcript;
 
@@ -48,12 +49,16 @@ fn run_jobs(cli: &Cli, mut options: AssembleOptions) -> Result<(), Failure> {
     }
     let work = |job: &Job| {
         let mut transcript = Transcript::new(cli);
+        let mut mended = None;
         let outcome = match job.inputs[..] {
             [input] if cli.disassemble => disassemble(input, job, cli, &mut transcript),
-            [input] if cli.fix => fix(input, job, cli, &options, &mut transcript),
+            [input] if cli.fix => {
+                let folders = folders(cli, &options);
+                fix::prepare(input, job, &options, folders, &mut transcript).map(|it| mended = Some(it))
+            }
             _ => assemble(job, cli, &options, &mut transcript),
         };
-        (transcript, outcome)
+        (transcript, outcome, mended)
     };
     let threads = match audit {
         // Which of two like findings is the known one must not depend on which job is quicker.
@@ -63,11 +68,23 @@ fn run_jobs(cli: &Cli, mut options: AssembleOptions) -> Result<(), Failure> {
     let mut log = (cli.diagnostics_format == Format::Sarif).then(|| Sarif::new("gcn-as", audit.is_some()));
     let mut overall = Ok(());
     let mut is_all_checked = true;
-    gcn_threads::map_in_order(&jobs, threads.unwrap_or(NonZeroUsize::MIN), work, |_, (transcript, outcome)| {
-        is_all_checked &= !transcript.has_faults && matches!(outcome, Ok(()) | Err(Failure::Reported));
-        overall = std::mem::replace(&mut overall, Ok(())).and(transcript.print(outcome, log.as_mut()));
-        Ok::<_, Failure>(())
-    })?;
+    let mut all_mended = Vec::new();
+    gcn_threads::map_in_order(
+        &jobs,
+        threads.unwrap_or(NonZeroUsize::MIN),
+        work,
+        |_, (transcript, outcome, mended)| {
+            all_mended.extend(mended);
+            is_all_checked &= !transcript.has_faults && matches!(outcome, Ok(()) | Err(Failure::Reported));
+            overall = std::mem::replace(&mut overall, Ok(())).and(transcript.print(outcome, log.as_mut()));
+            Ok::<_, Failure>(())
+        },
+    )?;
+    if cli.fix && overall.is_ok() {
+        let mut transcript = Transcript::new(cli);
+        let outcome = fix::write(&all_mended, &mut transcript);
+        overall = transcript.print(outcome, log.as_mut());
+    }
     if let Some(check) = &options.check {
         let mut transcript = Transcript::new(cli);
         let outcome = conclude_audit(cli, check, is_all_checked, &mut transcript);
@@ -179,30 +196,6 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
     }
     transcript.trace(read(), output);
     write_output(output, &product)
-}
-
-fn fix(
-    path: &Path,
-    job: &Job,
-    cli: &Cli,
-    options: &AssembleOptions,
-    transcript: &mut Transcript,
-) -> Result<(), Failure> {
-    let input = Input::open(path)?;
-    let fixed = gcn_toolchain::fix(&*input, &named(options, &input), &mut folders(cli, options));
-    let fixed = fixed.map_err(|error| transcript.refuse(input.name(), &error))?;
-    let output = job.output.as_deref().unwrap_or(path);
-    if fixed.changes != 0 || output != path || path == STANDARD_STREAM {
-        write_output(output, &fixed.text)?;
-    }
-    transcript.report(input.name(), &fixed.remaining);
-    transcript.say(format_args!(
-        "{}: fixed {} place{}",
-        input.name(),
-        fixed.changes,
-        if fixed.changes == 1 { "" } else { "s" }
-    ));
-    if fixed.remaining.is_empty() { Ok(()) } else { Err(Failure::Reported) }
 }
 
 fn disassemble(path: &Path, job: &Job, cli: &Cli, transcript: &mut Transcript) -> Result<(), Failure> {

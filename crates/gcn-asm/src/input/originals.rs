@@ -1,0 +1,92 @@
+//! Edits of the C preprocessor's output, as edits of the files that it read.
+
+use super::files::Files;
+use super::lines::next_line;
+use super::statement::Statement;
+use crate::options::Source;
+use crate::place::Position;
+use bumpalo::Bump;
+use foldhash::HashMap;
+use gcn_diagnostic::{Diagnostic, TextEdit};
+
+/// A file's name and a line's number, as line markers have them.
+type Name = (String, u32);
+
+/// Where each line that has code starts. `None` where several go by one name.
+type Lines = HashMap<Name, Option<Position>>;
+
+/// Adds the lines of a file, and gives the name of each by its real number.
+fn read<'a>(source: &Source<'a>, files: &mut Files<'a>, arena: &'a Bump, lines: &mut Lines) -> Vec<Name> {
+    let mut all = Vec::new();
+    let Ok(file) = files.add(source.name.to_owned(), source.text, arena) else { return all };
+    let text = files.text(file);
+    let mut at = 0;
+    while at < text.len() {
+        let position = Position { file, offset: at as u32 };
+        next_line(text, &mut at, &mut Vec::new());
+        let whole = &text[position.offset as usize..at.min(text.len())];
+        let statement = Statement::at(files, position);
+        let is_directive = statement.labels == 0 && statement.code().starts_with(b"#");
+        let has_code = !is_directive && !statement.code().is_empty();
+        let (name, first) = files.line(position);
+        for index in 0..whole.split_inclusive(|&byte| byte == b'\n').count() {
+            let name = (name.to_owned(), first.saturating_add(index as u32));
+            if has_code {
+                lines.entry(name.clone()).and_modify(|known| *known = None).or_insert(Some(position));
+            }
+            all.push(name);
+        }
+        if is_directive {
+            files.read_directive(position, whole.trim_ascii_end());
+        }
+    }
+    all
+}
+
+fn mnemonic<'s>(statement: &'s Statement) -> Option<&'s [u8]> {
+    statement.code().split(u8::is_ascii_whitespace).next()
+}
+
+/// Moves each diagnostic's edits from `output` into the `originals`, or takes them away if one has no certain place.
+pub fn place_in_originals<'d>(
+    diagnostics: impl Iterator<Item = &'d mut Diagnostic>,
+    output: &Source,
+    originals: &[Source],
+) {
+    let edited: Vec<_> = diagnostics.filter(|it| !it.edits.is_empty()).collect();
+    if edited.is_empty() {
+        return;
+    }
+    let arena = Bump::new();
+    let mut files = Files::default();
+    let mut generated = Lines::default();
+    let output_lines = read(output, &mut files, &arena, &mut generated);
+    let mut written = Lines::default();
+    for original in originals {
+        read(original, &mut files, &arena, &mut written);
+    }
+    let place = |edit: &TextEdit| {
+        // What `.include` reads is not preprocessed.
+        if edit.file != output.name {
+            return Some(vec![edit.clone()]);
+        }
+        let name = output_lines.get(edit.line as usize - 1)?;
+        let seen = Statement::at(&files, (*generated.get(name)?)?);
+        let statement = Statement::at(&files, (*written.get(name)?)?);
+        // A macro of the preprocessor may stand for a label, or for more than is to be replaced.
+        if statement.labels != seen.labels {
+            return None;
+        }
+        let lines: Vec<_> = edit.text.lines().map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
+        if edit.columns.is_empty() {
+            statement.insert(&lines)
+        } else if mnemonic(&statement) == mnemonic(&seen) && !statement.code().ends_with(b"\\") {
+            statement.replace(&lines)
+        } else {
+            None
+        }
+    };
+    for diagnostic in edited {
+        diagnostic.edits = diagnostic.edits.iter().map(place).collect::<Option<Vec<_>>>().unwrap_or_default().concat();
+    }
+}
