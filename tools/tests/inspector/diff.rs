@@ -178,6 +178,15 @@ fn a_kernel_is_compared_with_all_that_it_reaches() {
 }
 
 #[test]
+fn stripped_code_that_only_moved_is_the_same() {
+    let sandbox = crate::built_from("", &program());
+    sandbox.ok("gcn-ld -s k.o -o k.co");
+    sandbox.ok("gcn-ld -s -z separate-code k.o -o new.co");
+    assert_ne!(sandbox.read("k.co"), sandbox.read("new.co"));
+    assert_eq!(sandbox.ok("gcn-objdump --diff k.co new.co"), "");
+}
+
+#[test]
 fn a_call_through_an_argument_may_reach_any_function() {
     let source = program().replacen("s_swappc_b64 s[30:31], s[4:5]", "s_swappc_b64 s[30:31], s[0:1]", 1);
     let sandbox = crate::built_from("", &source);

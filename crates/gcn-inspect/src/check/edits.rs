@@ -15,7 +15,7 @@ fn resized(owner: &CodeObject, edit: &Edit) -> Option<Address> {
             let old = Placed::at(&Decoder::new(target), code, at.offset as usize).size;
             let encoder = Encoder::new(target);
             let size = |text: &String| Some(encoder.encode(text.as_bytes(), &mut NoExpressions).ok()?.bytes().len());
-            (instructions.iter().map(size).sum::<Option<usize>>() != Some(old as usize)).then_some(*at)
+            (instructions.iter().map(size).sum::<Option<usize>>() != Some(old)).then_some(*at)
         }
         _ => None,
     }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::text::printable;
 use gcn_flow::Launch;
 use gcn_hsa::metadata::Value;
-use gcn_object::Symbol;
+use gcn_object::{Symbol, SymbolKind};
 use std::collections::{BTreeMap, HashMap};
 
 /// The bits of the header's flags that the target stands for. Others, such as a generic target's version, are shown raw.
@@ -90,6 +90,7 @@ impl Snapshot {
         let target = owner.require_target()?;
         let notes = owner.metadata();
         let entries = by_symbol(&notes);
+        let symbols: HashMap<_, _> = owner.labels().iter().map(|it| (&*owner.symbol(it).name, it.place)).collect();
         for (kernel, report) in owner.kernels.iter().zip(owner.kernel_reports(&Patterns::default(), Mix::Never)) {
             if !is_wanted(&kernel.name) {
                 continue;
@@ -107,8 +108,8 @@ impl Snapshot {
                     None => drop(unit.settings.insert("descriptor".into(), data::descriptor(it))),
                 },
             }
-            let is_own = |entry| owner.labels_at(entry).iter().any(|label| *owner.symbol(label).name == *kernel.name);
-            if !kernel.entry.is_some_and(is_own) {
+            // The lines go by the kernel's name, so they do not show an entry that is elsewhere than its symbol.
+            if kernel.entry.is_none() || symbols.get(&*kernel.name).is_some_and(|&it| Some(it) != kernel.entry) {
                 unit.settings.insert("entry".into(), kernel.entry.map_or("nowhere".into(), |it| places.name(it)));
             }
             if let Some(entry) = entries.get(&*owner.object.symbol(kernel.symbol).name) {
@@ -130,7 +131,12 @@ impl Snapshot {
         let known: HashMap<_, _> = owner.object.symbols.iter().map(|it| (&it.name, it)).collect();
         let facts = |it: &Symbol| (it.section(), it.value, it.size, it.kind, it.binding, it.visibility);
         for symbol in owner.object.dynamic_symbols()?.iter() {
-            if !symbol.name.is_empty() && known.get(&symbol.name).is_none_or(|twin| facts(twin) != facts(symbol)) {
+            let is_astray = match known.get(&symbol.name) {
+                Some(twin) => facts(twin) != facts(symbol),
+                // Stripping may take a function's symbol from one table only.
+                None => !symbol.name.is_empty() && symbol.kind != SymbolKind::FUNCTION,
+            };
+            if is_astray {
                 let place = owner.place_of(symbol).map_or("nowhere".into(), |place| places.name(place));
                 let name = format!("dynamic symbol {}", printable(&symbol.name));
                 self.settings.insert(name, format!("{} bytes at {place}", symbol.size));
