@@ -173,9 +173,9 @@ fn random_block(seed: u64, style: Style) -> String {
 /// What the reads of a block can get, at worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Verdict {
-    OwnValue,
-    NoValue,
-    AnothersValue,
+    Own,
+    Missing,
+    Foreign,
 }
 
 /// The two registers of `s[4:5]`.
@@ -206,7 +206,7 @@ fn walk(plain: &str) -> Verdict {
         plain.lines().filter(|it| it.contains("_cmp_eq")).count()
     );
 
-    let mut verdict = Verdict::OwnValue;
+    let mut verdict = Verdict::Own;
     for register in registers {
         let mut seen = HashSet::new();
         let mut due = vec![(labels["k"], Vec::new(), None)];
@@ -219,7 +219,7 @@ fn walk(plain: &str) -> Verdict {
                 ["s_endpgm"] => continue,
                 ["s_mov_b32" | "v_mov_b32", to, number] if to == register => value = Some(number),
                 [_, number, from] if is_read(&lines[at]) && from == register && value != Some(number) => {
-                    verdict = verdict.max(if value.is_none() { Verdict::NoValue } else { Verdict::AnothersValue });
+                    verdict = verdict.max(if value.is_none() { Verdict::Missing } else { Verdict::Foreign });
                 }
                 ["s_branch", label] => next = labels[label],
                 ["s_cbranch_scc1", label] => due.push((labels[label], returns.clone(), value)),
@@ -233,7 +233,7 @@ fn walk(plain: &str) -> Verdict {
                 ["s_setpc_b64", link] => {
                     let (back, callee) = returns.pop().unwrap();
                     if halves(link).contains(&register) && value != Some(callee) {
-                        verdict = Verdict::AnothersValue;
+                        verdict = Verdict::Foreign;
                     }
                     next = back;
                 }
@@ -269,7 +269,7 @@ fn processor_of(seed: u64) -> &'static str {
 fn a_careful_block_is_taken_and_each_read_gets_its_own_value() {
     for seed in seeds() {
         let source = random_block(seed, Style::Careful);
-        assert_eq!(try_block(&source, processor_of(seed)), (Verdict::OwnValue, None), "{source}");
+        assert_eq!(try_block(&source, processor_of(seed)), (Verdict::Own, None), "{source}");
     }
 }
 
@@ -281,13 +281,13 @@ fn any_block_is_refused_if_a_read_can_get_anothers_value_and_taken_if_it_is_soun
         let (verdict, refusal) = try_block(&source, processor_of(seed));
         *counts.entry(verdict).or_default() += 1;
         match verdict {
-            Verdict::OwnValue => assert_eq!(refusal, None, "{source}"),
-            Verdict::AnothersValue => assert!(refusal.is_some(), "{source}"),
+            Verdict::Own => assert_eq!(refusal, None, "{source}"),
+            Verdict::Foreign => assert!(refusal.is_some(), "{source}"),
             // Only the checker's strict rule knows a value that is missing on just some paths.
-            Verdict::NoValue => assert!(refusal.is_none_or(|text| text.contains("[no-value]")), "{source}"),
+            Verdict::Missing => assert!(refusal.is_none_or(|text| text.contains("[no-value]")), "{source}"),
         }
     }
-    for verdict in [Verdict::OwnValue, Verdict::AnothersValue] {
+    for verdict in [Verdict::Own, Verdict::Foreign] {
         assert!(counts[&verdict] > seeds().end / 5, "{counts:?}");
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn workgroup(into: Registers, dimension: u16) -> String {
 /// As [`workgroup`], on a processor that may launch workgroups in clusters.
 pub(super) fn workgroup_in_cluster(into: Registers, dimension: u16, [sum, field]: [Registers; 2]) -> Vec<String> {
     // `ttmp6` has four bits for each: the workgroup's x, y and z in its cluster, then the cluster's sizes less one.
-    let bits = |position: u16| 4 << 16 | 4 * u32::from(position);
+    let bits = |position: u16| (4 << 16) | (4 * u32::from(position));
     vec![
         workgroup(into, dimension),
         format!("s_bfe_u32 {sum}, ttmp6, {:#x}", bits(3 + dimension)),

@@ -93,7 +93,7 @@ impl<'r> Review<'r> {
         let input = &reading.reader.input;
         let mut items = Vec::new();
         for position in place.into_iter().flat_map(|place| input.callers(place).chain([place.position])) {
-            let line = input.files().line_text(position);
+            let line = input.files().whole_line(position);
             for at in memchr::memmem::find_iter(line, opening) {
                 if let Some((list, _)) = String::from_utf8_lossy(&line[at + opening.len()..]).split_once(')') {
                     items.extend(list.split(',').map(|item| item.trim().to_owned()));
@@ -190,7 +190,7 @@ impl<'r> Review<'r> {
         if !reading.has_all_lines && (checks_banks || findings.iter().any(is_outside)) {
             return Err(findings);
         }
-        crate::edit::withhold_edits(&mut findings, &mut reading.program, self.anchors, &code);
+        self.withhold_edits(reading, &mut findings, &code);
         // Only the last pass gets here, so an audit counts nothing twice.
         self.report_warnings(reading, warnings);
         if heeds_comments {
@@ -387,13 +387,9 @@ impl<'r> Review<'r> {
             diagnostic.edits = edits
                 .iter()
                 .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
-                .collect::<Option<_>>()
-                .unwrap_or_default();
-            if self.options.is_preprocessed {
-                for edit in &mut diagnostic.edits {
-                    edit.character_columns = None;
-                }
-            }
+                .collect::<Option<Vec<_>>>()
+                .unwrap_or_default()
+                .concat();
             diagnostic.distance = finding.distance;
             diagnostic.identity = Some(Box::new(finding.identity));
             diagnostic.baseline = state;
