@@ -44,6 +44,8 @@ pub struct Request<'a> {
 pub struct IncludedFile {
     /// What messages and line markers call it.
     pub name: String,
+    /// The same for each name of one file, and for no other file. `#pragma once` goes by it.
+    pub identity: String,
     /// Its bytes.
     pub contents: Vec<u8>,
 }

@@ -1,4 +1,4 @@
-//! Writing tokens as text, on the lines and, where there is room, in the columns that they came from.
+//! Writing tokens as text, on the lines that they came from. An instruction keeps its columns where there is room.
 
 use crate::Result;
 use crate::lexer::{Kind, Token, is_string_prefix, is_word};
@@ -21,6 +21,10 @@ pub(crate) struct Printer<'a> {
     recent: [Option<Token<'a>>; 2],
     /// In YAML, spaces between words are data, so that there they must be clang's.
     in_metadata: bool,
+    /// Whether this line is an instruction. In any other, a macro or `.ifc` could see the spaces.
+    keeps_columns: bool,
+    /// The names after `.macro`, which hide mnemonics.
+    macros: foldhash::HashSet<&'a [u8]>,
 }
 
 /// A file's name as a string for C and for the assembler.
@@ -51,16 +55,21 @@ impl<'a> Printer<'a> {
         let spaces = match self.recent {
             [None, _] => {
                 self.start_line(token, state)?;
+                self.keeps_columns =
+                    !self.in_metadata && gcn_isa::is_mnemonic(token.text) && !self.macros.contains(token.text);
                 // At the very start of a line, `#` could be taken for a line marker.
                 let indent = column(&self.source_line).max(usize::from(token.after_space || token.is_hash()));
                 state.spend(indent, token)?;
                 indent
             }
-            _ if token.after_space && !self.in_metadata && self.source_line.contains(&token.place.offset) => {
+            _ if token.after_space && self.keeps_columns && self.source_line.contains(&token.place.offset) => {
                 column(&self.source_line).saturating_sub(self.text.len() - self.line_start).max(1)
             }
             [Some(last), before] => usize::from(token.after_space || would_merge(before, last, token)),
         };
+        if matches!(self.recent, [Some(Token { text: b"macro", .. }), Some(Token { text: b".", .. })]) {
+            self.macros.insert(token.text);
+        }
         self.text.resize(self.text.len() + spaces, b' ');
         self.text.extend_from_slice(token.text);
         self.recent = [Some(token), self.recent[0]];

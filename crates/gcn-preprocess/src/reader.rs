@@ -42,9 +42,8 @@ pub(crate) struct Reader<'a> {
     comment: std::vec::IntoIter<Token<'a>>,
     /// Files that add nothing while this macro is defined.
     guards: HashMap<FileId, &'a [u8]>,
-    /// Files with `#pragma once`. With no paths to compare, a file is known by its last name and its text.
-    once: HashSet<(&'a str, &'a [u8])>,
-    read_once: HashSet<FileId>,
+    /// Files with `#pragma once`.
+    once: HashSet<FileId>,
     pushed: HashMap<Vec<u8>, Vec<Option<Meaning<'a>>>>,
 }
 
@@ -106,7 +105,6 @@ impl<'a> Reader<'a> {
             comment: Default::default(),
             guards: HashMap::default(),
             once: HashSet::default(),
-            read_once: HashSet::default(),
             pushed: HashMap::default(),
         }
     }
@@ -243,11 +241,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn identity(&self, file: FileId) -> (&'a str, &'a [u8]) {
-        let file = self.state.files.file(file);
-        (file.name.rsplit(['/', '\\']).next().unwrap_or_default(), file.text)
-    }
-
     fn include(&mut self, directive: Token<'a>, rest: &[Token<'a>], mut allows: Vec<&'a [u8]>) -> Result {
         let tokens = self.line(directive, rest).expand()?;
         let header = self.state.header(&tokens, directive)?;
@@ -256,20 +249,16 @@ impl<'a> Reader<'a> {
             return Err(self.state.error_with_hint(header.token, message, "name its folder with `-I`"));
         };
         let is_guarded = self.guards.get(&file).is_some_and(|guard| self.state.macros.contains_key(guard));
-        if is_guarded || self.read_once.contains(&file) {
-            return Ok(());
-        }
-        let identity = self.identity(file);
-        if self.once.contains(&identity) {
-            self.read_once.insert(file);
+        let original = self.state.original(file);
+        if is_guarded || self.once.contains(&original) {
             return Ok(());
         }
         if directive.text == b"import" {
-            self.once.insert(identity);
+            self.once.insert(original);
         }
         allows.extend(self.file.allows.iter());
         self.state.check_nesting(self.outer.len(), header.token, "includes")?;
-        self.state.spend(INCLUDE_COST + identity.1.len() + allows.len(), header.token)?;
+        self.state.spend(INCLUDE_COST + self.state.files.file(file).text.len() + allows.len(), header.token)?;
         let inner = OpenFile::new(self.start_reading(file, Some(header.token)), allows.into());
         self.outer.push(std::mem::replace(&mut self.file, inner));
         Ok(())
@@ -304,8 +293,8 @@ impl<'a> Reader<'a> {
         let operand: Vec<_> = operand.collect();
         let text = || String::from_utf8_lossy(&operand).into_owned();
         match words[..] {
-            [b"once", ..] if self.read_once.insert(self.current_file()) => {
-                self.once.insert(self.identity(self.current_file()));
+            [b"once", ..] => {
+                self.once.insert(self.state.original(self.current_file()));
             }
             [b"push_macro", ..] => {
                 let meaning = self.state.macros.get(&operand[..]).cloned();

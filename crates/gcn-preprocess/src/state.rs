@@ -37,6 +37,9 @@ pub(crate) struct State<'a> {
     /// By name, asking file, `angled` and `next`.
     answers: HashMap<(String, FileId, bool, bool), Option<FileId>>,
     by_name: HashMap<String, FileId>,
+    by_identity: HashMap<String, FileId>,
+    /// For each included file, the first that had its identity.
+    originals: HashMap<FileId, FileId>,
     /// Only new text earns an allowance, so that a file cannot pay for including itself by ever longer paths.
     contents: foldhash::HashSet<&'a [u8]>,
 }
@@ -56,6 +59,8 @@ impl<'a> State<'a> {
             includes,
             answers: HashMap::default(),
             by_name: HashMap::default(),
+            by_identity: HashMap::default(),
+            originals: HashMap::default(),
             contents: Default::default(),
         }
     }
@@ -123,6 +128,11 @@ impl<'a> State<'a> {
         Ok(Header { name: String::from_utf8_lossy(name).into_owned(), angled, token })
     }
 
+    /// The same for all the names of one file.
+    pub fn original(&self, file: FileId) -> FileId {
+        self.originals.get(&file).copied().unwrap_or(file)
+    }
+
     pub fn find(&mut self, header: &Header<'a>, next: bool) -> Result<Option<FileId>> {
         let &Header { ref name, angled, token } = header;
         let asking = self.files.reading(token.place).file;
@@ -136,6 +146,7 @@ impl<'a> State<'a> {
                 let id = self.add_file(&file.name, &file.contents).map_err(|message| self.error(token, message))?;
                 self.spend(REQUEST_COST + file.name.len(), token)?;
                 self.by_name.insert(file.name, id);
+                self.originals.insert(id, *self.by_identity.entry(file.identity).or_insert(id));
                 Some(id)
             }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,

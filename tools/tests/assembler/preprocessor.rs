@@ -49,3 +49,31 @@ fn the_object_is_clangs() {
     sandbox.ok(&format!("clang-22 --target=amdgcn-amd-amdhsa {FLAGS} -nogpulib -c k.S -o clang.o"));
     sandbox.assert_same_object("k.o", "clang.o");
 }
+
+#[test]
+fn a_macro_sees_the_white_space_that_clang_leaves() {
+    for name in ["load", "v_mov_b32"] {
+        let source = format!(
+            "#define LONG_NAME glc\n.macro {name} words:vararg\n.ifc \\words,glc    slc\ns_nop 1\n.endif\n.endm\n{name} LONG_NAME slc"
+        );
+        assert_eq!(text_of("--mcpu=gfx900 -x assembler-with-cpp", &source), [1, 0, 0x80, 0xbf], "{name}");
+    }
+}
+
+#[test]
+fn pragma_once_goes_by_the_file_and_not_by_its_text_or_its_name() {
+    let sandbox = Sandbox::new();
+    for (folder, line) in [("a", "s_nop 1\n"), ("b", "s_nop 2\n")] {
+        sandbox.write(&format!("{folder}/all.h"), "#pragma once\n#include \"part.h\"\n");
+        sandbox.write(&format!("{folder}/part.h"), line);
+    }
+    let mut names = vec!["a/all.h", "b/all.h", "b/../a/all.h"];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("all.h", sandbox.path("b/link.h")).unwrap();
+        names.push("b/link.h");
+    }
+    sandbox.write("k.S", names.iter().map(|name| format!("#include \"{name}\"\n")).collect::<String>());
+    let listing = sandbox.ok("gcn-as --mcpu=gfx900 -E k.S");
+    assert_eq!(listing.lines().skip(1).map(str::trim).collect::<Vec<_>>(), ["s_nop 1", "s_nop 2"]);
+}

@@ -7,7 +7,9 @@ use gcn_preprocess::{IncludedFile, Options, Preprocessed, Request};
 fn preprocess(source: &[u8]) -> Preprocessed {
     let mut options = Options { target: "gfx942".parse().ok().map(gcn_isa::Target::new), ..Options::default() };
     (options.limits.nesting, options.limits.expansion) = (20, 64 << 10);
-    let mut itself = |request: Request| Ok(IncludedFile { name: request.name.to_owned(), contents: source.to_vec() });
+    let mut itself = |request: Request| {
+        Ok(IncludedFile { name: request.name.to_owned(), identity: request.name.to_owned(), contents: source.to_vec() })
+    };
     gcn_preprocess::preprocess("k.S", source, &options, &mut itself)
 }
 

@@ -21,7 +21,11 @@ fn run(source: &[u8], options: &Options) -> Preprocessed {
     let mut includes = |request: Request| {
         let contents =
             if request.name == "k.S" { source.to_vec() } else { std::fs::read(folder().join(request.name))? };
-        Ok(IncludedFile { name: request.name.to_owned(), contents })
+        Ok(IncludedFile {
+            name: request.name.to_owned(),
+            identity: request.name.trim_start_matches("./").to_owned(),
+            contents,
+        })
     };
     preprocess("k.S", source, options, &mut includes)
 }

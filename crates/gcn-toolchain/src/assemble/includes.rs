@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// An include resolver's answer.
 #[derive(Clone, Debug)]
@@ -12,12 +12,27 @@ pub struct IncludedFile {
     pub name: String,
     /// Its bytes.
     pub contents: Vec<u8>,
+    /// Where it is on disk, with all links followed.
+    real_path: Option<PathBuf>,
 }
 
 impl IncludedFile {
     /// A file with this name and these contents.
     pub fn new(name: impl Into<String>, contents: impl Into<Vec<u8>>) -> IncludedFile {
-        IncludedFile { name: name.into(), contents: contents.into() }
+        IncludedFile { name: name.into(), contents: contents.into(), real_path: None }
+    }
+
+    /// What tells it from other files. Without a real path, that is its name with `.` and `..` carried out.
+    fn identity(&self) -> String {
+        let mut path = PathBuf::new();
+        for component in self.real_path.as_deref().unwrap_or(self.name.as_ref()).components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir if path.file_name().is_some() => _ = path.pop(),
+                _ => path.push(component),
+            }
+        }
+        path.display().to_string()
     }
 }
 
@@ -104,8 +119,9 @@ impl Includes for IncludeFolders {
             return Err(io::Error::other(format!("it has more than the {} bytes of `--max-output`", self.limit)));
         }
         let name = path.display().to_string();
+        let real_path = if kind == IncludeKind::Directive { None } else { path.canonicalize().ok() };
         self.found.push(path);
-        Ok(IncludedFile { name, contents })
+        Ok(IncludedFile { name, contents, real_path })
     }
 }
 
@@ -114,7 +130,7 @@ pub(super) struct Resolver<'i>(pub &'i mut dyn Includes);
 
 impl gcn_asm::Includes for Resolver<'_> {
     fn read(&mut self, name: &str, from: &str) -> io::Result<gcn_asm::IncludedFile> {
-        let IncludedFile { name, contents } = self.0.read(name, from, IncludeKind::Directive)?;
+        let IncludedFile { name, contents, .. } = self.0.read(name, from, IncludeKind::Directive)?;
         Ok(gcn_asm::IncludedFile { name, contents })
     }
 }
@@ -126,7 +142,7 @@ impl gcn_preprocess::Includes for Resolver<'_> {
             gcn_preprocess::Request { angled: true, .. } => IncludeKind::Angled,
             _ => IncludeKind::Quoted,
         };
-        let IncludedFile { name, contents } = self.0.read(request.name, request.from, kind)?;
-        Ok(gcn_preprocess::IncludedFile { name, contents })
+        let file = self.0.read(request.name, request.from, kind)?;
+        Ok(gcn_preprocess::IncludedFile { identity: file.identity(), name: file.name, contents: file.contents })
     }
 }
