@@ -56,6 +56,8 @@ typedef enum gcn_string_option {
     GCN_SELECT_KERNEL = 11,
     // The same for the targets of a container's code objects.
     GCN_SELECT_TARGET = 12,
+    // Adds a refusal of gcn_replace_in that is lifted, such as "workgroup-limit", or "all".
+    GCN_ALLOW_CHANGE = 13,
 } gcn_string_option;
 
 // The options for gcn_options_set_number. A switch is off by default, and on for any number but 0.

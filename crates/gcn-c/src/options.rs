@@ -68,10 +68,12 @@ pub enum gcn_string_option {
     GCN_SELECT_KERNEL = 11,
     /// The same for the targets of a container's code objects.
     GCN_SELECT_TARGET = 12,
+    /// Adds a refusal of gcn_replace_in that is lifted, such as "workgroup-limit", or "all".
+    GCN_ALLOW_CHANGE = 13,
 }
 
 numbered!(gcn_string_option: GCN_TARGET, GCN_FEATURES, GCN_TRIPLE, GCN_SYNTAX, GCN_SOURCE_NAME, GCN_INCLUDE_FOLDER,
-    GCN_ALLOW, GCN_WARN, GCN_DENY, GCN_REQUIRED_SYMBOL, GCN_SELECT_KERNEL, GCN_SELECT_TARGET);
+    GCN_ALLOW, GCN_WARN, GCN_DENY, GCN_REQUIRED_SYMBOL, GCN_SELECT_KERNEL, GCN_SELECT_TARGET, GCN_ALLOW_CHANGE);
 
 /// The options for gcn_options_set_number. A switch is off by default, and on for any number but 0.
 #[repr(C)]
@@ -155,6 +157,7 @@ impl gcn_options {
             GCN_REQUIRED_SYMBOL => self.link.required.push(value),
             GCN_SELECT_KERNEL => dump.kernels.push(value),
             GCN_SELECT_TARGET => dump.targets.push(value),
+            GCN_ALLOW_CHANGE => self.replace.allow.push(value),
         }
         Ok(())
     }

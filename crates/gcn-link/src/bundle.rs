@@ -26,6 +26,13 @@ pub fn bundle(inputs: &[LinkInput], compress: bool) -> Result<Vec<u8>, Vec<Diagn
             }
         }
     }
+    let table_size = bundle::table_size(&entries);
+    if !compress && table_size > bundle::MOST_TABLE_BYTES {
+        let most = bundle::MOST_TABLE_BYTES;
+        let message = format!("the bundle's table would take {table_size} bytes, and HIP reads only {most}");
+        let hint = "pass `--compress`, as HIP reads all of a compressed bundle, or bundle fewer objects".to_owned();
+        errors.push(Diagnostic::error(message).with_hint(hint));
+    }
     if !errors.is_empty() {
         return Err(errors);
     }

@@ -126,8 +126,11 @@ mod native {
     #[pyfunction]
     fn replace_in<'py>(py: Python<'py>, file: Input, new: Input, given: Given) -> Converted<'py> {
         let mut options = library::ReplaceOptions::default();
-        (options.index, options.max_unpacked_size) = Keywords::read("replace_in", given, |keywords| {
-            Ok((keywords.get("index")?, keywords.get("max_unpacked_size")?))
+        Keywords::read("replace_in", given, |keywords| {
+            options.index = keywords.get("index")?;
+            options.max_unpacked_size = keywords.get("max_unpacked_size")?;
+            options.allow = keywords.list("allow")?;
+            Ok(())
         })?;
         let (bytes, index) = run(py, || {
             library::replace_in(link_input(&file), link_input(&new), &options).map(|it| (it.to_vec(), it.index))

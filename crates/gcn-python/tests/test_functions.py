@@ -168,6 +168,7 @@ def test_a_bundled_kernel_is_patched(kernel):
     assert {it.code_object for it in gcn.instructions(patched) if "v9, 7" in it.text} == {1}
     with pytest.raises(gcn.Error, match="gfx1100"):
         gcn.replace_in(shipped, patch, index=0)
+    assert gcn.replace_in(shipped, patch, index=0, allow="all").index == 0
 
 
 def test_reference_texts(tool):

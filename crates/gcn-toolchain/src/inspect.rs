@@ -106,6 +106,9 @@ pub(crate) fn each_entry<'a>(
         for (position, entry) in
             unpacked.entries().map_err(Error::one)?.iter().enumerate().filter(|(_, it)| !it.bytes.is_empty())
         {
+            if let Some(damage) = entry.damage() {
+                return Err(Error::one(format_args!("code object {index}: {damage}")));
+            }
             visit(Entry { index, part, position, bytes: entry.bytes })?;
             index += 1;
         }

@@ -1,5 +1,6 @@
 //! Objects to a code object, and code objects to a bundle.
 
+mod interface;
 mod replace;
 
 pub use replace::{ReplaceOptions, Replaced, replace_in};

@@ -88,3 +88,53 @@ fn version_2_is_for_the_target_of_its_isa_note() {
     assert_contains(&sandbox.ok("gcn-objdump k.hsaco"), &format!("  hip-amdgcn-amd-amdhsa--{target}\n"));
     assert_contains(&sandbox.ok(&format!("gcn-objdump --target {target} k.hsaco")), &format!("amdhsa--{target}\n"));
 }
+
+#[test]
+fn a_table_that_hip_cannot_read_is_refused() {
+    let sandbox = Sandbox::new();
+    let mut names = Vec::new();
+    for processor in gcn_isa::Processor::all() {
+        let settings: &[&str] = if processor.name().starts_with("gfx9") { &[":xnack+", ":xnack-"] } else { &[""] };
+        for setting in settings {
+            let options = gcn_toolchain::AssembleOptions::for_target(format!("{processor}{setting}"));
+            let name = format!("{}.co", names.len());
+            sandbox.write(&name, gcn_toolchain::build("s_endpgm", &options).unwrap().bytes);
+            names.push(name);
+        }
+    }
+    assert_contains(&sandbox.fails(&format!("gcn-ld --bundle {}", names.join(" "))), "pass `--compress`");
+    let compressed = link(&sandbox, &format!("--bundle --compress {}", names.join(" ")));
+    assert_eq!(gcn_toolchain::inspect(&compressed).unwrap().len(), names.len());
+}
+
+#[test]
+fn a_damaged_entry_is_an_error() {
+    let sandbox = with_code_objects();
+    let bundle = link(&sandbox, "--bundle a.co c.co");
+    let start = bundle.windows(4).position(|magic| magic == b"\x7fELF").unwrap();
+    const MACHINE_FIELD: usize = 18;
+    for offset in [1, MACHINE_FIELD] {
+        let mut damaged = bundle.clone();
+        damaged[start + offset] ^= 1;
+        sandbox.write("damaged", &damaged);
+        for view in ["--list", "-d", "--check", "--json --kernels", "--extract out"] {
+            assert_contains(&sandbox.fails(&format!("gcn-objdump {view} damaged")), "the entry is damaged");
+        }
+        sandbox.run("gcn-objdump --diff damaged damaged").expect_status(2);
+        assert_contains(&sandbox.fails("gcn-ld --replace-in damaged c.co"), "the entry is damaged");
+        assert_contains(
+            &gcn_toolchain::inspect(&damaged).unwrap_err().to_string(),
+            "code object 0: the entry is damaged",
+        );
+        assert_contains(&sandbox.ok("gcn-objdump -d --target gfx1100 damaged"), "s_nop");
+    }
+}
+
+#[test]
+fn a_damaged_entry_of_a_kpack_archive_is_an_error() {
+    let archive = std::fs::read(testdata("linker/twice.kpack")).unwrap();
+    let part = &gcn_container::parts(&archive, 1 << 20).unwrap()[0];
+    let damaged = gcn_container::replace(&archive, part, 0, b"\x7fELG and so on", 1 << 20).unwrap().to_vec();
+    assert_contains(&gcn_toolchain::inspect(&damaged).unwrap_err().to_string(), "the entry is damaged");
+    Sandbox::new().run_with_input("gcn-objdump --kernels -", &damaged).expect_status(1);
+}

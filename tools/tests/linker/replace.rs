@@ -93,6 +93,44 @@ fn a_replacement_that_the_host_could_not_use_is_refused() {
     assert_contains(&sandbox.fails("gcn-ld --replace-in shipped shipped"), "this is not a code object");
 }
 
+#[test]
+fn each_change_that_breaks_the_host_is_refused_until_it_is_allowed() {
+    let sandbox = Sandbox::new();
+    let variable = ".data\n.globl x\n.type x,@object\nx: .long 0\n.size x, 4\n.text";
+    let limit = ".max_flat_workgroup_size: 64";
+    let old =
+        kernels("gfx900", &["a"], 4, "").replace(limit, &format!("gcn.dynamic_lds: true, {limit}")) + "\n" + variable;
+    build(&sandbox, "old.co", &old);
+    sandbox.ok("gcn-ld --bundle old.co -o shipped");
+    let with_key = |key: &str| old.replace(limit, &format!("{key}, {limit}"));
+    let with_lds = old.replace("segment_fixed_size: 0, .private", "segment_fixed_size: 8, .private");
+    for (name, source) in [
+        ("workgroup-limit", old.replace(limit, ".max_flat_workgroup_size: 32")),
+        ("required-size", with_key(".reqd_workgroup_size: [64, 1, 1]")),
+        ("uniform-workgroups", with_key(".uniform_work_group_size: 1")),
+        ("cluster-size", with_key(".cluster_dims: [2, 1, 1]")),
+        ("kernel-kind", with_key(".kind: init")),
+        ("static-lds", with_lds.replace(".end_amdhsa", ".amdhsa_group_segment_fixed_size 8\n.end_amdhsa")),
+        ("code-object-version", format!(".amdhsa_code_object_version 5\n{old}")),
+        ("missing-kernel", old.replace(".name: a", ".name: b")),
+        ("arguments", old.replace(".size: 4", ".size: 8")),
+        ("variable", old.replace(".size x, 4", ".size x, 2")),
+        ("target", old.replace("gfx900", "gfx900:xnack-")),
+    ] {
+        let new = build(&sandbox, "new.co", &source);
+        let errors = sandbox.fails("gcn-ld --replace-in shipped --index 0 --allow linking new.co");
+        assert_contains(&errors, &format!("pass `--allow {name}`"));
+        assert_eq!(errors.matches("error:").count(), 1, "{errors}");
+        for allowed in [name, "all"] {
+            let patched = link(&sandbox, &format!("--replace-in shipped --index 0 --allow {allowed} new.co"));
+            assert!(code_objects(&patched) == [new.clone()], "{name}");
+        }
+    }
+    build(&sandbox, "new.co", &old.replace(limit, ".max_flat_workgroup_size: 128"));
+    link(&sandbox, "--replace-in shipped new.co");
+    sandbox.run("gcn-ld --replace-in shipped --allow everything new.co").expect_status(2);
+}
+
 /// Recovers the selected code object, adds `nops` instructions and a marker, and puts it back.
 fn patch(sandbox: &Sandbox, file: &str, selection: &str, nops: usize, output: &str) -> Vec<u8> {
     let source = sandbox.ok(&format!("gcn-objdump --emit-asm {selection} {file}"));

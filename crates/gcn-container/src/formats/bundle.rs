@@ -10,6 +10,9 @@ pub(crate) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 /// HIP maps payloads in place, and clang aligns them to pages for it.
 pub(crate) const PAYLOAD_ALIGNMENT: usize = 4096;
 
+/// HIP is not told a plain bundle's size, and reads only this much of it for the table.
+pub const MOST_TABLE_BYTES: usize = 4096;
+
 /// The entries of the plain bundle at the start of `bytes`, and where that bundle ends.
 pub(crate) fn parse(bytes: &[u8]) -> Result<(Vec<Entry<'_>>, u64), Error> {
     let word = |offset| number(bytes, offset, 8, "a bundle's table");
@@ -30,10 +33,15 @@ pub(crate) fn entries(bytes: &[u8]) -> Result<Vec<Entry<'_>>, Error> {
     Ok(parse(bytes)?.0)
 }
 
+/// The size of the header and the table that [`write`] gives these entries.
+pub fn table_size(entries: &[(String, &[u8])]) -> usize {
+    MAGIC.len() + 8 + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>()
+}
+
 /// A plain bundle of these IDs and payloads. HIP takes the end of the last entry for the end of the bundle,
 /// so payloads lie in the order of the table.
 pub fn write(entries: &[(String, &[u8])]) -> Vec<u8> {
-    let table_end = MAGIC.len() + 8 + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>();
+    let table_end = table_size(entries);
     let mut bundle = MAGIC.to_vec();
     bundle.extend((entries.len() as u64).to_le_bytes());
     let mut end = table_end;

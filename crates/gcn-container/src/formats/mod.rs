@@ -75,4 +75,16 @@ impl Entry<'_> {
         let id = self.id.as_deref()?;
         if id.starts_with("gfx") { Some(id) } else { id.find("-gfx").map(|dash| &id[dash + 1..]) }
     }
+
+    /// Why it cannot be read, if its ID names an AMD GPU and its bytes are nothing that such an entry can hold.
+    pub fn damage(&self) -> Option<&'static str> {
+        const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
+        let is_for_gpu = self.target().is_some() || self.id.as_deref().is_some_and(|id| id.contains("-amdgpu"));
+        match Format::of(self.bytes) {
+            _ if !is_for_gpu || self.bytes.is_empty() || self.bytes.starts_with(&SPIRV_MAGIC) => None,
+            None => Some("the entry is damaged: it is for an AMD GPU, but starts as neither ELF nor bitcode"),
+            Some(Format::HostElf) => Some("the entry is damaged: it is for an AMD GPU, but its ELF header is not"),
+            Some(_) => None,
+        }
+    }
 }

@@ -19,7 +19,9 @@ pub(crate) struct Member<'a> {
     /// In the file, unless it is compressed there.
     pub offset: Option<u64>,
     pub bytes: &'a [u8],
+    /// It is a code object, or should be one.
     pub is_code: bool,
+    pub damage: Option<&'static str>,
     pub target: Option<TargetId>,
     pub version: Option<CodeObjectVersion>,
 }
@@ -35,6 +37,7 @@ impl<'a> Member<'a> {
             offset: Some(0),
             bytes,
             is_code: true,
+            damage: None,
             target,
             version: None,
         }
@@ -52,7 +55,8 @@ impl<'a> Member<'a> {
             archive_member: part.member.as_deref(),
             offset: (!part.is_compressed()).then(|| part.offset.saturating_add(entry.offset)),
             bytes: entry.bytes,
-            is_code: Format::of(entry.bytes) == Some(Format::CodeObject),
+            is_code: Format::of(entry.bytes) == Some(Format::CodeObject) || entry.damage().is_some(),
+            damage: entry.damage(),
             target: target.or_else(|| target_in_id(entry)),
             version,
         }

@@ -22,6 +22,9 @@ impl Inspector<'_> {
         let (mut wanted, mut selected) = (0, 0);
         let attempt = |&(_, member): &(usize, &Member)| -> Option<Outcome<T>> {
             let mut warnings = Vec::new();
+            if let Some(damage) = member.damage {
+                return Some((Err(Error::input(damage)), warnings));
+            }
             let result = match self.has_selected_kernel(member) {
                 Ok(true) => work(member, &mut warnings),
                 Ok(false) => return None,

@@ -18,6 +18,7 @@ from ._options import (
     DisassembleOptions,
     DumpOptions,
     LinkOptions,
+    Names,
     ReadOptions,
     SarifOptions,
 )
@@ -111,13 +112,16 @@ def bundle(inputs: Inputs, *, compress: bool = False) -> Output:
     return _native.bundle(_inputs.binaries(inputs), {"compress": compress})
 
 
-def replace_in(file: Input, new: Input, *, index: int | None = None, max_unpacked_size: int | None = None) -> Replaced:
+def replace_in(
+    file: Input, new: Input, *, index: int | None = None, max_unpacked_size: int | None = None, allow: Names = None
+) -> Replaced:
     """A copy of a bundle, an archive or a host library, with the code object `new` in place of its original.
 
-    `new` must have the old one's kernels, with their arguments, and its variables. Without `index`, its target and its
-    kernels choose the one to replace. No file is changed.
+    `new` must have the old one's kernels, with their arguments and their launches, its variables and its version.
+    `allow` lifts these refusals by name, as `gcn-ld --allow` does. Without `index`, its target and its kernels choose
+    the one to replace. No file is changed.
     """
-    options = {"index": index, "max_unpacked_size": max_unpacked_size}
+    options = {"index": index, "max_unpacked_size": max_unpacked_size, "allow": allow}
     return _native.replace_in(_inputs.binary(file), _inputs.binary(new, "<new>"), options)
 
 

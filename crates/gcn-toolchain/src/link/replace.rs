@@ -1,18 +1,17 @@
 //! A code object back into the file that it came from.
 
-use crate::inspect::{Entry, describe, each_entry};
-use crate::{Argument, CodeObject, Diagnostic, Error, Kernel, LinkInput};
+use super::interface::{Change, Interface, Objection};
+use crate::inspect::{Entry, each_entry};
+use crate::{Diagnostic, Error, LinkInput};
 use gcn_container::{Format, Part, Rope};
-use gcn_isa::{Setting, TargetId};
-use gcn_object::{DEFAULT_UNPACK_LIMIT, Header, Object, SymbolKind};
+use gcn_object::{DEFAULT_UNPACK_LIMIT, Header};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 /// How many choices a message describes. It gives only the index of the others.
 const SHOWN: usize = 8;
 
-/// Which code object to replace.
+/// Which code object to replace, and what may change.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReplaceOptions {
@@ -20,6 +19,25 @@ pub struct ReplaceOptions {
     pub index: Option<usize>,
     /// The most bytes that a compressed bundle may unpack to. Without it, 4 GiB.
     pub max_unpacked_size: Option<u64>,
+    /// The refusals to lift, as for `gcn-ld --allow`: names such as `workgroup-limit`, or `all`.
+    pub allow: Vec<String>,
+}
+
+impl ReplaceOptions {
+    /// Fails if a name in `allow` is not known.
+    pub fn validate(&self) -> Result<(), Error> {
+        let names = Change::ALL.map(Change::name);
+        match self.allow.iter().find(|name| *name != "all" && !names.contains(&name.as_str())) {
+            Some(name) => {
+                Err(Error::one(format_args!("no refusal is called `{name}`; there are {} and all", names.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn allows(&self, change: Change) -> bool {
+        self.allow.iter().any(|name| name == "all" || name == change.name())
+    }
 }
 
 /// A container with one code object exchanged. It borrows all that has not changed, so it takes little memory.
@@ -44,7 +62,8 @@ impl Replaced<'_> {
 }
 
 /// Puts a code object in the place of one in a bundle, an archive, a kpack archive or a host file, as
-/// `gcn-ld --replace-in` does. It must have the old one's kernels, with their arguments, and its variables.
+/// `gcn-ld --replace-in` does. It must serve the unchanged host: it needs the old one's kernels, with their arguments
+/// and their launches, its variables and its version. [`ReplaceOptions::allow`] lifts each of these.
 ///
 /// ```
 /// # use gcn_toolchain::*;
@@ -62,106 +81,22 @@ pub fn replace_in<'a>(
     new: LinkInput<'a>,
     options: &ReplaceOptions,
 ) -> Result<Replaced<'a>, Error> {
+    options.validate()?;
     let within = |input: LinkInput<'a>| move |error: Error| error.in_file(input.name);
     let interface = Interface::of(new.bytes).map_err(within(new))?;
     let limit = options.max_unpacked_size.unwrap_or(DEFAULT_UNPACK_LIMIT);
     let choice = choose(file.bytes, &interface, options.index, limit).map_err(within(file))?;
-    if !choice.objections.is_empty() {
-        let heading = format!("it cannot replace code object {} of {}", choice.index, file.name);
-        return Err(within(new)(Error::new(
-            choice.objections.iter().map(|objection| format!("{heading}: {objection}")),
-        )));
+    let mut diagnostics = Vec::new();
+    for Objection { change, reason } in choice.objections.iter().filter(|it| !options.allows(it.change)) {
+        let message = format!("it cannot replace code object {} of {}: {reason}", choice.index, file.name);
+        let hint = format!("if the host is ready for that, pass `--allow {}`", change.name());
+        diagnostics.push(Diagnostic::error(message).with_hint(hint).under(change.name()));
+    }
+    if !diagnostics.is_empty() {
+        return Err(within(new)(Error { diagnostics }));
     }
     let replaced = gcn_container::replace(file.bytes, &choice.part, choice.position, new.bytes, limit);
     Ok(Replaced { index: choice.index, file: replaced.map_err(Error::one).map_err(within(file))? })
-}
-
-/// What a host program relies on in a code object.
-struct Interface {
-    target: TargetId,
-    is_linked: bool,
-    kernels: BTreeMap<String, Kernel>,
-    /// The size of each variable that the host can ask for.
-    variables: HashMap<String, u64>,
-}
-
-impl Interface {
-    fn of(bytes: &[u8]) -> Result<Interface, Error> {
-        if Format::of(bytes) != Some(Format::CodeObject) {
-            return Err(Error::one("this is not a code object"));
-        }
-        let CodeObject { is_linked, kernels, .. } = describe(bytes.into())?;
-        let object = Object::parse_outline(bytes).map_err(Error::one)?;
-        let dynamic = object.dynamic_symbols().map_err(Error::one)?;
-        let exported = object.symbols.iter().chain(&dynamic).filter(|it| !it.is_local() && it.is_defined());
-        // clang names a marker after each compilation, and no host asks for it.
-        let variables = exported.filter(|it| {
-            it.kind == SymbolKind::OBJECT && !it.is_kernel_descriptor() && !it.name.starts_with(b"__hip_cuid_")
-        });
-        Ok(Interface {
-            target: object.loader_target().ok_or_else(|| Error::one("the code object names no known processor"))?,
-            is_linked,
-            kernels: kernels.into_iter().map(|kernel| (kernel.name.clone(), kernel)).collect(),
-            variables: variables.map(|symbol| (symbol.display_name().into(), symbol.size)).collect(),
-        })
-    }
-
-    /// Whether it runs wherever code for `old` does.
-    fn covers(&self, old: TargetId) -> bool {
-        let is_open = |setting| matches!(setting, Setting::Any | Setting::Unsupported);
-        let features = [(self.target.xnack, old.xnack), (self.target.sramecc, old.sramecc)];
-        self.target.processor == old.processor && features.iter().all(|&(new, old)| new == old || is_open(new))
-    }
-
-    /// Why it cannot stand in for `old`.
-    fn objections(&self, old: &Interface) -> Vec<String> {
-        if !self.covers(old.target) {
-            return vec![format!("it is for {}, and that one for {}", self.target, old.target)];
-        } else if self.is_linked != old.is_linked {
-            return vec![
-                if old.is_linked { "it is not linked yet" } else { "it is linked, and that one is not" }.into(),
-            ];
-        }
-        let mut found = Vec::new();
-        for (name, kernel) in &old.kernels {
-            match self.kernels.get(name) {
-                None => found.push(format!("it lacks the kernel `{name}`")),
-                Some(new) => found.extend(
-                    argument_change(kernel, new).map(|it| format!("the arguments of `{name}` have changed: {it}")),
-                ),
-            }
-        }
-        for (name, &size) in old.variables.iter().collect::<BTreeMap<_, _>>() {
-            match self.variables.get(name) {
-                None => found.push(format!("it lacks the variable `{name}`")),
-                Some(&new) if new < size => {
-                    found.push(format!("the variable `{name}` had {size} bytes, and has {new}"))
-                }
-                Some(_) => {}
-            }
-        }
-        found
-    }
-}
-
-/// The runtime fills in hidden arguments by the new metadata, so only the host's own must stay.
-fn argument_change(old: &Kernel, new: &Kernel) -> Option<String> {
-    let is_hidden = |it: &&Argument| it.kind.as_deref().is_some_and(|kind| kind.to_lowercase().starts_with("hidden"));
-    let describe = |it: &Argument| {
-        format!("{} of {} bytes at offset {}", it.kind.as_deref().unwrap_or("a value"), it.size, it.offset)
-    };
-    let [(old_hidden, old_own), (new_hidden, new_own)] =
-        [old, new].map(|it| it.arguments.iter().partition::<Vec<_>, _>(is_hidden));
-    let mut pairs = old_own.iter().zip(&new_own).map(|(old, new)| (describe(old), describe(new))).enumerate();
-    if let Some((index, (old, new))) = pairs.find(|(_, (old, new))| old != new) {
-        Some(format!("argument {index} was {old}, and is {new}"))
-    } else if old_own.len() != new_own.len() {
-        Some(format!("there were {}, and are {}", old_own.len(), new_own.len()))
-    } else if old_hidden == new_hidden && old.kernarg_bytes != new.kernarg_bytes {
-        Some(format!("they took {} bytes, and take {}", old.kernarg_bytes, new.kernarg_bytes))
-    } else {
-        None
-    }
 }
 
 struct Choice<'a> {
@@ -170,7 +105,7 @@ struct Choice<'a> {
     position: usize,
     /// Its line in a list of choices.
     label: String,
-    objections: Vec<String>,
+    objections: Vec<Objection>,
 }
 
 /// The entry that is most like the new code object. One that it only partly covers can win, and is then refused: a

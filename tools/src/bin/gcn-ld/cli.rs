@@ -52,6 +52,9 @@ pub struct Cli {
     /// With --replace-in: the code object with this index in gcn-objdump's list
     #[arg(long, value_name = "N", requires = "replace_in", help_heading = "Kind of output")]
     pub index: Option<usize>,
+    /// With --replace-in: lift the refusals with these names, or `all`, as the host changes too
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "replace_in", help_heading = "Kind of output")]
+    pub allow: Vec<String>,
     /// With --replace-in: the most bytes that a compressed bundle may unpack to [default: 4 GiB]
     #[arg(long, value_name = "BYTES", requires = "replace_in", help_heading = "Kind of output")]
     pub max_unpacked_size: Option<u64>,

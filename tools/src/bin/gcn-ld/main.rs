@@ -68,6 +68,8 @@ fn replace(cli: &Cli, path: &Path, inputs: &[LinkInput]) -> Result<(), Failure> 
     let container = Input::open(path)?;
     let mut options = ReplaceOptions::default();
     (options.index, options.max_unpacked_size) = (cli.index, cli.max_unpacked_size);
+    options.allow = cli.allow.clone();
+    options.validate().map_err(|error| Failure::Usage(error.diagnostics[0].message.clone()))?;
     let replaced = gcn_toolchain::replace_in(LinkInput::new(container.name(), &container), new, &options);
     let replaced = replaced.map_err(|error| fail_with(error, cli))?;
     stream_copy(path, &cli.output, |stream| Ok(replaced.write_to(stream)?))
