@@ -5,26 +5,32 @@ use gcn_check::RuleName;
 use gcn_toolchain::{Audit, AuditSummary, Baseline, CheckOptions};
 use std::path::{Path, PathBuf};
 
+// A tool's own `--check` joins the group `checking`.
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("checking").multiple(true))]
 pub struct CheckArguments {
     /// Leave out findings with these names, or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Checking")]
     allow: Vec<RuleName>,
-    /// With --check: also report findings with these names, `strict` or `performance`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
+    /// Check, and also report findings with these names, `strict` or `performance`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "checking", help_heading = "Checking")]
     warn: Vec<RuleName>,
-    /// With --check: make findings with these names errors, or `all`
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "check", help_heading = "Checking")]
+    /// Check, and make findings with these names errors, or `all`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "checking", help_heading = "Checking")]
     deny: Vec<RuleName>,
     /// With --check: report only the findings that this file does not have
-    #[arg(long, value_name = "FILE", requires = "check", help_heading = "Checking")]
+    #[arg(long, value_name = "FILE", requires = "checking", help_heading = "Checking")]
     pub baseline: Option<PathBuf>,
     /// With --check: record all the findings in this file, for --baseline
-    #[arg(long, value_name = "FILE", requires = "check", help_heading = "Checking")]
+    #[arg(long, value_name = "FILE", requires = "checking", help_heading = "Checking")]
     pub write_baseline: Option<PathBuf>,
 }
 
 impl CheckArguments {
+    pub fn imply_check(&self) -> bool {
+        !self.warn.is_empty() || !self.deny.is_empty()
+    }
+
     /// Without the audit, which takes a file to be read.
     pub fn options(&self) -> CheckOptions {
         let mut options = CheckOptions::default();

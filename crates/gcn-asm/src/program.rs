@@ -1,7 +1,7 @@
 //! What the source has said so far, as far as expressions can see it.
 
 use crate::foreign::ForeignParts;
-use crate::formula::Formulas;
+use crate::formula::{Formulas, Quotient};
 use crate::options::{Listing, Options};
 use crate::predefined::{self, Quantity, RegisterCounts};
 use crate::sections::Sections;
@@ -18,6 +18,8 @@ pub(crate) struct Program<'a> {
     pub foreign: ForeignParts,
     /// Whether an expression has read a symbol that holds a float since this was last cleared.
     pub has_read_float: bool,
+    /// Of the expressions that were read since this was last cleared.
+    pub quotient: Quotient,
 }
 
 impl<'a> Program<'a> {
@@ -38,6 +40,7 @@ impl<'a> Program<'a> {
             registers: RegisterCounts::default(),
             foreign: ForeignParts::new(options.listing == Some(Listing::Expanded)),
             has_read_float: false,
+            quotient: Quotient::None,
         }
     }
 

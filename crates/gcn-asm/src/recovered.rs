@@ -56,6 +56,7 @@ impl Recovery {
     fn set(&mut self, program: &mut Program, provenance: Provenance) {
         let id = program.symbols.intern_unlisted(b".gcn.edited");
         program.symbols[id].meaning = Meaning::Constant((provenance == Provenance::Edited).into());
+        program.target.set_original(provenance != Provenance::Edited);
         self.provenance = provenance;
     }
 

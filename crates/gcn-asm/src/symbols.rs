@@ -1,5 +1,6 @@
 //! The symbols of the source, while it is being read.
 
+use crate::formula::Quotient;
 use crate::place::Place;
 use crate::point::{EntryId, Point};
 use crate::predefined::Predefined;
@@ -40,6 +41,8 @@ pub(crate) struct Entry<'a> {
     /// Empty for `.` and for numeric labels.
     pub name: &'a [u8],
     pub meaning: Meaning,
+    /// Of the value that it was last assigned.
+    pub quotient: Quotient,
     /// `None` until a directive sets it.
     pub binding: Option<Binding>,
     pub visibility: Visibility,

@@ -17,6 +17,8 @@ pub(crate) struct TargetState<'a> {
     wave_size: Option<WaveSize>,
     /// From `.gcn_syntax`.
     instruction_syntax: Option<Syntax>,
+    /// The source was recovered and shows no edit, so it must give its original, faults included.
+    is_original: bool,
     /// What all the above come to.
     settled: Option<Target>,
     dialect: Dialect,
@@ -33,6 +35,7 @@ impl<'a> TargetState<'a> {
             implied_version: None,
             wave_size: None,
             instruction_syntax: None,
+            is_original: false,
             settled: None,
             dialect: Dialect::Llvm22,
             revision: 0,
@@ -42,7 +45,24 @@ impl<'a> TargetState<'a> {
     /// Takes what the options say.
     pub fn begin(&mut self) -> std::result::Result<(), String> {
         self.options.target.map_or(Ok(()), |id| self.set_id(id))?;
-        self.settle()
+        self.settle()?;
+        self.require_loadable()
+    }
+
+    pub fn set_original(&mut self, is_original: bool) {
+        self.is_original = is_original;
+        self.resettle();
+    }
+
+    /// Only the header of code object v6 has room for a generic target's version, without which the loader refuses it.
+    pub fn require_loadable(&self) -> std::result::Result<(), String> {
+        let Some(processor) = self.processor() else { return Ok(()) };
+        let version = self.version();
+        let lacks_room = self.os_abi() == OsAbi::Hsa && version < CodeObjectVersion::V6;
+        if processor.generic_version().is_some() && lacks_room && !self.is_original {
+            return Err(format!("{processor} is a generic target, which needs code object v6, and this is {version}"));
+        }
+        Ok(())
     }
 
     /// `None` until an option or a directive gives it.
@@ -63,7 +83,12 @@ impl<'a> TargetState<'a> {
     pub fn for_instructions(&self) -> Option<Target> {
         let (target, Some(syntax)) = (self.settled?, self.instruction_syntax) else { return self.settled };
         let other = self.in_dialect(target.id, Dialect::decide(syntax, Cues::default()));
-        other.ok()
+        Some(self.with_faults_of(syntax, other.ok()?))
+    }
+
+    /// The faults that LLVM 24 has mended stay only where an older release is named, or has left them in the original.
+    fn with_faults_of(&self, syntax: Syntax, target: Target) -> Target {
+        if syntax != Syntax::Current || self.is_original { target.as_in_llvm() } else { target }
     }
 
     /// The target as llvm-mc is to have it, with the newest release that can write the same object as its dialect.
@@ -79,7 +104,7 @@ impl<'a> TargetState<'a> {
             _ if processor.has(Feature::Withdrawn) => Dialect::Llvm19,
             _ => Dialect::Llvm22,
         };
-        Some(Target { dialect, real_true16: target.real_true16 && dialect >= Dialect::Llvm22, ..target })
+        Some(Target { dialect, real_true16: target.real_true16 && dialect >= Dialect::Llvm22, ..target }.as_in_llvm())
     }
 
     /// Whether the release of [`TargetState::for_llvm`] is older than this one.
@@ -173,7 +198,7 @@ impl<'a> TargetState<'a> {
         if self.dialect == Dialect::Llvm24 && id.processor.has(Feature::FixedXnack) && target.id.xnack == Setting::Off {
             return Err(format!("{} always replays, so xnack cannot be turned off", id.processor));
         }
-        self.settled = Some(target);
+        self.settled = Some(self.with_faults_of(self.options.syntax, target));
         Ok(())
     }
 
@@ -202,7 +227,7 @@ impl<'a> TargetState<'a> {
             return Err(problem.with_hint(format!("use `--mcpu={stated}`, or leave `--mcpu` out")).fatal());
         };
         (id.xnack, id.sramecc) = (xnack, sramecc);
-        self.settle().map_err(|message| name.problem(message).fatal())
+        self.settle().and_then(|()| self.require_loadable()).map_err(|message| name.problem(message).fatal())
     }
 
     /// Takes the triple of `TRIPLE-TARGET_ID`, and returns the target ID's text.
@@ -275,7 +300,10 @@ impl<'a> TargetState<'a> {
 
     pub fn require_legacy(&mut self, line: &Cursor) -> Result {
         self.prefer_legacy();
-        if self.is_modern() { Err(self.wrong_version(line, "v1 or v2")) } else { Ok(()) }
+        if self.is_modern() {
+            return Err(self.wrong_version(line, "v1 or v2"));
+        }
+        self.require_loadable().map_err(|message| Problem::new(line.whole(), message).fatal())
     }
 
     pub fn require_v1(&mut self, line: &Cursor) -> Result {

@@ -49,7 +49,7 @@ pub fn explain(name: &str, target: Option<Target>) -> Result<String, String> {
     let others = describe::processors(|other| spelled.forms(other).next().is_some());
     if forms.is_empty() {
         let mut message = format!("`{name}` is not available on {processor}");
-        match spelled.forms(processor).next().map(|form| form.shape().is(lacking_in(target.dialect))) {
+        match spelled.forms(processor).next().map(|form| form.shape().is(lacking_in(target))) {
             Some(true) => message += " in LLVM 24",
             Some(false) => message += " in wave64",
             None => {
@@ -77,7 +77,7 @@ fn newest_with(spelled: Spelled) -> Option<Target> {
 
 /// Other spellings of a form count only where the name has nothing else.
 pub(crate) fn offered_forms(spelled: Spelled, target: Target) -> Vec<Form> {
-    let mut refused = lacking_in(target.dialect) | Traits::LLVM38;
+    let mut refused = lacking_in(target) | Traits::LLVM38;
     if target.wave_size != WaveSize::Wave32 {
         refused = refused | Traits::WAVE32 | Traits::PARTNER | Traits::SECOND;
     }

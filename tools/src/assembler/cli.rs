@@ -123,8 +123,8 @@ pub struct Cli {
     syntax: Option<Syntax>,
 
     /// Warn of missing waits, hazards and wrong declarations
-    #[arg(long, help_heading = "Checking")]
-    pub check: bool,
+    #[arg(long, group = "checking", help_heading = "Checking")]
+    check: bool,
     #[command(flatten)]
     pub checks: crate::CheckArguments,
     /// Insert the waits and the padding that the code lacks
@@ -249,6 +249,10 @@ impl Cli {
         self.show_encoding.then_some(Listing::Encodings).or(expands.then_some(Listing::Expanded))
     }
 
+    pub fn is_checked(&self) -> bool {
+        self.check || self.checks.imply_check()
+    }
+
     pub fn wants_colour(&self) -> bool {
         self.color == ColorChoice::Always || self.color == ColorChoice::Auto && crate::wants_colour(&std::io::stderr())
     }
@@ -292,7 +296,7 @@ impl Cli {
         options.compilation_folder = self.debug_compilation_dir.clone().unwrap_or_else(current_folder);
         options.path_prefixes = self.debug_prefix_map.clone();
         options.allow = rules.allow.clone();
-        options.check = self.check.then_some(rules);
+        options.check = self.is_checked().then_some(rules);
         options.insert_waits = self.insert_waits;
         options.listing = self.listing();
         options.error_limit = Some(self.error_limit);

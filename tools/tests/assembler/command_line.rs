@@ -243,3 +243,31 @@ fn a_write_that_fails_midway_leaves_only_the_earlier_output() {
     assert_eq!(sandbox.read_text("build/k.o"), "earlier");
     assert_eq!(std::fs::read_dir(sandbox.path("build")).unwrap().count(), 1);
 }
+
+#[test]
+fn findings_are_reported_beside_plain_source_and_for_warn_or_deny_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.s", "global_load_dword v1, v[2:3], off\nv_mov_b32 v0, v1\ns_endpgm");
+    for (flags, status) in [("-E --check", 0), ("--warn strict", 0), ("--deny missing-wait", 1)] {
+        let outcome = sandbox.run(&format!("gcn-as --mcpu=gfx942 {flags} k.s -o out")).expect_status(status);
+        assert_contains(&outcome.stderr, "[missing-wait]");
+    }
+    for flags in ["--warn strict", "--deny all", "--deny all --sarif"] {
+        assert_contains(&sandbox.run(&format!("gcn-objdump {flags} out")).expect_status(1).text(), "missing-wait");
+    }
+    sandbox.run("gcn-objdump --deny all --emit-asm out").expect_status(2);
+}
+
+#[test]
+fn a_generic_target_needs_code_object_v6() {
+    let target = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx11-generic\"\n";
+    let version = ".amdhsa_code_object_version 5\n";
+    for (flags, source) in [
+        ("", format!("{version}{target}")),
+        ("", format!("{target}{version}")),
+        ("--mcpu=gfx11-generic --code-object-version=4", String::new()),
+    ] {
+        assert_contains(&crate::errors_of(flags, &source), "needs code object v6");
+    }
+    crate::object_of("", &format!("; Recovered by gcn-objdump.\n{version}{target}"));
+}

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod command_line;
+mod constants;
 mod defaults;
 mod entry;
 mod float_symbols;

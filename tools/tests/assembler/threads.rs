@@ -67,7 +67,7 @@ fn errors_and_warnings_keep_their_lines() {
     let (first, last) = (plain("first"), plain("second"));
     for (flags, middle, message) in [
         ("", "v_mul_f32 v0, v1", "k.s:15301:"),
-        ("", "v_add_f64 v[0:1], 0.1, v[2:3]", "k.s:15301:19: warning"),
+        ("", "v_add_f64 v[0:1], 0.1, v[2:3]", "k.s:15301:19: error"),
         ("", ".bss", "error"),
         ("", "s_nop 0\n  s_branch nowhere", "k.s:15302:12: error: `nowhere` is not defined"),
         ("--check", "v_add_f32 v0, 3, v1", "k.s:15301:15: warning"),

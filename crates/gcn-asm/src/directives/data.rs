@@ -1,15 +1,17 @@
 //! Numbers, strings and files as bytes.
 
 use crate::foreign::Substitute;
-use crate::formula::Value;
+use crate::formula::{Node, Quotient, Value};
 use crate::input::Input;
 use crate::place::Span;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
+use crate::reader::{Flag, Reader};
 use crate::sections::{Field, Filler, Fixup, GapKind, Sections};
 use crate::text::{Cursor, check_fit, escaped, float, integer, leb128, show};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use gcn_check::RuleName;
 use gcn_isa::{Float, Number};
 use gcn_object::RelocationKind;
 
@@ -42,7 +44,7 @@ pub(crate) fn wide_integers(sections: &mut Sections, line: &mut Cursor) -> Resul
     })
 }
 
-pub(crate) fn floats(program: &mut Program, line: &mut Cursor, format: Float) -> Result {
+pub(crate) fn floats(program: &mut Program, reader: &mut Reader, line: &mut Cursor, format: Float) -> Result {
     line.list(|line| {
         let start = line.start();
         // A plain number is rounded straight from its digits.
@@ -53,8 +55,7 @@ pub(crate) fn floats(program: &mut Program, line: &mut Cursor, format: Float) ->
                 bits
             }
             None => {
-                let number = program.number(line)?;
-                let value = program.real(number, start..line.at)?;
+                let value = computed_float(program, reader, line)?;
                 // LLVM takes only a plain number here.
                 let text = if format == Float::Double { format!("{value:?}") } else { format!("{:?}", value as f32) };
                 program.foreign.add(line.since(start), Substitute::Text(text));
@@ -75,6 +76,31 @@ pub(crate) fn floats(program: &mut Program, line: &mut Cursor, format: Float) ->
         }
         program.sections.emit(&bits.to_le_bytes()[..format.size().into()], start..line.at)
     })
+}
+
+fn computed_float(program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result<f64> {
+    let start = line.start();
+    let first_node = program.formulas.count();
+    program.quotient = Quotient::None;
+    let number = program.number(line)?;
+    let span = line.since(start);
+    // In an expression these words are symbols, and a symbol less itself is 0 even if nothing defines it.
+    for node in program.formulas.nodes_from(first_node) {
+        if let Node::Symbol(id, _) = *node
+            && !program.symbols[id].is_defined()
+            && matches!(&program.symbols[id].name.to_ascii_lowercase()[..], b"inf" | b"infinity" | b"nan")
+        {
+            let problem = Problem::new(span, "an expression cannot compute with an infinity or a NaN");
+            return Err(problem.with_hint("write the result by itself: `inf`, `-inf` or `nan`"));
+        }
+    }
+    let value = program.real(number, span.clone())?;
+    if program.quotient.is_cut() {
+        let place = reader.input.place(span.clone());
+        let problem = program.quotient.problem(line.text, span);
+        reader.add_flag(Flag { rule: RuleName::CONSTANT_VALUE, place, problem, is_in_block: false });
+    }
+    Ok(value)
 }
 
 pub(crate) fn strings(sections: &mut Sections, line: &mut Cursor, terminator: &[u8]) -> Result {

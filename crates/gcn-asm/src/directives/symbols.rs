@@ -1,6 +1,7 @@
 //! Labels, assignments and the attributes of symbols.
 
 use super::space::{Unit, boundary, move_to};
+use crate::formula::Quotient;
 use crate::input::Input;
 use crate::journal::Given;
 use crate::point::EntryId;
@@ -79,6 +80,7 @@ pub(crate) fn assign(program: &mut Program, input: &mut Input, name: &Name, line
         move_to(program, input, offset, Filler::ZEROS, line.whole());
         return line.expect_end();
     }
+    program.quotient = Quotient::None;
     let value = program.number(line).and_then(|value| line.expect_end().map(|()| value));
     let meaning = match value {
         Ok(Number::Integer(value)) => Meaning::Constant(value),
@@ -90,7 +92,7 @@ pub(crate) fn assign(program: &mut Program, input: &mut Input, name: &Name, line
         let place = input.place(name.span.clone());
         input.journal.add(&name.unescaped(), place, Given::Value(meaning));
     }
-    let id = program.symbols.intern(&name.unescaped());
+    let mut id = program.symbols.intern(&name.unescaped());
     let entry = &mut program.symbols[id];
     require_assignable(entry).map_err(|message| name.problem(message))?;
     match (entry.meaning, meaning) {
@@ -104,12 +106,13 @@ pub(crate) fn assign(program: &mut Program, input: &mut Input, name: &Name, line
             Meaning::Constant(_) | Meaning::Real(_) | Meaning::Formula(_) | Meaning::Predefined(_) | Meaning::Poisoned,
             _,
         ) => {
-            let id = program.symbols.assign(id, Meaning::Undefined);
+            id = program.symbols.assign(id, Meaning::Undefined);
             program.symbols.define(id, name, meaning, input.place(name.span.clone()))?;
         }
         _ => program.symbols.define(id, name, meaning, input.place(name.span.clone()))?,
     }
-    value.map(drop)
+    program.symbols[id].quotient = program.quotient.in_symbol(value?);
+    Ok(())
 }
 
 pub(crate) fn bind(symbols: &mut Symbols, line: &mut Cursor, binding: Binding) -> Result {

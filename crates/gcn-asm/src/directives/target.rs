@@ -23,6 +23,7 @@ pub(crate) fn target_id(program: &mut Program, line: &mut Cursor) -> Result {
 pub(crate) fn code_object_version(program: &mut Program, line: &mut Cursor) -> Result {
     let number = program.constant_in(line, "the code object version", 1..=6)?;
     program.target.set_version(CodeObjectVersion::from_number(number));
+    program.target.require_loadable().map_err(|message| Problem::new(line.whole(), message).fatal())?;
     // The releases that have the older versions lack this directive.
     if number < CodeObjectVersion::V4.number().into() {
         program.foreign.add(line.whole(), Substitute::Hidden);

@@ -2,7 +2,7 @@
 //!
 //! Formulas can chain through any number of symbols, so the walk keeps its own stack and remembers its results.
 
-use crate::formula::{Binary, Fault, Node, Outcome, Stage, Term, Unary, Value};
+use crate::formula::{Binary, Fault, Node, Outcome, Quotient, Stage, Term, Unary, Value};
 use crate::place::Span;
 use crate::point::{EntryId, Point};
 use crate::problem::{self, Problem};
@@ -87,7 +87,13 @@ impl Program<'_> {
                 self.sum(self.outcome(left)?, negated(self.outcome(right)?)?, stage)
             }
             Node::Binary(operator, left, right) => {
-                operator.apply(constant(left)?, constant(right)?).map(Term::constant).ok_or(Fault::DivisionByZero)
+                let left = constant(left)?;
+                let right = constant(right)?;
+                // A division that waited for labels shows its remainder only now.
+                if operator == Binary::Divide && self.quotient == Quotient::Whole {
+                    self.quotient = Quotient::of(left, right);
+                }
+                operator.apply(left, right).map(Term::constant).ok_or(Fault::DivisionByZero)
             }
             Node::Call { function, first, count } => {
                 let arguments = self.formulas.arguments(first, count).iter().copied().map(constant);

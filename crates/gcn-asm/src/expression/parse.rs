@@ -1,7 +1,7 @@
 //! From text to a constant or a formula.
 
 use super::real;
-use crate::formula::{Binary, FUNCTIONS, Fault, Function, Node, Stage, Unary, Value};
+use crate::formula::{Binary, FUNCTIONS, Fault, Function, Node, Quotient, Stage, Unary, Value};
 use crate::place::Span;
 use crate::point::EntryId;
 use crate::predefined::{Era, OWN_PREFIX, Predefined, unknown_symbol};
@@ -128,12 +128,13 @@ impl Program<'_> {
     /// The value and the end of the commonest expressions, such as `v_in+2*3`, read in one loop: decimal numbers and
     /// constants with `+`, `-` and `*`.
     #[inline]
-    pub fn sum_of_products(&self, text: &[u8], mut at: usize) -> Option<(i64, usize)> {
+    pub fn sum_of_products(&mut self, text: &[u8], mut at: usize) -> Option<(i64, usize)> {
         let (mut sum, mut product) = (0i64, 1i64);
+        let mut quotient = self.quotient;
         loop {
             let (factor, end) = match *text.get(at)? {
                 b'0'..=b'9' => decimal(text, at)?,
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.named_constant(text, at)?,
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.named_constant(text, at, &mut quotient)?,
                 b' ' => {
                     at += 1;
                     continue;
@@ -148,7 +149,10 @@ impl Program<'_> {
                     b'*' => {}
                     b'+' => (sum, product) = (sum.wrapping_add(product), 1),
                     b'-' => (sum, product) = (sum.wrapping_add(product), -1),
-                    b']' | b',' | b':' | b')' | b'a'..=b'z' => return Some((sum.wrapping_add(product), end)),
+                    b']' | b',' | b':' | b')' | b'a'..=b'z' => {
+                        self.quotient = quotient;
+                        return Some((sum.wrapping_add(product), end));
+                    }
                     b' ' => continue,
                     _ => return None,
                 }
@@ -158,9 +162,11 @@ impl Program<'_> {
     }
 
     #[inline(never)]
-    fn named_constant(&self, text: &[u8], start: usize) -> Option<(i64, usize)> {
+    fn named_constant(&self, text: &[u8], start: usize, quotient: &mut Quotient) -> Option<(i64, usize)> {
         let end = word_end(text, start);
-        match self.symbols[self.symbols.find(&text[start..end])?].meaning {
+        let entry = &self.symbols[self.symbols.find(&text[start..end])?];
+        *quotient = entry.quotient.max(*quotient);
+        match entry.meaning {
             Meaning::Constant(value) => Some((value, end)),
             _ => None,
         }
@@ -169,6 +175,7 @@ impl Program<'_> {
     #[inline(never)]
     fn any_operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Number> {
         let start = line.start();
+        let earlier_quotient = self.quotient;
         let mut left = self.primary(line, depth)?;
         loop {
             let end = line.at;
@@ -180,6 +187,7 @@ impl Program<'_> {
             let sign = line.at..line.at + length;
             line.at += length;
             let right = self.operation(line, operator.precedence(), depth)?;
+            self.quotient = self.quotient.after(operator, left, right).unwrap_or(earlier_quotient);
             left = match (left, right) {
                 (Number::Integer(a), Number::Integer(b)) if let Some(result) = operator.apply(a, b) => {
                     Number::Integer(result)
@@ -301,6 +309,7 @@ impl Program<'_> {
     fn symbol(&mut self, name: Name, line: &mut Cursor) -> Result<Number> {
         let id = self.symbols.intern(&name.unescaped());
         let specifier = specifier(line)?;
+        self.quotient = self.quotient.max(self.symbols[id].quotient);
         let fault = match self.symbols[id].meaning {
             Meaning::Constant(value) if specifier.is_none() => {
                 if is_own(&name) {

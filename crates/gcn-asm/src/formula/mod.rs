@@ -2,10 +2,12 @@
 
 mod functions;
 mod operators;
+mod quotient;
 mod term;
 
 pub(crate) use functions::{FUNCTIONS, Function};
 pub(crate) use operators::{Binary, Unary};
+pub(crate) use quotient::Quotient;
 pub(crate) use term::{Fault, Outcome, Stage, Term};
 
 use crate::point::EntryId;

@@ -258,6 +258,12 @@ impl Instructions {
         if outcome.is_ok() && !operands.floats.is_empty() {
             require_float_operands(encoder, text, &mut operands)?;
         }
+        if outcome.is_ok()
+            && !operands.divisions.is_empty()
+            && let Some(problem) = quotient_for_float(encoder, text, &mut operands)
+        {
+            flag(RuleName::CONSTANT_VALUE, problem);
+        }
         let unknown = operands.unknown;
         outcome.map_err(|problem| blame_expression(program, problem.into(), unknown))
     }
@@ -274,6 +280,13 @@ fn require_float_operands(encoder: Encoder, text: &[u8], operands: &mut Operands
             .with_hint("give the symbol an integer; for a float's bits, write them, such as 0x3f800000 for 1.0")),
         None => Ok(()),
     }
+}
+
+#[cold]
+fn quotient_for_float(encoder: Encoder, text: &[u8], operands: &mut Operands) -> Option<Problem> {
+    let divisions = std::mem::take(&mut operands.divisions);
+    let found = divisions.into_iter().find(|it| it.is_real || encoder.takes_float_at(it.span.start, text, operands))?;
+    Some(found.quotient.problem(text, found.span))
 }
 
 /// What `-E` needs to know of an instruction that has just been encoded.

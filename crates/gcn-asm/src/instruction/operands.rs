@@ -1,6 +1,6 @@
 //! The encoder's view of the expression language.
 
-use crate::formula::{Fault, Stage, Value};
+use crate::formula::{Fault, Quotient, Stage, Value};
 use crate::place::Span;
 use crate::problem::Result;
 use crate::program::Program;
@@ -17,11 +17,28 @@ pub(super) struct Operands<'p, 'a> {
     pub is_used: bool,
     /// The expressions that have made a float of a symbol.
     pub floats: Vec<Span>,
+    /// The constants that would be wrong for a float operand.
+    pub divisions: Vec<Division>,
+}
+
+/// An operand's expression in which integers are divided.
+pub(super) struct Division {
+    pub span: Span,
+    pub quotient: Quotient,
+    /// The expression goes on to make a float of the quotient.
+    pub is_real: bool,
 }
 
 impl<'p, 'a> Operands<'p, 'a> {
     pub fn new(program: &'p mut Program<'a>) -> Operands<'p, 'a> {
-        Operands { program, stage: Stage::Operand, unknown: None, is_used: false, floats: Vec::new() }
+        Operands {
+            program,
+            stage: Stage::Operand,
+            unknown: None,
+            is_used: false,
+            floats: Vec::new(),
+            divisions: Vec::new(),
+        }
     }
 
     #[inline]
@@ -57,6 +74,25 @@ impl<'p, 'a> Operands<'p, 'a> {
         Ok(Number::Deferred(id))
     }
 
+    #[cold]
+    fn note_division(&mut self, text: &[u8], span: Span, number: Number) {
+        /// Bits below this are a denormal number in every format, so that nobody computes them on purpose.
+        const DENORMAL: u64 = 1 << 7;
+        let quotient = self.program.quotient;
+        let is_suspect = match number {
+            _ if quotient.is_cut() => true,
+            Number::Integer(value) => (1..DENORMAL).contains(&value.unsigned_abs()),
+            Number::Real(_) => false,
+            Number::Deferred(_) => true,
+        };
+        // A register's index and a modifier's value are integers, whatever the instruction computes with.
+        let before = text[..span.start].trim_ascii_end();
+        let is_index = before.iter().rfind(|byte| b"[]".contains(byte)) == Some(&b'[');
+        if is_suspect && !is_index && !before.ends_with(b":") {
+            self.divisions.push(Division { span, quotient, is_real: matches!(number, Number::Real(_)) });
+        }
+    }
+
     /// `.amdgcn.next_free_vgpr` and its kin count the registers that their own line has named so far.
     #[cold]
     fn read_after_earlier_operands(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
@@ -80,7 +116,12 @@ impl Expressions for Operands<'_, '_> {
     ) -> std::result::Result<(Number, usize), gcn_isa::Problem> {
         self.is_used = true;
         let mut line = Cursor { text, at };
-        Ok((self.read(&mut line, extent)?, line.at))
+        self.program.quotient = Quotient::None;
+        let number = self.read(&mut line, extent)?;
+        if self.program.quotient != Quotient::None {
+            self.note_division(text, line.since(at), number);
+        }
+        Ok((number, line.at))
     }
 
     fn quick_integer(&mut self, text: &[u8], at: usize) -> Option<(i64, usize)> {

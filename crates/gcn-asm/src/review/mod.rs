@@ -112,7 +112,8 @@ impl<'r> Review<'r> {
     /// How severe a rule is that is an error by default.
     fn severity_of_fault(&self, rule: RuleName) -> Severity {
         let is_lowered = self.options.policy.warned.contains(&rule) && !self.options.policy.denied.contains(&rule);
-        if is_lowered || self.provenance == Provenance::Unsealed { Severity::Warning } else { Severity::Error }
+        let is_original = matches!(self.provenance, Provenance::Unsealed | Provenance::Unedited);
+        if is_lowered || is_original { Severity::Warning } else { Severity::Error }
     }
 
     /// Reports the flags and the findings, and gives the object back. If the lines of the instructions were not recorded

@@ -19,6 +19,7 @@ impl RuleName {
     pub const FOREIGN_VALUE: RuleName = RuleName("foreign-value");
     pub const HARDWARE_LIMIT: RuleName = RuleName("hardware-limit");
     pub const LDS_SIZE: RuleName = RuleName("lds-size");
+    pub const CONSTANT_VALUE: RuleName = RuleName("constant-value");
     pub const LITERAL_TYPE: RuleName = RuleName("literal-type");
     pub const METADATA_TARGET: RuleName = RuleName("metadata-target");
     pub const MISSPELLED_KEY: RuleName = RuleName("misspelled-key");

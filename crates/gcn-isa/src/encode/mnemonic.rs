@@ -2,7 +2,7 @@
 
 use crate::table::schema::{Suffix, Traits};
 use crate::table::{Form, Mnemonic};
-use crate::target::{Dialect, Processor};
+use crate::target::{Dialect, Processor, Target};
 use crate::text::cursor::Cursor;
 
 /// A mnemonic as the text has it.
@@ -60,8 +60,12 @@ pub fn split_suffix(word: &[u8]) -> (&[u8], Suffix) {
     }
 }
 
-/// The traits of the forms that a dialect does not have.
+/// The traits of the forms that a target's dialect does not have.
 #[inline]
-pub fn lacking_in(dialect: Dialect) -> Traits {
-    if dialect == Dialect::Llvm24 { Traits::DROPPED } else { Traits::LLVM24 }
+pub fn lacking_in(target: Target) -> Traits {
+    match target.dialect {
+        Dialect::Llvm24 => Traits::DROPPED,
+        _ if target.keeps_old_faults => Traits::LLVM24,
+        _ => Traits(0),
+    }
 }

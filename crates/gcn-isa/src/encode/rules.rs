@@ -54,9 +54,12 @@ impl Matcher<'_> {
             let problem = Problem::new(self.span_of(0), "this is written before the sources that it overlaps are read");
             self.flag(problem.with_hint("give the result registers of its own").with_fault(Fault::OverlappingResult));
         }
-        if shape.is(Traits::SAYS_SIGNED) && self.operation.value(Name::NegLo) & 3 != 3 {
+        if shape.is(Traits::SAYS_SIGNED)
+            && self.operation.target.keeps_old_faults
+            && self.operation.value(Name::NegLo) & 3 != 3
+        {
             let problem = Problem::new(self.cursor.since(0), "as in LLVM 22, these inputs are read as unsigned");
-            self.flag(problem.with_hint("add `neg_lo:[1,1,0]` for signed ones, or pass `--syntax=llvm-24`"));
+            self.flag(problem.with_hint("add `neg_lo:[1,1,0]` for signed ones"));
         }
         if shape.unit == Unit::Image {
             image_modifiers(&self.operation).map_err(|why| self.whole(why))?;

@@ -61,7 +61,7 @@ pub fn first_fit<T>(
 ) -> Option<T> {
     let mut cursor = Cursor::new(line);
     let spelled = Spelled::take(&mut cursor)?;
-    let skipped = Traits::SECOND | lacking_in(target.dialect);
+    let skipped = Traits::SECOND | lacking_in(target);
     for form in spelled.forms(target.processor()) {
         if form.shape().is(skipped) || !wanted(form) {
             continue;

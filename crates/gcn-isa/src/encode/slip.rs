@@ -41,13 +41,12 @@ pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
         let name = Some(form.mnemonic().text()).filter(|name| !name.starts_with("v_dual_"))?;
         let slot = operation.shape.operands().nth(index)?;
         let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return None };
-        let is_float = !matches!(ty, Type::B16 | Type::B32 | Type::B64 | Type::I64);
         let (message, hint) = match number {
-            Decimal::Integer(value) if (is_float || is_scalar_float(name)) && !takes_bits(name, slot.name) => (
+            Decimal::Integer(value) if takes_float(name, slot.name, ty) => (
                 format!("this operand is a float, so {value} gives its bits and not its value"),
                 format!("write `{value}.0`, or the bits in hexadecimal"),
             ),
-            Decimal::Float(value) if !is_float && is_slip_in(name, operation.trailer_size != 0) => (
+            Decimal::Float(value) if is_bits(ty) && is_slip_in(name, operation.trailer_size != 0) => (
                 format!("this operand is an integer, so it gets the bits of the float {value:?}"),
                 "write an integer, or use the instruction for floats".to_owned(),
             ),
@@ -55,6 +54,14 @@ pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
         };
         Some(Problem::new(span, message).with_hint(hint))
     })
+}
+
+fn is_bits(ty: Type) -> bool {
+    matches!(ty, Type::B16 | Type::B32 | Type::B64 | Type::I64)
+}
+
+fn takes_float(mnemonic: &str, operand: Name, ty: Type) -> bool {
+    (!is_bits(ty) || is_scalar_float(mnemonic)) && !takes_bits(mnemonic, operand)
 }
 
 /// The table has some of their operands as bits, since LLVM converts constants so.
@@ -89,10 +96,29 @@ impl Encoder {
             let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return false };
             let is_shift = ["lshl", "lshr", "ashr"].iter().any(|shift| name.contains(shift));
             let is_exponent = name.contains("_ldexp_") && slot.name == Name::Src1;
-            let is_bits = matches!(ty, Type::B16 | Type::B32 | Type::B64 | Type::I64);
-            !name.starts_with("v_dual_") && (is_exponent || is_bits && (is_shift || is_on_integers(name)))
+            !name.starts_with("v_dual_") && (is_exponent || is_bits(ty) && (is_shift || is_on_integers(name)))
         };
         first_fit(self.target, line, expressions, |_| true, &mut Closest::default(), is_integer) == Some(true)
+    }
+
+    /// Whether the instruction computes with the operand that has the byte at `offset` as a float.
+    #[cold]
+    pub fn takes_float_at(&self, offset: usize, line: &[u8], expressions: &mut dyn Expressions) -> bool {
+        // The matcher keeps only one half of a dual instruction. The sources of each half are of one kind.
+        if let Some(joint) = line.windows(2).position(|pair| pair == b"::") {
+            let half = if offset < joint { line } else { line[joint + 2..].trim_ascii_start() };
+            let name = String::from_utf8_lossy(Cursor::new(half).word()).to_lowercase();
+            return name.contains("_f32") || name.contains("_f64");
+        }
+        let is_float = |matcher: &mut Matcher, form: Form| {
+            let mut slots = form.shape().operands().enumerate();
+            let found = slots.find(|(index, _)| matcher.span_of(*index).contains(&offset));
+            let Some((_, slot)) = found else { return false };
+            let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return false };
+            takes_float(form.mnemonic().text(), slot.name, ty)
+        };
+        let mut closest = Closest::letting_faults_pass();
+        first_fit(self.target, line, expressions, |_| true, &mut closest, is_float) == Some(true)
     }
 }
 

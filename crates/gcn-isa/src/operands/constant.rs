@@ -35,12 +35,13 @@ pub struct Signs {
     pub sext: bool,
 }
 
-/// What `lit(...)` or `lit64(...)` demands.
+/// What `lit(...)`, `lit64(...)` or `inline(...)` demands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Demand {
     None,
     Literal,
     Literal64,
+    Inline,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -146,11 +147,14 @@ pub fn choose(
     let ty = slot.ty;
     let sign = 1 << (ty.bits() - 1);
     let bits = ty.convert(number)? & !(u64::from(folded.abs) * sign) ^ (u64::from(folded.neg) * sign);
-    if demand == Demand::None
+    if matches!(demand, Demand::None | Demand::Inline)
         && slot.class.meets(Class::INLINE)
         && let Some(code) = ty.inline_code(processor, bits)
     {
         return Ok(Constant::Inline(code));
+    }
+    if demand == Demand::Inline {
+        return Err("this value is no inline constant here");
     }
     // Beside a constant that is always a 64-bit literal, a source can only share it.
     if slot.class.meets(Class::LITERAL64) && !slot.class.meets(Class::LITERAL) {

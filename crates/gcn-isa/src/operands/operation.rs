@@ -2,7 +2,7 @@
 
 use crate::table::Name;
 use crate::table::schema::{Shape, Slot, Traits, Width};
-use crate::target::{Dialect, Feature, Generation, Processor, Target, WaveSize};
+use crate::target::{Feature, Generation, Processor, Target, WaveSize};
 
 /// The most bytes after a shape's own words: a literal, or twelve more image addresses.
 pub const TRAILER_SIZE: usize = 12;
@@ -87,6 +87,6 @@ impl Operation {
     }
 
     pub fn refuses_inline(&self) -> bool {
-        self.shape.is(Traits::NO_INLINE) && self.target.dialect == Dialect::Llvm24
+        self.shape.is(Traits::NO_INLINE) && !self.target.keeps_old_faults
     }
 }

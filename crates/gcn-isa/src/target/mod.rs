@@ -13,6 +13,9 @@ pub use processor::{Feature, Generation, IsaVersion, Processor, TripleVersion, W
 pub struct Target {
     pub id: TargetId,
     pub dialect: Dialect,
+    /// Whether lines that LLVM encoded wrongly before release 24 get those bytes: unsigned inputs for `v_dot4_i32_i8`,
+    /// and an inline constant for `v_s_exp_f16`. Their kin go with them.
+    pub keeps_old_faults: bool,
     pub wave_size: WaveSize,
     /// Whether listings name 16-bit halves as `v5.l` and `v5.h`. The assembler takes both spellings.
     pub real_true16: bool,
@@ -34,7 +37,12 @@ impl Target {
             Generation::Gfx12 | Generation::Gfx12_5 => dialect == Dialect::Llvm24,
             _ => false,
         };
-        Target { id, dialect, wave_size, real_true16, cu_mode: false, tg_split: false }
+        Target { id, dialect, keeps_old_faults: false, wave_size, real_true16, cu_mode: false, tg_split: false }
+    }
+
+    /// The target as that release itself has it, faults included.
+    pub fn as_in_llvm(self) -> Target {
+        Target { keeps_old_faults: self.dialect != Dialect::Llvm24, ..self }
     }
 
     pub fn processor(&self) -> Processor {

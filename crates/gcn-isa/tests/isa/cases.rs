@@ -53,7 +53,7 @@ fn unlike_llvm() {
 fn problems_say_where_and_why() {
     let mut report = String::new();
     for (target, line) in cases(include_str!("refusals.txt")) {
-        let (level, problem) = match Encoder::new(target).encode(line.as_bytes(), &mut NoExpressions) {
+        let (level, problem) = match Encoder::new(target.as_in_llvm()).encode(line.as_bytes(), &mut NoExpressions) {
             Ok(encoded) => ("warning", encoded.warning.expect(line).into_details()),
             Err(problem) => (problem.fault().map_or("error", Fault::name), problem.into_details()),
         };

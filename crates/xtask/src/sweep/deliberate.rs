@@ -1,7 +1,7 @@
 //! The differences from LLVM that docs/compatibility.md gives reasons for.
 
 use super::{Difference, Finding, Ours, hex};
-use gcn_isa::{Feature, Generation};
+use gcn_isa::{Encoder, Feature, Generation, NoExpressions};
 
 /// Parts of the names that LLVM has for its own variants of an instruction, and accepts by accident.
 const INTERNAL: [&str; 6] = ["_t16", "_fake16", "_pseudo", "_op_sel", "_gfx12", "_e32_e32"];
@@ -44,6 +44,7 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
         Difference::Listing => {
             mnemonic.starts_with("v_wmma_i32") && operands.contains("0.15915494309189532")
                 || ours.contains("MSG_RTN_SAVE_WAVE_HAS_TDM")
+                || shows_sign(assembler, finding)
         }
         Difference::Absent => INTERNAL.iter().any(|part| mnemonic.contains(part)),
         Difference::Spelling => {
@@ -59,6 +60,13 @@ pub fn explains(assembler: &Ours, finding: &Finding) -> bool {
 
 fn is_theirs(assembler: &Ours, line: &str, finding: &Finding) -> bool {
     assembler.try_assemble(line).is_some_and(|code| hex(&code) == finding.theirs)
+}
+
+/// LLVM lists a negative literal of a signed 64-bit operand by its bits, which we refuse as another value.
+fn shows_sign(assembler: &Ours, Finding { line, ours, .. }: &Finding) -> bool {
+    let is_refused = Encoder::new(assembler.0).try_encode(line.as_bytes(), &mut NoExpressions).is_none();
+    let code = assembler.try_assemble(ours);
+    line.contains("i64") && is_refused && code.is_some() && code == assembler.try_assemble(line)
 }
 
 /// Inside bars, as an offset of GFX7, and for a double in LLVM 19, LLVM gives the bytes of the line without `lit`.

@@ -100,6 +100,7 @@ fn hex(code: &[u8]) -> String {
 /// A listing without our marks, which makes it a line that either assembler may or may not take.
 fn unmarked(listing: &str) -> String {
     let mut line = listing.split(" stray_bits:").next().unwrap_or_default().replace("_e96 ", " ");
+    line = line.replace("inline(", "invalid(");
     while let Some((before, rest)) = line.split_once("invalid(") {
         line = before.to_owned() + &rest.replacen(')', "", 1);
     }
@@ -111,7 +112,7 @@ fn mnemonic(line: &str) -> &str {
 }
 
 fn references(processor: Processor, release: Release) -> Vec<Reference> {
-    let default = Target::in_dialect(TargetId::new(processor), release.dialect());
+    let default = Target::in_dialect(TargetId::new(processor), release.dialect()).as_in_llvm();
     let other = Target {
         wave_size: if processor.supports(WaveSize::Wave64) { WaveSize::Wave64 } else { WaveSize::Wave32 },
         real_true16: !default.real_true16 && processor.generation() >= Generation::Gfx11,
@@ -238,7 +239,7 @@ fn sweep(reference: &Reference, vocabulary: &Vocabulary, options: &Options) -> R
     }
     // Spellings are many, and do not depend on the wave size.
     agreed.retain(|_| random.f64() < options.share.sqrt());
-    let is_default = ours.0 == Target::in_dialect(ours.0.id, ours.0.dialect);
+    let is_default = ours.0 == Target::in_dialect(ours.0.id, ours.0.dialect).as_in_llvm();
     let respelled = if is_default { respell(reference, vocabulary, agreed, &mut findings)? } else { 0 };
     Ok((lines.len() + respelled, findings))
 }

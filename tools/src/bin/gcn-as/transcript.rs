@@ -57,7 +57,7 @@ impl<'c> Transcript<'c> {
     }
 
     pub fn summarize(&mut self, diagnostics: &[Diagnostic]) {
-        if let Some(summary) = gcn_toolchain::summarize(diagnostics).filter(|_| self.cli.check) {
+        if let Some(summary) = gcn_toolchain::summarize(diagnostics).filter(|_| self.cli.is_checked()) {
             self.say(summary.trim_end());
         }
     }

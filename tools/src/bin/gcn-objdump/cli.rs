@@ -60,7 +60,7 @@ pub enum When {
 /// Shows what is in AMD GPU code objects and in the files that hold them, and turns them back into source.
 #[derive(Parser)]
 #[command(name = "gcn-objdump", version, after_help = EXAMPLES, disable_help_flag = true, args_override_self = true)]
-#[command(group = ArgGroup::new("views").multiple(true))]
+#[command(group = ArgGroup::new("views").multiple(true).args(["warn", "deny"]))]
 pub struct Cli {
     /// Code objects, archives, offload bundles or host files; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
@@ -129,12 +129,12 @@ pub struct Cli {
     #[arg(long, group = "views", help_heading = VIEWS)]
     liveness: bool,
     /// Look for missing waits, hazards and wrong declarations; exit with 1 if there are any
-    #[arg(long, group = "views", help_heading = VIEWS)]
+    #[arg(long, groups = ["views", "checking"], help_heading = VIEWS)]
     check: bool,
     #[command(flatten)]
     pub checks: gcn_tools::CheckArguments,
     /// With --check: write one SARIF 2.1.0 log for all the files
-    #[arg(long, requires = "check", conflicts_with = "json", help_heading = "Checking")]
+    #[arg(long, requires = "checking", conflicts_with = "json", help_heading = "Checking")]
     pub sarif: bool,
 
     /// List the code objects; the default for a container
@@ -267,7 +267,7 @@ impl Cli {
         views.disassembly = self.disassemble || self.disassemble_all || implies_listing && !self.liveness;
         views.liveness = self.liveness;
         views.control_flow = self.cfg;
-        views.check = self.check;
+        views.check = self.check || self.checks.imply_check();
         let mut check_alone = Views::default();
         check_alone.check = true;
         if self.sarif && *views != check_alone {

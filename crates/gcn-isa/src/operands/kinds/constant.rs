@@ -20,9 +20,11 @@ fn parse_number(matcher: &mut Matcher, extent: Extent) -> Parse<(Number, Demand)
         } else if matcher.cursor.eat_pair("lit64", b'(') {
             demand = Demand::Literal64;
         }
-        if demand != Demand::None && !matcher.is_at_expression() {
-            return Err(Mismatch::new(matcher.cursor.operand(), "expected a constant"));
-        }
+    } else if matcher.operation.shape.is(Traits::NO_INLINE) && matcher.cursor.eat_pair("inline", b'(') {
+        demand = Demand::Inline;
+    }
+    if demand != Demand::None && !matcher.is_at_expression() {
+        return Err(Mismatch::new(matcher.cursor.operand(), "expected a constant"));
     }
     let number = matcher.number(if demand == Demand::None { extent } else { Extent::Whole })?;
     if demand != Demand::None {
@@ -65,7 +67,7 @@ pub fn parse_source(
         // A literal is only a part of a 64-bit value before gfx1250, and the value decides which.
         let is_whole = register.ty.bits() == 32
             || register.ty.bits() == 64 && matcher.operation.generation() >= Generation::Gfx12_5;
-        if !register.class.meets(Class::LITERAL) || !is_whole || signs != Signs::default() {
+        if !register.class.meets(Class::LITERAL) || !is_whole || demand == Demand::Inline || signs != Signs::default() {
             return Err(matcher.unknown_value(start));
         }
         let is_wide = register.class.meets(Class::LITERAL64) && demand != Demand::Literal;
@@ -90,7 +92,9 @@ pub fn parse_source(
     let (folded, unset) = if folds { (signs, Signs::default()) } else { (Signs::default(), signs) };
     let constant = choose(processor, register, number, demand, folded);
     let constant = constant.map_err(|why| Mismatch::new(span.clone(), why))?;
-    if let Some(problem) = misread::check(matcher, register, number, constant, &span) {
+    if demand != Demand::Inline
+        && let Some(problem) = misread::check(matcher, register, number, constant, &span)
+    {
         matcher.flag(problem);
     }
     let code = match constant {
@@ -183,8 +187,13 @@ pub fn print_source_literal(printer: &mut Printer, register: &RegisterSlot) {
     {
         return print_inline(printer, register.ty, code);
     }
+    let gives_literal = |number, demand| choose(processor, register, number, demand, Signs::default()) == Ok(wanted);
+    // The hardware extends this word with its sign, so the text must say that it is negative, or that it is bits.
+    let is_negative = register.ty == Type::I64 && matches!(wanted, Constant::Word(0x8000_0000..));
+    let can_show_sign = is_negative && gives_literal(Number::Integer((literal as i32).into()), Demand::None);
     print_spelling(printer, |number, demand| {
-        choose(processor, register, number, demand, Signs::default()) == Ok(wanted)
+        let hides_sign = is_negative && matches!(number, Number::Integer(0..));
+        gives_literal(number, demand) && !(hides_sign && (can_show_sign || demand == Demand::None))
     });
 }
 

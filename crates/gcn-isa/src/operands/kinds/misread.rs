@@ -26,16 +26,12 @@ pub fn check(
         (Constant::Word(word), ty, Number::Real(_)) if ty == Type::B16 || operation.shape.is(Traits::F16_SOURCE) => {
             Some(low_half(word, number, span))
         }
-        (Constant::Truncated(word), ..) => {
-            let kept = f64::from_bits(u64::from(word) << 32);
-            Some(Problem::new(
-                span.clone(),
-                format!("a literal holds only the high 32 bits of a double, so this is {kept}"),
-            ))
-        }
+        (Constant::Truncated(word), ..) => Some(high_word(word, register, span)),
         (Constant::Inline(_), ..) if operation.shape.is(Traits::NO_INLINE) => {
             let message = "LLVM 24 avoids an inline constant for this instruction, as the hardware may misread it";
-            Some(Problem::new(span.clone(), message).with_hint("write `lit(...)`, or pass `--syntax=llvm-24`"))
+            Some(
+                Problem::new(span.clone(), message).with_hint("write `lit(...)`, or `inline(...)` to keep these bytes"),
+            )
         }
         (Constant::Inline(FIRST_FLOAT..), Type::Bf16, _)
             if operation.generation() >= Generation::Gfx12_5 && register.half.exists() =>
@@ -53,12 +49,28 @@ fn fault(span: &Range<usize>, message: impl Into<String>, hint: impl Into<String
     Problem::new(span.clone(), message).with_hint(hint).with_fault(Fault::ConstantValue)
 }
 
-#[cold]
-fn zero_extended(word: u32, register: &RegisterSlot, span: &Range<usize>) -> Problem {
-    let whole = match register.class.meets(Class::LITERAL64) {
+/// How the operand gets all 64 bits of a value.
+fn way_to_whole_value(register: &RegisterSlot) -> &'static str {
+    match register.class.meets(Class::LITERAL64) {
         true => "leave out `lit`",
         false => "put its two words in a pair of registers",
-    };
+    }
+}
+
+#[cold]
+fn high_word(word: u32, register: &RegisterSlot, span: &Range<usize>) -> Problem {
+    let kept = f64::from_bits(u64::from(word) << 32);
+    let whole = way_to_whole_value(register);
+    fault(
+        span,
+        format!("a literal holds only the high 32 bits of a double, so this is {kept:?}"),
+        format!("for the whole value, {whole}; if the high word is enough, write `{kept:?}`"),
+    )
+}
+
+#[cold]
+fn zero_extended(word: u32, register: &RegisterSlot, span: &Range<usize>) -> Problem {
+    let whole = way_to_whole_value(register);
     fault(
         span,
         format!("a literal has 32 bits, and the hardware extends it with zeros here, which gives {word:#x}"),
@@ -72,12 +84,8 @@ fn sign_extended(word: u32, text: &[u8], span: &Range<usize>) -> Option<Problem>
     let message =
         format!("a literal has 32 bits, and the hardware extends it with its sign here, which gives {negative}");
     let hint = format!("for the positive value, put its two words in a pair of registers; else write `{negative}`");
-    // llvm-objdump lists a negative literal by its bits, so that spelling has to assemble.
-    match String::from_utf8_lossy(text) {
-        text if text == format!("lit({word:#x})") => None,
-        text if text == format!("{word:#x}") => Some(Problem::new(span.clone(), message).with_hint(hint)),
-        _ => Some(fault(span, message, hint)),
-    }
+    // A listing spells the literal's own bits so, where a negative number would get another encoding.
+    if text == format!("lit({word:#x})").as_bytes() { None } else { Some(fault(span, message, hint)) }
 }
 
 #[cold]

@@ -201,8 +201,13 @@ fn print_decorated(printer: &mut Printer, slot: &Slot, register: &RegisterSlot) 
 fn print_bare(printer: &mut Printer, slot: &Slot, register: &RegisterSlot, source: Source) {
     match source {
         Source::Register(found) => print_register(printer, register, found),
+        Source::Inline(code) if printer.operation.refuses_inline() => {
+            printer.text("inline(");
+            constant::print_inline(printer, register.ty, code);
+            printer.byte(b')');
+        }
         Source::Inline(code) => {
-            printer.marked(register.class.meets(Class::INLINE) && !printer.operation.refuses_inline(), |printer| {
+            printer.marked(register.class.meets(Class::INLINE), |printer| {
                 constant::print_inline(printer, register.ty, code)
             });
         }
