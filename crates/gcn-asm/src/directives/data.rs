@@ -1,15 +1,17 @@
 //! Numbers, strings and files as bytes.
 
 use crate::foreign::Substitute;
-use crate::formula::Value;
+use crate::formula::{Quotient, Value};
 use crate::input::Input;
 use crate::place::Span;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
+use crate::reader::{Flag, Reader};
 use crate::sections::{Field, Filler, Fixup, GapKind, Sections};
 use crate::text::{Cursor, check_fit, escaped, float, integer, leb128, show};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use gcn_check::RuleName;
 use gcn_isa::{Float, Number};
 use gcn_object::RelocationKind;
 
@@ -42,23 +44,25 @@ pub(crate) fn wide_integers(sections: &mut Sections, line: &mut Cursor) -> Resul
     })
 }
 
-pub(crate) fn floats(program: &mut Program, line: &mut Cursor, format: Float) -> Result {
+pub(crate) fn floats(program: &mut Program, reader: &mut Reader, line: &mut Cursor, format: Float) -> Result {
     line.list(|line| {
         let start = line.start();
         // A plain number is rounded straight from its digits.
         let mut ahead = line.clone();
-        let bits = match float(&mut ahead, format).ok().filter(|_| matches!(ahead.clone().peek(), None | Some(b','))) {
+        let plain = float(&mut ahead, format).ok().filter(|_| matches!(ahead.clone().peek(), None | Some(b',')));
+        let (bits, text) = match plain {
             Some(bits) => {
                 *line = ahead;
-                bits
+                (bits, show(&line.text[start..line.at]))
             }
             None => {
-                let number = program.number(line)?;
-                let value = program.real(number, start..line.at)?;
-                // LLVM takes only a plain number here.
-                let text = if format == Float::Double { format!("{value:?}") } else { format!("{:?}", value as f32) };
-                program.foreign.add(line.since(start), Substitute::Text(text));
-                if format == Float::Double { value.to_bits() } else { (value as f32).to_bits().into() }
+                let value = computed_float(program, reader, line)?;
+                // LLVM takes only a plain number here. One that is too large keeps its digits for the test below.
+                let single = value as f32;
+                let is_single = format == Float::Single && single.is_finite();
+                let text = if is_single { format!("{single:?}") } else { format!("{value:?}").to_lowercase() };
+                program.foreign.add(line.since(start), Substitute::Text(text.clone()));
+                (float(&mut Cursor { text: text.as_bytes(), at: 0 }, format)?, text.into())
             }
         };
         let is_infinite = if format == Float::Double {
@@ -66,15 +70,29 @@ pub(crate) fn floats(program: &mut Program, line: &mut Cursor, format: Float) ->
         } else {
             f32::from_bits(bits as u32).is_infinite()
         };
-        if is_infinite
-            && !show(&line.text[start..line.at]).to_lowercase().trim_start_matches(['+', '-', ' ']).starts_with("inf")
-        {
+        if is_infinite && !text.to_lowercase().contains("inf") {
             let problem =
                 Problem::new(start..line.at, format!("this is too large for a float of {} bits", format.size() * 8));
             return Err(problem.with_hint("write `inf` for infinity"));
         }
         program.sections.emit(&bits.to_le_bytes()[..format.size().into()], start..line.at)
     })
+}
+
+fn computed_float(program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result<f64> {
+    let start = line.start();
+    program.quotient = Quotient::None;
+    program.knows_infinity = true;
+    let number = program.number(line);
+    program.knows_infinity = false;
+    let (number, span) = (number?, line.since(start));
+    let value = program.real(number, span.clone())?;
+    if program.quotient.is_cut() {
+        let place = reader.input.place(span.clone());
+        let problem = program.quotient.problem(line.text, span);
+        reader.add_flag(Flag { rule: RuleName::CONSTANT_VALUE, place, problem, is_in_block: false });
+    }
+    Ok(value)
 }
 
 pub(crate) fn strings(sections: &mut Sections, line: &mut Cursor, terminator: &[u8]) -> Result {

@@ -16,6 +16,14 @@ pub(super) fn not_an_integer(value: f64, span: Span) -> Problem {
     Problem::new(span, format!("expected an integer, but this is the float {value:?}")).with_hint(FOR_BITS)
 }
 
+pub(super) fn named(word: &[u8]) -> Option<f64> {
+    match &word.to_ascii_lowercase()[..] {
+        b"inf" | b"infinity" => Some(f64::INFINITY),
+        b"nan" => Some(f64::NAN),
+        _ => None,
+    }
+}
+
 pub(super) fn unary(operator: Unary, value: f64, span: Span) -> Result<Number> {
     if operator == Unary::Negate { Ok(Number::Real(-value)) } else { Err(meaningless(span)) }
 }
@@ -58,7 +66,7 @@ impl Program<'_> {
             Binary::GreaterOrEqual => return truth(left >= right),
             _ => return Err(meaningless(sign)),
         };
-        finite(result, whole)
+        if left.is_finite() && right.is_finite() { finite(result, whole) } else { Ok(Number::Real(result)) }
     }
 
     #[cold]
