@@ -55,6 +55,7 @@ pub fn check_only(
     };
     let mut general: Vec<_> = missing.map(|symbol| records::missing_kernel(&String::from_utf8_lossy(symbol))).collect();
     general.extend(documents.iter().filter_map(|it| it.other_target(target)).map(records::other_target));
+    general.extend(documents.iter().flat_map(records::repeated_names));
     let mut findings = declarations(general, b"");
     let mut add = |found: Vec<Finding>, name: &[u8], is_in_block: bool| {
         let function = || (!name.is_empty()).then(|| String::from_utf8_lossy(name).into_owned());

@@ -5,6 +5,7 @@ use crate::rules::name::RuleName;
 use gcn_flow::{Body, Counter, Kinds, Places, Program, Reader, Step};
 use gcn_hsa::InputKind;
 use gcn_isa::{Feature, Generation, Name, Processor, Setting, TargetId};
+use std::collections::HashSet;
 
 const TARGET_CHANGE: RuleName = RuleName("target-change");
 
@@ -200,10 +201,15 @@ pub fn changed_meanings(
         let body = reader.rough_body(function);
         let surroundings = Surroundings::of(&body);
         let original = gcn_isa::Decoder::new(gcn_isa::Target::in_dialect(from, to.dialect));
+        let covered: HashSet<_> = body.covered_steps().map(|step| step.index).collect();
         for (index, placed) in body.own_steps().iter().enumerate() {
             let site = || Site { address: body.address(index), instruction: placed.text() };
             let lead = |what: &str| format!("this was written for {from}, and on {} {what}", to.id);
             if is_data(body.address(index)) {
+                // Padding and tables mean the same anywhere.
+                if !covered.contains(&index) && placed.instruction.is_some() {
+                    continue;
+                }
                 let before = gcn_flow::Placed::at(&original, function.code, placed.offset);
                 let is_same = before.instruction.map(|it| it.mnemonic()) == placed.instruction.map(|it| it.mnemonic());
                 if !is_same || from.processor.generation() != to.processor().generation() {

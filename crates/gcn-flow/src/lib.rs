@@ -41,7 +41,7 @@ mod program;
 
 pub use analyses::callees::{Called, Callees, callees_of};
 pub use analyses::liveness::{CallEffects, Liveness};
-pub use analyses::needs::{Needs, Peak, Usage};
+pub use analyses::needs::{Needs, Peak, Usage, addresses_scratch};
 pub use analyses::packing::{Mixture, Mixtures, Packing, visit_mixtures};
 pub use analyses::values::{Known, visit_values, visit_values_in_lane};
 pub use bits::ones;

@@ -44,6 +44,8 @@ pub(crate) struct Reader<'a> {
     guards: HashMap<FileId, &'a [u8]>,
     /// Files with `#pragma once`.
     once: HashSet<FileId>,
+    /// Files that have been included, which `#import` passes over.
+    entered: HashSet<FileId>,
     pushed: HashMap<Vec<u8>, Vec<Option<Meaning<'a>>>>,
 }
 
@@ -105,6 +107,7 @@ impl<'a> Reader<'a> {
             comment: Default::default(),
             guards: HashMap::default(),
             once: HashSet::default(),
+            entered: HashSet::default(),
             pushed: HashMap::default(),
         }
     }
@@ -253,8 +256,12 @@ impl<'a> Reader<'a> {
         if is_guarded || self.once.contains(&original) {
             return Ok(());
         }
+        let is_first = self.entered.insert(original);
         if directive.text == b"import" {
             self.once.insert(original);
+            if !is_first {
+                return Ok(());
+            }
         }
         allows.extend(self.file.allows.iter());
         self.state.check_nesting(self.outer.len(), header.token, "includes")?;

@@ -242,3 +242,96 @@ fn a_line_must_say_which_high_registers_it_reaches() {
         "reaches none, but its comments say v257",
     );
 }
+
+#[test]
+fn a_descriptor_cannot_take_away_what_the_code_was_written_for() {
+    let sizes = ".amdhsa_group_segment_fixed_size 64\n.amdhsa_private_segment_fixed_size 32";
+    let modes = ".amdhsa_accum_offset 4\n.amdhsa_tg_split 0\n.amdhsa_user_sgpr_kernarg_preload_length 0";
+    let cdna = sealed("gfx942", &kernel("s_nop 7", &format!("{sizes}\n{modes}\n.amdhsa_enable_private_segment 1")));
+    let fields = ".amdhsa_system_sgpr_workgroup_id_y 1\n.amdhsa_workgroup_processor_mode 0";
+    let rdna = sealed("gfx1201", &kernel("s_mov_b32 s0, ttmp7", fields));
+    for (source, old, new, name) in [
+        (&cdna, "fixed_size 64", "fixed_size 0", "`lds_bytes` of 64"),
+        (&cdna, "fixed_size 32", "fixed_size 16", "`scratch_bytes` of 32"),
+        (&cdna, "tg_split 0", "tg_split 1", "`tg_split` of 0"),
+        (&cdna, "preload_length 0", "preload_length 1", "`preloads` of 0"),
+        (&rdna, "workgroup_id_y 1", "workgroup_id_y 0", "`has_workgroup_id_y` of 1"),
+        (&rdna, "processor_mode 0", "processor_mode 1", "`wgp_mode` of 0"),
+    ] {
+        assert_contains(&errors_of("", &source.replace(old, new)), name);
+    }
+    object_of("", &cdna.replace("fixed_size 64", "fixed_size 128"));
+    let without_seal = cdna.replace(".gcn_recovered", ";").replace("fixed_size 64", "fixed_size 0");
+    assert_contains(&errors_of("", &without_seal), "`lds_bytes` of 64");
+}
+
+const CALL: &str = ".L_pc_0: s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, lit((f-.L_pc_0-4)&0xffffffff)\n\
+    s_addc_u32 s5, s5, lit(((f-.L_pc_0-4)>>32)&0xffffffff)\ns_swappc_b64 s[30:31], s[4:5]\n";
+
+/// A kernel that calls `f`, whose `s_nop 7` is there to be replaced.
+fn caller() -> String {
+    let callee = ".text\n.type f,@function\nf: s_waitcnt 0\ns_nop 7\ns_waitcnt 0\ns_setpc_b64 s[30:31]\n";
+    let fields = ".amdhsa_accum_offset 4\n.amdhsa_next_free_sgpr 40";
+    sealed("gfx942", &format!("{callee}{}", kernel(&format!("{CALL}s_nop 1"), fields)))
+}
+
+#[test]
+fn a_callees_first_access_needs_memory() {
+    for (line, rule) in [("ds_write_b32 v0, v0", "[lds-size]"), ("scratch_store_dword off, v0, s32", "[scratch-size]")]
+    {
+        assert_contains(&errors_of("", &caller().replace("s_nop 7", line)), rule);
+    }
+}
+
+#[test]
+fn a_sum_counts_from_its_own_read_of_the_program_counter() {
+    object_of("", &caller().replace("s_nop 1", &CALL.replace("_pc_0", "_pc_1")));
+    assert_contains(&errors_of("", &caller().replace("s_nop 1", &CALL.replace(".L_pc_0:", ""))), "a label of its own");
+    assert_contains(&errors_of("", &caller().replace(".L_pc_0:", ".L_pc_0: s_nop 0\n")), "in front of that label");
+}
+
+#[test]
+fn new_code_behind_a_pointer_must_be_a_function() {
+    let source = format!("{}\n.text\nh: s_waitcnt 0\ns_setpc_b64 s[30:31]\n.data\n.quad h\n", caller());
+    assert_contains(&errors_of("", &source), "add `.type h, @function`");
+    object_of("", &format!("{source}.type h, @function"));
+}
+
+#[test]
+fn the_waves_offset_is_added_once_and_before_any_access() {
+    const ACCESS: &str = "buffer_store_dword v0, off, s[0:3], 0";
+    let with_scratch = |code: &str, offset_is_on: u8| {
+        let fields = ".amdhsa_user_sgpr_private_segment_buffer 1\n.amdhsa_private_segment_fixed_size 0\n\
+            .amdhsa_system_sgpr_private_segment_wavefront_offset 0";
+        let source = sealed("gfx900", &kernel(&format!("s_nop 1\n{code}s_nop 7"), fields));
+        source.replace("fixed_size 0", "fixed_size 8").replace("_offset 0", &format!("_offset {offset_is_on}"))
+    };
+    // Compilers add it in a kernel that calls, even with no scratch.
+    let own_sum = "s_add_u32 s0, s0, s5\ns_addc_u32 s1, s1, 0\n";
+    for (code, offset_is_on) in [("", 0), ("", 1), (own_sum, 0), (own_sum, 1)] {
+        let text = expanded(&with_scratch(code, offset_is_on).replace("s_nop 7", ACCESS)).0;
+        assert_eq!(text.matches("s_add_u32 s0, s0, s5").count(), 1, "{text}");
+        assert_contains(&text, "_wavefront_offset 1");
+    }
+    assert_contains(&errors_of("", &with_scratch(own_sum, 0).replace("s_nop 1", ACCESS)), "before it has set that up");
+    assert_contains(&errors_of("", &with_scratch("", 0).replace("s_nop 7", "s_cbranch_execz k")), "at its entry");
+}
+
+#[test]
+fn padding_goes_to_another_generation_and_a_dual_instruction_takes_floats() {
+    let source = sealed("gfx1100", &kernel("s_nop 7\ns_endpgm\n.fill 8, 4, 0xbf9f0000", ""));
+    object_of("", &source.replace("gfx1100", "gfx1201"));
+    for line in ["v_dual_mul_f32 v1, 3, v0 :: v_dual_mov_b32 v2, 3", "v_dual_mov_b32 v2, 3 :: v_dual_mul_f32 v1, 3, v0"]
+    {
+        assert_contains(&errors_of("", &source.replace("s_nop 7", line)), "write `3.0`");
+    }
+    object_of("", &source.replace("s_nop 7", "v_dual_mul_f32 v1, 2.0, v0 :: v_dual_mov_b32 v2, 3"));
+}
+
+#[test]
+fn a_copied_kernel_needs_a_name_of_its_own() {
+    let source = with_metadata("s_nop 7", ".amdhsa_accum_offset 4", ".vgpr_count: 4, .max_flat_workgroup_size: 64");
+    let source = sealed("gfx942", &source);
+    let entry = source.lines().find(|line| line.contains(".name: k")).unwrap();
+    assert_contains(&errors_of("", &source.replace(entry, &format!("{entry}\n{entry}"))), "two kernels named `k`");
+}

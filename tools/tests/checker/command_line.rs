@@ -59,7 +59,7 @@ fn names_are_allowed_and_denied() {
 
     let usage = |line| sandbox.run(line).expect_status(2).stderr;
     assert_contains(&usage("gcn-as --check --allow mising-wait k.s"), "did you mean `missing-wait`?");
-    assert_contains(&usage("gcn-objdump --deny all k.o"), "--check");
+    sandbox.run("gcn-objdump --deny all k.o").expect_status(1);
 }
 
 #[test]

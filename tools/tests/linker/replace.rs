@@ -100,6 +100,7 @@ fn each_change_that_breaks_the_host_is_refused_until_it_is_allowed() {
     let limit = ".max_flat_workgroup_size: 64";
     let old =
         kernels("gfx900", &["a"], 4, "").replace(limit, &format!("gcn.dynamic_lds: true, {limit}")) + "\n" + variable;
+    let old = old.replace(".size: 4", ".type_name: int, .size: 4");
     build(&sandbox, "old.co", &old);
     sandbox.ok("gcn-ld --bundle old.co -o shipped");
     let with_key = |key: &str| old.replace(limit, &format!("{key}, {limit}"));
@@ -115,6 +116,9 @@ fn each_change_that_breaks_the_host_is_refused_until_it_is_allowed() {
         ("missing-kernel", old.replace(".name: a", ".name: b")),
         ("arguments", old.replace(".size: 4", ".size: 8")),
         ("variable", old.replace(".size x, 4", ".size x, 2")),
+        ("variable", old.replace(".data", ".rodata")),
+        ("static-lds", old.replace(".end_amdhsa", ".amdhsa_group_segment_fixed_size 8\n.end_amdhsa")),
+        ("arguments", old.replace(".type_name: int", ".type_name: float")),
         ("target", old.replace("gfx900", "gfx900:xnack-")),
     ] {
         let new = build(&sandbox, "new.co", &source);
@@ -126,6 +130,8 @@ fn each_change_that_breaks_the_host_is_refused_until_it_is_allowed() {
             assert!(code_objects(&patched) == [new.clone()], "{name}");
         }
     }
+    build(&sandbox, "new.co", &old.replace(".symbol: a.kd", ".symbol: typo.kd"));
+    assert_contains(&sandbox.fails("gcn-ld --replace-in shipped --allow arguments new.co"), "--allow missing-kernel");
     build(&sandbox, "new.co", &old.replace(limit, ".max_flat_workgroup_size: 128"));
     link(&sandbox, "--replace-in shipped new.co");
     sandbox.run("gcn-ld --replace-in shipped --allow everything new.co").expect_status(2);

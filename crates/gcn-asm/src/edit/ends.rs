@@ -26,25 +26,7 @@ impl End {
 
     /// Of every label that a formula's value depends on.
     pub fn of_labels_in(program: &Program, formula: ExprId) -> Vec<End> {
-        let mut ends = Vec::new();
-        let mut seen = HashSet::default();
-        let mut due = vec![formula];
-        while let Some(id) = due.pop() {
-            if !seen.insert(id.0) {
-                continue;
-            }
-            match program.formulas.node(id) {
-                Node::Constant(_) => {}
-                Node::Symbol(symbol, _) => match program.symbols[symbol].meaning {
-                    Meaning::Formula(inner) => due.push(inner),
-                    _ => ends.extend(End::of_label(program, symbol)),
-                },
-                Node::Unary(_, operand) => due.push(operand),
-                Node::Binary(_, left, right) => due.extend([left, right]),
-                Node::Call { first, count, .. } => due.extend(program.formulas.arguments(first, count)),
-            }
-        }
-        ends
+        labels_in(program, formula).into_iter().filter_map(|label| End::of_label(program, label)).collect()
     }
 
     pub fn point(self) -> Point {
@@ -64,4 +46,27 @@ impl End {
 pub(super) fn may_read_pc(sections: &Sections, record: &Record) -> bool {
     let top = sections[record.point.section].bytes.get(record.point.bytes as usize + 3);
     top.is_some_and(|top| top >> 4 == 0xb)
+}
+
+/// The symbols that a formula's value deplabels on, but for those that stand for other formulas.
+pub(crate) fn labels_in(program: &Program, formula: ExprId) -> Vec<EntryId> {
+    let mut labels = Vec::new();
+    let mut seen = HashSet::default();
+    let mut due = vec![formula];
+    while let Some(id) = due.pop() {
+        if !seen.insert(id.0) {
+            continue;
+        }
+        match program.formulas.node(id) {
+            Node::Constant(_) => {}
+            Node::Symbol(symbol, _) => match program.symbols[symbol].meaning {
+                Meaning::Formula(inner) => due.push(inner),
+                _ => labels.push(symbol),
+            },
+            Node::Unary(_, operand) => due.push(operand),
+            Node::Binary(_, left, right) => due.extend([left, right]),
+            Node::Call { first, count, .. } => due.extend(program.formulas.arguments(first, count)),
+        }
+    }
+    labels
 }

@@ -11,6 +11,7 @@ mod sums;
 
 pub(crate) use branches::{Detours, FarBranch};
 pub(crate) use distances::Distances;
+pub(crate) use ends::labels_in;
 pub(crate) use leeway::{Leeway, withhold_edits};
 pub(crate) use listed::list_edits;
 pub(crate) use room::Room;

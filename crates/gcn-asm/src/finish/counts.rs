@@ -77,17 +77,6 @@ impl Counts {
         Counts { vgprs, agprs, sgprs, vcc: vcc != 0, flat_scratch: flat_scratch != 0 }
     }
 
-    /// Enough for either.
-    fn or(self, other: Counts) -> Counts {
-        Counts {
-            vgprs: self.vgprs.max(other.vgprs),
-            agprs: self.agprs.max(other.agprs),
-            sgprs: self.sgprs.max(other.sgprs),
-            vcc: self.vcc || other.vcc,
-            flat_scratch: self.flat_scratch || other.flat_scratch,
-        }
-    }
-
     fn total_vgprs(self, processor: Processor) -> u32 {
         total_vgprs(processor, self.agprs.into(), self.vgprs.into()) as u32
     }
@@ -108,13 +97,11 @@ type Entry = (usize, usize);
 
 pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Review) {
     let (functions, is_edited) = (code.functions(), reading.recovery.provenance == Provenance::Edited);
-    let is_wanted = |function: &gcn_flow::Function| {
-        is_edited || function.kernel.is_some() && review.block_at(reading, function.start()).is_some()
+    let is_block = |function: &gcn_flow::Function| {
+        function.kernel.is_some() && review.block_at(reading, function.start()).is_some()
     };
-    let needs = Needs::of(code, &functions, is_wanted);
-    // As compilers do, take a call through a pointer to reach any function.
-    let callable = functions.iter().zip(&needs).filter(|(function, _)| function.kernel.is_none());
-    let of_any_callee = callable.map(|(_, needs)| Counts::of(needs)).fold(Counts::default(), Counts::or);
+    let needs =
+        if is_edited { Needs::through_pointers(code, &functions) } else { Needs::of(code, &functions, is_block) };
     let mut entries = HashMap::default();
     for (document, notes) in reading.kernels.notes.documents.iter().enumerate() {
         let named = notes
@@ -139,12 +126,8 @@ pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Re
             fill_block(reading, block, needs, entry, unknown);
         } else if is_edited {
             let opening = reading.kernels.launches.all[index].opening;
-            let mut counts = Counts::of(needs);
-            if needs.unknown_code.count != 0 {
-                counts = counts.or(of_any_callee);
-            }
             let keeps_offset = review.allows(reading, Some(opening), RuleName::ACCUM_OFFSET);
-            follow_edit(reading, index, (needs, counts), entry, keeps_offset);
+            follow_edit(reading, index, needs, entry, keeps_offset);
         }
     }
 }
@@ -276,19 +259,14 @@ fn occupancy(demand: &Demand) -> (u32, String) {
 
 /// Raises a recovered kernel's counts to what its code needs now. With `keeps_offset`, the original names its AGPRs as
 /// VGPRs, so they must stay where they are.
-fn follow_edit(
-    reading: &mut Reading,
-    launch: usize,
-    (needs, counts): (&Needs, Counts),
-    entry: Option<Entry>,
-    keeps_offset: bool,
-) {
+fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Option<Entry>, keeps_offset: bool) {
     let Reading { program, reader, kernels, .. } = reading;
     let launch = &mut kernels.launches.all[launch];
     let measure = |launch: &Launch, record: &LaunchRecord, notes: &Notes| {
         let entry = entry.and_then(|(document, index)| notes.documents[document].metadata().kernel(index));
         demand(launch, record, entry)
     };
+    let counts = Counts::of(needs);
     let Some(original) = launch.build(program, reader) else { return };
     let before = measure(launch, &original, &kernels.notes);
     let (mut vgprs, sgprs) = (counts.total_vgprs(launch.target.processor()), counts.total_sgprs(launch));

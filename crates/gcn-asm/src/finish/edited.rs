@@ -1,5 +1,6 @@
 //! Holds the launch of an edited kernel to its code: the inputs stay where the code reads them, and scratch works.
 
+use super::addresses;
 use crate::assembler::Reading;
 use crate::block::{WAVE_OFFSET_FIELD, set_up_scratch};
 use crate::kernels::Launch;
@@ -7,23 +8,29 @@ use crate::place::Place;
 use crate::problem::Problem;
 use crate::program::Program;
 use crate::recovered::{Given, Start};
-use gcn_check::Edit;
-use gcn_flow::{Body, Callees, Kernel, Kinds, Liveness, PlaceSet, Places, Reader, Step};
+use crate::review::Review;
+use gcn_check::{Edit, RuleName};
+use gcn_flow::{Body, Callees, Kernel, Liveness, Needs, PlaceSet, Places, Reader, Step, addresses_scratch};
 use gcn_hsa::{InputKind, Inputs};
-use gcn_isa::{Feature, Generation, Processor};
+use gcn_isa::{Feature, Generation, Name, Processor};
 
 /// Returns the edits that set up scratch memory.
-pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program) -> Vec<Edit> {
+pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program, review: Review) -> Vec<Edit> {
     let Some(processor) = code.target.map(|target| target.processor()) else { return Vec::new() };
-    let Reading { program, reader, kernels, recovery, .. } = reading;
     let functions = code.functions();
+    addresses::check_sums(reading, code);
+    addresses::check_pointers(reading, code, &functions);
+    let all_needs = Needs::through_pointers(code, &functions);
     let mut bodies = Reader::new(code, &functions);
     let mut callees = Callees::new(&functions, processor);
     let mut edits = Vec::new();
-    for function in &functions {
+    for (function, needs) in functions.iter().zip(&all_needs) {
         let Some(kernel) = function.kernel else { continue };
-        let Some(index) = kernels.launches.index_at(&program.sections, kernel.place) else { continue };
-        if let Some((start, place)) = recovery.starts.get(&index) {
+        let Some(index) = reading.kernels.launches.index_at(&reading.program.sections, kernel.place) else { continue };
+        flag_memory_of_callees(reading, &review, kernel, index, needs);
+        let Reading { program, reader, kernels, recovery, .. } = reading;
+        let start = recovery.starts.get(&index);
+        if let Some((start, place)) = start {
             let live_at_entry = || {
                 let body = bodies.body(function);
                 let liveness = Liveness::of(&body, callees.of(&body, &mut bodies).effects);
@@ -37,15 +44,49 @@ pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program) -> Vec<Edi
         }
         if has_scratch_size(kernel) {
             let launch = &mut kernels.launches.all[index];
-            let body = bodies.rough_body(function);
-            match turn_on_scratch(program, reader, launch, &body) {
+            let body = bodies.body(function);
+            let opening = launch.opening;
+            let is_new = start.is_some_and(|(start, _)| !start.has_wave_offset());
+            match turn_on_scratch(program, reader, launch, &body, needs, is_new) {
                 Ok(instructions) if instructions.is_empty() => {}
                 Ok(instructions) => edits.push(Edit::Insert { before: function.start(), instructions }),
                 Err((place, problem)) => reader.report_at(place, problem),
             }
+            if let Some(step) = early_access(&body, kernel) {
+                let name = String::from_utf8_lossy(&kernel.name);
+                let problem = Problem::whole(format!("`{name}` uses scratch memory before it has set that up"));
+                let place = review.place(reading, body.address(step)).unwrap_or(opening);
+                reading
+                    .reader
+                    .report_at(place, problem.with_hint("move this below the code that adds the wave's offset"));
+            }
         }
     }
     edits
+}
+
+/// The checker knows only a kernel's own addresses. A callee's first access needs memory whatever its address is.
+fn flag_memory_of_callees(reading: &mut Reading, review: &Review, kernel: &Kernel, launch: usize, needs: &Needs) {
+    let Some((start, _)) = reading.recovery.starts.get(&launch) else { return };
+    let lds_bytes = match &kernel.launch {
+        gcn_flow::Launch::Descriptor(it) => it.lds_bytes(),
+        gcn_flow::Launch::Header(it) => it.lds_bytes(),
+    };
+    let lacks_lds = start.has_no_lds() && lds_bytes == 0;
+    let lacks_scratch = start.has_no_scratch() && !has_scratch_size(kernel);
+    for (is_lacking, access, rule, memory) in [
+        (lacks_lds, needs.lds.at, RuleName::LDS_SIZE, "LDS"),
+        (lacks_scratch, needs.scratch.at.or(needs.stack_buffer.at), RuleName::SCRATCH_SIZE, "scratch"),
+    ] {
+        if is_lacking && access.is_some_and(|at| !kernel.has_code_at(at)) {
+            let exact = access.filter(|_| reading.has_all_lines).and_then(|at| review.place(reading, at));
+            let place = exact.unwrap_or(reading.kernels.launches.all[launch].opening);
+            let name = String::from_utf8_lossy(&kernel.name);
+            let problem =
+                Problem::whole(format!("`{name}` is given no {memory}, and can call a function that uses it"));
+            reading.reader.flag(rule, place, problem.with_hint("give its size in the descriptor and the metadata"));
+        }
+    }
 }
 
 /// The first thing that the code counts on, and that the launch now has otherwise.
@@ -89,20 +130,54 @@ fn has_scratch_size(kernel: &Kernel) -> bool {
     }
 }
 
-fn sets_flat_scratch(step: Step, processor: Processor) -> bool {
-    let places = match processor.generation() {
-        Generation::Gfx10 => Places::hardware(20),
-        _ => Places::new(processor.sgpr_count() as u16, 2),
-    };
-    step.writes(places)
+/// The two halves of its base.
+fn flat_scratch(processor: Processor) -> [Places; 2] {
+    match processor.generation() {
+        Generation::Gfx10 => [20, 21].map(Places::hardware),
+        _ => [0, 1].map(|half| Places::new(processor.sgpr_count() as u16 + half, 1)),
+    }
 }
 
-/// Enables what scratch memory lacks, and returns the code that must then come first.
+/// The SGPR that has the wave's offset, or would have. Compilers read it there even if they have left it off.
+fn wave_offset(inputs: &Inputs) -> Places {
+    Places::new(inputs.sgpr(InputKind::WavefrontOffset).unwrap_or(inputs.sgprs), 1)
+}
+
+fn reads_wave_offset(body: &Body, inputs: &Inputs) -> bool {
+    let offset = wave_offset(inputs);
+    let first = body.steps(0..body.len()).find(|step| step.reads(offset) || step.writes(offset));
+    first.is_some_and(|step| step.reads(offset))
+}
+
+/// An access to scratch memory in front of the kernel's own code that sets it up.
+fn early_access(body: &Body, kernel: &Kernel) -> Option<usize> {
+    let (processor, steps) = (body.processor(), body.steps(0..body.len()));
+    let inputs = kernel.inputs(processor);
+    if processor.has(Feature::ArchitectedFlatScratch) || !reads_wave_offset(body, &inputs) {
+        return None;
+    }
+    let first_write = |places: Places| steps.clone().find(|step| step.writes(places));
+    let base_is_set = flat_scratch(processor).map(|half| first_write(half).map_or(0, |step| step.index));
+    let mut early = body.steps(0..base_is_set[0].max(base_is_set[1])).find(|&step| addresses_scratch(step));
+    if let Some(buffer) = inputs.sgpr(InputKind::PrivateSegmentBuffer)
+        && first_write(Places::new(buffer, 1)).is_some_and(|step| step.reads(wave_offset(&inputs)))
+        && let Some(carry) = first_write(Places::new(buffer + 1, 1))
+    {
+        let is_access = |step: &Step| step.operand(Name::Srsrc).is_some_and(|it| it.start == buffer);
+        early = early.or(body.steps(0..carry.index).find(is_access));
+    }
+    early.map(|step| step.index)
+}
+
+/// Enables what scratch memory lacks, and returns the code that must then come first. With `is_new`, the original had
+/// no scratch.
 fn turn_on_scratch(
     program: &mut Program,
     reader: &mut crate::reader::Reader,
     launch: &mut Launch,
     body: &Body,
+    needs: &Needs,
+    is_new: bool,
 ) -> Result<Vec<String>, (Place, Problem)> {
     let processor = body.processor();
     let Some(kernel) = body.function.kernel else { return Ok(Vec::new()) };
@@ -112,15 +187,16 @@ fn turn_on_scratch(
     }
     let before = kernel.inputs(processor);
     let lacks_offset = before.sgpr(InputKind::WavefrontOffset).is_none();
-    let is_scratch = |step: Step| step.is(Kinds::SEGMENT) && step.mnemonic().starts_with("scratch_");
-    let lacks_base =
-        body.covered_steps().any(is_scratch) && !body.covered_steps().any(|it| sets_flat_scratch(it, processor));
-    if !lacks_offset && !lacks_base {
+    let adds_offset = reads_wave_offset(body, &before);
+    let lacks_sum = (lacks_offset || is_new) && !adds_offset;
+    let lacks_base = needs.scratch.count != 0 && !body.covered_steps().any(|it| it.writes(flat_scratch(processor)[0]));
+    if !lacks_sum && !lacks_base {
+        launch.require(program, WAVE_OFFSET_FIELD);
         return Ok(Vec::new());
     }
 
     let preloads = matches!(&kernel.launch, gcn_flow::Launch::Descriptor(it) if it.preloads_arguments());
-    if !launch.has_descriptor_fields() || preloads || body.before(0).next().is_some() {
+    if !launch.has_descriptor_fields() || preloads || branches_to_entry(body) {
         let problem =
             Problem::whole("this kernel's scratch memory is not set up, and that cannot be added at its entry");
         let hint = "turn on the wave's offset, and for `scratch_*` the base of flat scratch, and add them in its body";
@@ -137,18 +213,26 @@ fn turn_on_scratch(
     let Some(after) = launch.inputs(program, reader) else { return Ok(Vec::new()) };
     launch.raise(program, ".amdhsa_next_free_sgpr", after.sgprs.into());
 
-    // The code adds the offset to the buffer itself if it had one, and the base is new only if it is needed.
     let mut wanted = after.clone();
     for input in &mut wanted.scalars {
         input.is_enabled &= match input.kind {
-            InputKind::PrivateSegmentBuffer => lacks_offset,
+            InputKind::PrivateSegmentBuffer => lacks_sum,
             InputKind::FlatScratchInit => lacks_base,
             _ => true,
         };
     }
     let mut code = set_up_scratch(processor, &wanted, false);
     code.extend(moves_back(&before, &after));
+    let (old, new) = (wave_offset(&before).start, wave_offset(&after).start);
+    if lacks_offset && adds_offset && old != new {
+        code.push(format!("s_mov_b32 s{old}, s{new}"));
+    }
     Ok(code)
+}
+
+fn branches_to_entry(body: &Body) -> bool {
+    let entry = Some(body.function.start());
+    body.before(0).next().is_some() || body.function.patches.iter().any(|patch| patch.target == entry)
 }
 
 /// Puts the inputs where the code has them. They have only moved up, so the lowest goes first.

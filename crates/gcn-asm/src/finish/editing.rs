@@ -157,7 +157,7 @@ impl<'e> Editing<'e> {
                 let edits = stack::derive(reading, self.anchors, &code, Review::new(reading, self.anchors, options));
                 self.set_up(reading, options, &code, &edits, "the stack of the callees")
             } else if std::mem::take(&mut wants_entries) {
-                let edits = edited::review(reading, &code);
+                let edits = edited::review(reading, &code, Review::new(reading, self.anchors, options));
                 self.set_up(reading, options, &code, &edits, "scratch memory")
             } else if std::mem::take(&mut wants_mending) {
                 self.mend_sequences(reading, options, &code)

@@ -20,15 +20,13 @@ pub(super) fn find(reading: &mut Reading, anchors: &Anchors, code: &gcn_flow::Pr
     let Some(target) = code.target else { return };
     recovery.landmarks.push((Default::default(), Landmark::Target(target.id)));
     let functions = code.functions();
-    let needs = Needs::of(code, &functions, |function| function.kernel.is_some());
+    let needs = Needs::through_pointers(code, &functions);
     let mut reader = Reader::new(code, &functions);
     for (function, needs) in functions.iter().zip(needs) {
         let Some(kernel) = function.kernel else { continue };
         if let Some(launch) = kernels.launches.at(&program.sections, kernel.place) {
             let mut start = Start::of(kernel, target.processor());
-            if needs.lds.count + needs.unknown_code.count == 0 {
-                start.note_no_lds();
-            }
+            start.note_unused_memory(&needs);
             recovery.landmarks.push((launch.opening, Landmark::Start(start.to_string())));
         }
         if let Some(body) = gcn_check::body_start(function, &mut reader)

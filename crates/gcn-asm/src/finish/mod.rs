@@ -1,5 +1,6 @@
 //! From the program that has been read to the object: lay out, analyse, edit, and lay out again.
 
+mod addresses;
 mod build;
 mod counts;
 mod delays;

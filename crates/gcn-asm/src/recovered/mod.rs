@@ -107,7 +107,10 @@ impl Recovery {
         let is_recovered = input.main_file().0.starts_with(FIRST_LINE);
         let mut recovery = Recovery::default();
         if is_recovered {
-            recovery.set(program, Provenance::Unsealed);
+            // Only sealed source has `.gcn_inputs`, so to take its seal away is an edit.
+            let has = |word: &str| memchr::memmem::find(input.main_file().0, word.as_bytes()).is_some();
+            let has_lost_seal = !has(".gcn_recovered") && has(".gcn_inputs");
+            recovery.set(program, if has_lost_seal { Provenance::Edited } else { Provenance::Unsealed });
         }
         recovery
     }

@@ -4,14 +4,35 @@ use crate::block::input_places;
 use crate::problem::Result;
 use crate::program::Program;
 use crate::text::{Cursor, File, Registers};
-use gcn_flow::{Kernel, Launch};
-use gcn_isa::Processor;
+use gcn_flow::{Kernel, Launch, Needs};
+use gcn_hsa::{DescriptorField, InputKind};
+use gcn_isa::{Generation, Processor};
 use std::fmt;
 
 const PRELOADED: &str = "preloaded_arguments";
 const PRELOAD_OFFSET: &str = "preload_offset";
 const WAVEFRONT_SIZE: &str = "wavefront_size";
 const USES_LDS: &str = "uses_lds";
+const USES_SCRATCH: &str = "uses_scratch";
+const WAVE_OFFSET: &str = "private_segment_wavefront_offset";
+
+/// From GFX12 on these IDs are in trap temporaries, which have a value only if the descriptor asks for it.
+const WORKGROUP_IDS: [(&str, InputKind); 3] = [
+    ("has_workgroup_id_x", InputKind::WorkgroupIdX),
+    ("has_workgroup_id_y", InputKind::WorkgroupIdY),
+    ("has_workgroup_id_z", InputKind::WorkgroupIdZ),
+];
+
+/// Whether code that was written for one number works with another.
+fn still_works(name: &str, before: i64, now: i64) -> bool {
+    match name {
+        "lds_bytes" | "scratch_bytes" => now >= before,
+        _ if name.starts_with("has_") => now >= before,
+        // With these on, the code needs another entry, or must keep more caches in step.
+        "preloads" | "tg_split" | "wgp_mode" => now <= before,
+        _ => now == before,
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Given {
@@ -55,7 +76,28 @@ impl Start {
             start.add(PRELOADED, Given::Registers(Registers { file: File::Scalar, first, count: dwords.len() as u16 }));
             start.add(PRELOAD_OFFSET, Given::Number(dwords.start.into()));
         }
+        for (name, kind) in WORKGROUP_IDS.into_iter().filter(|_| processor.generation() >= Generation::Gfx12) {
+            let is_on = inputs.scalars.iter().any(|input| input.kind == kind && input.is_enabled);
+            start.add(name, Given::Number(is_on.into()));
+        }
         start.add(WAVEFRONT_SIZE, Given::Number(kernel.wave_size().lanes().into()));
+        let (lds_bytes, scratch_bytes) = match &kernel.launch {
+            Launch::Descriptor(it) => (it.lds_bytes(), it.scratch_bytes()),
+            Launch::Header(it) => (it.lds_bytes(), it.scratch_bytes()),
+        };
+        start.add("lds_bytes", Given::Number(lds_bytes.into()));
+        start.add("scratch_bytes", Given::Number(scratch_bytes.into()));
+        if let Launch::Descriptor(it) = &kernel.launch {
+            for (name, field, is_on) in [
+                ("preloads", ".amdhsa_user_sgpr_kernarg_preload_length", it.has_preload_prologue()),
+                ("tg_split", ".amdhsa_tg_split", it.splits_workgroups()),
+                ("wgp_mode", ".amdhsa_workgroup_processor_mode", it.wgp_mode()),
+            ] {
+                if DescriptorField::on(field, processor).is_some() {
+                    start.add(name, Given::Number(is_on.into()));
+                }
+            }
+        }
         start
     }
 
@@ -67,9 +109,22 @@ impl Start {
         self.0.iter().find(|(known, _)| known == name).map(|&(_, given)| given)
     }
 
-    /// Says that the code has no access to LDS, so that no launch has reason to add any.
-    pub fn note_no_lds(&mut self) {
-        self.add(USES_LDS, Given::Number(0));
+    /// Says which memory the code has no access to, so that no launch has reason to give it any.
+    pub fn note_unused_memory(&mut self, needs: &Needs) {
+        if needs.lds.count == 0 {
+            self.add(USES_LDS, Given::Number(0));
+        }
+        if needs.scratch.count + needs.stack_buffer.count == 0 {
+            self.add(USES_SCRATCH, Given::Number(0));
+        }
+    }
+
+    pub fn has_no_scratch(&self) -> bool {
+        self.get(USES_SCRATCH) == Some(Given::Number(0))
+    }
+
+    pub fn has_wave_offset(&self) -> bool {
+        self.get(WAVE_OFFSET).is_some()
     }
 
     pub fn has_no_lds(&self) -> bool {
@@ -97,8 +152,12 @@ impl Start {
         let mut changes = Vec::new();
         for (name, before) in &self.0 {
             let change = Change { name, before: *before, now: now.get(name) };
-            let is_void = change.now.is_none() && matches!(before, Given::Number(_));
-            if change.now != Some(*before) && !is_void {
+            let holds = match (*before, change.now) {
+                (Given::Number(before), Some(Given::Number(now))) => still_works(name, before, now),
+                (Given::Number(_), None) => true,
+                (before, now) => now == Some(before),
+            };
+            if !holds {
                 changes.push(change);
             }
         }
@@ -108,7 +167,11 @@ impl Start {
 
 impl fmt::Display for Start {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let facts: Vec<_> = self.0.iter().map(|(name, given)| format!("{name}={given}")).collect();
+        let can_break = |(name, given): &&(String, Given)| match *given {
+            Given::Number(number @ (0 | 1)) => !still_works(name, number, 1 - number),
+            _ => true,
+        };
+        let facts: Vec<_> = self.0.iter().filter(can_break).map(|(name, given)| format!("{name}={given}")).collect();
         write!(f, ".gcn_inputs {}", facts.join(", "))
     }
 }

@@ -8,11 +8,10 @@ use crate::setting::declared::Declared;
 use gcn_hsa::metadata::Figure;
 
 const ARGUMENT_LOAD: RuleName = RuleName("argument-load");
-const SCRATCH_SIZE: RuleName = RuleName("scratch-size");
 
 /// One finding for each space: at the access that is known to reach furthest.
 pub(crate) fn check(context: &Context) -> Vec<Finding> {
-    let is_wanted = [ARGUMENT_LOAD, SCRATCH_SIZE].into_iter().any(|rule| context.may_want(rule));
+    let is_wanted = [ARGUMENT_LOAD, RuleName::SCRATCH_SIZE].into_iter().any(|rule| context.may_want(rule));
     let Some(kernel) = context.kernel.filter(|_| is_wanted) else { return Vec::new() };
     let furthest = |space| {
         let accesses =
@@ -45,7 +44,7 @@ fn report(
         ),
         Space::Lds | Space::Launch => return None,
         Space::Scratch if kernel.has_dynamic_stack => return None,
-        Space::Scratch => (SCRATCH_SIZE, Figure::ScratchBytes, kernel.scratch_bytes.into(), "scratch"),
+        Space::Scratch => (RuleName::SCRATCH_SIZE, Figure::ScratchBytes, kernel.scratch_bytes.into(), "scratch"),
     };
     let message = match size {
         _ if start < size => return None,

@@ -113,6 +113,14 @@ pub(crate) fn missing_kernel(symbol: &str) -> Finding {
         .advising("give the name of the kernel's descriptor, which ends in `.kd`")
 }
 
+/// HIP finds a kernel by its name in the metadata.
+pub(crate) fn repeated_names(document: &metadata::Metadata) -> Vec<Finding> {
+    let mut seen = std::collections::HashSet::new();
+    let repeated = document.kernels().filter_map(|kernel| kernel.name()).filter(|name| !seen.insert(*name));
+    let finding = |name| Finding::new(METADATA_MISMATCH, None, format!("the metadata has two kernels named `{name}`"));
+    repeated.map(|name| finding(name).advising("give each its own `.name`")).collect()
+}
+
 pub(crate) fn other_target(Error { message, hint }: Error) -> Finding {
     Finding::new(RuleName::METADATA_TARGET, None, message)
         .advising(hint.as_deref().unwrap_or("name the object's target"))

@@ -20,6 +20,7 @@ impl RuleName {
     pub const FOREIGN_VALUE: RuleName = RuleName("foreign-value");
     pub const HARDWARE_LIMIT: RuleName = RuleName("hardware-limit");
     pub const LDS_SIZE: RuleName = RuleName("lds-size");
+    pub const SCRATCH_SIZE: RuleName = RuleName("scratch-size");
     pub const CONSTANT_VALUE: RuleName = RuleName("constant-value");
     pub const LITERAL_TYPE: RuleName = RuleName("literal-type");
     pub const METADATA_TARGET: RuleName = RuleName("metadata-target");

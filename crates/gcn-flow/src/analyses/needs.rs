@@ -28,6 +28,10 @@ pub struct Needs {
     pub matrices: Peak,
     /// An instruction names an address in LDS.
     pub lds: Peak,
+    /// A `scratch_*` instruction.
+    pub scratch: Peak,
+    /// A function's access to its stack, through the buffer in `s[0:3]`.
+    pub stack_buffer: Peak,
     /// Code may run that the counts leave out.
     pub unknown_code: Peak,
     /// Registers are reached through M0, so there may be more than the code names.
@@ -69,6 +73,9 @@ impl Usage {
                 raise(&mut needs.shift_vgprs, count.end - Places::VGPR.start, step.index);
             }
             raise(&mut needs.lds, addresses_lds(step).into(), step.index);
+            raise(&mut needs.scratch, addresses_scratch(step).into(), step.index);
+            let is_stack = body.follows_convention && step.operand(Name::Srsrc).is_some_and(|it| it.start == 0);
+            raise(&mut needs.stack_buffer, is_stack.into(), step.index);
             raise(&mut needs.matrices, step.is(Kinds::MATRIX).into(), step.index);
         }
         for &(index, loss) in &body.losses {
@@ -91,13 +98,53 @@ fn addresses_lds(step: Step) -> bool {
         && !step.mnemonic().starts_with("ds_swizzle")
 }
 
+pub fn addresses_scratch(step: Step) -> bool {
+    step.is(Kinds::SEGMENT) && step.mnemonic().starts_with("scratch_")
+}
+
 fn shift_count(step: Step) -> Option<Places> {
     let count = step.uses.iter().find(|it| it.operand == Name::Src0 && Places::VGPR.overlaps(it.places))?;
     let is_shift = || matches!(step.mnemonic(), "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
     (count.places.end.is_multiple_of(8) && is_shift()).then_some(count.places)
 }
 
+const PEAKS: [fn(&mut Needs) -> &mut Peak; 12] = [
+    |it| &mut it.vgprs,
+    |it| &mut it.agprs,
+    |it| &mut it.sgprs,
+    |it| &mut it.vcc,
+    |it| &mut it.flat_scratch,
+    |it| &mut it.shift_vgprs,
+    |it| &mut it.matrices,
+    |it| &mut it.lds,
+    |it| &mut it.scratch,
+    |it| &mut it.stack_buffer,
+    |it| &mut it.unknown_code,
+    |it| &mut it.indexing,
+];
+
 impl Needs {
+    /// Of all `functions`. As compilers do, this takes a call through a pointer to reach any function.
+    pub fn through_pointers<'p>(program: &'p Program<'p>, functions: &'p [Function<'p>]) -> Vec<Needs> {
+        let mut all = Needs::of(program, functions, |_| true);
+        let mut of_any_callee = Needs::default();
+        for (_, needs) in functions.iter().zip(&all).filter(|(function, _)| function.kernel.is_none()) {
+            of_any_callee.raise(*needs);
+        }
+        for needs in all.iter_mut().filter(|needs| needs.unknown_code.count != 0) {
+            needs.raise(of_any_callee);
+        }
+        all
+    }
+
+    fn raise(&mut self, mut other: Needs) {
+        for peak_of in PEAKS {
+            if peak_of(self).count < peak_of(&mut other).count {
+                *peak_of(self) = *peak_of(&mut other);
+            }
+        }
+    }
+
     /// For each of `functions` that `is_wanted`, or that such a one calls. The rest need nothing.
     pub fn of<'p>(
         program: &'p Program<'p>,
@@ -129,19 +176,7 @@ impl Needs {
             }
         }
         let mut all: Vec<_> = usages.into_iter().map(|usage| usage.unwrap_or_default().needs).collect();
-        let peaks: [fn(&mut Needs) -> &mut Peak; _] = [
-            |it| &mut it.vgprs,
-            |it| &mut it.agprs,
-            |it| &mut it.sgprs,
-            |it| &mut it.vcc,
-            |it| &mut it.flat_scratch,
-            |it| &mut it.shift_vgprs,
-            |it| &mut it.matrices,
-            |it| &mut it.lds,
-            |it| &mut it.unknown_code,
-            |it| &mut it.indexing,
-        ];
-        for peak_of in peaks {
+        for peak_of in PEAKS {
             // Starting from the largest count, each function is raised at most once.
             let mut due: Vec<_> = (0..all.len()).filter(|&function| !callers[function].is_empty()).collect();
             due.sort_by_cached_key(|&function| peak_of(&mut all[function]).count);

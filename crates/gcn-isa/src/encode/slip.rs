@@ -8,6 +8,7 @@ use crate::table::{Form, Name};
 use crate::text::cursor::Cursor;
 use crate::text::expression::Expressions;
 use crate::text::problem::Problem;
+use std::ops::Range;
 
 /// A number in decimal. Hexadecimal is how bits are written, and 0 is the same either way.
 #[derive(Clone, Copy)]
@@ -34,18 +35,17 @@ pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
     if !matches!(operation.shape.unit, Unit::Valu | Unit::Salu) {
         return None;
     }
+    let name = form.mnemonic().text();
+    if name.starts_with("v_dual_") {
+        return find_in_dual(matcher.cursor.line);
+    }
     let spans = (0..operation.shape.operands.into()).map(|index| matcher.span_of(index));
     spans.enumerate().find_map(|(index, span)| {
         let number = Decimal::read(&matcher.cursor.line[span.clone()])?;
-        // Only the second half of a dual instruction is at hand, and `form` is the first.
-        let name = Some(form.mnemonic().text()).filter(|name| !name.starts_with("v_dual_"))?;
         let slot = operation.shape.operands().nth(index)?;
         let (Kind::Register(RegisterSlot { ty, .. }) | Kind::Constant(ty)) = slot.kind else { return None };
         let (message, hint) = match number {
-            Decimal::Integer(value) if takes_float(name, slot.name, ty) => (
-                format!("this operand is a float, so {value} gives its bits and not its value"),
-                format!("write `{value}.0`, or the bits in hexadecimal"),
-            ),
+            Decimal::Integer(value) if takes_float(name, slot.name, ty) => return Some(integer_for_float(value, span)),
             Decimal::Float(value) if is_bits(ty) && is_slip_in(name, operation.trailer_size != 0) => (
                 format!("this operand is an integer, so it gets the bits of the float {value:?}"),
                 "write an integer, or use the instruction for floats".to_owned(),
@@ -54,6 +54,39 @@ pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
         };
         Some(Problem::new(span, message).with_hint(hint))
     })
+}
+
+fn integer_for_float(value: i64, span: Range<usize>) -> Problem {
+    Problem::new(span, format!("this operand is a float, so {value} gives its bits and not its value"))
+        .with_hint(format!("write `{value}.0`, or the bits in hexadecimal"))
+}
+
+/// The matcher keeps only one half of a dual instruction, so this goes by the text.
+fn find_in_dual(line: &[u8]) -> Option<Problem> {
+    let joint = line.windows(2).position(|pair| pair == b"::")?;
+    for half in [0..joint, joint + 2..line.len()] {
+        if !is_float_half(&line[half.clone()]) {
+            continue;
+        }
+        let mut start = half.start;
+        for operand in line[half].split(|&byte| byte == b',') {
+            let text = operand.trim_ascii();
+            if let (Some(Decimal::Integer(value)), true) =
+                (Decimal::read(text), text.iter().skip(1).all(u8::is_ascii_digit))
+            {
+                let at = start + operand.len() - operand.trim_ascii_start().len();
+                return Some(integer_for_float(value, at..at + text.len()));
+            }
+            start += operand.len() + 1;
+        }
+    }
+    None
+}
+
+/// The sources of each half of a dual instruction are of one kind.
+fn is_float_half(half: &[u8]) -> bool {
+    let name = String::from_utf8_lossy(Cursor::new(half.trim_ascii_start()).word()).to_lowercase();
+    name.contains("_f32") || name.contains("_f64")
 }
 
 fn is_bits(ty: Type) -> bool {
@@ -104,11 +137,8 @@ impl Encoder {
     /// Whether the instruction computes with the operand that has the byte at `offset` as a float.
     #[cold]
     pub fn takes_float_at(&self, offset: usize, line: &[u8], expressions: &mut dyn Expressions) -> bool {
-        // The matcher keeps only one half of a dual instruction. The sources of each half are of one kind.
         if let Some(joint) = line.windows(2).position(|pair| pair == b"::") {
-            let half = if offset < joint { line } else { line[joint + 2..].trim_ascii_start() };
-            let name = String::from_utf8_lossy(Cursor::new(half).word()).to_lowercase();
-            return name.contains("_f32") || name.contains("_f64");
+            return is_float_half(if offset < joint { line } else { &line[joint + 2..] });
         }
         let is_float = |matcher: &mut Matcher, form: Form| {
             let mut slots = form.shape().operands().enumerate();

@@ -7,7 +7,7 @@ use gcn_hsa::metadata::{self, Figure, Value};
 use gcn_hsa::resources::Demand;
 use gcn_inspect::TargetOptions;
 use gcn_isa::{Setting, TargetId};
-use gcn_object::{Object, SymbolKind};
+use gcn_object::{Object, SectionFlags, Symbol, SymbolKind};
 use std::collections::{BTreeMap, HashMap};
 
 /// A kind of change that breaks a host which stays as it is.
@@ -76,12 +76,15 @@ struct LaunchTerms {
     cluster_size: Vec<u64>,
     /// `init` and `fini` kernels are run by the runtime.
     kind: String,
+    /// Of the arguments, where the source's types were kept.
+    argument_types: Vec<Option<String>>,
     lds_bytes: u64,
     uses_dynamic_lds: bool,
 }
 
 impl LaunchTerms {
-    fn of(kernel: metadata::Kernel) -> LaunchTerms {
+    /// `lds_bytes` is the descriptor's.
+    fn of(kernel: metadata::Kernel, lds_bytes: u32) -> LaunchTerms {
         let entry = kernel.entry();
         let uniform = entry.get(".uniform_work_group_size");
         let cluster_size = entry.get(".cluster_dims").map(Value::items).unwrap_or_default();
@@ -91,7 +94,8 @@ impl LaunchTerms {
             needs_uniform_workgroups: uniform.is_some_and(|it| it.as_u64() == Some(1) || *it == Value::Bool(true)),
             cluster_size: cluster_size.iter().filter_map(Value::as_u64).collect(),
             kind: entry.get(".kind").and_then(Value::as_str).unwrap_or("normal").to_owned(),
-            lds_bytes: kernel.figure(Figure::LdsBytes).unwrap_or(0),
+            argument_types: kernel.arguments().map(|it| it.type_name.map(str::to_owned)).collect(),
+            lds_bytes: kernel.figure(Figure::LdsBytes).unwrap_or(0).max(lds_bytes.into()),
             uses_dynamic_lds: kernel.uses_dynamic_lds(),
         }
     }
@@ -118,6 +122,13 @@ impl LaunchTerms {
             let [old, new] = [old, self].map(|it| size_text(&it.cluster_size));
             object(Change::ClusterSize, format!("the cluster size of `{name}` was {old}, and is {new}"));
         }
+        for (index, types) in old.argument_types.iter().zip(&self.argument_types).enumerate() {
+            if let (Some(old), Some(new)) = types
+                && old != new
+            {
+                object(Change::Arguments, format!("argument {index} of `{name}` was `{old}`, and is `{new}`"));
+            }
+        }
         if self.kind != old.kind {
             object(Change::KernelKind, format!("the kind of `{name}` was {}, and is {}", old.kind, self.kind));
         }
@@ -142,8 +153,14 @@ pub(super) struct Interface {
     pub kernels: BTreeMap<String, Kernel>,
     /// By the name in the metadata, which is how HIP finds a kernel.
     launches: BTreeMap<String, LaunchTerms>,
-    /// The size of each variable that the host can ask for.
-    variables: HashMap<String, u64>,
+    /// Those that the host can ask for.
+    variables: HashMap<String, Variable>,
+}
+
+#[derive(Clone, Copy)]
+struct Variable {
+    size: u64,
+    is_writable: bool,
 }
 
 impl Interface {
@@ -160,14 +177,27 @@ impl Interface {
             it.kind == SymbolKind::OBJECT && !it.is_kernel_descriptor() && !it.name.starts_with(b"__hip_cuid_")
         });
         let notes = gcn_inspect::CodeObject::open(bytes, &TargetOptions::default()).map_err(Error::one)?.metadata();
-        let entries = notes.iter().flat_map(|note| note.kernels());
+        let kernels: BTreeMap<_, _> = kernels.into_iter().map(|kernel| (kernel.name.clone(), kernel)).collect();
+        let mut launches = BTreeMap::new();
+        for entry in notes.iter().flat_map(|note| note.kernels()) {
+            // An entry counts only if its symbol is a kernel's. In code object v2 that ends in `@kd`.
+            let symbol = entry.symbol().or(entry.name()).unwrap_or_default();
+            let kernel = kernels.get(symbol.strip_suffix(".kd").or(symbol.strip_suffix("@kd")).unwrap_or(symbol));
+            if let (Some(name), Some(kernel)) = (entry.name(), kernel) {
+                launches.insert(name.to_owned(), LaunchTerms::of(entry, kernel.lds_bytes));
+            }
+        }
+        let variable = |symbol: &Symbol| {
+            let is_writable = symbol.section().is_some_and(|id| object.section(id).flags.contains(SectionFlags::WRITE));
+            (symbol.display_name().into(), Variable { size: symbol.size, is_writable })
+        };
         Ok(Interface {
             version,
-            launches: entries.filter_map(|it| Some((it.name()?.to_owned(), LaunchTerms::of(it)))).collect(),
+            launches,
             target: object.loader_target().ok_or_else(|| Error::one("the code object names no known processor"))?,
             is_linked,
-            kernels: kernels.into_iter().map(|kernel| (kernel.name.clone(), kernel)).collect(),
-            variables: variables.map(|symbol| (symbol.display_name().into(), symbol.size)).collect(),
+            kernels,
+            variables: variables.map(variable).collect(),
         })
     }
 
@@ -211,11 +241,15 @@ impl Interface {
                 None => object(Change::Kernel, format!("its metadata lacks the kernel `{name}`")),
             }
         }
-        for (name, &size) in old.variables.iter().collect::<BTreeMap<_, _>>() {
+        for (name, old) in old.variables.iter().collect::<BTreeMap<_, _>>() {
             match self.variables.get(name) {
                 None => object(Change::Variable, format!("it lacks the variable `{name}`")),
-                Some(&new) if new < size => {
-                    object(Change::Variable, format!("the variable `{name}` had {size} bytes, and has {new}"))
+                Some(new) if new.size < old.size => object(
+                    Change::Variable,
+                    format!("the variable `{name}` had {} bytes, and has {}", old.size, new.size),
+                ),
+                Some(new) if old.is_writable && !new.is_writable => {
+                    object(Change::Variable, format!("the variable `{name}` is now read-only"))
                 }
                 Some(_) => {}
             }
