@@ -77,3 +77,11 @@ fn pragma_once_goes_by_the_file_and_not_by_its_text_or_its_name() {
     let listing = sandbox.ok("gcn-as --mcpu=gfx900 -E k.S");
     assert_eq!(listing.lines().skip(1).map(str::trim).collect::<Vec<_>>(), ["s_nop 1", "s_nop 2"]);
 }
+
+#[test]
+fn import_passes_over_a_file_that_was_included() {
+    let sandbox = Sandbox::new();
+    sandbox.write("part.h", "s_nop 1\n");
+    sandbox.write("k.S", "#include \"part.h\"\n#import \"part.h\"\n#include \"part.h\"\n");
+    assert_eq!(sandbox.ok("gcn-as --mcpu=gfx900 -E k.S").matches("s_nop 1").count(), 1);
+}
