@@ -3,17 +3,21 @@
 use crate::foreign::ForeignParts;
 use crate::formula::{Formulas, Quotient};
 use crate::options::{Listing, Options};
+use crate::point::Point;
 use crate::predefined::{self, Quantity, RegisterCounts};
 use crate::sections::Sections;
 use crate::symbols::{Entry, Meaning, Symbols};
 use crate::target::TargetState;
 use bumpalo::Bump;
+use foldhash::HashSet;
 
 pub(crate) struct Program<'a> {
     pub target: TargetState<'a>,
     pub symbols: Symbols<'a>,
     pub sections: Sections<'a>,
     pub formulas: Formulas,
+    /// The reads of the program counter whose label stays behind what is inserted.
+    pub labelled_reads: HashSet<Point>,
     pub registers: RegisterCounts,
     pub foreign: ForeignParts,
     /// Whether an expression has read a symbol that holds a float since this was last cleared.
@@ -39,6 +43,7 @@ impl<'a> Program<'a> {
             symbols,
             sections,
             formulas: Formulas::default(),
+            labelled_reads: HashSet::default(),
             registers: RegisterCounts::default(),
             foreign: ForeignParts::new(options.listing == Some(Listing::Expanded)),
             has_read_float: false,

@@ -58,7 +58,8 @@ pub(crate) struct Entry<'a> {
     pub blamed: bool,
     /// Whether the source names it other than as the target of a `.weakref`.
     pub is_named_directly: bool,
-    /// Whether it is a `.` among an instruction's operands, which moves with that instruction.
+    /// Whether it is a `.` among an instruction's operands, or the label that a sum counts from. Either moves with its
+    /// instruction.
     pub is_in_operand: bool,
 }
 

@@ -253,3 +253,17 @@ fn a_signal_during_a_write_leaves_no_file() {
         }
     }
 }
+
+#[test]
+fn an_edit_is_offered_within_a_distance_that_labels_measure() {
+    let sum = ".Lpc: s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, lit((f-.Lpc-4)&0xffffffff)\ns_addc_u32 s5, s5, -1";
+    assert_lands("k.s", &format!("f: {LOAD}\n{{}}{USE}\n{sum}\ns_endpgm\n"));
+
+    // Here the last 12 bytes of the way are a number.
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.s",
+        format!("{LOAD}\n{USE}\nf: {}\ns_endpgm\n", sum.replace("-4)", "-16)").replace(".Lpc:", "\n.Lpc:")),
+    );
+    assert!(offered(&sandbox, "k.s").is_empty());
+}

@@ -448,3 +448,55 @@ fn llvm_assembles_the_listing_of_long_branches_to_the_same_object() {
         sandbox.assert_same_object("k.o", "llvm.o");
     }
 }
+
+#[test]
+fn data_and_reloc_keep_their_distances() {
+    let relocated = ".reloc . + 4, R_AMDGPU_ABS32_LO, far\nv_add_f32 v2, lit(0), v1";
+    for (source, line) in [
+        (format!("k:\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 1),
+        (format!("s_nop 0\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 2),
+        (format!("{LOAD}\n{USE}\n.long 0xbf84fffc\ns_endpgm"), 3),
+        (format!("s_nop 0\n.p2align 6\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 1),
+        (
+            format!(
+                "s_nop 0\n.long 0xbe801c00\ns_add_u32 s0, s0, lit(24)\ns_addc_u32 s1, s1, 0\n{LOAD}\n{USE}\ns_endpgm"
+            ),
+            2,
+        ),
+        (format!("{LOAD}\n{relocated}\ns_endpgm"), 2),
+        (format!("{LOAD}\n{USE}\ns_mov_b32 s0, lit(0)\n.reloc 16, R_AMDGPU_ABS32_LO, far"), 4),
+    ] {
+        let errors = errors_of("--mcpu=gfx900:xnack- --insert-waits", &source);
+        assert!(errors.starts_with(&format!("<stdin>:{line}:")), "{errors}");
+        assert_contains(&errors, &format!("inserting `{WAIT}` would change"));
+    }
+    assert_inserts(&format!(".long 0xbf840001\ns_nop 0\n{LOAD}\n{{}}\n{USE}\ns_endpgm"));
+    assert_inserts(&format!(".long 0xbf840000 | (1f - . - 4) / 4\n{LOAD}\n{{}}\n{USE}\n1: s_endpgm"));
+    assert_inserts(&format!("{LOAD}\n{{}}\n{USE}\n{relocated}\ns_endpgm"));
+    assert_inserts(&format!("{LOAD}\n{{}}\nv_add_f32 v2, lit(0), v1\n.reloc . - 4, R_AMDGPU_ABS32_LO, far\ns_endpgm"));
+}
+
+#[test]
+fn the_label_that_a_sum_counts_from_stays_on_its_instruction() {
+    let flags = "--mcpu=gfx900:xnack-";
+    let sandbox = Sandbox::new();
+    for [low, high] in
+        [["far@rel32@lo+(.-.Lpc)", "far@rel32@hi+(.-.Lpc)"], ["lit((end-.Lpc-4)&0xffffffff)", "lit((end-.Lpc-4)>>32)"]]
+    {
+        let marked = format!(
+            "s_load_dword s4, s[8:9], 0\n{{}}.Lpc: s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, {low}\ns_addc_u32 s5, s5, {high}\nend: s_endpgm\n"
+        );
+        let source = marked.replace("{}", "");
+        let expected = marked.replace("{}", "s_waitcnt lgkmcnt(0)\n");
+        assert!(object_of(&format!("{flags} --insert-waits"), &source) == object_of(flags, &expected));
+        for name in ["k.s", "k.S"] {
+            sandbox.write(name, &source);
+            let listing = sandbox.ok(&format!("gcn-as {flags} --insert-waits -E {name}"));
+            assert!(object_of(flags, &listing) == object_of(flags, &expected), "{listing}");
+            sandbox.ok(&format!("gcn-as {flags} --fix {name}"));
+            assert_eq!(sandbox.read_text(name), expected);
+        }
+        let looped = source.replace("s_endpgm", "s_branch .Lpc");
+        assert_contains(&errors_of(&format!("{flags} --insert-waits"), &looped), "would change");
+    }
+}

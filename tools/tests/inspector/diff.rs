@@ -231,3 +231,71 @@ fn a_changed_byte_is_a_difference_unless_it_is_padding() {
         }
     }
 }
+
+/// Two sources that start with the kernel `k` must differ in this text, also with `--kernel`, linked or not.
+#[track_caller]
+fn assert_differ(old: &str, new: &str, text: &str) {
+    let source = |rest: &str| {
+        format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n.rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 8\n\
+            .amdhsa_next_free_sgpr 32\n.end_amdhsa_kernel\n.text\n.globl k\n.p2align 8\n.type k, @function\nk:\n{rest}\n"
+        )
+    };
+    let sandbox = crate::built_from("", &source(old));
+    sandbox.write("new.s", source(new));
+    sandbox.ok("gcn-as new.s -o new.o");
+    sandbox.ok("gcn-ld --noinhibit-exec new.o -o new.co");
+    for arguments in ["k.o new.o", "k.co new.co", "--kernel k k.o new.o", "--kernel k k.co new.co"] {
+        assert_contains(&differences(&sandbox, arguments), text);
+    }
+}
+
+const ADDRESS: &str = "s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, t@rel32@lo+4\ns_addc_u32 s5, s5, t@rel32@hi+12";
+
+#[test]
+fn a_kernel_of_nops_is_compared_with_what_it_runs_into() {
+    let [f, g] = ["f", "g"].map(|name| format!(".type {name}, @function\n{name}: s_sleep 1\ns_endpgm\n"));
+    assert_differ(&format!("s_nop 0\n{f}{g}"), &format!("s_nop 0\n{g}{f}"), "runs into g");
+    assert_differ(&format!("s_nop 0\n{f}"), &format!("s_nop 0\n{}", f.replace('1', "2")), "changed function f");
+}
+
+#[test]
+fn a_load_beyond_its_variable_is_compared_with_what_it_reaches() {
+    let variable = |name: &str, value: u32| format!(".type {name}, @object\n{name}: .long {value}\n.size {name}, 4\n");
+    for (load, [before, after]) in [
+        ("s_load_dword s6, s[4:5], 4", [1, 2]),
+        ("s_load_dwordx2 s[4:5], s[4:5], 0", [1, 2]),
+        ("global_load_dword v1, v0, s[4:5] offset:-4", [2, 1]),
+    ] {
+        let source = |a, u| {
+            format!(
+                "{ADDRESS}\n{load}\ns_endpgm\n.rodata\n{}{}{}",
+                variable("a", a),
+                variable("t", 1),
+                variable("u", u)
+            )
+        };
+        assert_differ(&source(1, 1), &source(before, after), "changed data");
+    }
+}
+
+#[test]
+fn words_in_code_that_look_like_padding_are_compared_if_an_address_leads_to_them() {
+    let source = |word| format!("{ADDRESS}\ns_load_dword s6, s[4:5], 0\ns_endpgm\nt: .long 0, {word}");
+    assert_differ(&source("0xbf800000"), &source("0"), "{2 x 0x0}");
+}
+
+#[test]
+fn symbols_in_no_section_are_compared() {
+    for [old, new] in [
+        [".amdgpu_lds n, 4, 4", ".amdgpu_lds n, 64, 4"],
+        [".comm n, 4, 4", ".comm n, 4, 16"],
+        [".globl n\n.set n, 2", ".globl n\n.set n, 12"],
+    ] {
+        let sandbox = Sandbox::new();
+        for (name, source) in [("old", old), ("new", new)] {
+            sandbox.run_with_input(&format!("gcn-as --mcpu=gfx900 - -o {name}.o"), source.as_bytes()).expect_status(0);
+        }
+        assert_contains(&differences(&sandbox, "old.o new.o"), "changed data n");
+    }
+}

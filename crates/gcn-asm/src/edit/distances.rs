@@ -3,6 +3,7 @@
 use super::ends::{End, may_read_pc};
 use super::loose::{Routine, counts_from_itself, function_starts, labelled_term, written_term};
 use super::sums::{NEARBY, Sums};
+use super::words::written_as_data;
 use crate::anchors::{Anchors, address};
 use crate::formula::{Stage, Term};
 use crate::instruction::Record;
@@ -11,8 +12,9 @@ use crate::place::Place;
 use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
+use crate::purpose::Purpose;
 use crate::reader::Reader;
-use crate::sections::{Field, Fixup, Sections};
+use crate::sections::{Field, Fixup, NOP, Sections};
 use crate::symbols::Meaning;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::{Address, PRELOAD_PROLOGUE, Part, PcUse, Placed, pc_use};
@@ -22,6 +24,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 const USE_LABELS: &str = "write the distance with labels, or write that instruction in the source";
+const USE_TEXT: &str = "an instruction that is written as data here or nearby has the distance as a number; write it as text, with a label";
 const USE_OWN_READ: &str = "give each sum an `s_getpc_b64` of its own, or write that instruction in the source";
 const USE_BRANCHES: &str =
     "the code may jump to this address plus an offset; make it a table of `s_branch`, or write the waits in the source";
@@ -37,7 +40,10 @@ struct Distance {
 }
 
 #[derive(Default)]
-pub(crate) struct Distances(Vec<Distance>);
+pub(crate) struct Distances {
+    all: Vec<Distance>,
+    rigid: Vec<[End; 2]>,
+}
 
 fn measure(program: &mut Program, [from, to]: [End; 2], addend: Option<ExprId>) -> i64 {
     let addend =
@@ -46,8 +52,48 @@ fn measure(program: &mut Program, [from, to]: [End; 2], addend: Option<ExprId>) 
         .wrapping_sub(addend)
 }
 
+/// The stretches whose growth would change a distance. Labels in its addend may make up for some.
+fn rigid_parts(program: &mut Program, ends: [End; 2], addend: Option<ExprId>) -> Vec<[End; 2]> {
+    let section = ends[0].point().section;
+    let mut marks = addend.map_or(Vec::new(), |formula| End::of_labels_in(program, formula));
+    marks.retain(|label| label.point().section == section);
+    // One alone is what a relocation leads to.
+    if marks.len() < 2 {
+        return vec![ends];
+    }
+    marks.extend(ends);
+    marks.sort_by_key(|mark| (mark.address(&program.sections), mark.bytes_before()));
+    let mut parts = marks.array_windows().copied().collect::<Vec<[End; 2]>>();
+    // Subsections put the bytes in another order than a trial goes by.
+    if !marks.is_sorted_by_key(|mark| mark.bytes_before()) {
+        return parts;
+    }
+    let real = std::mem::take(&mut program.sections[section].insertions);
+    program.forget_results();
+    let before = measure(program, ends, addend);
+    parts.retain(|&[start, _]| {
+        let trial = &mut program.sections[section].insertions;
+        *trial = Default::default();
+        let point = Point { bytes: start.bytes_before(), ..start.point() };
+        trial.add(point, None, NOP.to_vec(), String::new(), Purpose::default());
+        trial.place();
+        program.forget_results();
+        measure(program, ends, addend) != before
+    });
+    program.sections[section].insertions = real;
+    program.forget_results();
+    parts
+}
+
+/// With the start of each section and the end of each gap.
 fn labels_in_code(program: &Program) -> Vec<(Address, Point)> {
     let mut labels = Vec::new();
+    for section in program.sections.ids().filter(|&id| program.sections[id].is_code()) {
+        let gap_ends = program.sections[section].gaps.iter().map(|gap| Point { gaps: gap.point.gaps + 1, ..gap.point });
+        for point in gap_ends.chain([Point::start(section)]) {
+            labels.push((End::Label(point).address(&program.sections), point));
+        }
+    }
     for id in program.symbols.ids() {
         if let Meaning::Label(point) = program.symbols[id].meaning
             && program.sections[point.section].is_code()
@@ -58,6 +104,19 @@ fn labels_in_code(program: &Program) -> Vec<(Address, Point)> {
     }
     labels.sort();
     labels
+}
+
+/// The known lines that data may follow, by address. Only some lines of data have records of their own.
+fn places_of_data(program: &Program, anchors: &Anchors) -> Vec<(Address, Place)> {
+    let mut places = Vec::new();
+    for id in program.symbols.ids() {
+        if let Some(label) = End::of_label(program, id) {
+            places.extend(program.symbols[id].place.map(|place| (label.address(&program.sections), place)));
+        }
+    }
+    places.extend(anchors.records().iter().chain(anchors.data()).map(|it| (address(&program.sections, it), it.place)));
+    places.sort_by_key(|it| it.0);
+    places
 }
 
 struct Finder<'f, 'a> {
@@ -100,11 +159,14 @@ impl Distances {
             finder.add([End::Byte(literal.start), literal.base], literal.addend, literal.place);
         }
         let Some(decoder) = code.target.map(Decoder::new) else { return finder.found };
-        for (index, record) in anchors.records().iter().enumerate() {
+        for record in anchors.records() {
             if may_read_pc(&finder.program.sections, record) {
-                finder.look_at(index, decoder, code);
+                finder.look_at(*record, decoder, code);
             }
         }
+        finder.hint = USE_TEXT;
+        finder.instructions_in_data(decoder, code);
+        finder.hint = USE_LABELS;
         for kernel in &code.kernels {
             if let (gcn_flow::Launch::Descriptor(descriptor), Some(entry)) = (&kernel.launch, kernel.entry)
                 && descriptor.has_preload_prologue()
@@ -118,6 +180,7 @@ impl Distances {
             }
         }
         finder.absolute_addresses();
+        finder.relocated_fields();
         let routines = Routine::find_all(finder.program, anchors, code);
         finder.hint = USE_OWN_READ;
         for routine in &routines {
@@ -128,19 +191,9 @@ impl Distances {
         finder.found
     }
 
-    /// The ends of each, and the ways to the labels that measure its addend.
-    pub(super) fn ends(&self, program: &Program) -> Vec<[End; 2]> {
-        let mut all = Vec::new();
-        for &Distance { ends, addend, .. } in &self.0 {
-            all.push(ends);
-            let mut labels = addend.map_or(Vec::new(), |formula| End::of_labels_in(program, formula));
-            labels.retain(|label| label.point().section == ends[0].point().section);
-            // One alone is what a relocation leads to.
-            if labels.len() > 1 {
-                all.extend(labels.into_iter().map(|label| [ends[0], label]));
-            }
-        }
-        all
+    /// The ends of each stretch of code whose length one of them counts on.
+    pub(super) fn ends(&self) -> &[[End; 2]] {
+        &self.rigid
     }
 
     /// The code that each one spans. A place strictly within it must not grow.
@@ -149,12 +202,12 @@ impl Distances {
             let [a, b] = distance.ends.map(|end| end.address(sections));
             Address { offset: a.min(b).offset.saturating_sub(1), ..a }..a.max(b).plus(1)
         };
-        self.0.iter().map(span).collect()
+        self.all.iter().map(span).collect()
     }
 
     pub fn verify(&self, program: &mut Program, anchors: &Anchors, reader: &mut Reader) {
         let mut reported = HashSet::default();
-        for &Distance { ends, addend, value, place, hint } in &self.0 {
+        for &Distance { ends, addend, value, place, hint } in &self.all {
             if measure(program, ends, addend) == value || !reported.insert(place.position) {
                 continue;
             }
@@ -177,7 +230,8 @@ impl Distances {
 impl Finder<'_, '_> {
     fn add(&mut self, ends: [End; 2], addend: Option<ExprId>, place: Place) {
         let value = measure(self.program, ends, addend);
-        self.found.0.push(Distance { ends, addend, value, place, hint: self.hint });
+        self.found.rigid.extend(rigid_parts(self.program, ends, addend));
+        self.found.all.push(Distance { ends, addend, value, place, hint: self.hint });
     }
 
     /// The point of a label at an address, reckoned from the nearest instruction, or from a label in the data after it.
@@ -186,7 +240,8 @@ impl Finder<'_, '_> {
         let next = || self.anchors.records().get(self.anchors.count_before(sections, at)).copied();
         let record = self.anchors.near(sections, at).or_else(next).filter(|it| it.point.section == at.section)?;
         let label = self.labels[..self.labels.partition_point(|it| it.0 <= at)].last();
-        if let Some(&(from, label)) = label.filter(|it| it.0 > address(sections, &record)) {
+        let start = address(sections, &record);
+        if let Some(&(from, label)) = label.filter(|it| it.0 > start || start > at) {
             return Some(label.plus((at.offset - from.offset).min(u32::MAX.into())));
         }
         Some(record.point.plus(at.offset.saturating_sub(address(sections, &record).offset).min(u32::MAX.into())))
@@ -248,13 +303,61 @@ impl Finder<'_, '_> {
     /// Such as `.quad label + 4`.
     fn absolute_addresses(&mut self) {
         for fixup in self.program.sections.fixups().to_vec() {
-            if matches!(fixup.field, Field::Data(_) | Field::Literal(_))
+            let is_absolute = match fixup.field {
+                Field::Data(_) | Field::Literal(_) => true,
+                Field::Relocation(kind, _) => !kind.is_pc_relative() && !kind.uses_got(),
+                Field::Branch => false,
+            };
+            if is_absolute
                 && self.program.sections[fixup.point.section].flags.contains(SectionFlags::ALLOC)
                 && let Some(term) = written_term(self.program, &fixup)
                 && term.minus.is_none()
                 && !counts_from_itself(self.program, &fixup, term)
             {
                 self.add_offset(term, term.constant, fixup.place);
+            }
+        }
+    }
+
+    /// The field of a `.reloc` keeps its distance from the label or the `.` that it is given by.
+    fn relocated_fields(&mut self) {
+        for fixup in self.program.sections.fixups().to_vec() {
+            if let Field::Relocation(kind, at) = fixup.field
+                && kind.width().is_some_and(|width| width > 0)
+                && let Ok(term) = self.program.evaluate(at, Stage::LaidOut)
+                && let Some((section, offset)) = self.program.address_of(term)
+                && self.program.sections[section].is_code()
+                && let Some(label) = term.plus.and_then(|label| End::of_label(self.program, label))
+                && let Some(field) = self.point(Address { section, offset: offset.max(0) as u64 })
+            {
+                self.add([label, End::Byte(field)], Some(at), fixup.place);
+            }
+        }
+    }
+
+    /// The branches and the reads of the program counter among the data in code.
+    fn instructions_in_data(&mut self, decoder: Decoder, code: &gcn_flow::Program) {
+        let mut label_places = None;
+        for (at, placed) in written_as_data(&self.program.sections, self.anchors, code) {
+            let reads_pc = pc_use(decoder, code.object.section(at.section).bytes(), &placed).is_some();
+            if !reads_pc && placed.branch_target().is_none() {
+                continue;
+            }
+            // What the assembler has inserted is no data.
+            let sections = &self.program.sections;
+            if self.anchors.opening_at(sections, at).is_some_and(|it| it.inserted.is_some()) {
+                continue;
+            }
+            let Some(point) = self.point(at) else { continue };
+            let places = label_places.get_or_insert_with(|| places_of_data(self.program, self.anchors));
+            let nearest = places[..places.partition_point(|it| it.0 <= at)].last().or(places.first());
+            let place = nearest.map(|it| it.1).unwrap_or_default();
+            let formula = self.fixups.get(&point).map(|fixup| fixup.value);
+            if !reads_pc && formula.is_some_and(|it| !End::of_labels_in(self.program, it).is_empty()) {
+                // Labels measure it, from a `.` that would stay in front of an insertion.
+                self.add([End::Label(point), End::Byte(point)], None, place);
+            } else {
+                self.look_at(Record { point, size: 0, place }, decoder, code);
             }
         }
     }
@@ -388,8 +491,7 @@ impl Finder<'_, '_> {
         }
     }
 
-    fn look_at(&mut self, index: usize, decoder: Decoder, program: &gcn_flow::Program) {
-        let record = self.anchors.records()[index];
+    fn look_at(&mut self, record: Record, decoder: Decoder, program: &gcn_flow::Program) {
         let code = program.object.section(record.point.section).bytes();
         let placed = Placed::at(&decoder, code, address(&self.program.sections, &record).offset as usize);
         if let Some(target) = placed.branch_target() {
@@ -406,6 +508,10 @@ impl Finder<'_, '_> {
                             continue;
                         }
                         is_number = false;
+                        if record.size == 0 {
+                            // No addend is raised in a sum that starts in data.
+                            self.add_jump(record, computed.end as i64);
+                        }
                         self.add_offset_in_sum(&fixup, Address::new(record.point.section, placed.end()), carrier.bias);
                         if !self.literals.contains(&fixup.point) {
                             self.add_measured(record, computed.target, &fixup);
@@ -420,7 +526,7 @@ impl Finder<'_, '_> {
                     self.add_jump(record, computed.target);
                 }
             }
-            Some(PcUse::Unknown) => self.unknown_address(index),
+            Some(PcUse::Unknown) => self.unknown_address(record),
             _ => {}
         }
     }
@@ -441,15 +547,16 @@ impl Finder<'_, '_> {
     }
 
     /// Without a label nearby, the code adds numbers to the program counter, and may mean any later instruction.
-    fn unknown_address(&mut self, index: usize) {
-        let records = &self.anchors.records()[index..];
-        let (record, is_same_section) = (records[0], |other: &&Record| other.point.section == records[0].point.section);
+    fn unknown_address(&mut self, record: Record) {
+        let sections = &self.program.sections;
+        let records = &self.anchors.records()[self.anchors.count_before(sections, address(sections, &record))..];
+        let is_same_section = |other: &&Record| other.point.section == record.point.section;
         let has_label = records.iter().take(NEARBY).any(|it| self.fixups.contains_key(&it.point.plus(4)));
         // An alignment ends the function at the latest.
         let same_run =
             records.partition_point(|other| is_same_section(&other) && other.point.gaps == record.point.gaps);
-        if !has_label {
-            self.add([End::Byte(record.point), End::Byte(records[same_run.max(1) - 1].point)], None, record.place);
+        if !has_label && let Some(last) = records[..same_run].last() {
+            self.add([End::Byte(record.point), End::Byte(last.point)], None, record.place);
         }
     }
 }

@@ -26,25 +26,12 @@ impl End {
 
     /// Of every label that a formula's value depends on.
     pub fn of_labels_in(program: &Program, formula: ExprId) -> Vec<End> {
-        let mut ends = Vec::new();
-        let mut seen = HashSet::default();
-        let mut due = vec![formula];
-        while let Some(id) = due.pop() {
-            if !seen.insert(id.0) {
-                continue;
-            }
-            match program.formulas.node(id) {
-                Node::Constant(_) => {}
-                Node::Symbol(symbol, _) => match program.symbols[symbol].meaning {
-                    Meaning::Formula(inner) => due.push(inner),
-                    _ => ends.extend(End::of_label(program, symbol)),
-                },
-                Node::Unary(_, operand) => due.push(operand),
-                Node::Binary(_, left, right) => due.extend([left, right]),
-                Node::Call { first, count, .. } => due.extend(program.formulas.arguments(first, count)),
-            }
-        }
-        ends
+        labels_in(program, formula).into_iter().filter_map(|label| End::of_label(program, label)).collect()
+    }
+
+    /// It is moved by what is inserted among this many bytes of the source.
+    pub fn bytes_before(self) -> u64 {
+        self.point().bytes + u64::from(matches!(self, End::Byte(_)))
     }
 
     pub fn point(self) -> Point {
@@ -58,6 +45,30 @@ impl End {
             End::Byte(point) => Address { section: point.section, offset: sections.byte_offset(point) },
         }
     }
+}
+
+/// Those that a formula's value depends on.
+pub(super) fn labels_in(program: &Program, formula: ExprId) -> Vec<EntryId> {
+    let mut labels = Vec::new();
+    let mut seen = HashSet::default();
+    let mut due = vec![formula];
+    while let Some(id) = due.pop() {
+        if !seen.insert(id.0) {
+            continue;
+        }
+        match program.formulas.node(id) {
+            Node::Constant(_) => {}
+            Node::Symbol(symbol, _) => match program.symbols[symbol].meaning {
+                Meaning::Formula(inner) => due.push(inner),
+                Meaning::Label(_) => labels.push(symbol),
+                _ => {}
+            },
+            Node::Unary(_, operand) => due.push(operand),
+            Node::Binary(_, left, right) => due.extend([left, right]),
+            Node::Call { first, count, .. } => due.extend(program.formulas.arguments(first, count)),
+        }
+    }
+    labels
 }
 
 /// Only scalar instructions branch or read the program counter.

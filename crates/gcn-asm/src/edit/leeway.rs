@@ -26,7 +26,7 @@ pub(crate) struct Leeway {
 
 impl Leeway {
     pub fn of(distances: &Distances, program: &Program) -> Leeway {
-        Leeway::new(&program.sections, distances.ends(program))
+        Leeway::new(&program.sections, distances.ends().to_vec())
     }
 
     /// `distances` are the ends of each.
@@ -94,7 +94,7 @@ pub(crate) fn withhold_edits(
     let pins: Vec<_> =
         recovery.pins().filter_map(|[from, to]| Some([end_of(program, from)?, end_of(program, to)?])).collect();
     program.forget_results();
-    let leeway = Leeway::new(&program.sections, [distances.ends(program), pins].concat());
+    let leeway = Leeway::new(&program.sections, [distances.ends(), &pins].concat());
     let obstacle = |change: &Change| {
         if !sums.disturbed_by(change).is_empty() {
             Some("; the addends of the sum that this lies in must follow")

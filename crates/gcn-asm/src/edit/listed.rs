@@ -72,7 +72,10 @@ pub(crate) fn list_edits(
     }
     for section in program.sections.ids() {
         for (id, insertion) in program.sections[section].insertions.within(0..u64::MAX) {
-            let start = listing.instructions[*listed.get(&insertion.before).ok_or(())?].line.start;
+            let mut start = listing.instructions[*listed.get(&insertion.before).ok_or(())?].line.start;
+            if program.labelled_reads.contains(&insertion.before) {
+                start = listing.start_of_line_before(start);
+            }
             let (before, text) = match goals.get(&(section, id)) {
                 Some(goal) => (label(section, id, "link") + ":\n", format!("s_branch {goal}")),
                 None => (String::new(), insertion.text.clone()),

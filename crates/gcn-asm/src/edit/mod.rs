@@ -1,5 +1,6 @@
 //! Changing code that has been laid out: waits, padding, and the way of a branch that cannot reach its target.
 
+mod bases;
 mod branches;
 mod distances;
 mod ends;
@@ -8,6 +9,7 @@ mod listed;
 mod loose;
 mod room;
 mod sums;
+mod words;
 
 pub(crate) use branches::{Detours, FarBranch};
 pub(crate) use distances::Distances;

@@ -129,6 +129,7 @@ impl Sums {
     /// `code` is the program as it is laid out now.
     pub fn find(program: &mut Program, anchors: &Anchors, code: &gcn_flow::Program) -> Sums {
         let Some(decoder) = code.target.map(Decoder::new) else { return Sums::default() };
+        super::bases::attach(program, anchors, code);
         let fixups = program.sections.fixups().iter().enumerate();
         let fixups = fixups.filter(|(_, fixup)| matches!(fixup.field, Field::Literal(_)));
         let by_point: HashMap<Point, usize> = fixups.map(|(position, fixup)| (fixup.point, position)).collect();

@@ -74,7 +74,8 @@ impl<'e> Editing<'e> {
         }
     }
 
-    fn note(&mut self, reading: &Reading, review: &Review, edit: &Edit) {
+    fn note(&mut self, reading: &mut Reading, review: &Review, code: &gcn_flow::Program, edit: &Edit) {
+        self.prepare(reading, code);
         let Some(diagnostic) = review.describe(reading, edit) else { return };
         let change = Change::of(edit, &reading.program, self.anchors);
         let precedes_inserted = change.as_ref().is_some_and(|change| change.precedes_inserted);
@@ -224,7 +225,7 @@ impl<'e> Editing<'e> {
         edits.dedup();
         if options.describe_insertions {
             for edit in &edits {
-                self.note(reading, &review, edit);
+                self.note(reading, &review, code, edit);
             }
         }
         let applied = self.apply(reading, code, &edits, &Purposes::default());
@@ -282,8 +283,9 @@ impl<'e> Editing<'e> {
         }
         if options.insert_waits && options.describe_insertions {
             let is_own = |edit: &&Edit| matches!(edit, Edit::Insert { before: at, .. } | Edit::Replace { at, .. } if !is_automatic(reading, *at));
-            for edit in insertions.edits.iter().filter(is_own) {
-                self.note(reading, &review, edit);
+            let own: Vec<_> = insertions.edits.iter().filter(is_own).collect();
+            for edit in own {
+                self.note(reading, &review, code, edit);
             }
         }
         let purposes = purposes::locate(insertions.reasons, reading, self.anchors);

@@ -78,7 +78,10 @@ pub fn place_in_originals<'d>(
             return None;
         }
         let lines: Vec<_> = edit.text.lines().map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
-        if edit.columns.is_empty() {
+        let is_at_edit = |it: &TextEdit| (it.line, &it.columns) == (edit.line, &edit.columns);
+        if seen.labels > 0 && seen.insert_before_labels(&lines)?.iter().any(is_at_edit) {
+            statement.insert_before_labels(&lines)
+        } else if edit.columns.is_empty() {
             statement.insert(&lines)
         } else if mnemonic(&statement) == mnemonic(&seen) && !statement.code().ends_with(b"\\") {
             statement.replace(&lines)

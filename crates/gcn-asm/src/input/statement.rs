@@ -50,14 +50,23 @@ impl<'f> Statement<'f> {
 
     /// Labels stay in front, so that a branch to one runs what is inserted.
     pub fn insert(&self, lines: &[String]) -> Option<Vec<TextEdit>> {
-        let separator = self.separator();
+        self.insert_at(self.start, lines)
+    }
+
+    /// Leaves the labels on the statement.
+    pub fn insert_before_labels(&self, lines: &[String]) -> Option<Vec<TextEdit>> {
+        self.insert_at(skip_space(&self.code, 0), lines)
+    }
+
+    fn insert_at(&self, at: usize, lines: &[String]) -> Option<Vec<TextEdit>> {
+        let separator = self.separator(at);
         let text = lines.join(&separator) + &separator;
-        Some(vec![self.files.edit(self.position, self.start..self.start, text)?])
+        Some(vec![self.files.edit(self.position, at..at, text)?])
     }
 
     /// The comments within it stay.
     pub fn replace(&self, lines: &[String]) -> Option<Vec<TextEdit>> {
-        let mut text = lines.join(&self.separator());
+        let mut text = lines.join(&self.separator(self.start));
         self.pieces().into_iter().map(|span| self.files.edit(self.position, span, std::mem::take(&mut text))).collect()
     }
 
@@ -74,10 +83,10 @@ impl<'f> Statement<'f> {
         pieces
     }
 
-    /// A line end like that of its line, and a margin up to its column.
-    fn separator(&self) -> String {
+    /// A line end like that of its line, and a margin up to the offset `at`.
+    fn separator(&self, at: usize) -> String {
         let text = self.files.text(self.position.file);
-        let (before, after) = text.split_at(self.position.offset as usize + self.start);
+        let (before, after) = text.split_at(self.position.offset as usize + at);
         let line_start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
         let has_return = match memchr::memchr(b'\n', after) {
             Some(end) => after[..end].ends_with(b"\r"),

@@ -17,14 +17,13 @@ pub(super) enum Reach {
     Bodies,
 }
 
-/// Puts `lines` in front of the statement at `place`, or in its stead. `None` if that is out of reach.
-fn text_edit(reading: &Reading, place: Place, lines: &[String], replaces: bool, reach: Reach) -> Option<Vec<TextEdit>> {
+/// `None` if it is out of reach.
+fn statement<'r>(reading: &'r Reading, place: Place, reach: Reach) -> Option<Statement<'r>> {
     let input = &reading.reader.input;
     if reach == Reach::Plain && input.causes(place).any(|cause| cause != Cause::Include) {
         return None;
     }
-    let statement = Statement::at(input.files(), place.position);
-    if replaces { statement.replace(lines) } else { statement.insert(lines) }
+    Some(Statement::at(input.files(), place.position))
 }
 
 impl Review<'_> {
@@ -45,20 +44,26 @@ impl Review<'_> {
         let sections = &reading.program.sections;
         match edit {
             Edit::Insert { before, instructions } => {
-                text_edit(reading, self.anchors.opening_at(sections, *before)?.record.place, instructions, false, reach)
+                let record = self.anchors.opening_at(sections, *before)?.record;
+                let statement = statement(reading, record.place, reach)?;
+                if reading.program.labelled_reads.contains(&record.point) {
+                    statement.insert_before_labels(instructions)
+                } else {
+                    statement.insert(instructions)
+                }
             }
             Edit::Replace { at, instructions } => {
                 let anchor = self.anchors.at(sections, *at).filter(|anchor| anchor.inserted.is_none())?;
                 let named: Vec<_> =
                     instructions.iter().map(|text| self.with_names(reading, text, [Some(*at), None])).collect();
-                text_edit(reading, anchor.record.place, &named, true, reach)
+                statement(reading, anchor.record.place, reach)?.replace(&named)
             }
             Edit::SetField { field, value, .. } => {
                 let launch = near.find_map(|at| reading.kernels.launches.at(sections, at))?;
                 let line = [format!("{field}{} {value}", if launch.has_descriptor_fields() { "" } else { " =" })];
                 match launch.stated_at(field) {
-                    Some(place) => text_edit(reading, place, &line, true, Reach::Plain),
-                    None => text_edit(reading, launch.first_stated()?, &line, false, Reach::Plain),
+                    Some(place) => statement(reading, place, Reach::Plain)?.replace(&line),
+                    None => statement(reading, launch.first_stated()?, Reach::Plain)?.insert(&line),
                 }
             }
             _ => None,

@@ -1,9 +1,10 @@
 //! A function as lines without addresses.
 
+use super::accesses::{self, Held, MemoryAccess};
 use super::places::Places;
 use crate::code_object::padding;
 use crate::views::listing::text_of;
-use gcn_flow::{Address, Function, Part, PcRelative, PcUse, Placed, decode_range, pc_use};
+use gcn_flow::{Address, Function, Part, PcRelative, PcUse, Placed, Role, decode_range, pc_use};
 use gcn_isa::{Decoder, Flow, OperandValue};
 use gcn_object::RelocationKind;
 use std::collections::{BTreeSet, HashMap};
@@ -33,6 +34,10 @@ pub(super) struct Code<'c> {
     pub instructions: Vec<Placed>,
     /// By the offset of the instruction.
     operands: HashMap<usize, Operand>,
+    /// The addresses that it computes, by the offset from which they are held.
+    sums: HashMap<usize, Held>,
+    /// By the offset of the instruction, what it reads or writes outside the variable whose address it has.
+    overreach: HashMap<usize, Vec<Address>>,
     /// It may compute an address that no operand stands for.
     pub has_loose_address: bool,
     /// What it runs into at its end.
@@ -60,24 +65,62 @@ impl<'c> Code<'c> {
         let mut instructions: Vec<_> = decode_range(decoder, function.code, function.range.clone()).collect();
         let last = instructions.iter().rposition(|it| padding(&function.code[it.offset..it.end()]).is_none());
         let mut sequel = None;
+        let has_next = function.range.end < function.code.len();
         match last {
+            // Nothing but `s_nop 0` is code too, if a symbol leads to it.
+            None if has_next && (function.role != Role::Fragment || !function.name.is_empty()) => {
+                sequel = Some(function.address(function.range.end));
+            }
             None => instructions.clear(),
             Some(last) if !instructions[last].falls_through() => instructions.truncate(last + 1),
             Some(last) => {
                 // Compilers end a function with a call or a trap that does not return.
                 let is_trap = instructions[last].instruction.is_some_and(|it| it.mnemonic() == "s_trap");
                 let is_call = matches!(instructions[last].flow(), Flow::Call(_) | Flow::IndirectCall);
-                if !is_trap && !is_call && function.range.end < function.code.len() {
+                if !is_trap && !is_call && has_next {
                     sequel = Some(function.address(function.range.end));
                 }
             }
         }
-        let operands = HashMap::new();
-        let mut code = Code { places, function, instructions: Vec::new(), operands, has_loose_address: false, sequel };
+        let mut code = Code {
+            places,
+            function,
+            instructions: Vec::new(),
+            operands: HashMap::new(),
+            sums: HashMap::new(),
+            overreach: HashMap::new(),
+            has_loose_address: false,
+            sequel,
+        };
         for placed in &instructions {
             code.find_operands(decoder, placed);
         }
+        for access in accesses::find(&instructions, &code.sums, function.target.processor().generation()) {
+            code.add_overreach(&access);
+        }
         Code { instructions, ..code }
+    }
+
+    fn add_overreach(&mut self, access: &MemoryAccess) {
+        let places = self.places;
+        let own = places.region_at(access.base);
+        let start = access.bytes.start;
+        let mut reached = Vec::new();
+        if start != access.base && places.region_at(start).is_none() && places.is_code(start) {
+            reached.push(start);
+        }
+        let first = places.regions.partition_point(|region| region.end <= start);
+        for (index, region) in places.regions.iter().enumerate().skip(first) {
+            if region.start >= access.bytes.end {
+                break;
+            }
+            if Some(index) != own && places.start_of(region).is_some() {
+                reached.push(start.max(region.start));
+            }
+        }
+        if !reached.is_empty() {
+            self.overreach.insert(access.offset, reached);
+        }
     }
 
     fn pointer_in(&self, start: usize, end: usize) -> Option<Address> {
@@ -125,6 +168,11 @@ impl<'c> Code<'c> {
                 }
             }
             if let Some(target) = target {
+                // Another kind of relocation may lead to a slot that holds the address.
+                let is_plain = field.is_none_or(|it| self.places.pointers[&it].kind == usual);
+                if let Some(pair) = sum.pair.filter(|_| is_plain && carrier.part != Part::High) {
+                    self.sums.insert(sum.end, Held { pair, address: target });
+                }
                 self.operands.insert(carrier.offset, Operand::Place(target, part));
             }
         }
@@ -136,7 +184,7 @@ impl<'c> Code<'c> {
             Operand::Place(place, _) => Some(*place),
             Operand::Pointer(place) => self.places.pointers[place].target,
         };
-        self.operands.values().filter_map(target).chain(self.sequel)
+        self.operands.values().filter_map(target).chain(self.overreach.values().flatten().copied()).chain(self.sequel)
     }
 
     fn has_instruction_at(&self, place: Address) -> bool {
@@ -166,6 +214,9 @@ impl<'c> Code<'c> {
             match placed.instruction.zip(operand) {
                 Some((instruction, operand)) => instruction.print_symbolic(&mut text, operand.as_bytes()),
                 None => text.extend(text_of(placed, function.code).bytes()),
+            }
+            for &place in self.overreach.get(&placed.offset).into_iter().flatten() {
+                text.extend(format!(" ; reaches {}", places.operand(place)).bytes());
             }
             lines.push(Line { text: String::from_utf8_lossy(&text).into(), label });
         }

@@ -1,6 +1,6 @@
 //! The data of a code object, without its addresses.
 
-use super::places::Places;
+use super::places::{Places, unplaced_value};
 use super::regions::Region;
 use crate::text::hex_bytes;
 use gcn_hsa::Descriptor;
@@ -23,6 +23,8 @@ pub(super) enum Datum {
         is_exported: bool,
     },
     Note(Vec<u8>),
+    /// An absolute, common or LDS symbol that other objects can see.
+    Unplaced(String),
 }
 
 pub(super) type Data = BTreeMap<Vec<u8>, Vec<Datum>>;
@@ -58,6 +60,11 @@ pub(super) fn contents(places: &Places) -> Data {
             let is_exported = is_visible && symbol.binding != Binding::Local;
             let variable = Datum::Variable { place: places.name(label.place), size: symbol.size, is_exported };
             all.entry(symbol.name.to_vec()).or_default().push(variable);
+        }
+    }
+    for symbol in owner.object.symbols.iter().filter(|symbol| !symbol.is_local()) {
+        if let Some(value) = unplaced_value(symbol) {
+            all.entry(symbol.name.to_vec()).or_default().push(Datum::Unplaced(value));
         }
     }
     // Metadata is compared key by key, and GNU's notes only tell one build from another.

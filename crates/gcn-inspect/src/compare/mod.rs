@@ -1,5 +1,6 @@
 //! What differs between two code objects. Addresses are no difference: whatever stands for one is compared by name.
 
+mod accesses;
 mod code;
 mod data;
 mod places;

@@ -1,15 +1,20 @@
 //! Names for places that stay the same when the places move. No two places that hold different things share one.
 
 use super::regions::{self, Region};
-use crate::code_object::CodeObject;
+use crate::code_object::{CodeObject, padding};
 use crate::error::Result;
 use crate::text::{hex_bytes, printable, signed_hex};
 use gcn_flow::{Address, Label};
-use gcn_object::{Relocation, RelocationFormat, RelocationKind, SectionFlags, SectionId, SymbolId, SymbolKind};
+use gcn_object::{
+    Definition, Relocation, RelocationFormat, RelocationKind, SectionFlags, SectionId, Symbol, SymbolId, SymbolKind,
+};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many bytes stand for data that has neither a name nor a comparable offset.
 const FINGERPRINT: usize = 8;
+
+/// How many words that look like padding are compared behind an address in code.
+const MOST_PADDING: usize = 1024;
 
 /// What the linker or the loader writes at a place.
 pub(super) struct Pointer {
@@ -33,16 +38,31 @@ pub(super) struct Places<'c> {
     pub reshaped: HashSet<SectionId>,
 }
 
+/// What stands for the contents of a symbol that is defined in no section.
+pub(super) fn unplaced_value(symbol: &Symbol) -> Option<String> {
+    let Symbol { size, value, .. } = symbol;
+    match symbol.definition {
+        Definition::Absolute => Some(format!("{value:#x}")),
+        Definition::Common => Some(format!("{size} bytes, aligned to {value}")),
+        Definition::Lds => Some(format!("{size} bytes of LDS, aligned to {value}")),
+        Definition::Undefined | Definition::Section(_) => None,
+    }
+}
+
+fn spell(symbol: &Symbol, addend: i64) -> String {
+    let value = unplaced_value(symbol).map(|value| format!("{{{value}}}")).unwrap_or_default();
+    format!("{}{value}{}", printable(&symbol.name), signed_hex(addend))
+}
+
 fn pointers(owner: &CodeObject) -> Result<BTreeMap<Address, Pointer>> {
     let mut pointers = BTreeMap::new();
-    let spell = |name: &[u8], addend| format!("{}{}", printable(name), signed_hex(addend));
     let symbols = owner.object.dynamic_symbols()?;
     for Relocation { offset, kind, symbol, addend } in owner.object.dynamic_relocations()? {
         let Some(place) = owner.place_at(offset) else { continue };
         let pointer = match symbol.map(|id| &symbols[id.index()]) {
             Some(symbol) => {
                 let target = owner.place_of(symbol).map(|home| home.plus(addend));
-                Pointer { kind, target, symbol: Some(spell(&symbol.name, addend)) }
+                Pointer { kind, target, symbol: Some(spell(symbol, addend)) }
             }
             None => {
                 let target = owner.place_at(addend as u64);
@@ -64,7 +84,8 @@ fn pointers(owner: &CodeObject) -> Result<BTreeMap<Address, Pointer>> {
             let target = symbol.and_then(|it| owner.place_of(it)).map(|home| home.plus(addend));
             let symbol = match symbol {
                 Some(symbol) if symbol.kind == SymbolKind::SECTION && target.is_some() => None,
-                symbol => Some(spell(symbol.map_or(b"0", |it| &it.name), addend)),
+                Some(symbol) => Some(spell(symbol, addend)),
+                None => Some(format!("0{}", signed_hex(addend))),
             };
             pointers.insert(place, Pointer { kind, target, symbol });
         }
@@ -121,6 +142,23 @@ impl<'c> Places<'c> {
         self.owner.object.section(place.section).flags.contains(SectionFlags::WRITE)
     }
 
+    pub fn is_code(&self, place: Address) -> bool {
+        self.owner.object.section(place.section).is_code()
+    }
+
+    /// The words from a place in code on that look like padding, and so may be in no function's lines.
+    fn padding_at(&self, place: Address) -> String {
+        let is_entry = self.owner.labels_at(place).iter().any(|it| self.owner.symbol(it).kind == SymbolKind::FUNCTION);
+        if is_entry || !self.is_code(place) || self.region_at(place).is_some() {
+            return String::new();
+        }
+        let start = Address { offset: place.offset & !3, ..place };
+        let words = self.owner.bytes_from(start).as_chunks::<4>().0.iter().take(MOST_PADDING);
+        let words: Vec<_> = words.map_while(|word| Some(padding(word)?.0)).collect();
+        let runs: Vec<_> = words.chunk_by(|a, b| a == b).map(|run| format!("{} x {:#x}", run.len(), run[0])).collect();
+        if runs.is_empty() { String::new() } else { format!("{{{}}}", runs.join(", ")) }
+    }
+
     /// The position of the region that holds a place, or that ends there with its section.
     pub fn region_at(&self, place: Address) -> Option<usize> {
         let index = self.regions.partition_point(|region| region.start <= place).checked_sub(1)?;
@@ -142,8 +180,12 @@ impl<'c> Places<'c> {
     }
 
     pub fn pointer_name(&self, pointer: &Pointer) -> String {
-        let target = || pointer.target.map(|target| self.name(target));
-        pointer.symbol.clone().or_else(target).unwrap_or_default() + &self.specifier(pointer.kind)
+        let name = match (&pointer.symbol, pointer.target) {
+            (Some(symbol), Some(target)) => symbol.clone() + &self.padding_at(target),
+            (None, Some(target)) => self.name(target),
+            (symbol, None) => symbol.clone().unwrap_or_default(),
+        };
+        name + &self.specifier(pointer.kind)
     }
 
     /// Nothing for a plain address.
@@ -175,13 +217,14 @@ impl<'c> Places<'c> {
             format!("{}{}{}", printable(&self.owner.symbol(label).name), ordinal(earlier), distance(label.place))
         };
         let Some(region) = self.region_at(place).map(|index| &self.regions[index]) else {
-            return match self.owner.label_before(place) {
+            let name = match self.owner.label_before(place) {
                 Some(label) => from_label(label),
                 None if section.is_code() => {
                     format!("<{}{}>", printable(&section.name), distance(Address { offset: 0, ..place }))
                 }
                 None => self.fingerprint(place, FINGERPRINT),
             };
+            return name + &self.padding_at(place);
         };
         if let Some(label) = &region.label {
             return from_label(label);
