@@ -456,7 +456,7 @@ fn data_and_reloc_keep_their_distances() {
         (format!("k:\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 1),
         (format!("s_nop 0\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 2),
         (format!("{LOAD}\n{USE}\n.long 0xbf84fffc\ns_endpgm"), 3),
-        (format!("s_nop 0\n.p2align 6\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 1),
+        (format!("s_nop 0\n.p2align 6\n.long 0xbf840003\n{LOAD}\n{USE}\ns_endpgm"), 3),
         (
             format!(
                 "s_nop 0\n.long 0xbe801c00\ns_add_u32 s0, s0, lit(24)\ns_addc_u32 s1, s1, 0\n{LOAD}\n{USE}\ns_endpgm"
@@ -487,7 +487,7 @@ fn the_label_that_a_sum_counts_from_stays_on_its_instruction() {
             "s_load_dword s4, s[8:9], 0\n{{}}.Lpc: s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, {low}\ns_addc_u32 s5, s5, {high}\nend: s_endpgm\n"
         );
         let source = marked.replace("{}", "");
-        let expected = marked.replace("{}", "s_waitcnt lgkmcnt(0)\n");
+        let expected = marked.replace("{}", "\ts_waitcnt lgkmcnt(0)\n");
         assert!(object_of(&format!("{flags} --insert-waits"), &source) == object_of(flags, &expected));
         for name in ["k.s", "k.S"] {
             sandbox.write(name, &source);

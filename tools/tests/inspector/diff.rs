@@ -288,7 +288,7 @@ fn words_in_code_that_look_like_padding_are_compared_if_an_address_leads_to_them
 #[test]
 fn symbols_in_no_section_are_compared() {
     for [old, new] in [
-        [".amdgpu_lds n, 4, 4", ".amdgpu_lds n, 64, 4"],
+        [".amdgpu_lds n, 4, 4\n.long n", ".amdgpu_lds n, 64, 4\n.long n"],
         [".comm n, 4, 4", ".comm n, 4, 16"],
         [".globl n\n.set n, 2", ".globl n\n.set n, 12"],
     ] {

@@ -55,7 +55,10 @@ impl<'f> Statement<'f> {
 
     /// Leaves the labels on the statement.
     pub fn insert_before_labels(&self, lines: &[String]) -> Option<Vec<TextEdit>> {
-        self.insert_at(skip_space(&self.code, 0), lines)
+        let at = skip_space(&self.code, 0);
+        let indent = if at == 0 { "\t" } else { "" };
+        let lines: Vec<_> = lines.iter().map(|line| format!("{indent}{line}")).collect();
+        self.insert_at(at, &lines)
     }
 
     fn insert_at(&self, at: usize, lines: &[String]) -> Option<Vec<TextEdit>> {
