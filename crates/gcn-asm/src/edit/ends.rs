@@ -29,6 +29,11 @@ impl End {
         labels_in(program, formula).into_iter().filter_map(|label| End::of_label(program, label)).collect()
     }
 
+    /// It is moved by what is inserted among this many bytes of the source.
+    pub fn bytes_before(self) -> u64 {
+        self.point().bytes + u64::from(matches!(self, End::Byte(_)))
+    }
+
     pub fn point(self) -> Point {
         let (End::Label(point) | End::Byte(point)) = self;
         point
@@ -42,13 +47,7 @@ impl End {
     }
 }
 
-/// Only scalar instructions branch or read the program counter.
-pub(super) fn may_read_pc(sections: &Sections, record: &Record) -> bool {
-    let top = sections[record.point.section].bytes.get(record.point.bytes as usize + 3);
-    top.is_some_and(|top| top >> 4 == 0xb)
-}
-
-/// The symbols that a formula's value deplabels on, but for those that stand for other formulas.
+/// The labels that a formula's value depends on.
 pub(crate) fn labels_in(program: &Program, formula: ExprId) -> Vec<EntryId> {
     let mut labels = Vec::new();
     let mut seen = HashSet::default();
@@ -61,7 +60,8 @@ pub(crate) fn labels_in(program: &Program, formula: ExprId) -> Vec<EntryId> {
             Node::Constant(_) => {}
             Node::Symbol(symbol, _) => match program.symbols[symbol].meaning {
                 Meaning::Formula(inner) => due.push(inner),
-                _ => labels.push(symbol),
+                Meaning::Label(_) => labels.push(symbol),
+                _ => {}
             },
             Node::Unary(_, operand) => due.push(operand),
             Node::Binary(_, left, right) => due.extend([left, right]),
@@ -69,4 +69,10 @@ pub(crate) fn labels_in(program: &Program, formula: ExprId) -> Vec<EntryId> {
         }
     }
     labels
+}
+
+/// Only scalar instructions branch or read the program counter.
+pub(super) fn may_read_pc(sections: &Sections, record: &Record) -> bool {
+    let top = sections[record.point.section].bytes.get(record.point.bytes as usize + 3);
+    top.is_some_and(|top| top >> 4 == 0xb)
 }

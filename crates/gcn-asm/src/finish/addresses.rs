@@ -20,7 +20,7 @@ pub(super) fn check_sums(reading: &mut Reading, code: &gcn_flow::Program) {
             let is_made_up = name.starts_with(".L_") && name.contains("_pc_");
             let Some(point) = program.point_of(label).filter(|_| is_made_up) else { continue };
             let bytes = code.object.section(point.section).bytes();
-            let offset = sections.offset(point) as usize;
+            let offset = sections.byte_offset(point) as usize;
             let instruction = sections.byte_offset(fixup.point).saturating_sub(4) as usize;
             let start = bytes.get(offset).map(|_| Placed::at(&decoder, bytes, offset));
             let (message, hint) = match start.and_then(|start| pc_use(decoder, bytes, &start)) {
