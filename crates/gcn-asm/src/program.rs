@@ -3,11 +3,13 @@
 use crate::foreign::ForeignParts;
 use crate::formula::{Formulas, Quotient};
 use crate::options::{Listing, Options};
+use crate::place::Place;
 use crate::predefined::{self, Quantity, RegisterCounts};
 use crate::sections::Sections;
 use crate::symbols::{Entry, Meaning, Symbols};
 use crate::target::TargetState;
 use bumpalo::Bump;
+use gcn_isa::ExprId;
 
 pub(crate) struct Program<'a> {
     pub target: TargetState<'a>,
@@ -16,10 +18,12 @@ pub(crate) struct Program<'a> {
     pub formulas: Formulas,
     pub registers: RegisterCounts,
     pub foreign: ForeignParts,
-    /// Whether an expression has read a symbol that holds a float since this was last cleared.
-    pub has_read_float: bool,
+    /// Whether an expression has computed a float, or read one from a symbol, since this was last cleared.
+    pub has_made_float: bool,
     /// Of the expressions that were read since this was last cleared.
     pub quotient: Quotient,
+    /// The float operands whose value was not known on their line. Each may yet turn out to be a quotient.
+    pub late_floats: Vec<(ExprId, Place)>,
     /// Whether `inf` and `nan` are floats, as they are in `.float` unless a symbol has the name.
     pub knows_infinity: bool,
 }
@@ -41,8 +45,9 @@ impl<'a> Program<'a> {
             formulas: Formulas::default(),
             registers: RegisterCounts::default(),
             foreign: ForeignParts::new(options.listing == Some(Listing::Expanded)),
-            has_read_float: false,
+            has_made_float: false,
             quotient: Quotient::None,
+            late_floats: Vec::new(),
             knows_infinity: false,
         }
     }

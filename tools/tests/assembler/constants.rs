@@ -26,6 +26,14 @@ fn a_quotient_of_integers_is_refused_where_a_float_belongs() {
         ("THIRD = 1/3\n.float 2.0*THIRD", "symbol"),
         ("A = 7/2\nB = A+1\n.float B", "symbol"),
         ("v_mul_f32 v0, 1/LATER, v0\nLATER = 3", "write `1.0/LATER`"),
+        ("v_mul_f32 v0, 512/2, v0", "write `512.0/2`"),
+        ("HALF = 4096/2\nv_mul_f16 v0.l, HALF, v0.l", "symbol"),
+        ("v_mul_f32 v0, LATER, v0\nLATER = 1/3", "symbol"),
+        ("v_fmaak_f32 v0, v1, v2, 2*LATER\nLATER = 512/2", "symbol"),
+        ("v_mul_f32 v0, A, v0\nA = -B\nB = 1/C\nC = 3", "symbol"),
+        ("A = B\nB = 1/3\nv_mul_f32 v0, A, v0", "symbol"),
+        ("A = B\nB = 1/3\n.float A", "symbol"),
+        (".gcn_kernel k, workgroup_size=64\n.vgpr x\nv_sqrt_f32 x, Q\ns_endpgm\n.end_gcn_kernel\nQ = 1/3", "symbol"),
     ] {
         let errors = errors_of("--mcpu=gfx1200", source);
         assert_contains(&errors, "[constant-value]");
@@ -45,10 +53,58 @@ fn other_quotients_keep_their_value() {
         ("v_ldexp_f32 v0, v1, 7/2\nv_cvt_f32_u32 v0, 7/2", "v_ldexp_f32 v0, v1, 3\nv_cvt_f32_u32 v0, 3"),
         ("v_cndmask_b32 v0, 7/2, v1, vcc", "v_cndmask_b32 v0, 3, v1, vcc"),
         ("E = 255/2\nv_mul_f32 v0, E << 23, v0", "v_mul_f32 v0, 1.0, v0"),
+        ("v_mul_f32 v0, ~(512/2), v0\nv_mul_f32 v0, or(512/2, 1), v0", "v_mul_f32 v0, ~256, v0\nv_mul_f32 v0, 257, v0"),
+        ("v_mul_f32 v0, E << 23, v0\nE = 257/2", "v_mul_f32 v0, lit(2.0), v0"),
+        ("v_mul_f32 v0, BITS, v0\nBITS = E << 23\nE = 257/2", "v_mul_f32 v0, lit(2.0), v0"),
+        ("v_add_u32 v0, LATER, v0\nLATER = 201/2", "v_add_u32 v0, 100, v0"),
         ("ds_add_f32 v0, v1 offset:9/2", "ds_add_f32 v0, v1 offset:4"),
     ] {
         assert_eq!(silent_text_of("--mcpu=gfx942", source), text_of("--mcpu=gfx942", plain), "{source}");
     }
+}
+
+#[test]
+fn a_computed_float_is_refused_in_integer_arithmetic() {
+    for source in ["N = 8\ns_mul_i32 s0, s0, N*2.5", "v_add_u32 v0, 1.0/3, v0", "s_lshl_b32 s0, s0, max(1, 2.0)"] {
+        assert_contains(&errors_of("--mcpu=gfx942", source), "expected an integer, but this is a float");
+    }
+    assert_eq!(silent_text_of("--mcpu=gfx942", "s_mov_b32 s0, 8*2.5"), text_of("--mcpu=gfx942", "s_mov_b32 s0, 20.0"));
+}
+
+#[test]
+fn a_double_may_refer_forward_only_if_the_line_gives_the_size_of_its_literal() {
+    const DEFINITION: &str = "X = 0x40090000";
+    for line in
+        ["v_floor_f64 v[0:1], X", "v_fma_f64 v[0:1], X, v[0:1], v[2:3]", "v_fmaak_f64 v[0:1], v[0:1], v[2:3], X"]
+    {
+        assert_contains(&errors_of("--mcpu=gfx1250", &format!("{line}\n{DEFINITION}")), "`X` is not defined");
+    }
+    for line in ["v_floor_f64 v[0:1], lit(X)", "v_floor_f64 v[0:1], lit64(X)"] {
+        let earlier = silent_text_of("--mcpu=gfx1250", &format!("{DEFINITION}\n{line}"));
+        assert_eq!(silent_text_of("--mcpu=gfx1250", &format!("{line}\n{DEFINITION}")), earlier);
+    }
+}
+
+#[test]
+fn a_mixed_precision_source_takes_a_float_literal_only_as_its_low_half() {
+    for line in [
+        "v_fma_mix_f32 v0, v1, 2.5, v2 op_sel_hi:[1,0,1]",
+        "v_fma_mixlo_f16 v0, v1, v2, 2.5",
+        "v_fma_mix_f32 v0, 2.5, v1, 2.5 op_sel_hi:[1,0,0]",
+        "v_fma_mix_f32_bf16 v0, 2.5, v1, v2 op_sel:[1,0,0] op_sel_hi:[1,0,0]",
+    ] {
+        let errors = errors_of("--mcpu=gfx1250", line);
+        assert_contains(&errors, "[constant-value]");
+        assert_contains(&errors, "put the value in a register");
+        silent_text_of("--mcpu=gfx1250 --allow constant-value", line);
+    }
+    let half = "v_fma_mix_f32 v0, v1, 2.0, 2.5 op_sel_hi:[0,0,1]";
+    assert_eq!(silent_text_of("--mcpu=gfx1250", half), text_of("--mcpu=gfx1250", &half.replace("2.5", "0x4100")));
+}
+
+#[test]
+fn an_infinity_in_an_operand_is_told_its_bits() {
+    assert_contains(&errors_of("--mcpu=gfx942", "v_max_f32 v0, -inf, v0"), "0xff800000 for `-inf`");
 }
 
 #[test]

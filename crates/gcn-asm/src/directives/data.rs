@@ -87,6 +87,9 @@ fn computed_float(program: &mut Program, reader: &mut Reader, line: &mut Cursor)
     program.knows_infinity = false;
     let (number, span) = (number?, line.since(start));
     let value = program.real(number, span.clone())?;
+    if let Number::Deferred(formula) = number {
+        program.quotient = program.quotient.max(program.quotient_of(formula));
+    }
     if program.quotient.is_cut() {
         let place = reader.input.place(span.clone());
         let problem = program.quotient.problem(line.text, span);

@@ -2,7 +2,8 @@
 //!
 //! Formulas can chain through any number of symbols, so the walk keeps its own stack and remembers its results.
 
-use crate::formula::{Binary, Fault, Node, Outcome, Quotient, Stage, Term, Unary, Value};
+use super::real;
+use crate::formula::{Binary, Fault, Function, Node, Outcome, Quotient, Stage, Term, Unary, Value};
 use crate::place::Span;
 use crate::point::{EntryId, Point};
 use crate::problem::{self, Problem};
@@ -10,7 +11,7 @@ use crate::program::Program;
 use crate::sections::Sections;
 use crate::symbols::Meaning;
 use crate::text::show;
-use gcn_isa::ExprId;
+use gcn_isa::{ExprId, Number};
 use gcn_object::{Binding, RelocationKind, SectionId, SymbolKind};
 
 impl Program<'_> {
@@ -42,12 +43,14 @@ impl Program<'_> {
         }
         let (count, memo) = (self.formulas.count(), &mut self.formulas.memo);
         memo.slots.resize(count, (0, Err(Fault::Cycle)));
+        memo.quotients.resize(count, Quotient::None);
         let (round, mut stack) = (memo.round, std::mem::take(&mut memo.stack));
         stack.push((root, false));
         while let Some((id, ready)) = stack.pop() {
             let index = id.0 as usize;
             if ready {
                 self.formulas.memo.slots[index].1 = self.compute(id, stage);
+                self.formulas.memo.quotients[index] = self.quotient_of(id);
             } else if self.formulas.memo.slots[index].0 != round {
                 // Whoever reads this before it is computed is one of its own operands.
                 self.formulas.memo.slots[index] = (round, Err(Fault::Cycle));
@@ -89,16 +92,34 @@ impl Program<'_> {
             Node::Binary(operator, left, right) => {
                 let left = constant(left)?;
                 let right = constant(right)?;
-                // A division that waited for labels shows its remainder only now.
-                if operator == Binary::Divide && self.quotient == Quotient::Whole {
-                    self.quotient = Quotient::of(left, right);
-                }
                 operator.apply(left, right).map(Term::constant).ok_or(Fault::DivisionByZero)
             }
             Node::Call { function, first, count } => {
                 let arguments = self.formulas.arguments(first, count).iter().copied().map(constant);
                 function.apply(&arguments.collect::<Result<Vec<_>, _>>()?, self.target.processor()).map(Term::constant)
             }
+        }
+    }
+
+    /// What a formula that has just been evaluated owes to a division. Later symbols and labels show that only now.
+    pub fn quotient_of(&self, id: ExprId) -> Quotient {
+        let known = |operand: ExprId| self.formulas.memo.quotients[operand.0 as usize];
+        let number = |operand| {
+            self.outcome(operand).and_then(Term::to_constant).map_or(Number::Deferred(operand), Number::Integer)
+        };
+        match self.formulas.node(id) {
+            Node::Symbol(symbol, None) => match self.symbols[symbol].meaning {
+                Meaning::Formula(formula) => self.symbols[symbol].quotient.max(known(formula)),
+                _ => self.symbols[symbol].quotient,
+            },
+            Node::Unary(Unary::Negate, operand) => known(operand),
+            Node::Binary(operator, left, right) => {
+                known(left).max(known(right)).after(operator, number(left), number(right)).unwrap_or_default()
+            }
+            Node::Call { function: Function::Max | Function::Min, first, count } => {
+                self.formulas.arguments(first, count).iter().copied().map(known).max().unwrap_or_default()
+            }
+            _ => Quotient::None,
         }
     }
 
@@ -237,11 +258,18 @@ impl Program<'_> {
         } else if std::mem::replace(&mut entry.blamed, true) {
             return Problem::already_reported();
         }
+        let names_a_float = real::named(entry.name).is_some();
         let (when, advice) = match stage {
             Stage::LaidOut => ("", None),
             _ => (" at this point", Some("define it on an earlier line, or with `--defsym`".to_owned())),
         };
         let problem = Problem::new(span, format!("{name} is not defined{when}"));
+        if names_a_float {
+            return problem.with_hint(
+                "outside `.float` and `.double`, write the bits: an f32 has 0x7f800000 for `inf`, 0xff800000 for `-inf` \
+                 and 0x7fc00000 for `nan`",
+            );
+        }
         match self.symbols.similar(id).map(|close| format!("did you mean `{close}`?")).or(advice) {
             Some(hint) => problem.with_hint(hint),
             None => problem,

@@ -253,7 +253,12 @@ impl Program<'_> {
         };
         let sign = line.at..line.at + 1;
         line.at += 1;
-        Ok(match (operator, self.operand_of_sign(line, depth + 1)?) {
+        let earlier_quotient = self.quotient;
+        let operand = self.operand_of_sign(line, depth + 1)?;
+        if matches!(operator, Some(Unary::Complement | Unary::Not)) {
+            self.quotient = earlier_quotient;
+        }
+        Ok(match (operator, operand) {
             (None, value) => value,
             (Some(operator), Number::Real(value)) => {
                 self.foreign.add_value(line.since(sign.start), real::unary(operator, value, sign)?)
@@ -318,7 +323,7 @@ impl Program<'_> {
                 return Ok(Number::Integer(value));
             }
             Meaning::Real(bits) if specifier.is_none() => {
-                self.has_read_float = true;
+                self.has_made_float = true;
                 return Ok(self.foreign.add_value(name.span, Number::Real(f64::from_bits(bits))));
             }
             Meaning::Predefined(symbol) => match self.quantity(symbol.quantity) {
@@ -363,11 +368,15 @@ impl Program<'_> {
             return Err(too_deep(line));
         }
         line.expect(b'(')?;
+        let earlier_quotient = self.quotient;
         let mut arguments = vec![self.operation(line, 0, depth + 1)?];
         while line.eat(b',') {
             arguments.push(self.operation(line, 0, depth + 1)?);
         }
         line.expect(b')')?;
+        if matches!(function, Function::Or) {
+            self.quotient = earlier_quotient;
+        }
         let counts = function.argument_counts();
         if !counts.is_empty() && !counts.contains(&arguments.len()) {
             let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");

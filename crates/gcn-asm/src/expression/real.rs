@@ -66,6 +66,7 @@ impl Program<'_> {
             Binary::GreaterOrEqual => return truth(left >= right),
             _ => return Err(meaningless(sign)),
         };
+        self.has_made_float = true;
         if left.is_finite() && right.is_finite() { finite(result, whole) } else { Ok(Number::Real(result)) }
     }
 
@@ -76,6 +77,7 @@ impl Program<'_> {
             Function::Min => f64::min,
             _ => return Err(Problem::new(span, "this function takes only integers")),
         };
+        self.has_made_float = true;
         let first = self.real(arguments[0], span.clone())?;
         let chosen =
             arguments.iter().try_fold(first, |best, &next| self.real(next, span.clone()).map(|it| choose(best, it)));

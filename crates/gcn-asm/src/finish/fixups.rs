@@ -1,14 +1,15 @@
 //! Filling in the fields that waited for a value, or leaving them to the linker.
 
-use crate::formula::{Fault, Stage, Term};
+use crate::formula::{Fault, Stage, Term, Value};
 use crate::image::{Image, Referent, Relocation};
 use crate::point::{EntryId, Point};
 use crate::problem::{Problem, Result};
 use crate::program::Program;
-use crate::reader::Reader;
+use crate::reader::{Flag, Reader};
 use crate::sections::{Field, Fixup};
 use crate::text::check_fit;
 use foldhash::HashMap;
+use gcn_check::RuleName;
 use gcn_isa::ExprId;
 use gcn_object::{Binding, RelocationFormat, RelocationKind, SectionFlags, SectionId, SymbolKind};
 
@@ -23,6 +24,19 @@ pub(super) fn apply(program: &mut Program, reader: &mut Reader, image: &mut Imag
         let fixup = filler.program.sections.fixups()[index].clone();
         if let Err(problem) = filler.fill(&fixup) {
             reader.report_at(fixup.place, problem);
+        }
+    }
+    flag_late_quotients(program, reader);
+}
+
+/// Takes the operands away, so that each is flagged once, however often the object is built.
+fn flag_late_quotients(program: &mut Program, reader: &mut Reader) {
+    for (formula, place) in std::mem::take(&mut program.late_floats) {
+        let Ok(bits) = program.value(Value::Deferred(formula), Stage::LaidOut) else { continue };
+        let quotient = program.quotient_of(formula);
+        if quotient.spoils(bits) {
+            let problem = quotient.problem(b"", 0..0);
+            reader.add_flag(Flag { rule: RuleName::CONSTANT_VALUE, place, problem, is_in_block: false });
         }
     }
 }

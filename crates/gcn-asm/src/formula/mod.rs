@@ -41,6 +41,8 @@ pub(crate) enum Node {
 pub(crate) struct Memo {
     /// For each node, the round in which it was last visited, and its outcome then.
     pub slots: Vec<(u64, Outcome)>,
+    /// For each node, what that outcome owes to a division.
+    pub quotients: Vec<Quotient>,
     pub round: u64,
     /// Nodes to visit, and whether their operands have been.
     pub stack: Vec<(ExprId, bool)>,

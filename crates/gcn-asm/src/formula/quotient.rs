@@ -28,6 +28,11 @@ impl Quotient {
         self >= Quotient::CutEarlier
     }
 
+    /// Whether an operand that takes `bits` for a float gets another value than the division has.
+    pub fn spoils(self, bits: i64) -> bool {
+        self.is_cut() || self == Quotient::Whole && bits != 0
+    }
+
     /// After an operation, if `self` has that of its operands. `None` if the operator shows that integers are meant.
     pub fn after(self, operator: Binary, left: Number, right: Number) -> Option<Quotient> {
         if !matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide) {
@@ -50,7 +55,7 @@ impl Quotient {
         }
     }
 
-    /// For the expression at `span` of `line`, which stands where a float belongs.
+    /// For the expression at `span` of `line`, which stands where a float belongs. Its text only sharpens the hint.
     #[cold]
     pub fn problem(self, line: &[u8], span: Span) -> Problem {
         let message = match self {

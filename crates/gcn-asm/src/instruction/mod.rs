@@ -133,8 +133,9 @@ impl Instructions {
             let place = reader.input.place(start + span.start..start + span.end);
             reader.add_flag(Flag { rule, place, problem, is_in_block });
         };
-        let mut encoded =
-            self.encode(program, text, setting, hints, &mut flag).map_err(|problem| shifted(problem, start));
+        let mut is_late_float = false;
+        let encoded = self.encode(program, text, setting, hints, &mut flag, &mut is_late_float);
+        let mut encoded = encoded.map_err(|problem| shifted(problem, start));
         if let Some(slip) = encoded.as_mut().ok().and_then(|encoded| encoded.slip.take()) {
             flag(RuleName::LITERAL_TYPE, slip.into());
         }
@@ -155,6 +156,9 @@ impl Instructions {
         if let Some(fixup) = &encoded.fixup {
             let place = reader.input.place(start + fixup.span.start..start + fixup.span.end);
             add_fixup(program, fixup, point, encoded.bytes(), place);
+            if is_late_float {
+                program.late_floats.push((fixup.expression, place));
+            }
         }
         Ok(())
     }
@@ -227,6 +231,7 @@ impl Instructions {
         setting: Setting,
         hints: Hints,
         flag: &mut impl FnMut(RuleName, Problem),
+        is_late_float: &mut bool,
     ) -> Result<Encoded> {
         let Encoding { encoder, recent, .. } = match &mut self.encoding {
             Some(encoding) => encoding,
@@ -270,21 +275,26 @@ impl Instructions {
             && let Some(problem) = quotient_for_float(encoder, text, &mut operands)
         {
             flag(RuleName::CONSTANT_VALUE, problem);
+        } else if let Ok(Encoded { fixup: Some(fixup), .. }) = &outcome {
+            // Branches and relocations are common, and need no second reading of their line.
+            let is_address = fixup.kind == FixupKind::Branch || text[fixup.span.clone()].contains(&b'@');
+            *is_late_float = !is_address && encoder.takes_float_at(fixup.span.start, text, &mut operands);
         }
         let unknown = operands.unknown;
         outcome.map_err(|problem| blame_expression(program, problem.into(), unknown))
     }
 }
 
-/// A float that is written in place may be meant as bits. That a symbol holds one is out of sight, and often an accident.
+/// A float that is written in place may be meant as bits. One from a symbol or a computation is often an accident.
 #[cold]
 fn require_float_operands(encoder: Encoder, text: &[u8], operands: &mut Operands) -> Result {
     let mut spans = std::mem::take(&mut operands.floats);
     spans.sort_unstable_by_key(|span| span.start);
     spans.dedup();
     match spans.into_iter().find(|span| encoder.takes_integer_at(span.start, text, operands)) {
-        Some(span) => Err(Problem::new(span, "expected an integer, but this is a float")
-            .with_hint("give the symbol an integer; for a float's bits, write them, such as 0x3f800000 for 1.0")),
+        Some(span) => Err(Problem::new(span, "expected an integer, but this is a float").with_hint(
+            "use integers throughout, as in `N*3/2`; for a float's bits, write them, such as 0x3f800000 for 1.0",
+        )),
         None => Ok(()),
     }
 }

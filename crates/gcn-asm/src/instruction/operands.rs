@@ -15,7 +15,7 @@ pub(super) struct Operands<'p, 'a> {
     pub unknown: Option<(ExprId, Span)>,
     /// Whether the text has more than plain numbers, which the encoder reads itself.
     pub is_used: bool,
-    /// The expressions that have made a float of a symbol.
+    /// The expressions that have computed a float, or taken one from a symbol.
     pub floats: Vec<Span>,
     /// The constants that would be wrong for a float operand.
     pub divisions: Vec<Division>,
@@ -44,7 +44,7 @@ impl<'p, 'a> Operands<'p, 'a> {
     #[inline]
     fn read(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
         let (start, known_symbols) = (line.at, self.program.symbols.ids().len());
-        self.program.has_read_float = false;
+        self.program.has_made_float = false;
         let mut number = self.program.number_within(line, extent);
         if std::mem::take(&mut self.program.registers.were_read) {
             line.at = start;
@@ -57,12 +57,14 @@ impl<'p, 'a> Operands<'p, 'a> {
         if let Ok(value @ Number::Real(_)) = number {
             // LLVM takes a float only as it stands, and the encoder reads those itself.
             self.program.foreign.add_value(start..line.at, value);
-            if self.program.has_read_float {
+            if self.program.has_made_float {
                 self.floats.push(line.since(start));
             }
         }
         let Ok(Number::Deferred(id)) = number else { return number };
-        match self.program.value(Value::Deferred(id), self.stage) {
+        let value = self.program.value(Value::Deferred(id), self.stage);
+        self.program.quotient = self.program.quotient.max(self.program.quotient_of(id));
+        match value {
             // LLVM knows no distance between labels in an operand.
             Ok(constant) if self.stage == Stage::Reading => {
                 return Ok(self.program.foreign.add_value(start..line.at, Number::Integer(constant)));
@@ -76,13 +78,10 @@ impl<'p, 'a> Operands<'p, 'a> {
 
     #[cold]
     fn note_division(&mut self, text: &[u8], span: Span, number: Number) {
-        /// Bits below this are a denormal number in every format, so that nobody computes them on purpose.
-        const DENORMAL: u64 = 1 << 7;
         let quotient = self.program.quotient;
         let is_suspect = match number {
-            _ if quotient.is_cut() => true,
-            Number::Integer(value) => (1..DENORMAL).contains(&value.unsigned_abs()),
-            Number::Real(_) => false,
+            Number::Integer(bits) => quotient.spoils(bits),
+            Number::Real(_) => quotient.is_cut(),
             Number::Deferred(_) => true,
         };
         // A register's index and a modifier's value are integers, whatever the instruction computes with.

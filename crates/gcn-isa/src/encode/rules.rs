@@ -27,6 +27,9 @@ impl Matcher<'_> {
         if self.notes.inline_bf16.is_some() {
             misread::check_inline_bf16(self);
         }
+        if self.notes.mixed_literals != 0 {
+            misread::check_mixed_literals(self);
+        }
         match shape.unit {
             Unit::Salu | Unit::Control | Unit::Ds if !shape.is(Traits::EVEN_DATA) => Ok(()),
             Unit::Valu | Unit::Interpolation

@@ -80,6 +80,8 @@ pub struct Notes {
     pub address_list: Option<[u8; MOST_ADDRESSES]>,
     /// The operand that is an inline float for a `bf16`, and the bit that would choose its high half.
     pub inline_bf16: Option<(u8, Bit)>,
+    /// One bit for each source of a mixed-precision instruction that is a float in a literal's low half.
+    pub mixed_literals: u8,
 }
 
 /// What the text of one operand was, for the checks that wait until the modifiers are read.

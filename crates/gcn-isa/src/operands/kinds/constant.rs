@@ -71,6 +71,10 @@ pub fn parse_source(
             return Err(matcher.unknown_value(start));
         }
         let is_wide = register.class.meets(Class::LITERAL64) && demand != Demand::Literal;
+        // An integer is all of a double or its high word. Unless the line says which, its size decides.
+        if register.ty == Type::F64 && demand != if is_wide { Demand::Literal64 } else { Demand::Literal } {
+            return Err(matcher.unknown_value(start));
+        }
         matcher.scalar_reads.add(LITERAL.into(), register.ty.bits().div_ceil(32) as u8, matcher.index);
         matcher.set(slot.field, if is_wide { LITERAL64 } else { LITERAL }.into());
         return matcher.defer_literal(expression, if is_wide { 8 } else { 4 }, span).map(|()| signs);
@@ -121,6 +125,9 @@ pub fn parse_literal(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
     matcher.scalar_reads.add(LITERAL.into(), size / 4, matcher.index);
     match number {
         Number::Deferred(_) if matches!(slot.kind, Kind::Constant(Type::F16) | Kind::WideOffset) => {
+            Err(matcher.unknown_value(start))
+        }
+        Number::Deferred(_) if slot.kind == Kind::Constant(Type::F64) && demand != Demand::Literal64 => {
             Err(matcher.unknown_value(start))
         }
         Number::Deferred(expression) => matcher.defer_literal(expression, size, span),

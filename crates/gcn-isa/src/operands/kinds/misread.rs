@@ -2,6 +2,7 @@
 
 use crate::operands::constant::{Constant, FIRST_FLOAT};
 use crate::operands::matcher::Matcher;
+use crate::table::Name;
 use crate::table::schema::{Class, NO, RegisterSlot, Suffix, Traits, Type};
 use crate::target::Generation;
 use crate::text::expression::Number;
@@ -25,6 +26,13 @@ pub fn check(
         }
         (Constant::Word(word), ty, Number::Real(_)) if ty == Type::B16 || operation.shape.is(Traits::F16_SOURCE) => {
             Some(low_half(word, number, span))
+        }
+        // Only the mixed-precision instructions have `op_sel_hi` for a source of one half. It is still to come.
+        (Constant::Word(1..), Type::F16 | Type::Bf16, Number::Real(_))
+            if operation.shape.slot(Name::OpSelHi).is_some() =>
+        {
+            matcher.notes.mixed_literals |= 1 << (matcher.index - 1);
+            None
         }
         (Constant::Truncated(word), ..) => Some(high_word(word, register, span)),
         (Constant::Inline(_), ..) if operation.shape.is(Traits::NO_INLINE) => {
@@ -96,6 +104,20 @@ fn low_half(word: u32, number: Number, span: &Range<usize>) -> Problem {
         format!("this becomes an f32, of which the operand takes the low half: {:#x}", word as u16),
         format!("write the 16 bits as an integer{example}"),
     )
+}
+
+/// `op_sel_hi` makes a source one of 16 bits and not an f32, and `op_sel` then chooses the high half.
+#[cold]
+pub fn check_mixed_literals(matcher: &mut Matcher) {
+    let reads_low_half = matcher.operation.value(Name::OpSelHi) & !matcher.operation.value(Name::OpSel);
+    let misread = u64::from(matcher.notes.mixed_literals) & !reads_low_half;
+    if misread != 0 {
+        let operand = 1 + misread.trailing_zeros() as usize;
+        let message = "this becomes a float of 16 bits in the literal's low half, but the source is not read as one";
+        let hint =
+            "put the value in a register; if 16 bits are enough, give this source 1 in `op_sel_hi` and 0 in `op_sel`";
+        matcher.flag(fault(&matcher.span_of(operand), message, hint));
+    }
 }
 
 /// An inline float reaches a `bf16` operand as an f32, so only the high half has its value.
