@@ -3,6 +3,7 @@
 use crate::foreign::ForeignParts;
 use crate::formula::{Formulas, Quotient};
 use crate::options::{Listing, Options};
+use crate::place::Place;
 use crate::point::Point;
 use crate::predefined::{self, Quantity, RegisterCounts};
 use crate::sections::Sections;
@@ -10,6 +11,7 @@ use crate::symbols::{Entry, Meaning, Symbols};
 use crate::target::TargetState;
 use bumpalo::Bump;
 use foldhash::HashSet;
+use gcn_isa::ExprId;
 
 pub(crate) struct Program<'a> {
     pub target: TargetState<'a>,
@@ -20,10 +22,12 @@ pub(crate) struct Program<'a> {
     pub labelled_reads: HashSet<Point>,
     pub registers: RegisterCounts,
     pub foreign: ForeignParts,
-    /// Whether an expression has read a symbol that holds a float since this was last cleared.
-    pub has_read_float: bool,
+    /// Whether an expression has computed a float, or read one from a symbol, since this was last cleared.
+    pub has_made_float: bool,
     /// Of the expressions that were read since this was last cleared.
     pub quotient: Quotient,
+    /// The float operands whose value was not known on their line. Each may yet turn out to be a quotient.
+    pub late_floats: Vec<(ExprId, Place)>,
     /// Whether `inf` and `nan` are floats, as they are in `.float` unless a symbol has the name.
     pub knows_infinity: bool,
 }
@@ -46,8 +50,9 @@ impl<'a> Program<'a> {
             labelled_reads: HashSet::default(),
             registers: RegisterCounts::default(),
             foreign: ForeignParts::new(options.listing == Some(Listing::Expanded)),
-            has_read_float: false,
+            has_made_float: false,
             quotient: Quotient::None,
+            late_floats: Vec::new(),
             knows_infinity: false,
         }
     }
