@@ -175,6 +175,8 @@ pub fn insert_everywhere(source: &str) -> String {
         _ if line.contains("\ts_clause") || line.contains("\ts_delay_alu") => {
             format!("{line} ; gcn-check: allow(all)\n")
         }
+        // This changes entries too, and on purpose.
+        _ if line.contains(".gcn_body") => String::new(),
         _ if is_instruction(line) => format!("{line}\n\t{INSERTED}\n"),
         _ => format!("{line}\n"),
     };
@@ -249,8 +251,7 @@ fn preloading_firmware_still_finds_its_entry() {
     let body = "s_load_dword s2, s[0:1], 0\ns_branch .Lreal\n.p2align 8\n.Lreal: s_endpgm";
     let fields = ".amdhsa_next_free_sgpr 3\n.amdhsa_accum_offset 4\n.amdhsa_user_sgpr_kernarg_preload_length 1";
     let sandbox = built_from("--mcpu=gfx942", &kernel(body, fields));
-    let change_entry = |source: &str| insert_everywhere(source).replace(".gcn_body", "; .gcn_body");
-    let (again, _) = rebuild(&sandbox, "k.o", change_entry);
+    let (again, _) = rebuild(&sandbox, "k.o", insert_everywhere);
     assert_contains(&sandbox.ok(&format!("gcn-objdump -d {again}")), "// 000000000100: BF810000");
 }
 

@@ -20,7 +20,8 @@ const NOT_IN_MACHINE_IR: [&str; 5] =
 
 /// What an instruction is, what it touches unasked, and what it writes.
 fn class_of(instruction: &Instruction, target: Target) -> String {
-    let mut kinds = Kinds::of(instruction);
+    // Only the rules on values ask which lane is named.
+    let mut kinds = Kinds::of(instruction) - Kinds::SELECTS_LANE;
     if kinds.intersects(Kinds::DPP | Kinds::TRANSCENDENTAL | Kinds::INTERPOLATION) {
         kinds -= Kinds::PACKED | Kinds::SELECTING;
     }

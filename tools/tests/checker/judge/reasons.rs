@@ -104,6 +104,10 @@ type ForAFinding = Reason<fn(&str, &str, &str) -> bool>;
 const FOR_A_FINDING: &[ForAFinding] = &[
     Reason { text: "where a return from a trap leads is not known", applies: |rule, _, _| rule == "unchecked" },
     Reason {
+        text: "a random program can set half of EXEC, or wait at a barrier with no signal, and no padding mends that",
+        applies: |rule, _, _| rule == "wave-size" || rule == "barrier-signal",
+    },
+    Reason {
         text: "LLVM does not count the register that `s_movreld` names as written, though it is when M0 is 0",
         applies: |_, site, cause| site.starts_with("s_movreld") || cause.starts_with("s_movreld"),
     },
