@@ -177,7 +177,7 @@ test("names stay text, and findings stand at their lines", () => {
 });
 
 test("the names of a block's registers stand beside them", () => {
-  const source = `.gcn_kernel k
+  const source = `.gcn_kernel k, lds=dynamic
     .input workitem_id_x
     .vgpr pair:2, unsafe
     v_mov_b32 pair[0], workitem_id_x
