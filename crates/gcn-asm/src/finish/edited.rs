@@ -68,11 +68,7 @@ pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program, review: Re
 /// The checker knows only a kernel's own addresses. A callee's first access needs memory whatever its address is.
 fn flag_memory_of_callees(reading: &mut Reading, review: &Review, kernel: &Kernel, launch: usize, needs: &Needs) {
     let Some((start, _)) = reading.recovery.starts.get(&launch) else { return };
-    let lds_bytes = match &kernel.launch {
-        gcn_flow::Launch::Descriptor(it) => it.lds_bytes(),
-        gcn_flow::Launch::Header(it) => it.lds_bytes(),
-    };
-    let lacks_lds = start.has_no_lds() && lds_bytes == 0;
+    let lacks_lds = start.has_no_lds() && kernel.lds_bytes() == 0;
     let lacks_scratch = start.has_no_scratch() && !has_scratch_size(kernel);
     for (is_lacking, access, rule, memory) in [
         (lacks_lds, needs.lds.at, RuleName::LDS_SIZE, "LDS"),
@@ -89,7 +85,7 @@ fn flag_memory_of_callees(reading: &mut Reading, review: &Review, kernel: &Kerne
     }
 }
 
-/// The first thing that the code counts on, and that the launch now has otherwise.
+/// All that the code counts on, and that the launch now has otherwise.
 fn moved_input(
     start: &Start,
     kernel: &Kernel,
@@ -124,10 +120,7 @@ fn moved_input(
 }
 
 fn has_scratch_size(kernel: &Kernel) -> bool {
-    match &kernel.launch {
-        gcn_flow::Launch::Descriptor(it) => it.scratch_bytes() != 0 || it.uses_dynamic_stack(),
-        gcn_flow::Launch::Header(it) => it.scratch_bytes() != 0,
-    }
+    kernel.scratch_bytes() != 0 || matches!(&kernel.launch, gcn_flow::Launch::Descriptor(it) if it.uses_dynamic_stack())
 }
 
 /// The two halves of its base.

@@ -93,18 +93,20 @@ impl<'e> Editing<'e> {
         }
     }
 
-    /// An error has the address of its edit.
+    /// An error has the place of its edit.
     fn apply(
         &mut self,
         reading: &mut Reading,
+        review: &Review,
         code: &gcn_flow::Program,
         edits: &[Edit],
         purposes: &Purposes,
-    ) -> Result<(), (Address, Problem)> {
+    ) -> Result<(), (Place, Problem)> {
         if !edits.is_empty() {
             self.prepare(reading, code);
         }
-        self.editor.apply(&mut reading.program.sections, self.anchors, edits, purposes)
+        let applied = self.editor.apply(&mut reading.program.sections, self.anchors, edits, purposes);
+        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
     }
 
     /// `None` after errors that leave no layout.
@@ -203,8 +205,7 @@ impl<'e> Editing<'e> {
                 purposes.extend(instructions.iter().map(|text| ((*before, text.clone()), Purpose::in_words(purpose))));
             }
         }
-        let applied = self.apply(reading, code, edits, &purposes);
-        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
+        self.apply(reading, &review, code, edits, &purposes)
     }
 
     /// Mends the clauses and delays that count across an edit of recovered source.
@@ -228,8 +229,7 @@ impl<'e> Editing<'e> {
                 self.note(reading, &review, code, edit);
             }
         }
-        let applied = self.apply(reading, code, &edits, &Purposes::default());
-        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
+        self.apply(reading, &review, code, &edits, &Purposes::default())
     }
 
     /// These come last, so that no rule counts on them as wait states.
@@ -243,8 +243,7 @@ impl<'e> Editing<'e> {
         self.prepare(reading, code);
         let room = Room::find(&mut reading.program, self.distances.get_or_insert_default(), &self.detours);
         let (edits, purposes) = delays::choose(reading, options, &review, self.anchors, code, room);
-        let applied = self.apply(reading, code, &edits, &purposes);
-        applied.map_err(|(at, problem)| (review.place(reading, at).unwrap_or_default(), problem))
+        self.apply(reading, &review, code, &edits, &purposes)
     }
 
     /// Returns whether that was all.
@@ -289,7 +288,7 @@ impl<'e> Editing<'e> {
             }
         }
         let purposes = purposes::locate(insertions.reasons, reading, self.anchors);
-        let applied = self.apply(reading, code, &insertions.edits, &purposes);
-        applied.map(|()| insertions.is_final).map_err(|(at, problem)| (place(reading, at), problem))
+        self.apply(reading, &review, code, &insertions.edits, &purposes)?;
+        Ok(insertions.is_final)
     }
 }

@@ -81,12 +81,8 @@ impl Start {
             start.add(name, Given::Number(is_on.into()));
         }
         start.add(WAVEFRONT_SIZE, Given::Number(kernel.wave_size().lanes().into()));
-        let (lds_bytes, scratch_bytes) = match &kernel.launch {
-            Launch::Descriptor(it) => (it.lds_bytes(), it.scratch_bytes()),
-            Launch::Header(it) => (it.lds_bytes(), it.scratch_bytes()),
-        };
-        start.add("lds_bytes", Given::Number(lds_bytes.into()));
-        start.add("scratch_bytes", Given::Number(scratch_bytes.into()));
+        start.add("lds_bytes", Given::Number(kernel.lds_bytes().into()));
+        start.add("scratch_bytes", Given::Number(kernel.scratch_bytes().into()));
         if let Launch::Descriptor(it) = &kernel.launch {
             for (name, field, is_on) in [
                 ("preloads", ".amdhsa_user_sgpr_kernarg_preload_length", it.has_preload_prologue()),

@@ -3,7 +3,7 @@
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
-use gcn_flow::{Kinds, Step};
+use gcn_flow::{Kinds, Step, addresses_scratch};
 use gcn_isa::{Feature, Generation, Name, Processor};
 
 const BROKEN_INSTRUCTION: RuleName = RuleName("broken-instruction");
@@ -23,7 +23,7 @@ fn is_gfx10_1(processor: Processor) -> bool {
 
 /// The offset of a scratch instruction, whose field has so many bits, if it is negative.
 fn negative_offset(step: Step, bits: u32) -> Option<u64> {
-    step.field(Name::Offset).filter(|offset| step.mnemonic().starts_with("scratch_") && offset >> (bits - 1) != 0)
+    step.field(Name::Offset).filter(|offset| addresses_scratch(step) && offset >> (bits - 1) != 0)
 }
 
 static DEFECTS: [Defect; 6] = [

@@ -5,7 +5,7 @@ use crate::rules::name::RuleName;
 use crate::setting::addresses::element_size;
 use crate::setting::context::Context;
 use crate::setting::declared::Declared;
-use gcn_flow::{Body, Kinds, Mixture, Mixtures, Packing, Places, Step, Use, visit_mixtures};
+use gcn_flow::{Body, Kinds, Mixture, Mixtures, Packing, Places, Step, Use, addresses_scratch, visit_mixtures};
 use gcn_hsa::InputKind;
 use gcn_hsa::resources::Demand;
 use gcn_isa::{Generation, Name, OperandValue, Portion};
@@ -107,8 +107,7 @@ fn used_whole(step: Step, operand: &Use, mixtures: &Mixtures) -> Option<Mixture>
 }
 
 fn used_by_memory(step: Step, operand: &Use, mixture: Mixture) -> Option<Mixture> {
-    let is_spill =
-        step.mnemonic().starts_with("scratch_") || step.is(Kinds::BUFFER) && step.operand(Name::Vaddr).is_none();
+    let is_spill = addresses_scratch(step) || step.is(Kinds::BUFFER) && step.operand(Name::Vaddr).is_none();
     // Compilers let any register stand in for a part of a vector that has no value.
     let may_be_filler = operand.places.count() > 1 && mixture.first_use.is_none();
     match operand.operand {

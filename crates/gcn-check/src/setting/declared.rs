@@ -41,9 +41,9 @@ impl<'p> Declared<'p> {
             Launch::Descriptor(it) => ((it.vgprs(), it.sgprs()), it.accum_offset(), it.kernarg_bytes().into()),
             Launch::Header(it) => (it.allocated_registers(), None, it.kernarg_bytes()),
         };
-        let (lds_bytes, scratch_bytes, has_dynamic_stack, wgp_mode) = match &kernel.launch {
-            Launch::Descriptor(it) => (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.wgp_mode()),
-            Launch::Header(it) => (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.wgp_mode()),
+        let (has_dynamic_stack, wgp_mode) = match &kernel.launch {
+            Launch::Descriptor(it) => (it.uses_dynamic_stack(), it.wgp_mode()),
+            Launch::Header(it) => (it.uses_dynamic_stack(), it.wgp_mode()),
         };
         Declared {
             kernel,
@@ -54,8 +54,8 @@ impl<'p> Declared<'p> {
             vgprs,
             sgprs: (processor.generation() < Generation::Gfx10).then_some(sgprs),
             accum_offset,
-            lds_bytes,
-            scratch_bytes,
+            lds_bytes: kernel.lds_bytes(),
+            scratch_bytes: kernel.scratch_bytes(),
             kernarg_bytes: Some(kernarg_bytes).filter(|&size| size != 0),
             has_dynamic_stack: has_dynamic_stack || metadata.is_some_and(metadata::Kernel::uses_dynamic_stack),
             wgp_mode,

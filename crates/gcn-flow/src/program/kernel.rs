@@ -42,6 +42,20 @@ impl Kernel {
         }
     }
 
+    pub fn lds_bytes(&self) -> u32 {
+        match &self.launch {
+            Launch::Descriptor(descriptor) => descriptor.lds_bytes(),
+            Launch::Header(header) => header.lds_bytes(),
+        }
+    }
+
+    pub fn scratch_bytes(&self) -> u32 {
+        match &self.launch {
+            Launch::Descriptor(descriptor) => descriptor.scratch_bytes(),
+            Launch::Header(header) => header.scratch_bytes(),
+        }
+    }
+
     pub fn launch_size(&self) -> usize {
         match self.launch {
             Launch::Descriptor(_) => Descriptor::SIZE,
