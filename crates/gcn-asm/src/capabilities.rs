@@ -1,6 +1,5 @@
 //! The predefined symbols with which a portable kernel tests what its processor has.
 
-use gcn_hsa::Inputs;
 use gcn_isa::{Encoder, Feature, NoExpressions, Processor, Target};
 
 pub(crate) struct Capability {
@@ -74,11 +73,11 @@ pub(crate) static CAPABILITIES: [Capability; 19] = [
     row(".gcn.has_fp8", "Conversions to and from 8-bit floats",
         Test::Assembles(&["v_cvt_f32_fp8_e32 v0, v0"])),
     row(".gcn.has_fp8_fnuz", "Those floats have the FNUZ formats, as on gfx942, and not OCP's",
-        Test::Holds(Processor::has_fnuz_floats)),
+        Test::Holds(|processor| processor.has(Feature::FnuzFloats))),
     row(".gcn.has_split_barriers", "`s_barrier_signal` and `s_barrier_wait`",
         Test::Assembles(&["s_barrier_signal -1"])),
     row(".gcn.has_split_waits", "`s_wait_loadcnt` and its kin",
         Test::Assembles(&["s_wait_loadcnt 0"])),
     row(".gcn.has_packed_workitem_ids", "The work-item's three IDs share `v0`",
-        Test::Holds(Inputs::packs_workitem_ids)),
+        Test::Holds(|processor| processor.has(Feature::PackedWorkitemIds))),
 ];

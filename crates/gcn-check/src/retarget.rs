@@ -58,13 +58,15 @@ macro_rules! gains {
 
 const DIFFERENCES: [Difference; 14] = [
     Difference {
-        applies: differs!(Processor::has_fnuz_floats),
+        applies: differs!(|it: Processor| it.has(Feature::FnuzFloats)),
         affects: |step, _| step.is(Kinds::VALU) && ["fp8", "bf8"].iter().any(|it| step.mnemonic().contains(it)),
         what: "8-bit floats have another format: FNUZ on gfx942, and OCP's elsewhere",
         advice: "convert the data and the scales",
     },
     Difference {
-        applies: |from, to| names_scopes(to.processor) && cache_design(from.processor) != cache_design(to.processor),
+        applies: |from, to| {
+            to.processor.has(Feature::MemoryScopes) && cache_design(from.processor) != cache_design(to.processor)
+        },
         affects: |step, _| is_cache_operation(step) && !has_scope(step),
         what: "a cache operation without a scope does not reach other compute units",
         advice: "give it the scope of the device or of the system",
@@ -147,10 +149,6 @@ const DIFFERENCES: [Difference; 14] = [
         advice: "compare the two manuals",
     },
 ];
-
-fn names_scopes(processor: Processor) -> bool {
-    processor.has(Feature::Cdna3) || processor.generation() >= Generation::Gfx12
-}
 
 fn cache_design(processor: Processor) -> (bool, bool) {
     (processor.has(Feature::Cdna3), processor.generation() >= Generation::Gfx12)

@@ -93,12 +93,7 @@ impl Inputs {
         }
         let field = if is_header { "enable_vgpr_workitem_id" } else { ".amdhsa_system_vgpr_workitem_id" };
         let dimensions = (1 + Bits::rsrc2(11, 2).get(record).min(2) as u16, field);
-        Inputs { scalars, sgprs: next, dimensions, is_packed: Inputs::packs_workitem_ids(processor) }
-    }
-
-    /// Whether a work-item's three IDs share `v0`.
-    pub fn packs_workitem_ids(processor: Processor) -> bool {
-        processor.has(Feature::Cdna2) || processor.generation() >= Generation::Gfx11
+        Inputs { scalars, sgprs: next, dimensions, is_packed: processor.has(Feature::PackedWorkitemIds) }
     }
 
     /// The first SGPR of an input that is enabled.

@@ -2,7 +2,7 @@
 
 use crate::definition::{Computed, Macros, Meaning};
 use crate::interface::{Definition, Options};
-use gcn_isa::{Feature, Generation, Processor, Setting, Target};
+use gcn_isa::{Feature, Processor, Setting, Target};
 use std::sync::LazyLock;
 
 /// clang 22's, as `NAME=VALUE`, but for those that describe C's types and library. The time is fixed, so that the
@@ -34,7 +34,7 @@ fn processor_macros(processor: Processor) -> [String; 2] {
 /// The macros that depend on the target, as `NAME=VALUE`.
 fn target_macros(target: Target) -> Vec<String> {
     let processor = target.processor();
-    let has_workgroup_processors = processor.has(Feature::Wave32) && processor.has(Feature::Wave64);
+    let has_workgroup_processors = processor.has(Feature::WorkgroupProcessors);
     let mut flags = processor_macros(processor).to_vec();
     flags.push(format!("__amdgcn_processor__=\"{}\"", processor.name().replace('-', "_")));
     flags.push(format!("__amdgcn_target_id__=\"{}\"", target.id));
@@ -44,9 +44,7 @@ fn target_macros(target: Target) -> Vec<String> {
             flags.push(format!("__amdgcn_feature_{name}__={}", u8::from(setting == Setting::On)));
         }
     }
-    if processor.generation() >= Generation::Gfx9
-        || ["gfx600", "gfx701", "gfx702", "gfx801"].contains(&processor.name())
-    {
+    if processor.has(Feature::FastFmaF32) {
         flags.push("FP_FAST_FMAF".to_owned());
     }
     flags

@@ -98,7 +98,7 @@ impl Blocks {
         let (boundary, words, word) = match program.target.processor() {
             Some(processor) if processor.generation() >= Generation::Gfx11 => (7, 96, "0xbf9f0000"),
             Some(processor) if processor.generation() == Generation::Gfx10 => (6, 48, "0xbf9f0000"),
-            Some(processor) if processor.has(Feature::Cdna2) => (6, 256, "0xbf800000"),
+            Some(processor) if processor.has(Feature::DeepPrefetch) => (6, 256, "0xbf800000"),
             _ => return Vec::new(),
         };
         let mut sections: Vec<_> = self.closed.iter().map(|block| block.code.start.section).collect();

@@ -14,7 +14,7 @@ use gcn_diagnostic::Severity;
 use gcn_flow::Needs;
 use gcn_hsa::metadata::{Figure, Metadata};
 use gcn_hsa::resources::{Demand, Limiter, extra_sgprs, total_vgprs};
-use gcn_isa::{Feature, Generation, Processor};
+use gcn_isa::{Feature, Processor};
 use gcn_object::{CodeObjectVersion, OsAbi, Triple};
 
 const VGPRS: &str = ".amdhsa_next_free_vgpr";
@@ -180,7 +180,7 @@ fn fill_block(
         Counts { sgprs: value(SGPRS) as u32, vcc: value(VCC) != 0, flat_scratch: value(FLAT_SCRATCH) != 0, ..counts };
     let (vgprs, is_recent, has_dynamic_stack) =
         (value(VGPRS), header.version >= CodeObjectVersion::V5, value(".amdhsa_uses_dynamic_stack") != 0);
-    let has_wgp = (Generation::Gfx10..).contains(&processor.generation()) && !processor.has(Feature::VgprBanks);
+    let has_wgp = processor.has(Feature::WorkgroupProcessors);
     let figures = [
         (Figure::Vgprs, Some(vgprs)),
         (Figure::Agprs, processor.has(Feature::Mai).then_some(counts.agprs.into())),

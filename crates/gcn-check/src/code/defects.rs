@@ -17,10 +17,6 @@ struct Defect {
     advice: &'static str,
 }
 
-fn is_gfx10_1(processor: Processor) -> bool {
-    processor.has(Feature::Branch3fBug)
-}
-
 /// The offset of a scratch instruction, whose field has so many bits, if it is negative.
 fn negative_offset(step: Step, bits: u32) -> Option<u64> {
     step.field(Name::Offset).filter(|offset| addresses_scratch(step) && offset >> (bits - 1) != 0)
@@ -35,21 +31,21 @@ static DEFECTS: [Defect; 6] = [
         advice: "use `s_branch`, or `s_get_pc_i64`, `s_add_nc_u64` and `s_set_pc_i64`",
     },
     Defect {
-        on: is_gfx10_1,
+        on: |it| it.has(Feature::InstPrefetchBug),
         kinds: Kinds::CONTROL,
         applies: |step| step.mnemonic() == "s_inst_prefetch",
         problem: "can hang on `s_inst_prefetch`",
         advice: "delete it",
     },
     Defect {
-        on: is_gfx10_1,
+        on: |it| it.has(Feature::FlatOffsetBug),
         kinds: Kinds::FLAT,
         applies: |step| step.is_set(Name::Offset),
         problem: "ignores the offset of a flat instruction that reaches global memory",
         advice: "add the offset to the address, or use a global instruction",
     },
     Defect {
-        on: is_gfx10_1,
+        on: |it| it.has(Feature::UnalignedScratchBug),
         kinds: Kinds::SEGMENT,
         applies: |step| step.operand(Name::Vaddr).is_some() && negative_offset(step, 12).is_some_and(|it| it % 4 != 0),
         problem: "reaches the wrong scratch address with a VGPR and a negative offset that is no multiple of 4",
@@ -63,7 +59,7 @@ static DEFECTS: [Defect; 6] = [
         advice: "add the offset to the SGPR",
     },
     Defect {
-        on: |it| it.generation() == Generation::Gfx11 && !it.has(Feature::Rdna35),
+        on: |it| it.has(Feature::MadOverlapBug),
         kinds: Kinds::PLAIN_VALU,
         applies: |step| {
             let result = step.operand(Name::Vdst).filter(|result| result.count() == 2);

@@ -20,7 +20,7 @@ enum Direction {
 /// `None` for those that no clause can hold.
 fn clause_type(step: Step, processor: Processor) -> Option<(Kinds, Direction, Option<bool>)> {
     let (generation, name) = (processor.generation(), step.mnemonic());
-    let is_long_image = step.is(Kinds::IMAGE) && step.instruction.size() > 8 && processor.has(Feature::Branch3fBug);
+    let is_long_image = step.is(Kinds::IMAGE) && step.instruction.size() > 8 && processor.has(Feature::ImageClauseBug);
     let unit = match step.kinds {
         _ if step.is_set(Name::Gds) || is_long_image || name.starts_with("tensor_") => return None,
         _ if name.starts_with("ds_atomic_async_") => Kinds::VMEM,

@@ -6,9 +6,8 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::context::Context;
-use crate::setting::errata::runs_on_gfx11_5;
 use gcn_flow::{Address, Body, Function, Kinds, Launch, Places, Reader, Step};
-use gcn_isa::{Generation, Name};
+use gcn_isa::{Feature, Generation, Name};
 
 const EXPORT_PRIORITY: RuleName = RuleName("export-priority");
 
@@ -74,7 +73,8 @@ fn missing_prologue(context: &Context) -> Option<Padding> {
 /// On GFX11.5 a wave lowers its priority after an export, so it must start with a higher one.
 fn missing_priority(context: &Context) -> Option<Padding> {
     let body = context.body;
-    let is_needed = runs_on_gfx11_5(body.processor()) && body.has(Kinds::EXPORT) && !body.follows_convention;
+    let is_needed =
+        body.processor().has(Feature::ExportPriorityBug) && body.has(Kinds::EXPORT) && !body.follows_convention;
     let raises = |step: Step| step.mnemonic() == "s_setprio" && step.field(Name::Simm16) >= Some(2);
     let is_missing = is_needed && !body.step(0).is_some_and(raises) && context.wants(EXPORT_PRIORITY, Class::Usual, 0);
     is_missing.then(|| Padding::NONE.with(Filler::RaisePriority))

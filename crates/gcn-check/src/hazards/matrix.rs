@@ -59,11 +59,6 @@ impl ByProducer {
     }
 }
 
-/// gfx1251, and the generic target whose code must run on it.
-fn has_low_rate(processor: Processor) -> bool {
-    processor.has(Feature::Packed64) || processor.has(Feature::LeastGfx125)
-}
-
 /// For gfx1250 and its kin: a WMMA that LLVM has distances for. It has none for the shapes that GFX12.0 had.
 pub(super) fn is_xdl_wmma(step: Step) -> bool {
     let name = step.mnemonic();
@@ -81,7 +76,7 @@ pub(super) fn shadow(step: Step, processor: Processor) -> u8 {
         name.ends_with("f8f6f4") && has_4_bit_inputs() || name.contains("x64_fp8") || name.contains("x64_bf8");
     let full = match name {
         _ if name.ends_with("_f32") || name.ends_with("_f64") => 0,
-        _ if has_low_rate(processor) => return if is_short || name.ends_with("f16") { 8 } else { 16 },
+        _ if processor.has(Feature::LowRateWmma) => return if is_short || name.ends_with("f16") { 8 } else { 16 },
         _ if is_short => 1,
         _ if name.contains("_iu") => 8,
         _ => 4,

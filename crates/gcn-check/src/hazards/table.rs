@@ -302,7 +302,7 @@ pub(super) static RULES: &[Rule] = &[
         .ends_after(SLOW_RESULT).cleared_by(VALU_DRAINS).only_if(shares_parity).strict(),
     rule("dual-source-parity", GFX11, VALU.writes(VGPR), DUAL.reads(VGPR).through(SOURCES), WAIT_VA_VDST)
         .ends_after(Elapsed::of_valus(5)).cleared_by(VALU_DRAINS).only_if(shares_parity).precaution(),
-    rule("export-priority", GFX11_5, EXPORT, WORK.but(EXPORT).when(|it| !has_lowest_priority(it)),
+    rule("export-priority", EXPORT_PRIORITY_BUG, EXPORT, WORK.but(EXPORT).when(|it| !has_lowest_priority(it)),
          Insert(Filler::YieldAfterExport)).cleared_by(&[CONTROL.when(has_lowest_priority)]).strict(),
     rule("state-getreg", GFX12_ON, CONTROL.named(&["s_sethalt"]), GETREG.when(gets_state), WaitStates(1)),
     rule("state-getreg", GFX12_ON, CONTROL.named(&["s_setprio"]), SALU.reads(STATE_PRIV), WaitStates(1)),

@@ -3,7 +3,7 @@
 use super::matrix::Pipeline;
 use super::rule::{Encounter, On, Side};
 use crate::setting::addresses::LdsUse;
-use crate::setting::errata::{WAVE_SYNC_NAMES, runs_on_gfx11_5};
+use crate::setting::errata::WAVE_SYNC_NAMES;
 use gcn_flow::{Counter, Kinds, Places, Step, Use, Waits, fits};
 use gcn_isa::Generation::*;
 use gcn_isa::{Feature, Generation, Name, Portion, Setting, Target, WaveSize};
@@ -36,7 +36,7 @@ pub const GFX10: On = |it| generation(it) == Gfx10;
 pub const GFX10_1: On = |it| GFX10(it) && !it.processor().has(Feature::Rdna2);
 pub const GFX11_0: On = |it| generation(it) == Gfx11 && !it.processor().has(Feature::Rdna35);
 pub const GFX11: On = |it| generation(it) == Gfx11;
-pub const GFX11_5: On = |it| runs_on_gfx11_5(it.processor());
+pub const EXPORT_PRIORITY_BUG: On = |it| it.processor().has(Feature::ExportPriorityBug);
 pub const GFX11_WAVE64: On = |it| generation(it) == Gfx11 && it.wave_size == WaveSize::Wave64;
 pub const GFX11_12: On = |it| matches!(generation(it), Gfx11 | Gfx12);
 pub const GFX11_ON: On = |it| (Gfx11..=Gfx12_5).contains(&generation(it));

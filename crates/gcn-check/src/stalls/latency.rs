@@ -19,7 +19,7 @@ impl Model {
         let is_llvm_24 = target.dialect == Dialect::Llvm24;
         match target.processor().generation() {
             Generation::Gfx12_5 if !is_llvm_24 => Model::Gfx1250OfLlvm22,
-            Generation::Gfx12_5 if target.processor().has(Feature::Packed64) => Model::Gfx1251,
+            Generation::Gfx12_5 if target.processor().has(Feature::Gfx1251Latencies) => Model::Gfx1251,
             Generation::Gfx12_5 => Model::Gfx1250,
             Generation::Gfx12 | Generation::Gfx13 if is_llvm_24 => Model::Gfx12,
             _ => Model::Gfx11,

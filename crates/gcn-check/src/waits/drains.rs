@@ -72,9 +72,7 @@ static DRAINS: [Drain; 6] = [
     },
     Drain {
         rule: LDS_RACE,
-        applies: |step, processor| {
-            step.is(Kinds::BARRIER) && processor.generation() <= Generation::Gfx9 && !processor.has(Feature::Cdna2)
-        },
+        applies: |step, processor| step.is(Kinds::BARRIER) && !processor.has(Feature::BarrierBackOff),
         needs: |_, _| true,
         is_precaution: true,
         problem: "this processor cannot take a fault of an access while the wave is at a barrier",

@@ -5,10 +5,9 @@ use super::queues::{Queue, Queues};
 use super::state::{Issuer, Pending, State};
 use crate::setting::addresses::LdsUse;
 use crate::setting::context::sets_bits;
-use crate::setting::errata::runs_on_gfx11_5;
 use crate::setting::tables::ByForm;
 use gcn_flow::{Body, Counter, Kinds, Places, Step, Use, Waits};
-use gcn_isa::{Generation, Name, Processor};
+use gcn_isa::{Feature, Generation, Name, Processor};
 
 /// What one form of instruction does to the queues and to LDS.
 #[derive(Clone, Copy)]
@@ -226,7 +225,7 @@ impl<'m> Model<'m> {
         let path = |step: Step| (step.instruction.is_sampled(), step.mnemonic().starts_with("image_bvh"));
         let generation = self.processor.generation();
         // GFX11.5 can turn a sample of one texel into a plain load.
-        let may_be_plain = later.instruction.is_sampled() && runs_on_gfx11_5(self.processor);
+        let may_be_plain = later.instruction.is_sampled() && self.processor.has(Feature::PointSampling);
         let may_be_in_lds = generation >= Generation::Gfx9 || queue != Queue::Load || self.assumes_worst;
         let may_overtake = later.is(Kinds::FLAT) && may_be_in_lds || may_be_plain;
         !may_overtake

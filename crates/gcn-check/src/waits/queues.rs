@@ -117,7 +117,7 @@ impl Queue {
             Load | Lds | Scalar => true,
             Store => generation >= Generation::Gfx12_5,
             Sample | Bvh => generation == Generation::Gfx12,
-            ExportSources => !processor.has(Feature::Cdna2) && generation < Generation::Gfx12_5,
+            ExportSources => processor.has(Feature::Graphics) && generation < Generation::Gfx12_5,
             _ => false,
         })
     }

@@ -50,7 +50,7 @@ impl Usage {
         let processor = body.processor();
         let numbered = Places::new(0, processor.sgpr_count() as u16);
         let flat_scratch = Places::new(numbered.end, if processor.generation() <= Generation::Gfx9 { 2 } else { 0 });
-        let has_shift_bug = processor.has(Feature::Cdna2) && !processor.has(Feature::Cdna3);
+        let has_shift_bug = processor.has(Feature::ShiftCountBug);
         let mut needs = Needs::default();
         let raise = |peak: &mut Peak, count: u16, index: usize| {
             if u32::from(count) > peak.count {

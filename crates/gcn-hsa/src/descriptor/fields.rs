@@ -10,8 +10,6 @@ pub(crate) enum On {
     All,
     Generations(Generation, Generation),
     With(Feature),
-    /// Those of a list that lack a feature.
-    Without(&'static On, Feature),
     /// From this generation on, unless the hardware sets up flat scratch itself.
     SoftwareScratch(Generation),
 }
@@ -26,7 +24,6 @@ impl On {
             On::All => true,
             On::Generations(first, last) => (first..=last).contains(&processor.generation()),
             On::With(feature) => processor.has(feature),
-            On::Without(among, feature) => among.includes(processor) && !processor.has(feature),
             On::SoftwareScratch(first) => {
                 processor.generation() >= first && !processor.has(Feature::ArchitectedFlatScratch)
             }
@@ -173,8 +170,7 @@ const fn overlay(name: &'static str, bits: Bits) -> DescriptorField {
 pub(crate) static FIELDS: &[DescriptorField] = {
     use Fallback::*;
     use Generation::*;
-    const FROM_GFX10: On = On::from(Gfx10);
-    const WITH_IEEE_MODE: On = On::Without(&On::Generations(Gfx6, Gfx11), Feature::Gfx117);
+    const WITH_IEEE_MODE: On = On::With(Feature::IeeeMode);
     &[
         direct(GROUP_SEGMENT_SIZE, Bits::bytes(0, 4)),
         direct(PRIVATE_SEGMENT_SIZE, Bits::bytes(4, 4)),
@@ -214,8 +210,8 @@ pub(crate) static FIELDS: &[DescriptorField] = {
         direct(".amdhsa_dx10_clamp", Bits::rsrc1(21, 1)).or(Value(1)).only(WITH_IEEE_MODE),
         direct(".amdhsa_ieee_mode", Bits::rsrc1(23, 1)).or(Value(1)).only(WITH_IEEE_MODE),
         direct(".amdhsa_fp16_overflow", Bits::rsrc1(26, 1)).only(On::from(Gfx9)),
-        direct(".amdhsa_tg_split", rsrc3(16, 1)).or(TgSplit).only(On::With(Feature::UnifiedRegisters)),
-        direct(WGP_MODE, Bits::rsrc1(29, 1)).or(WgpMode).only(On::Without(&FROM_GFX10, Feature::VgprBanks)),
+        direct(".amdhsa_tg_split", rsrc3(16, 1)).or(TgSplit).only(On::With(Feature::SplitWorkgroups)),
+        direct(WGP_MODE, Bits::rsrc1(29, 1)).or(WgpMode).only(On::With(Feature::WorkgroupProcessors)),
         direct(".amdhsa_memory_ordered", Bits::rsrc1(30, 1)).or(Value(1)).only(On::from(Gfx10)),
         direct(".amdhsa_forward_progress", Bits::rsrc1(31, 1)).or(ForwardProgress).only(On::from(Gfx10)),
         direct(SHARED_VGPR_COUNT, rsrc3(0, 4)).only(On::Generations(Gfx10, Gfx11)),

@@ -71,7 +71,7 @@ pub fn mnemonic(spelled: Spelled, processor: Processor) -> Option<String> {
 fn scopes(processor: Processor) -> Option<&'static str> {
     if processor.generation() >= Generation::Gfx12 {
         Some("`scope:SCOPE_SE` for the workgroup, `scope:SCOPE_DEV` for the device, `scope:SCOPE_SYS` for the system")
-    } else if processor.has(Feature::Cdna3) {
+    } else if processor.has(Feature::MemoryScopes) {
         Some("`sc0` for the workgroup, `sc1` for the device, `sc0 sc1` for the system")
     } else {
         None

@@ -238,11 +238,8 @@ pub fn dual_registers(matcher: &Matcher, first_shape: &'static Shape) -> Parse<(
     if first_result.zip(second_result).is_some_and(|(first, second)| overlap(first, second)) {
         return fault("the two destinations must not overlap");
     }
-    // From gfx1170 on, the second of two moves reads through the third source's port.
     let is_move = |half: &Operation| half.shape.operands == 2;
-    if (second.generation() >= Generation::Gfx12 || second.processor().has(Feature::Gfx117))
-        && halves.iter().all(is_move)
-    {
+    if second.processor().has(Feature::DualMovePort) && halves.iter().all(is_move) {
         return Ok(());
     }
     let ports = [

@@ -121,11 +121,6 @@ impl Processor {
         self.facts().features >> feature as u32 & 1 != 0
     }
 
-    /// Its 8-bit floats have AMD's own formats. The same instructions read those of OCP on all that came after CDNA 3.
-    pub fn has_fnuz_floats(self) -> bool {
-        self.has(Feature::Fp8) && self.has(Feature::Cdna3) && !self.has(Feature::Cdna4)
-    }
-
     pub fn supports(self, wave_size: WaveSize) -> bool {
         self.has(match wave_size {
             WaveSize::Wave32 => Feature::Wave32,
