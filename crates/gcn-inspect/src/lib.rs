@@ -26,7 +26,7 @@ mod source;
 mod text;
 mod views;
 
-pub use check::{Edit, FindingReport, Findings, SiteReport};
+pub use check::{Edit, Finding, Findings, Site};
 pub use code_object::CodeObject;
 pub use code_object::resources::{Argument, InstructionMix, KernelReport, Mix};
 pub use error::Error;

@@ -45,14 +45,14 @@ pub use assemble::{
     assemble_with_includes, build, disassemble_hex, explain, fix, list_targets, mark_bodies, parse_float,
     parse_integer, summarize,
 };
-pub use check::{CheckOptions, Edit, Finding, Site, check, explain_rule};
+pub use check::{CheckOptions, check, explain_rule};
 pub use diagnostic::{Error, catch_panic, diagnostic_as_json};
 pub use gcn_asm::Listing;
 pub use gcn_diagnostic::{
     Audit, AuditSummary, Baseline, BaselineError, BaselineState, Diagnostic, Distance, Identity, Limits, Location,
     Note, ObjectPlace, Severity, TextEdit,
 };
-pub use gcn_inspect::{Instruction, Instructions, ListingOptions, Views};
+pub use gcn_inspect::{Edit, Finding, Instruction, Instructions, ListingOptions, Site, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
 pub use inspect::disassemble::{DisassembleOptions, disassemble, disassemble_instructions};

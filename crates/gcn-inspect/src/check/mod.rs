@@ -8,35 +8,49 @@ pub(crate) use text::write;
 use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::error::Result;
-use gcn_check::{Finding, Level, Policy, RuleName, Site};
+use gcn_check::{Level, Policy, RuleName};
 use gcn_diagnostic::{Audit, BaselineState, Distance, Identity};
 use gcn_flow::{Address, Program};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-/// `docs/json.md` describes each field.
+/// A likely bug in a code object.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct FindingReport {
-    pub name: &'static str,
-    pub group: &'static str,
+#[non_exhaustive]
+#[warn(missing_docs)]
+pub struct Finding {
+    /// Such as `missing-wait`. Names are stable.
+    pub name: String,
+    /// `all`, `strict` or `performance`: the name that turns it on or off with its kin.
+    pub group: String,
+    /// Whether the options make it an error.
     pub denied: bool,
+    /// What is wrong. Its wording may change between releases.
     pub message: String,
+    /// What to change.
     pub fix: String,
+    /// The same for a program to apply, all together. There are none where only the author can choose.
     pub edits: Vec<Edit>,
+    /// The kernel or function that it is in.
     pub function: Option<String>,
-    pub at: Option<SiteReport>,
-    pub cause: Option<SiteReport>,
+    /// The instruction that goes wrong, or the kernel's descriptor. `None` if only the metadata is concerned.
+    pub at: Option<Site>,
+    /// The earlier instruction or the descriptor that it conflicts with.
+    pub cause: Option<Site>,
+    /// From the cause, if that is an instruction.
     #[serde(flatten, serialize_with = "distance_keys")]
     pub distance: Option<Distance>,
+    /// Why the baseline of the options does not excuse it.
     #[serde(flatten, serialize_with = "baseline_keys")]
     pub baseline: Option<BaselineState>,
+    /// What a baseline knows it by.
     #[serde(skip)]
     pub identity: Identity,
     /// What the cause has to do with it.
     #[serde(skip)]
     pub cause_note: Option<String>,
     #[serde(skip)]
-    rule: RuleName,
+    pub(crate) rule: RuleName,
 }
 
 fn distance_keys<S: Serializer>(distance: &Option<Distance>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -61,15 +75,15 @@ fn baseline_keys<S: Serializer>(state: &Option<BaselineState>, serializer: S) ->
 #[derive(Clone, Debug, Serialize)]
 pub struct Findings {
     #[serde(rename = "findings")]
-    pub reported: Vec<FindingReport>,
+    pub reported: Vec<Finding>,
     /// Those that the baseline has, if there is one.
     #[serde(rename = "known_findings", skip_serializing_if = "Option::is_none")]
-    pub known: Option<Vec<FindingReport>>,
+    pub known: Option<Vec<Finding>>,
 }
 
 impl Findings {
     /// An audit's verdicts depend on what it has seen before, so code objects must come here in a fixed order.
-    pub fn judged(mut findings: Vec<FindingReport>, audit: Option<&Audit>) -> Findings {
+    pub fn judged(mut findings: Vec<Finding>, audit: Option<&Audit>) -> Findings {
         let Some(audit) = audit else { return Findings { reported: findings, known: None } };
         let states = audit.judge(&findings.iter().map(|it| (&it.identity, it.distance)).collect::<Vec<_>>());
         for (finding, state) in findings.iter_mut().zip(states) {
@@ -81,10 +95,16 @@ impl Findings {
     }
 }
 
+/// A place in a code object.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct SiteReport {
+#[non_exhaustive]
+#[warn(missing_docs)]
+pub struct Site {
+    /// The name of its section.
     pub section: String,
+    /// As a listing shows it: in an object that is not linked, from the start of the section.
     pub address: u64,
+    /// The text of the instruction there, if it is one.
     pub instruction: Option<String>,
 }
 
@@ -133,11 +153,11 @@ pub enum Edit {
 
 impl CodeObject<'_> {
     /// The findings that the policy does not allow. With patterns, only those in the kernels that match.
-    pub fn finding_reports(&self, policy: &Policy, kernels: &Patterns) -> Result<Vec<FindingReport>> {
+    pub fn finding_reports(&self, policy: &Policy, kernels: &Patterns) -> Result<Vec<Finding>> {
         self.require_target()?;
         let program: &Program = self;
         let section = |at: Address| program.object.section(at.section).display_name().into_owned();
-        let site = |Site { address: at, instruction }| SiteReport {
+        let site = |gcn_check::Site { address: at, instruction }| Site {
             section: section(at),
             address: program.address_of(at),
             instruction,
@@ -152,9 +172,9 @@ impl CodeObject<'_> {
             gcn_check::Edit::SetField { kernel, field, value } => Edit::SetField { kernel, name: field, value },
             gcn_check::Edit::SetMetadata { kernel, key, value } => Edit::SetMetadata { kernel, name: key, value },
         };
-        let report = |finding: Finding| FindingReport {
-            name: finding.rule.as_str(),
-            group: finding.class.group().as_str(),
+        let report = |finding: gcn_check::Finding| Finding {
+            name: finding.rule.to_string(),
+            group: finding.class.group().to_string(),
             denied: policy.level_of(&finding) == Level::Error,
             cause_note: finding.cause_note(),
             distance: finding.distance,

@@ -1,6 +1,6 @@
 //! Findings as text: one for each cause, and then a summary.
 
-use super::{FindingReport, Findings, SiteReport};
+use super::{Finding, Findings, Site};
 use crate::Options;
 use crate::error::Result;
 use crate::text::{printable, put, shown};
@@ -14,13 +14,13 @@ const FEWEST_FOLDED: usize = 3;
 const MOST_ADDRESSES: usize = 6;
 
 /// What the copies of one piece of source have in common, whatever their registers.
-fn shape(finding: &FindingReport) -> Option<impl std::hash::Hash + Eq> {
-    fn mnemonic(site: &SiteReport) -> Option<&str> {
+fn shape(finding: &Finding) -> Option<impl std::hash::Hash + Eq> {
+    fn mnemonic(site: &Site) -> Option<&str> {
         site.instruction.as_ref()?.split(' ').next()
     }
     let at = finding.at.as_ref()?;
     let cause = finding.cause.as_ref().and_then(mnemonic);
-    Some((finding.name, finding.group, &finding.function, mnemonic(at)?, cause, finding.distance, finding.baseline))
+    Some((finding.rule, &finding.group, &finding.function, mnemonic(at)?, cause, finding.distance, finding.baseline))
 }
 
 /// Known findings are only counted, so a new one is never folded into them.
@@ -49,8 +49,8 @@ pub(crate) fn write(all: &Findings, options: &Options, out: &mut dyn Write) -> R
     Ok(out.write_all(&text)?)
 }
 
-fn write_one(finding: &FindingReport, repeats: &[u64], options: &Options, text: &mut Vec<u8>) {
-    let FindingReport { name, denied, message, fix, function, at, cause, cause_note, baseline, .. } = finding;
+fn write_one(finding: &Finding, repeats: &[u64], options: &Options, text: &mut Vec<u8>) {
+    let Finding { name, denied, message, fix, function, at, cause, cause_note, baseline, .. } = finding;
     let address = at.as_ref().map(|at| format!("{:#x}", at.address));
     let function = function.as_ref().map(|name| format!("<{}>", shown(name.as_bytes(), options.demangle)));
     let place: Vec<_> = address.into_iter().chain(function).collect();
@@ -59,7 +59,7 @@ fn write_one(finding: &FindingReport, repeats: &[u64], options: &Options, text: 
     put!(text, "\n{place}: {severity}: {} [{name}]\n", printable(message.as_bytes()));
     let cause_note = cause_note.as_deref().unwrap_or_default();
     for (site, remark) in [(cause, format!("  ; {cause_note}")), (at, String::new())] {
-        if let Some(SiteReport { address, instruction: Some(instruction), .. }) = site {
+        if let Some(Site { address, instruction: Some(instruction), .. }) = site {
             put!(text, "  {address:>8x}: {instruction}{remark}\n");
         }
     }

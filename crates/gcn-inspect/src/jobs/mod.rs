@@ -16,7 +16,7 @@ use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
-use crate::{FindingReport, Findings, Options, Source, Views, check, pressure, views};
+use crate::{Finding, Findings, Options, Source, Views, check, pressure, views};
 use gcn_container::Format;
 use json::Entry;
 use members::Member;
@@ -51,7 +51,7 @@ pub enum Event {
 /// What a thread makes of one code object. Its findings wait, since a baseline takes them in the file's order.
 struct Rendered {
     text: Vec<u8>,
-    findings: Option<Vec<FindingReport>>,
+    findings: Option<Vec<Finding>>,
 }
 
 /// A file of any kind that holds code objects.
@@ -183,7 +183,7 @@ impl Inspector<'_> {
         options: &Options,
         warnings: &mut Vec<String>,
         out: &mut dyn Write,
-    ) -> Result<Option<Vec<FindingReport>>> {
+    ) -> Result<Option<Vec<Finding>>> {
         let Some(object) = self.open_code(member, warnings)? else { return Ok(None) };
         // Graphviz alone stays valid input for `dot`.
         if options.views != (Views { control_flow: true, ..Views::default() }) {
@@ -198,12 +198,12 @@ impl Inspector<'_> {
         self.findings(&object)
     }
 
-    fn findings(&self, object: &CodeObject) -> Result<Option<Vec<FindingReport>>> {
+    fn findings(&self, object: &CodeObject) -> Result<Option<Vec<Finding>>> {
         let Options { views, policy, kernels, .. } = self.options;
         views.check.then(|| object.finding_reports(policy, kernels)).transpose()
     }
 
-    fn judge(&self, findings: Vec<FindingReport>) -> Findings {
+    fn judge(&self, findings: Vec<Finding>) -> Findings {
         let findings = Findings::judged(findings, self.options.audit.as_ref());
         if !findings.reported.is_empty() {
             (self.observer)(Event::Findings);

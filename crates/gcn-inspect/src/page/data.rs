@@ -1,6 +1,6 @@
 //! What the page's script is given for one function. `page/data.js` has the same types.
 
-use crate::FindingReport;
+use crate::Finding;
 use crate::code_object::CodeObject;
 use crate::code_object::lines::LineTable;
 use crate::pressure::{self, FILES, Fact, Named, OccupancyStep, PerFile, Pressure, Registers, live_total};
@@ -149,7 +149,7 @@ impl<'p> Details<'p> {
         function: &'p Pressure,
         owner: &CodeObject,
         lines: Option<&'p LineTable>,
-        findings: &[&FindingReport],
+        findings: &[&Finding],
     ) -> Details<'p> {
         let (all, budget) = (&function.instructions, function.kernel.as_ref());
         let base = all.first().map_or(0, |it| it.address);
@@ -203,7 +203,7 @@ fn sources<'l>(function: &Pressure, owner: &CodeObject, lines: &'l LineTable) ->
     changes.filter_map(|(at, position)| Some((at, source(position?)))).collect()
 }
 
-fn notes(function: &Pressure, findings: &[&FindingReport]) -> Vec<Note> {
+fn notes(function: &Pressure, findings: &[&Finding]) -> Vec<Note> {
     let all = function.instructions.iter().enumerate().filter(|_| !findings.is_empty() || !function.lost.is_empty());
     let positions: HashMap<_, _> = all.map(|(at, it)| (it.address, at)).collect();
     let found = findings.iter().map(|it| {
@@ -215,7 +215,7 @@ fn notes(function: &Pressure, findings: &[&FindingReport]) -> Vec<Note> {
             .and_then(|it| Some(format!(" (`{}` at {:#x}{distance})", it.instruction.as_ref()?, it.address)));
         Note {
             at: site.and_then(|site| positions.get(&site.address).copied()),
-            rule: Some(it.name),
+            rule: Some(it.rule.as_str()),
             message: printable(it.message.as_bytes()).into_owned() + &cause.unwrap_or_default(),
             fix: Some(it.fix.clone()),
         }

@@ -1,12 +1,12 @@
 //! The results for a code object.
 
 use super::{Outline, artifact, message};
-use gcn_inspect::{FindingReport, SiteReport};
+use gcn_inspect::{Finding, Site};
 use serde_json::{Value, json};
 
-pub(super) fn outline(finding: &FindingReport) -> Outline<'_> {
+pub(super) fn outline(finding: &Finding) -> Outline<'_> {
     Outline {
-        rule: finding.name,
+        rule: &finding.name,
         is_error: finding.denied,
         message: &finding.message,
         advice: Some(&finding.fix),
@@ -17,7 +17,7 @@ pub(super) fn outline(finding: &FindingReport) -> Outline<'_> {
 }
 
 /// For a finding in the code object `index` of `file`.
-pub(super) fn places(file: &str, index: usize, finding: &FindingReport) -> Value {
+pub(super) fn places(file: &str, index: usize, finding: &Finding) -> Value {
     let target = &finding.identity.target;
     let mut site = location(file, finding.at.as_ref());
     site["logicalLocations"] = match &finding.function {
@@ -35,9 +35,9 @@ pub(super) fn places(file: &str, index: usize, finding: &FindingReport) -> Value
     result
 }
 
-fn location(file: &str, site: Option<&SiteReport>) -> Value {
+fn location(file: &str, site: Option<&Site>) -> Value {
     let mut location = json!({"physicalLocation": {"artifactLocation": artifact(file)}});
-    let Some(SiteReport { section, address, instruction }) = site else { return location };
+    let Some(Site { section, address, instruction, .. }) = site else { return location };
     let kind = if instruction.is_some() { "instruction" } else { "data" };
     location["physicalLocation"]["address"] = json!({"absoluteAddress": address, "kind": kind});
     location["properties"] = json!({"section": section, "instruction": instruction});
