@@ -72,7 +72,7 @@ pub fn check_only(
     for kernel in &program.kernels {
         let position = kernel.entry.and_then(|entry| functions.binary_search_by_key(&entry, Function::start).ok());
         if position.is_none_or(|position| is_wanted(&functions[position])) {
-            let declared = toolkit.declared(kernel, target);
+            let declared = toolkit.declared(kernel);
             let mut found = records::check(&declared, program, !documents.is_empty());
             if let Some(position) = position {
                 found.extend(registers::check(&needs[position], &declared, target.id.xnack, |it| site(&functions, it)));

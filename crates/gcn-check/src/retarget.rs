@@ -34,7 +34,7 @@ impl Surroundings {
     fn of(body: &Body) -> Surroundings {
         let is_store = |step: Step| step.is(Kinds::VMEM) && step.mnemonic().contains("_store");
         let awaits_stores = |step: Step| step.waits.get(Counter::Store) == 0;
-        let inputs = body.function.kernel.map(|kernel| kernel.inputs(body.processor()));
+        let inputs = body.function.kernel.map(|kernel| &kernel.launch.inputs);
         Surroundings {
             leaves_stores_in_flight: body.covered_steps().any(is_store) && !body.covered_steps().any(awaits_stores),
             has_scratch_buffer: inputs.is_none_or(|it| it.sgpr(InputKind::WavefrontOffset).is_some()),

@@ -34,12 +34,12 @@ impl<'p> Toolkit<'p> {
         &self.program.object.symbol(kernel.symbol).name
     }
 
-    pub fn declared(&self, kernel: &'p Kernel, target: Target) -> Declared<'p> {
-        Declared::new(kernel, target.processor(), self.described.get(self.symbol(kernel)).copied())
+    pub fn declared(&self, kernel: &'p Kernel) -> Declared<'p> {
+        Declared::new(kernel, self.described.get(self.symbol(kernel)).copied())
     }
 
     pub fn kernel_of(&self, function: &Function<'p>) -> Option<Declared<'p>> {
-        function.kernel.map(|kernel| self.declared(kernel, function.target))
+        function.kernel.map(|kernel| self.declared(kernel))
     }
 
     /// There is only one policy.

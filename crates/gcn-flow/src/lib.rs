@@ -60,6 +60,6 @@ pub use instruction::step::{Step, Steps, longest_nop};
 pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
 pub use program::{
-    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, KernelBlock, Label, Launch,
+    Address, BufferClaim, BufferComment, CommentId, Content, Cutter, Function, Kernel, KernelBlock, Label,
     NamedRegisters, Patch, Piece, Placement, Program, Role, Stretches,
 };

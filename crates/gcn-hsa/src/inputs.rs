@@ -1,7 +1,6 @@
 //! The registers that the hardware sets before a kernel's first instruction.
 
 use crate::bits::Bits;
-use crate::{Descriptor, KernelCode};
 use gcn_isa::{Feature, Generation, Processor};
 use std::ops::Range;
 
@@ -76,15 +75,26 @@ const SCALARS: [(InputKind, Bits, u16, [&str; 2]); 12] = {
 };
 
 impl Inputs {
+    pub(crate) fn of_descriptor(bytes: &[u8], processor: Processor) -> Inputs {
+        Inputs::read(bytes, processor, false)
+    }
+
+    pub(crate) fn of_header(bytes: &[u8], processor: Processor) -> Inputs {
+        Inputs::read(bytes, processor, true)
+    }
+
     fn read(record: &[u8], processor: Processor, is_header: bool) -> Inputs {
         let width = if processor.generation() >= Generation::Gfx12_5 { 6 } else { 5 };
         let user_sgprs = Bits::rsrc2(1, width).get(record) as u16;
-        let (mut scalars, mut next) = (Vec::new(), 0);
+        let mut scalars = Vec::with_capacity(SCALARS.len());
+        let mut next = 0;
         for (kind, bit, count, names) in SCALARS {
             if kind == InputKind::WavefrontOffset && processor.has(Feature::ArchitectedFlatScratch) {
                 continue;
             }
-            next = if kind == InputKind::WorkgroupIdX { user_sgprs } else { next };
+            if kind == InputKind::WorkgroupIdX {
+                next = user_sgprs;
+            }
             // From GFX12 on, the workgroup's ID is in trap temporaries.
             let count = if kind.is_workgroup_id() && processor.generation() >= Generation::Gfx12 { 0 } else { count };
             let is_enabled = bit.get(record) != 0;
@@ -119,17 +129,5 @@ impl Inputs {
     /// How many VGPRs, from `v0` on, have a value.
     pub fn vgprs(&self) -> u16 {
         if self.is_packed { 1 } else { self.dimensions.0 }
-    }
-}
-
-impl Descriptor {
-    pub fn inputs(&self, processor: Processor) -> Inputs {
-        Inputs::read(self.bytes(), processor, false)
-    }
-}
-
-impl KernelCode {
-    pub fn inputs(&self, processor: Processor) -> Inputs {
-        Inputs::read(self.bytes(), processor, true)
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::Error;
 use crate::bits::Bits;
-use gcn_isa::{Generation, Target, WaveSize};
+use crate::resources::{SGPR_GRANULE, allocated_sgprs, vgpr_encoding_granule};
+use gcn_isa::{Generation, Processor, Target, WaveSize};
 use gcn_object::CodeObjectVersion;
 
 /// The code object versions that have `amd_kernel_code_t`. V1 follows LLVM 3.8, and v2 follows LLVM 16.
@@ -237,11 +238,11 @@ impl KernelCode {
 
     /// The least values of the keys that give a kernel so many VGPRs, and SGPRs with VCC and its kin.
     pub fn register_settings(&self, vgprs: u32, sgprs: u32) -> [(&'static str, u32); 4] {
-        let granule = crate::resources::vgpr_encoding_granule(self.target.processor(), self.wave_size());
+        let granule = vgpr_encoding_granule(self.target.processor(), self.wave_size());
         let counted_sgprs = if self.target.processor().generation() >= Generation::Gfx10 { 0 } else { sgprs };
         [
             ("granulated_workitem_vgpr_count", vgprs.saturating_sub(1) / granule),
-            ("granulated_wavefront_sgpr_count", counted_sgprs.saturating_sub(1) / crate::resources::SGPR_GRANULE),
+            ("granulated_wavefront_sgpr_count", counted_sgprs.saturating_sub(1) / SGPR_GRANULE),
             ("workitem_vgpr_count", vgprs),
             ("wavefront_sgpr_count", sgprs),
         ]
@@ -312,66 +313,67 @@ impl KernelCode {
         self.get("kernel_code_entry_byte_offset") as i64
     }
 
-    pub fn wave_size(&self) -> WaveSize {
+    pub(crate) fn wave_size(&self) -> WaveSize {
         let wave32 = self.get("wavefront_size") == 5 && self.target.processor().supports(WaveSize::Wave32);
         if wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
-    /// The stated count or, as hand-written kernels often leave that 0, what the hardware allocates.
-    pub fn vgprs(&self) -> u32 {
-        let granule = crate::resources::vgpr_encoding_granule(self.target.processor(), self.wave_size());
-        self.count("workitem_vgpr_count", "granulated_workitem_vgpr_count", granule)
+    pub(crate) fn processor(&self) -> Processor {
+        self.target.processor()
     }
 
-    pub fn sgprs(&self) -> u32 {
-        self.count("wavefront_sgpr_count", "granulated_wavefront_sgpr_count", crate::resources::SGPR_GRANULE)
+    pub(crate) fn vgprs(&self) -> u32 {
+        let granule = vgpr_encoding_granule(self.processor(), self.wave_size());
+        (self.get("granulated_workitem_vgpr_count") as u32 + 1) * granule
     }
 
-    /// The VGPRs and SGPRs that the hardware allocates, whatever counts are stated.
-    pub fn allocated_registers(&self) -> (u32, u32) {
-        let granule = crate::resources::vgpr_encoding_granule(self.target.processor(), self.wave_size());
-        let vgprs = self.granulated("granulated_workitem_vgpr_count", granule);
-        (vgprs, self.granulated("granulated_wavefront_sgpr_count", crate::resources::SGPR_GRANULE))
+    pub(crate) fn sgprs(&self) -> u32 {
+        allocated_sgprs(self.processor(), self.get("granulated_wavefront_sgpr_count") as u32)
     }
 
-    fn granulated(&self, field: &str, granule: u32) -> u32 {
-        (self.get(field) as u32 + 1) * granule
+    pub(crate) fn stated_vgprs(&self) -> Option<u32> {
+        self.stated_count("workitem_vgpr_count")
     }
 
-    fn count(&self, stated: &str, granulated: &str, granule: u32) -> u32 {
-        match self.get(stated) {
-            0 => self.granulated(granulated, granule),
-            count => count as u32,
+    pub(crate) fn stated_sgprs(&self) -> Option<u32> {
+        self.stated_count("wavefront_sgpr_count")
+    }
+
+    /// The hardware does not read these counts, so hand-written kernels often leave them 0.
+    fn stated_count(&self, key: &str) -> Option<u32> {
+        match self.get(key) {
+            0 => None,
+            count => Some(count as u32),
         }
     }
 
     /// What it asks for beyond what the processor has.
-    pub fn excesses(&self) -> Vec<crate::Excess> {
+    pub(crate) fn excesses(&self) -> Vec<crate::Excess> {
         let asked = [
-            ("granulated_workitem_vgpr_count", self.allocated_registers().0),
+            ("granulated_workitem_vgpr_count", self.vgprs()),
             ("user_sgpr_count", self.get("user_sgpr_count") as u32),
             ("workgroup_group_segment_byte_size", self.lds_bytes()),
         ];
         crate::limits::excesses(self.target.processor(), asked)
     }
 
-    pub fn lds_bytes(&self) -> u32 {
+    pub(crate) fn lds_bytes(&self) -> u32 {
         self.get("workgroup_group_segment_byte_size") as u32
     }
 
-    pub fn scratch_bytes(&self) -> u32 {
+    pub(crate) fn scratch_bytes(&self) -> u32 {
         self.get("workitem_private_segment_byte_size") as u32
     }
 
-    pub fn kernarg_bytes(&self) -> u64 {
+    pub(crate) fn kernarg_bytes(&self) -> u64 {
         self.get("kernarg_segment_byte_size")
     }
 
-    pub fn uses_dynamic_stack(&self) -> bool {
+    pub(crate) fn uses_dynamic_stack(&self) -> bool {
         self.get("is_dynamic_callstack") != 0
     }
 
-    pub fn wgp_mode(&self) -> bool {
+    pub(crate) fn wgp_mode(&self) -> bool {
         self.get("enable_wgp_mode") != 0
     }
 }

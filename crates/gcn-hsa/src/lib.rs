@@ -6,6 +6,7 @@ mod descriptor;
 mod error;
 mod inputs;
 mod kernel_code;
+mod launch;
 mod limits;
 pub mod metadata;
 mod note;
@@ -18,6 +19,7 @@ pub use descriptor::{
 pub use error::{Error, Excess};
 pub use inputs::{Input, InputKind, Inputs};
 pub use kernel_code::{KernelCode, KernelCodeField, LegacyVersion};
+pub use launch::{LaunchRecord, RecordForm, RegisterCounts};
 pub use limits::instruction_prefetch_size;
 pub use note::{IsaNote, Note, NoteKind};
 pub use reference::field_reference;

@@ -9,6 +9,11 @@ pub const SGPR_GRANULE: u32 = 8;
 /// What every wave gets on processors with [`Feature::SgprInitBug`].
 pub(crate) const SGPRS_WITH_INIT_BUG: u32 = 96;
 
+/// The SGPRs that a wave is given for a record's count of granules, less one. From GFX10 on, that is all, with VCC.
+pub(crate) fn allocated_sgprs(processor: Processor, blocks: u32) -> u32 {
+    if processor.generation() >= Generation::Gfx10 { processor.sgpr_count() + 2 } else { (blocks + 1) * SGPR_GRANULE }
+}
+
 /// The unit of a header's VGPR count.
 pub fn vgpr_encoding_granule(processor: Processor, wave_size: WaveSize) -> u32 {
     let per_64_lanes = if processor.generation() == Generation::Gfx12_5 { 8 } else { 4 };

@@ -227,7 +227,7 @@ fn section_of(processor: &str, source: &str, name: &str) -> Vec<u8> {
 fn inputs_of(processor: &str, source: &str) -> gcn_hsa::Inputs {
     let descriptor = section_of(processor, source, ".rodata");
     let processor = gcn_isa::Processor::from_name(processor).unwrap();
-    gcn_hsa::Descriptor::read(&descriptor, processor).unwrap().inputs(processor)
+    gcn_hsa::LaunchRecord::from(gcn_hsa::Descriptor::read(&descriptor, processor).unwrap()).inputs
 }
 
 #[test]

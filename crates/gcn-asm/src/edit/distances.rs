@@ -168,8 +168,8 @@ impl Distances {
         finder.instructions_in_data(decoder, code);
         finder.hint = USE_LABELS;
         for kernel in &code.kernels {
-            if let (gcn_flow::Launch::Descriptor(descriptor), Some(entry)) = (&kernel.launch, kernel.entry)
-                && descriptor.has_preload_prologue()
+            if let Some(entry) = kernel.entry
+                && kernel.launch.has_preload_prologue()
                 && let Some(launch) = launches.at(&finder.program.sections, kernel.place)
             {
                 finder.add_span(

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use gcn_check::RuleName;
 use gcn_diagnostic::Severity;
 use gcn_flow::Needs;
+use gcn_hsa::RecordForm;
 use gcn_hsa::metadata::{Figure, Metadata};
 use gcn_hsa::resources::{Demand, Limiter, extra_sgprs, total_vgprs};
 use gcn_isa::{Feature, Processor};
@@ -195,7 +196,7 @@ fn fill_block(
             Figure::MaxWorkgroupSize,
             Some(header.workgroup_size.map_or(Demand::MAX_WORKGROUP_SIZE.into(), |size| size.iter().product())),
         ),
-        (Figure::WgpMode, (is_recent && has_wgp).then_some(record.wgp_mode().into())),
+        (Figure::WgpMode, (is_recent && has_wgp).then_some(record.wgp_mode.into())),
         (Figure::Sgprs, Some(given.total_sgprs(launch).into())),
     ];
     let metadata = kernels.notes.documents[document].change();
@@ -207,7 +208,7 @@ fn fill_block(
         metadata.set_uniform_workgroups(index);
     }
     if let Some((wanted, place)) = header.occupancy {
-        let (waves, limits) = occupancy(&demand(launch, &record, metadata.kernel(index)));
+        let (waves, limits) = occupancy(&record.demand(metadata.kernel(index)));
         if waves < wanted {
             reader.report_at(
                 place,
@@ -228,23 +229,6 @@ pub(super) fn derive_sizes(program: &Program, kernels: &mut Kernels, blocks: &Bl
     }
 }
 
-fn demand(launch: &Launch, record: &LaunchRecord, entry: Option<gcn_hsa::metadata::Kernel>) -> Demand {
-    let ((vgprs, allocated), stated) = (record.allocated_registers(), |figure| entry?.figure(figure)?.try_into().ok());
-    let required = entry
-        .and_then(|it| it.required_workgroup_size())
-        .map(|size| size.into_iter().fold(1, u64::saturating_mul).min(u32::MAX.into()) as u32);
-    let most = required.or(stated(Figure::MaxWorkgroupSize)).unwrap_or(Demand::MAX_WORKGROUP_SIZE);
-    Demand {
-        processor: launch.target.processor(),
-        wave_size: record.wave_size(),
-        wgp_mode: record.wgp_mode(),
-        vgprs,
-        sgprs: stated(Figure::Sgprs).filter(|&sgprs| sgprs <= allocated && sgprs + 8 > allocated).unwrap_or(allocated),
-        lds_bytes: record.lds_bytes(),
-        workgroup_sizes: required.unwrap_or(1)..=most,
-    }
-}
-
 /// The waves that fit on a SIMD, and what keeps more out.
 fn occupancy(demand: &Demand) -> (u32, String) {
     let describe = |limiter| match limiter {
@@ -262,30 +246,30 @@ fn occupancy(demand: &Demand) -> (u32, String) {
 fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Option<Entry>, keeps_offset: bool) {
     let Reading { program, reader, kernels, .. } = reading;
     let launch = &mut kernels.launches.all[launch];
-    let measure = |launch: &Launch, record: &LaunchRecord, notes: &Notes| {
+    let measure = |record: &LaunchRecord, notes: &Notes| {
         let entry = entry.and_then(|(document, index)| notes.documents[document].metadata().kernel(index));
-        demand(launch, record, entry)
+        record.demand(entry)
     };
     let counts = Counts::of(needs);
     let Some(original) = launch.build(program, reader) else { return };
-    let before = measure(launch, &original, &kernels.notes);
+    let before = measure(&original, &kernels.notes);
     let (mut vgprs, sgprs) = (counts.total_vgprs(launch.target.processor()), counts.total_sgprs(launch));
-    match &original {
-        LaunchRecord::Header(header) => {
+    match &original.form {
+        RecordForm::Header(header) => {
             header
                 .register_settings(vgprs, sgprs)
                 .into_iter()
                 .for_each(|(key, least)| launch.raise(program, key, least.into()));
         }
-        LaunchRecord::Descriptor(descriptor, _) => {
-            if let Some(old) = descriptor.accum_offset() {
+        RecordForm::Descriptor(_) => {
+            if let Some(old) = original.accum_offset {
                 let offset = if keeps_offset { old } else { old.max(counts.vgprs.next_multiple_of(4)) };
                 launch.raise(program, ACCUM_OFFSET, offset.into());
                 vgprs = if counts.agprs == 0 { counts.vgprs } else { counts.vgprs.max(offset + counts.agprs) };
                 // AGPRs that only unseen code names must move up with the others.
-                let is_unsure = needs.unknown_code.count + needs.indexing.count != 0
-                    && descriptor.vgprs() > old.next_multiple_of(8);
-                launch.raise(program, VGPRS, if is_unsure { (descriptor.vgprs() + offset - old).into() } else { 0 });
+                let is_unsure =
+                    needs.unknown_code.count + needs.indexing.count != 0 && original.vgprs > old.next_multiple_of(8);
+                launch.raise(program, VGPRS, if is_unsure { (original.vgprs + offset - old).into() } else { 0 });
             }
             for (field, least) in [
                 (VGPRS, vgprs),
@@ -310,7 +294,7 @@ fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Optio
         }
     }
     let Some(raised) = launch.build(program, reader) else { return };
-    let after = measure(launch, &raised, &kernels.notes);
+    let after = measure(&raised, &kernels.notes);
     // The host may launch the largest workgroup that the metadata allows, if the original could run it.
     let largest = |demand: &Demand| {
         let items = *demand.workgroup_sizes.end();

@@ -68,7 +68,7 @@ pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program, review: Re
 /// The checker knows only a kernel's own addresses. A callee's first access needs memory whatever its address is.
 fn flag_memory_of_callees(reading: &mut Reading, review: &Review, kernel: &Kernel, launch: usize, needs: &Needs) {
     let Some((start, _)) = reading.recovery.starts.get(&launch) else { return };
-    let lacks_lds = start.has_no_lds() && kernel.lds_bytes() == 0;
+    let lacks_lds = start.has_no_lds() && kernel.launch.lds_bytes == 0;
     let lacks_scratch = start.has_no_scratch() && !has_scratch_size(kernel);
     for (is_lacking, access, rule, memory) in [
         (lacks_lds, needs.lds.at, RuleName::LDS_SIZE, "LDS"),
@@ -120,7 +120,7 @@ fn moved_input(
 }
 
 fn has_scratch_size(kernel: &Kernel) -> bool {
-    kernel.scratch_bytes() != 0 || matches!(&kernel.launch, gcn_flow::Launch::Descriptor(it) if it.uses_dynamic_stack())
+    kernel.launch.scratch_bytes != 0 || kernel.launch.uses_dynamic_stack
 }
 
 /// The two halves of its base.
@@ -145,15 +145,15 @@ fn reads_wave_offset(body: &Body, inputs: &Inputs) -> bool {
 /// An access to scratch memory in front of the kernel's own code that sets it up.
 fn early_access(body: &Body, kernel: &Kernel) -> Option<usize> {
     let (processor, steps) = (body.processor(), body.steps(0..body.len()));
-    let inputs = kernel.inputs(processor);
-    if processor.has(Feature::ArchitectedFlatScratch) || !reads_wave_offset(body, &inputs) {
+    let inputs = &kernel.launch.inputs;
+    if processor.has(Feature::ArchitectedFlatScratch) || !reads_wave_offset(body, inputs) {
         return None;
     }
     let first_write = |places: Places| steps.clone().find(|step| step.writes(places));
     let base_is_set = flat_scratch(processor).map(|half| first_write(half).map_or(0, |step| step.index));
     let mut early = body.steps(0..base_is_set[0].max(base_is_set[1])).find(|&step| addresses_scratch(step));
     if let Some(buffer) = inputs.sgpr(InputKind::PrivateSegmentBuffer)
-        && first_write(Places::new(buffer, 1)).is_some_and(|step| step.reads(wave_offset(&inputs)))
+        && first_write(Places::new(buffer, 1)).is_some_and(|step| step.reads(wave_offset(inputs)))
         && let Some(carry) = first_write(Places::new(buffer + 1, 1))
     {
         let is_access = |step: &Step| step.operand(Name::Srsrc).is_some_and(|it| it.start == buffer);
@@ -178,7 +178,7 @@ fn turn_on_scratch(
         launch.require(program, ".amdhsa_enable_private_segment");
         return Ok(Vec::new());
     }
-    let before = kernel.inputs(processor);
+    let before = &kernel.launch.inputs;
     let lacks_offset = before.sgpr(InputKind::WavefrontOffset).is_none();
     let adds_offset = reads_wave_offset(body, &before);
     let lacks_sum = (lacks_offset || is_new) && !adds_offset;
@@ -188,7 +188,7 @@ fn turn_on_scratch(
         return Ok(Vec::new());
     }
 
-    let preloads = matches!(&kernel.launch, gcn_flow::Launch::Descriptor(it) if it.preloads_arguments());
+    let preloads = kernel.launch.preloads_arguments();
     if !launch.has_descriptor_fields() || preloads || branches_to_entry(body) {
         let problem =
             Problem::whole("this kernel's scratch memory is not set up, and that cannot be added at its entry");

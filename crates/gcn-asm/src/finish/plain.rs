@@ -15,7 +15,7 @@ use crate::review::{ALLOW, Review};
 use crate::symbols::Meaning;
 use crate::text::quoted_name;
 use foldhash::HashMap;
-use gcn_hsa::Descriptor;
+use gcn_hsa::{Descriptor, RecordForm};
 use gcn_isa::{Decoder, Dialect, Encoder, NoExpressions, Number, Setting, Syntax, Target, WaveSize};
 use gcn_object::{
     Binding, CodeObjectVersion, Definition, Object, OsAbi, Relocation, RelocationKind, Symbol, SymbolKind, Visibility,
@@ -301,11 +301,11 @@ pub(super) fn list_launch(
     llvm: Target,
 ) {
     let mut lines = Vec::new();
-    match (record, launch.code) {
-        (LaunchRecord::Header(header), _) if header.wave_size() != llvm.wave_size => {
+    match (&record.form, launch.code) {
+        (RecordForm::Header(_), _) if record.wave_size != llvm.wave_size => {
             lines.extend(record.bytes().chunks(32).map(as_words));
         }
-        (LaunchRecord::Descriptor(..), Some(code)) if !launch.is_known_to(llvm.dialect, program) => {
+        (RecordForm::Descriptor(_), Some(code)) if !launch.is_known_to(llvm.dialect, program) => {
             let code = &program.symbols[code];
             let own_name = [code.name, b".kd"].concat();
             let Some(own) = program.symbols.find(&own_name).map(|id| &program.symbols[id]) else { return };

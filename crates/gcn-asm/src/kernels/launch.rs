@@ -11,7 +11,9 @@ use crate::sections::{Field, Filler, Fixup, Sections};
 use crate::symbols::Meaning;
 use crate::text::{Cursor, Name, quoted_name, show};
 use gcn_flow::Address;
-use gcn_hsa::{Descriptor, DescriptorBuilder, DescriptorField, Excess, Inputs, KernelCode, KernelCodeField};
+use gcn_hsa::{
+    Descriptor, DescriptorBuilder, DescriptorField, Inputs, KernelCode, KernelCodeField, LaunchRecord, RecordForm,
+};
 use gcn_isa::{Dialect, Generation, Target, WaveSize};
 use gcn_object::{RelocationKind, Visibility};
 use std::cell::OnceCell;
@@ -54,61 +56,6 @@ pub(crate) struct Launch {
     is_changed: bool,
     /// Whether it is a header whose settings are those of a descriptor, as a kernel block has them.
     is_converted: bool,
-}
-
-/// The bytes of a [`Launch`].
-pub(crate) enum LaunchRecord {
-    Descriptor(Descriptor, Vec<Excess>),
-    Header(Box<KernelCode>),
-}
-
-impl LaunchRecord {
-    pub fn bytes(&self) -> &[u8] {
-        match self {
-            LaunchRecord::Descriptor(descriptor, _) => descriptor.bytes(),
-            LaunchRecord::Header(header) => header.bytes(),
-        }
-    }
-
-    pub fn wave_size(&self) -> WaveSize {
-        match self {
-            LaunchRecord::Descriptor(descriptor, _) => descriptor.wave_size(),
-            LaunchRecord::Header(header) => header.wave_size(),
-        }
-    }
-
-    /// The VGPRs and SGPRs that the hardware allocates.
-    pub fn allocated_registers(&self) -> (u32, u32) {
-        match self {
-            LaunchRecord::Descriptor(descriptor, _) => (descriptor.vgprs(), descriptor.sgprs()),
-            LaunchRecord::Header(header) => header.allocated_registers(),
-        }
-    }
-
-    pub fn wgp_mode(&self) -> bool {
-        match self {
-            LaunchRecord::Descriptor(descriptor, _) => descriptor.wgp_mode(),
-            LaunchRecord::Header(header) => header.wgp_mode(),
-        }
-    }
-
-    pub fn lds_bytes(&self) -> u32 {
-        match self {
-            LaunchRecord::Descriptor(descriptor, _) => descriptor.lds_bytes(),
-            LaunchRecord::Header(header) => header.lds_bytes(),
-        }
-    }
-
-    pub fn descriptor(&self) -> Option<&Descriptor> {
-        if let LaunchRecord::Descriptor(descriptor, _) = self { Some(descriptor) } else { None }
-    }
-
-    pub fn excesses(&self) -> Vec<Excess> {
-        match self {
-            LaunchRecord::Descriptor(_, excesses) => excesses.clone(),
-            LaunchRecord::Header(header) => header.excesses(),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -374,17 +321,17 @@ impl Launch {
             .retain(|least| !self.settings.iter().any(|own| own.place.is_none() && own.key.name() == least.key.name()));
         early.settings.extend(self.settings.iter().filter(is_early));
         early.code = self.code.or(Some(EntryId(0)));
-        Some(early.build(program, reader)?.descriptor()?.inputs(self.target.processor()))
+        Some(early.build(program, reader)?.inputs)
     }
 
     /// The lines to stand for [`Launch::listed`], if those of the source will not do.
     pub fn listing(&self, program: &mut Program, record: &LaunchRecord) -> Option<String> {
-        let (lines, closer): (Vec<_>, _) = match record {
+        let (lines, closer): (Vec<_>, _) = match &record.form {
             _ if !self.is_changed => return None,
-            LaunchRecord::Header(header) => {
+            RecordForm::Header(header) => {
                 (header.fields().map(|(key, value)| format!("{key} = {value}")).collect(), ".end_amd_kernel_code_t")
             }
-            LaunchRecord::Descriptor(..) => {
+            RecordForm::Descriptor(_) => {
                 let line = |setting: &Setting| {
                     Some(format!("{} {}", setting.key.name(), program.value(setting.value, Stage::LaidOut).ok()?))
                 };
@@ -412,7 +359,7 @@ impl Launch {
         }
         outcome?;
         if let Some(header) = header {
-            return Some(LaunchRecord::Header(Box::new(header)));
+            return Some(header.into());
         }
         let report = |failure: gcn_hsa::DescriptorError| {
             reader.report_at(self.place_of(failure.directive), Problem::from_hsa(failure.error, 0..0));
@@ -421,9 +368,10 @@ impl Launch {
         if self.is_converted {
             let header = KernelCode::from_descriptor(self.target, &descriptor, builder.register_counts());
             let header = header.map_err(|error| reader.report_at(self.opening, Problem::from_hsa(error, 0..0))).ok()?;
-            return Some(LaunchRecord::Header(Box::new(header)));
+            return Some(header.into());
         }
-        let excesses = builder.excesses(&descriptor);
-        Some(LaunchRecord::Descriptor(descriptor, excesses))
+        let mut record = LaunchRecord::from(descriptor);
+        record.excesses.extend(builder.excess_of_sgprs());
+        Some(record)
     }
 }

@@ -179,11 +179,10 @@ impl Recovery {
             if (before.len() as u64, hash(before)) == mark.before {
                 continue;
             }
-            let reason = match &kernel.launch {
-                gcn_flow::Launch::Descriptor(it) if it.has_preload_prologue() => {
-                    "firmware that preloads arguments skips the first 256 bytes"
-                }
-                _ => "the hardware needs the prologue first",
+            let reason = if kernel.launch.has_preload_prologue() {
+                "firmware that preloads arguments skips the first 256 bytes"
+            } else {
+                "the hardware needs the prologue first"
             };
             let name = String::from_utf8_lossy(&kernel.name);
             let problem =

@@ -4,7 +4,7 @@ use crate::block::input_places;
 use crate::problem::Result;
 use crate::program::Program;
 use crate::text::{Cursor, File, Registers};
-use gcn_flow::{Kernel, Launch, Needs};
+use gcn_flow::{Kernel, Needs};
 use gcn_hsa::{DescriptorField, InputKind};
 use gcn_isa::{Generation, Processor};
 use std::fmt;
@@ -63,15 +63,13 @@ pub(crate) struct Change<'s> {
 
 impl Start {
     pub fn of(kernel: &Kernel, processor: Processor) -> Start {
-        let inputs = kernel.inputs(processor);
+        let inputs = &kernel.launch.inputs;
         let mut start = Start::default();
-        for (name, registers) in input_places(&inputs) {
+        for (name, registers) in input_places(inputs) {
             start.add(name, Given::Registers(registers));
         }
-        if let Launch::Descriptor(descriptor) = &kernel.launch
-            && descriptor.preloads_arguments()
-        {
-            let dwords = descriptor.preloaded_dwords();
+        if kernel.launch.preloads_arguments() {
+            let dwords = &kernel.launch.preloaded_dwords;
             let first = inputs.first_preloaded_sgpr();
             start.add(PRELOADED, Given::Registers(Registers { file: File::Scalar, first, count: dwords.len() as u16 }));
             start.add(PRELOAD_OFFSET, Given::Number(dwords.start.into()));
@@ -80,14 +78,14 @@ impl Start {
             let is_on = inputs.scalars.iter().any(|input| input.kind == kind && input.is_enabled);
             start.add(name, Given::Number(is_on.into()));
         }
-        start.add(WAVEFRONT_SIZE, Given::Number(kernel.wave_size().lanes().into()));
-        start.add("lds_bytes", Given::Number(kernel.lds_bytes().into()));
-        start.add("scratch_bytes", Given::Number(kernel.scratch_bytes().into()));
-        if let Launch::Descriptor(it) = &kernel.launch {
+        start.add(WAVEFRONT_SIZE, Given::Number(kernel.launch.wave_size.lanes().into()));
+        start.add("lds_bytes", Given::Number(kernel.launch.lds_bytes.into()));
+        start.add("scratch_bytes", Given::Number(kernel.launch.scratch_bytes.into()));
+        if kernel.launch.is_descriptor() {
             for (name, field, is_on) in [
-                ("preloads", ".amdhsa_user_sgpr_kernarg_preload_length", it.has_preload_prologue()),
-                ("tg_split", ".amdhsa_tg_split", it.splits_workgroups()),
-                ("wgp_mode", ".amdhsa_workgroup_processor_mode", it.wgp_mode()),
+                ("preloads", ".amdhsa_user_sgpr_kernarg_preload_length", kernel.launch.has_preload_prologue()),
+                ("tg_split", ".amdhsa_tg_split", kernel.launch.splits_workgroups),
+                ("wgp_mode", ".amdhsa_workgroup_processor_mode", kernel.launch.wgp_mode),
             ] {
                 if DescriptorField::on(field, processor).is_some() {
                     start.add(name, Given::Number(is_on.into()));

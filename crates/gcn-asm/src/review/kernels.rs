@@ -99,7 +99,7 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
         if is_block && !is_sound {
             continue;
         }
-        for excess in record.excesses() {
+        for excess in record.excesses.iter().cloned() {
             reader.flag(RuleName::HARDWARE_LIMIT, launch.place_of(excess.field), Problem::from_hsa(excess.error, 0..0));
         }
         let entry = entry(program, launch);
@@ -125,7 +125,7 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
             .into_iter()
             .for_each(|problem| reader.flag(RuleName::CODE_SECTION, launch.opening, problem));
 
-        let (lanes, has_64) = (record.wave_size().lanes(), record.wave_size() == WaveSize::Wave64);
+        let (lanes, has_64) = (record.wave_size.lanes(), record.wave_size == WaveSize::Wave64);
         if entry.is_some_and(|entry| functions.0[functions.index_at(entry)].all.wave_sizes == [has_64, !has_64]) {
             let message = format!(
                 "{} is launched with waves of {lanes}, but its code was assembled for waves of {}",
@@ -142,7 +142,7 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
             reader.flag(RuleName::WAVE_SIZE, place, Problem::whole(message).with_hint(hint));
         }
         let named = entry.map(|entry| functions.0[functions.index_at(entry)].all.registers).unwrap_or_default();
-        let offset = record.descriptor().and_then(|it| it.accum_offset()).filter(|_| named.agprs != 0);
+        let offset = record.accum_offset.filter(|_| named.agprs != 0);
         if let Some(offset) = offset.filter(|&offset| offset < named.vgprs.into()) {
             let message = format!(
                 "{} uses `v{}`, but its AGPRs start at {offset}",
@@ -160,10 +160,8 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
                 Problem::whole(message).with_hint(hint),
             );
         }
-        if let Some(descriptor) =
-            record.descriptor().filter(|it| it.preloads_arguments() && it.user_sgprs() > it.sgprs())
-        {
-            let (user, given) = (descriptor.user_sgprs(), descriptor.sgprs());
+        let (user, given) = (u32::from(record.inputs.user_sgprs()), record.sgprs);
+        if record.preloads_arguments() && user > given {
             let problem = Problem::whole(format!(
                 "the preloaded arguments reach `s{}`, beyond the {given} SGPRs that the kernel is given",
                 user - 1
@@ -194,8 +192,8 @@ pub(super) fn suspects(reading: &mut Reading, records: &[Option<LaunchRecord>]) 
     for ((launch, record), index) in launches.iter().zip(records).zip(entries) {
         let (Some(record), Some(index)) = (record, index) else { continue };
         let named = reach.as_ref().map_or(functions.0[index].all.registers, |reach| reach[index]);
-        let ((vgprs, sgprs), processor) = (record.allocated_registers(), launch.target.processor());
-        let first_agpr = record.descriptor().and_then(|it| it.accum_offset()).filter(|_| named.agprs != 0).unwrap_or(0);
+        let ((vgprs, sgprs), processor) = ((record.vgprs, record.sgprs), launch.target.processor());
+        let first_agpr = record.accum_offset.filter(|_| named.agprs != 0).unwrap_or(0);
         let highest = u32::from(named.vgprs) + 256 * highest_bank(program, launch, &functions, index);
         let is_counted =
             launch.value_of(program, ".amdhsa_next_free_sgpr").is_some_and(|stated| stated >= named.sgprs.into());

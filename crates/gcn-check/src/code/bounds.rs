@@ -39,12 +39,12 @@ fn report(
         Space::Arguments => (
             ARGUMENT_LOAD,
             Figure::KernargBytes,
-            kernel.kernarg_bytes.max(kernel.figure(Figure::KernargBytes))?,
+            kernel.kernarg_bytes().max(kernel.figure(Figure::KernargBytes))?,
             "arguments",
         ),
         Space::Lds | Space::Launch => return None,
-        Space::Scratch if kernel.has_dynamic_stack => return None,
-        Space::Scratch => (RuleName::SCRATCH_SIZE, Figure::ScratchBytes, kernel.scratch_bytes.into(), "scratch"),
+        Space::Scratch if kernel.has_dynamic_stack() => return None,
+        Space::Scratch => (RuleName::SCRATCH_SIZE, Figure::ScratchBytes, kernel.launch.scratch_bytes.into(), "scratch"),
     };
     let message = match size {
         _ if start < size => return None,

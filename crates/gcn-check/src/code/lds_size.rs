@@ -160,7 +160,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
     }
     let size = match kernel.dynamic_lds() {
         DynamicLds::Stated => kernel.processor.lds_bytes_per_workgroup(),
-        DynamicLds::Possible | DynamicLds::None => kernel.lds_bytes,
+        DynamicLds::Possible | DynamicLds::None => kernel.launch.lds_bytes,
     };
     let check = LdsCheck { context, kernel, size: size.into(), samples: OnceCell::new() };
     let mut excesses = Vec::new();
@@ -182,7 +182,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
 /// A block with no LDS whose callee uses some. The addresses in a callee are not known.
 pub(crate) fn check_callees(needs: &Needs, kernel: &Declared, site: impl Fn(Address) -> Site) -> Option<Finding> {
     let at = needs.lds.at?;
-    let has_lds = kernel.lds_bytes > 0 || kernel.dynamic_lds() != DynamicLds::None;
+    let has_lds = kernel.launch.lds_bytes > 0 || kernel.dynamic_lds() != DynamicLds::None;
     if !kernel.is_block() || has_lds || kernel.kernel.has_code_at(at) {
         return None;
     }

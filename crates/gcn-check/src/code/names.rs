@@ -30,7 +30,7 @@ pub(crate) fn check<'p>(
 ) {
     let Some(kernel) = context.kernel else { return };
     let mut callees = Callees::new(functions, kernel.processor);
-    let accesses = Accesses::find(context.body, block, &kernel.inputs, |targets| callees.of_call(targets, reader));
+    let accesses = Accesses::find(context.body, block, kernel.inputs, |targets| callees.of_call(targets, reader));
 
     // Registers without a name are told apart by their numbers.
     let mut first_misreads = BTreeMap::<Result<NameId, u16>, Misread>::new();

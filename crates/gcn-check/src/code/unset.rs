@@ -143,7 +143,7 @@ pub(super) fn skips_all_lanes(body: &gcn_flow::Body, node: NodeId, edge: EdgeKin
 impl Unset<'_> {
     /// Where VGPRs and AGPRs share a file, the AGPRs are also the VGPRs from `accum_offset` on.
     fn storage(&self, places: Places) -> Places {
-        let offset = self.kernel.accum_offset.filter(|_| Places::AGPR.overlaps(places));
+        let offset = self.kernel.launch.accum_offset.filter(|_| Places::AGPR.overlaps(places));
         offset.map_or(places, |it| {
             Places::new(places.start - Places::AGPR.start + Places::VGPR.start + it as u16, places.count())
         })
@@ -241,7 +241,7 @@ impl Analysis for Unset<'_> {
 }
 
 fn describe(context: &Context, kernel: &Declared, Read { step, operand, is_sure }: Read) -> Finding {
-    let (inputs, places) = (&kernel.inputs, operand.places);
+    let (inputs, places) = (kernel.inputs, operand.places);
     let name = places.text(kernel.processor);
     let message = format!("`{name}` has no value{}", if is_sure { "" } else { " on some path" });
     let finding = context.finding(NO_VALUE, step, message).of_class(Class::strict_if(!is_sure));

@@ -4,10 +4,9 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::declared::Declared;
-use gcn_flow::{Address, Launch, Program};
+use gcn_flow::{Address, Program};
 use gcn_hsa::Error;
 use gcn_hsa::metadata::{self, Argument, Figure};
-use gcn_hsa::resources::Demand;
 use gcn_object::CodeObjectVersion;
 
 const METADATA_MISMATCH: RuleName = RuleName("metadata-mismatch");
@@ -39,11 +38,8 @@ fn alignment_of(program: &Program, place: Address) -> u64 {
 pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) -> Vec<Finding> {
     let name = &kernel.name;
     let finding = |rule, message: String| Finding::new(rule, kernel.site(), message);
-    let excesses = match &kernel.kernel.launch {
-        Launch::Descriptor(it) => it.excesses(),
-        Launch::Header(it) => it.excesses(),
-    };
-    let excesses = excesses.into_iter().chain(kernel.metadata.into_iter().flat_map(|it| it.excesses(kernel.processor)));
+    let of_metadata = kernel.metadata.into_iter().flat_map(|it| it.excesses(kernel.processor));
+    let excesses = kernel.launch.excesses.iter().cloned().chain(of_metadata);
     let excess = |it: gcn_hsa::Excess| {
         finding(RuleName::HARDWARE_LIMIT, it.error.message)
             .advising(&it.error.hint.unwrap_or_else(|| format!("lower `{}`", it.field)))
@@ -67,7 +63,7 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
                 .push(finding(ENTRY_ALIGNMENT, message).advising(&format!("put `.p2align 8` in front of `{name}:`")));
         }
     }
-    if kernel.is_descriptor() && alignment_of(program, kernel.kernel.place) < DESCRIPTOR_BYTES {
+    if kernel.launch.is_descriptor() && alignment_of(program, kernel.kernel.place) < DESCRIPTOR_BYTES {
         let message = format!("the descriptor of `{name}` does not start at a multiple of {DESCRIPTOR_BYTES} bytes");
         findings.push(finding(DESCRIPTOR_ALIGNMENT, message).advising("put `.p2align 6` in front of `.amdhsa_kernel`"));
     }
@@ -78,7 +74,7 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
             let message = format!("the metadata does not describe `{name}`, so HIP cannot find it");
             findings.push(finding(METADATA_MISMATCH, message).advising("add the kernel to the metadata's list"));
         }
-        None if !has_metadata && kernel.is_descriptor() => {
+        None if !has_metadata && kernel.launch.is_descriptor() => {
             let message = format!("the object has no metadata, so HIP and OpenCL cannot load `{name}`");
             let advice = "describe it in `.amdgpu_metadata`, or allow this if it is launched through HSA itself";
             findings.push(finding(NO_METADATA, message).advising(advice));
@@ -89,20 +85,10 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
 }
 
 fn check_fit(kernel: &Declared) -> Option<Finding> {
-    if matches!(&kernel.kernel.launch, Launch::Descriptor(it) if it.splits_workgroups()) {
+    if kernel.launch.splits_workgroups {
         return None;
     }
-    let items = kernel.required_size().map_or(1, |size| size.iter().product());
-    let demand = Demand {
-        processor: kernel.processor,
-        wave_size: kernel.kernel.wave_size(),
-        wgp_mode: kernel.wgp_mode,
-        vgprs: kernel.vgprs,
-        sgprs: kernel.sgprs.unwrap_or(0),
-        lds_bytes: kernel.lds_bytes,
-        workgroup_sizes: items..=items,
-    };
-    let Error { message, hint } = demand.misfit()?;
+    let Error { message, hint } = kernel.demand().misfit()?;
     let message = format!("`{}` cannot be launched: {message}", kernel.name);
     Some(Finding::new(RuleName::WORKGROUP_FIT, kernel.site(), message).advising(&hint.unwrap_or_default()))
 }
@@ -128,14 +114,14 @@ pub(crate) fn other_target(Error { message, hint }: Error) -> Finding {
 
 fn compare(kernel: &Declared) -> Vec<Finding> {
     let figures = [
-        ("VGPRs", Figure::Vgprs, Some(kernel.vgprs.into())),
-        ("SGPRs", Figure::Sgprs, kernel.sgprs.map(u64::from)),
-        ("bytes of LDS", Figure::LdsBytes, Some(kernel.lds_bytes.into())),
-        ("bytes of scratch", Figure::ScratchBytes, Some(kernel.scratch_bytes.into())),
-        ("bytes of arguments", Figure::KernargBytes, kernel.kernarg_bytes),
-        ("lanes", Figure::WavefrontSize, Some(kernel.kernel.wave_size().lanes().into())),
+        ("VGPRs", Figure::Vgprs, Some(kernel.launch.vgprs.into())),
+        ("SGPRs", Figure::Sgprs, kernel.counted_sgprs().map(u64::from)),
+        ("bytes of LDS", Figure::LdsBytes, Some(kernel.launch.lds_bytes.into())),
+        ("bytes of scratch", Figure::ScratchBytes, Some(kernel.launch.scratch_bytes.into())),
+        ("bytes of arguments", Figure::KernargBytes, kernel.kernarg_bytes()),
+        ("lanes", Figure::WavefrontSize, Some(kernel.launch.wave_size.lanes().into())),
     ];
-    let record = if kernel.is_descriptor() { "descriptor" } else { "header" };
+    let record = if kernel.launch.is_descriptor() { "descriptor" } else { "header" };
     let compare = |(unit, figure, launched): (&str, Figure, Option<u64>)| {
         let (stated, launched) = kernel.figure(figure).zip(launched)?;
         // The launch record rounds register counts up.

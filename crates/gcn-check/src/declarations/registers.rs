@@ -13,15 +13,15 @@ const SHIFT_LAST_VGPR: RuleName = RuleName("shift-last-vgpr");
 const SPARE_REGISTERS: RuleName = RuleName("spare-registers");
 
 fn set_vgprs(kernel: &Declared, count: u32) -> Edit {
-    let granule = vgpr_encoding_granule(kernel.processor, kernel.kernel.wave_size());
-    match kernel.is_descriptor() {
+    let granule = vgpr_encoding_granule(kernel.processor, kernel.launch.wave_size);
+    match kernel.launch.is_descriptor() {
         true => kernel.set(".amdhsa_next_free_vgpr", count),
         false => kernel.set("granulated_workitem_vgpr_count", count.max(1).div_ceil(granule) - 1),
     }
 }
 
 fn set_sgprs(kernel: &Declared, numbered: u32, extra: u32) -> Edit {
-    match kernel.is_descriptor() {
+    match kernel.launch.is_descriptor() {
         true => kernel.set(".amdhsa_next_free_sgpr", numbered),
         false => kernel.set("granulated_wavefront_sgpr_count", (numbered + extra).max(1).div_ceil(SGPR_GRANULE) - 1),
     }
@@ -31,7 +31,7 @@ pub(crate) fn check(needs: &Needs, kernel: &Declared, xnack: Setting, site: impl
     let mut findings = Vec::new();
     let finding = |rule, peak: Peak, message: String| Some(kernel.blame(Finding::new(rule, site(peak.at?), message)));
     let Needs { vgprs, agprs, sgprs, shift_vgprs: shift, .. } = *needs;
-    let (given, offset) = (kernel.vgprs, kernel.accum_offset.unwrap_or(0));
+    let (given, offset) = (kernel.launch.vgprs, kernel.launch.accum_offset.unwrap_or(0));
 
     if vgprs.count > given {
         let message = format!("`v{}` is beyond the {given} VGPRs that the kernel is given", vgprs.count - 1);
@@ -56,7 +56,7 @@ pub(crate) fn check(needs: &Needs, kernel: &Declared, xnack: Setting, site: impl
     let has_own_layout = needs.matrices.count > 0 && agprs.count == 0;
     // A block's offset follows its count.
     let only_follows = kernel.is_block() && vgprs.count > given;
-    if kernel.accum_offset.is_some() && vgprs.count > offset && !has_own_layout && !only_follows {
+    if kernel.launch.accum_offset.is_some() && vgprs.count > offset && !has_own_layout && !only_follows {
         let message = format!("`v{}` is among the AGPRs, which start at {offset}", vgprs.count - 1);
         let offset = vgprs.count.next_multiple_of(4);
         let more = (offset + agprs.count > given).then(|| set_vgprs(kernel, offset + agprs.count));
@@ -69,7 +69,7 @@ pub(crate) fn check(needs: &Needs, kernel: &Declared, xnack: Setting, site: impl
     let for_code =
         if has_flat_scratch { extra_sgprs(kernel.processor, true, true, false) } else { 2 * needs.vcc.count };
     let extra = for_code.max(if xnack == Setting::On { extra_sgprs(kernel.processor, false, false, true) } else { 0 });
-    if let Some(given) = kernel.sgprs.filter(|&given| sgprs.count + extra > given) {
+    if let Some(given) = kernel.counted_sgprs().filter(|&given| sgprs.count + extra > given) {
         let kin = if extra > 0 { format!(", of which VCC and its kin take {extra}") } else { String::new() };
         let message =
             format!("`s{}` is beyond the {given} SGPRs that the kernel is given{kin}", sgprs.count.saturating_sub(1));
@@ -87,28 +87,18 @@ pub(crate) fn check(needs: &Needs, kernel: &Declared, xnack: Setting, site: impl
 
 /// Registers that the code does not use, if fewer would let more waves run.
 fn spare(needs: &Needs, kernel: &Declared, xnack: Setting) -> Option<Finding> {
-    let (processor, wave_size) = (kernel.processor, kernel.kernel.wave_size());
+    let processor = kernel.processor;
     let own = needs.vgprs.count.max(kernel.inputs.vgprs().into())
         + u32::from(needs.shift_vgprs.count == needs.vgprs.count && needs.shift_vgprs.count > 0);
     let vgprs = total_vgprs(processor, needs.agprs.count.into(), own.into()) as u32;
     let numbered = needs.sgprs.count.max(kernel.inputs.sgprs.into());
     let extra = extra_sgprs(processor, true, true, matches!(xnack, Setting::On | Setting::Any));
-    let waves = |vgprs, sgprs| {
-        let workgroup_sizes = 1..=kernel.workgroup_size().unwrap_or(Demand::MAX_WORKGROUP_SIZE);
-        let demand = Demand {
-            processor,
-            wave_size,
-            wgp_mode: kernel.wgp_mode,
-            vgprs,
-            sgprs,
-            lds_bytes: kernel.lds_bytes,
-            workgroup_sizes,
-        };
-        demand.occupancy().waves_per_simd
-    };
-    let (given, sgprs) =
-        (kernel.sgprs.unwrap_or(0), (numbered + extra).next_multiple_of(SGPR_GRANULE).min(kernel.sgprs.unwrap_or(0)));
-    let (now, best) = (waves(kernel.vgprs, given), waves(vgprs.min(kernel.vgprs), sgprs));
+    let demand = kernel.demand();
+    let waves = |vgprs, sgprs| Demand { vgprs, sgprs, ..demand.clone() }.occupancy().waves_per_simd;
+    let fewest_vgprs = vgprs.min(demand.vgprs);
+    let fewest_sgprs = (numbered + extra).next_multiple_of(SGPR_GRANULE).min(demand.sgprs);
+    let now = demand.occupancy().waves_per_simd;
+    let best = waves(fewest_vgprs, fewest_sgprs);
     if best <= now || needs.unknown_code.count + needs.indexing.count > 0 {
         return None;
     }
@@ -118,12 +108,12 @@ fn spare(needs: &Needs, kernel: &Declared, xnack: Setting) -> Option<Finding> {
         plural(best, "wave")
     );
     let mut edits = Vec::new();
-    if waves(kernel.vgprs, sgprs) < best {
+    if waves(demand.vgprs, fewest_sgprs) < best {
         edits.push(set_vgprs(kernel, vgprs));
-        edits.extend(kernel.accum_offset.map(|_| kernel.set(".amdhsa_accum_offset", own.next_multiple_of(4))));
+        edits.extend(kernel.launch.accum_offset.map(|_| kernel.set(".amdhsa_accum_offset", own.next_multiple_of(4))));
         edits.extend(kernel.set_figure(Figure::Vgprs, vgprs.into()));
     }
-    if waves(vgprs.min(kernel.vgprs), given) < best {
+    if waves(fewest_vgprs, demand.sgprs) < best {
         edits.push(set_sgprs(kernel, numbered, extra));
         edits.extend(kernel.set_figure(Figure::Sgprs, (numbered + extra).into()));
     }

@@ -65,7 +65,7 @@ fn describe(context: &Context, wave_size: WaveSize, index: usize) -> Finding {
     if !kernel.processor.supports(other) {
         return kernel.blame(finding.advising(&advice));
     }
-    let edit = match kernel.is_descriptor() {
+    let edit = match kernel.launch.is_descriptor() {
         true => kernel.set(".amdhsa_wavefront_size32", lanes == 32),
         false => kernel.set("wavefront_size", u32::ilog2(lanes)),
     };

@@ -6,7 +6,7 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::context::Context;
-use gcn_flow::{Address, Body, Function, Kinds, Launch, Places, Reader, Step};
+use gcn_flow::{Address, Body, Function, Kinds, Places, Reader, Step};
 use gcn_isa::{Feature, Generation, Name};
 
 const EXPORT_PRIORITY: RuleName = RuleName("export-priority");
@@ -26,7 +26,7 @@ pub(crate) fn prologue_length(body: &Body) -> usize {
 
 /// Where a kernel's body starts, if code stands in front of that which must stay as it is.
 pub fn body_start<'p>(function: &'p Function<'p>, reader: &mut Reader<'p>) -> Option<Address> {
-    let has_preload_prologue = matches!(&function.kernel?.launch, Launch::Descriptor(it) if it.has_preload_prologue());
+    let has_preload_prologue = function.kernel?.launch.has_preload_prologue();
     if !has_preload_prologue && function.target.processor().generation() != Generation::Gfx12_5 {
         return None;
     }

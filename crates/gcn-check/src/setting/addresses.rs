@@ -139,7 +139,7 @@ impl WorkItems {
             return value;
         }
         let size = kernel.size_in(dimension).unwrap_or(Demand::MAX_WORKGROUP_SIZE);
-        let lanes = kernel.kernel.wave_size().lanes();
+        let lanes = kernel.launch.wave_size.lanes();
         match self {
             WorkItems::Wave(wave) if is_row && dimension == 0 => {
                 Value { low: wave * lanes, high: size.min((wave + 1) * lanes) - 1, is_loose: false, ..value }

@@ -59,7 +59,7 @@ impl<'c> Context<'c> {
         let target = body.function.target;
         let has_one_size = [WaveSize::Wave32, WaveSize::Wave64].iter().any(|&it| !target.processor().supports(it));
         let wave_size = match kernel {
-            Some(kernel) => Some(kernel.kernel.wave_size()),
+            Some(kernel) => Some(kernel.launch.wave_size),
             None => (has_one_size || program.knows_wave_size).then_some(target.wave_size),
         };
         Context {

@@ -1,10 +1,10 @@
 //! What a kernel's launch record and metadata say.
 
 use crate::report::finding::{Edit, Finding, Site};
-use gcn_flow::{Kernel, Launch};
+use gcn_flow::Kernel;
 use gcn_hsa::metadata::{self, Figure};
 use gcn_hsa::resources::Demand;
-use gcn_hsa::{DescriptorField, Inputs};
+use gcn_hsa::{DescriptorField, Inputs, LaunchRecord};
 use gcn_isa::{Generation, Processor};
 
 /// Whether the launch adds to a kernel's own LDS.
@@ -21,49 +21,33 @@ pub(crate) struct Declared<'p> {
     pub name: String,
     pub processor: Processor,
     pub metadata: Option<metadata::Kernel<'p>>,
-    pub inputs: Inputs,
-    /// As the hardware allocates them.
-    pub vgprs: u32,
-    /// From GFX10 on, every wave has all of them.
-    pub sgprs: Option<u32>,
-    pub accum_offset: Option<u32>,
-    pub lds_bytes: u32,
-    pub scratch_bytes: u32,
-    /// A record with a size of 0 leaves it to the metadata.
-    pub kernarg_bytes: Option<u64>,
-    pub has_dynamic_stack: bool,
-    pub wgp_mode: bool,
+    pub launch: &'p LaunchRecord,
+    pub inputs: &'p Inputs,
 }
 
 impl<'p> Declared<'p> {
-    pub fn new(kernel: &'p Kernel, processor: Processor, metadata: Option<metadata::Kernel<'p>>) -> Declared<'p> {
-        let ((vgprs, sgprs), accum_offset, kernarg_bytes) = match &kernel.launch {
-            Launch::Descriptor(it) => ((it.vgprs(), it.sgprs()), it.accum_offset(), it.kernarg_bytes().into()),
-            Launch::Header(it) => (it.allocated_registers(), None, it.kernarg_bytes()),
-        };
-        let (has_dynamic_stack, wgp_mode) = match &kernel.launch {
-            Launch::Descriptor(it) => (it.uses_dynamic_stack(), it.wgp_mode()),
-            Launch::Header(it) => (it.uses_dynamic_stack(), it.wgp_mode()),
-        };
-        Declared {
-            kernel,
-            name: String::from_utf8_lossy(&kernel.name).into_owned(),
-            processor,
-            metadata,
-            inputs: kernel.inputs(processor),
-            vgprs,
-            sgprs: (processor.generation() < Generation::Gfx10).then_some(sgprs),
-            accum_offset,
-            lds_bytes: kernel.lds_bytes(),
-            scratch_bytes: kernel.scratch_bytes(),
-            kernarg_bytes: Some(kernarg_bytes).filter(|&size| size != 0),
-            has_dynamic_stack: has_dynamic_stack || metadata.is_some_and(metadata::Kernel::uses_dynamic_stack),
-            wgp_mode,
-        }
+    pub fn new(kernel: &'p Kernel, metadata: Option<metadata::Kernel<'p>>) -> Declared<'p> {
+        let launch = &kernel.launch;
+        let name = String::from_utf8_lossy(&kernel.name).into_owned();
+        Declared { kernel, name, processor: launch.processor, metadata, launch, inputs: &launch.inputs }
     }
 
-    pub fn is_descriptor(&self) -> bool {
-        matches!(self.kernel.launch, Launch::Descriptor(_))
+    /// From GFX10 on, every wave has all SGPRs, so there is no count to hold the code to.
+    pub fn counted_sgprs(&self) -> Option<u32> {
+        (self.processor.generation() < Generation::Gfx10).then_some(self.launch.sgprs)
+    }
+
+    /// A record with a size of 0 leaves it to the metadata.
+    pub fn kernarg_bytes(&self) -> Option<u64> {
+        (self.launch.kernarg_bytes != 0).then_some(self.launch.kernarg_bytes)
+    }
+
+    pub fn has_dynamic_stack(&self) -> bool {
+        self.launch.uses_dynamic_stack || self.metadata.is_some_and(metadata::Kernel::uses_dynamic_stack)
+    }
+
+    pub fn demand(&self) -> Demand {
+        self.launch.demand(self.metadata)
     }
 
     pub fn is_block(&self) -> bool {
@@ -80,7 +64,7 @@ impl<'p> Declared<'p> {
     }
 
     pub fn has_field(&self, directive: &str) -> bool {
-        self.is_descriptor() && DescriptorField::find(directive, self.processor).is_ok()
+        self.launch.is_descriptor() && DescriptorField::find(directive, self.processor).is_ok()
     }
 
     pub fn figure(&self, figure: Figure) -> Option<u64> {
@@ -89,16 +73,16 @@ impl<'p> Declared<'p> {
 
     /// The most work-items in a workgroup, if the metadata says.
     pub fn workgroup_size(&self) -> Option<u32> {
-        let required =
-            self.metadata?.required_workgroup_size().map(|size| size.into_iter().fold(1, u64::saturating_mul));
-        required.or(self.figure(Figure::MaxWorkgroupSize))?.try_into().ok().filter(|&size| size > 0)
+        self.metadata?.most_workitems()
     }
 
     /// The size that every launch has, if the metadata requires one that a workgroup can have.
     pub fn required_size(&self) -> Option<[u32; 3]> {
-        let size = self.metadata?.required_workgroup_size()?;
-        let items = size.into_iter().fold(1, u64::saturating_mul);
-        (1..=Demand::MAX_WORKGROUP_SIZE.into()).contains(&items).then(|| size.map(|it| it as u32))
+        let metadata = self.metadata?;
+        if metadata.required_workitems()? > Demand::MAX_WORKGROUP_SIZE {
+            return None;
+        }
+        Some(metadata.required_workgroup_size()?.map(|it| it as u32))
     }
 
     /// The most work-items along one dimension of a workgroup, if the metadata says.
@@ -131,7 +115,7 @@ impl<'p> Declared<'p> {
             Figure::ScratchBytes => (".amdhsa_private_segment_fixed_size", "workitem_private_segment_byte_size"),
             _ => (".amdhsa_kernarg_size", "kernarg_segment_byte_size"),
         };
-        let edits = [self.set(if self.is_descriptor() { directive } else { key }, bytes)];
+        let edits = [self.set(if self.launch.is_descriptor() { directive } else { key }, bytes)];
         finding.setting(edits.into_iter().chain(self.set_figure(figure, bytes)))
     }
 }

@@ -8,7 +8,7 @@ use crate::control::graph::{BlockId, EdgeKind, Exit};
 use crate::control::paths::{Ending, Linkage, NodeId, Paths, SubroutineId};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::Places;
-use crate::program::{Address, Launch, Role};
+use crate::program::{Address, Role};
 use foldhash::HashMap;
 use gcn_isa::{Flow, Name, OperandValue};
 
@@ -118,8 +118,7 @@ impl<'e, 'p> Explorer<'e, 'p> {
 
     fn find_paths(mut self) -> Result<Paths, TooCostly> {
         let function = self.body.function;
-        let preloads =
-            function.kernel.is_some_and(|it| matches!(&it.launch, Launch::Descriptor(it) if it.has_preload_prologue()));
+        let preloads = function.kernel.is_some_and(|it| it.launch.has_preload_prologue());
         let second_entry = if preloads { self.body.step_at(function.start().plus(PRELOAD_PROLOGUE)) } else { None };
         for start in [0].into_iter().chain(second_entry) {
             let root = self.explore(start)?;

@@ -1,20 +1,14 @@
 //! Finds the kernels of a code object.
 
 use super::{Address, KernelBlock, Label, Program};
-use gcn_hsa::{Descriptor, Inputs, KernelCode};
-use gcn_isa::{Processor, Target, WaveSize};
+use gcn_hsa::{Descriptor, KernelCode, LaunchRecord, RecordForm};
+use gcn_isa::Target;
 use gcn_object::{SymbolId, SymbolKind};
 use std::ops::Range;
 
-/// The record that tells the hardware how to launch a kernel.
-pub enum Launch {
-    Descriptor(Descriptor),
-    Header(Box<KernelCode>),
-}
-
 pub struct Kernel {
     pub name: Vec<u8>,
-    pub launch: Launch,
+    pub launch: LaunchRecord,
     /// The symbol on the launch record, and its place.
     pub symbol: SymbolId,
     pub place: Address,
@@ -28,41 +22,6 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn wave_size(&self) -> WaveSize {
-        match &self.launch {
-            Launch::Descriptor(descriptor) => descriptor.wave_size(),
-            Launch::Header(header) => header.wave_size(),
-        }
-    }
-
-    pub fn inputs(&self, processor: Processor) -> Inputs {
-        match &self.launch {
-            Launch::Descriptor(descriptor) => descriptor.inputs(processor),
-            Launch::Header(header) => header.inputs(processor),
-        }
-    }
-
-    pub fn lds_bytes(&self) -> u32 {
-        match &self.launch {
-            Launch::Descriptor(descriptor) => descriptor.lds_bytes(),
-            Launch::Header(header) => header.lds_bytes(),
-        }
-    }
-
-    pub fn scratch_bytes(&self) -> u32 {
-        match &self.launch {
-            Launch::Descriptor(descriptor) => descriptor.scratch_bytes(),
-            Launch::Header(header) => header.scratch_bytes(),
-        }
-    }
-
-    pub fn launch_size(&self) -> usize {
-        match self.launch {
-            Launch::Descriptor(_) => Descriptor::SIZE,
-            Launch::Header(_) => KernelCode::SIZE,
-        }
-    }
-
     pub fn has_code_at(&self, place: Address) -> bool {
         self.entry.is_some_and(|entry| (entry..entry.plus(self.code_size as i64)).contains(&place))
     }
@@ -90,9 +49,9 @@ pub(super) fn find_all(owner: &Program) -> Vec<Kernel> {
         let to_next = next.filter(|next| next.section == entry.section).map(|next| next.offset - entry.offset);
         let function_size = owner.labels_at(entry).iter().map(|label| owner.symbol(label).size).max();
         for kernel in sharing {
-            let stated = match &kernel.launch {
-                Launch::Descriptor(_) => function_size,
-                Launch::Header(it) => owner.object.symbol(kernel.symbol).size.checked_sub(it.entry_offset() as u64),
+            let stated = match &kernel.launch.form {
+                RecordForm::Descriptor(_) => function_size,
+                RecordForm::Header(it) => owner.object.symbol(kernel.symbol).size.checked_sub(it.entry_offset() as u64),
             };
             let size = stated.filter(|&size| size > 0).or(to_next).unwrap_or(u64::MAX);
             kernel.code_size = size.min(owner.bytes_from(entry).len() as u64);
@@ -106,10 +65,10 @@ fn read(owner: &Program, target: Target, label: &Label) -> Option<Kernel> {
     let bytes = owner.bytes_from(place);
     let (name, entry, launch) = if symbol.kind == SymbolKind::HSA_KERNEL {
         let header = KernelCode::read(bytes, target, owner.legacy_version())?;
-        (&*symbol.name, Some(place.plus(header.entry_offset())), Launch::Header(Box::new(header)))
+        (&*symbol.name, Some(place.plus(header.entry_offset())), header.into())
     } else if symbol.is_kernel_descriptor() {
         let descriptor = Descriptor::read(bytes, target.processor())?;
-        (symbol.name.strip_suffix(b".kd")?, entry_of(owner, &descriptor, place), Launch::Descriptor(descriptor))
+        (symbol.name.strip_suffix(b".kd")?, entry_of(owner, &descriptor, place), descriptor.into())
     } else {
         return None;
     };

@@ -10,7 +10,7 @@ mod stretches;
 pub use blocks::{KernelBlock, NamedRegisters, Placement};
 pub use comments::{BufferClaim, BufferComment, CommentId};
 pub use function::{Function, Patch, Role};
-pub use kernel::{Kernel, Launch};
+pub use kernel::Kernel;
 pub use pieces::{Content, Cutter, Piece};
 pub use stretches::Stretches;
 
@@ -96,9 +96,9 @@ impl<'a> Program<'a> {
         this.kernels = kernel::find_all(&this);
         // The functions that kernels call have their callers' wave size.
         if let (Some(target), [first, rest @ ..], false) = (&mut this.target, &*this.kernels, this.wave_size_is_fixed)
-            && rest.iter().all(|kernel| kernel.wave_size() == first.wave_size())
+            && rest.iter().all(|kernel| kernel.launch.wave_size == first.launch.wave_size)
         {
-            target.wave_size = first.wave_size();
+            target.wave_size = first.launch.wave_size;
             this.knows_wave_size = true;
         }
         this
@@ -199,7 +199,7 @@ impl<'a> Program<'a> {
 
     /// The wave size of the code at `place`, or `None` for the target's.
     pub fn wave_size_at(&self, place: Address) -> Option<WaveSize> {
-        self.kernel_at(place).filter(|_| !self.wave_size_is_fixed).map(Kernel::wave_size)
+        self.kernel_at(place).filter(|_| !self.wave_size_is_fixed).map(|kernel| kernel.launch.wave_size)
     }
 
     /// The metadata notes that can be read. A linked file can have several.

@@ -67,8 +67,8 @@ impl<'c> Cutter<'c> {
             let wave_size = owner.wave_size_at(place).unwrap_or(self.target.wave_size);
             let usual = if is_code { Content::Code(Target { wave_size, ..self.target }) } else { Content::Data };
             let (content, own_end) = match self.launches.get(&place) {
-                Some(kernel) if kernel.launch_size() <= end - start => {
-                    (Content::Launch(kernel), start + kernel.launch_size())
+                Some(kernel) if kernel.launch.bytes().len() <= end - start => {
+                    (Content::Launch(kernel), start + kernel.launch.bytes().len())
                 }
                 Some(_) => (Content::Data, end),
                 None if is_code && !all_code && all_are(SymbolKind::OBJECT) => {

@@ -84,14 +84,12 @@ impl DescriptorBuilder {
         Ok(Descriptor { bytes, processor: self.processor() })
     }
 
-    /// What the block asks for beyond what the processor has. `descriptor` is what [`DescriptorBuilder::finish`] gave.
-    pub fn excesses(&self, descriptor: &Descriptor) -> Vec<Excess> {
-        let (mut excesses, processor) = (descriptor.excesses(), self.processor());
-        // From GFX10 on, this count leaves no trace in the descriptor.
-        let sgprs = self.given(NEXT_FREE_SGPR).unwrap_or(0).into();
-        let error = Error::excess(sgprs, processor.sgpr_count(), "SGPRs", processor);
-        excesses.extend(error.map(|error| Excess { field: NEXT_FREE_SGPR, error }));
-        excesses
+    /// An SGPR count beyond the processor's. From GFX10 on, it leaves no trace in the descriptor.
+    pub fn excess_of_sgprs(&self) -> Option<Excess> {
+        let processor = self.processor();
+        let sgprs = self.given(NEXT_FREE_SGPR)?;
+        let error = Error::excess(sgprs.into(), processor.sgpr_count(), "SGPRs", processor)?;
+        Some(Excess { field: NEXT_FREE_SGPR, error })
     }
 
     /// The VGPRs and the SGPRs, with VCC and its kin, that the block states.

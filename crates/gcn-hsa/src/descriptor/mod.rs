@@ -6,7 +6,7 @@ pub(crate) mod fields;
 pub use build::{DescriptorBuilder, DescriptorError, DescriptorRules, may_use_xnack};
 pub use fields::DescriptorField;
 
-use crate::resources::{SGPR_GRANULE, extra_sgprs, vgpr_encoding_granule};
+use crate::resources::{allocated_sgprs, extra_sgprs, vgpr_encoding_granule};
 use crate::{Error, Excess, limits};
 use fields::*;
 use gcn_isa::{Generation, Processor, Target, TargetId, WaveSize};
@@ -56,6 +56,10 @@ impl Descriptor {
         &self.bytes
     }
 
+    pub(crate) fn processor(&self) -> Processor {
+        self.processor
+    }
+
     /// A field that is stored as it is written; 0 if the processor lacks it.
     fn get(&self, name: &str) -> u32 {
         match DescriptorField::all(self.processor).find(|field| field.name == name).map(|field| field.storage) {
@@ -73,75 +77,63 @@ impl Descriptor {
         if self.get(WAVEFRONT_SIZE32) != 0 { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
-    pub fn wave_size(&self) -> WaveSize {
+    pub(crate) fn wave_size(&self) -> WaveSize {
         if self.processor.supports(WaveSize::Wave64) { self.stated_wave_size() } else { WaveSize::Wave32 }
     }
 
     /// The vector registers that a wave is given, with the AGPRs where they share the file.
-    pub fn vgprs(&self) -> u32 {
+    pub(crate) fn vgprs(&self) -> u32 {
         (VGPR_BLOCKS.get(&self.bytes) as u32 + 1) * vgpr_encoding_granule(self.processor, self.stated_wave_size())
     }
 
     /// The SGPRs that a wave is given, with VCC and its kin. From GFX10 on, that is all of them.
-    pub fn sgprs(&self) -> u32 {
-        match self.processor.generation() >= Generation::Gfx10 {
-            true => self.processor.sgpr_count() + 2,
-            false => (SGPR_BLOCKS.get(&self.bytes) as u32 + 1) * SGPR_GRANULE,
-        }
+    pub(crate) fn sgprs(&self) -> u32 {
+        allocated_sgprs(self.processor, SGPR_BLOCKS.get(&self.bytes) as u32)
     }
 
     /// The first AGPR's place in the register file, on processors that have one file.
-    pub fn accum_offset(&self) -> Option<u32> {
+    pub(crate) fn accum_offset(&self) -> Option<u32> {
         let unified = self.processor.has(gcn_isa::Feature::UnifiedRegisters);
         unified.then(|| (ACCUM_BLOCKS.get(&self.bytes) as u32 + 1) * 4)
     }
 
-    pub fn lds_bytes(&self) -> u32 {
+    pub(crate) fn lds_bytes(&self) -> u32 {
         self.get(GROUP_SEGMENT_SIZE)
     }
 
-    pub fn scratch_bytes(&self) -> u32 {
+    pub(crate) fn scratch_bytes(&self) -> u32 {
         self.get(PRIVATE_SEGMENT_SIZE)
     }
 
-    pub fn kernarg_bytes(&self) -> u32 {
+    pub(crate) fn kernarg_bytes(&self) -> u32 {
         self.get(KERNARG_SIZE)
     }
 
-    pub fn uses_dynamic_stack(&self) -> bool {
+    pub(crate) fn uses_dynamic_stack(&self) -> bool {
         self.get(USES_DYNAMIC_STACK) != 0
     }
 
-    pub fn preloads_arguments(&self) -> bool {
-        self.get(PRELOAD_LENGTH) != 0
-    }
-
-    /// Whether the kernel's first 256 bytes are only for firmware that cannot preload arguments.
-    pub fn has_preload_prologue(&self) -> bool {
-        self.processor.generation() < Generation::Gfx12_5 && self.preloads_arguments()
-    }
-
     /// Whether the waves of a workgroup may run on several compute units.
-    pub fn splits_workgroups(&self) -> bool {
+    pub(crate) fn splits_workgroups(&self) -> bool {
         self.get(".amdhsa_tg_split") != 0
     }
 
     /// Which of the arguments' dwords are preloaded.
-    pub fn preloaded_dwords(&self) -> std::ops::Range<u32> {
+    pub(crate) fn preloaded_dwords(&self) -> std::ops::Range<u32> {
         let first = self.get(fields::PRELOAD_OFFSET);
         first..first + self.get(PRELOAD_LENGTH)
     }
 
-    pub fn wgp_mode(&self) -> bool {
+    pub(crate) fn wgp_mode(&self) -> bool {
         self.get(WGP_MODE) != 0
     }
 
-    pub fn user_sgprs(&self) -> u32 {
+    fn user_sgprs(&self) -> u32 {
         self.get(USER_SGPR_COUNT)
     }
 
     /// What it asks for beyond what the processor has.
-    pub fn excesses(&self) -> Vec<Excess> {
+    pub(crate) fn excesses(&self) -> Vec<Excess> {
         let asked = [
             (NEXT_FREE_VGPR, self.vgprs()),
             (USER_SGPR_COUNT, self.user_sgprs()),

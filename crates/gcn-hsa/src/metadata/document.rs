@@ -257,6 +257,16 @@ impl<'m> Kernel<'m> {
         Some([x.as_u64()?, y.as_u64()?, z.as_u64()?])
     }
 
+    /// The work-items that every workgroup has. A size of 0 requires nothing.
+    pub fn required_workitems(self) -> Option<u32> {
+        workitems(self.required_workgroup_size()?.into_iter().fold(1, u64::saturating_mul))
+    }
+
+    /// The most work-items in a workgroup, if the entry says.
+    pub fn most_workitems(self) -> Option<u32> {
+        self.required_workitems().or_else(|| workitems(self.figure(Figure::MaxWorkgroupSize)?))
+    }
+
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Argument<'m>> {
         let mut end = 0_u64;
         self.get(ARGUMENTS).map_or(&[][..], Value::items).iter().map(move |entry| {
@@ -323,4 +333,8 @@ impl Argument<'_> {
         }
         entry
     }
+}
+
+fn workitems(count: u64) -> Option<u32> {
+    u32::try_from(count).ok().filter(|&count| count > 0)
 }

@@ -3,10 +3,10 @@
 use crate::Patterns;
 use crate::code_object::CodeObject;
 use crate::text::demangle;
-use gcn_flow::{Kernel, Launch, Placed, decode_range};
+use gcn_flow::{Kernel, Placed, decode_range};
 use gcn_hsa::metadata::{self, Figure};
-use gcn_hsa::resources::{Demand, Limiter};
-use gcn_isa::{Decoder, Feature, Target, Unit};
+use gcn_hsa::resources::Limiter;
+use gcn_isa::{Decoder, Target, Unit};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -117,59 +117,42 @@ impl CodeObject<'_> {
         let report = |kernel: &Kernel| {
             let entry = by_symbol.get(&*self.object.symbol(kernel.symbol).name).copied();
             let instruction_mix = with_mix.then(|| {
-                let code = (kernel.entry, kernel.code_size, kernel.wave_size());
+                let code = (kernel.entry, kernel.code_size, kernel.launch.wave_size);
                 mixes.entry(code).or_insert_with(|| self.instruction_mix(kernel, target)).clone()
             });
-            KernelReport { instruction_mix, ..self.report(kernel, entry, target).0 }
+            KernelReport { instruction_mix, ..self.report(kernel, entry) }
         };
         kernels.into_iter().map(report).collect()
     }
 
-    pub(crate) fn report(&self, kernel: &Kernel, entry: Entry, target: Target) -> (KernelReport, Demand) {
-        let processor = target.processor();
-        let (lds_bytes, scratch_bytes, uses_dynamic_stack, kernarg_bytes, wgp_mode) = match &kernel.launch {
-            Launch::Descriptor(it) => {
-                (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.kernarg_bytes().into(), it.wgp_mode())
-            }
-            Launch::Header(it) => {
-                (it.lds_bytes(), it.scratch_bytes(), it.uses_dynamic_stack(), it.kernarg_bytes(), it.wgp_mode())
-            }
-        };
-        let registers = Registers::of(kernel, entry, target);
-        let max_workgroup_size = count(entry, Figure::MaxWorkgroupSize);
-        let required = entry.and_then(|it| it.required_workgroup_size()?.into_iter().reduce(u64::saturating_mul));
-        let workgroup_sizes = match required.and_then(|size| u32::try_from(size).ok()) {
-            Some(size) => size..=size,
-            None => 1..=max_workgroup_size.unwrap_or(Demand::MAX_WORKGROUP_SIZE),
-        };
-        let (wave_size, vgprs, sgprs) = (kernel.wave_size(), registers.held_vgprs, registers.held_sgprs);
-        let demand = Demand { processor, wave_size, wgp_mode, vgprs, sgprs, lds_bytes, workgroup_sizes };
-        let occupancy = demand.occupancy();
-        let report = KernelReport {
+    pub(crate) fn report(&self, kernel: &Kernel, entry: Entry) -> KernelReport {
+        let launch = &kernel.launch;
+        let registers = launch.register_counts(entry);
+        let occupancy = launch.demand(entry).occupancy();
+        KernelReport {
             name: String::from_utf8_lossy(&kernel.name).into_owned(),
             demangled_name: demangle(&kernel.name),
             entry_address: kernel.entry.map(|entry| self.address_of(entry)),
             code_bytes: kernel.code_size,
-            wavefront_size: wave_size.lanes(),
+            wavefront_size: launch.wave_size.lanes(),
             vgprs: registers.vgprs,
             agprs: registers.agprs,
             sgprs: registers.sgprs,
-            lds_bytes,
-            scratch_bytes,
-            uses_dynamic_stack,
+            lds_bytes: launch.lds_bytes,
+            scratch_bytes: launch.scratch_bytes,
+            uses_dynamic_stack: launch.uses_dynamic_stack,
             vgpr_spills: count(entry, Figure::VgprSpills),
             sgpr_spills: count(entry, Figure::SgprSpills),
             // Descriptors before code object v4 leave the size 0.
-            kernarg_bytes: count(entry, Figure::KernargBytes).map_or(kernarg_bytes, u64::from),
-            max_workgroup_size,
+            kernarg_bytes: count(entry, Figure::KernargBytes).map_or(launch.kernarg_bytes, u64::from),
+            max_workgroup_size: count(entry, Figure::MaxWorkgroupSize),
             occupancy: occupancy.waves_per_simd,
-            max_occupancy: processor.max_waves_per_simd(),
+            max_occupancy: launch.processor.max_waves_per_simd(),
             occupancy_limited_by: occupancy.limiters.first().copied().map(limiter_name),
             occupancy_limits: occupancy.limiters.into_iter().map(limiter_name).collect(),
             arguments: entry.into_iter().flat_map(|it| it.arguments()).map(Argument::from).collect(),
             instruction_mix: None,
-        };
-        (report, demand)
+        }
     }
 
     fn instruction_mix(&self, kernel: &Kernel, target: Target) -> InstructionMix {
@@ -180,50 +163,10 @@ impl CodeObject<'_> {
             range.end = entry.offset as usize;
         }
         let mut mix = InstructionMix::default();
-        for placed in decode_range(Decoder::new(Target { wave_size: kernel.wave_size(), ..target }), code, range) {
+        for placed in decode_range(Decoder::new(Target { wave_size: kernel.launch.wave_size, ..target }), code, range) {
             mix.count(&placed);
         }
         mix
-    }
-}
-
-struct Registers {
-    vgprs: u32,
-    agprs: u32,
-    sgprs: u32,
-    /// What the hardware sets aside, which can be more than the code uses.
-    held_vgprs: u32,
-    held_sgprs: u32,
-}
-
-impl Registers {
-    /// The hardware goes by the descriptor. The metadata is finer, and counts where it agrees with the descriptor.
-    fn of(kernel: &Kernel, entry: Entry, target: Target) -> Registers {
-        let descriptor = match &kernel.launch {
-            Launch::Header(it) => {
-                let (vgprs, sgprs) = (it.vgprs(), it.sgprs());
-                return Registers { vgprs, agprs: 0, sgprs, held_vgprs: vgprs, held_sgprs: sgprs };
-            }
-            Launch::Descriptor(descriptor) => descriptor,
-        };
-        let processor = target.processor();
-        let stated = |figure| count(entry, figure);
-        let allocated = descriptor.vgprs();
-        let total = stated(Figure::Vgprs).filter(|&count| count <= allocated);
-        let agprs = stated(Figure::Agprs).filter(|&count| Some(count) <= total && processor.has(Feature::Mai));
-        let (vgprs, agprs) = match (descriptor.accum_offset(), total, agprs) {
-            (Some(_), Some(total), Some(agprs)) => (total - agprs, agprs),
-            (Some(offset), total, _) => {
-                let total = total.unwrap_or(allocated);
-                (total.min(offset), total.saturating_sub(offset))
-            }
-            (None, total, agprs) => (total.unwrap_or(allocated), agprs.unwrap_or(0)),
-        };
-        let granted = descriptor.sgprs();
-
-        let sgprs = stated(Figure::Sgprs).filter(|&count| count <= granted).unwrap_or(granted);
-        // The limit on waves changes within a granule of 8.
-        Registers { vgprs, agprs, sgprs, held_vgprs: allocated, held_sgprs: sgprs.max(granted - 7) }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::code_object::CodeObject;
 use crate::code_object::resources::{KernelReport, Mix, by_symbol};
 use crate::error::Result;
 use crate::text::printable;
-use gcn_flow::Launch;
+use gcn_hsa::RecordForm;
 use gcn_hsa::metadata::Value;
 use gcn_object::{Symbol, SymbolKind};
 use std::collections::{BTreeMap, HashMap};
@@ -97,11 +97,11 @@ impl Snapshot {
             }
             let unit = self.units.entry(kernel.name.clone()).or_default();
             unit.report = Some(report);
-            match &kernel.launch {
-                Launch::Header(header) => {
+            match &kernel.launch.form {
+                RecordForm::Header(header) => {
                     unit.settings.extend(header.fields().map(|(key, value)| (key.to_string(), value.to_string())))
                 }
-                Launch::Descriptor(it) => match it.directives(target.id, owner.descriptor_rules(), 0) {
+                RecordForm::Descriptor(it) => match it.directives(target.id, owner.descriptor_rules(), 0) {
                     Some(all) => {
                         unit.settings.extend(all.iter().map(|it| (it.field.name().into(), it.value.to_string())))
                     }

@@ -2,7 +2,7 @@
 
 use super::registers::{FILES, PerFile, Registers};
 use crate::code_object::resources::{KernelReport, limiter_name};
-use gcn_flow::{Kernel, Launch, PlaceSet, Places};
+use gcn_flow::{Kernel, PlaceSet, Places};
 use gcn_hsa::resources::{Demand, Limiter, extra_sgprs, total_vgprs};
 use gcn_isa::{Feature, Generation, Processor};
 use serde::{Serialize, Serializer};
@@ -85,12 +85,8 @@ impl Budget {
     /// `named` has the registers of the kernel and of what it calls. If `is_complete`, no others are touched.
     pub fn new(kernel: &Kernel, report: &KernelReport, demand: &Demand, named: PlaceSet, is_complete: bool) -> Budget {
         let (processor, extents) = (demand.processor, FILES.map(|file| u32::from(named.extent(file))));
-        let accum_offset = match &kernel.launch {
-            Launch::Descriptor(descriptor) => descriptor.accum_offset(),
-            Launch::Header(_) => None,
-        };
         // A kernel that names no AGPR has no use for them, and can name its whole share as VGPRs.
-        let (vgprs, agprs) = match accum_offset {
+        let (vgprs, agprs) = match kernel.launch.accum_offset {
             _ if extents.agprs == 0 => (demand.vgprs, 0),
             Some(offset) => (offset.min(demand.vgprs), demand.vgprs.saturating_sub(offset)),
             None => (demand.vgprs, if processor.has(Feature::Mai) { demand.vgprs } else { 0 }),

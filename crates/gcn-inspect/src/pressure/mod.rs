@@ -69,7 +69,8 @@ pub(crate) fn each_function(
 
         let (figures, kernel) = Option::unzip(function.kernel.map(|kernel| {
             let entry = entries.get(&*owner.object.symbol(kernel.symbol).name).copied();
-            let (report, demand) = owner.report(kernel, entry, target);
+            let report = owner.report(kernel, entry);
+            let demand = kernel.launch.demand(entry);
             let is_complete = called.is_complete && body.names_all_registers();
             let budget = Budget::new(kernel, &report, &demand, liveness.named | called.named, is_complete);
             (report, budget)

@@ -8,7 +8,8 @@ use super::{Writer, statement};
 use crate::code_object::banks;
 use crate::code_object::{NOP, padding};
 use crate::text::{demangle, put};
-use gcn_flow::{Address, Kernel, Launch, Piece, Placed};
+use gcn_flow::{Address, Kernel, Piece, Placed};
+use gcn_hsa::RecordForm;
 use gcn_isa::{Decoder, Dialect, Instruction, Target};
 use gcn_object::RelocationKind;
 
@@ -125,8 +126,8 @@ impl Writer<'_> {
     pub(super) fn launch(&mut self, piece: &Piece, kernel: &Kernel) {
         let (place, size) = (piece.start(), piece.range.len());
         let is_relocated = self.references.fixups.range(place..place.plus(size as i64)).next().is_some();
-        match (&kernel.launch, self.references.blocks.get(&kernel.symbol)) {
-            (Launch::Descriptor(_), Some(directives)) => {
+        match (&kernel.launch.form, self.references.blocks.get(&kernel.symbol)) {
+            (RecordForm::Descriptor(_), Some(directives)) => {
                 self.write_marks(place.offset, size as u64);
                 demangle(&kernel.name).inspect(|meaning| statement!(self, "; {meaning}"));
                 statement!(self, ".amdhsa_kernel {}", spelled(&kernel.name));
@@ -139,7 +140,7 @@ impl Writer<'_> {
                 }
                 statement!(self, ".end_amdhsa_kernel");
             }
-            (Launch::Header(header), _) if header.fields_are_exact() && !is_relocated => {
+            (RecordForm::Header(header), _) if header.fields_are_exact() && !is_relocated => {
                 self.write_marks(place.offset, size as u64);
                 statement!(self, ".amd_kernel_code_t");
                 header.fields().for_each(|(key, value)| statement!(self, "\t{key} = {value}"));

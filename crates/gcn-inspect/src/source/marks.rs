@@ -6,7 +6,7 @@ use super::references::References;
 use super::{Writer, end_of, statement};
 use crate::code_object::CodeObject;
 use crate::text::{demangle, put, signed_hex};
-use gcn_flow::{Address, Launch};
+use gcn_flow::{Address, PRELOAD_PROLOGUE};
 use gcn_object::{SectionId, SymbolId, SymbolKind};
 
 /// The hardware wants entry points at multiples of 256 bytes.
@@ -48,14 +48,12 @@ impl Marks {
             }
         }
         for kernel in &owner.kernels {
-            let starts = match &kernel.launch {
-                Launch::Header(_) => [Some(kernel.place), None],
-                // Firmware that preloads the arguments skips the first 256 bytes, which load them for older firmware.
-                Launch::Descriptor(it) => {
-                    [kernel.entry, kernel.entry.filter(|_| it.has_preload_prologue()).map(|it| it.plus(256))]
-                }
-            };
-            alignments.extend(starts.into_iter().flatten().map(|place| (place, ENTRY_ALIGNMENT)));
+            let start = if kernel.launch.is_descriptor() { kernel.entry } else { Some(kernel.place) };
+            let Some(start) = start else { continue };
+            alignments.push((start, ENTRY_ALIGNMENT));
+            if kernel.launch.has_preload_prologue() {
+                alignments.push((start.plus(PRELOAD_PROLOGUE), ENTRY_ALIGNMENT));
+            }
         }
         for (place, wanted) in alignments {
             let section = owner.object.section(place.section);

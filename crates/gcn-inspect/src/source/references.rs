@@ -11,10 +11,8 @@ use crate::code_object::CodeObject;
 use crate::error::Result;
 use crate::text::{printable, signed_hex};
 use foldhash::{HashMap, HashSet};
-use gcn_flow::{
-    Address, Carrier, Content, Kernel, Launch, Part, PcRelative, PcUse, Piece, Placed, decode_range, pc_use,
-};
-use gcn_hsa::{Descriptor, Directive};
+use gcn_flow::{Address, Carrier, Content, Kernel, Part, PcRelative, PcUse, Piece, Placed, decode_range, pc_use};
+use gcn_hsa::{Descriptor, Directive, RecordForm};
 use gcn_isa::{Decoder, Feature, Flow, Generation, OperandValue, RegisterFile, Target};
 use gcn_object::{Relocation, RelocationFormat, RelocationKind, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
 use std::collections::BTreeMap;
@@ -352,7 +350,7 @@ impl Finder<'_, '_> {
     }
 
     fn launch(&mut self, kernel: &Kernel) {
-        let Launch::Descriptor(descriptor) = &kernel.launch else { return };
+        let RecordForm::Descriptor(descriptor) = &kernel.launch.form else { return };
         let field = kernel.place.plus(Descriptor::ENTRY_FIELD_OFFSET as i64);
         if let Some(directives) = self.block(kernel, descriptor) {
             let lines = directives.iter().find(|it| it.field.name() == PREFETCH).map(|it| it.value);

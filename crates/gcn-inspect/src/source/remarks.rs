@@ -54,7 +54,7 @@ impl Remarks {
 
     fn arguments(&mut self, body: &Body, entry: metadata::Kernel) {
         let processor = body.processor();
-        let Some(pointer) = body.function.kernel.and_then(|it| it.inputs(processor).sgpr(InputKind::KernargPtr)) else {
+        let Some(pointer) = body.function.kernel.and_then(|it| it.launch.inputs.sgpr(InputKind::KernargPtr)) else {
             return;
         };
         let mut arguments: Vec<_> = entry.arguments().enumerate().collect();

@@ -3,7 +3,7 @@
 use super::computed::{self, Computed};
 use super::{jump_tables, pins};
 use crate::code_object::CodeObject;
-use gcn_flow::{Function, Kinds, Launch, PRELOAD_PROLOGUE, PcUse, Placed, Reader, Stretches, pc_use};
+use gcn_flow::{Function, Kinds, PRELOAD_PROLOGUE, PcUse, Placed, Reader, Stretches, pc_use};
 use gcn_isa::Decoder;
 
 /// Much quicker than making its body. Only SOP1 instructions read the program counter.
@@ -39,8 +39,8 @@ impl CodeObject<'_> {
             ranges.push(origin.min(base.place())..origin.max(base.place()));
         }
         for kernel in &self.kernels {
-            if let (Launch::Descriptor(descriptor), Some(entry)) = (&kernel.launch, kernel.entry)
-                && descriptor.has_preload_prologue()
+            if let Some(entry) = kernel.entry
+                && kernel.launch.has_preload_prologue()
             {
                 ranges.push(entry..entry.plus(PRELOAD_PROLOGUE));
             }

@@ -83,7 +83,7 @@ impl Liveness {
         let (setting, paths) = (Setting { body, callees, named }, &body.paths);
 
         let given = body.function.kernel.map_or(counted, |kernel| {
-            let inputs = kernel.inputs(body.processor());
+            let inputs = &kernel.launch.inputs;
             PlaceSet::from_iter([Places::new(0, inputs.sgprs), Places::new(Places::VGPR.start, inputs.vgprs())])
         });
         let start =

@@ -10,7 +10,8 @@ use crate::code_object::labels::BranchLabels;
 use crate::code_object::lines::{LineTable, Position};
 use crate::text::{dotted, hex_word, printable, put, put_hex, shown, signed_hex};
 use crate::views::tables::relocation_value;
-use gcn_flow::{Address, Content, Kernel, Label, Launch, Piece, Placed};
+use gcn_flow::{Address, Content, Kernel, Label, Piece, Placed};
+use gcn_hsa::RecordForm;
 use gcn_isa::{Decoder, Target, Unit};
 use gcn_object::{Relocation, Section, SectionId};
 use std::borrow::Cow;
@@ -380,8 +381,8 @@ impl<'c> Printer<'c> {
     }
 
     fn launch(&mut self, piece: &Piece, kernel: &Kernel) {
-        match (&kernel.launch, self.owner.target) {
-            (Launch::Header(header), _) => {
+        match (&kernel.launch.form, self.owner.target) {
+            (RecordForm::Header(header), _) => {
                 self.out.extend(b"\t.amd_kernel_code_t\n");
                 header.fields().for_each(|(key, value)| put!(&mut self.out, "\t\t{key} = {value}\n"));
                 self.out.extend(b"\t.end_amd_kernel_code_t\n");
@@ -390,14 +391,14 @@ impl<'c> Printer<'c> {
                     self.data(piece);
                 }
             }
-            (Launch::Descriptor(descriptor), Some(Target { id, .. }))
+            (RecordForm::Descriptor(descriptor), Some(Target { id, .. }))
                 if let Some(directives) = descriptor.directives(id, self.owner.descriptor_rules(), 0) =>
             {
                 put!(&mut self.out, ".amdhsa_kernel {}\n", printable(&kernel.name));
                 directives.iter().for_each(|directive| put!(&mut self.out, "\t{directive}\n"));
                 self.out.extend(b".end_amdhsa_kernel\n");
             }
-            (Launch::Descriptor(descriptor), _) => {
+            (RecordForm::Descriptor(descriptor), _) => {
                 let entry = signed_hex(descriptor.entry_offset());
                 self.comment(&format!("no .amdhsa_kernel block gives this descriptor, whose entry is at .{entry}"));
                 self.data(piece);
