@@ -11,6 +11,7 @@
 //! Each uses only those above it.
 
 mod analyses {
+    pub mod call_graph;
     pub mod callees;
     pub mod liveness;
     pub mod needs;
@@ -39,6 +40,7 @@ mod instruction {
 }
 mod program;
 
+pub use analyses::call_graph::CallGraph;
 pub use analyses::callees::{Called, Callees, callees_of};
 pub use analyses::liveness::{CallEffects, Liveness};
 pub use analyses::needs::{Needs, Peak, Usage, addresses_scratch};

@@ -7,6 +7,7 @@ mod html;
 mod listing;
 mod liveness;
 mod names;
+mod occupancy;
 mod reference;
 mod reports;
 mod source;

@@ -11,7 +11,7 @@ use crate::sections::{Field, Run};
 use crate::text::show;
 use foldhash::HashSet;
 use gcn_check::RuleName;
-use gcn_flow::Address;
+use gcn_flow::{Address, CallGraph};
 use gcn_hsa::resources::extra_sgprs;
 use gcn_isa::{Encoder, Feature, NoExpressions, RegisterUse, WaveSize};
 use gcn_object::{SectionFlags, SectionId, SymbolKind};
@@ -59,25 +59,27 @@ impl Functions {
 
     /// For each function, the most registers that it or any code that it refers to names.
     fn reach(&self, program: &mut Program) -> Vec<RegisterUse> {
-        let mut callers = vec![Vec::new(); self.0.len()];
+        let mut callees = vec![Vec::new(); self.0.len()];
         for index in 0..program.sections.fixups().len() {
             let fixup = program.sections.fixups()[index].clone();
             let term = matches!(fixup.field, Field::Branch | Field::Literal(_))
                 .then(|| program.evaluate(fixup.value, Stage::LaidOut).ok());
             if let Some(target) = term.flatten().and_then(|term| program.point_of(term.plus?)) {
-                let (caller, callee) = (self.index_at(fixup.point), self.index_at(target));
-                callers[callee].extend((caller != callee).then_some(caller));
+                let caller = self.index_at(fixup.point);
+                let callee = self.index_at(target);
+                if caller != callee {
+                    callees[caller].push(callee);
+                }
             }
         }
         let mut reach: Vec<_> = self.0.iter().map(|function| function.all.registers).collect();
-        let mut due: Vec<_> = (0..reach.len()).collect();
-        while let Some(callee) = due.pop() {
-            for &caller in &callers[callee] {
-                let (before, called) = (reach[caller], reach[callee]);
-                reach[caller].add(called);
-                due.extend((reach[caller] != before).then_some(caller));
-            }
-        }
+        let graph = CallGraph::explore(0..reach.len(), |caller| std::mem::take(&mut callees[caller]));
+        graph.hand_up(|caller, callee| {
+            let before = reach[caller];
+            let called = reach[callee];
+            reach[caller].add(called);
+            reach[caller] != before
+        });
         reach
     }
 }

@@ -1,5 +1,6 @@
 //! The functions that a body calls under the calling convention, and what they do to the registers.
 
+use super::call_graph::CallGraph;
 use super::liveness::{CallEffects, Liveness};
 use crate::body::{Body, Reader};
 use crate::instruction::places::{PlaceSet, Places};
@@ -60,7 +61,7 @@ impl<'p> Callees<'p> {
 
     /// Of the function by itself, with those that it calls.
     fn analyse(&self, start: Address, reader: &mut Reader<'p>) -> Option<(Called, Vec<Address>)> {
-        let body = reader.body(&self.functions[self.functions.binary_search_by_key(&start, Function::start).ok()?]);
+        let body = reader.body(&self.functions[position_of(self.functions, start)?]);
         let liveness = Liveness::of(&body, CallEffects::by_convention());
         let effects = CallEffects { reads: *liveness.before(0)?, writes: liveness.written };
         // To restore a register, a function must first read it.
@@ -75,22 +76,19 @@ impl<'p> Callees<'p> {
 
     /// Analyses each function that these lead to, once, and hands what it does up to its callers.
     fn learn(&mut self, starts: &[Address], reader: &mut Reader<'p>) {
-        let (mut due, mut changed, mut callers) = (starts.to_vec(), Vec::new(), HashMap::<_, Vec<_>>::new());
-        while let Some(start) = due.pop() {
-            changed.push(start);
-            if !self.known.contains_key(&start) {
-                let (own, callees) = self.analyse(start, reader).unwrap_or((self.unknown, Vec::new()));
-                self.known.insert(start, own);
-                callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(start));
-                due.extend(callees);
+        let graph = CallGraph::explore(starts.iter().copied(), |start| {
+            // What is known has its callees in it already.
+            if self.known.contains_key(&start) {
+                return Vec::new();
             }
-        }
-        while let Some(start) = changed.pop() {
-            let callee = self.known[&start];
-            for &caller in callers.get(&start).into_iter().flatten() {
-                changed.extend(self.known.get_mut(&caller).is_some_and(|it| it.include(&callee)).then_some(caller));
-            }
-        }
+            let (own, callees) = self.analyse(start, reader).unwrap_or((self.unknown, Vec::new()));
+            self.known.insert(start, own);
+            callees
+        });
+        graph.hand_up(|caller, callee| {
+            let callee = self.known[&callee];
+            self.known.get_mut(&caller).is_some_and(|caller| caller.include(&callee))
+        });
     }
 
     /// Of all the calls in a body.
@@ -125,16 +123,20 @@ pub fn callees_of<'p>(
         return is_called;
     }
     let mut reader = Reader::new(program, functions);
-    let mut due: Vec<_> = functions.iter().filter(|function| is_caller(function)).collect();
-    while let Some(caller) = due.pop() {
-        for callee in reader.rough_body(caller).callees {
-            if let Ok(position) = functions.binary_search_by_key(&callee, Function::start)
-                && !is_called[position]
-            {
-                is_called[position] = true;
-                due.push(&functions[position]);
-            }
-        }
+    let roots = (0..functions.len()).filter(|&position| is_caller(&functions[position]));
+    let graph =
+        CallGraph::explore(roots, |caller| positions_of(functions, &reader.rough_body(&functions[caller]).callees));
+    for &callee in graph.called() {
+        is_called[callee] = true;
     }
     is_called
+}
+
+fn position_of(functions: &[Function], start: Address) -> Option<usize> {
+    functions.binary_search_by_key(&start, Function::start).ok()
+}
+
+/// Of the functions that start at these places. A place where none starts is left out.
+pub(super) fn positions_of(functions: &[Function], starts: &[Address]) -> Vec<usize> {
+    starts.iter().filter_map(|&start| position_of(functions, start)).collect()
 }

@@ -1,5 +1,7 @@
 //! The registers that a kernel needs, with those of the functions that it calls.
 
+use super::call_graph::CallGraph;
+use super::callees::positions_of;
 use crate::body::{Body, Loss, Reader};
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::Places;
@@ -12,6 +14,17 @@ use gcn_isa::{Feature, Generation, Name};
 pub struct Peak {
     pub count: u32,
     pub at: Option<Address>,
+}
+
+impl Peak {
+    /// Takes the other if it is higher, and says whether it was.
+    fn raise(&mut self, other: Peak) -> bool {
+        let is_higher = other.count > self.count;
+        if is_higher {
+            *self = other;
+        }
+        is_higher
+    }
 }
 
 /// Counts of registers are one more than the highest number. The others are 0 or 1.
@@ -139,9 +152,7 @@ impl Needs {
 
     fn raise(&mut self, mut other: Needs) {
         for peak_of in PEAKS {
-            if peak_of(self).count < peak_of(&mut other).count {
-                *peak_of(self) = *peak_of(&mut other);
-            }
+            peak_of(self).raise(*peak_of(&mut other));
         }
     }
 
@@ -163,32 +174,20 @@ impl Needs {
         reader: &mut Reader<'p>,
         functions: &'p [Function<'p>],
     ) -> Vec<Needs> {
-        let mut callers = vec![Vec::new(); functions.len()];
-        let mut due: Vec<_> = (0..functions.len()).filter(|&index| usages[index].is_some()).collect();
-        while let Some(caller) = due.pop() {
-            let callees = usages[caller].as_mut().map(|usage| std::mem::take(&mut usage.callees)).unwrap_or_default();
-            for callee in callees.iter().filter_map(|it| functions.binary_search_by_key(it, Function::start).ok()) {
-                callers[callee].push(caller);
-                usages[callee].get_or_insert_with(|| {
-                    due.push(callee);
-                    Usage::of(&reader.rough_body(&functions[callee]))
-                });
-            }
-        }
+        let known: Vec<_> = (0..functions.len()).filter(|&position| usages[position].is_some()).collect();
+        let graph = CallGraph::explore(known, |caller| {
+            let usage = usages[caller].get_or_insert_with(|| Usage::of(&reader.rough_body(&functions[caller])));
+            positions_of(functions, &usage.callees)
+        });
         let mut all: Vec<_> = usages.into_iter().map(|usage| usage.unwrap_or_default().needs).collect();
         for peak_of in PEAKS {
             // Starting from the largest count, each function is raised at most once.
-            let mut due: Vec<_> = (0..all.len()).filter(|&function| !callers[function].is_empty()).collect();
-            due.sort_by_cached_key(|&function| peak_of(&mut all[function]).count);
-            while let Some(callee) = due.pop() {
-                let peak = *peak_of(&mut all[callee]);
-                for &caller in &callers[callee] {
-                    if peak_of(&mut all[caller]).count < peak.count {
-                        *peak_of(&mut all[caller]) = peak;
-                        due.push(caller);
-                    }
-                }
-            }
+            let mut due = graph.called().to_vec();
+            due.sort_by_cached_key(|&function| (peak_of(&mut all[function]).count, function));
+            graph.hand_up_from(due, |caller, callee| {
+                let of_callee = *peak_of(&mut all[callee]);
+                peak_of(&mut all[caller]).raise(of_callee)
+            });
         }
         all
     }
