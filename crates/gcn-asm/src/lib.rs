@@ -36,6 +36,7 @@ mod report;
 mod review;
 mod seal;
 mod sections;
+mod suggestions;
 mod survey;
 mod symbols;
 mod target;
@@ -44,10 +45,10 @@ pub mod vocabulary;
 
 pub use dwarf::dwarf_register;
 pub use finish::Assembly;
-pub use input::{is_call_note, place_in_originals};
+pub use input::place_in_originals;
 pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_float, parse_integer};
-pub use problem::NO_TARGET;
 pub use purpose::{LineName, Purpose};
+pub use review::{ALLOW, UndefinedSymbol};
 pub use seal::{mark_bodies, seal};
 pub use survey::{Binding, CallId, CodeAddress, Encoded, Inserted, Site, Survey, Value};
 

@@ -81,8 +81,8 @@ pub(crate) fn unknown_symbol(name: &Name) -> Problem {
     let stem = &text[OWN_PREFIX.len()..];
     let longer = names.iter().find(|known| stem.len() > 2 && known.contains(stem)).map(|known| known.to_string());
     let hint = match closest_own(&text).or(longer) {
-        Some(close) => format!("did you mean `{close}`?"),
-        None => format!("those that start so are {}", names.join(", ")),
+        Some(close) => gcn_isa::Hint::did_you_mean(&text, &close),
+        None => format!("those that start so are {}", names.join(", ")).into(),
     };
     name.problem(format!("unknown symbol `{name}`")).with_hint(hint)
 }

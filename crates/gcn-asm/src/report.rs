@@ -4,16 +4,31 @@ use crate::input::Input;
 use crate::options::Options;
 use crate::place::{Place, Position};
 use crate::problem::{Details, MOST_SEARCHED};
+use crate::suggestions;
 use foldhash::HashSet;
 use gcn_diagnostic::{Diagnostic, Limits, Location, Note, Severity};
 use gcn_isa::Hints;
 
 /// What makes two problems the same mistake, met again in another expansion.
 #[derive(PartialEq, Eq, Hash)]
-struct Mistake {
+pub(crate) struct Mistake {
     positions: Vec<Position>,
     culprit: String,
     message: String,
+}
+
+impl Mistake {
+    pub fn new(input: &Input, place: Place, location: &Location, details: &Details) -> Mistake {
+        let mut positions = vec![place.position];
+        if details.is_per_caller {
+            positions.extend(input.callers(place));
+        }
+        Mistake {
+            positions,
+            culprit: location.text[location.span.clone()].to_owned(),
+            message: details.message.clone(),
+        }
+    }
 }
 
 pub(crate) struct Reports {
@@ -36,7 +51,7 @@ impl Reports {
             is_stopped: false,
             seen: HashSet::default(),
             error_limit: options.error_limit.unwrap_or(Limits::ERRORS),
-            warnings: (!options.no_warnings).then_some(severity),
+            warnings: if options.no_warnings { None } else { Some(severity) },
         }
     }
 
@@ -59,28 +74,27 @@ impl Reports {
     }
 
     pub fn record(&mut self, input: &Input, severity: Severity, site: Option<(Place, Location)>, details: Details) {
-        let Details { message, hint, is_fatal, is_per_caller, related, rule, .. } = details;
-        let mut notes = Vec::from_iter(related.map(|(place, part)| Note::new(part, input.location(place))));
-        let mut is_new = !message.is_empty();
-        if let Some((place, location)) = &site {
-            let positions = input.callers(*place).filter(|_| is_per_caller).chain([place.position]).collect();
-            let culprit = location.text[location.span.clone()].to_owned();
-            is_new = is_new && self.seen.insert(Mistake { positions, culprit, message: message.clone() });
-            notes.extend(is_new.then(|| input.trail(*place)).into_iter().flatten());
-        }
+        let is_fatal = details.is_fatal;
+        let is_new = match &site {
+            _ if details.message.is_empty() => false,
+            Some((place, location)) => self.seen.insert(Mistake::new(input, *place, location, &details)),
+            None => true,
+        };
         if is_new {
-            let diagnostic =
-                Diagnostic::new(severity, message).at(site.map(|site| site.1)).with_notes(notes).with_hint(hint);
-            self.add(rule.into_iter().fold(diagnostic, |diagnostic, rule| diagnostic.under(rule.as_str())));
+            self.add(diagnostic(input, severity, site, details));
         }
         self.is_stopped |= is_fatal;
     }
 
     pub fn add(&mut self, mut diagnostic: Diagnostic) {
-        let severity = if diagnostic.severity == Severity::Error { Some(Severity::Error) } else { self.warnings };
-        let Some(severity) = severity.filter(|_| !self.is_stopped) else { return };
-        diagnostic.severity = severity;
-        if severity == Severity::Error {
+        if self.is_stopped {
+            return;
+        }
+        if diagnostic.severity == Severity::Warning {
+            let Some(severity) = self.warnings else { return };
+            diagnostic.severity = severity;
+        }
+        if diagnostic.severity == Severity::Error {
             if self.error_limit != 0 && self.errors == self.error_limit {
                 let hint = "`--error-limit=0` shows them all".to_owned();
                 diagnostic = Diagnostic::error(format!("stopped after {} errors", self.errors)).with_hint(hint);
@@ -90,4 +104,27 @@ impl Reports {
         }
         self.diagnostics.push(diagnostic);
     }
+}
+
+/// The one way from a problem to a diagnostic.
+pub(crate) fn diagnostic(
+    input: &Input,
+    severity: Severity,
+    site: Option<(Place, Location)>,
+    details: Details,
+) -> Diagnostic {
+    let mut diagnostic = Diagnostic::new(severity, details.message).with_hint(details.hint);
+    diagnostic.kind = details.kind;
+    diagnostic.rule = details.rule.map(|rule| rule.to_string());
+    if let Some((place, part)) = details.related {
+        diagnostic.notes.push(Note::new(part, input.location(place)));
+    }
+    if let Some((place, location)) = site {
+        diagnostic.location = Some(location);
+        diagnostic.notes.extend(input.trail(place));
+        if let Some(remedy) = &details.remedy {
+            diagnostic.suggestions = suggestions::of(remedy, input, place);
+        }
+    }
+    diagnostic
 }

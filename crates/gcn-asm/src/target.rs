@@ -1,7 +1,7 @@
 //! What the object is for: its target, operating system, code object version and dialect.
 
 use crate::options::Options;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Remedy, Result};
 use crate::text::{Cursor, Name, show};
 use gcn_isa::{Cues, Dialect, Feature, FormatAge, Processor, Setting, Syntax, Target, TargetError, TargetId, WaveSize};
 use gcn_object::{CodeObjectVersion, Header, OsAbi, Triple};
@@ -247,7 +247,11 @@ impl<'a> TargetState<'a> {
     pub fn read_target(&mut self, line: &mut Cursor) -> Result {
         let name = line.quoted()?;
         let text = self.agree_on_triple(&name).map_err(Problem::fatal)?;
-        let mut id: TargetId = text.parse().map_err(|error: TargetError| name.problem(error.to_string()).fatal())?;
+        let mut id: TargetId = text.parse().map_err(|error: TargetError| {
+            // The error's own words have the hint.
+            let respelling = TargetId::hint_for(&text).and_then(|hint| hint.respelling);
+            name.problem(error.to_string()).with_remedy(respelling.map(Remedy::Respell)).fatal()
+        })?;
         let has_v3_spelling = text.contains('+') && !text.contains(':');
         if has_v3_spelling {
             self.implied_version.get_or_insert(CodeObjectVersion::V3);

@@ -1,9 +1,31 @@
 //! The library's results as C structures.
 
-use gcn_toolchain::{Argument, CodeObject, Diagnostic, Finding, Kernel, Severity, Site};
+use gcn_toolchain::{Argument, CodeObject, Diagnostic, Finding, Kernel, Severity, Site, Suggestion, TextEdit};
 use std::any::Any;
 use std::ffi::{c_char, c_void};
 use std::ptr;
+
+/// A change to one line of a source file.
+#[repr(C)]
+pub struct gcn_text_edit {
+    /// The file's own name, whatever its line markers say.
+    pub file: *const c_char,
+    /// From 1, and likewise.
+    pub line: u32,
+    /// The first byte to replace, from 1.
+    pub column: u32,
+    /// The first byte that stays. For an insertion it is `column`.
+    pub end_column: u32,
+    pub text: *const c_char,
+}
+
+/// A change that may be what the author meant, such as another spelling. Only a person can tell.
+#[repr(C)]
+pub struct gcn_suggestion {
+    pub title: *const c_char,
+    pub edits: *const *const gcn_text_edit,
+    pub edit_count: usize,
+}
 
 /// An error or a warning. Its wording may change between releases.
 #[repr(C)]
@@ -22,6 +44,14 @@ pub struct gcn_diagnostic {
     pub hint: *const c_char,
     /// The stable name by which GCN_ALLOW knows it, or NULL.
     pub rule: *const c_char,
+    /// The stable name of a sort of mistake that has no rule, such as "no-target", or NULL.
+    pub kind: *const c_char,
+    /// The changes to the source that mend it, where those are certain.
+    pub edits: *const *const gcn_text_edit,
+    pub edit_count: usize,
+    /// Guesses at what was meant, the likeliest first. At most one of them is to be applied.
+    pub suggestions: *const *const gcn_suggestion,
+    pub suggestion_count: usize,
 }
 
 /// One argument of a kernel, and its place in the argument block.
@@ -150,6 +180,29 @@ impl Storage {
             column: location.map_or(0, |at| at.column),
             hint: self.optional_text(diagnostic.hint.as_ref()),
             rule: self.optional_text(diagnostic.rule.as_ref()),
+            kind: diagnostic.kind.as_ref().map_or(ptr::null(), |kind| self.text(kind.name())),
+            edits: self.list(&diagnostic.edits, Storage::text_edit),
+            edit_count: diagnostic.edits.len(),
+            suggestions: self.list(&diagnostic.suggestions, Storage::suggestion),
+            suggestion_count: diagnostic.suggestions.len(),
+        }
+    }
+
+    fn text_edit(&mut self, edit: &TextEdit) -> gcn_text_edit {
+        gcn_text_edit {
+            file: self.text(&edit.file),
+            line: edit.line,
+            column: edit.columns.start,
+            end_column: edit.columns.end,
+            text: self.text(&edit.text),
+        }
+    }
+
+    fn suggestion(&mut self, suggestion: &Suggestion) -> gcn_suggestion {
+        gcn_suggestion {
+            title: self.text(&suggestion.title),
+            edits: self.list(&suggestion.edits, Storage::text_edit),
+            edit_count: suggestion.edits.len(),
         }
     }
 

@@ -105,6 +105,10 @@ static void diagnostics_have_their_places(void) {
     const gcn_diagnostic *error = gcn_result_diagnostic(failed, 1);
     EXPECT(error->is_error && equals(error->file, "k.s") && error->line == 2 && error->column == 3);
     EXPECT(strstr(error->text, "k.s:2:3: error: ") && strstr(error->hint, "s_endpgm") && !error->rule);
+    EXPECT(!error->kind && error->edit_count == 0 && error->suggestion_count == 1);
+    const gcn_text_edit *guess = error->suggestions[0]->edits[0];
+    EXPECT(guess->line == 2 && guess->column == 3 && guess->end_column == 11 && equals(guess->text, "s_endpgm"));
+    EXPECT(equals(gcn_result_diagnostic(keep(build("s_endpgm", NULL)), 0)->kind, "no-target"));
     EXPECT(fails(build(".warning \"look\"", with_number(GCN_FATAL_WARNINGS, 1)), GCN_ERROR_INPUT, "look"));
     EXPECT(gcn_result_diagnostic_count(keep(build("a\nb\nc\nd\ne", with_number(GCN_ERROR_LIMIT, 2)))) < 5);
     EXPECT(fails(build(".zero 99", with_number(GCN_MAX_OUTPUT, 8)), GCN_ERROR_INPUT, "--max-output"));
@@ -141,7 +145,9 @@ static void a_source_gets_its_options(void) {
 
 static void findings_come_both_ways(void) {
     const gcn_result *built = ok(build(racy, with_number(GCN_CHECK, 1)));
-    EXPECT(equals(gcn_result_diagnostic(built, 0)->rule, "missing-wait"));
+    const gcn_diagnostic *warning = gcn_result_diagnostic(built, 0);
+    EXPECT(equals(warning->rule, "missing-wait") && warning->edit_count == 1);
+    EXPECT(strstr(warning->edits[0]->text, "s_waitcnt") && warning->suggestion_count == 0);
     EXPECT(fails(build(racy, with_string(GCN_DENY, "all")), GCN_ERROR_INPUT, "[missing-wait]"));
     EXPECT(fails(build(racy, with_string(GCN_WARN, "nothing")), GCN_ERROR_INPUT, "`nothing`"));
 

@@ -2,7 +2,9 @@
 
 use crate::baseline::BaselineState;
 use crate::distance::Distance;
+use crate::edit::{Suggestion, TextEdit};
 use crate::identity::Identity;
+use crate::kind::{DiagnosticKind, NoteKind};
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::ops::Range;
@@ -35,10 +37,14 @@ pub struct Diagnostic {
     pub hint: Option<String>,
     /// The name by which `--allow` knows it, if it can be allowed. Names are stable.
     pub rule: Option<String>,
+    /// What sort of mistake it is, for the few sorts that have a name and no rule.
+    pub kind: Option<DiagnosticKind>,
     /// How often the same mistake comes again in other expansions of its line.
     pub repeats: usize,
-    /// The changes to the source that mend it, where those are known.
+    /// The changes to the source that mend it, where those are certain.
     pub edits: Vec<TextEdit>,
+    /// Guesses at what was meant, the likeliest first. At most one of them is to be applied.
+    pub suggestions: Vec<Suggestion>,
     /// For a finding whose cause is an instruction, how far that is.
     pub distance: Option<Distance>,
     /// For a finding that a baseline can hold, what it is known by there.
@@ -47,36 +53,13 @@ pub struct Diagnostic {
     pub baseline: Option<BaselineState>,
 }
 
-/// A change to one line of a source file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TextEdit {
-    /// The file's own name, whatever its line markers say.
-    pub file: String,
-    /// From 1, and likewise.
-    pub line: u32,
-    /// The bytes to replace, from 1. For an insertion there are none.
-    pub columns: Range<u32>,
-    /// The same in characters of the file. `None` if they are not known.
-    pub character_columns: Option<Range<u32>>,
-    /// What stands for them. It may have line ends, which are like that of the line.
-    pub text: String,
-}
-
-impl TextEdit {
-    /// Puts `text` in place of the bytes `span` of a line whose text is `old`.
-    pub fn new(file: String, line: u32, old: &[u8], span: Range<usize>, text: String) -> TextEdit {
-        let column = |offset: usize| String::from_utf8_lossy(&old[..offset.min(old.len())]).chars().count() as u32 + 1;
-        let columns = span.start as u32 + 1..span.end as u32 + 1;
-        TextEdit { file, line, columns, character_columns: Some(column(span.start)..column(span.end)), text }
-    }
-}
-
 /// A place that helps to explain a [`Diagnostic`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Note {
     /// What the place has to do with it.
+    pub kind: NoteKind,
+    /// The same in words.
     pub message: String,
     /// The place.
     pub location: Location,
@@ -127,7 +110,12 @@ impl fmt::Display for ObjectPlace {
 impl Note {
     /// A remark on `location`.
     pub fn new(message: impl Into<String>, location: Location) -> Note {
-        Note { message: message.into(), location }
+        Note { kind: NoteKind::Related, message: message.into(), location }
+    }
+
+    /// The same, of this kind.
+    pub fn of_kind(self, kind: NoteKind) -> Note {
+        Note { kind, ..self }
     }
 }
 
@@ -173,8 +161,10 @@ impl Diagnostic {
             notes: Vec::new(),
             hint: None,
             rule: None,
+            kind: None,
             repeats: 0,
             edits: Vec::new(),
+            suggestions: Vec::new(),
             distance: None,
             identity: None,
             baseline: None,
@@ -216,11 +206,21 @@ impl Diagnostic {
         Diagnostic { rule: Some(rule.to_owned()), ..self }
     }
 
+    /// The same, of this kind.
+    pub fn of_kind(self, kind: DiagnosticKind) -> Diagnostic {
+        Diagnostic { kind: Some(kind), ..self }
+    }
+
     /// The text for a terminal or a log. `origin` stands in front of a diagnostic that has no place.
     pub fn render(&self, origin: &str, colour: bool) -> String {
         let paint = |out: &mut String, code: &str, parts: &[&str]| {
-            out.extend(["\x1b[", code, "m"].into_iter().filter(|_| colour));
-            out.extend(parts.iter().copied().chain(colour.then_some("\x1b[0m")));
+            if colour {
+                out.extend(["\x1b[", code, "m"]);
+            }
+            out.extend(parts.iter().copied());
+            if colour {
+                out.push_str("\x1b[0m");
+            }
         };
         let (word, code) = match self.severity {
             Severity::Error => ("error:", "1;31"),

@@ -7,12 +7,16 @@ mod audit;
 mod baseline;
 mod diagnostic;
 mod distance;
+mod edit;
 mod identity;
+mod kind;
 mod limits;
 
 pub use audit::{Audit, AuditSummary};
 pub use baseline::{Baseline, BaselineError, BaselineState};
-pub use diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity, TextEdit};
+pub use diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity};
 pub use distance::Distance;
+pub use edit::{Suggestion, TextEdit};
 pub use identity::Identity;
+pub use kind::{DiagnosticKind, NoteKind};
 pub use limits::Limits;

@@ -67,12 +67,6 @@ impl Text {
     pub(crate) fn show(&self, span: Span) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.bytes[span])
     }
-
-    /// The blanks that put another line's text in the column of `offset`.
-    pub(crate) fn margin(&self, offset: usize) -> String {
-        let before = self.show(self.line_around(offset).start.min(offset)..offset);
-        before.chars().map(|it| if it == '\t' { it } else { ' ' }).collect()
-    }
 }
 
 /// Where the lines of one version of a text are in another: those before the first change, and after the last.

@@ -1,13 +1,13 @@
 //! Why a field was refused.
 
-use gcn_isa::Processor;
+use gcn_isa::{Hint, Processor};
 use std::fmt;
 
 /// The caller knows the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub message: String,
-    pub hint: Option<String>,
+    pub hint: Option<Box<Hint>>,
 }
 
 /// Something that a kernel asks for and its processor does not have.
@@ -29,14 +29,14 @@ impl Error {
         Error { message: message.into(), hint: None }
     }
 
-    pub(crate) fn with_hint(self, hint: impl Into<String>) -> Error {
-        Error { hint: Some(hint.into()), ..self }
+    pub(crate) fn with_hint(self, hint: impl Into<Hint>) -> Error {
+        Error { hint: Some(Box::new(hint.into())), ..self }
     }
 
     /// Adds "did you mean" if one of `known` is near `word`.
     pub(crate) fn suggesting<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
-        match gcn_isa::closest(word, known) {
-            Some(close) => self.with_hint(format!("did you mean `{close}`?")),
+        match Hint::closest(word, known) {
+            Some(hint) => self.with_hint(hint),
             None => self,
         }
     }

@@ -40,7 +40,7 @@ pub fn explain(name: &str, target: Option<Target>) -> Result<String, String> {
     }
     let Some(spelled) = Spelled::find(name.as_bytes()) else {
         let (message, hint) = describe::unknown_mnemonic(target.map(|target| target.processor()), name);
-        return Err(hint.into_iter().fold(message, |message, hint| format!("{message}; {hint}")));
+        return Err(hint.into_iter().fold(message, |message, hint| format!("{message}; {}", hint.text)));
     };
     let target = target.or_else(|| newest_with(spelled));
     let target =
@@ -53,7 +53,8 @@ pub fn explain(name: &str, target: Option<Target>) -> Result<String, String> {
             Some(true) => message += " in LLVM 24",
             Some(false) => message += " in wave64",
             None => {
-                _ = write!(message, "; {}", hints::mnemonic(spelled, processor).unwrap_or(format!("it is on {others}")))
+                let hint = hints::mnemonic(spelled, name, processor);
+                _ = write!(message, "; {}", hint.map_or_else(|| format!("it is on {others}"), |hint| hint.text));
             }
         }
         return Err(message);

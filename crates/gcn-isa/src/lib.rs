@@ -23,7 +23,7 @@ pub use encode::{Encoded, Encoder};
 pub use explain::{explain, list_targets};
 pub use operands::matcher::{Fixup, FixupKind, RegisterUse};
 pub use operands::register::{OperandValue, RegisterFile, Registers, starts_with_register};
-pub use suggest::{Hints, closest};
+pub use suggest::{Hint, Hints, Respelling, closest};
 pub use table::schema::{Access, Unit};
 pub use table::{Name, Template, aliases, templates};
 pub use target::{Cues, Dialect, Feature, FormatAge, Generation, IsaVersion, Processor, Setting, Syntax};

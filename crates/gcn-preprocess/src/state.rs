@@ -7,7 +7,7 @@ use crate::interface::{Includes, Request};
 use crate::lexer::{Kind, Token};
 use bumpalo::Bump;
 use foldhash::HashMap;
-use gcn_diagnostic::{Diagnostic, Limits};
+use gcn_diagnostic::{Diagnostic, DiagnosticKind, Limits};
 
 /// Later warnings are dropped.
 const MOST_WARNINGS: usize = 1000;
@@ -83,7 +83,8 @@ impl<'a> State<'a> {
     pub fn spend(&mut self, cost: usize, at: Token<'a>) -> Result {
         self.budget = self.budget.checked_sub(cost as u64).ok_or_else(|| {
             let message = format!("the source expands to more than {} bytes", self.limits.expansion);
-            self.error_with_hint(at, message, "if that is meant, raise `--max-expansion`")
+            let error = self.error_with_hint(at, message, "if that is meant, raise `--max-expansion`");
+            Box::new(error.of_kind(DiagnosticKind::ExpansionLimit))
         })?;
         Ok(())
     }

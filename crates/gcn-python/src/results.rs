@@ -2,7 +2,7 @@
 
 use gcn_toolchain::{
     Argument, AuditSummary, CodeObject, Diagnostic, Distance, Edit, Error, Finding, Instruction, Kernel, Location,
-    Note, ObjectPlace, Output, Severity, Site, TextEdit,
+    Note, ObjectPlace, Output, Severity, Site, Suggestion, TextEdit,
 };
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -76,7 +76,8 @@ impl<T: ToPython> ToPython for Vec<T> {
 
 records! {
     Location: |it| (it.file, it.line, it.column, it.text);
-    Note: |it| (it.message, it.location);
+    Note: |it| (it.message, it.location, it.kind.name());
+    Suggestion: |it| (it.title, it.edits);
     TextEdit: |it| (it.file, it.line, it.columns.start, it.columns.end, it.text);
     ObjectPlace: |it| (
         it.file, it.section.as_ref().map(|at| at.0.as_str()), it.section.as_ref().map(|at| at.1), it.symbol,
@@ -84,7 +85,8 @@ records! {
     Diagnostic: |it| (
         if it.severity == Severity::Error { "error" } else { "warning" },
         it.message, it.location, it.object, it.notes, it.hint, it.rule, it.repeats, it.edits,
-        it.distance, it.baseline.map(|state| state.name()), it.to_string(),
+        it.distance, it.baseline.map(|state| state.name()), it.kind.as_ref().map(|kind| kind.name()), it.suggestions,
+        it.to_string(),
     );
     Output: |it| (it.bytes, it.warnings);
     Argument: |it| (it.name, it.kind, it.offset, it.size);

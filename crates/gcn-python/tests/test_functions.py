@@ -138,6 +138,14 @@ def test_baselines_and_sarif(tool, racy):
         gcn.dump("k.co", baseline="known.json")
 
 
+def test_a_guess_is_a_suggestion() -> None:
+    with pytest.raises(gcn.Error) as caught:
+        gcn.assemble("COUNT = 1\n.if CONUT\n.endif", target="gfx90a")
+    [error] = caught.value.diagnostics
+    assert (error.kind, error.edits) == ("undefined-symbol", ())
+    assert error.suggestions == (gcn.Suggestion("Change to `COUNT`", (gcn.TextEdit("<source>", 2, 5, 10, "COUNT"),)),)
+
+
 def test_check_and_fix(racy):
     built = gcn.build(racy, target="gfx90a", check=True)
     assert built.warnings[0].edits == (gcn.TextEdit("<source>", 3, 1, 1, "s_waitcnt vmcnt(0)\n"),)

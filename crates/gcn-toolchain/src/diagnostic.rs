@@ -1,7 +1,7 @@
 //! Errors and warnings as data.
 
-use gcn_diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity, TextEdit};
-use serde_json::json;
+use gcn_diagnostic::{Diagnostic, Location, Note, ObjectPlace, Severity, Suggestion, TextEdit};
+use serde_json::{Value, json};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -77,21 +77,37 @@ impl std::error::Error for Error {}
 
 /// One line of `gcn-as --diagnostics-format=json`, without its end. `docs/gcn-as.md` describes each field.
 pub fn diagnostic_as_json(diagnostic: &Diagnostic) -> String {
-    let place = |at: &Location| json!({"file": at.file, "line": at.line, "column": at.column, "end_column": at.column as usize + at.span.len()});
-    let note = |note: &Note| json!({"message": note.message, "location": place(&note.location)});
-    let edit = |it: &TextEdit| json!({"file": it.file, "line": it.line, "column": it.columns.start, "end_column": it.columns.end, "text": it.text});
     let whole = json!({
         "severity": if diagnostic.severity == Severity::Error { "error" } else { "warning" },
         "message": diagnostic.message,
         "rule": diagnostic.rule,
-        "location": diagnostic.location.as_ref().map(place),
-        "notes": diagnostic.notes.iter().map(note).collect::<Vec<_>>(),
+        "kind": diagnostic.kind.as_ref().map(|kind| kind.name()),
+        "location": diagnostic.location.as_ref().map(location_as_json),
+        "notes": diagnostic.notes.iter().map(note_as_json).collect::<Vec<_>>(),
         "hint": diagnostic.hint,
         "repeats": diagnostic.repeats,
         "distance": diagnostic.distance.map(|it| it.instructions),
         "distance_is_exact": diagnostic.distance.map(|it| it.is_exact),
         "baseline": diagnostic.baseline.map(|it| it.name()),
-        "edits": diagnostic.edits.iter().map(edit).collect::<Vec<_>>(),
+        "edits": edits_as_json(&diagnostic.edits),
+        "suggestions": diagnostic.suggestions.iter().map(suggestion_as_json).collect::<Vec<_>>(),
     });
     whole.to_string()
+}
+
+fn location_as_json(at: &Location) -> Value {
+    json!({"file": at.file, "line": at.line, "column": at.column, "end_column": at.column as usize + at.span.len()})
+}
+
+fn note_as_json(note: &Note) -> Value {
+    json!({"kind": note.kind.name(), "message": note.message, "location": location_as_json(&note.location)})
+}
+
+fn edits_as_json(edits: &[TextEdit]) -> Value {
+    let edit = |TextEdit { file, line, columns, text, .. }: &TextEdit| json!({"file": file, "line": line, "column": columns.start, "end_column": columns.end, "text": text});
+    edits.iter().map(edit).collect()
+}
+
+fn suggestion_as_json(suggestion: &Suggestion) -> Value {
+    json!({"title": suggestion.title, "edits": edits_as_json(&suggestion.edits)})
 }

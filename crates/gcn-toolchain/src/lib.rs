@@ -49,8 +49,8 @@ pub use check::{CheckOptions, check, explain_rule};
 pub use diagnostic::{Error, catch_panic, diagnostic_as_json};
 pub use gcn_asm::Listing;
 pub use gcn_diagnostic::{
-    Audit, AuditSummary, Baseline, BaselineError, BaselineState, Diagnostic, Distance, Identity, Limits, Location,
-    Note, ObjectPlace, Severity, TextEdit,
+    Audit, AuditSummary, Baseline, BaselineError, BaselineState, Diagnostic, DiagnosticKind, Distance, Identity,
+    Limits, Location, Note, NoteKind, ObjectPlace, Severity, Suggestion, TextEdit,
 };
 pub use gcn_inspect::{Edit, Finding, Instruction, Instructions, ListingOptions, Site, Views};
 pub use gcn_isa::Syntax;

@@ -18,7 +18,7 @@ fn offered(sandbox: &Sandbox, name: &str) -> Vec<Value> {
 }
 
 /// Applies an edit as a program that reads the JSON would.
-fn applied(source: &str, edit: &Value) -> String {
+pub fn applied(source: &str, edit: &Value) -> String {
     let number = |key: &str| edit[key].as_u64().unwrap() as usize - 1;
     let text = source.trim_start_matches('\u{feff}');
     let earlier: usize = text.split_inclusive('\n').take(number("line")).map(str::len).sum();

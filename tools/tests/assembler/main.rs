@@ -20,6 +20,7 @@ mod random_blocks;
 mod random_names;
 mod recovered;
 mod runaways;
+mod suggestions;
 #[path = "../support/mod.rs"]
 pub mod support;
 mod threads;

@@ -92,6 +92,14 @@ fn a_word_is_respelled() {
 }
 
 #[test]
+fn a_misspelled_rule_in_a_comment_respells_no_operand() {
+    let mut editor =
+        Editor::with("k.s", &gfx942(&UNWAITED.replace("v0, v1", "v0, v1 ; gcn-check: allow(missing-wiat)")));
+    let offered = titles(&mut editor, "k.s", "v_m|ov");
+    assert!(offered.contains(&INSERT.to_owned()) && !offered.iter().any(|it| it.starts_with("Change")), "{offered:?}");
+}
+
+#[test]
 fn an_input_is_declared() {
     let mut editor = Editor::with(
         "k.s",

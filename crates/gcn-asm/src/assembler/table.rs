@@ -11,8 +11,7 @@ use crate::problem::{Problem, Result};
 use crate::reader::Reader;
 use crate::recovered::Provenance;
 use crate::text::{Cursor, Name};
-use gcn_isa::Float;
-use gcn_isa::Hints;
+use gcn_isa::{Float, Hint, Hints};
 use gcn_object::{Binding, Scope, Visibility};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -242,7 +241,10 @@ pub(super) fn unknown(macros: &Macros, reader: &mut Reader, name: &Name, line: &
     let close = (reader.hints() == Hints::Searched).then(|| gcn_isa::closest(&name.to_string(), known())).flatten();
     let problem = name.unknown("directive", close);
     match name.text {
-        b".word" | b".hword" => Err(problem.with_hint("write `.short` for 16 bits, or `.long` for 32")),
+        b".word" | b".hword" => {
+            let text = "write `.short` for 16 bits, or `.long` for 32";
+            Err(problem.with_hint(Hint::respell(text, &name.to_string(), &[".short", ".long"])))
+        }
         text if crate::block::DIRECTIVES.iter().any(|known| known.as_bytes() == text) => {
             Err(name.problem(format!("`{name}` can stand only between `.gcn_kernel` and `.end_gcn_kernel`")))
         }

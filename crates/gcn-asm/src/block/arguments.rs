@@ -56,7 +56,7 @@ fn unknown_type(kind: &Name) -> Problem {
     let problem = kind.unknown("type", types());
     let written = kind.to_string();
     match OTHER_NAMES.iter().find(|(_, others)| others.contains(&written.as_str())) {
-        Some((ours, _)) => problem.with_hint(format!("write `{ours}`")),
+        Some((ours, _)) => problem.with_hint(gcn_isa::Hint::write(&written, ours)),
         None if problem.details().hint.is_some() => problem,
         None => problem.with_hint(
             "the types are `global`, `constant`, `local`, `u8` to `u64`, `i8` to `i64`, `f16`, `bf16`, `f32`, `f64` and \

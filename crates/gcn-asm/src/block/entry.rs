@@ -196,10 +196,8 @@ impl Block {
         let place = self.launch.place_of(PRELOAD_LENGTH);
         let Some(pointer) = Input::Scalar(InputKind::KernargPtr).registers(inputs) else {
             let problem = Problem::whole("older firmware does not preload, and needs the arguments' address");
-            reader.report_at(
-                place,
-                problem.with_hint("add `.input kernarg_ptr`, which comes before the preloaded SGPRs"),
-            );
+            let problem = problem.with_hint("add `.input kernarg_ptr`, which comes before the preloaded SGPRs");
+            reader.report_at(place, problem.with_remedy(self.names.declaration_of("kernarg_ptr")));
             return Vec::new();
         };
         let registers = Registers { file: File::Scalar, first: inputs.first_preloaded_sgpr(), count };

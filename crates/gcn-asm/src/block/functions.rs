@@ -326,11 +326,14 @@ impl Block {
         for function in functions.all.iter().filter(|it| !it.is_defined) {
             let problem = Problem::whole(format!("this kernel has no `.function {}` here or below", function.name));
             let defined = functions.all.iter().filter(|it| it.is_defined).map(|it| it.name.as_str());
-            let close = (reader.hints() == gcn_isa::Hints::Searched).then(|| gcn_isa::closest(&function.name, defined));
-            let hint = match close.flatten() {
-                Some(close) if close == function.name => "a function ends with the scope around it".to_owned(),
-                Some(close) => format!("did you mean `{}`?", show(close.as_bytes())),
-                None => "code outside the block is called with `s_call_b64` or `s_swappc_b64`".to_owned(),
+            let close = match reader.hints() {
+                gcn_isa::Hints::Searched => gcn_isa::closest(&function.name, defined),
+                gcn_isa::Hints::AtHand => None,
+            };
+            let hint = match close {
+                Some(close) if close == function.name => "a function ends with the scope around it".into(),
+                Some(close) => gcn_isa::Hint::did_you_mean(&function.name, &show(close.as_bytes())),
+                None => "code outside the block is called with `s_call_b64` or `s_swappc_b64`".into(),
             };
             reader.report_at(function.place, problem.with_hint(hint));
             let label = program.symbols.intern(function.label.as_bytes());

@@ -4,7 +4,7 @@ use super::allocation::LifetimeId;
 use super::marks::{Marks, push_mark};
 use crate::input::{CallId, Input};
 use crate::place::Place;
-use crate::problem::{Problem, Result};
+use crate::problem::{InputSite, Problem, Remedy, Result};
 use crate::program::Program;
 use crate::symbols;
 use crate::text::{Cursor, Name, Registers, show};
@@ -74,6 +74,7 @@ pub(super) struct Names {
     hiding: Vec<Binding>,
     /// Of the current line.
     pub marks: Marks,
+    pub input_site: Option<InputSite>,
 }
 
 /// A word without the suffix that selects a half of a register, and that suffix.
@@ -86,6 +87,16 @@ fn split_half(word: &[u8]) -> (&[u8], &'static str) {
 }
 
 impl Names {
+    /// For the block whose first line is at `header`.
+    pub fn of_block(header: Place) -> Names {
+        Names { input_site: Some(InputSite::BelowHeader(header.position)), ..Names::default() }
+    }
+
+    /// The remedy for an input that the block lacks.
+    pub fn declaration_of(&self, input: &str) -> Option<Remedy> {
+        Some(Remedy::DeclareInput(input.to_owned(), self.input_site?))
+    }
+
     fn binding(&self, key: &[u8]) -> Option<&Binding> {
         self.spellings.get(key)?.bindings.last()
     }

@@ -18,7 +18,7 @@ use crate::formula::Value;
 use crate::input::Input;
 use crate::kernels::{Launch, Launches};
 use crate::point::Point;
-use crate::problem::{Problem, Result};
+use crate::problem::{InputSite, Problem, Result};
 use crate::program::Program;
 use crate::reader::Reader;
 use crate::text::{Cursor, File, Name, Registers, show};
@@ -79,7 +79,7 @@ impl Block {
             shares_workitem_ids: false,
             packed_workgroup_ids: None,
             launch,
-            names: Names::default(),
+            names: Names::of_block(header.place),
             strangers: Strangers::default(),
             allocation: Allocation::new(header.target.processor()),
             functions: Functions::default(),
@@ -162,8 +162,11 @@ impl Block {
         for (registers, span) in numbered.into_iter().filter(|(_, span)| !replaced.is_value(span.start)) {
             if let Err(owner) = self.allocation.use_by_number(registers, || reader.input.place(line.whole())) {
                 let hint = match owner.name_of(registers) {
-                    Some(name) if self.names.has(owner.name.as_bytes()) => format!("if you mean that, write `{name}`"),
-                    _ => "give it a name of its own".to_owned(),
+                    Some(name) if self.names.has(owner.name.as_bytes()) => {
+                        let written = show(&replaced.text[span.clone()]);
+                        gcn_isa::Hint::respell(format!("if you mean that, write `{name}`"), &written, &[&name])
+                    }
+                    _ => "give it a name of its own".into(),
                 };
                 return Err(replaced.restore(owner.collision(registers).at(span).with_hint(hint)));
             }
@@ -182,7 +185,14 @@ impl Block {
         let outcome = match &name.text.to_ascii_lowercase()[..] {
             b".arg" => self.argument(program, reader, line),
             b".lds" => self.lds(program, reader, line),
-            b".input" => self.list(reader, line, |block, reader, line| block.input(program, reader, line)),
+            b".input" => {
+                let place = reader.input.place(line.whole());
+                // A macro that has the list may serve other kernels too.
+                if place.trail == self.header.place.trail && !line.clone().at_end() {
+                    self.names.input_site = Some(InputSite::InList(place.position));
+                }
+                self.list(reader, line, |block, reader, line| block.input(program, reader, line))
+            }
             b".sgpr" => self.register_list(program, reader, line, Wanted::Of(File::Scalar)),
             b".vgpr" => self.register_list(program, reader, line, Wanted::Of(File::Vector)),
             b".agpr" => self.register_list(program, reader, line, Wanted::Of(File::Accumulator)),

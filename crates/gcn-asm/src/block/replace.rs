@@ -146,7 +146,8 @@ impl Names {
             }
             _ if INPUTS.iter().any(|(name, _)| name.as_bytes() == word.text) => Err(word
                 .problem(format!("this kernel has no input `{word}`"))
-                .with_hint(format!("add `.input {word}`"))),
+                .with_hint(format!("add `.input {word}`"))
+                .with_remedy(self.declaration_of(&word.to_string()))),
             _ if word.text.starts_with(b"arg.") => {
                 Err(word.unknown("argument", self.all().into_iter().map(|(name, ..)| name)))
             }

@@ -7,6 +7,7 @@ use crate::problem::Problem;
 use crate::program::Program;
 use crate::text::{Cursor, Name, Registers, show};
 use foldhash::HashSet;
+use gcn_isa::Hint;
 
 /// How many names a hint lists.
 const MOST_LISTED: usize = 12;
@@ -15,18 +16,19 @@ const MOST_LISTED: usize = 12;
 pub(crate) struct Glossary(Vec<(String, Place)>);
 
 /// The hint for a word that is close to one of `names`.
-fn suggestion<'n>(word: &str, names: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
+fn suggestion<'n>(word: &str, names: impl Iterator<Item = &'n str> + Clone) -> Option<Hint> {
     let arguments = names.clone().filter_map(|name| name.strip_prefix("arg."));
     if arguments.clone().any(|name| name == word) {
-        return Some(format!("the offset of that argument is `arg.{word}`"));
+        let offset = format!("arg.{word}");
+        return Some(Hint::respell(format!("the offset of that argument is `{offset}`"), word, &[&offset]));
     }
-    if let Some(close) = gcn_isa::closest(word, names) {
-        return Some(format!("did you mean `{close}`?"));
+    if let Some(hint) = Hint::closest(word, names) {
+        return Some(hint);
     }
     if let Some(close) = gcn_isa::closest(word, INPUTS.iter().map(|row| row.0)) {
-        return Some(format!("did you mean `{close}`? It needs `.input {close}`"));
+        return Some(Hint::respell(format!("did you mean `{close}`? It needs `.input {close}`"), word, &[close]));
     }
-    gcn_isa::closest(word, arguments).map(|close| format!("did you mean `arg.{close}`?"))
+    gcn_isa::closest(word, arguments).map(|close| Hint::did_you_mean(word, &format!("arg.{close}")))
 }
 
 impl Glossary {
@@ -43,10 +45,7 @@ impl Glossary {
             let problem = Problem::whole(format!("`{word}` is used before it is declared"));
             return problem.with_note(Some(self.0[index].1), "it is declared here").with_hint("move that line up");
         }
-        match suggestion(word, self.0.iter().map(|(name, _)| name.as_str())) {
-            Some(hint) => problem.with_hint(hint),
-            None => problem,
-        }
+        problem.with_optional_hint(suggestion(word, self.0.iter().map(|(name, _)| name.as_str())))
     }
 }
 

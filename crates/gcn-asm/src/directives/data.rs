@@ -73,7 +73,9 @@ pub(crate) fn floats(program: &mut Program, reader: &mut Reader, line: &mut Curs
         if is_infinite && !text.to_lowercase().contains("inf") {
             let problem =
                 Problem::new(start..line.at, format!("this is too large for a float of {} bits", format.size() * 8));
-            return Err(problem.with_hint("write `inf` for infinity"));
+            let written = String::from_utf8_lossy(&line.text[start..line.at]);
+            let magnitude = written.trim().trim_start_matches(['-', '+']);
+            return Err(problem.with_hint(gcn_isa::Hint::respell("write `inf` for infinity", magnitude, &["inf"])));
         }
         program.sections.emit(&bits.to_le_bytes()[..format.size().into()], start..line.at)
     })

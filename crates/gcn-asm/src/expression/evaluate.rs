@@ -261,19 +261,19 @@ impl Program<'_> {
         let names_a_float = real::named(entry.name).is_some();
         let (when, advice) = match stage {
             Stage::LaidOut => ("", None),
-            _ => (" at this point", Some("define it on an earlier line, or with `--defsym`".to_owned())),
+            _ => (" at this point", Some("define it on an earlier line, or with `--defsym`".into())),
         };
-        let problem = Problem::new(span, format!("{name} is not defined{when}"));
+        let symbol = show(entry.name).into_owned();
+        let kind = gcn_diagnostic::DiagnosticKind::UndefinedSymbol(symbol.clone());
+        let problem = Problem::new(span, format!("{name} is not defined{when}")).of_kind(kind);
         if names_a_float {
             return problem.with_hint(
                 "outside `.float` and `.double`, write the bits: an f32 has 0x7f800000 for `inf`, 0xff800000 for `-inf` \
                  and 0x7fc00000 for `nan`",
             );
         }
-        match self.symbols.similar(id).map(|close| format!("did you mean `{close}`?")).or(advice) {
-            Some(hint) => problem.with_hint(hint),
-            None => problem,
-        }
+        let respelling = self.symbols.similar(id).map(|close| gcn_isa::Hint::did_you_mean(&symbol, close));
+        problem.with_optional_hint(respelling.or(advice))
     }
 }
 

@@ -23,7 +23,7 @@ use crate::listing::encoding;
 use crate::options::{Listing, Options};
 use crate::problem::Problem;
 use crate::recovered::{Landmark, Provenance};
-use crate::review::{self, Review};
+use crate::review::{self, Review, UndefinedSymbol};
 use crate::survey::{Finished, Survey};
 use build::Detail;
 use editing::Editing;
@@ -43,8 +43,7 @@ pub struct Assembly {
     /// With [`Options::insert_waits`], what was inserted outside the blocks that ask for it, each with its edit if its
     /// line is the source's own.
     pub insertions: Vec<Diagnostic>,
-    /// The first use of each symbol that the object leaves undefined, with the symbol's name as its message.
-    pub undefined: Vec<Diagnostic>,
+    pub undefined: Vec<UndefinedSymbol>,
     /// What [`Options::survey`] asked for.
     pub survey: Option<Box<Survey>>,
     /// What [`Options::finds_landmarks`] asked for, by line.

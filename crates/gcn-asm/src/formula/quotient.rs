@@ -64,12 +64,13 @@ impl Quotient {
             }
             _ => "a float belongs here, but this divides integers, which gives the float's bits and not its value",
         };
-        let hint = match show(&line[span.clone()]).split_once('/') {
+        let written = show(&line[span.clone()]);
+        let hint = match written.split_once('/') {
             Some((dividend, divisor)) if dividend.trim().parse::<i64>().is_ok() && !divisor.contains('/') => {
-                format!("write `{}.0/{}`", dividend.trim(), divisor.trim())
+                gcn_isa::Hint::write(written.trim(), &format!("{}.0/{}", dividend.trim(), divisor.trim()))
             }
             _ => "make one side of the division a float, as in `1.0/3` or `1.0*N/3`, also where a symbol is assigned"
-                .to_owned(),
+                .into(),
         };
         Problem::new(span, message).with_hint(hint)
     }

@@ -19,7 +19,6 @@ pub use originals::place_in_originals;
 pub(crate) use statement::Statement;
 pub(crate) use template::{Body, Substitution, Template};
 pub(crate) use trail::Cause;
-pub use trail::is_call_note;
 
 use crate::journal::Journal;
 use crate::options::Options;
@@ -240,6 +239,7 @@ impl<'a> Input<'a> {
             Interruption::OpenComment => Problem::whole("this comment has no closing `*/`"),
             Interruption::ExpansionLimit => {
                 Problem::whole(format!("the source expands to more than {} bytes", self.options.limits.expansion))
+                    .of_kind(gcn_diagnostic::DiagnosticKind::ExpansionLimit)
                     .with_hint("if that is meant, raise `--max-expansion`")
             }
             Interruption::LongLine => {

@@ -53,7 +53,7 @@ pub fn place_in_originals<'d>(
     output: &Source,
     originals: &[Source],
 ) {
-    let edited: Vec<_> = diagnostics.filter(|it| !it.edits.is_empty()).collect();
+    let edited: Vec<_> = diagnostics.filter(|it| !it.edits.is_empty() || !it.suggestions.is_empty()).collect();
     if edited.is_empty() {
         return;
     }
@@ -65,31 +65,66 @@ pub fn place_in_originals<'d>(
     for original in originals {
         read(original, &mut files, &arena, &mut written);
     }
-    let place = |edit: &TextEdit| {
-        // What `.include` reads is not preprocessed.
-        if edit.file != output.name {
-            return Some(vec![edit.clone()]);
+    let place_all = |edits: &[TextEdit], place: Placement| {
+        let mut placed = Vec::new();
+        for edit in edits {
+            // What `.include` reads is not preprocessed.
+            if edit.file != output.name {
+                placed.push(edit.clone());
+                continue;
+            }
+            let name = output_lines.get(edit.line as usize - 1)?;
+            let seen = Statement::at(&files, (*generated.get(name)?)?);
+            let statement = Statement::at(&files, (*written.get(name)?)?);
+            placed.extend(place(edit, &seen, &statement)?);
         }
-        let name = output_lines.get(edit.line as usize - 1)?;
-        let seen = Statement::at(&files, (*generated.get(name)?)?);
-        let statement = Statement::at(&files, (*written.get(name)?)?);
-        // A macro of the preprocessor may stand for a label, or for more than is to be replaced.
-        if statement.labels != seen.labels {
-            return None;
-        }
-        let lines: Vec<_> = edit.text.lines().map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
-        let is_at_edit = |it: &TextEdit| (it.line, &it.columns) == (edit.line, &edit.columns);
-        if seen.labels > 0 && seen.insert_before_labels(&lines)?.iter().any(is_at_edit) {
-            statement.insert_before_labels(&lines)
-        } else if edit.columns.is_empty() {
-            statement.insert(&lines)
-        } else if mnemonic(&statement) == mnemonic(&seen) && !statement.code().ends_with(b"\\") {
-            statement.replace(&lines)
-        } else {
-            None
-        }
+        Some(placed)
     };
     for diagnostic in edited {
-        diagnostic.edits = diagnostic.edits.iter().map(place).collect::<Option<Vec<_>>>().unwrap_or_default().concat();
+        diagnostic.edits = place_all(&diagnostic.edits, place_statements).unwrap_or_default();
+        for suggestion in &mut diagnostic.suggestions {
+            suggestion.edits = place_all(&suggestion.edits, place_suggested).unwrap_or_default();
+        }
+        diagnostic.suggestions.retain(|suggestion| !suggestion.edits.is_empty());
     }
+}
+
+/// Moves an edit from a statement as the assembler has seen it to the same as it is written.
+type Placement = fn(&TextEdit, &Statement, &Statement) -> Option<Vec<TextEdit>>;
+
+/// For an edit that inserts or replaces whole statements.
+fn place_statements(edit: &TextEdit, seen: &Statement, statement: &Statement) -> Option<Vec<TextEdit>> {
+    // A macro of the preprocessor may stand for a label, or for more than is to be replaced.
+    if statement.labels != seen.labels {
+        return None;
+    }
+    let lines: Vec<_> = edit.text.lines().map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
+    let is_at_edit = |it: &TextEdit| (it.line, &it.columns) == (edit.line, &edit.columns);
+    if seen.labels > 0 && seen.insert_before_labels(&lines)?.iter().any(is_at_edit) {
+        statement.insert_before_labels(&lines)
+    } else if edit.columns.is_empty() {
+        statement.insert(&lines)
+    } else if is_written_out(statement, seen) {
+        statement.replace(&lines)
+    } else {
+        None
+    }
+}
+
+/// A suggestion changes a word, inserts whole statements, or adds to the end of one.
+fn place_suggested(edit: &TextEdit, seen: &Statement, statement: &Statement) -> Option<Vec<TextEdit>> {
+    if !edit.columns.is_empty() {
+        statement.respell_like(seen, edit)
+    } else if edit.text.contains('\n') {
+        place_statements(edit, seen, statement)
+    } else if is_written_out(statement, seen) {
+        statement.append(&edit.text)
+    } else {
+        None
+    }
+}
+
+/// Whether a statement is no call of the preprocessor's macro, and does not go on in the next line.
+fn is_written_out(statement: &Statement, seen: &Statement) -> bool {
+    mnemonic(statement) == mnemonic(seen) && !statement.code().ends_with(b"\\")
 }

@@ -3,6 +3,7 @@
 use super::files::Files;
 use super::lines::first_statement;
 use crate::place::{Position, Span};
+use crate::text::scan::is_word_byte;
 use crate::text::{closing_quote, is_space};
 use gcn_diagnostic::TextEdit;
 
@@ -41,6 +42,49 @@ impl<'f> Statement<'f> {
             labels += 1;
         }
         Statement { files, position, code, start, labels }
+    }
+
+    /// The next one in the file, after that at `position`. A line marker is none.
+    pub fn after(files: &'f Files<'f>, mut position: Position) -> Option<Statement<'f>> {
+        loop {
+            position.offset += files.whole_line(position).len() as u32;
+            if position.offset as usize >= files.text(position.file).len() {
+                return None;
+            }
+            let statement = Statement::at(files, position);
+            if statement.labels != 0 || !matches!(statement.code(), [] | [b'#', ..]) {
+                return Some(statement);
+            }
+        }
+    }
+
+    /// The places where `word` stands by itself, and not as a part of a longer word or as a macro's parameter.
+    pub fn occurrences(&self, word: &[u8]) -> Vec<Span> {
+        let stands_alone = |span: &Span| {
+            let is_joined_before = self.code[..span.start].last().is_some_and(|&it| is_word_byte(it) || it == b'\\');
+            let is_joined_after = self.code.get(span.end).is_some_and(|&it| is_word_byte(it));
+            !span.is_empty() && !is_joined_before && !is_joined_after
+        };
+        memchr::memmem::find_iter(&self.code, word).map(|at| at..at + word.len()).filter(stands_alone).collect()
+    }
+
+    /// Makes here the change of one word that `edit` makes in `other`, if the two have that word equally often.
+    pub fn respell_like(&self, other: &Statement, edit: &TextEdit) -> Option<Vec<TextEdit>> {
+        let span = edit.columns.start as usize - 1..edit.columns.end as usize - 1;
+        let word = other.code.get(span.clone())?;
+        let theirs = other.occurrences(word);
+        let own = self.occurrences(word);
+        if own.len() != theirs.len() {
+            return None;
+        }
+        let index = theirs.iter().position(|it| *it == span)?;
+        Some(vec![self.files.edit(self.position, own[index].clone(), edit.text.clone())?])
+    }
+
+    /// A comment stays behind it.
+    pub fn append(&self, text: &str) -> Option<Vec<TextEdit>> {
+        let end = self.code.trim_ascii_end().len();
+        Some(vec![self.files.edit(self.position, end..end, text.to_owned())?])
     }
 
     /// Without its labels and comments.

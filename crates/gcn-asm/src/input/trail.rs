@@ -3,7 +3,7 @@
 use super::files::Files;
 use crate::place::{Place, Position, StepId};
 use crate::text::show;
-use gcn_diagnostic::Note;
+use gcn_diagnostic::{Note, NoteKind};
 
 /// Why a frame of input was entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,13 +25,6 @@ pub(crate) struct Trails<'a>(Vec<Step<'a>>);
 
 /// How many steps are shown at each end of a long trail.
 const SHOWN_STEPS: usize = 5;
-
-const IN_CALL: &str = "in this call of";
-
-/// Whether a note is at a macro call that led to a place.
-pub fn is_call_note(note: &Note) -> bool {
-    note.message.starts_with(IN_CALL)
-}
 
 impl<'a> Trails<'a> {
     pub(super) fn add(&mut self, cause: Cause<'a>, position: Position, outer: Option<StepId>) -> StepId {
@@ -55,15 +48,15 @@ impl<'a> Trails<'a> {
         let hidden = SHOWN_STEPS..steps.len().saturating_sub(SHOWN_STEPS);
         let shown = steps.iter().enumerate().filter(|(index, _)| !hidden.contains(index));
         let note = |(index, &(cause, position))| {
-            let mut message = match cause {
-                Cause::Include => "in the file included here".to_owned(),
-                Cause::Macro(name) => format!("{IN_CALL} `{}`", show(name)),
-                Cause::Repeat => "in this repeat".to_owned(),
+            let (kind, mut message) = match cause {
+                Cause::Include => (NoteKind::Include, "in the file included here".to_owned()),
+                Cause::Macro(name) => (NoteKind::MacroCall, format!("in this call of `{}`", show(name))),
+                Cause::Repeat => (NoteKind::Repeat, "in this repeat".to_owned()),
             };
             if index == hidden.end && !hidden.is_empty() {
                 message += &format!(", through {} more steps", hidden.len());
             }
-            Note::new(message, files.location(position, None))
+            Note::new(message, files.location(position, None)).of_kind(kind)
         };
         shown.map(note).collect()
     }

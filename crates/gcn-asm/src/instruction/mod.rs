@@ -353,9 +353,13 @@ fn add_fixup(program: &mut Program, fixup: &gcn_isa::Fixup, instruction: Point, 
 /// A block's first line counts for more than the option that the encoder knows of.
 #[cold]
 fn with_hint_for_block(problem: Problem) -> Problem {
-    match problem.details().hint.as_ref().map(|hint| hint.replace("--mattr=+wavefrontsize", "wavefront_size=")) {
-        Some(hint) => problem.with_hint(hint),
-        None => problem,
+    const OPTION: &str = "--mattr=+wavefrontsize";
+    match &problem.details().hint {
+        Some(hint) if hint.contains(OPTION) => {
+            let hint = hint.replace(OPTION, "wavefront_size=");
+            problem.with_hint(hint)
+        }
+        _ => problem,
     }
 }
 

@@ -89,12 +89,13 @@ impl<'a> Macros<'a> {
     /// What the encoder takes for an unknown mnemonic may be a misspelled macro.
     #[cold]
     pub fn suggest(&self, problem: Problem, mnemonic: &Name, hints: Hints) -> Problem {
-        let is_unexplained =
-            hints == Hints::Searched && problem.details().span == mnemonic.span && problem.details().hint.is_none();
-        match is_unexplained.then(|| gcn_isa::closest(&mnemonic.to_string(), self.names())).flatten() {
-            Some(close) => problem.with_hint(format!("did you mean the macro `{close}`?")),
-            None => problem,
+        let is_unexplained = problem.details().span == mnemonic.span && problem.details().hint.is_none();
+        if hints != Hints::Searched || !is_unexplained {
+            return problem;
         }
+        let written = mnemonic.to_string();
+        let Some(close) = gcn_isa::closest(&written, self.names()) else { return problem };
+        problem.with_hint(gcn_isa::Hint::respell(format!("did you mean the macro `{close}`?"), &written, &[close]))
     }
 
     /// In order, so that hints do not depend on hashing.

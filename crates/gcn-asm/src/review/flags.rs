@@ -3,12 +3,13 @@
 use super::Review;
 use crate::assembler::Reading;
 use crate::place::Place;
-use crate::problem::{Details, Problem};
+use crate::problem::Problem;
 use crate::reader::Flag;
 use crate::recovered::Provenance;
+use crate::report::{self, Mistake};
 use foldhash::HashSet;
 use gcn_check::{Level, RuleName};
-use gcn_diagnostic::{BaselineState, Diagnostic, Identity, Note, Severity};
+use gcn_diagnostic::{BaselineState, Identity, Severity};
 
 /// The assembler's own rules that are not errors by default, outside a kernel block and an edit.
 const WARNINGS: [RuleName; 2] = [RuleName::MISSPELLED_KEY, RuleName::LITERAL_TYPE];
@@ -41,19 +42,16 @@ impl Review<'_> {
         for (position, (flag, identity)) in flags.into_iter().zip(identities).enumerate() {
             let state = states.as_ref().map(|states| states[position]);
             let input = &reading.reader.input;
-            let Details { message, hint, related, is_per_caller, .. } = flag.problem.into_details();
-            let callers = if is_per_caller { input.callers(flag.place).collect() } else { Vec::new() };
+            let details = flag.problem.under(flag.rule).into_details();
             let location = input.location(flag.place);
-            let mistake = (callers, flag.place.position, location.column, message.clone());
-            if !seen.insert((mistake, state.map(BaselineState::name))) {
+            let mistake = Mistake::new(input, flag.place, &location, &details);
+            if !seen.insert((mistake, location.column, state.map(BaselineState::name))) {
                 continue;
             }
             let is_denied = self.options.policy.level(flag.rule) == Level::Error && WARNINGS.contains(&flag.rule);
             let is_error = is_denied && state != Some(BaselineState::Known);
-            let mut notes = Vec::from_iter(related.map(|(place, part)| Note::new(part, input.location(place))));
-            notes.extend(input.trail(flag.place));
-            let diagnostic = if is_error { Diagnostic::error(message) } else { Diagnostic::warning(message) };
-            let mut diagnostic = diagnostic.at(location).with_notes(notes).with_hint(hint).under(flag.rule.as_str());
+            let severity = if is_error { Severity::Error } else { Severity::Warning };
+            let mut diagnostic = report::diagnostic(input, severity, Some((flag.place, location)), details);
             diagnostic.identity = Some(Box::new(identity));
             diagnostic.baseline = state;
             self.report(reading, diagnostic);

@@ -14,6 +14,7 @@ pub(crate) use buffers::BufferComments;
 pub(crate) use jumps::report_stray_branches;
 pub(crate) use kernels::flag_kernels;
 pub(crate) use known::KNOWN;
+pub use symbols::UndefinedSymbol;
 pub(crate) use symbols::{report_strangers, undefined_symbols};
 
 use crate::anchors::Anchors;
@@ -27,14 +28,14 @@ use crate::recovered::{Landmark, Provenance};
 use edits::Reach;
 use foldhash::HashMap;
 use gcn_check::{Class, Edit, Finding, Level, RuleName, Site};
-use gcn_diagnostic::{BaselineState, Diagnostic, Note, Severity};
+use gcn_diagnostic::{BaselineState, Diagnostic, Note, Severity, Suggestion};
 use gcn_flow::{Address, Function};
 use gcn_isa::Feature;
 use gcn_object::Object;
 use known::Known;
 
 /// What a comment says, in front of the names and a closing bracket, to allow findings on its line.
-pub(crate) const ALLOW: &str = "gcn-check: allow(";
+pub const ALLOW: &str = "gcn-check: allow(";
 
 /// The checker's rules that are errors even where no check is asked for: such a kernel cannot work.
 const CANNOT_WORK: [RuleName; 2] = [RuleName::VGPR_COUNT, RuleName::SGPR_COUNT];
@@ -382,15 +383,22 @@ impl<'r> Review<'r> {
             let location =
                 exact.or(Some(place).filter(|_| self.options.places_every_finding)).map(|place| input.location(place));
             let mut diagnostic = diagnostic.at(location).with_notes(notes).with_hint(hint).under(finding.rule.as_str());
+            let text_edits = |reach| {
+                let each =
+                    edits.iter().map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach));
+                each.collect::<Option<Vec<_>>>().unwrap_or_default().concat()
+            };
+            diagnostic.edits = text_edits(Reach::Plain);
             // One more wait harms no other expansion of a macro, as a weaker one or a changed clause would.
             let only_adds = finding.edits.iter().all(|edit| matches!(edit, Edit::Insert { .. }));
-            let reach = if self.options.survey && only_adds { Reach::Bodies } else { Reach::Plain };
-            diagnostic.edits = edits
-                .iter()
-                .map(|edit| self.text_edit(reading, edit, at.into_iter().chain(cause_at), reach))
-                .collect::<Option<Vec<_>>>()
-                .unwrap_or_default()
-                .concat();
+            if diagnostic.edits.is_empty() && only_adds {
+                let in_body = text_edits(Reach::Bodies);
+                if self.options.survey {
+                    diagnostic.edits = in_body;
+                } else if !in_body.is_empty() {
+                    diagnostic.suggestions.push(Suggestion::new("Insert it for every expansion", in_body));
+                }
+            }
             diagnostic.distance = finding.distance;
             diagnostic.identity = Some(Box::new(finding.identity));
             diagnostic.baseline = state;

@@ -6,8 +6,17 @@ use crate::point::EntryId;
 use crate::sections::{Field, Fixup};
 use crate::text::show;
 use foldhash::HashSet;
-use gcn_diagnostic::Diagnostic;
+use gcn_diagnostic::{Location, Note};
 use gcn_object::{Definition, Object};
+
+/// A symbol that the object leaves to the linker, and the first line that uses it.
+#[derive(Clone, Debug)]
+pub struct UndefinedSymbol {
+    pub name: String,
+    pub location: Location,
+    /// The calls and includes that led there.
+    pub trail: Vec<Note>,
+}
 
 /// The uses of undefined symbols among the fixups that are `wanted`, and whether each has a relocation specifier.
 fn uses(reading: &mut Reading, wanted: impl Fn(&Reading, &Fixup) -> bool) -> Vec<(Fixup, EntryId, bool)> {
@@ -40,17 +49,16 @@ pub(crate) fn report_strangers(reading: &mut Reading) {
     }
 }
 
-/// See [`crate::Assembly::undefined`].
-pub(crate) fn undefined_symbols(reading: &mut Reading, object: &Object) -> Vec<Diagnostic> {
+pub(crate) fn undefined_symbols(reading: &mut Reading, object: &Object) -> Vec<UndefinedSymbol> {
     if !object.symbols.iter().any(|symbol| symbol.definition == Definition::Undefined && !symbol.name.is_empty()) {
         return Vec::new();
     }
     let (all, mut seen) = (uses(reading, |_, _| true), HashSet::default());
     let (input, symbols) = (&reading.reader.input, &reading.program.symbols);
-    let describe = |(fixup, id, _): (Fixup, EntryId, bool)| {
-        Diagnostic::error(String::from_utf8_lossy(symbols[id].name))
-            .at(input.location(fixup.place))
-            .with_notes(input.trail(fixup.place))
+    let describe = |(fixup, id, _): (Fixup, EntryId, bool)| UndefinedSymbol {
+        name: String::from_utf8_lossy(symbols[id].name).into_owned(),
+        location: input.location(fixup.place),
+        trail: input.trail(fixup.place),
     };
     all.into_iter().filter(|&(_, id, _)| seen.insert(id)).map(describe).collect()
 }

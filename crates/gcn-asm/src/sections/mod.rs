@@ -241,7 +241,8 @@ impl<'a> Sections<'a> {
     #[cold]
     fn output_limit(&self, span: Span) -> Problem {
         let message = format!("the object would hold more than {} bytes", self.limit);
-        Problem::new(span, message).with_hint("if that is meant, raise `--max-output`").fatal()
+        let problem = Problem::new(span, message).of_kind(gcn_diagnostic::DiagnosticKind::OutputLimit);
+        problem.with_hint("if that is meant, raise `--max-output`").fatal()
     }
 
     /// Counts `size` more bytes against the output limit.

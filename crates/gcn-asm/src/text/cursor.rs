@@ -3,6 +3,7 @@
 use super::scan::{is_word_byte, word_end};
 use crate::place::Span;
 use crate::problem::{Problem, Result};
+use gcn_isa::Hint;
 use std::borrow::Cow;
 
 pub(crate) fn is_space(byte: u8) -> bool {
@@ -86,11 +87,7 @@ impl<'l> Name<'l> {
 
     /// "unknown KIND `name`", with the nearest of `known` as a hint.
     pub fn unknown<'k>(&self, kind: &str, known: impl IntoIterator<Item = &'k str>) -> Problem {
-        let problem = self.problem(format!("unknown {kind} `{self}`"));
-        match gcn_isa::closest(&show(self.text), known) {
-            Some(close) => problem.with_hint(format!("did you mean `{close}`?")),
-            None => problem,
-        }
+        self.problem(format!("unknown {kind} `{self}`")).with_optional_hint(Hint::closest(&show(self.text), known))
     }
 
     /// The value that goes with this name.

@@ -42,7 +42,7 @@ pub(crate) fn check(kernel: &Declared, program: &Program, has_metadata: bool) ->
     let excesses = kernel.launch.excesses.iter().cloned().chain(of_metadata);
     let excess = |it: gcn_hsa::Excess| {
         finding(RuleName::HARDWARE_LIMIT, it.error.message)
-            .advising(&it.error.hint.unwrap_or_else(|| format!("lower `{}`", it.field)))
+            .advising(&it.error.hint.map_or_else(|| format!("lower `{}`", it.field), |hint| hint.text))
     };
     let mut findings: Vec<_> = excesses.map(excess).collect();
     if findings.is_empty() {
@@ -90,7 +90,7 @@ fn check_fit(kernel: &Declared) -> Option<Finding> {
     }
     let Error { message, hint } = kernel.demand().misfit()?;
     let message = format!("`{}` cannot be launched: {message}", kernel.name);
-    Some(Finding::new(RuleName::WORKGROUP_FIT, kernel.site(), message).advising(&hint.unwrap_or_default()))
+    Some(Finding::new(RuleName::WORKGROUP_FIT, kernel.site(), message).advising(&hint.unwrap_or_default().text))
 }
 
 pub(crate) fn missing_kernel(symbol: &str) -> Finding {
@@ -109,7 +109,7 @@ pub(crate) fn repeated_names(document: &metadata::Metadata) -> Vec<Finding> {
 
 pub(crate) fn other_target(Error { message, hint }: Error) -> Finding {
     Finding::new(RuleName::METADATA_TARGET, None, message)
-        .advising(hint.as_deref().unwrap_or("name the object's target"))
+        .advising(hint.as_ref().map_or("name the object's target", |hint| &hint.text))
 }
 
 fn compare(kernel: &Declared) -> Vec<Finding> {

@@ -10,7 +10,7 @@ pub(crate) use problems::find_word;
 use crate::files::{Command, Document, Files};
 use gcn_asm::Survey;
 use gcn_inspect::{CodeObject, KernelReport, Mix, Patterns, TargetOptions};
-use gcn_toolchain::{AssembleOptions, Assembly, Diagnostic, Limits};
+use gcn_toolchain::{AssembleOptions, Assembly, Diagnostic, DiagnosticKind, Limits};
 use reads::Reads;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -43,14 +43,15 @@ pub(crate) struct Analysis {
 impl Analysis {
     pub fn of(root: Arc<Document>, standing: Standing, files: &dyn Files) -> Analysis {
         let command = files.command(&root.path);
-        let (mut options, mut reads) = (options_for(&root, standing, &command), Reads::new(&root));
+        let mut options = options_for(&root, standing, &command);
+        let mut reads = Reads::new(&root);
         let mut run = |options: &AssembleOptions| {
             let (diagnostics, survey) =
                 Assembly::survey(root.text.bytes(), options, &mut reads.resolver(&command, files));
             (diagnostics, survey.map(|survey| *survey))
         };
         let asks_for_target =
-            |diagnostics: &[Diagnostic]| diagnostics.iter().any(|it| it.message == gcn_asm::NO_TARGET);
+            |diagnostics: &[Diagnostic]| diagnostics.iter().any(|it| it.kind == Some(DiagnosticKind::NoTarget));
         let (mut diagnostics, mut survey) = run(&options);
         let has_target = survey.as_ref().is_some_and(|it| it.target.is_some()) && !asks_for_target(&diagnostics);
         if !has_target && options.target.is_none() {
@@ -60,15 +61,17 @@ impl Analysis {
             }
         }
         let lacks_target = asks_for_target(&diagnostics);
-        diagnostics.retain(|_| !lacks_target);
-        diagnostics.iter_mut().for_each(explain_limit);
-        reads.follow_markers(&diagnostics, &command, files);
-        let (survey, kernels) = (survey.unwrap_or_default(), OnceLock::new());
-        let mut analysis = Analysis { root, command, problems: Vec::new(), survey, lacks_target, reads, kernels };
-        analysis.problems = problems::place(&analysis, diagnostics, files);
-        if standing == Standing::Fragment {
-            fragment::drop_doubtful(&mut analysis);
+        if lacks_target {
+            diagnostics.clear();
         }
+        for diagnostic in &mut diagnostics {
+            explain_limit(diagnostic);
+        }
+        reads.follow_markers(&diagnostics, &command, files);
+        let survey = survey.unwrap_or_default();
+        let kernels = OnceLock::new();
+        let mut analysis = Analysis { root, command, problems: Vec::new(), survey, lacks_target, reads, kernels };
+        analysis.problems = problems::place(&analysis, standing, diagnostics, files);
         analysis
     }
 
@@ -129,8 +132,8 @@ fn options_for(root: &Document, standing: Standing, command: &Command) -> Assemb
 
 /// The build may well have room for what the editor refuses.
 fn explain_limit(diagnostic: &mut Diagnostic) {
-    let is_ours = |hint: &&mut String| ["--max-expansion", "--max-output"].iter().any(|flag| hint.contains(flag));
-    if let Some(hint) = diagnostic.hint.as_mut().filter(is_ours) {
+    let is_lowered = matches!(diagnostic.kind, Some(DiagnosticKind::ExpansionLimit | DiagnosticKind::OutputLimit));
+    if is_lowered && let Some(hint) = &mut diagnostic.hint {
         *hint += " in the setting `extraArguments`; the editor's limit is lower than that of gcn-as";
     }
 }

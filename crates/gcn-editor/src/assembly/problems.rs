@@ -1,11 +1,12 @@
 //! Diagnostics at their places in the text that the author sees.
 
-use super::Analysis;
+use super::fragment::Needs;
+use super::{Analysis, Standing};
 use crate::files::{Document, Files, Place};
 use crate::syntax::is_word_byte;
 use crate::text::Span;
-use foldhash::HashMap;
-use gcn_toolchain::{Diagnostic, Location, Severity, TextEdit};
+use foldhash::{HashMap, HashSet};
+use gcn_toolchain::{Diagnostic, Location, NoteKind, Severity, TextEdit};
 use std::sync::Arc;
 
 /// Of one source. An editor is slow with more, and they come as these are mended.
@@ -23,13 +24,26 @@ pub struct Problem {
     pub(crate) diagnostic: Option<Arc<Diagnostic>>,
 }
 
-pub(super) fn place(analysis: &Analysis, mut diagnostics: Vec<Diagnostic>, files: &dyn Files) -> Vec<Problem> {
+pub(super) fn place(
+    analysis: &Analysis,
+    standing: Standing,
+    mut diagnostics: Vec<Diagnostic>,
+    files: &dyn Files,
+) -> Vec<Problem> {
     diagnostics.sort_by_key(|it| it.severity != Severity::Error);
-    let left_out = diagnostics.len().saturating_sub(MAX_PROBLEMS);
-    diagnostics.truncate(MAX_PROBLEMS);
-    diagnostics.extend((left_out > 0).then(|| Diagnostic::warning(format!("{left_out} more warnings are not shown"))));
+    if diagnostics.len() > MAX_PROBLEMS {
+        let left_out = diagnostics.drain(MAX_PROBLEMS..).len();
+        diagnostics.push(Diagnostic::warning(format!("{left_out} more warnings are not shown")));
+    }
     let mut problems: Vec<_> = diagnostics.into_iter().flat_map(|it| with_call(analysis, it)).collect();
-    problems.extend(at_includes(analysis, &problems, files));
+    let is_in_root = |it: &&Problem| it.place.document.path == analysis.root.path;
+    let shown = problems.iter().filter(is_in_root).filter_map(|it| it.diagnostic.as_ref().map(Arc::as_ptr)).collect();
+    if standing == Standing::Fragment {
+        let needs = Needs::of(analysis);
+        problems
+            .retain(|it| !it.diagnostic.as_ref().is_some_and(|diagnostic| needs.may_explain(&it.place, diagnostic)));
+    }
+    problems.extend(at_includes(analysis, &problems, &shown, files));
     problems
 }
 
@@ -38,20 +52,26 @@ fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item 
     let own = diagnostic.location.as_ref().and_then(|it| analysis.locate(it));
     // A line marker may name a file that is not at hand, but a fix knows the real line.
     let own = own.or_else(|| analysis.locate_edit(diagnostic.edits.first()?));
-    let elsewhere = diagnostic.location.as_ref().filter(|_| own.is_none()).map(|it| format!("{it}: "));
+    let elsewhere = match &diagnostic.location {
+        Some(location) if own.is_none() => format!("{location}: "),
+        _ => String::new(),
+    };
     let times = if diagnostic.repeats == 0 { String::new() } else { format!(" ({} times)", diagnostic.repeats + 1) };
     let hint = diagnostic.hint.as_ref().map(|hint| format!("\n{hint}"));
-    let message = format!("{}{}{times}{}", elsewhere.unwrap_or_default(), diagnostic.message, hint.unwrap_or_default());
+    let message = format!("{elsewhere}{}{times}{}", diagnostic.message, hint.unwrap_or_default());
     let notes = diagnostic.notes.iter().filter_map(|it| Some((analysis.locate(&it.location)?, it.message.clone())));
     let related: Vec<_> = notes.collect();
 
     // The calls of its own line come first, and end with one that is in no macro.
     let is_in_body = |place: &Place| place.document.syntax(analysis.is_preprocessed()).is_in_body(place.span.start);
-    let calls =
-        diagnostic.notes.iter().filter(|it| gcn_asm::is_call_note(it)).filter_map(|it| analysis.locate(&it.location));
+    let calls = diagnostic
+        .notes
+        .iter()
+        .filter(|it| it.kind == NoteKind::MacroCall)
+        .filter_map(|it| analysis.locate(&it.location));
     let calls: Vec<_> = calls.collect();
     let outermost = calls.iter().find(|call| !is_in_body(call)).or(calls.last());
-    let call = outermost.filter(|_| own.as_ref().is_some_and(is_in_body)).cloned();
+    let call = if own.as_ref().is_some_and(is_in_body) { outermost.cloned() } else { None };
 
     let problem = Problem {
         place: own.unwrap_or_else(|| Place::new(&analysis.root, analysis.root.text.line(0))),
@@ -76,12 +96,16 @@ fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item 
     [problem].into_iter().chain(at_call)
 }
 
-/// An error in a file that is not open would go unseen, so the line that includes it has one too.
-fn at_includes(analysis: &Analysis, problems: &[Problem], files: &dyn Files) -> Vec<Problem> {
-    let (root, is_preprocessed) = (&analysis.root, analysis.is_preprocessed());
-    let is_in_root = |it: &Problem| it.place.document.path == root.path;
-    let shown: foldhash::HashSet<_> =
-        problems.iter().filter(|it| is_in_root(it)).filter_map(|it| it.diagnostic.as_ref().map(Arc::as_ptr)).collect();
+/// An error in a file that is not open would go unseen, so the line that includes it has one too. `shown` are those
+/// that have a place in the root.
+fn at_includes(
+    analysis: &Analysis,
+    problems: &[Problem],
+    shown: &HashSet<*const Diagnostic>,
+    files: &dyn Files,
+) -> Vec<Problem> {
+    let root = &analysis.root;
+    let is_preprocessed = analysis.is_preprocessed();
     let is_hidden = |it: &&Problem| it.diagnostic.as_ref().is_some_and(|it| !shown.contains(&Arc::as_ptr(it)));
     let mut by_file = HashMap::<_, Vec<_>>::default();
     for problem in problems.iter().filter(|it| it.severity == Severity::Error).filter(is_hidden) {

@@ -1,15 +1,13 @@
 //! The changes that mend problems.
 
 use super::View;
-use crate::assembly::{Analysis, Problem, find_word};
+use crate::assembly::{Analysis, Problem};
 use crate::files::Place;
-use crate::syntax::{Part, RegionKind, is_word_byte};
+use crate::syntax::Part;
 use crate::text::Span;
-use gcn_toolchain::{Diagnostic, TextEdit};
+use gcn_asm::ALLOW;
+use gcn_toolchain::TextEdit;
 use std::sync::Arc;
-
-/// What a comment says, in front of the names and a closing bracket, to allow findings on its line.
-pub(super) const ALLOW: &str = "gcn-check: allow(";
 
 #[derive(Clone, Debug)]
 pub struct Action {
@@ -63,62 +61,18 @@ impl View<'_> {
     fn remedies(&self, analysis: &Analysis, problem: &Problem) -> Vec<Action> {
         let Some(diagnostic) = &problem.diagnostic else { return Vec::new() };
         let action = |kind, (title, edits)| Action { title, kind, problems: vec![problem.clone()], edits };
-        let proposed = proposed(analysis, diagnostic).map(|edits| (title(analysis, &edits), edits));
-        let mut fixes =
-            proposed.into_iter().chain(self.respellings(problem, diagnostic)).chain(self.input(problem, diagnostic));
+        let certain = all_placed(analysis, &diagnostic.edits).map(|edits| (title(analysis, &edits), edits));
+        let suggested =
+            diagnostic.suggestions.iter().filter_map(|it| Some((it.title.clone(), all_placed(analysis, &it.edits)?)));
+        let mut fixes = certain.into_iter().chain(suggested);
         let first = fixes.next().map(|fix| action(ActionKind::Fix, fix));
         let others = fixes.chain(self.allowance(problem)).map(|fix| action(ActionKind::Alternative, fix));
         first.into_iter().chain(others).collect()
     }
 
-    /// The words that a diagnostic offers in the place of the one that it quotes.
-    fn respellings(&self, problem: &Problem, diagnostic: &Diagnostic) -> Vec<(String, Edits)> {
-        const LEADS: [&str; 5] =
-            ["did you mean `", "did you mean the macro `", "spells it `", "if you mean that, write `", "\nwrite `"];
-        let (bytes, span) = (self.text().bytes(), problem.place.span.clone());
-        let advice = format!("{}\n{}", diagnostic.message, diagnostic.hint.as_deref().unwrap_or_default());
-        let Some((_, offers)) = LEADS.iter().find_map(|lead| advice.split_once(lead)) else { return Vec::new() };
-        let mut quoted = diagnostic.message.split('`').skip(1).step_by(2).take(1);
-        let named = quoted.find_map(|word| find_word(bytes, span.clone(), word.as_bytes()));
-        let is_one_word = !span.is_empty() && bytes[span.clone()].iter().copied().all(is_word_byte);
-        let is_exact = diagnostic
-            .location
-            .as_ref()
-            .is_some_and(|it| it.text.get(it.span.clone()) == Some(&self.text().show(span.clone())));
-        let Some(wrong) = named.or((is_one_word && is_exact).then_some(span)) else { return Vec::new() };
-        let words =
-            offers.split("or `").filter_map(|offer| Some(offer.split_once('`')?.0)).filter(|it| !it.contains("..."));
-        words
-            .map(|word| {
-                (format!("Change to `{word}`"), vec![(Place::new(&self.document, wrong.clone()), word.to_owned())])
-            })
-            .collect()
-    }
-
-    /// Declares an input that a kernel block uses.
-    fn input(&self, problem: &Problem, diagnostic: &Diagnostic) -> Option<(String, Edits)> {
-        let line = diagnostic
-            .hint
-            .as_ref()?
-            .strip_prefix("add `")?
-            .strip_suffix('`')
-            .filter(|it| it.starts_with(".input "))?;
-        let (text, syntax) = (self.text(), self.syntax());
-        let kernel = syntax.regions_at(problem.place.span.start).find(|it| it.kind == RegionKind::Kernel)?;
-        let mut inside =
-            syntax.statements.iter().filter(|it| (kernel.opening.span.end..kernel.span.end).contains(&it.span.start));
-        let (at, new) = match inside.clone().rfind(|it| text.show(it.head.clone()) == ".input" && it.span != it.head) {
-            Some(known) => (known.span.end, line.replace(".input", ",")),
-            None => {
-                let margin = text.margin(inside.next()?.span.start);
-                (text.line_around(kernel.opening.span.end).end, format!("{}{margin}{line}", text.line_end()))
-            }
-        };
-        Some((format!("Add `{line}`"), vec![(Place::new(&self.document, at..at), new)]))
-    }
-
     fn allowance(&self, problem: &Problem) -> Option<(String, Edits)> {
-        let (rule, line) = (problem.rule.as_ref()?, self.text().line_around(problem.place.span.start));
+        let rule = problem.rule.as_ref()?;
+        let line = self.text().line_around(problem.place.span.start);
         problem.diagnostic.as_ref()?.location.as_ref()?;
         let last = self.syntax().lexeme_at(line.end).filter(|it| it.part == Part::Comment);
         let is_in_comment =
@@ -135,16 +89,19 @@ impl View<'_> {
     }
 }
 
-/// The checker's own edits. `None` if it has none, or one cannot be placed.
-fn proposed(analysis: &Analysis, diagnostic: &Diagnostic) -> Option<Edits> {
-    let edits: Option<Edits> = diagnostic.edits.iter().map(|edit| placed(analysis, edit)).collect();
-    edits.filter(|edits| !edits.is_empty())
+/// `None` if there are no edits, or one cannot be placed.
+fn all_placed(analysis: &Analysis, edits: &[TextEdit]) -> Option<Edits> {
+    if edits.is_empty() {
+        return None;
+    }
+    edits.iter().map(|edit| placed(analysis, edit)).collect()
 }
 
 /// A line that would be left empty goes altogether.
 fn placed(analysis: &Analysis, edit: &TextEdit) -> Option<(Place, String)> {
     let document = analysis.named(&edit.file)?;
-    let (text, line) = (&document.text, document.text.line((edit.line as usize).checked_sub(1)?));
+    let text = &document.text;
+    let line = text.line((edit.line as usize).checked_sub(1)?);
     let mut span = line.start + edit.columns.start as usize - 1..line.start + edit.columns.end as usize - 1;
     if span.end > line.end {
         return None;
@@ -172,12 +129,15 @@ fn title(analysis: &Analysis, edits: &Edits) -> String {
 /// The checker goes on from each finding as if it were mended, so their edits hold together. Of two that change one
 /// line, the later is left for another round.
 fn fix_all(analysis: &Analysis, problems: &[&Problem]) -> Option<Action> {
-    let (mut mended, mut all) = (Vec::new(), Edits::new());
-    let (mut seen, mut changed) = (foldhash::HashSet::default(), foldhash::HashSet::default());
+    let mut mended = Vec::new();
+    let mut all = Edits::new();
+    let mut seen = foldhash::HashSet::default();
+    let mut changed = foldhash::HashSet::default();
     for (&problem, diagnostic) in problems.iter().filter_map(|it| Some((it, it.diagnostic.as_ref()?))) {
-        let Some(edits) = proposed(analysis, diagnostic).filter(|_| seen.insert(Arc::as_ptr(diagnostic))) else {
+        let Some(edits) = all_placed(analysis, &diagnostic.edits) else { continue };
+        if !seen.insert(Arc::as_ptr(diagnostic)) {
             continue;
-        };
+        }
         let line = |place: &Place| (Arc::as_ptr(&place.document), place.document.text.line_of(place.span.start));
         if edits.iter().all(|(place, _)| !changed.contains(&line(place))) {
             changed.extend(edits.iter().map(|(place, _)| line(place)));
@@ -185,6 +145,9 @@ fn fix_all(analysis: &Analysis, problems: &[&Problem]) -> Option<Action> {
             mended.push(problem.clone());
         }
     }
+    if mended.is_empty() {
+        return None;
+    }
     let title = "Apply all the checker's fixes in this file".to_owned();
-    (!mended.is_empty()).then_some(Action { title, kind: ActionKind::FixAll, problems: mended, edits: all })
+    Some(Action { title, kind: ActionKind::FixAll, problems: mended, edits: all })
 }

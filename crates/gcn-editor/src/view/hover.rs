@@ -75,8 +75,7 @@ impl View<'_> {
     /// The name, perhaps empty, that an offset is at in the list of an allow comment.
     pub(super) fn rule_at(&self, comment: Span, offset: usize) -> Option<Span> {
         let (bytes, is_in_name) = (self.text().bytes(), |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'-');
-        let list =
-            comment.start + memchr::memmem::rfind(&bytes[comment.start..offset], super::actions::ALLOW.as_bytes())?;
+        let list = comment.start + memchr::memmem::rfind(&bytes[comment.start..offset], gcn_asm::ALLOW.as_bytes())?;
         let start = offset - bytes[list..offset].iter().rev().take_while(is_in_name).count();
         let end = offset + bytes[offset..comment.end].iter().take_while(is_in_name).count();
         (!bytes[list..offset].contains(&b')')).then_some(start..end)

@@ -207,7 +207,8 @@ impl Checker {
             match strangers.iter().position(|(text, _)| meant_key(text, keys) == Some(name)) {
                 Some(index) => {
                     let (text, offset) = strangers.swap_remove(index);
-                    self.report(offset, error.with_hint(format!("is `{text}` meant to be `{name}`?")))
+                    let hint = gcn_isa::Hint::respell(format!("is `{text}` meant to be `{name}`?"), text, &[name]);
+                    self.report(offset, error.with_hint(hint))
                 }
                 None => self.report(owner.node.offset, error),
             };
@@ -219,7 +220,7 @@ impl Checker {
             } else if let Some(meant) = meant_key(text, keys).filter(|meant| owner.node.get(meant).is_none()) {
                 let error = Error::new(format!("the runtime ignores the key `{text}` of {}", owner.describe()));
                 self.misspelled
-                    .push(MetadataError { offset, error: error.with_hint(format!("did you mean `{meant}`?")) });
+                    .push(MetadataError { offset, error: error.with_hint(gcn_isa::Hint::did_you_mean(text, meant)) });
             }
         }
         Value::sorted_map(converted)

@@ -82,7 +82,7 @@ impl Metadata {
         });
         let right = Triple::for_target(gcn_object::OsAbi::Hsa, target).name_with(target.id);
         let error = || Error::new(format!("the metadata is for `{text:.400}`, but the code is for {}", target.id));
-        (!agrees).then(|| error().with_hint(format!("write `{right}`")))
+        (!agrees).then(|| error().with_hint(gcn_isa::Hint::write(text, &right)))
     }
 }
 

@@ -64,7 +64,7 @@ fn errors_name_the_field_and_the_remedy() {
         ("gfx1030", "shared_vgpr_count=1 wavefront_size32=1", "only 64-lane waves"),
     ] {
         let Error { message, hint } = build(target(name), lines).unwrap_err();
-        let text = format!("{message} {}", hint.unwrap_or_default());
+        let text = format!("{message} {}", hint.unwrap_or_default().text);
         assert!(text.contains(expected), "{name} {lines}: {text}");
     }
     let missing = DescriptorBuilder::new(target("gfx900"), RULES).finish().unwrap_err();

@@ -28,7 +28,7 @@ fn assemble(yaml: &str) -> Vec<u8> {
 fn errors(yaml: &str) -> Vec<String> {
     let show = |MetadataError { offset, error }| {
         let line = yaml[..offset].matches('\n').count() + 1;
-        format!("{line}: {} {}", error.message, error.hint.unwrap_or_default()).trim_end().to_owned()
+        format!("{line}: {} {}", error.message, error.hint.unwrap_or_default().text).trim_end().to_owned()
     };
     note(Format::Modern, yaml.as_bytes()).unwrap_err().into_iter().map(show).collect()
 }

@@ -6,7 +6,7 @@ use super::search::{Closest, first_fit};
 use crate::operands::kinds::number;
 use crate::operands::modifier::answers_to;
 use crate::operands::register::is_at_register;
-use crate::suggest::{Hints, closest};
+use crate::suggest::{Hint, Hints, closest};
 use crate::table::schema::{Class, Coding, Kind, RegisterSlot, Slot, Suffix, Traits, Width};
 use crate::table::{Mnemonic, SymbolSet};
 use crate::target::{Processor, Target, TargetId, WaveSize};
@@ -88,24 +88,26 @@ fn unavailable(span: Range<usize>, what: &str, processor: Processor, others: &st
     Problem::new(span, format!("{what} is not available on {processor}")).with_hint(format!("it is on {others}"))
 }
 
-pub fn unknown_mnemonic(processor: Option<Processor>, name: &str) -> (String, Option<String>) {
+pub fn unknown_mnemonic(processor: Option<Processor>, name: &str) -> (String, Option<Hint>) {
     let available =
         Mnemonic::all().filter(|known| processor.is_none_or(|processor| known.forms(processor).next().is_some()));
     let lower_case = name.to_ascii_lowercase();
     let (stem, suffix) = split_suffix(lower_case.as_bytes());
     let close = closest(&lower_case[..stem.len()], available.map(Mnemonic::text));
-    (format!("unknown instruction `{name}`"), close.map(|close| format!("did you mean `{close}{}`?", suffix.text())))
+    let hint = close.map(|close| Hint::did_you_mean(name, &format!("{close}{}", suffix.text())));
+    (format!("unknown instruction `{name}`"), hint)
 }
 
 fn no_form(processor: Processor, line: &[u8], hints: Hints) -> Problem {
     let cursor = Cursor::new(line);
-    let (span, name) = (cursor.token(), quoted(line, &cursor.token()));
+    let span = cursor.token();
+    let name = quoted(line, &span);
     if hints == Hints::AtHand {
         return Problem::new(span, format!("no instruction of {processor} starts with `{name}`"));
     }
     let Some(spelled) = Spelled::find(cursor.word()) else {
         let (message, hint) = unknown_mnemonic(Some(processor), &name);
-        return hint.into_iter().fold(Problem::new(span, message), Problem::with_hint);
+        return Problem::new(span, message).with_optional_hint(hint);
     };
     if spelled.forms(processor).next().is_some_and(|form| form.shape().is(Traits::SECOND)) {
         return Problem::new(span, format!("`{name}` can only be the second half of a dual instruction"));
@@ -118,7 +120,7 @@ fn no_form(processor: Processor, line: &[u8], hints: Hints) -> Problem {
         return Problem::new(span, format!("`{}` has no `{}` form", spelled.mnemonic.text(), spelled.suffix.text()));
     }
     let problem = unavailable(span, &format!("`{name}`"), processor, &others);
-    hints::mnemonic(spelled, processor).into_iter().fold(problem, Problem::with_hint)
+    problem.with_optional_hint(hints::mnemonic(spelled, &name, processor))
 }
 
 fn unknown_symbol(processor: Processor, set: SymbolSet, name: &str, span: Range<usize>) -> Problem {
@@ -132,8 +134,7 @@ fn unknown_symbol(processor: Processor, set: SymbolSet, name: &str, span: Range<
         1..=10 => format!("expected one of {}", names.join(", ")),
         _ => format!("expected a name such as {} or {}", names[1], names[2]),
     };
-    let hint = closest(name, names).map(|close| format!("did you mean `{close}`?"));
-    hint.into_iter().fold(Problem::new(span, message), Problem::with_hint)
+    Problem::new(span, message).with_optional_hint(Hint::closest(name, names))
 }
 
 /// The text goes on after the last operand.
@@ -141,10 +142,12 @@ fn surplus(target: Target, line: &[u8], span: Range<usize>, expressions: &mut dy
     let cursor = Cursor::new(line);
     let rest = Cursor::new(&line[span.start..]);
     // `scc` is a modifier too.
-    if !rest.peek().is_ascii_alphabetic() || is_at_register(rest) && !rest.is_at_word("scc") {
+    let is_register = is_at_register(rest) && !rest.is_at_word("scc");
+    if is_register || !rest.peek().is_ascii_alphabetic() {
         return Problem::new(span, "too many operands");
     }
-    let (word, processor) = (quoted(rest.line, &rest.token()), target.processor());
+    let word = quoted(rest.line, &rest.token());
+    let processor = target.processor();
     if let Some(hint) = Spelled::find(cursor.word()).and_then(|spelled| hints::modifier(spelled, &word, processor)) {
         return Problem::new(span, format!("`{word}` on this instruction is not available on {processor}"))
             .with_hint(hint);
@@ -169,9 +172,7 @@ fn surplus(target: Target, line: &[u8], span: Range<usize>, expressions: &mut dy
             _ => format!("it belongs to the `{}` form; `gcn-as --explain` lists what that takes", suffix.text()),
         });
     }
-    let hint =
-        closest(&word, modifiers.map(|(slot, _)| slot.name.text())).map(|close| format!("did you mean `{close}`?"));
-    hint.into_iter().fold(problem, Problem::with_hint)
+    problem.with_optional_hint(Hint::closest(&word, modifiers.map(|(slot, _)| slot.name.text())))
 }
 
 /// What may stand in an operand's place.

@@ -2,6 +2,7 @@
 
 use super::mnemonic::Spelled;
 use crate::operands::modifier::{PATTERNS, answers_to};
+use crate::suggest::Hint;
 use crate::table::schema::{Kind, Slot};
 use crate::table::{Form, Mnemonic, SymbolSet};
 use crate::target::{Feature, Generation, Processor};
@@ -42,15 +43,22 @@ fn quote<'a>(names: impl IntoIterator<Item = &'a str>, joint: &str) -> String {
     names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(joint)
 }
 
-pub fn mnemonic(spelled: Spelled, processor: Processor) -> Option<String> {
+fn other_spelling(written: &str, names: &[&str], processor: Processor) -> Hint {
+    Hint::respell(format!("{processor} spells it {}", quote(names.iter().copied(), " or ")), written, names)
+}
+
+/// `written` is the text of `spelled`.
+pub fn mnemonic(spelled: Spelled, written: &str, processor: Processor) -> Option<Hint> {
     let mut rows: Vec<_> = Processor::all().flat_map(|other| spelled.mnemonic.forms(other)).map(Form::row).collect();
     rows.dedup();
     let is_same = |name: &Mnemonic| name.forms(processor).any(|it| it.mnemonic() == *name && rows.contains(&it.row()));
     let names: Vec<_> = Mnemonic::all().filter(is_same).collect();
     if names.contains(&spelled.mnemonic) {
         return None;
-    } else if !names.is_empty() {
-        return Some(format!("{processor} spells it {}", quote(names.into_iter().map(Mnemonic::text), " or ")));
+    }
+    if !names.is_empty() {
+        let names: Vec<_> = names.into_iter().map(Mnemonic::text).collect();
+        return Some(other_spelling(written, &names, processor));
     }
     let (_, successors) = SUCCESSORS.iter().find(|(names, _)| names.contains(&spelled.mnemonic.text()))?;
     let is_here = |text: &&&str| {
@@ -59,12 +67,13 @@ pub fn mnemonic(spelled: Spelled, processor: Processor) -> Option<String> {
     };
     let successor = successors.iter().find(is_here)?;
     let takes_scope = ["buffer_inv", "buffer_wbl2", "global_inv", "global_wb"].contains(successor);
-    Some(match scopes(processor) {
+    let text = match scopes(processor) {
         Some(scopes) if takes_scope => {
             format!("{processor} has `{successor}` in its place, which needs a scope: {scopes}")
         }
         _ => format!("{processor} has `{successor}` in its place"),
-    })
+    };
+    Some(text.into())
 }
 
 /// The choices, on a processor whose memory instructions say how far they reach.
@@ -99,7 +108,7 @@ fn ordering(word: &str, mnemonic: &str, processor: Processor) -> Option<String> 
     }
 }
 
-pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<String> {
+pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<Hint> {
     let slots = spelled.mnemonic.forms(processor).flat_map(|form| form.shape().modifiers());
     let is_here = |word: &str| {
         let is_elsewhere = PATTERNS.iter().any(|pattern| pattern.name == word && !(pattern.is_on)(processor));
@@ -109,12 +118,12 @@ pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<St
         return None;
     }
     let takes_policy = ["glc", "sc0", "scope"].into_iter().any(is_here);
-    if let Some(hint) = ordering(word, spelled.mnemonic.text(), processor).filter(|_| takes_policy) {
-        return Some(hint);
+    if takes_policy && let Some(text) = ordering(word, spelled.mnemonic.text(), processor) {
+        return Some(text.into());
     }
     let mut synonyms = SYNONYMS.iter().filter(|names| names.contains(&word)).flat_map(|names| names.iter());
     if let Some(name) = synonyms.find(|name| is_here(name)) {
-        return Some(format!("{processor} spells it `{name}`"));
+        return Some(other_spelling(word, &[name], processor));
     }
     let hints =
         slots.clone().find_map(|slot: &Slot| if let Kind::TemporalHint(set) = slot.kind { Some(set) } else { None });
@@ -126,5 +135,8 @@ pub fn modifier(spelled: Spelled, word: &str, processor: Processor) -> Option<St
         ("op_sel", _) if is_here("byte_sel") => "`byte_sel`".to_owned(),
         _ => return None,
     };
-    (!successor.is_empty()).then(|| format!("{processor} has {successor} in its place"))
+    if successor.is_empty() {
+        return None;
+    }
+    Some(format!("{processor} has {successor} in its place").into())
 }

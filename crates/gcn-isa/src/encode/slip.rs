@@ -3,6 +3,7 @@
 use super::Encoder;
 use super::search::{Closest, first_fit};
 use crate::operands::matcher::Matcher;
+use crate::suggest::Hint;
 use crate::table::schema::{Kind, RegisterSlot, Type, Unit};
 use crate::table::{Form, Name};
 use crate::text::cursor::Cursor;
@@ -57,8 +58,9 @@ pub fn find(matcher: &Matcher, form: Form) -> Option<Problem> {
 }
 
 fn integer_for_float(value: i64, span: Range<usize>) -> Problem {
-    Problem::new(span, format!("this operand is a float, so {value} gives its bits and not its value"))
-        .with_hint(format!("write `{value}.0`, or the bits in hexadecimal"))
+    let float = format!("{value}.0");
+    let hint = Hint::respell(format!("write `{float}`, or the bits in hexadecimal"), &value.to_string(), &[&float]);
+    Problem::new(span, format!("this operand is a float, so {value} gives its bits and not its value")).with_hint(hint)
 }
 
 /// The matcher keeps only one half of a dual instruction, so this goes by the text.

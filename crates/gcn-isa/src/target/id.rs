@@ -1,7 +1,7 @@
 //! Target IDs such as `gfx90a:xnack-`.
 
 use super::processor::{Feature, Processor};
-use crate::suggest::closest;
+use crate::suggest::Hint;
 use std::fmt;
 use std::str::FromStr;
 
@@ -57,6 +57,17 @@ impl TargetId {
     }
 }
 
+impl TargetId {
+    /// For a target ID whose processor is misspelled.
+    pub fn hint_for(text: &str) -> Option<Hint> {
+        let name = text.split([':', '+']).next()?;
+        if Processor::from_name(name).is_some() {
+            return None;
+        }
+        Hint::closest(name, Processor::all().map(Processor::name))
+    }
+}
+
 /// Takes `gfx90a:sramecc+:xnack-`, and code object v3's `gfx908+xnack+sram-ecc`.
 /// A feature that is not named stays `Any` in both spellings.
 impl FromStr for TargetId {
@@ -67,8 +78,7 @@ impl FromStr for TargetId {
         let mut parts = text.split(if old_spelling { '+' } else { ':' });
         let name = parts.next().unwrap_or_default();
         let processor = Processor::from_name(name).ok_or_else(|| {
-            let names = Processor::all().map(Processor::name);
-            let hint = closest(name, names).map(|close| format!("; did you mean `{close}`?"));
+            let hint = TargetId::hint_for(text).map(|hint| format!("; {}", hint.text));
             TargetError(format!("unknown processor `{name}`{}", hint.unwrap_or_default()))
         })?;
         let mut id = TargetId::new(processor);

@@ -1,5 +1,6 @@
 //! Errors and warnings about an instruction's text.
 
+use crate::suggest::Hint;
 use crate::table::SymbolSet;
 use crate::table::schema::Slot;
 use crate::target::Processor;
@@ -7,7 +8,7 @@ use std::ops::Range;
 
 /// An error or a warning about a part of an instruction's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem(Box<(ProblemDetails, Option<Fault>)>);
+pub struct Problem(Box<ProblemDetails>);
 
 /// Why a line that has an encoding is refused all the same: the hardware would not do what it says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,30 +39,39 @@ pub struct ProblemDetails {
     /// Byte offsets in the text of the instruction.
     pub span: Range<usize>,
     pub message: String,
-    pub hint: Option<String>,
+    pub hint: Option<Hint>,
+    fault: Option<Fault>,
 }
 
 impl Problem {
     pub fn new(span: Range<usize>, message: impl Into<String>) -> Problem {
-        Problem(Box::new((ProblemDetails { span, message: message.into(), hint: None }, None)))
+        Problem(Box::new(ProblemDetails { span, message: message.into(), hint: None, fault: None }))
     }
 
-    pub fn with_hint(mut self, hint: impl Into<String>) -> Problem {
-        self.0.0.hint = Some(hint.into());
+    pub fn with_hint(mut self, hint: impl Into<Hint>) -> Problem {
+        self.0.hint = Some(hint.into());
         self
     }
 
+    /// Without a new hint, it keeps the one that it has.
+    pub fn with_optional_hint(self, hint: Option<Hint>) -> Problem {
+        match hint {
+            Some(hint) => self.with_hint(hint),
+            None => self,
+        }
+    }
+
     pub fn into_details(self) -> ProblemDetails {
-        self.0.0
+        *self.0
     }
 
     /// If there is one, `Encoder::encode_anyway` takes the line.
     pub fn fault(&self) -> Option<Fault> {
-        self.0.1
+        self.0.fault
     }
 
     pub(crate) fn with_fault(mut self, fault: Fault) -> Problem {
-        self.0.1 = Some(fault);
+        self.0.fault = Some(fault);
         self
     }
 
@@ -103,6 +113,6 @@ impl Mismatch {
 
 impl From<Problem> for Mismatch {
     fn from(problem: Problem) -> Mismatch {
-        Mismatch { span: problem.0.0.span.clone(), reason: Reason::Problem(problem) }
+        Mismatch { span: problem.0.span.clone(), reason: Reason::Problem(problem) }
     }
 }

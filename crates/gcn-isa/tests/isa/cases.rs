@@ -59,7 +59,7 @@ fn problems_say_where_and_why() {
         };
         let marks = " ".repeat(problem.span.start) + &"^".repeat(problem.span.len().max(1));
         writeln!(report, "{line}    ({})\n{marks}\n{level}: {}", target.processor(), problem.message).unwrap();
-        writeln!(report, "{}", problem.hint.map(|hint| format!("hint: {hint}\n")).unwrap_or_default()).unwrap();
+        writeln!(report, "{}", problem.hint.map(|hint| format!("hint: {}\n", hint.text)).unwrap_or_default()).unwrap();
     }
     insta::assert_snapshot!(report);
 }
@@ -99,7 +99,7 @@ fn finds_a_constant_of_the_wrong_kind() {
     let encoder = Encoder::new(Target::new("gfx1201".parse().unwrap())).finding_slips(true);
     let hint = |line: &str| {
         let encoded = encoder.encode(line.as_bytes(), &mut NoExpressions).expect(line);
-        encoded.slip.and_then(|problem| problem.into_details().hint)
+        encoded.slip.and_then(|problem| problem.into_details().hint).map(|hint| hint.text)
     };
     assert_eq!(hint("v_mul_f32 v1, 100, v2").unwrap(), "write `100.0`, or the bits in hexadecimal");
     for line in

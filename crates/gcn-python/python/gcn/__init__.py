@@ -67,6 +67,7 @@ from ._results import (
     Report,
     Site,
     Source,
+    Suggestion,
     TextEdit,
 )
 
@@ -105,6 +106,7 @@ __all__ = [
     "SarifOptions",
     "Site",
     "Source",
+    "Suggestion",
     "TextEdit",
     "assemble",
     "build",

@@ -35,6 +35,7 @@ class Note:
 
     message: str
     location: Location
+    kind: Literal["macro-call", "repeat", "include", "related"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class TextEdit:
     column: int
     end_column: int
     text: str
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A change that may be what the author meant, such as another spelling. Only a person can tell."""
+
+    title: str
+    edits: tuple[TextEdit, ...]
 
 
 @dataclass(frozen=True)
@@ -91,11 +100,15 @@ class Diagnostic:
     repeats: int
     """How often the same mistake comes again in other expansions of its line."""
     edits: tuple[TextEdit, ...]
-    """The changes to the source that mend it, where those are known."""
+    """The changes to the source that mend it, where those are certain."""
     distance: Distance | None
     """From the cause of a finding, if that is an instruction."""
     baseline: Literal["new", "closer"] | None
     """Why the baseline does not excuse it, if one was given."""
+    kind: str | None
+    """The stable name of a sort of mistake that has no rule, such as `no-target`."""
+    suggestions: tuple[Suggestion, ...]
+    """Guesses at what was meant, the likeliest first. At most one of them is to be applied."""
     _rendered: str
 
     def __str__(self) -> str:

@@ -41,7 +41,8 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
     let is_own = |insertion: &Diagnostic| {
         !insertion.edits.is_empty() && insertion.edits.iter().all(|edit| edit.file == options.name())
     };
-    let (mut text, mut changes) = (source.as_ref().to_vec(), 0);
+    let mut text = source.as_ref().to_vec();
+    let mut changes = 0;
     let (mut own, mut remaining): (Vec<_>, Vec<_>) = insertions(&text)?.into_iter().partition(is_own);
     // A line that goes can leave a new hazard. But each round must gain ground, so that this ends.
     while !own.is_empty() && remaining.is_empty() {
@@ -55,7 +56,8 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
                 diagnostics: [vec![refusal.with_hint("use `--insert-waits`".to_owned())], own].concat(),
             });
         };
-        (text, changes) = (edited, changes + own.len());
+        text = edited;
+        changes += own.len();
         (own, remaining) = left.into_iter().partition(is_own);
     }
     if remaining.is_empty() {
@@ -72,14 +74,18 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
 
 /// `None` if an edit lies outside its line.
 fn apply(source: &[u8], mut edits: Vec<&TextEdit>) -> Option<Vec<u8>> {
-    let is_line_end =
-        |at: &usize| source[*at] == b'\n' || source[*at] == b'\r' && !matches!(source.get(at + 1), Some(b'\n' | b'\r'));
+    let is_line_end = |&at: &usize| match source[at] {
+        b'\r' => !matches!(source.get(at + 1), Some(b'\n' | b'\r')),
+        byte => byte == b'\n',
+    };
     let first = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let starts: Vec<_> = [first].into_iter().chain((0..source.len()).filter(is_line_end).map(|at| at + 1)).collect();
     edits.sort_by_key(|edit| (edit.line, edit.columns.start, edit.columns.end));
-    let (mut text, mut copied) = (Vec::with_capacity(source.len()), 0);
+    let mut text = Vec::with_capacity(source.len());
+    let mut copied = 0;
     for edit in edits {
-        let (start, next) = (*starts.get(edit.line as usize - 1)?, starts.get(edit.line as usize).copied());
+        let start = *starts.get(edit.line as usize - 1)?;
+        let next = starts.get(edit.line as usize).copied();
         text.extend(source.get(copied..start + edit.columns.start as usize - 1)?);
         // A last line without an end goes by the one before it.
         let line_end = match &source[..next.unwrap_or(start)] {
@@ -88,7 +94,10 @@ fn apply(source: &[u8], mut edits: Vec<&TextEdit>) -> Option<Vec<u8>> {
             _ => "\n",
         };
         text.extend(edit.text.replace("\r\n", "\n").replace('\n', line_end).bytes());
-        copied = Some(start + edit.columns.end as usize - 1).filter(|&end| end <= next.unwrap_or(source.len()))?;
+        copied = start + edit.columns.end as usize - 1;
+        if copied > next.unwrap_or(source.len()) {
+            return None;
+        }
     }
     text.extend(source.get(copied..)?);
     Some(text)

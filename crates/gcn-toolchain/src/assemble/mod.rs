@@ -30,8 +30,7 @@ pub struct Assembly {
     pub printed: Vec<u8>,
     /// The text that [`AssembleOptions::listing`] asks for.
     pub listing: Vec<u8>,
-    /// The first use of each undefined symbol, whose name is the message.
-    undefined: Vec<Diagnostic>,
+    undefined: Vec<gcn_asm::UndefinedSymbol>,
     insertions: Vec<Diagnostic>,
     survey: Option<Box<gcn_asm::Survey>>,
 }
@@ -132,16 +131,16 @@ impl Assembly {
             Ok(linked) => (Some(linked.bytes), linked.warnings),
             Err(error) => (None, error.diagnostics),
         };
-        let uses = assemblies
-            .iter()
-            .flat_map(|assembly| assembly.undefined.iter().map(|it| ((&assembly.name, &it.message), it)));
+        let uses =
+            assemblies.iter().flat_map(|assembly| assembly.undefined.iter().map(|it| ((&assembly.name, &it.name), it)));
         let uses: std::collections::HashMap<_, _> = uses.collect();
         let at_line = |diagnostic: Diagnostic| {
             let first_use =
                 diagnostic.object.as_ref().and_then(|place| uses.get(&(&place.file, place.symbol.as_ref()?)).copied());
-            first_use
-                .into_iter()
-                .fold(diagnostic, |diagnostic, it| diagnostic.at(it.location.clone()).with_notes(it.notes.clone()))
+            match first_use {
+                Some(it) => diagnostic.at(it.location.clone()).with_notes(it.trail.clone()),
+                None => diagnostic,
+            }
         };
         let diagnostics = judged(diagnostics.into_iter().map(at_line).collect(), options);
         match bytes.filter(|_| !has_errors(&diagnostics)) {

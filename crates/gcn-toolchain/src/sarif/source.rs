@@ -42,14 +42,34 @@ pub(super) fn places(source: &str, diagnostic: &Diagnostic) -> Value {
     if diagnostic.repeats > 0 {
         result["occurrenceCount"] = (diagnostic.repeats + 1).into();
     }
+    if let Some(kind) = &diagnostic.kind {
+        result["properties"]["kind"] = kind.name().into();
+    }
+    let fixes = fixes(diagnostic);
+    if !fixes.is_empty() {
+        result["fixes"] = fixes.into();
+    }
+    result
+}
+
+/// The certain one comes first.
+fn fixes(diagnostic: &Diagnostic) -> Vec<Value> {
+    let mut fixes = Vec::new();
     if let Some(changes) = changes(&diagnostic.edits) {
         let mut fix = json!({"artifactChanges": changes});
         if let Some(hint) = &diagnostic.hint {
             fix["description"] = message(hint);
         }
-        result["fixes"] = json!([fix]);
+        fixes.push(fix);
     }
-    result
+    for suggestion in &diagnostic.suggestions {
+        let Some(changes) = changes(&suggestion.edits) else { continue };
+        let description = message(&suggestion.title);
+        fixes.push(
+            json!({"artifactChanges": changes, "description": description, "properties": {"isSuggestion": true}}),
+        );
+    }
+    fixes
 }
 
 fn whole_file(path: &str) -> Value {

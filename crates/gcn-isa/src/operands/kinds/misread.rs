@@ -2,6 +2,7 @@
 
 use crate::operands::constant::{Constant, FIRST_FLOAT};
 use crate::operands::matcher::Matcher;
+use crate::suggest::Hint;
 use crate::table::Name;
 use crate::table::schema::{Class, NO, RegisterSlot, Suffix, Traits, Type};
 use crate::target::Generation;
@@ -53,7 +54,7 @@ pub fn check(
     }
 }
 
-fn fault(span: &Range<usize>, message: impl Into<String>, hint: impl Into<String>) -> Problem {
+fn fault(span: &Range<usize>, message: impl Into<String>, hint: impl Into<Hint>) -> Problem {
     Problem::new(span.clone(), message).with_hint(hint).with_fault(Fault::ConstantValue)
 }
 
