@@ -2,7 +2,7 @@
 
 use crate::{Failure, Input, refuse_overwrite, write_output};
 use gcn_check::RuleName;
-use gcn_toolchain::{Audit, AuditSummary, Baseline, CheckOptions};
+use gcn_toolchain::{Audit, AuditSummary, Baseline};
 use std::path::{Path, PathBuf};
 
 // A tool's own `--check` joins the group `checking`.
@@ -27,18 +27,6 @@ pub struct CheckArguments {
 }
 
 impl CheckArguments {
-    pub fn imply_check(&self) -> bool {
-        !self.warn.is_empty() || !self.deny.is_empty()
-    }
-
-    /// Without the audit, which takes a file to be read.
-    pub fn options(&self) -> CheckOptions {
-        let mut options = CheckOptions::default();
-        [options.allow, options.warn, options.deny] =
-            [&self.allow, &self.warn, &self.deny].map(|names| names.iter().map(RuleName::to_string).collect());
-        options
-    }
-
     /// Reads the baseline. `None` if none is to be read or written.
     pub fn audit(&self) -> Result<Option<Audit>, Failure> {
         let Some(path) = &self.baseline else { return Ok(self.write_baseline.is_some().then(Audit::accepting_all)) };

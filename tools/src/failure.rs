@@ -38,6 +38,12 @@ impl Failure {
     }
 }
 
+impl From<gcn_toolchain::OptionError> for Failure {
+    fn from(error: gcn_toolchain::OptionError) -> Failure {
+        Failure::Usage(error.to_string())
+    }
+}
+
 /// For `?` on writes to an output stream.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Failure {

@@ -6,14 +6,16 @@ mod checks;
 mod draft;
 mod failure;
 mod input;
+mod named;
 mod output;
 mod rewrite;
 
 pub use arguments::{expand_response_files, parse_words};
 pub use checks::CheckArguments;
 pub use failure::Failure;
-pub use gcn_diagnostic::Severity;
+pub use gcn_toolchain::Severity;
 pub use input::Input;
+pub use named::{NamedArguments, parse_number};
 pub use output::{refuse_overwrite, report_diagnostic, stream_copy, stream_output, write_output};
 pub use rewrite::rewrite_all;
 

@@ -45,8 +45,9 @@ pub mod vocabulary;
 
 pub use dwarf::dwarf_register;
 pub use finish::Assembly;
+pub use gcn_options::NoIncludes;
 pub use input::place_in_originals;
-pub use options::{IncludedFile, Includes, Listing, NoIncludes, Options, Source, parse_float, parse_integer};
+pub use options::{AssembleOptions, Listing, Options, Source, parse_float, parse_integer};
 pub use purpose::{LineName, Purpose};
 pub use review::{ALLOW, UndefinedSymbol};
 pub use seal::{mark_bodies, seal};
@@ -54,6 +55,7 @@ pub use survey::{Binding, CallId, CodeAddress, Encoded, Inserted, Site, Survey, 
 
 use assembler::{Assembler, Pass};
 use finish::Outcome;
+use gcn_options::Includes;
 use input::Library;
 
 pub fn assemble(source: Source, options: &Options, includes: &mut dyn Includes) -> Assembly {

@@ -1,11 +1,18 @@
 //! What a caller chooses.
 
+mod given;
+
+pub use given::{AssembleOptions, Listing};
+
 use crate::text::{Cursor, float};
-use gcn_diagnostic::{Audit, Limits};
-use gcn_isa::{Float, Syntax, TargetId};
+use gcn_check::Policy;
+use gcn_diagnostic::Audit;
+use gcn_isa::{Cues, Dialect, Float, Target, TargetId};
 use gcn_object::{CodeObjectVersion, Triple};
-use std::io;
+use gcn_options::OptionError;
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
+use std::ops::Deref;
 
 /// The main file of an assembly.
 #[derive(Clone, Copy, Debug)]
@@ -15,58 +22,77 @@ pub struct Source<'a> {
     pub text: &'a [u8],
 }
 
+/// What a user has chosen, once it is known to be valid, and what the crates above ask for beside that.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Without it, the source must name its target.
+    /// Its fields are read as if they stood here. One that stands here too is the parsed form, and hides the other.
+    pub given: AssembleOptions,
     pub target: Option<TargetId>,
-    /// LLVM's `-mattr` list, such as `+wavefrontsize64,-xnack`.
-    pub features: String,
-    /// Without it, the source's target decides, or else HSA.
     pub triple: Option<Triple>,
-    /// Without it, the source's directives decide, or else the newest.
     pub code_object_version: Option<CodeObjectVersion>,
-    pub syntax: Syntax,
-    /// Symbols that are defined before the first line.
-    pub symbols: Vec<(String, i64)>,
-    /// The same, for floats. Each is finite.
-    pub float_symbols: Vec<(String, f64)>,
-    /// Describe the source's own lines in DWARF, unless it has `.loc` directives.
-    pub debug: bool,
-    /// Write DWARF 5 even where the source does not ask for it with `.file 0`.
-    pub dwarf5: bool,
-    /// The folder that debug information names as the one that paths start from.
-    pub compilation_folder: String,
-    /// Each start of a path in debug information, and what stands for it. The last that fits counts.
-    pub path_prefixes: Vec<(String, String)>,
     /// The source is the C preprocessor's output, whose line markers name the files that `.include` starts from.
     pub is_preprocessed: bool,
     /// Check all the code, not just that of kernel blocks.
     pub check: bool,
     /// What to do about each kind of finding, and about what is an error by default.
-    pub policy: gcn_check::Policy,
+    pub policy: Policy,
     /// Records the findings, and takes those that its baseline knows out of the diagnostics.
     pub audit: Option<Audit>,
     /// Give a finding that has no line of its own the line on which a comment would allow it.
     pub places_every_finding: bool,
     /// Fill in what [`crate::seal`] records.
     pub finds_landmarks: bool,
-    /// Insert waits and padding in all the code, not just in kernel blocks.
-    pub insert_waits: bool,
     /// Fill [`crate::Assembly::insertions`].
     pub describe_insertions: bool,
     /// Fill [`crate::Assembly::survey`], and give findings in macros their edits too.
     pub survey: bool,
-    pub fatal_warnings: bool,
-    pub no_warnings: bool,
-    pub listing: Option<Listing>,
-    /// Stop after this many errors; 0 for never. Without it, [`Limits::ERRORS`].
-    pub error_limit: Option<usize>,
-    pub limits: Limits,
     /// The most threads that a large source may use. Without it, one for each processor.
     pub threads: Option<NonZeroUsize>,
 }
 
+impl Deref for Options {
+    type Target = AssembleOptions;
+
+    fn deref(&self) -> &AssembleOptions {
+        &self.given
+    }
+}
+
 impl Options {
+    pub fn new(given: &AssembleOptions) -> Result<Options, OptionError> {
+        check_float_symbols(given)?;
+        let mut rules = given.check.clone().unwrap_or_default();
+        rules.allow.extend_from_slice(&given.allow);
+        Ok(Options {
+            given: given.clone(),
+            target: given.target.as_deref().map(str::parse).transpose().map_err(OptionError::new)?,
+            triple: given.triple.as_deref().map(str::parse).transpose().map_err(OptionError::new)?,
+            code_object_version: given.code_object_version.map(version).transpose()?,
+            is_preprocessed: given.preprocess.unwrap_or(given.name().ends_with(".S")),
+            check: given.check.is_some(),
+            policy: rules.policy()?,
+            audit: rules.audit,
+            threads: match given.threads {
+                None => Some(NonZeroUsize::MIN),
+                Some(NonZeroUsize::MAX) => None,
+                most => most,
+            },
+            ..Options::default()
+        })
+    }
+
+    /// The target as far as the options give it.
+    pub fn stated_target(&self) -> Result<Option<Target>, OptionError> {
+        let triple = self.triple.unwrap_or_default();
+        let implied = triple.version().map(|version| TargetId::new(version.processor()));
+        let Some(id) = self.target.or(implied) else { return Ok(None) };
+        let cues = Cues { processor: Some(id.processor), has_amdgpu_triple: triple.is_amdgpu(), ..Cues::default() };
+        let id = triple.check(id).map_err(OptionError::new)?;
+        let mut target = Target::in_dialect(id, Dialect::decide(self.syntax, cues));
+        target.apply_features(&self.features).map_err(OptionError::new)?;
+        Ok(Some(target))
+    }
+
     pub(crate) fn most_threads(&self) -> NonZeroUsize {
         self.threads.unwrap_or(gcn_threads::ALL)
     }
@@ -77,38 +103,34 @@ impl Options {
     }
 }
 
-/// A text that assembling can give beside the object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Listing {
-    /// Plain source, with macros, repeats, conditionals, includes, kernel blocks and insertions carried out, which
-    /// llvm-mc assembles to the same object.
-    Expanded,
-    /// The same lines as they are written, with the bytes of each instruction in a comment.
-    Encodings,
-}
-
-#[derive(Clone, Debug)]
-pub struct IncludedFile {
-    /// What diagnostics call it.
-    pub name: String,
-    pub contents: Vec<u8>,
-}
-
-/// Finds the files of `.include` and `.incbin`.
-pub trait Includes {
-    /// The file that the file called `from` names as `name`.
-    fn read(&mut self, name: &str, from: &str) -> io::Result<IncludedFile>;
-}
-
-/// For sources that stand alone.
-#[derive(Clone, Copy, Debug)]
-pub struct NoIncludes;
-
-impl Includes for NoIncludes {
-    fn read(&mut self, _: &str, _: &str) -> io::Result<IncludedFile> {
-        Err(io::ErrorKind::NotFound.into())
+impl AssembleOptions {
+    /// Fails if no source could be assembled with these options.
+    pub fn validate(&self) -> Result<(), OptionError> {
+        Options::new(self)?.stated_target()?;
+        Ok(())
     }
+}
+
+fn version(number: u8) -> Result<CodeObjectVersion, OptionError> {
+    let unknown = || OptionError::new(format_args!("there is no code object version {number}; they go from 1 to 6"));
+    CodeObjectVersion::from_number(number.into()).ok_or_else(unknown)
+}
+
+fn check_float_symbols(given: &AssembleOptions) -> Result<(), OptionError> {
+    if given.float_symbols.is_empty() {
+        return Ok(());
+    }
+    let integers: HashSet<_> = given.symbols.iter().map(|(name, _)| name).collect();
+    for (name, value) in &given.float_symbols {
+        if !value.is_finite() {
+            let reason = "a symbol holds only a finite float; give its bits as an integer";
+            return Err(OptionError::new(format_args!("`{name}` is {value}, but {reason}")));
+        }
+        if integers.contains(name) {
+            return Err(OptionError::new(format_args!("`{name}` is given both as an integer and as a float")));
+        }
+    }
+    Ok(())
 }
 
 /// An integer as the source would write it, with or without a minus sign.

@@ -6,8 +6,9 @@ use crate::place::{Place, Position};
 use crate::problem::{Details, MOST_SEARCHED};
 use crate::suggestions;
 use foldhash::HashSet;
-use gcn_diagnostic::{Diagnostic, Limits, Location, Note, Severity};
+use gcn_diagnostic::{Diagnostic, Location, Note, Severity};
 use gcn_isa::Hints;
+use gcn_options::Limits;
 
 /// What makes two problems the same mistake, met again in another expansion.
 #[derive(PartialEq, Eq, Hash)]

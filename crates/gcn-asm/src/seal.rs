@@ -1,9 +1,10 @@
 //! Preparing recovered source, so that an edit can be held to the original.
 
 use crate::finish::Assembly;
-use crate::options::{NoIncludes, Options, Source};
+use crate::options::{Options, Source};
 use crate::recovered::{Landmark, digest, origin_number};
 use crate::review::{ALLOW, KNOWN};
+use gcn_options::NoIncludes;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 
@@ -16,7 +17,8 @@ struct Additions {
 }
 
 fn survey(text: &[u8], options: Options) -> Assembly {
-    let options = Options { finds_landmarks: true, error_limit: Some(0), ..options };
+    let mut options = Options { finds_landmarks: true, ..options };
+    options.given.error_limit = Some(0);
     crate::assemble(Source { name: "", text }, &options, &mut NoIncludes)
 }
 

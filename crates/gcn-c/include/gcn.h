@@ -18,6 +18,236 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The options for gcn_options_set_string. Each call adds to one that is a list.
+// Those about rules also serve gcn_check.
+typedef enum gcn_string_option {
+    // For a source:
+    //   A target ID such as `gfx90a:xnack-`. Without it, the source must name its target.
+    // For a listing or a comparison:
+    //   A target ID, with or without a triple, to decode for whatever the file says: `--mcpu`.
+    GCN_TARGET = 1,
+    // For a source:
+    //   A list such as `+wavefrontsize64,-xnack`, as for `--mattr`.
+    // For a listing or a comparison:
+    //   A list such as `+wavefrontsize64,+real-true16` to decode with: `--mattr`.
+    GCN_FEATURES = 2,
+    // For a source:
+    //   Such as `amdgcn-amd-amdpal` or `amdgpu9.42-amd-amdhsa`. Without it, the source decides, or else
+    //   `amdgcn-amd-amdhsa`.
+    GCN_TRIPLE = 3,
+    // For a source, one of llvm-3.8, llvm-16, llvm-22, llvm-24:
+    //   Whose reading to take where releases of LLVM differ.
+    // For a listing or a comparison, one of llvm-3.8, llvm-16, llvm-22, llvm-24:
+    //   Whose convention the code follows. By default, the code says: `--syntax`.
+    GCN_SYNTAX = 4,
+    // For a source:
+    //   What diagnostics and debug information call the source, and where it is taken to lie. Without it, `<source>`.
+    GCN_SOURCE_NAME = 5,
+    // For a source, a list:
+    //   The folders to search for included files, as with `-I`. Without it, a source in memory opens no file.
+    GCN_INCLUDE_FOLDER = 6,
+    // For a source, a list:
+    //   The rules whose findings are left out, or `all`.
+    GCN_ALLOW = 7,
+    // For a source, a list:
+    //   The rules whose findings are reported though they are left out by default or by a group, or `strict` or
+    //   `performance`.
+    GCN_WARN = 8,
+    // For a source, a list:
+    //   The rules whose findings are errors, or `all`.
+    GCN_DENY = 9,
+    // For gcn_link, a list:
+    //   Symbols to take from archives and to keep from garbage collection, though nothing refers to them: `-u`.
+    GCN_REQUIRED_SYMBOL = 10,
+    // For a listing or a comparison, a list:
+    //   Only the kernels that match one of these patterns, and the code objects that have one: `--kernel`.
+    GCN_SELECT_KERNEL = 11,
+    // For a listing or a comparison, a list:
+    //   Only the code objects whose target matches one of these patterns, which can have `*` and `?`: `--target`.
+    GCN_SELECT_TARGET = 12,
+    // For gcn_replace_in, a list:
+    //   The refusals to lift, as for `gcn-ld --allow`: names such as `workgroup-limit`, or `all`.
+    GCN_ALLOW_CHANGE = 13,
+    // For a source, a list:
+    //   Files for the preprocessor to read in front of the source, as with `-include`.
+    GCN_PRELUDE = 14,
+    // For a source:
+    //   The folder that debug information names as the one that paths start from.
+    GCN_COMPILATION_FOLDER = 15,
+    // For a source, a list:
+    //   The macros that the preprocessor removes after it has defined the others, as with `-U`.
+    GCN_UNDEFINE = 16,
+    // For gcn_link, one of error, warning:
+    //   Report undefined symbols as this, whatever else is set: `--no-undefined`, `--warn-unresolved-symbols`.
+    GCN_REPORT_UNDEFINED = 17,
+    // For gcn_link:
+    //   The entry point: a symbol or an address. Without it, `_start` if there is one: `--entry`.
+    GCN_ENTRY = 18,
+    // For gcn_link, one of none, functions, all:
+    //   Which references to bind at link time: `-Bsymbolic`.
+    GCN_SYMBOLIC = 19,
+    // For gcn_link, one of nothing, merged_labels, labels, all:
+    //   Which local symbols to leave out: `-x`, `-X`.
+    GCN_DISCARD = 20,
+    // For gcn_link, one of sysv, gnu, both:
+    //   Which hash tables to make: `--hash-style`.
+    GCN_HASH_STYLE = 21,
+    // For gcn_link:
+    //   The name to record as `DT_SONAME`: `-soname`.
+    GCN_SONAME = 22,
+    // For a listing or a comparison, a list:
+    //   Only these sections: `-j`.
+    GCN_SELECT_SECTION = 23,
+    // For a listing or a comparison, a list:
+    //   Disassemble only these symbols: `--disassemble-symbols`.
+    GCN_SELECT_SYMBOL = 24,
+} gcn_string_option;
+
+// The options for gcn_options_set_number. A switch is off for 0, and on for any other number.
+typedef enum gcn_number_option {
+    // For a source:
+    //   From 1 to 6. Without it, the source decides, or else 6.
+    GCN_CODE_OBJECT_VERSION = 101,
+    // For a source, a switch:
+    //   Whether the C preprocessor runs first. Without it, it does if the source's name ends in `.S`.
+    GCN_PREPROCESS = 102,
+    // For a source, a switch:
+    //   Describe the source's lines in DWARF: `-g`.
+    GCN_DEBUG_INFO = 103,
+    // For a source, a switch:
+    //   Report the checker's findings as diagnostics at source lines. Without it, that is done if there are rules to
+    //   warn of or to deny, or a baseline.
+    GCN_CHECK = 104,
+    // For a source, a switch:
+    //   Insert the waits and the padding that the code lacks, as in a kernel block.
+    GCN_INSERT_WAITS = 105,
+    // For a source, a switch:
+    //   Make a source's warnings errors.
+    GCN_FATAL_WARNINGS = 106,
+    // For a source:
+    //   Stop after this many errors; 0 for never. Without it, 20.
+    GCN_ERROR_LIMIT = 107,
+    // For a source:
+    //   How deep macro calls, repeats and includes may nest, as for `--max-nesting`.
+    GCN_MAX_NESTING = 108,
+    // For a source:
+    //   The bytes that macros and repeats may produce beyond an allowance in proportion to the source, as for
+    //   `--max-expansion`.
+    GCN_MAX_EXPANSION = 109,
+    // For a source:
+    //   The bytes that all sections together may hold, as for `--max-output`.
+    GCN_MAX_OUTPUT = 110,
+    // For a source:
+    //   The most threads that a large input may use. Without it, only the caller's.
+    // For a listing or a comparison:
+    //   The most threads that a large input may use. Without it, only the caller's.
+    GCN_THREADS = 111,
+    // For gcn_link, a switch:
+    //   Leave undefined symbols for the loader to find in other code objects. Otherwise they are errors.
+    GCN_ALLOW_UNDEFINED = 112,
+    // For gcn_link, a switch:
+    //   Make one object, to link later.
+    GCN_RELOCATABLE = 113,
+    // For gcn_link, a switch:
+    //   Drop sections that nothing reachable refers to: `--gc-sections`.
+    GCN_GC_SECTIONS = 114,
+    // For gcn_link, a switch:
+    //   Leave out debug sections: `-S`.
+    GCN_STRIP_DEBUG = 115,
+    // For gcn_link, a switch:
+    //   Leave out debug sections, and the symbols that the loader does not read: `-s`.
+    GCN_STRIP_ALL = 116,
+    // For gcn_bundle, a switch:
+    //   Compress the bundle with zstd.
+    GCN_COMPRESS = 117,
+    // For gcn_replace_in:
+    //   The code object to replace, by its index in the list of `gcn-objdump`. Without it, the new one's target and
+    //   kernels choose.
+    // For a listing or a comparison:
+    //   Only the code objects at these places in the list: `--index`.
+    GCN_INDEX = 118,
+    // For a listing or a comparison, a switch:
+    //   The input is bare machine code for the given target: `--raw`.
+    GCN_RAW = 119,
+    // For a listing or a comparison, a switch:
+    //   Write JSON in place of text: `--json`.
+    GCN_JSON = 120,
+    // For a listing or a comparison, a switch:
+    //   Show C++ names: `-C`.
+    GCN_DEMANGLE = 121,
+    // For gcn_replace_in:
+    //   The most bytes that a compressed bundle or section may unpack to. Without it, 4 GiB.
+    // For a listing or a comparison:
+    //   The most bytes that a compressed bundle or section may unpack to. Without it, 4 GiB.
+    GCN_MAX_UNPACKED_SIZE = 122,
+    // For a source, a switch:
+    //   Write DWARF 5 even where the source does not ask for it.
+    GCN_DWARF5 = 123,
+    // For a source, a switch:
+    //   Leave a source's warnings out.
+    GCN_NO_WARNINGS = 124,
+    // For gcn_link, a switch:
+    //   Only warn of output that the loader cannot use: `--noinhibit-exec`.
+    GCN_FORCE = 125,
+    // For gcn_link, a switch:
+    //   Put the definitions of a position-independent executable in `.dynsym` too: `--export-dynamic`.
+    GCN_EXPORT_DYNAMIC = 126,
+    // For gcn_link, a switch:
+    //   Take the first of several definitions: `--allow-multiple-definition`.
+    GCN_ALLOW_MULTIPLE_DEFINITION = 127,
+    // For gcn_link, a switch:
+    //   Ask the loader to bind all symbols at once: `-z now`.
+    GCN_BIND_NOW = 128,
+    // For gcn_link, a switch:
+    //   Leave writable what the loader has relocated: `-z norelro`.
+    GCN_NO_RELRO = 129,
+    // For gcn_link, a switch:
+    //   Let the loader patch read-only sections: `-z notext`.
+    GCN_TEXT_RELOCATIONS = 130,
+    // For gcn_link, a switch:
+    //   Mark the stack as executable: `-z execstack`.
+    GCN_EXECUTABLE_STACK = 131,
+    // For gcn_link, a switch:
+    //   Start code, and what follows it, on a page of its own in the file too: `-z separate-code`.
+    GCN_SEPARATE_CODE = 132,
+    // For gcn_link:
+    //   What segments are aligned to, a power of two up to 1 GiB: `-z max-page-size`.
+    GCN_MAX_PAGE_SIZE = 133,
+    // For gcn_link:
+    //   The usual size of a page, a power of two up to 1 GiB: `-z common-page-size`.
+    GCN_COMMON_PAGE_SIZE = 134,
+    // For a listing or a comparison:
+    //   Only the instructions, symbols and relocations from here on: `--start-address`.
+    GCN_START_ADDRESS = 135,
+    // For a listing or a comparison:
+    //   Only the instructions, symbols and relocations up to here: `--stop-address`.
+    GCN_STOP_ADDRESS = 136,
+    // For a listing or a comparison, a switch:
+    //   Disassemble data too: `-D`.
+    GCN_ALL_SECTIONS = 137,
+    // For a listing or a comparison, a switch:
+    //   Decode runs of zeros, rather than print `...`: `-z`.
+    GCN_ZEROS = 138,
+    // For a listing or a comparison, a switch:
+    //   Show the file and line of the source: `-l`.
+    GCN_LINE_NUMBERS = 139,
+    // For a listing or a comparison, a switch:
+    //   Draw arrows from branches to their targets: `--visualize-jumps`.
+    GCN_JUMPS = 140,
+    // For a listing or a comparison, a switch:
+    //   Add a terminal's codes for colour: `--color`.
+    GCN_COLOUR = 141,
+    // For a listing or a comparison, a switch:
+    //   Leave out the words of each instruction: `--no-show-raw-insn`.
+    GCN_HIDE_ENCODINGS = 142,
+    // For a listing or a comparison, a switch:
+    //   Leave out the addresses at the start of lines: `--no-leading-addr`.
+    GCN_HIDE_ADDRESSES = 143,
+    // For a listing or a comparison, a switch:
+    //   Name the targets of branches, as llvm-objdump does: `--symbolize-operands`.
+    GCN_SYMBOLIZE_OPERANDS = 144,
+} gcn_number_option;
+
 // How a call went.
 typedef enum gcn_status {
     GCN_OK = 0,
@@ -28,85 +258,6 @@ typedef enum gcn_status {
     // A bug in gcn. Later calls are not affected.
     GCN_ERROR_INTERNAL = 3,
 } gcn_status;
-
-// The options for gcn_options_set_string. Those that add to a list can be set more than once.
-typedef enum gcn_string_option {
-    // A target ID such as "gfx90a:xnack-". Without it, a source must name its target. Code is decoded as this,
-    // whatever its file says.
-    GCN_TARGET = 1,
-    // A list such as "+wavefrontsize64,-xnack".
-    GCN_FEATURES = 2,
-    // Such as "amdgcn-amd-amdpal".
-    GCN_TRIPLE = 3,
-    // Whose reading to take where releases of LLVM differ: "llvm-3.8", "llvm-16", "llvm-22" or "llvm-24".
-    GCN_SYNTAX = 4,
-    // What diagnostics call a source. One that ends in ".S" goes through the C preprocessor.
-    GCN_SOURCE_NAME = 5,
-    // Adds a folder to search for included files, as -I does. Without one, no file is opened.
-    GCN_INCLUDE_FOLDER = 6,
-    // Adds a rule whose findings are left out.
-    GCN_ALLOW = 7,
-    // Adds a rule that is left out by default, or "strict" or "performance". It implies GCN_CHECK.
-    GCN_WARN = 8,
-    // Adds a rule whose findings are errors, or "all". It implies GCN_CHECK.
-    GCN_DENY = 9,
-    // Adds a symbol that gcn_link takes from archives and keeps, though nothing refers to it.
-    GCN_REQUIRED_SYMBOL = 10,
-    // Adds a pattern for the kernels to disassemble or compare. It can have * and ?.
-    GCN_SELECT_KERNEL = 11,
-    // The same for the targets of a container's code objects.
-    GCN_SELECT_TARGET = 12,
-    // Adds a refusal of gcn_replace_in that is lifted, such as "workgroup-limit", or "all".
-    GCN_ALLOW_CHANGE = 13,
-} gcn_string_option;
-
-// The options for gcn_options_set_number. A switch is off by default, and on for any number but 0.
-typedef enum gcn_number_option {
-    // From 1 to 6. Without it, the source decides, or else 6.
-    GCN_CODE_OBJECT_VERSION = 101,
-    // A switch: run the C preprocessor first, whatever the source's name.
-    GCN_PREPROCESS = 102,
-    // A switch: describe the source's lines in DWARF.
-    GCN_DEBUG_INFO = 103,
-    // A switch: report the checker's findings as diagnostics at source lines.
-    GCN_CHECK = 104,
-    // A switch: insert the waits and the padding that a source lacks.
-    GCN_INSERT_WAITS = 105,
-    // A switch: make a source's warnings errors.
-    GCN_FATAL_WARNINGS = 106,
-    // Stop after so many errors; 0 for never. By default 20.
-    GCN_ERROR_LIMIT = 107,
-    // How deep macro calls, repeats and includes may nest, as for --max-nesting.
-    GCN_MAX_NESTING = 108,
-    // The bytes that macros and repeats may produce, as for --max-expansion.
-    GCN_MAX_EXPANSION = 109,
-    // The bytes that a source's sections may hold, as for --max-output.
-    GCN_MAX_OUTPUT = 110,
-    // The most threads that a large input may use. By default 1, the caller's.
-    GCN_THREADS = 111,
-    // A switch for gcn_link: leave undefined symbols for the loader to find.
-    GCN_ALLOW_UNDEFINED = 112,
-    // A switch for gcn_link: make one object, to link later.
-    GCN_RELOCATABLE = 113,
-    // A switch for gcn_link: drop sections that nothing reachable refers to.
-    GCN_GC_SECTIONS = 114,
-    // A switch for gcn_link: leave out debug sections.
-    GCN_STRIP_DEBUG = 115,
-    // A switch for gcn_link: also leave out the symbols that the loader does not read.
-    GCN_STRIP_ALL = 116,
-    // A switch for gcn_bundle: compress with zstd.
-    GCN_COMPRESS = 117,
-    // The one code object of a container to disassemble, compare or replace.
-    GCN_INDEX = 118,
-    // A switch: the input to disassemble or compare is bare machine code for GCN_TARGET.
-    GCN_RAW = 119,
-    // A switch: write a listing or a comparison as JSON.
-    GCN_JSON = 120,
-    // A switch: show C++ names in a listing or a comparison.
-    GCN_DEMANGLE = 121,
-    // The most bytes that a compressed bundle may unpack to when it is disassembled, compared or replaced in.
-    GCN_MAX_UNPACKED_SIZE = 122,
-} gcn_number_option;
 
 // The options of all jobs. Each job uses those that concern it.
 typedef struct gcn_options gcn_options;

@@ -1,5 +1,6 @@
 //! The library's functions. Each passes on the caller's promise that its pointers are valid.
 
+use crate::constants::JobOptions;
 use crate::options::gcn_options;
 use crate::pointers::{BadArgument, gcn_input, slice};
 use crate::result::{Failure, Product, gcn_result};
@@ -13,7 +14,7 @@ unsafe fn with_file<'a>(
     data: *const c_void,
     size: usize,
     options: *const gcn_options,
-    job: impl FnOnce(&'a [u8], &gcn_options) -> Result<Product<'a>, Error>,
+    job: impl FnOnce(&'a [u8], &JobOptions) -> Result<Product<'a>, Error>,
 ) -> *mut gcn_result {
     gcn_result::of(|| unsafe { Ok(job(slice(data.cast(), size, "the input")?, &*gcn_options::read(options)?)?) })
 }
@@ -24,9 +25,10 @@ unsafe fn with_source(
     options: *const gcn_options,
     finish: fn(Assembly, &AssembleOptions) -> Result<Output, Error>,
 ) -> *mut gcn_result {
-    let job = |source, all: &gcn_options| {
-        let options = all.for_source();
-        finish(Assembly::new(source, &options, &mut all.provided.includes(&options)), &options).map(Product::from)
+    let job = |source, all: &JobOptions| {
+        let options = all.assemble.resolve();
+        finish(Assembly::new(source, &options, &mut all.assemble.provided.includes(&options)), &options)
+            .map(Product::from)
     };
     unsafe { with_file(source.cast(), size, options, job) }
 }
@@ -35,7 +37,7 @@ unsafe fn with_inputs(
     inputs: *const gcn_input,
     count: usize,
     options: *const gcn_options,
-    job: fn(&[LinkInput], &gcn_options) -> Result<Output, Error>,
+    job: fn(&[LinkInput], &JobOptions) -> Result<Output, Error>,
 ) -> *mut gcn_result {
     gcn_result::of(|| unsafe {
         let inputs = slice(inputs, count, "the list of inputs")?;
@@ -48,7 +50,7 @@ unsafe fn with_inputs(
 unsafe fn with_pair(
     [old, new]: [*const gcn_input; 2],
     options: *const gcn_options,
-    job: fn(LinkInput, LinkInput, &gcn_options) -> Result<Product<'static>, Error>,
+    job: fn(LinkInput, LinkInput, &JobOptions) -> Result<Product<'static>, Error>,
 ) -> *mut gcn_result {
     let read = |input: *const gcn_input, name| -> Result<LinkInput, Failure> {
         unsafe { Ok(input.as_ref().ok_or_else(|| BadArgument("an input is NULL".into()))?.read(name)?) }
@@ -57,10 +59,7 @@ unsafe fn with_pair(
 }
 
 fn printed(dump: Dump) -> Result<Product<'static>, Error> {
-    let Dump { output, diagnostics, verdict, .. } = dump;
-    if verdict == Verdict::Failed {
-        return Err(diagnostics.into());
-    }
+    let Dump { output, diagnostics, verdict, .. } = dump.into_result()?;
     Ok(Product { bytes: Some(output), diagnostics, differs: verdict == Verdict::Findings, ..Product::default() })
 }
 
@@ -93,7 +92,7 @@ pub unsafe extern "C" fn gcn_link(
     count: usize,
     options: *const gcn_options,
 ) -> *mut gcn_result {
-    unsafe { with_inputs(inputs, count, options, |inputs, options| library::link(inputs, &options.link)) }
+    unsafe { with_inputs(inputs, count, options, |inputs, options| library::link(inputs, &options.link.resolve())) }
 }
 
 /// Packs code objects for different targets. The data is an offload bundle, from which HIP picks one for its device.
@@ -121,7 +120,7 @@ pub unsafe extern "C" fn gcn_disassemble(
     size: usize,
     options: *const gcn_options,
 ) -> *mut gcn_result {
-    let job = |file, options: &gcn_options| {
+    let job = |file, options: &JobOptions| {
         let mut options = options.dump.clone();
         options.views.disassembly = true;
         printed(library::dump(NAME, file, &options))
@@ -142,8 +141,8 @@ pub unsafe extern "C" fn gcn_recover_source(
 /// Looks for missing waits, hazards and wrong declarations in one code object. gcn_result_finding gives them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gcn_check(data: *const c_void, size: usize, options: *const gcn_options) -> *mut gcn_result {
-    let job = |file, options: &gcn_options| {
-        Ok(Product { findings: library::check(file, &options.check)?, ..Product::default() })
+    let job = |file, options: &JobOptions| {
+        Ok(Product { findings: library::check(file, &options.assemble.rules)?, ..Product::default() })
     };
     unsafe { with_file(data, size, options, job) }
 }

@@ -5,7 +5,8 @@
 //! | `pointers` | What C passes, as Rust values |
 //! | `records` | The library's results as C structures |
 //! | `result` | The handle that owns them |
-//! | `options` | The handle that holds the options |
+//! | `constants` | The options of all jobs, and the constants that C sets them by |
+//! | `options` | The handle that holds them |
 //! | `jobs` | The library's functions |
 
 #![allow(unsafe_code, reason = "C passes pointers")]
@@ -15,6 +16,7 @@
 #[cfg(not(panic = "unwind"))]
 compile_error!("the C library needs `panic = \"unwind\"`, or a panic would end its host");
 
+pub mod constants;
 pub mod jobs;
 pub mod options;
 pub mod pointers;

@@ -39,6 +39,7 @@ mod declarations {
 mod hazards;
 mod insertion;
 mod naming;
+mod options;
 mod performance;
 mod repair {
     pub mod changes;
@@ -77,6 +78,7 @@ pub use checker::{check, check_only};
 pub use hazards::body_start;
 pub use insertion::{Insertions, UnknownHazards, explained_insertions, insertions, unbroken_runs};
 pub use naming::{NamingProblem, naming_problems};
+pub use options::CheckOptions;
 pub use repair::reasons::{Reason, Reasons};
 pub use report::description::{Description, describe};
 pub use report::finding::{Edit, Finding, Site};

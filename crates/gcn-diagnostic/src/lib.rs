@@ -1,5 +1,5 @@
-//! Internal to `gcn-toolchain`. What every stage says about bad input, how a finding is known again in a later run,
-//! and where a runaway input is stopped.
+//! Internal to `gcn-toolchain`. What every stage says about bad input, and how a finding is known again in a later
+//! run.
 
 #![warn(missing_docs)]
 
@@ -10,7 +10,6 @@ mod distance;
 mod edit;
 mod identity;
 mod kind;
-mod limits;
 
 pub use audit::{Audit, AuditSummary};
 pub use baseline::{Baseline, BaselineError, BaselineState};
@@ -19,4 +18,3 @@ pub use distance::Distance;
 pub use edit::{Suggestion, TextEdit};
 pub use identity::Identity;
 pub use kind::{DiagnosticKind, NoteKind};
-pub use limits::Limits;

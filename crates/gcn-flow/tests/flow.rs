@@ -2,19 +2,12 @@ use gcn_flow::{Body, Ending, Liveness, Loss, Needs, Origin, PlaceSet, Places, Pr
 use gcn_isa::Target;
 use gcn_object::Object;
 
-struct NoFiles;
-
-impl gcn_asm::Includes for NoFiles {
-    fn read(&mut self, _: &str, _: &str) -> std::io::Result<gcn_asm::IncludedFile> {
-        Err(std::io::ErrorKind::NotFound.into())
-    }
-}
-
 /// `/` separates the lines of `source`.
 fn with_program<T>(processor: &str, source: &str, test: impl FnOnce(&Program) -> T) -> T {
     let (id, text) = (processor.parse().unwrap(), source.replace('/', "\n"));
     let options = gcn_asm::Options { target: Some(id), ..Default::default() };
-    let assembly = gcn_asm::assemble(gcn_asm::Source { name: "k.s", text: text.as_bytes() }, &options, &mut NoFiles);
+    let assembly =
+        gcn_asm::assemble(gcn_asm::Source { name: "k.s", text: text.as_bytes() }, &options, &mut gcn_asm::NoIncludes);
     let bytes = assembly.object.unwrap_or_else(|| panic!("{}", assembly.diagnostics[0]));
     test(&Program::new(Object::parse(&bytes).unwrap(), Some(Target::new(id)), false))
 }

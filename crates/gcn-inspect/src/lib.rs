@@ -31,7 +31,7 @@ pub use code_object::CodeObject;
 pub use code_object::resources::{Argument, InstructionMix, KernelReport, Mix};
 pub use error::Error;
 pub use jobs::{Event, Extraction, FileSink, Inspector, Instruction, Instructions};
-pub use options::{ListingOptions, Options, SourceReader, TargetOptions, Views};
+pub use options::{DumpOptions, Job, ListingOptions, Options, SourceReader, TargetOptions, Views};
 pub use pattern::Patterns;
 pub use source::Source;
 pub use views::machine_code::MachineCodeListing;

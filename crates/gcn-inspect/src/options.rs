@@ -1,10 +1,16 @@
 //! What the caller can choose.
 
+mod given;
+
+pub use given::{DumpOptions, Job, ListingOptions, Views};
+
 use crate::Patterns;
+use gcn_diagnostic::{Audit, AuditSummary, Identity};
 use gcn_isa::{Syntax, TargetId};
-use gcn_object::Section;
+use gcn_object::{DEFAULT_UNPACK_LIMIT, Section, Triple};
+use gcn_options::OptionError;
 use std::num::NonZeroUsize;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 /// Gives the contents of a source file that debug information names.
 pub type SourceReader<'a> = &'a (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
@@ -18,150 +24,86 @@ pub struct TargetOptions {
     pub syntax: Syntax,
 }
 
-/// The parts to show of each code object, with their options in `gcn-objdump`. They appear in this order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-#[warn(missing_docs)]
-pub struct Views {
-    /// The architecture and the entry point: `-f`.
-    pub file_header: bool,
-    /// The target, the version and the number of kernels.
-    pub summary: bool,
-    /// The kernel table: `--kernels`.
-    pub kernels: bool,
-    /// The program headers and the dynamic section: `-p`.
-    pub program_headers: bool,
-    /// `-h`.
-    pub sections: bool,
-    /// `-t`.
-    pub symbols: bool,
-    /// `-T`.
-    pub dynamic_symbols: bool,
-    /// With `disassembly`, these appear among the instructions: `-r`.
-    pub relocations: bool,
-    /// `-R`.
-    pub dynamic_relocations: bool,
-    /// `--notes`.
-    pub notes: bool,
-    /// The bytes of each section: `-s`.
-    pub contents: bool,
-    /// `-d`.
-    pub disassembly: bool,
-    /// `--cfg`.
-    pub control_flow: bool,
-    /// The live registers at each instruction, and what they mean for each kernel: `--liveness`.
-    pub liveness: bool,
-    /// `--check`.
-    pub check: bool,
+impl TargetOptions {
+    /// `target` is a target ID, with or without a triple.
+    pub fn parse(target: Option<&str>, features: &str, syntax: Syntax) -> Result<TargetOptions, OptionError> {
+        let id = match target {
+            Some(text) if text.starts_with("amd") => Some(Triple::with_target(text).map_err(OptionError::new)?.1),
+            Some(text) => Some(text.parse().map_err(OptionError::new)?),
+            None => None,
+        };
+        Ok(TargetOptions { id, features: features.into(), syntax })
+    }
 }
 
-impl Views {
-    /// Every view.
-    pub const ALL: Views = Views {
-        file_header: true,
-        summary: true,
-        kernels: true,
-        program_headers: true,
-        sections: true,
-        symbols: true,
-        dynamic_symbols: true,
-        relocations: true,
-        dynamic_relocations: true,
-        notes: true,
-        contents: true,
-        disassembly: true,
-        control_flow: true,
-        liveness: true,
-        check: true,
-    };
-}
-
-/// What a disassembly looks like, with the options of `gcn-objdump`.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-#[warn(missing_docs)]
-pub struct ListingOptions {
-    /// Disassemble data too: `-D`.
-    pub all_sections: bool,
-    /// Decode runs of zeros, rather than print `...`: `-z`.
-    pub zeros: bool,
-    /// Show the file and line of the source: `-l`.
-    pub line_numbers: bool,
-    /// Show the text of source lines: `-S`.
-    pub source: bool,
-    /// Draw arrows from branches to their targets: `--visualize-jumps`.
-    pub jumps: bool,
-    /// Add a terminal's codes for colour: `--color`.
-    pub colour: bool,
-    /// Leave out the words of each instruction: `--no-show-raw-insn`.
-    pub hide_encodings: bool,
-    /// Leave out the addresses at the start of lines: `--no-leading-addr`.
-    pub hide_addresses: bool,
-    /// Name the targets of branches, as llvm-objdump does: `--symbolize-operands`.
-    pub symbolize_operands: bool,
-}
-
+/// What a user has chosen, once it is known to be valid.
 #[derive(Clone)]
 pub struct Options<'a> {
+    /// Its fields are read as if they stood here. One that stands here too is the parsed form, and hides the other.
+    pub given: &'a DumpOptions,
     pub target: TargetOptions,
     pub views: Views,
-    pub listing: ListingOptions,
     /// The listing is for people, and has a line such as `L3:` where a branch leads.
     pub short_labels: bool,
     pub read_source: SourceReader<'a>,
-    /// Which code objects of a container to show: those that have one of these positions, targets and kernels.
-    pub indices: Vec<usize>,
     pub targets: Patterns,
     /// Also narrows the kernel table, the disassembly and the control-flow graphs.
     pub kernels: Patterns,
-    /// If not empty, the only sections to show.
-    pub sections: Vec<String>,
-    /// If not empty, the only symbols to disassemble.
-    pub symbols: Vec<String>,
     /// The instructions, symbols and relocations to show.
     pub addresses: Range<u64>,
-    /// The input is bare machine code.
-    pub raw: bool,
     /// The most bytes that a compressed bundle or section may unpack to.
     pub unpack_limit: u64,
     /// Which findings of the checker to leave out, and which to call errors.
     pub policy: gcn_check::Policy,
     /// Records the findings, and says which of them its baseline knows.
-    pub audit: Option<gcn_diagnostic::Audit>,
-    pub json: bool,
-    pub demangle: bool,
+    pub audit: Option<Audit>,
     /// The output is the same for any number.
     pub threads: NonZeroUsize,
 }
 
-impl Default for Options<'_> {
-    fn default() -> Self {
-        Options {
-            target: TargetOptions::default(),
-            views: Views::default(),
-            listing: ListingOptions::default(),
-            short_labels: false,
-            read_source: &|_| None,
-            indices: Vec::new(),
-            targets: Patterns::default(),
-            kernels: Patterns::default(),
-            sections: Vec::new(),
-            symbols: Vec::new(),
-            addresses: 0..u64::MAX,
-            raw: false,
-            unpack_limit: gcn_object::DEFAULT_UNPACK_LIMIT,
-            policy: gcn_check::Policy::default(),
-            audit: None,
-            json: false,
-            demangle: false,
-            threads: NonZeroUsize::MIN,
-        }
+impl Deref for Options<'_> {
+    type Target = DumpOptions;
+
+    fn deref(&self) -> &DumpOptions {
+        self.given
     }
 }
 
-impl Options<'_> {
+impl<'a> Options<'a> {
+    pub fn new(given: &'a DumpOptions, read_source: SourceReader<'a>) -> Result<Options<'a>, OptionError> {
+        let addresses = given.start_address.unwrap_or(0)..given.stop_address.unwrap_or(u64::MAX);
+        if addresses.is_empty() {
+            return Err(OptionError::new("the start address must be less than the stop address"));
+        }
+        let shows_findings = given.job == Job::Show && given.views.check;
+        if given.check.audit.is_some() && !shows_findings {
+            return Err(OptionError::new("a baseline goes with the view `check`, as text, JSON or SARIF"));
+        }
+        let mut views = given.views;
+        let names_no_view = views == Views::default();
+        if names_no_view {
+            views.summary = !given.raw;
+            views.kernels = !given.raw;
+            views.disassembly = !given.json || given.raw;
+        }
+        Ok(Options {
+            given,
+            target: TargetOptions::parse(given.target.as_deref(), &given.features, given.syntax)?,
+            views,
+            short_labels: names_no_view && !given.listing.symbolize_operands,
+            read_source,
+            targets: Patterns::new(&given.targets),
+            kernels: Patterns::new(&given.kernels),
+            addresses,
+            unpack_limit: given.max_unpacked_size.unwrap_or(DEFAULT_UNPACK_LIMIT),
+            policy: given.check.policy()?,
+            audit: given.check.audit.clone(),
+            threads: given.threads.unwrap_or(NonZeroUsize::MIN),
+        })
+    }
+
     /// Whether the selection and the policy leave room for a finding that a baseline has.
-    pub fn looks_for(&self, identity: &gcn_diagnostic::Identity) -> bool {
+    fn looks_for(&self, identity: &Identity) -> bool {
         self.policy.looks_for(identity)
             && self.targets.match_target(identity.target.parse().ok())
             && self.kernels.match_kernel(identity.function.as_deref().unwrap_or_default().as_bytes())
@@ -174,5 +116,18 @@ impl Options<'_> {
 
     pub(crate) fn shows(&self, section: &Section) -> bool {
         self.sections.is_empty() || self.sections.iter().any(|name| *name.as_bytes() == *section.name)
+    }
+}
+
+impl DumpOptions {
+    /// Fails if a target or the name of a finding is unknown, or the addresses are out of order. A job does so too.
+    pub fn validate(&self) -> Result<(), OptionError> {
+        Options::new(self, &|_| None).map(drop)
+    }
+
+    /// As `CheckOptions::audit_summary`. What `targets` and `kernels` leave out is not taken to be gone.
+    pub fn audit_summary(&self) -> Option<AuditSummary> {
+        let options = Options::new(self, &|_| None).ok()?;
+        Some(options.audit.as_ref()?.summary(|identity| options.looks_for(identity)))
     }
 }

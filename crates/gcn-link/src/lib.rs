@@ -52,7 +52,7 @@ fn run_phases(
     with_map: bool,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Vec<u8>, Option<String>), Errors> {
-    options.validate()?;
+    options.validate().map_err(|error| error.to_string())?;
     let mut program = resolve::load(inputs, options)?;
     let hash_style = pins::Pins::of(&program).hash_style().filter(|_| options.hash_style == HashStyle::default());
     let force = options.force || program.is_recovered();

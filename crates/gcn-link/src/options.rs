@@ -4,6 +4,7 @@
 
 use gcn_container::Format;
 use gcn_diagnostic::Severity;
+use gcn_options::{Choice, OptionError, OptionType, Options, Value};
 
 /// An object or an archive to link, or a code object to bundle.
 #[derive(Clone, Copy, Debug)]
@@ -25,59 +26,83 @@ impl<'a> LinkInput<'a> {
 }
 
 /// How to link. Each field is named with its option in `gcn-ld`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Options)]
+#[option(of = Link)]
 #[non_exhaustive]
 pub struct LinkOptions {
-    /// What to make.
+    /// What to make: by default a code object, or as with `-shared`, `-pie` or `-r`.
+    #[option(no_c)]
     pub kind: OutputKind,
     /// Leave undefined symbols for the loader to find in other code objects. Otherwise they are errors.
+    #[option(c = 112)]
     pub allow_undefined: bool,
     /// Report undefined symbols as this, whatever else is set: `--no-undefined`, `--warn-unresolved-symbols`.
+    #[option(c = 17)]
     pub report_undefined: Option<Severity>,
     /// Only warn of output that the loader cannot use: `--noinhibit-exec`.
+    #[option(c = 125)]
     pub force: bool,
-    /// Put the definitions of a [`OutputKind::Pie`] in `.dynsym` too: `--export-dynamic`.
+    /// Put the definitions of a position-independent executable in `.dynsym` too: `--export-dynamic`.
+    #[option(c = 126)]
     pub export_dynamic: bool,
-    /// A symbol or an address. Without it, `_start` if there is one: `--entry`.
+    /// The entry point: a symbol or an address. Without it, `_start` if there is one: `--entry`.
+    #[option(c = 18)]
     pub entry: Option<String>,
     /// Symbols to take from archives and to keep from garbage collection, though nothing refers to them: `-u`.
+    #[option(c = 10, c_name = "GCN_REQUIRED_SYMBOL")]
     pub required: Vec<String>,
     /// Take the first of several definitions: `--allow-multiple-definition`.
+    #[option(c = 127)]
     pub allow_multiple_definition: bool,
     /// Which references to bind at link time: `-Bsymbolic`.
+    #[option(c = 19)]
     pub symbolic: Symbolic,
     /// Drop sections that nothing reachable refers to: `--gc-sections`.
+    #[option(c = 114)]
     pub gc_sections: bool,
     /// Leave out debug sections: `-S`.
+    #[option(c = 115)]
     pub strip_debug: bool,
     /// Leave out debug sections, and the symbols that the loader does not read: `-s`.
+    #[option(c = 116)]
     pub strip_all: bool,
     /// Which local symbols to leave out: `-x`, `-X`.
+    #[option(c = 20)]
     pub discard: Discard,
-    /// A note that identifies the output: `--build-id`.
+    /// A note that identifies the output, with a hash of up to 20 bytes or with given bytes: `--build-id`.
+    #[option(kind = BuildId, with = set_build_id, no_c)]
     pub build_id: Option<BuildId>,
     /// Which hash tables to make: `--hash-style`.
+    #[option(c = 21)]
     pub hash_style: HashStyle,
     /// The name to record as `DT_SONAME`: `-soname`.
+    #[option(c = 22)]
     pub soname: Option<String>,
-    /// `-z now`.
+    /// Ask the loader to bind all symbols at once: `-z now`.
+    #[option(c = 128)]
     pub bind_now: bool,
-    /// `-z norelro`.
+    /// Leave writable what the loader has relocated: `-z norelro`.
+    #[option(c = 129)]
     pub no_relro: bool,
     /// Let the loader patch read-only sections: `-z notext`.
+    #[option(c = 130)]
     pub text_relocations: bool,
-    /// `-z execstack`.
+    /// Mark the stack as executable: `-z execstack`.
+    #[option(c = 131)]
     pub executable_stack: bool,
     /// Start code, and what follows it, on a page of its own in the file too: `-z separate-code`.
+    #[option(c = 132)]
     pub separate_code: bool,
-    /// A power of two up to [`LinkOptions::MAX_PAGE_SIZE`]: `-z max-page-size`.
+    /// What segments are aligned to, a power of two up to 1 GiB: `-z max-page-size`.
+    #[option(c = 133)]
     pub max_page_size: Option<u64>,
-    /// The same for `-z common-page-size`.
+    /// The usual size of a page, a power of two up to 1 GiB: `-z common-page-size`.
+    #[option(c = 134)]
     pub common_page_size: Option<u64>,
 }
 
 /// The kind of a linker's output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Choice)]
 #[non_exhaustive]
 pub enum OutputKind {
     /// What a loader takes: as `Shared`, but an executable for code object v1.
@@ -92,7 +117,7 @@ pub enum OutputKind {
 }
 
 /// Which exported definitions the file's own references are bound to at link time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Choice)]
 #[non_exhaustive]
 pub enum Symbolic {
     /// Only those that are protected.
@@ -105,7 +130,7 @@ pub enum Symbolic {
 }
 
 /// Which local symbols to leave out of `.symtab`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Choice)]
 #[non_exhaustive]
 pub enum Discard {
     /// None of them.
@@ -130,7 +155,7 @@ pub enum BuildId {
 }
 
 /// The hash tables over the dynamic symbols.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Choice)]
 #[non_exhaustive]
 pub enum HashStyle {
     /// `.hash`.
@@ -177,13 +202,24 @@ impl LinkOptions {
         self.report_undefined.or((!self.allow_undefined).then(|| self.fault_severity()))
     }
 
-    pub(crate) fn validate(&self) -> Result<(), String> {
+    fn set_build_id(&mut self, value: Value) -> Result<(), OptionError> {
+        self.build_id = match value {
+            Value::Switch(false) => None,
+            Value::Switch(true) => Some(BuildId::Hash(20)),
+            Value::Bytes(given) => Some(BuildId::Given(given)),
+            size => Some(BuildId::Hash(usize::from_value(size)?)),
+        };
+        Ok(())
+    }
+
+    /// Fails if nothing could be linked with these options.
+    pub fn validate(&self) -> Result<(), OptionError> {
         let is_page = |size: &u64| size.is_power_of_two() && *size <= Self::MAX_PAGE_SIZE;
         if !self.max_page_size.iter().chain(&self.common_page_size).all(is_page) {
-            return Err("a page size must be a power of two up to 1 GiB".into());
+            return Err(OptionError::new("a page size must be a power of two up to 1 GiB"));
         }
         match self.build_id {
-            Some(BuildId::Hash(21..)) => Err("the hash of a build ID has 20 bytes at most".into()),
+            Some(BuildId::Hash(21..)) => Err(OptionError::new("the hash of a build ID has 20 bytes at most")),
             _ => Ok(()),
         }
     }

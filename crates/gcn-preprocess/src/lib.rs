@@ -14,10 +14,11 @@ mod reader;
 mod state;
 mod substitution;
 
-pub use interface::{Definition, IncludedFile, Includes, Options, Preprocessed, Request};
+pub use interface::{Definition, Options, Preprocessed};
 
 use expander::{Expander, Tokens};
 use gcn_diagnostic::Diagnostic;
+use gcn_options::Includes;
 use lexer::Kind;
 use printer::Printer;
 use reader::Reader;
@@ -26,7 +27,8 @@ use state::State;
 /// The first error ends the run.
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
 
-/// Preprocesses the file `name`, whose contents are `text`.
+/// Preprocesses the file `name`, whose contents are `text`. `includes` gets each request once; one for `-include` comes
+/// from `<command line>`, whose folder is the working one.
 pub fn preprocess(name: &str, text: &[u8], options: &Options, includes: &mut dyn Includes) -> Preprocessed {
     let arena = bumpalo::Bump::new();
     let mut reader = Reader::new(State::new(&arena, options.limits, includes));

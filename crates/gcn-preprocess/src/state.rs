@@ -3,11 +3,11 @@
 use crate::Result;
 use crate::definition::Macros;
 use crate::files::{FileId, Files};
-use crate::interface::{Includes, Request};
 use crate::lexer::{Kind, Token};
 use bumpalo::Bump;
 use foldhash::HashMap;
-use gcn_diagnostic::{Diagnostic, DiagnosticKind, Limits};
+use gcn_diagnostic::{Diagnostic, DiagnosticKind};
+use gcn_options::{IncludeKind, Includes, Limits};
 
 /// Later warnings are dropped.
 const MOST_WARNINGS: usize = 1000;
@@ -34,8 +34,8 @@ pub(crate) struct State<'a> {
     limits: Limits,
     budget: u64,
     includes: &'a mut dyn Includes,
-    /// By name, asking file, `angled` and `next`.
-    answers: HashMap<(String, FileId, bool, bool), Option<FileId>>,
+    /// By the name as written, and the asking file.
+    answers: HashMap<(String, FileId, IncludeKind), Option<FileId>>,
     by_name: HashMap<String, FileId>,
     by_identity: HashMap<String, FileId>,
     /// For each included file, the first that had its identity.
@@ -137,17 +137,22 @@ impl<'a> State<'a> {
     pub fn find(&mut self, header: &Header<'a>, next: bool) -> Result<Option<FileId>> {
         let &Header { ref name, angled, token } = header;
         let asking = self.files.reading(token.place).file;
-        let key = (name.clone(), asking, angled, next);
+        let kind = match (next, angled) {
+            (true, _) => IncludeKind::Next,
+            (false, true) => IncludeKind::Angled,
+            (false, false) => IncludeKind::Quoted,
+        };
+        let key = (name.clone(), asking, kind);
         if let Some(&answer) = self.answers.get(&key) {
             return Ok(answer);
         }
-        let answer = match self.includes.read(Request { name, from: self.files.file(asking).name, angled, next }) {
+        let answer = match self.includes.read(name, self.files.file(asking).name, kind) {
             Ok(file) if let Some(&known) = self.by_name.get(&file.name) => Some(known),
             Ok(file) => {
                 let id = self.add_file(&file.name, &file.contents).map_err(|message| self.error(token, message))?;
                 self.spend(REQUEST_COST + file.name.len(), token)?;
+                self.originals.insert(id, *self.by_identity.entry(file.identity()).or_insert(id));
                 self.by_name.insert(file.name, id);
-                self.originals.insert(id, *self.by_identity.entry(file.identity).or_insert(id));
                 Some(id)
             }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,

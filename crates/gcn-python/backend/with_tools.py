@@ -16,10 +16,8 @@ DATA = Path(maturin.get_config()["data"])
 def _add_tools() -> None:
     if shutil.which("cargo") is None:
         sys.exit("Building gcn needs Rust, and `cargo` is not on PATH. A wheel needs none.")
-    # With the extension selected too, maturin finds the crates that they share compiled as it needs them.
-    packages = ["--package=gcn-tools", "--package=gcn-python", "--features=gcn-python/extension"]
     command = ["cargo", "build", "--release", "--locked", "--bins", "--message-format=json-render-diagnostics"]
-    built = subprocess.run([*command, *packages], stdout=subprocess.PIPE, check=True)
+    built = subprocess.run([*command, "--package=gcn-tools"], stdout=subprocess.PIPE, check=True)
     (DATA / "scripts").mkdir()
     for message in map(json.loads, built.stdout.splitlines()):
         if executable := message.get("executable"):

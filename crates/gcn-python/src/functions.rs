@@ -1,10 +1,12 @@
 //! The module. `python/gcn/_native.pyi` has its types.
 
-use crate::keywords::Keywords;
-use crate::options;
+use crate::keywords;
 use crate::results::{Converted, ToPython, exception, record};
+use gcn_options::OptionSet;
 use gcn_toolchain as library;
-use library::{AssembleOptions, Assembly, Audit, Dump, DumpOptions, Error, Includes, LinkInput, Sarif, Verdict};
+use library::{
+    AssembleOptions, AssembleRequest, Assembly, Dump, DumpOptions, Error, Includes, LinkInput, Sarif, Verdict,
+};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
@@ -50,18 +52,16 @@ fn run_on_source<T: Send>(
     given: Given,
     job: fn(&[u8], &AssembleOptions, &mut dyn Includes) -> Result<T, Error>,
 ) -> PyResult<T> {
-    let (options, provided) = Keywords::read(function, given, |keywords| options::assemble(keywords, path))?;
-    run(given.py(), || job(&text, &options, &mut provided.includes(&options)))
-}
-
-/// Unless the job has failed.
-fn succeeded(dump: Dump) -> Result<Dump, Error> {
-    if dump.verdict == Verdict::Failed { Err(dump.diagnostics.into()) } else { Ok(dump) }
+    let mut request = if path.is_some() { AssembleRequest::for_file() } else { AssembleRequest::default() };
+    request.options.name = path;
+    keywords::apply(function, OptionSet::Assemble, given, &mut request)?;
+    let options = request.resolve();
+    run(given.py(), || job(&text, &options, &mut request.provided.includes(&options)))
 }
 
 fn run_dump<'py>(py: Python<'py>, options: &DumpOptions, job: impl FnOnce() -> Dump + Send) -> Converted<'py> {
     let (text, Dump { verdict, diagnostics, .. }) = run(py, || {
-        let done = succeeded(job())?;
+        let done = job().into_result()?;
         Ok((String::from_utf8_lossy(&done.output).into_owned(), done))
     })?;
     record!(py, Report(text, verdict == Verdict::Findings, diagnostics, options.audit_summary()))
@@ -106,13 +106,13 @@ mod native {
 
     #[pyfunction]
     fn link<'py>(py: Python<'py>, inputs: Vec<Object>, given: Given) -> Converted<'py> {
-        let options = Keywords::read("link", given, options::link)?;
+        let options = keywords::read("link", OptionSet::Link, given)?;
         run(py, || library::link(&inputs.iter().map(link_object).collect::<Vec<_>>(), &options))?.to_python(py)
     }
 
     #[pyfunction]
     fn link_with_map<'py>(py: Python<'py>, inputs: Vec<Object>, given: Given) -> Converted<'py> {
-        let options = Keywords::read("link_with_map", given, options::link)?;
+        let options = keywords::read("link_with_map", OptionSet::Link, given)?;
         let (output, map) =
             run(py, || library::link_with_map(&inputs.iter().map(link_object).collect::<Vec<_>>(), &options))?;
         record!(py, Linked(output.bytes, output.warnings, map))
@@ -125,20 +125,13 @@ mod native {
 
     #[pyfunction]
     fn bundle<'py>(py: Python<'py>, inputs: Vec<Input>, given: Given) -> Converted<'py> {
-        let mut options = library::BundleOptions::default();
-        Keywords::read("bundle", given, |keywords| keywords.set("compress", &mut options.compress))?;
+        let options = keywords::read("bundle", OptionSet::Bundle, given)?;
         run(py, || library::bundle(&inputs.iter().map(link_input).collect::<Vec<_>>(), &options))?.to_python(py)
     }
 
     #[pyfunction]
     fn replace_in<'py>(py: Python<'py>, file: Input, new: Input, given: Given) -> Converted<'py> {
-        let mut options = library::ReplaceOptions::default();
-        Keywords::read("replace_in", given, |keywords| {
-            options.index = keywords.get("index")?;
-            options.max_unpacked_size = keywords.get("max_unpacked_size")?;
-            options.allow = keywords.list("allow")?;
-            Ok(())
-        })?;
+        let options = keywords::read("replace_in", OptionSet::Replace, given)?;
         let (bytes, index) = run(py, || {
             library::replace_in(link_input(&file), link_input(&new), &options).map(|it| (it.to_vec(), it.index))
         })?;
@@ -158,63 +151,44 @@ mod native {
 
     #[pyfunction]
     fn check<'py>(py: Python<'py>, file: Input, given: Given) -> Converted<'py> {
-        let options = Keywords::read("check", given, options::check)?;
+        let options = keywords::read("check", OptionSet::Check, given)?;
         run(py, || library::check(&file.1, &options).map_err(|error| error.in_file(&file.0)))?.to_python(py)
     }
 
     #[pyfunction]
     fn make_baseline<'py>(py: Python<'py>, files: Vec<Input>, given: Given) -> Converted<'py> {
-        let mut options = Keywords::read("make_baseline", given, |keywords| {
-            let mut options = options::read(keywords)?;
-            options.check = options::rules(keywords)?;
-            Ok(options)
-        })?;
-        let audit = Audit::accepting_all();
-        options.check.audit = Some(audit.clone());
-        options.views.check = true;
-        let (text, warnings) = run(py, || {
-            let mut warnings = Vec::new();
-            for (name, file) in &files {
-                warnings.extend(succeeded(library::dump(name, file, &options))?.diagnostics);
-            }
-            Ok((audit.found().to_json(), warnings))
-        })?;
-        record!(py, Output(text.as_bytes(), warnings))
+        let options = keywords::read("make_baseline", OptionSet::Baseline, given)?;
+        run(py, || library::make_baseline(&files.iter().map(link_input).collect::<Vec<_>>(), &options))?.to_python(py)
     }
 
     #[pyfunction]
     fn sarif<'py>(py: Python<'py>, files: Vec<Input>, given: Given) -> Converted<'py> {
-        let mut options = Keywords::read("sarif", given, |keywords| {
-            let mut options = options::read(keywords)?;
-            options.check = options::check(keywords)?;
-            Ok(options)
-        })?;
-        options.views.check = true;
+        let options = keywords::read("sarif", OptionSet::Sarif, given)?;
         run_dump(py, &options, || Sarif::of_files("gcn", &files.iter().map(link_input).collect::<Vec<_>>(), &options))
     }
 
     #[pyfunction]
     fn disassemble<'py>(py: Python<'py>, file: Input, given: Given) -> Converted<'py> {
-        let mut options = Keywords::read("disassemble", given, options::list)?;
+        let mut options: DumpOptions = keywords::read("disassemble", OptionSet::Disassemble, given)?;
         options.views.disassembly = true;
         run_dump(py, &options, || library::dump(&file.0, &file.1, &options))
     }
 
     #[pyfunction]
     fn dump<'py>(py: Python<'py>, file: Input, given: Given) -> Converted<'py> {
-        let options = Keywords::read("dump", given, options::dump)?;
+        let options = keywords::read("dump", OptionSet::Dump, given)?;
         run_dump(py, &options, || library::dump(&file.0, &file.1, &options))
     }
 
     #[pyfunction]
     fn diff<'py>(py: Python<'py>, old: Input, new: Input, given: Given) -> Converted<'py> {
-        let options = Keywords::read("diff", given, options::print)?;
+        let options = keywords::read("diff", OptionSet::Diff, given)?;
         run_dump(py, &options, || library::diff(link_input(&old), link_input(&new), &options))
     }
 
     #[pyfunction]
     fn instructions<'py>(py: Python<'py>, file: Input, given: Given) -> PyResult<(Instructions, Bound<'py, PyAny>)> {
-        let options = Keywords::read("instructions", given, options::read)?;
+        let options = keywords::read("instructions", OptionSet::Read, given)?;
         let (all, warnings) = run(py, || library::instructions(&file.0, &file.1, &options))?;
         Ok((Instructions(all), warnings.to_python(py)?))
     }
@@ -237,8 +211,7 @@ mod native {
 
     #[pyfunction]
     fn explain(py: Python, name: &str, given: Given) -> PyResult<String> {
-        let mut options = AssembleOptions::default();
-        options.target = Keywords::read("explain", given, |keywords| keywords.get("target"))?;
+        let options = keywords::read("explain", OptionSet::Assemble, given)?;
         run(py, || library::explain(name, &options))
     }
 

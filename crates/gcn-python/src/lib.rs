@@ -4,8 +4,8 @@
 //! | Module | Job |
 //! |---|---|
 //! | `results` | The library's results and errors as the classes of `gcn._results` |
-//! | `keywords` | Keyword arguments as Rust values |
-//! | `options` | Those as the library's options |
+//! | `values` | Python's objects as the values of options |
+//! | `keywords` | Keyword arguments as the library's options |
 //! | `functions` | The module |
 
 #![cfg(feature = "extension")]
@@ -15,5 +15,5 @@ compile_error!("the extension needs `panic = \"unwind\"`, or a panic would end t
 
 mod functions;
 mod keywords;
-mod options;
 mod results;
+mod values;

@@ -45,6 +45,12 @@ impl From<Vec<Diagnostic>> for Error {
     }
 }
 
+impl From<gcn_options::OptionError> for Error {
+    fn from(error: gcn_options::OptionError) -> Error {
+        Error::one(error)
+    }
+}
+
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Error {
         Error { diagnostics: vec![diagnostic] }

@@ -40,23 +40,26 @@ mod open;
 mod provided;
 mod sarif;
 
+#[doc(hidden)]
+pub use assemble::AssembleRequest;
 pub use assemble::{
-    AssembleOptions, Assembly, Fixed, IncludeFolders, IncludeKind, IncludedFile, Includes, assemble,
-    assemble_with_includes, build, disassemble_hex, explain, fix, list_targets, mark_bodies, parse_float,
-    parse_integer, summarize,
+    Assembly, Fixed, IncludeFolders, assemble, assemble_with_includes, build, disassemble_hex, explain, fix,
+    list_targets, mark_bodies, parse_float, parse_integer, summarize,
 };
-pub use check::{CheckOptions, check, explain_rule};
+pub use check::{check, explain_rule, make_baseline};
 pub use diagnostic::{Error, catch_panic, diagnostic_as_json};
-pub use gcn_asm::Listing;
+pub use gcn_asm::{AssembleOptions, Listing};
+pub use gcn_check::CheckOptions;
 pub use gcn_diagnostic::{
     Audit, AuditSummary, Baseline, BaselineError, BaselineState, Diagnostic, DiagnosticKind, Distance, Identity,
-    Limits, Location, Note, NoteKind, ObjectPlace, Severity, Suggestion, TextEdit,
+    Location, Note, NoteKind, ObjectPlace, Severity, Suggestion, TextEdit,
 };
-pub use gcn_inspect::{Edit, Finding, Instruction, Instructions, ListingOptions, Site, Views};
+pub use gcn_inspect::{DumpOptions, Edit, Finding, Instruction, Instructions, Job, ListingOptions, Site, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
+pub use gcn_options::{IncludeKind, IncludedFile, Includes, Limits, OptionError};
 pub use inspect::disassemble::{DisassembleOptions, disassemble, disassemble_instructions};
-pub use inspect::dump::{Dump, DumpOptions, Environment, Job, Verdict, diff, diff_to, dump, dump_to};
+pub use inspect::dump::{Dump, Environment, Verdict, diff, diff_to, dump, dump_to};
 pub use inspect::instructions::instructions;
 pub use inspect::{Argument, CodeObject, Kernel, inspect, recover_source};
 pub use link::{

@@ -8,6 +8,7 @@ pub use replace::{ReplaceOptions, Replaced, replace_in};
 use crate::{Error, LinkInput, LinkOptions, Output};
 use gcn_container::{Format, archive};
 use gcn_link::Linked;
+use gcn_options::Options;
 
 /// Links objects, and the members that they need from archives, into a loadable code object.
 ///
@@ -44,10 +45,12 @@ pub fn thin_archive_members(file: &[u8]) -> Result<Option<Vec<String>>, Error> {
 }
 
 /// How to bundle.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Options)]
+#[option(of = Bundle)]
 #[non_exhaustive]
 pub struct BundleOptions {
     /// Compress the bundle with zstd.
+    #[option(c = 117)]
     pub compress: bool,
 }
 

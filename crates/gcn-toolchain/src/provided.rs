@@ -1,6 +1,7 @@
 //! Included files that the caller holds in memory.
 
 use crate::{AssembleOptions, IncludeFolders, IncludeKind, IncludedFile, Includes};
+use gcn_options::Options;
 use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
@@ -15,12 +16,17 @@ use std::path::PathBuf;
 /// assert_eq!(assembly.into_output()?, assemble("s_endpgm", &options)?);
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Options)]
+#[option(of = Assemble)]
 #[non_exhaustive]
 pub struct ProvidedFiles {
-    /// The contents of each, by its name as a source writes it. These come first.
+    /// The contents of files to include, by their names as a source writes them. These come first.
+    #[option(name = "includes", no_c)]
     pub files: HashMap<String, Vec<u8>>,
-    /// With a list, even an empty one, other files are looked for as [`IncludeFolders`] does. Without, none is opened.
+    /// The folders to search for included files, as with `-I`. Without it, a source in memory opens no file.
+    ///
+    /// With a list, even an empty one, files are looked for as [`IncludeFolders`] does.
+    #[option(name = "include_folders", c = 6, c_name = "GCN_INCLUDE_FOLDER")]
     pub folders: Option<Vec<PathBuf>>,
 }
 

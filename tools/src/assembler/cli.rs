@@ -1,8 +1,8 @@
 //! The options.
 
-use crate::Failure;
+use crate::{Failure, NamedArguments};
 use clap::{ColorChoice, Parser, ValueEnum};
-use gcn_toolchain::{AssembleOptions, DisassembleOptions, Limits, Listing, Syntax};
+use gcn_toolchain::{AssembleOptions, AssembleRequest, DisassembleOptions, Limits, Listing, Syntax};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -18,11 +18,27 @@ The command lines that builds pass to llvm-mc, and to clang for assembly source,
 
 const BASELINES: [&str; 2] = ["baseline", "write_baseline"];
 
+/// The options that no argument sets by its name.
+const BY_HAND: [&str; 10] = [
+    "name",
+    "includes",
+    "symbols",
+    "preprocess",
+    "defines",
+    "undefines",
+    "dwarf5",
+    "path_prefixes",
+    "baseline",
+    "threads",
+];
+
 /// Assembles AMD GPU kernels into code objects
 #[derive(Parser)]
 #[command(name = "gcn-as", version = concat!("version ", env!("CARGO_PKG_VERSION")), after_help = EXAMPLES)]
 #[command(args_override_self = true)]
 pub struct Cli {
+    #[command(flatten)]
+    named: NamedArguments,
     /// Source files; `-` or none for standard input
     pub inputs: Vec<PathBuf>,
 
@@ -55,14 +71,14 @@ pub struct Cli {
     #[arg(short, long)]
     pub verbose: bool,
     /// Describe the source's lines in DWARF
-    #[arg(short = 'g', long)]
-    debug: bool,
+    #[arg(short = 'g', long = "debug")]
+    debug_info: bool,
     /// The DWARF version, unless the source asks for 5 [default: 4]
     #[arg(long, value_name = "4|5", value_parser = clap::value_parser!(u8).range(4..=5))]
     dwarf_version: Option<u8>,
     /// The folder that debug information names [default: the current one]
-    #[arg(long, value_name = "DIR", aliases = ["fdebug-compilation-dir", "ffile-compilation-dir"])]
-    debug_compilation_dir: Option<String>,
+    #[arg(long = "debug-compilation-dir", value_name = "DIR", aliases = ["fdebug-compilation-dir", "ffile-compilation-dir"])]
+    compilation_folder: Option<String>,
     /// In debug information, write NEW for OLD at the start of a path
     #[arg(long, value_name = "OLD=NEW", value_parser = pair, aliases = ["fdebug-prefix-map", "ffile-prefix-map"])]
     debug_prefix_map: Vec<(String, String)>,
@@ -83,16 +99,16 @@ pub struct Cli {
     pub threads: Option<NonZeroUsize>,
 
     /// The processor or target ID, such as gfx90a:xnack- [default: the source's]
-    #[arg(long, value_name = "TARGET", alias = "offload-arch", help_heading = "Target")]
-    mcpu: Option<String>,
+    #[arg(long = "mcpu", value_name = "TARGET", alias = "offload-arch", help_heading = "Target")]
+    target: Option<String>,
     /// Features, such as +wavefrontsize64,-xnack
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true, help_heading = "Target")]
-    mattr: Vec<String>,
+    #[arg(long = "mattr", value_name = "LIST", allow_hyphen_values = true, help_heading = "Target")]
+    features: Vec<String>,
     /// Such as amdgcn-amd-amdpal or amdgpu9.42-amd-amdhsa [default: the source's, or amdhsa]
     #[arg(long, alias = "target", help_heading = "Target")]
     triple: Option<String>,
     /// The code object version [default: the source's, or 6]
-    #[arg(long, value_name = "1..6", value_parser = clap::value_parser!(u8).range(1..=6), help_heading = "Target")]
+    #[arg(long, value_name = "1..6", help_heading = "Target")]
     #[arg(aliases = ["amdhsa-code-object-version", "mcode-object-version"])]
     code_object_version: Option<u8>,
 
@@ -143,8 +159,8 @@ pub struct Cli {
     #[arg(long, alias = "Werror", help_heading = "Diagnostics and limits")]
     fatal_warnings: bool,
     /// Print no warnings
-    #[arg(short = 'w', short_alias = 'W', long, help_heading = "Diagnostics and limits")]
-    no_warn: bool,
+    #[arg(short = 'w', short_alias = 'W', long = "no-warn", help_heading = "Diagnostics and limits")]
+    no_warnings: bool,
     /// With `json`, one object on each line of standard error; with `sarif`, one log there
     #[arg(long, value_name = "FORMAT", default_value = "text", alias = "fdiagnostics-format")]
     #[arg(help_heading = "Diagnostics and limits")]
@@ -249,10 +265,6 @@ impl Cli {
         self.show_encoding.then_some(Listing::Encodings).or(expands.then_some(Listing::Expanded))
     }
 
-    pub fn is_checked(&self) -> bool {
-        self.check || self.checks.imply_check()
-    }
-
     pub fn wants_colour(&self) -> bool {
         self.color == ColorChoice::Always || self.color == ColorChoice::Auto && crate::wants_colour(&std::io::stderr())
     }
@@ -267,21 +279,21 @@ impl Cli {
         }
     }
 
-    pub fn disassemble_options(&self) -> DisassembleOptions {
+    /// For `--disassemble`, with the target of `source`.
+    pub fn disassemble_options(&self, source: &AssembleOptions) -> DisassembleOptions {
         let mut options = DisassembleOptions::default();
-        (options.target, options.features) = (self.mcpu.clone(), self.mattr.join(","));
-        (options.syntax, options.show_encoding) = (self.syntax.unwrap_or_default(), self.show_encoding);
+        options.target = source.target.clone();
+        options.features = source.features.clone();
+        options.syntax = source.syntax;
+        options.show_encoding = self.show_encoding;
         options
     }
 
+    /// Without the audit, which takes a file to be read.
     pub fn options(&self) -> Result<AssembleOptions, Failure> {
-        let current_folder = || std::env::current_dir().unwrap_or_default().display().to_string();
-        let (mut options, rules) = (AssembleOptions::default(), self.checks.options());
-        options.target = self.mcpu.clone();
-        options.features = self.mattr.join(",");
-        options.triple = self.triple.clone();
-        options.code_object_version = self.code_object_version;
-        options.syntax = self.syntax.unwrap_or_default();
+        let mut request = AssembleRequest::for_file();
+        self.named.apply(&mut request, &BY_HAND)?;
+        let mut options = request.resolve();
         for (name, value) in &self.defsym {
             match *value {
                 SymbolValue::Integer(value) => options.define_symbol(name, value),
@@ -290,25 +302,15 @@ impl Cli {
         }
         options.preprocess = self.language.as_ref().map(|language| language == WITH_PREPROCESSOR);
         options.defines = self.defines.iter().map(|text| preprocessor_macro(text)).collect();
-        options.preludes = self.preludes.clone();
-        options.debug_info = self.debug;
         options.dwarf5 = self.dwarf_version == Some(5);
-        options.compilation_folder = self.debug_compilation_dir.clone().unwrap_or_else(current_folder);
         options.path_prefixes = self.debug_prefix_map.clone();
-        options.allow = rules.allow.clone();
-        options.check = self.is_checked().then_some(rules);
-        options.insert_waits = self.insert_waits;
         options.listing = self.listing();
-        options.error_limit = Some(self.error_limit);
-        options.fatal_warnings = self.fatal_warnings;
-        options.no_warnings = self.no_warn;
-        options.limits.nesting = self.max_nesting;
-        options.limits.expansion = self.max_expansion;
-        options.limits.output = self.max_output;
-        // Several inputs share the threads among them.
-        options.threads =
-            (self.inputs.len() <= 1 || self.output.is_some()).then_some(self.threads.unwrap_or(NonZeroUsize::MAX));
-        options.validate().map_err(|error| Failure::Usage(first_message(error)))?;
+        // Several jobs share the threads among them.
+        let is_one_job = self.inputs.len() <= 1 || self.output.is_some();
+        if is_one_job {
+            options.threads = Some(self.threads.unwrap_or(NonZeroUsize::MAX));
+        }
+        options.validate()?;
         Ok(options)
     }
 }

@@ -9,19 +9,19 @@ use gcn_isa::{Processor, TargetId};
 
 pub fn run(input: &[u8]) -> bool {
     let Some((&[processor, flags], text)) = input.split_first_chunk() else { return false };
-    let options = Options {
-        target: Processor::from_number(processor).map(TargetId::new),
-        insert_waits: flags & 1 != 0,
-        error_limit: Some(1),
-        limits: program::limits(),
-        ..Options::default()
-    };
+    let mut options = Options { target: Processor::from_number(processor).map(TargetId::new), ..Options::default() };
+    options.given.insert_waits = flags & 1 != 0;
+    options.given.error_limit = Some(1);
+    options.given.limits = program::limits();
+    options.given.listing = Some(Listing::Expanded);
     let assemble =
         |text: &[u8], options: &Options| gcn_asm::assemble(Source { name: "k.s", text }, options, &mut NoIncludes);
-    let first = assemble(text, &Options { listing: Some(Listing::Expanded), ..options.clone() });
+    let first = assemble(text, &options);
     let Some(object) = first.object else { return false };
 
-    let (plain, options) = (first.listing.as_slice(), Options { limits: Default::default(), ..options });
+    options.given.limits = Default::default();
+    options.given.listing = None;
+    let plain = first.listing.as_slice();
     let (second, shown) = (assemble(plain, &options), String::from_utf8_lossy(plain));
     let again = second.object.unwrap_or_else(|| panic!("{shown}\n{}", second.diagnostics[0].render("", false)));
     assert!(samples::loaded(&object) == samples::loaded(&again), "{shown}\ngives other bytes");

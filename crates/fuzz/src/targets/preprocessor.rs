@@ -1,15 +1,14 @@
 //! Source for the C preprocessor gives text or an error, and the same with other line ends.
 
 use crate::samples;
-use gcn_preprocess::{IncludedFile, Options, Preprocessed, Request};
+use gcn_options::IncludedFile;
+use gcn_preprocess::{Options, Preprocessed};
 
 /// Every `#include` finds the main file.
 fn preprocess(source: &[u8]) -> Preprocessed {
     let mut options = Options { target: "gfx942".parse().ok().map(gcn_isa::Target::new), ..Options::default() };
     (options.limits.nesting, options.limits.expansion) = (20, 64 << 10);
-    let mut itself = |request: Request| {
-        Ok(IncludedFile { name: request.name.to_owned(), identity: request.name.to_owned(), contents: source.to_vec() })
-    };
+    let mut itself = |name: &str, _: &str| Ok(IncludedFile::new(name, source));
     gcn_preprocess::preprocess("k.S", source, &options, &mut itself)
 }
 

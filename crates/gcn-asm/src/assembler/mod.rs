@@ -153,7 +153,7 @@ impl<'a> Assembler<'a> {
         let mut scratch = Vec::new();
         // The first instruction settles the target, which the helpers need.
         while self.instructions.encoder().is_none() && self.read_line(&mut scratch, Sifting::None) {}
-        let wants_lines = self.options.debug || self.instructions.is_recording() || self.reader.listing.is_some();
+        let wants_lines = self.options.debug_info || self.instructions.is_recording() || self.reader.listing.is_some();
         let encoder = self.instructions.encoder().filter(|_| !wants_lines);
         with_helpers(self.reader.input.main_file(), encoder, self.options.most_threads(), |mut ahead| {
             let mut sifting = Sifting::None;

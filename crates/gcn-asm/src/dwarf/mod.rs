@@ -49,7 +49,7 @@ impl<'a> DebugInfo<'a> {
     #[inline]
     pub fn describe_instruction(&mut self, point: Point, input: &Input) {
         self.describe_bytes(point);
-        if self.options.debug {
+        if self.options.debug_info {
             self.lines.instructions.push((point, input.outermost_call()));
         }
     }

@@ -1,8 +1,8 @@
 //! The files that a source asks for. Each is read once, even if the source is assembled twice.
 
-use crate::options::Includes;
 use bumpalo::Bump;
 use foldhash::HashMap;
+use gcn_options::{IncludeKind, Includes};
 use std::io;
 
 /// A file's name and contents.
@@ -27,7 +27,7 @@ impl<'a> Library<'a> {
         if let Some(&known) = self.answers.get(&key) {
             return Ok(known);
         }
-        let file = self.includes.read(name, from)?;
+        let file = self.includes.read(name, from, IncludeKind::Directive)?;
         let same = self.by_name.get_key_value(&*file.name).filter(|(_, known)| **known == file.contents);
         let copy = || (&*self.arena.alloc_str(&file.name), &*self.arena.alloc_slice_copy(&file.contents));
         let contents = same.map_or_else(copy, |(&name, &bytes)| (name, bytes));

@@ -16,7 +16,7 @@ use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
-use crate::{Finding, Findings, Options, Source, Views, check, pressure, views};
+use crate::{Finding, Findings, Job, Options, Source, Views, check, pressure, views};
 use gcn_container::Format;
 use json::Entry;
 use members::Member;
@@ -64,6 +64,21 @@ pub struct Inspector<'a> {
 }
 
 impl Inspector<'_> {
+    /// Does the job that the options name.
+    pub fn do_job(&self, store: FileSink, out: &mut dyn Write) -> Result<()> {
+        let given = self.options.given;
+        let selects = !(given.indices.is_empty() && given.targets.is_empty() && given.kernels.is_empty());
+        match given.job {
+            Job::Show if selects || given.views != Views::default() || !self.is_container() => self.show(out),
+            Job::Show | Job::List => self.list(out),
+            Job::Html => self.html(out),
+            Job::Source => self.emit_source(out),
+            Job::Extract => self.extract(Extraction::Bytes, store, out),
+            Job::ExtractSource => self.extract(Extraction::Source, store, out),
+            Job::Offloading => self.offloading(store, out),
+        }
+    }
+
     /// Whether the file is something other than one code object.
     pub fn is_container(&self) -> bool {
         !self.options.raw && Format::of(self.file) != Some(Format::CodeObject)

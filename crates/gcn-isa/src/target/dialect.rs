@@ -20,20 +20,23 @@ pub enum Syntax {
     Llvm3_8,
 }
 
-const NAMES: [(&str, Syntax); 4] = [
-    ("llvm-3.8", Syntax::Llvm3_8),
-    ("llvm-16", Syntax::Llvm16),
-    ("llvm-22", Syntax::Llvm22),
-    ("llvm-24", Syntax::Llvm24),
-];
+impl Syntax {
+    /// The values of `--syntax`.
+    pub const NAMES: [(&str, Syntax); 4] = [
+        ("llvm-3.8", Syntax::Llvm3_8),
+        ("llvm-16", Syntax::Llvm16),
+        ("llvm-22", Syntax::Llvm22),
+        ("llvm-24", Syntax::Llvm24),
+    ];
+}
 
 /// Takes the values of `--syntax`.
 impl FromStr for Syntax {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Syntax, String> {
-        let found = NAMES.iter().find(|(name, _)| *name == text).map(|&(_, syntax)| syntax);
-        found.ok_or_else(|| format!("the releases are {}", NAMES.map(|(name, _)| name).join(", ")))
+        let found = Syntax::NAMES.iter().find(|(name, _)| *name == text).map(|&(_, syntax)| syntax);
+        found.ok_or_else(|| format!("the releases are {}", Syntax::NAMES.map(|(name, _)| name).join(", ")))
     }
 }
 

@@ -3,7 +3,8 @@ mod clang;
 mod runaways;
 
 use gcn_isa::Target;
-use gcn_preprocess::{IncludedFile, Options, Preprocessed, Request, preprocess};
+use gcn_options::IncludedFile;
+use gcn_preprocess::{Options, Preprocessed, preprocess};
 use std::path::{Path, PathBuf};
 
 const FILES: [&str; 4] = ["conditions.S", "includes.S", "leniency.S", "macros.S"];
@@ -18,14 +19,9 @@ fn options(target: &str) -> Options {
 
 /// `k.S` is the source itself.
 fn run(source: &[u8], options: &Options) -> Preprocessed {
-    let mut includes = |request: Request| {
-        let contents =
-            if request.name == "k.S" { source.to_vec() } else { std::fs::read(folder().join(request.name))? };
-        Ok(IncludedFile {
-            name: request.name.to_owned(),
-            identity: request.name.trim_start_matches("./").to_owned(),
-            contents,
-        })
+    let mut includes = |name: &str, _: &str| {
+        let contents = if name == "k.S" { source.to_vec() } else { std::fs::read(folder().join(name))? };
+        Ok(IncludedFile::new(name, contents))
     };
     preprocess("k.S", source, options, &mut includes)
 }

@@ -13,13 +13,14 @@ from ._inputs import Input, Inputs
 from ._options import (
     AssembleOptions,
     BaselineOptions,
+    BundleOptions,
     CheckOptions,
     DiffOptions,
     DisassembleOptions,
     DumpOptions,
     LinkOptions,
-    Names,
     ReadOptions,
+    ReplaceOptions,
     SarifOptions,
 )
 from ._results import (
@@ -107,21 +108,21 @@ def link_with_map(inputs: Inputs, **options: Unpack[LinkOptions]) -> Linked:
     return _native.link_with_map(_inputs.objects(inputs), options)
 
 
-def bundle(inputs: Inputs, *, compress: bool = False) -> Output:
-    """Packs code objects for different targets into an offload bundle, from which HIP picks one for its device."""
-    return _native.bundle(_inputs.binaries(inputs), {"compress": compress})
+def bundle(inputs: Inputs, **options: Unpack[BundleOptions]) -> Output:
+    """Packs code objects for different targets into an offload bundle, from which HIP picks one for its device.
+
+    `compress=True` compresses it.
+    """
+    return _native.bundle(_inputs.binaries(inputs), options)
 
 
-def replace_in(
-    file: Input, new: Input, *, index: int | None = None, max_unpacked_size: int | None = None, allow: Names = None
-) -> Replaced:
+def replace_in(file: Input, new: Input, **options: Unpack[ReplaceOptions]) -> Replaced:
     """A copy of a bundle, an archive or a host library, with the code object `new` in place of its original.
 
     `new` must have the old one's kernels, with their arguments and their launches, its variables and its version.
     `allow` lifts these refusals by name, as `gcn-ld --allow` does. Without `index`, its target and its kernels choose
     the one to replace. No file is changed.
     """
-    options = {"index": index, "max_unpacked_size": max_unpacked_size, "allow": allow}
     return _native.replace_in(_inputs.binary(file), _inputs.binary(new, "<new>"), options)
 
 

@@ -17,7 +17,7 @@ from typing import Any
 from . import _native
 from ._fingerprint import Fingerprint
 from ._functions import assemble, link
-from ._options import AssembleOptions, Names
+from ._options import AssembleOptions
 from ._results import DiagnosticWarning, Error
 
 __all__ = ["install", "uninstall"]
@@ -32,7 +32,7 @@ def _release() -> str:
     return f"gcn-{_native.VERSION}-{hashlib.sha256(code).hexdigest()}"
 
 
-def _sorted(names: Names) -> list[str]:
+def _sorted(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else sorted(names or ())
 
 
@@ -145,7 +145,8 @@ def install(
     if key is not None and not isinstance(key, str):
         raise TypeError(f"install() argument 'key' must be str, not {type(key).__name__}")
     options = AssembleOptions(allow=_sorted(allow), warn=_sorted(warn), deny=_sorted(deny), insert_waits=insert_waits)
-    options["check"] = check or bool(options["warn"] or options["deny"])
+    if check:
+        options["check"] = True
     # A bad option is refused now, and not at the first launch.
     trial: AssembleOptions = {**options, "target": "gfx942"}
     assemble("", **trial)

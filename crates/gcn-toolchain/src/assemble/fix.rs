@@ -33,7 +33,10 @@ pub fn fix(source: impl AsRef<[u8]>, options: &AssembleOptions, includes: &mut d
         // Each round would count the same findings again.
         return Err(Error::one("a baseline cannot be used while fixing a source; check the result with it"));
     }
-    let options = AssembleOptions { insert_waits: true, listing: None, debug_info: false, ..options.clone() };
+    let mut options = options.clone();
+    options.insert_waits = true;
+    options.listing = None;
+    options.debug_info = false;
     let mut insertions = |text: &[u8]| match Assembly::run(text, &options, includes, Extra::Insertions) {
         Assembly { object: Some(_), insertions, .. } => Ok(insertions),
         failed => Err(Error { diagnostics: failed.diagnostics }),

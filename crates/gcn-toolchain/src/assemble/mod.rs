@@ -3,17 +3,22 @@
 mod fix;
 mod hex;
 mod includes;
-mod options;
 mod reference;
+mod request;
 
 pub use fix::{Fixed, fix};
 pub use hex::disassemble_hex;
-pub use includes::{IncludeFolders, IncludeKind, IncludedFile, Includes};
-pub use options::AssembleOptions;
+pub use includes::IncludeFolders;
 pub use reference::{explain, list_targets, parse_float, parse_integer, summarize};
+pub use request::AssembleRequest;
 
-use crate::{Diagnostic, Error, LinkInput, LinkOptions, Output, Severity, link};
-use includes::Resolver;
+use crate::{
+    AssembleOptions, Diagnostic, Error, IncludedFile, Includes, LinkInput, LinkOptions, Output, Severity, link,
+};
+use gcn_options::{NoIncludes, OptionError};
+use gcn_preprocess::Definition;
+use includes::Recorder;
+use std::collections::BTreeMap;
 use std::io;
 
 /// All that comes of assembling a source, whether or not that succeeds.
@@ -67,22 +72,20 @@ impl Assembly {
 
     fn run(text: &[u8], options: &AssembleOptions, includes: &mut dyn Includes, extra: Extra) -> Assembly {
         let name = options.name();
-        let mut resolver = Resolver { includes, originals: Default::default() };
         let failed = |diagnostics| Assembly { name: name.to_owned(), diagnostics, ..Assembly::default() };
-        let stages = options.for_assembler().and_then(|assembler| {
-            Ok((assembler, options.preprocesses().then(|| options.for_preprocessor()).transpose()?))
-        });
-        let (describe_insertions, survey) = (extra == Extra::Insertions, extra == Extra::Survey);
-        let (assembler, preprocessor) = match stages {
-            Ok((assembler, preprocessor)) => (
-                gcn_asm::Options { describe_insertions, survey, places_every_finding: survey, ..assembler },
-                preprocessor,
-            ),
-            Err(error) => return failed(error.diagnostics),
+        let (assembler, preprocessor) = match stage_options(options, extra) {
+            Ok(stages) => stages,
+            Err(error) => return failed(Error::from(error).diagnostics),
         };
+        let mut included = BTreeMap::new();
         let (preprocessed, mut diagnostics) = match preprocessor {
             Some(preprocessor) => {
-                let outcome = gcn_preprocess::preprocess(name, text, &preprocessor, &mut resolver);
+                let outcome = gcn_preprocess::preprocess(
+                    name,
+                    text,
+                    &preprocessor,
+                    &mut Recorder { includes, originals: &mut included },
+                );
                 let Some(text) = outcome.text else { return failed(judged(outcome.diagnostics, options)) };
                 (Some(text), judged(outcome.diagnostics, options))
             }
@@ -91,11 +94,11 @@ impl Assembly {
         let is_refused = has_errors(&diagnostics);
         let source = gcn_asm::Source { name, text: preprocessed.as_deref().unwrap_or(text) };
         let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, mut insertions, survey, .. } =
-            gcn_asm::assemble(source, &assembler, &mut resolver);
+            gcn_asm::assemble(source, &assembler, includes);
         diagnostics.extend(own);
         if preprocessed.is_some() {
             let mut originals = vec![gcn_asm::Source { name, text }];
-            originals.extend(resolver.originals.iter().map(|(name, text)| gcn_asm::Source { name, text }));
+            originals.extend(included.iter().map(|(name, text)| gcn_asm::Source { name, text }));
             gcn_asm::place_in_originals(diagnostics.iter_mut().chain(&mut insertions), &source, &originals);
         }
         Assembly {
@@ -163,6 +166,31 @@ impl Assembly {
     }
 }
 
+/// The options of the assembler, and those of the preprocessor if it runs.
+fn stage_options(
+    given: &AssembleOptions,
+    extra: Extra,
+) -> Result<(gcn_asm::Options, Option<gcn_preprocess::Options>), OptionError> {
+    let mut assembler = gcn_asm::Options::new(given)?;
+    assembler.describe_insertions = extra == Extra::Insertions;
+    assembler.survey = extra == Extra::Survey;
+    assembler.places_every_finding = extra == Extra::Survey;
+    if !assembler.is_preprocessed {
+        return Ok((assembler, None));
+    }
+    let definition = |(name, text): &(String, Option<String>)| match text {
+        Some(text) => Definition::Define(format!("{name}={text}")),
+        None => Definition::Undefine(name.clone()),
+    };
+    let preprocessor = gcn_preprocess::Options {
+        target: assembler.stated_target()?,
+        definitions: given.defines.iter().map(definition).collect(),
+        preludes: given.preludes.clone(),
+        limits: given.limits,
+    };
+    Ok((assembler, Some(preprocessor)))
+}
+
 fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
@@ -170,10 +198,11 @@ fn has_errors(diagnostics: &[Diagnostic]) -> bool {
 /// With warnings as the options want them.
 fn judged(mut diagnostics: Vec<Diagnostic>, options: &AssembleOptions) -> Vec<Diagnostic> {
     diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error || !options.no_warnings);
-    diagnostics
-        .iter_mut()
-        .filter(|_| options.fatal_warnings)
-        .for_each(|diagnostic| diagnostic.severity = Severity::Error);
+    if options.fatal_warnings {
+        for diagnostic in &mut diagnostics {
+            diagnostic.severity = Severity::Error;
+        }
+    }
     diagnostics
 }
 
@@ -184,13 +213,21 @@ fn unused_macros(options: &AssembleOptions) -> Vec<Diagnostic> {
     (!options.defines.is_empty() || !options.preludes.is_empty()).then(warning).into_iter().collect()
 }
 
-fn no_includes(_: &str, _: &str) -> io::Result<IncludedFile> {
-    Err(io::ErrorKind::NotFound.into())
-}
-
 /// Assembles source to a relocatable object. `.include` and `.incbin` find nothing.
+///
+/// ```
+/// # use gcn_toolchain::{AssembleOptions, assemble};
+/// let mut options = AssembleOptions::for_target("gfx942");
+/// options.float_symbols.push(("SCALE".into(), 0.125));
+/// assert!(assemble("v_mul_f32 v0, SCALE, v0", &options).is_ok());
+/// assert!(assemble(".long SCALE", &options).is_err());
+///
+/// options.limits.output = 4096;
+/// assert!(assemble(".zero 4096", &options).is_ok());
+/// assert!(assemble(".zero 4097", &options).unwrap_err().to_string().contains("--max-output"));
+/// ```
 pub fn assemble(source: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Output, Error> {
-    assemble_with_includes(source, options, no_includes)
+    Assembly::new(source, options, &mut NoIncludes).into_output()
 }
 
 /// As [`assemble`], with `.include` and `.incbin` answered by `resolve`.
@@ -216,11 +253,11 @@ pub fn assemble_with_includes(
 
 /// Source to a loadable code object: [`assemble`], then [`link`] with its defaults.
 pub fn build(source: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Output, Error> {
-    Assembly::new(source, options, &mut no_includes).into_code_object(options)
+    Assembly::new(source, options, &mut NoIncludes).into_code_object(options)
 }
 
 /// For the hook in Triton: a compiler's output with a mark where each kernel's body starts, which an edit is held to.
 #[doc(hidden)]
 pub fn mark_bodies(source: &[u8], options: &AssembleOptions) -> Result<Vec<u8>, Error> {
-    Ok(gcn_asm::mark_bodies(source, &options.for_assembler()?))
+    Ok(gcn_asm::mark_bodies(source, &gcn_asm::Options::new(options)?))
 }

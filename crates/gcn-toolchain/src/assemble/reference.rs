@@ -8,7 +8,10 @@ use crate::{Diagnostic, Error, explain_rule};
 pub fn explain(name: &str, options: &AssembleOptions) -> Result<String, Error> {
     // No mnemonic has a hyphen.
     match explain_rule(name) {
-        Err(_) if !name.contains('-') => gcn_isa::explain(name, options.stated_target()?).map_err(Error::one),
+        Err(_) if !name.contains('-') => {
+            let target = gcn_asm::Options::new(options)?.stated_target()?;
+            gcn_isa::explain(name, target).map_err(Error::one)
+        }
         rule => rule,
     }
 }

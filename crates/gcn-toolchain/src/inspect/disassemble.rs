@@ -1,8 +1,8 @@
 //! The two short ways to a listing.
 
-use super::dump::{DumpOptions, Verdict, dump, target_options};
-use crate::{Diagnostic, Error, ObjectPlace, Output, Syntax};
-use gcn_inspect::MachineCodeListing;
+use super::dump::dump;
+use crate::{Diagnostic, DumpOptions, Error, ObjectPlace, Output, Syntax};
+use gcn_inspect::{MachineCodeListing, TargetOptions};
 
 /// What diagnostics call the input.
 const NAME: &str = "<input>";
@@ -34,13 +34,13 @@ pub struct DisassembleOptions {
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn disassemble(file: &[u8], options: &DisassembleOptions) -> Result<String, Error> {
-    let DisassembleOptions { target, features, raw, syntax, .. } = options.clone();
-    let mut options = DumpOptions { target, features, raw, syntax, ..DumpOptions::default() };
-    options.views.disassembly = true;
-    match dump(NAME, file, &options) {
-        failed if failed.verdict == Verdict::Failed => Err(Error { diagnostics: failed.diagnostics }),
-        done => Ok(String::from_utf8_lossy(&done.output).into()),
-    }
+    let mut all = DumpOptions::default();
+    all.target = options.target.clone();
+    all.features = options.features.clone();
+    all.raw = options.raw;
+    all.syntax = options.syntax;
+    all.views.disassembly = true;
+    Ok(String::from_utf8_lossy(&dump(NAME, file, &all).into_result()?.output).into())
 }
 
 /// Bare machine code as `llvm-mc --disassemble` prints it: an instruction a line, with no addresses. Bytes that are no
@@ -57,7 +57,7 @@ pub fn disassemble(file: &[u8], options: &DisassembleOptions) -> Result<String, 
 /// # Ok::<(), gcn_toolchain::Error>(())
 /// ```
 pub fn disassemble_instructions(code: &[u8], options: &DisassembleOptions) -> Result<Output, Error> {
-    let target = target_options(options.target.as_deref(), &options.features, options.syntax)?;
+    let target = TargetOptions::parse(options.target.as_deref(), &options.features, options.syntax)?;
     let listing = MachineCodeListing::new(code, &target, options.show_encoding).map_err(Error::one)?;
     let warning = |bytes: &std::ops::Range<usize>| {
         let mut place = ObjectPlace::new(NAME);

@@ -1,77 +1,9 @@
 //! Every view and job of `gcn-objdump`.
 
-use crate::{AuditSummary, CheckOptions, Diagnostic, Error, LinkInput, ListingOptions, ObjectPlace, Syntax, Views};
-use gcn_inspect::{Event, Extraction, Inspector, Patterns, TargetOptions};
-use gcn_object::{DEFAULT_UNPACK_LIMIT, Triple};
+use crate::{Diagnostic, DumpOptions, Error, LinkInput, ObjectPlace};
+use gcn_inspect::{Event, Inspector};
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::sync::Mutex;
-
-/// What to do with the selected code objects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Job {
-    /// Show [`DumpOptions::views`]. With none: a summary, the kernels and the code, or the list of a container that
-    /// nothing is selected from.
-    #[default]
-    Show,
-    /// A line for each: `--list`.
-    List,
-    /// Recover source: `--emit-asm`.
-    Source,
-    /// Store each as a file: `--extract`.
-    Extract,
-    /// Store the source of each as a file: `--extract --emit-asm`.
-    ExtractSource,
-    /// Store each bundle entry, under a suffix for the input's name: `--offloading`.
-    Offloading,
-    /// One page for a browser, which needs no other file: `--html`.
-    Html,
-}
-
-/// What to show of a file, and how. Each field is named with its option in `gcn-objdump`.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct DumpOptions {
-    /// What to do.
-    pub job: Job,
-    /// The parts to show.
-    pub views: Views,
-    /// What a disassembly looks like.
-    pub listing: ListingOptions,
-    /// Write JSON in place of text: `--json`.
-    pub json: bool,
-    /// Show C++ names: `-C`.
-    pub demangle: bool,
-    /// Only the code objects at these places in the list: `--index`.
-    pub indices: Vec<usize>,
-    /// Only the code objects whose target matches one of these patterns: `--target`.
-    pub targets: Vec<String>,
-    /// Only the kernels that match one of these patterns, and the code objects that have one: `--kernel`.
-    pub kernels: Vec<String>,
-    /// Only these sections: `-j`.
-    pub sections: Vec<String>,
-    /// Disassemble only these symbols: `--disassemble-symbols`.
-    pub symbols: Vec<String>,
-    /// Only the instructions, symbols and relocations from here on: `--start-address`.
-    pub start_address: Option<u64>,
-    /// And up to here: `--stop-address`.
-    pub stop_address: Option<u64>,
-    /// A target ID, with or without a triple, to take in place of the file's: `--mcpu`.
-    pub target: Option<String>,
-    /// A list such as `+wavefrontsize64,+real-true16`: `--mattr`.
-    pub features: String,
-    /// Whose convention the code follows. By default, the code says: `--syntax`.
-    pub syntax: Syntax,
-    /// The input is bare machine code for `target`: `--raw`.
-    pub raw: bool,
-    /// Which findings [`Views::check`] reports.
-    pub check: CheckOptions,
-    /// The most bytes that a compressed bundle or section may unpack to. Without it, 4 GiB: `--max-unpacked-size`.
-    pub max_unpacked_size: Option<u64>,
-    /// The most threads that a large input may use. Without it, only the caller's: `--threads`.
-    pub threads: Option<NonZeroUsize>,
-}
 
 /// How a job went, from the best to the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,7 +31,8 @@ pub trait Environment: Sync {
         Ok(name.to_owned())
     }
 
-    /// The text of a source file that debug information names, for [`ListingOptions::source`] and [`Job::Html`].
+    /// The text of a source file that debug information names, for [`Job::Html`](crate::Job::Html) and
+    /// [`ListingOptions::source`](crate::ListingOptions::source).
     fn read_source(&self, _path: &str) -> Option<Vec<u8>> {
         None
     }
@@ -117,6 +50,13 @@ pub struct Dump {
     pub diagnostics: Vec<Diagnostic>,
     /// How it went.
     pub verdict: Verdict,
+}
+
+impl Dump {
+    /// The same, unless its verdict is [`Verdict::Failed`].
+    pub fn into_result(self) -> Result<Dump, Error> {
+        if self.verdict == Verdict::Failed { Err(self.diagnostics.into()) } else { Ok(self) }
+    }
 }
 
 #[derive(Default)]
@@ -164,21 +104,9 @@ pub fn dump_to(
     out: &mut dyn Write,
     environment: &dyn Environment,
 ) -> io::Result<Verdict> {
-    run(name, options, environment, |inner, observer| {
-        let inspector = Inspector { name, file, options: inner, observer };
+    run(name, options, environment, |options, observer| {
         let store = &mut |name: &str, bytes: &[u8]| environment.store(name, bytes).map_err(gcn_inspect::Error::Input);
-        let selects = !(options.indices.is_empty() && options.targets.is_empty() && options.kernels.is_empty());
-        match options.job {
-            Job::Show if selects || options.views != Views::default() || !inspector.is_container() => {
-                inspector.show(out)
-            }
-            Job::Show | Job::List => inspector.list(out),
-            Job::Html => inspector.html(out),
-            Job::Source => inspector.emit_source(out),
-            Job::Extract => inspector.extract(Extraction::Bytes, store, out),
-            Job::ExtractSource => inspector.extract(Extraction::Source, store, out),
-            Job::Offloading => inspector.offloading(store, out),
-        }
+        Inspector { name, file, options, observer }.do_job(store, out)
     })
 }
 
@@ -220,10 +148,10 @@ pub(crate) fn run(
     job: impl FnOnce(&gcn_inspect::Options, &(dyn Fn(Event) + Sync)) -> Result<(), gcn_inspect::Error>,
 ) -> io::Result<Verdict> {
     let read_source = |path: &str| environment.read_source(path);
-    let inner = match options.for_inspector(&read_source) {
+    let inner = match gcn_inspect::Options::new(options, &read_source) {
         Ok(inner) => inner,
         Err(error) => {
-            error.diagnostics.into_iter().for_each(|diagnostic| environment.report(diagnostic));
+            environment.report(Diagnostic::error(error.to_string()));
             return Ok(Verdict::Failed);
         }
     };
@@ -249,59 +177,4 @@ pub(crate) fn run(
         Ok(()) => {}
     }
     Ok(verdict.into_inner().expect("nothing panics under the lock"))
-}
-
-pub(super) fn target_options(target: Option<&str>, features: &str, syntax: Syntax) -> Result<TargetOptions, Error> {
-    let parse = |text: &str| match text.starts_with("amd") {
-        true => Triple::with_target(text).map(|(_, id)| id).map_err(Error::one),
-        false => text.parse().map_err(Error::one),
-    };
-    Ok(TargetOptions { id: target.map(parse).transpose()?, features: features.into(), syntax })
-}
-
-impl DumpOptions {
-    /// Fails if a target or the name of a finding is unknown, or the addresses are out of order. A job does so too.
-    pub fn validate(&self) -> Result<(), Error> {
-        self.for_inspector(&|_| None).map(drop)
-    }
-
-    /// As [`CheckOptions::audit_summary`]. What `targets` and `kernels` leave out is not taken to be gone.
-    pub fn audit_summary(&self) -> Option<AuditSummary> {
-        let inner = self.for_inspector(&|_| None).ok()?;
-        Some(inner.audit.as_ref()?.summary(|identity| inner.looks_for(identity)))
-    }
-
-    fn for_inspector<'a>(&self, read_source: gcn_inspect::SourceReader<'a>) -> Result<gcn_inspect::Options<'a>, Error> {
-        let addresses = self.start_address.unwrap_or(0)..self.stop_address.unwrap_or(u64::MAX);
-        if addresses.is_empty() {
-            return Err(Error::one("the start address must be less than the stop address"));
-        }
-        if self.check.audit.is_some() && !(self.job == Job::Show && self.views.check) {
-            return Err(Error::one("a baseline goes with the view `check`, as text, JSON or SARIF"));
-        }
-        let mut views = self.views;
-        if views == Views::default() {
-            (views.summary, views.kernels, views.disassembly) = (!self.raw, !self.raw, !self.json || self.raw);
-        }
-        Ok(gcn_inspect::Options {
-            target: target_options(self.target.as_deref(), &self.features, self.syntax)?,
-            views,
-            listing: self.listing,
-            short_labels: self.views == Views::default() && !self.listing.symbolize_operands,
-            read_source,
-            indices: self.indices.clone(),
-            targets: Patterns::new(&self.targets),
-            kernels: Patterns::new(&self.kernels),
-            sections: self.sections.clone(),
-            symbols: self.symbols.clone(),
-            addresses,
-            raw: self.raw,
-            unpack_limit: self.max_unpacked_size.unwrap_or(DEFAULT_UNPACK_LIMIT),
-            policy: self.check.policy()?,
-            audit: self.check.audit.clone(),
-            json: self.json,
-            demangle: self.demangle,
-            threads: self.threads.unwrap_or(NonZeroUsize::MIN),
-        })
-    }
 }

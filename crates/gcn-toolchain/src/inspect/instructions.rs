@@ -1,7 +1,7 @@
 //! Code as values.
 
-use super::dump::{DumpOptions, Verdict, collect, run};
-use crate::{Diagnostic, Error, Instructions};
+use super::dump::{collect, run};
+use crate::{Diagnostic, DumpOptions, Error, Instructions};
 use gcn_inspect::Inspector;
 
 /// The instructions that [`dump`](crate::dump) would list for a code object, a container or bare machine code, and any
@@ -25,8 +25,5 @@ pub fn instructions(name: &str, file: &[u8], options: &DumpOptions) -> Result<(I
             Inspector { name, file, options, observer }.instructions().map(|all| found = all)
         })
     });
-    match done.verdict {
-        Verdict::Failed => Err(Error { diagnostics: done.diagnostics }),
-        _ => Ok((found, done.diagnostics)),
-    }
+    Ok((found, done.into_result()?.diagnostics))
 }

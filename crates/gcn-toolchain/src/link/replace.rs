@@ -5,6 +5,7 @@ use crate::inspect::{Entry, each_entry};
 use crate::{Diagnostic, Error, LinkInput};
 use gcn_container::{Format, Part, Rope};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, Header};
+use gcn_options::{OptionError, Options};
 use std::cmp::Reverse;
 use std::io;
 
@@ -12,25 +13,31 @@ use std::io;
 const SHOWN: usize = 8;
 
 /// Which code object to replace, and what may change.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Options)]
+#[option(of = Replace)]
 #[non_exhaustive]
 pub struct ReplaceOptions {
-    /// Its index in the list of `gcn-objdump`. Without it, the new code object's target and kernels choose.
+    /// The code object to replace, by its index in the list of `gcn-objdump`. Without it, the new one's target and
+    /// kernels choose.
+    #[option(c = 118)]
     pub index: Option<usize>,
-    /// The most bytes that a compressed bundle may unpack to. Without it, 4 GiB.
+    /// The most bytes that a compressed bundle or section may unpack to. Without it, 4 GiB.
+    #[option(c = 122)]
     pub max_unpacked_size: Option<u64>,
     /// The refusals to lift, as for `gcn-ld --allow`: names such as `workgroup-limit`, or `all`.
+    #[option(c = 13, c_name = "GCN_ALLOW_CHANGE")]
     pub allow: Vec<String>,
 }
 
 impl ReplaceOptions {
     /// Fails if a name in `allow` is not known.
-    pub fn validate(&self) -> Result<(), Error> {
+    pub fn validate(&self) -> Result<(), OptionError> {
         let names = Change::ALL.map(Change::name);
         match self.allow.iter().find(|name| *name != "all" && !names.contains(&name.as_str())) {
-            Some(name) => {
-                Err(Error::one(format_args!("no refusal is called `{name}`; there are {} and all", names.join(", "))))
-            }
+            Some(name) => Err(OptionError::new(format_args!(
+                "no refusal is called `{name}`; there are {} and all",
+                names.join(", ")
+            ))),
             None => Ok(()),
         }
     }

@@ -51,7 +51,7 @@ fn run_jobs(cli: &Cli, mut options: AssembleOptions) -> Result<(), Failure> {
         let mut transcript = Transcript::new(cli);
         let mut mended = None;
         let outcome = match job.inputs[..] {
-            [input] if cli.disassemble => disassemble(input, job, cli, &mut transcript),
+            [input] if cli.disassemble => disassemble(input, job, cli, &options, &mut transcript),
             [input] if cli.fix => {
                 let folders = folders(cli, &options);
                 fix::prepare(input, job, &options, folders, &mut transcript).map(|it| mended = Some(it))
@@ -164,7 +164,9 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
         }
         transcript.report(input.name(), &assembly.diagnostics);
         transcript.report_known(input.name(), &audit.map(Audit::take_known_diagnostics).unwrap_or_default());
-        transcript.summarize(&assembly.diagnostics);
+        if options.check.is_some() {
+            transcript.summarize(&assembly.diagnostics);
+        }
         if options.listing != Some(Listing::Expanded) || job.output.is_none() {
             transcript.stdout.append(&mut assembly.listing);
         }
@@ -198,9 +200,15 @@ fn assemble(job: &Job, cli: &Cli, options: &AssembleOptions, transcript: &mut Tr
     write_output(output, &product)
 }
 
-fn disassemble(path: &Path, job: &Job, cli: &Cli, transcript: &mut Transcript) -> Result<(), Failure> {
+fn disassemble(
+    path: &Path,
+    job: &Job,
+    cli: &Cli,
+    options: &AssembleOptions,
+    transcript: &mut Transcript,
+) -> Result<(), Failure> {
     let input = Input::open(path)?;
-    let listing = gcn_toolchain::disassemble_hex(input.name(), &input, cli.hex, &cli.disassemble_options());
+    let listing = gcn_toolchain::disassemble_hex(input.name(), &input, cli.hex, &cli.disassemble_options(options));
     let is_whole = listing.as_ref().is_ok_and(|listing| listing.warnings.is_empty());
     let text = transcript.take(input.name(), listing)?;
     match &job.output {

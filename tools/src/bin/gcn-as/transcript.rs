@@ -57,7 +57,7 @@ impl<'c> Transcript<'c> {
     }
 
     pub fn summarize(&mut self, diagnostics: &[Diagnostic]) {
-        if let Some(summary) = gcn_toolchain::summarize(diagnostics).filter(|_| self.cli.is_checked()) {
+        if let Some(summary) = gcn_toolchain::summarize(diagnostics) {
             self.say(summary.trim_end());
         }
     }

@@ -2,7 +2,9 @@
 
 use crate::inputs::InputList;
 use clap::{Args, Parser, ValueEnum};
-use gcn_toolchain::BuildId;
+use gcn_options::Choice;
+use gcn_toolchain::{BuildId, HashStyle, Limits};
+use gcn_tools::NamedArguments;
 use std::path::PathBuf;
 
 /// Build systems look for the words in brackets to learn which options a linker takes.
@@ -22,6 +24,8 @@ Examples:
 #[derive(Parser)]
 #[command(name = crate::NAME, version = VERSION, after_help = EXAMPLES, args_override_self = true)]
 pub struct Cli {
+    #[command(flatten)]
+    pub named: NamedArguments,
     #[command(flatten)]
     pub inputs: InputList,
     /// Search DIR for the archives that -l names
@@ -45,19 +49,19 @@ pub struct Cli {
     pub bundle: bool,
     /// Compress the bundle with zstd
     #[arg(long, requires = "bundle", help_heading = "Kind of output")]
-    pub compress: bool,
+    compress: bool,
     /// Write a copy of FILE, a bundle, archive or host file, with the input in place of one of its code objects
     #[arg(long, value_name = "FILE", conflicts_with_all = LINK_ONLY, conflicts_with = "bundle", help_heading = "Kind of output")]
     pub replace_in: Option<PathBuf>,
     /// With --replace-in: the code object with this index in gcn-objdump's list
     #[arg(long, value_name = "N", requires = "replace_in", help_heading = "Kind of output")]
-    pub index: Option<usize>,
+    index: Option<usize>,
     /// With --replace-in: lift the refusals with these names, or `all`, as the host changes too
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "replace_in", help_heading = "Kind of output")]
-    pub allow: Vec<String>,
+    allow: Vec<String>,
     /// With --replace-in: the most bytes that a compressed bundle may unpack to [default: 4 GiB]
     #[arg(long, value_name = "BYTES", requires = "replace_in", help_heading = "Kind of output")]
-    pub max_unpacked_size: Option<u64>,
+    max_unpacked_size: Option<u64>,
 
     #[command(flatten)]
     pub symbols: Symbols,
@@ -76,13 +80,13 @@ pub struct Cli {
     #[arg(long, hide = true)]
     no_fatal_warnings: bool,
     /// Only warn of output that the loader cannot use
-    #[arg(long, help_heading = "Reports")]
-    pub noinhibit_exec: bool,
+    #[arg(long = "noinhibit-exec", help_heading = "Reports")]
+    force: bool,
     /// Print no warnings
     #[arg(short = 'w', long, help_heading = "Reports")]
     pub no_warnings: bool,
     /// Stop after N errors; 0 shows all
-    #[arg(long, value_name = "N", default_value_t = 20, help_heading = "Reports")]
+    #[arg(long, value_name = "N", default_value_t = Limits::ERRORS, help_heading = "Reports")]
     pub error_limit: usize,
     /// Print the version, then link
     #[arg(short = 'v', long, help_heading = "Reports")]
@@ -100,10 +104,10 @@ const LINK_ONLY: [&str; 7] = ["shared", "pie", "relocatable", "map", "print_map"
 pub struct Symbols {
     /// Set the entry point to a symbol or an address
     #[arg(short, long, value_name = "SYMBOL")]
-    pub entry: Option<String>,
+    entry: Option<String>,
     /// Take SYMBOL from an archive and keep it, though nothing refers to it
-    #[arg(short, long, value_name = "SYMBOL")]
-    pub undefined: Vec<String>,
+    #[arg(short = 'u', long = "undefined", value_name = "SYMBOL")]
+    required: Vec<String>,
     /// Refuse undefined symbols
     #[arg(long, overrides_with_all = ["unresolved_symbols", "warn_unresolved_symbols"])]
     pub no_undefined: bool,
@@ -115,10 +119,10 @@ pub struct Symbols {
     pub warn_unresolved_symbols: bool,
     /// Take the first of several definitions
     #[arg(long)]
-    pub allow_multiple_definition: bool,
+    allow_multiple_definition: bool,
     /// With --pie, put all visible symbols in .dynsym
     #[arg(short = 'E', long, overrides_with = "no_export_dynamic")]
-    pub export_dynamic: bool,
+    export_dynamic: bool,
     #[arg(long, hide = true)]
     no_export_dynamic: bool,
     /// Bind references to the file's own definitions now, not at load time
@@ -143,25 +147,25 @@ pub struct Symbols {
 pub struct Contents {
     /// Drop sections that nothing reachable refers to
     #[arg(long, overrides_with = "no_gc_sections")]
-    pub gc_sections: bool,
+    gc_sections: bool,
     #[arg(long, hide = true)]
     no_gc_sections: bool,
     /// Leave out debug sections and the symbols that the loader does not read
     #[arg(short = 's', long, overrides_with = "strip_debug")]
-    pub strip_all: bool,
+    strip_all: bool,
     /// Leave out debug sections
     #[arg(short = 'S', long)]
-    pub strip_debug: bool,
+    strip_debug: bool,
     /// Add a build ID note: fast, md5, sha1, uuid, 0xHEX or none
     #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, default_missing_value = "sha1")]
     #[arg(value_parser = parse_build_id)]
     pub build_id: Option<BuildIdChoice>,
     /// Choose the symbol hash tables
-    #[arg(long, value_name = "STYLE", default_value = "both")]
-    pub hash_style: HashStyle,
+    #[arg(long, value_name = "STYLE", default_value = "both", value_parser = HashStyle::words())]
+    hash_style: String,
     /// Record NAME as DT_SONAME
     #[arg(long, value_name = "NAME")]
-    pub soname: Option<String>,
+    soname: Option<String>,
     /// defs, undefs, muldefs, now, lazy, [no]relro, [no]text, [no]execstack, [no]separate-code,
     /// max-page-size=N or common-page-size=N
     #[arg(short = 'z', value_name = "KEYWORD")]
@@ -170,13 +174,6 @@ pub struct Contents {
 
 /// `None` for `--build-id=none`. The alias keeps clap from reading the inner option as "may be absent".
 pub type BuildIdChoice = Option<BuildId>;
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum HashStyle {
-    Sysv,
-    Gnu,
-    Both,
-}
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Unresolved {

@@ -41,7 +41,7 @@ fn link(cli: Cli) -> Result<(), Failure> {
         return replace(&cli, container, &inputs);
     } else if cli.bundle {
         let mut options = BundleOptions::default();
-        options.compress = cli.compress;
+        cli.named.apply(&mut options, &[])?;
         gcn_toolchain::bundle(&inputs, &options).map(|output| (output, None))
     } else if cli.map.is_some() || cli.print_map {
         gcn_toolchain::link_with_map(&inputs, &options).map(|(output, map)| (output, Some(map)))
@@ -67,9 +67,8 @@ fn replace(cli: &Cli, path: &Path, inputs: &[LinkInput]) -> Result<(), Failure> 
     let &[new] = inputs else { return Err(Failure::Usage("--replace-in takes one code object at a time".into())) };
     let container = Input::open(path)?;
     let mut options = ReplaceOptions::default();
-    (options.index, options.max_unpacked_size) = (cli.index, cli.max_unpacked_size);
-    options.allow = cli.allow.clone();
-    options.validate().map_err(|error| Failure::Usage(error.diagnostics[0].message.clone()))?;
+    cli.named.apply(&mut options, &[])?;
+    options.validate()?;
     let replaced = gcn_toolchain::replace_in(LinkInput::new(container.name(), &container), new, &options);
     let replaced = replaced.map_err(|error| fail_with(error, cli))?;
     stream_copy(path, &cli.output, |stream| Ok(replaced.write_to(stream)?))

@@ -1,8 +1,17 @@
 //! From the command line to the linker's options.
 
-use crate::cli::{self, Cli, Unresolved};
-use gcn_toolchain::{Discard, HashStyle, LinkOptions, OutputKind, Severity, Symbolic};
-use gcn_tools::Failure;
+use crate::cli::{Cli, Unresolved};
+use gcn_toolchain::{Discard, LinkOptions, OutputKind, Severity, Symbolic};
+use gcn_tools::{Failure, parse_number};
+use std::error::Error;
+
+/// The options that no argument sets by its name.
+#[rustfmt::skip]
+const BY_HAND: [&str; 13] = [
+    "kind", "allow_undefined", "report_undefined", "symbolic", "discard", "build_id",
+    // The keywords of `-z`.
+    "bind_now", "no_relro", "text_relocations", "executable_stack", "separate_code", "max_page_size", "common_page_size",
+];
 
 /// The value that goes with the first flag that is set.
 fn chosen<T, const N: usize>(choices: [(bool, T); N]) -> Option<T> {
@@ -27,36 +36,23 @@ pub fn from_command_line(cli: &Cli) -> Result<LinkOptions, Failure> {
         (reports_all == Some(true), Severity::Error),
     ];
     let mut options = LinkOptions::default();
+    cli.named.apply(&mut options, &BY_HAND)?;
     options.kind = chosen(kinds).unwrap_or_default();
     options.allow_undefined = cli.shared || reports_all == Some(false);
     options.report_undefined = chosen(severities);
-    options.force = cli.noinhibit_exec;
-    options.export_dynamic = symbols.export_dynamic;
-    options.entry = symbols.entry.clone();
-    options.required = symbols.undefined.clone();
-    options.allow_multiple_definition = symbols.allow_multiple_definition;
     options.symbolic = chosen(bindings).unwrap_or_default();
-    options.gc_sections = contents.gc_sections;
-    options.strip_debug = contents.strip_debug;
-    options.strip_all = contents.strip_all;
     options.discard = chosen(discards).unwrap_or_default();
     options.build_id = contents.build_id.clone().flatten();
-    options.hash_style = match contents.hash_style {
-        cli::HashStyle::Sysv => HashStyle::Sysv,
-        cli::HashStyle::Gnu => HashStyle::Gnu,
-        cli::HashStyle::Both => HashStyle::Both,
-    };
-    options.soname = contents.soname.clone();
     for keyword in &contents.keywords {
         apply_keyword(&mut options, keyword).map_err(|problem| Failure::Usage(format!("-z {keyword}: {problem}")))?;
     }
     Ok(options)
 }
 
-fn apply_keyword(options: &mut LinkOptions, keyword: &str) -> Result<(), &'static str> {
+fn apply_keyword(options: &mut LinkOptions, keyword: &str) -> Result<(), Box<dyn Error>> {
     match keyword.split_once('=').ok_or(keyword) {
-        Ok(("max-page-size", size)) => options.max_page_size = Some(page_size(size)?),
-        Ok(("common-page-size", size)) => options.common_page_size = Some(page_size(size)?),
+        Ok(("max-page-size", size)) => options.max_page_size = Some(parse_number(size)?),
+        Ok(("common-page-size", size)) => options.common_page_size = Some(parse_number(size)?),
         Err("defs") => options.report_undefined = Some(Severity::Error),
         Err("undefs") => (options.allow_undefined, options.report_undefined) = (true, None),
         Err("muldefs") => options.allow_multiple_definition = true,
@@ -66,13 +62,7 @@ fn apply_keyword(options: &mut LinkOptions, keyword: &str) -> Result<(), &'stati
         Err("execstack" | "noexecstack") => options.executable_stack = keyword == "execstack",
         Err("separate-code" | "noseparate-code") => options.separate_code = keyword == "separate-code",
         Err("combreloc" | "rela" | "nostart-stop-gc") => {}
-        _ => return Err("this keyword is not supported; --help lists those that are"),
+        _ => return Err("this keyword is not supported; --help lists those that are".into()),
     }
-    Ok(())
-}
-
-fn page_size(text: &str) -> Result<u64, &'static str> {
-    let size = text.strip_prefix("0x").map_or(text.parse(), |hex| u64::from_str_radix(hex, 16)).ok();
-    size.filter(|&size| size.is_power_of_two() && size <= LinkOptions::MAX_PAGE_SIZE)
-        .ok_or("expected a power of two up to 1 GiB")
+    Ok(options.validate()?)
 }

@@ -40,8 +40,7 @@ pub struct Commands {
 
 impl Commands {
     pub fn new(mut settings: Settings, folders: Vec<PathBuf>, notices: Sender<Notice>) -> Commands {
-        if let Some(Err(error)) = settings.target.as_ref().map(|it| AssembleOptions::for_target(it).validate()) {
-            let reason = error.diagnostics.into_iter().map(|it| it.message).collect::<String>();
+        if let Some(Err(reason)) = settings.target.as_ref().map(|it| AssembleOptions::for_target(it).validate()) {
             _ = notices.send(Notice::Warning(format!("the setting `target` is left out: {reason}")));
             settings.target = None;
         }

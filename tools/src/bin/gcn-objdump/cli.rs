@@ -2,7 +2,7 @@
 
 use clap::{ArgAction, ArgGroup, Parser, ValueEnum};
 use gcn_toolchain::{DumpOptions, Job, Syntax, Views};
-use gcn_tools::Failure;
+use gcn_tools::{Failure, NamedArguments, parse_number};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -27,6 +27,9 @@ const SELECTION: &str = "Selection";
 const STYLE: &str = "Listing";
 const INPUT: &str = "Input";
 
+/// The options that no argument sets by its name.
+const BY_HAND: [&str; 5] = ["html", "views", "symbols", "colour", "baseline"];
+
 /// The other options ask for what the report has anyway, or select.
 const NOT_IN_HTML: [&str; 19] = [
     "sarif",
@@ -38,16 +41,16 @@ const NOT_IN_HTML: [&str; 19] = [
     "extract",
     "diff",
     "offloading",
-    "file_headers",
-    "private_headers",
+    "show_file_header",
+    "show_program_headers",
     "all_headers",
-    "section_headers",
-    "syms",
-    "dynamic_syms",
-    "reloc",
-    "dynamic_reloc",
-    "full_contents",
-    "notes",
+    "show_sections",
+    "show_symbols",
+    "show_dynamic_symbols",
+    "show_relocations",
+    "show_dynamic_relocations",
+    "show_contents",
+    "show_notes",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -62,6 +65,8 @@ pub enum When {
 #[command(name = "gcn-objdump", version, after_help = EXAMPLES, disable_help_flag = true, args_override_self = true)]
 #[command(group = ArgGroup::new("views").multiple(true).args(["warn", "deny"]))]
 pub struct Cli {
+    #[command(flatten)]
+    named: NamedArguments,
     /// Code objects, archives, offload bundles or host files; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -79,58 +84,58 @@ pub struct Cli {
     help: Option<bool>,
 
     /// Show each kernel's resources; for one kernel, also its arguments and mix of instructions
-    #[arg(long, group = "views", help_heading = VIEWS)]
-    kernels: bool,
+    #[arg(long = "kernels", group = "views", help_heading = VIEWS)]
+    show_kernels: bool,
     /// Disassemble the code sections; --disassemble=SYMBOL for one symbol
-    #[arg(short, long, group = "views", help_heading = VIEWS)]
-    disassemble: bool,
+    #[arg(short = 'd', long = "disassemble", group = "views", help_heading = VIEWS)]
+    show_disassembly: bool,
     /// Disassemble all sections
-    #[arg(short = 'D', long, group = "views", help_heading = VIEWS)]
-    disassemble_all: bool,
+    #[arg(short = 'D', long = "disassemble-all", group = "views", help_heading = VIEWS)]
+    all_sections: bool,
     /// Disassemble these symbols
     #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "views", help_heading = VIEWS)]
     disassemble_symbols: Vec<String>,
     #[arg(long, hide = true, group = "views")]
     disassemble_symbol: Vec<String>,
     /// Show the architecture and the entry point
-    #[arg(short = 'f', long, group = "views", help_heading = VIEWS)]
-    file_headers: bool,
+    #[arg(short = 'f', long = "file-headers", group = "views", help_heading = VIEWS)]
+    show_file_header: bool,
     /// Show the program headers and the dynamic section
-    #[arg(short = 'p', long, group = "views", help_heading = VIEWS)]
-    private_headers: bool,
+    #[arg(short = 'p', long = "private-headers", group = "views", help_heading = VIEWS)]
+    show_program_headers: bool,
     /// Show all headers, symbols and relocations, as -fphtr does
     #[arg(short = 'x', long, group = "views", help_heading = VIEWS)]
     all_headers: bool,
     /// Show the section headers
-    #[arg(short = 'h', long, alias = "headers", group = "views", help_heading = VIEWS)]
-    section_headers: bool,
+    #[arg(short = 'h', long = "section-headers", alias = "headers", group = "views", help_heading = VIEWS)]
+    show_sections: bool,
     /// Show the symbol table
-    #[arg(short = 't', long, group = "views", help_heading = VIEWS)]
-    syms: bool,
+    #[arg(short = 't', long = "syms", group = "views", help_heading = VIEWS)]
+    show_symbols: bool,
     /// Show the dynamic symbol table
-    #[arg(short = 'T', long, group = "views", help_heading = VIEWS)]
-    dynamic_syms: bool,
+    #[arg(short = 'T', long = "dynamic-syms", group = "views", help_heading = VIEWS)]
+    show_dynamic_symbols: bool,
     /// Show the relocations; with -d, among the instructions
-    #[arg(short, long, group = "views", help_heading = VIEWS)]
-    reloc: bool,
+    #[arg(short = 'r', long = "reloc", group = "views", help_heading = VIEWS)]
+    show_relocations: bool,
     /// Show the dynamic relocations
-    #[arg(short = 'R', long, group = "views", help_heading = VIEWS)]
-    dynamic_reloc: bool,
+    #[arg(short = 'R', long = "dynamic-reloc", group = "views", help_heading = VIEWS)]
+    show_dynamic_relocations: bool,
     /// Show the bytes of each section
-    #[arg(short = 's', long, group = "views", help_heading = VIEWS)]
-    full_contents: bool,
+    #[arg(short = 's', long = "full-contents", group = "views", help_heading = VIEWS)]
+    show_contents: bool,
     /// Show the notes, with the metadata as YAML
-    #[arg(long, group = "views", help_heading = VIEWS)]
-    notes: bool,
+    #[arg(long = "notes", group = "views", help_heading = VIEWS)]
+    show_notes: bool,
     /// Write each function's control-flow graph for Graphviz
-    #[arg(long, group = "views", help_heading = VIEWS)]
-    cfg: bool,
+    #[arg(long = "cfg", group = "views", help_heading = VIEWS)]
+    show_control_flow: bool,
     /// List the live registers at each instruction, with each kernel's peak, its loops and what one more wave needs
-    #[arg(long, group = "views", help_heading = VIEWS)]
-    liveness: bool,
+    #[arg(long = "liveness", group = "views", help_heading = VIEWS)]
+    show_liveness: bool,
     /// Look for missing waits, hazards and wrong declarations; exit with 1 if there are any
-    #[arg(long, groups = ["views", "checking"], help_heading = VIEWS)]
-    check: bool,
+    #[arg(long = "check", groups = ["views", "checking"], help_heading = VIEWS)]
+    show_check: bool,
     #[command(flatten)]
     pub checks: gcn_tools::CheckArguments,
     /// With --check: write one SARIF 2.1.0 log for all the files
@@ -157,22 +162,22 @@ pub struct Cli {
     pub offloading: bool,
 
     /// Only code objects for this target, such as gfx90a, gfx90a:xnack- or 'gfx11*'
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',', help_heading = SELECTION)]
-    target: Vec<String>,
+    #[arg(long = "target", value_name = "PATTERN", value_delimiter = ',', help_heading = SELECTION)]
+    targets: Vec<String>,
     /// Only kernels with this mangled or C++ name, and the code objects that have one
-    #[arg(long, value_name = "PATTERN", help_heading = SELECTION)]
-    kernel: Vec<String>,
+    #[arg(long = "kernel", value_name = "PATTERN", help_heading = SELECTION)]
+    kernels: Vec<String>,
     /// Only the code object with this index in the list
-    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = SELECTION)]
-    index: Vec<usize>,
+    #[arg(long = "index", value_name = "N", value_delimiter = ',', help_heading = SELECTION)]
+    indices: Vec<usize>,
     /// Only this section
-    #[arg(short = 'j', long, value_name = "NAME", help_heading = SELECTION)]
-    section: Vec<String>,
+    #[arg(short = 'j', long = "section", value_name = "NAME", help_heading = SELECTION)]
+    sections: Vec<String>,
     /// Only the instructions, symbols and relocations from this address on
-    #[arg(long, value_name = "ADDRESS", value_parser = parse_address, help_heading = SELECTION)]
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_number, help_heading = SELECTION)]
     start_address: Option<u64>,
     /// Only those before this address
-    #[arg(long, value_name = "ADDRESS", value_parser = parse_address, help_heading = SELECTION)]
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_number, help_heading = SELECTION)]
     stop_address: Option<u64>,
 
     /// Demangle C++ names
@@ -185,35 +190,35 @@ pub struct Cli {
     #[arg(short = 'S', long, group = "views", help_heading = STYLE)]
     source: bool,
     /// Disassemble runs of zeros too
-    #[arg(short = 'z', long, help_heading = STYLE)]
-    disassemble_zeroes: bool,
+    #[arg(short = 'z', long = "disassemble-zeroes", help_heading = STYLE)]
+    zeros: bool,
     /// Name the targets of branches, as llvm-objdump does
     #[arg(long, help_heading = STYLE)]
     symbolize_operands: bool,
     /// Draw arrows from branches to their targets
-    #[arg(long, help_heading = STYLE)]
-    visualize_jumps: bool,
+    #[arg(long = "visualize-jumps", help_heading = STYLE)]
+    jumps: bool,
     /// Leave out the words of each instruction
-    #[arg(long, help_heading = STYLE)]
-    no_show_raw_insn: bool,
+    #[arg(long = "no-show-raw-insn", help_heading = STYLE)]
+    hide_encodings: bool,
     /// Leave out the addresses at the start of lines; with --no-show-raw-insn, all of them
-    #[arg(long, alias = "no-addresses", help_heading = STYLE)]
-    no_leading_addr: bool,
+    #[arg(long = "no-leading-addr", alias = "no-addresses", help_heading = STYLE)]
+    hide_addresses: bool,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = STYLE)]
     pub color: When,
 
     /// Decode for this processor or target ID, whatever the file says
-    #[arg(long, value_name = "TARGET", help_heading = INPUT)]
-    mcpu: Option<String>,
+    #[arg(long = "mcpu", value_name = "TARGET", help_heading = INPUT)]
+    target: Option<String>,
     /// Features such as +wavefrontsize64 and +real-true16
-    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true, help_heading = INPUT)]
-    mattr: Vec<String>,
+    #[arg(long = "mattr", value_name = "FEATURES", allow_hyphen_values = true, help_heading = INPUT)]
+    features: Vec<String>,
     /// Read the code as llvm-22 or llvm-24 writes it [default: as the code shows]
     #[arg(long, value_name = "RELEASE", help_heading = INPUT)]
     syntax: Option<Syntax>,
     /// The files are bare machine code
-    #[arg(long, requires = "mcpu", help_heading = INPUT)]
+    #[arg(long, requires = "target", help_heading = INPUT)]
     raw: bool,
     /// The most bytes that a compressed bundle may unpack to [default: 4 GiB]
     #[arg(long, value_name = "BYTES", help_heading = INPUT)]
@@ -224,10 +229,6 @@ pub struct Cli {
     /// llvm-objdump's spelling of --target, which its users also give as `amdgcn` or `amdgpu`
     #[arg(long, hide = true)]
     arch_name: Option<String>,
-}
-
-fn parse_address(text: &str) -> Result<u64, std::num::ParseIntError> {
-    text.to_ascii_lowercase().strip_prefix("0x").map_or(text.parse(), |digits| u64::from_str_radix(digits, 16))
 }
 
 /// clap cannot give `--disassemble` a value and leave `-dr` without one.
@@ -242,6 +243,7 @@ pub fn respell(words: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
 impl Cli {
     pub fn options(&self, colour: bool) -> Result<DumpOptions, Failure> {
         let mut options = DumpOptions::default();
+        self.named.apply(&mut options, &BY_HAND)?;
         options.job = match (self.extract.is_some(), self.emit_asm) {
             (true, true) => Job::ExtractSource,
             (true, false) => Job::Extract,
@@ -252,54 +254,38 @@ impl Cli {
             _ => Job::Show,
         };
         options.symbols = [&self.disassemble_symbols[..], &self.disassemble_symbol].concat();
-        let views = &mut options.views;
-        views.file_header = self.file_headers || self.all_headers;
-        views.kernels = self.kernels;
-        views.program_headers = self.private_headers || self.all_headers;
-        views.sections = self.section_headers || self.all_headers;
-        views.symbols = self.syms || self.all_headers;
-        views.dynamic_symbols = self.dynamic_syms;
-        views.relocations = self.reloc || self.all_headers;
-        views.dynamic_relocations = self.dynamic_reloc;
-        views.notes = self.notes;
-        views.contents = self.full_contents;
-        let implies_listing = self.line_numbers || self.source || !options.symbols.is_empty();
-        views.disassembly = self.disassemble || self.disassemble_all || implies_listing && !self.liveness;
-        views.liveness = self.liveness;
-        views.control_flow = self.cfg;
-        views.check = self.check || self.checks.imply_check();
-        let mut check_alone = Views::default();
-        check_alone.check = true;
-        if self.sarif && *views != check_alone {
-            return Err(Failure::Usage("--sarif has only the findings, so it takes no view but --check".into()));
+        options.views = self.views(&options)?;
+        options.listing.source = self.source;
+        options.listing.colour = colour;
+        options.targets.extend(self.arch_name.clone().filter(|name| !name.starts_with("amd")));
+        if options.threads.is_none() {
+            options.threads = std::thread::available_parallelism().ok();
         }
-        let listing = &mut options.listing;
-        listing.all_sections = self.disassemble_all;
-        listing.zeros = self.disassemble_zeroes;
-        listing.line_numbers = self.line_numbers;
-        listing.source = self.source;
-        listing.jumps = self.visualize_jumps;
-        listing.colour = colour;
-        listing.hide_encodings = self.no_show_raw_insn;
-        listing.hide_addresses = self.no_leading_addr;
-        listing.symbolize_operands = self.symbolize_operands;
-        options.json = self.json;
-        options.demangle = self.demangle;
-        options.indices = self.index.clone();
-        let processor = self.arch_name.iter().filter(|name| !name.starts_with("amd"));
-        options.targets = self.target.iter().chain(processor).cloned().collect();
-        options.kernels = self.kernel.clone();
-        options.sections = self.section.clone();
-        (options.start_address, options.stop_address) = (self.start_address, self.stop_address);
-        options.target = self.mcpu.clone();
-        options.features = self.mattr.join(",");
-        options.syntax = self.syntax.unwrap_or_default();
-        options.raw = self.raw;
-        options.check = self.checks.options();
-        options.max_unpacked_size = self.max_unpacked_size;
-        options.threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        options.validate().map_err(|error| Failure::Usage(error.diagnostics[0].message.clone()))?;
+        options.validate()?;
         options.check.audit = self.checks.audit()?;
         Ok(options)
+    }
+
+    /// Some flags stand for more than their own option, as in llvm-objdump.
+    fn views(&self, options: &DumpOptions) -> Result<Views, Failure> {
+        let mut views = Views::default();
+        self.named.apply_with_prefix("show_", &mut views, &["summary"])?;
+        if self.all_headers {
+            views.file_header = true;
+            views.program_headers = true;
+            views.sections = true;
+            views.symbols = true;
+            views.relocations = true;
+        }
+        let implies_listing = self.line_numbers || self.source || !options.symbols.is_empty();
+        views.disassembly |= self.all_sections;
+        views.disassembly |= implies_listing && !views.liveness;
+        views.check |= options.check.imply_check();
+        let mut check_alone = Views::default();
+        check_alone.check = true;
+        if self.sarif && views != check_alone {
+            return Err(Failure::Usage("--sarif has only the findings, so it takes no view but --check".into()));
+        }
+        Ok(views)
     }
 }

@@ -276,7 +276,8 @@ impl<'c> Printer<'c> {
 
     /// The name for a branch's target. Of the file's own, llvm-objdump takes only a label without a type.
     fn operand(&self, branch: &Placed, place: Address) -> Option<Cow<'c, str>> {
-        let Options { short_labels, demangle, .. } = *self.options;
+        let short_labels = self.options.short_labels;
+        let demangle = self.options.demangle;
         if short_labels {
             return self.labels?.operand(self.owner, self.id, branch, demangle);
         }

@@ -1,15 +1,21 @@
 //! The limits on a source.
 
+use crate::Options;
+
 /// Where a runaway source is stopped. An error names the limit by its flag in `gcn-as`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Options)]
+#[option(of = Assemble)]
 #[non_exhaustive]
 pub struct Limits {
     /// How deep macro calls, repeats and includes may nest, as for `--max-nesting`.
+    #[option(name = "max_nesting", c = 108)]
     pub nesting: usize,
     /// The bytes that macros and repeats may produce beyond an allowance in proportion to the source, as for
     /// `--max-expansion`.
+    #[option(name = "max_expansion", c = 109)]
     pub expansion: u64,
     /// The bytes that all sections together may hold, as for `--max-output`.
+    #[option(name = "max_output", c = 110)]
     pub output: u64,
 }
 
