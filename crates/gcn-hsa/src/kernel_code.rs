@@ -238,14 +238,22 @@ impl KernelCode {
 
     /// The least values of the keys that give a kernel so many VGPRs, and SGPRs with VCC and its kin.
     pub fn register_settings(&self, vgprs: u32, sgprs: u32) -> [(&'static str, u32); 4] {
-        let granule = vgpr_encoding_granule(self.target.processor(), self.wave_size());
-        let counted_sgprs = if self.target.processor().generation() >= Generation::Gfx10 { 0 } else { sgprs };
         [
-            ("granulated_workitem_vgpr_count", vgprs.saturating_sub(1) / granule),
-            ("granulated_wavefront_sgpr_count", counted_sgprs.saturating_sub(1) / SGPR_GRANULE),
+            self.vgpr_setting(vgprs),
+            self.sgpr_setting(sgprs),
             ("workitem_vgpr_count", vgprs),
             ("wavefront_sgpr_count", sgprs),
         ]
+    }
+
+    pub(crate) fn vgpr_setting(&self, vgprs: u32) -> (&'static str, u32) {
+        let granule = vgpr_encoding_granule(self.processor(), self.wave_size());
+        ("granulated_workitem_vgpr_count", vgprs.saturating_sub(1) / granule)
+    }
+
+    pub(crate) fn sgpr_setting(&self, sgprs: u32) -> (&'static str, u32) {
+        let counted = if self.processor().generation() >= Generation::Gfx10 { 0 } else { sgprs };
+        ("granulated_wavefront_sgpr_count", counted.saturating_sub(1) / SGPR_GRANULE)
     }
 
     /// The header at the start of `bytes`, if they are long enough.

@@ -1,5 +1,6 @@
 //! How a kernel is launched, whether a descriptor or a header says it.
 
+use crate::descriptor::fields;
 use crate::metadata::{self, Figure};
 use crate::resources::{Demand, SGPR_GRANULE};
 use crate::{Descriptor, Excess, Inputs, KernelCode};
@@ -76,6 +77,33 @@ impl LaunchRecord {
         self.processor.generation() < Generation::Gfx12_5 && self.preloads_arguments()
     }
 
+    /// The field and the value that give the kernel so many VGPRs.
+    pub fn vgpr_setting(&self, vgprs: u32) -> (&'static str, u32) {
+        match &self.form {
+            RecordForm::Descriptor(_) => (fields::NEXT_FREE_VGPR, vgprs),
+            RecordForm::Header(header) => header.vgpr_setting(vgprs),
+        }
+    }
+
+    /// The same for SGPRs. A descriptor's other directives add the `extra` ones, for VCC and its kin.
+    pub fn sgpr_setting(&self, numbered: u32, extra: u32) -> (&'static str, u32) {
+        match &self.form {
+            RecordForm::Descriptor(_) => (fields::NEXT_FREE_SGPR, numbered),
+            RecordForm::Header(header) => header.sgpr_setting(numbered + extra),
+        }
+    }
+
+    /// The field that holds the same size as a figure of the metadata.
+    pub fn size_field(&self, figure: Figure) -> Option<&'static str> {
+        let (directive, key) = match figure {
+            Figure::LdsBytes => (fields::GROUP_SEGMENT_SIZE, "workgroup_group_segment_byte_size"),
+            Figure::ScratchBytes => (fields::PRIVATE_SEGMENT_SIZE, "workitem_private_segment_byte_size"),
+            Figure::KernargBytes => (fields::KERNARG_SIZE, "kernarg_segment_byte_size"),
+            _ => return None,
+        };
+        Some(if self.is_descriptor() { directive } else { key })
+    }
+
     /// A header has exact counts of its own. A descriptor has only granules, so the metadata counts where it fits them.
     pub fn register_counts(&self, entry: Option<metadata::Kernel>) -> RegisterCounts {
         if let RecordForm::Header(header) = &self.form {
@@ -106,7 +134,7 @@ impl LaunchRecord {
     /// What the kernel takes of a compute unit. Every figure of occupancy comes from this.
     pub fn demand(&self, entry: Option<metadata::Kernel>) -> Demand {
         // Compilers' limit on waves changes within a granule: 100 SGPRs allow 8, and 101 allow 7. So the stated count
-        // decides, as far as the last granule reaches. A compiler that pads the allocation asks for that granule's first.
+        // decides, but only within the last granule that is allocated.
         let fewest_sgprs = self.sgprs - SGPR_GRANULE + 1;
         let sgprs = self.register_counts(entry).sgprs.clamp(fewest_sgprs, self.sgprs);
         let workgroup_sizes = match entry.and_then(metadata::Kernel::required_workitems) {

@@ -180,7 +180,7 @@ fn turn_on_scratch(
     }
     let before = &kernel.launch.inputs;
     let lacks_offset = before.sgpr(InputKind::WavefrontOffset).is_none();
-    let adds_offset = reads_wave_offset(body, &before);
+    let adds_offset = reads_wave_offset(body, before);
     let lacks_sum = (lacks_offset || is_new) && !adds_offset;
     let lacks_base = needs.scratch.count != 0 && !body.covered_steps().any(|it| it.writes(flat_scratch(processor)[0]));
     if !lacks_sum && !lacks_base {
@@ -215,8 +215,8 @@ fn turn_on_scratch(
         };
     }
     let mut code = set_up_scratch(processor, &wanted, false);
-    code.extend(moves_back(&before, &after));
-    let (old, new) = (wave_offset(&before).start, wave_offset(&after).start);
+    code.extend(moves_back(before, &after));
+    let (old, new) = (wave_offset(before).start, wave_offset(&after).start);
     if lacks_offset && adds_offset && old != new {
         code.push(format!("s_mov_b32 s{old}, s{new}"));
     }

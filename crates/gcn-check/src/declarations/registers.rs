@@ -6,25 +6,20 @@ use crate::rules::policy::Class;
 use crate::setting::declared::Declared;
 use gcn_flow::{Address, Needs, Peak};
 use gcn_hsa::metadata::Figure;
-use gcn_hsa::resources::{Demand, SGPR_GRANULE, extra_sgprs, total_vgprs, vgpr_encoding_granule};
+use gcn_hsa::resources::{Demand, SGPR_GRANULE, extra_sgprs, total_vgprs};
 use gcn_isa::Setting;
 
 const SHIFT_LAST_VGPR: RuleName = RuleName("shift-last-vgpr");
 const SPARE_REGISTERS: RuleName = RuleName("spare-registers");
 
 fn set_vgprs(kernel: &Declared, count: u32) -> Edit {
-    let granule = vgpr_encoding_granule(kernel.processor, kernel.launch.wave_size);
-    match kernel.launch.is_descriptor() {
-        true => kernel.set(".amdhsa_next_free_vgpr", count),
-        false => kernel.set("granulated_workitem_vgpr_count", count.max(1).div_ceil(granule) - 1),
-    }
+    let (field, value) = kernel.launch.vgpr_setting(count);
+    kernel.set(field, value)
 }
 
 fn set_sgprs(kernel: &Declared, numbered: u32, extra: u32) -> Edit {
-    match kernel.launch.is_descriptor() {
-        true => kernel.set(".amdhsa_next_free_sgpr", numbered),
-        false => kernel.set("granulated_wavefront_sgpr_count", (numbered + extra).max(1).div_ceil(SGPR_GRANULE) - 1),
-    }
+    let (field, value) = kernel.launch.sgpr_setting(numbered, extra);
+    kernel.set(field, value)
 }
 
 pub(crate) fn check(needs: &Needs, kernel: &Declared, xnack: Setting, site: impl Fn(Address) -> Site) -> Vec<Finding> {

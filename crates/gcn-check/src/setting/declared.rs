@@ -110,12 +110,7 @@ impl<'p> Declared<'p> {
 
     /// Sets a size in the launch record and in the metadata.
     pub fn resize(&self, finding: Finding, figure: Figure, bytes: u64) -> Finding {
-        let (directive, key) = match figure {
-            Figure::LdsBytes => (".amdhsa_group_segment_fixed_size", "workgroup_group_segment_byte_size"),
-            Figure::ScratchBytes => (".amdhsa_private_segment_fixed_size", "workitem_private_segment_byte_size"),
-            _ => (".amdhsa_kernarg_size", "kernarg_segment_byte_size"),
-        };
-        let edits = [self.set(if self.launch.is_descriptor() { directive } else { key }, bytes)];
-        finding.setting(edits.into_iter().chain(self.set_figure(figure, bytes)))
+        let in_record = self.launch.size_field(figure).map(|field| self.set(field, bytes));
+        finding.setting(in_record.into_iter().chain(self.set_figure(figure, bytes)))
     }
 }

@@ -124,16 +124,16 @@ impl DescriptorField {
 }
 
 // The fields that the rules refer to.
-pub(super) const GROUP_SEGMENT_SIZE: &str = ".amdhsa_group_segment_fixed_size";
-pub(super) const PRIVATE_SEGMENT_SIZE: &str = ".amdhsa_private_segment_fixed_size";
-pub(super) const KERNARG_SIZE: &str = ".amdhsa_kernarg_size";
+pub(crate) const GROUP_SEGMENT_SIZE: &str = ".amdhsa_group_segment_fixed_size";
+pub(crate) const PRIVATE_SEGMENT_SIZE: &str = ".amdhsa_private_segment_fixed_size";
+pub(crate) const KERNARG_SIZE: &str = ".amdhsa_kernarg_size";
 pub(super) const USER_SGPR_COUNT: &str = ".amdhsa_user_sgpr_count";
 pub(super) const PRELOAD_LENGTH: &str = ".amdhsa_user_sgpr_kernarg_preload_length";
 pub(super) const PRELOAD_OFFSET: &str = ".amdhsa_user_sgpr_kernarg_preload_offset";
 pub(super) const WAVEFRONT_SIZE32: &str = ".amdhsa_wavefront_size32";
 pub(super) const USES_DYNAMIC_STACK: &str = ".amdhsa_uses_dynamic_stack";
-pub(super) const NEXT_FREE_VGPR: &str = ".amdhsa_next_free_vgpr";
-pub(super) const NEXT_FREE_SGPR: &str = ".amdhsa_next_free_sgpr";
+pub(crate) const NEXT_FREE_VGPR: &str = ".amdhsa_next_free_vgpr";
+pub(crate) const NEXT_FREE_SGPR: &str = ".amdhsa_next_free_sgpr";
 pub(super) const ACCUM_OFFSET: &str = ".amdhsa_accum_offset";
 pub(super) const RESERVE_VCC: &str = ".amdhsa_reserve_vcc";
 pub(super) const RESERVE_FLAT_SCRATCH: &str = ".amdhsa_reserve_flat_scratch";

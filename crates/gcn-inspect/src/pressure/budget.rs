@@ -70,13 +70,21 @@ fn most_for(demand: &Demand, resource: Limiter, waves: u32) -> Option<u32> {
     let mut alone = Demand { vgprs: 0, sgprs: 0, lds_bytes: 0, ..demand.clone() };
     let mut too_much = demand.lds_bytes;
     if matches!(resource, Limiter::Vgprs | Limiter::Sgprs) {
-        (alone.workgroup_sizes, too_much) = (1..=1, MOST_REGISTERS + 1);
+        alone.workgroup_sizes = 1..=1;
+        too_much = MOST_REGISTERS + 1;
     }
     let fits = |amount| with(&alone, resource, amount).occupancy().waves_per_simd >= waves;
-    let mut enough = fits(0).then_some(0)?;
+    if !fits(0) {
+        return None;
+    }
+    let mut enough = 0;
     while enough + 1 < too_much {
         let middle = enough.midpoint(too_much);
-        *(if fits(middle) { &mut enough } else { &mut too_much }) = middle;
+        if fits(middle) {
+            enough = middle;
+        } else {
+            too_much = middle;
+        }
     }
     Some(enough)
 }
@@ -84,7 +92,8 @@ fn most_for(demand: &Demand, resource: Limiter, waves: u32) -> Option<u32> {
 impl Budget {
     /// `named` has the registers of the kernel and of what it calls. If `is_complete`, no others are touched.
     pub fn new(kernel: &Kernel, report: &KernelReport, demand: &Demand, named: PlaceSet, is_complete: bool) -> Budget {
-        let (processor, extents) = (demand.processor, FILES.map(|file| u32::from(named.extent(file))));
+        let processor = demand.processor;
+        let extents = FILES.map(|file| u32::from(named.extent(file)));
         // A kernel that names no AGPR has no use for them, and can name its whole share as VGPRs.
         let (vgprs, agprs) = match kernel.launch.accum_offset {
             _ if extents.agprs == 0 => (demand.vgprs, 0),
