@@ -26,6 +26,8 @@ pub fn table(processors: &Processors, rows: &[Row], forms: &Forms) -> Result<Str
     });
     let mut out = mnemonics(forms, &ordered, &mut strings);
     out += &shapes(&forms.shapes, &mut strings);
+    out += &forms.ops.emit()?;
+    out += &forms_by_op(forms, &ordered);
     out += &index::emit(processors, rows, forms, &ordered)?;
     out += &symbols::emit(processors, &mut strings)?;
     Ok(out + &format!("pub(super) static STRINGS: &str = {:?};\n", strings.0))
@@ -56,10 +58,29 @@ fn mnemonics(forms: &Forms, ordered: &[&Form], strings: &mut Strings) -> String 
         numbers("FORM_SETS", "u64", &column(&|form| forms.all[form].0)),
         numbers("FORM_SHAPES", "u16", &column(&|form| form.shape as u64)),
         numbers("FORM_ROWS", "u16", &column(&|form| form.row as u64)),
+        numbers("FORM_OPS", "u16", &column(&|form| form.op as u64)),
         numbers("FORM_OPCODES", "u16", &column(&|form| form.opcode)),
         numbers("FORM_MNEMONICS", "u16", &column(&name_index)),
     ]
     .concat()
+}
+
+/// The forms that an instruction can be built in, the shortest first.
+fn forms_by_op(forms: &Forms, ordered: &[&Form]) -> String {
+    let mut by_op = vec![Vec::new(); forms.ops.count()];
+    for (position, form) in ordered.iter().enumerate() {
+        let shape = &forms.shapes[form.shape];
+        let is_half = shape.traits.contains("partner") || shape.traits.contains("second");
+        if form.spelling == form.name && !shape.is_spelling() && !is_half {
+            by_op[form.op].push(position);
+        }
+    }
+    let mut starts = vec![0];
+    for positions in &mut by_op {
+        positions.sort_by_key(|&position| ordered[position].rank);
+        starts.push(starts[starts.len() - 1] + positions.len());
+    }
+    numbers("FIRST_OP_FORMS", "u16", &starts) + &numbers("OP_FORMS", "u16", &by_op.concat())
 }
 
 fn shapes(shapes: &IndexSet<Shape>, strings: &mut Strings) -> String {

@@ -3,6 +3,7 @@
 use crate::blocks::{self, Block};
 use crate::layouts::{self, Layout};
 use crate::operands::Classes;
+use crate::ops::Ops;
 use crate::processors::{InstructionSet, Processors};
 use crate::rows::{Row, Traits};
 use crate::shapes::{self, Shape};
@@ -17,6 +18,7 @@ pub struct Form {
     pub spelling: String,
     pub name: String,
     pub row: usize,
+    pub op: usize,
     /// Its place among the row's forms, which is the order in which the assembler tries them.
     pub rank: usize,
     pub shape: usize,
@@ -36,6 +38,7 @@ pub struct Forms {
     pub all: IndexMap<Form, (u64, usize)>,
     pub shapes: IndexSet<Shape>,
     pub layouts: IndexSet<Layout>,
+    pub ops: Ops,
 }
 
 struct Expander {
@@ -56,7 +59,7 @@ pub fn expand(processors: &Processors, rows: &[Row]) -> Result<Forms, Fault> {
     signatures::check_conditions(&signatures, &encodings)?;
     let words = signatures.values().flat_map(|block| &block.words);
     let mut expander = Expander {
-        forms: Forms { all: IndexMap::new(), shapes: IndexSet::new(), layouts: IndexSet::new() },
+        forms: Forms { all: IndexMap::new(), shapes: IndexSet::new(), layouts: IndexSet::new(), ops: Ops::default() },
         signature_features: words.fold(0, |features, word| features | word.condition.features()),
         encodings,
         signatures,
@@ -76,6 +79,7 @@ impl Expander {
         for (index, row) in rows.iter().enumerate() {
             let instruction = row.on(set)?;
             let Some(opcode) = instruction.opcode else { continue };
+            let op = self.forms.ops.add(&instruction, &row.line)?;
             for (rank, variant) in self.variants(&instruction.traits, set, &row.line)?.into_iter().enumerate() {
                 let opcode = opcode + variant.opcode_offset;
                 // A half of a dual instruction has only the forms whose opcode field can hold it.
@@ -88,7 +92,7 @@ impl Expander {
                 }
                 for spelling in instruction.aliases.iter().chain([&instruction.name]) {
                     let (spelling, name) = (spelling.clone(), instruction.name.clone());
-                    let form = Form { spelling, name, row: index, rank, shape: variant.shape, opcode };
+                    let form = Form { spelling, name, row: index, op, rank, shape: variant.shape, opcode };
                     self.forms.all.entry(form).or_insert((0, variant.layout)).0 |= set_bit;
                 }
             }

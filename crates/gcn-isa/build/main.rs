@@ -9,6 +9,7 @@ mod hash;
 mod index;
 mod layouts;
 mod operands;
+mod ops;
 mod processors;
 mod rows;
 mod shapes;

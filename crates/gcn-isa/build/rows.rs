@@ -32,6 +32,10 @@ impl Traits {
 pub struct Instruction {
     pub name: String,
     pub aliases: Vec<String>,
+    /// The name that its `Op` is made from.
+    pub op: String,
+    /// The row's third column.
+    pub meaning: String,
     pub opcode: Option<u64>,
     pub traits: Traits,
 }
@@ -48,10 +52,12 @@ pub fn read(processors: &Processors) -> Result<Vec<Row>, Fault> {
     for line in text::read_folder("instructions")? {
         match line.words()[..] {
             [heading] if heading.starts_with('@') => encoding = heading[1..].to_owned(),
-            [name, signature, ref clauses @ ..] => {
+            [name, signature, meaning, ref clauses @ ..] => {
                 let traits =
                     Traits { encoding: encoding.clone(), signature: signature.to_owned(), ..Traits::default() };
-                let start = Instruction { name: name.to_owned(), traits, ..Instruction::default() };
+                let op = meaning.strip_prefix('=').unwrap_or(name).to_owned();
+                let meaning = meaning.to_owned();
+                let start = Instruction { name: name.to_owned(), op, meaning, traits, ..Instruction::default() };
                 let mut changes = Vec::new();
                 for clause in clauses {
                     let (condition, items) = clause.split_once(':').unwrap_or(("", clause));
@@ -60,7 +66,7 @@ pub fn read(processors: &Processors) -> Result<Vec<Row>, Fault> {
                 }
                 rows.push(Row { line: line.clone(), start, changes });
             }
-            _ => return Err(line.fault("a row needs a mnemonic and a signature")),
+            _ => return Err(line.fault("a row needs a mnemonic, a signature and a meaning")),
         }
     }
     Ok(rows)
@@ -97,6 +103,8 @@ impl Row {
                     instruction.aliases.push(std::mem::replace(&mut instruction.name, name.to_owned()));
                 }
                 (_, Some(("only", name))) => (instruction.name, instruction.aliases) = (name.to_owned(), Vec::new()),
+                (_, Some(("op", name))) => instruction.op = name.to_owned(),
+                (_, Some(("is", meaning))) => instruction.meaning = meaning.to_owned(),
                 (_, Some(("alias", name))) => instruction.aliases.push(name.to_owned()),
                 _ => instruction.opcode = Some(self.line.number(change)?),
             }

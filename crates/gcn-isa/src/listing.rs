@@ -2,8 +2,11 @@
 
 use crate::decode::{Instruction, line};
 use crate::encode::Encoder;
+use crate::table::facts::Family;
 use crate::table::schema::Traits;
+use crate::table::{Name, Op};
 use crate::text::expression::NoExpressions;
+use std::fmt;
 
 impl Instruction {
     /// Appends llvm-objdump's text, or other text where that would assemble to different bytes.
@@ -39,6 +42,24 @@ impl Instruction {
         if encoded.is_some_and(|encoded| encoded.bytes()[3] != self.operation.bits.to_le_bytes()[3]) {
             let end = start + self.mnemonic().len();
             out.splice(end..end, self.operation.shape.suffix.text().bytes());
+        }
+    }
+}
+
+/// The text that goes into a source. It is the listing's, but for counts, which people write in decimal.
+impl fmt::Display for Instruction {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let count = self.operation.value(Name::Simm16);
+        if self.op() == Op::SWaitcntDepctr && count == 0 {
+            return write!(formatter, "{} 0", self.mnemonic());
+        }
+        let mut listed = Vec::new();
+        self.print(&mut listed);
+        let listed = String::from_utf8_lossy(&listed);
+        let is_counting = matches!(self.op().family(), Family::WaitFor(_) | Family::Nop);
+        match listed.rsplit_once(" 0x") {
+            Some((start, _)) if is_counting => write!(formatter, "{start} {count}"),
+            _ => formatter.write_str(&listed),
         }
     }
 }

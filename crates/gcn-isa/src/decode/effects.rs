@@ -62,13 +62,18 @@ impl Instruction {
             Name::Src0 | Name::Vaddr | Name::Addr => 0,
             Name::Vdata if self.unit() == Unit::Buffer => 3,
             // The constant counts as the second source.
-            Name::Src1 if self.mnemonic().starts_with("v_fmamk") => 2,
+            Name::Src1 if self.multiplies_by_constant() => 2,
             Name::Src1 | Name::Data0 | Name::Vdata => 1,
             Name::Src2 | Name::IndexKey | Name::Data1 => 2,
             Name::Vdst | Name::LdsAddress => 3,
             _ => return 0,
         };
         256 * (selection >> (2 * field) & 3) as u16
+    }
+
+    fn multiplies_by_constant(&self) -> bool {
+        let third = self.operation.shape.operands().nth(2);
+        !self.is_dual() && third.is_some_and(|slot| matches!(slot.kind, Kind::Constant(_)))
     }
 
     /// How many passes of 4 cycles a matrix instruction of CDNA takes.
@@ -137,7 +142,7 @@ impl Operation {
     }
 
     #[inline]
-    fn portion(&self, slot: &Slot, register: Register) -> Portion {
+    pub(super) fn portion(&self, slot: &Slot, register: Register) -> Portion {
         let is_data = || matches!(slot.name, Name::Vdst | Name::Vdata | Name::Data0);
         match register.half {
             Some(Half::Low) => Portion::LowHalf,

@@ -1,13 +1,11 @@
 //! A decoded instruction, and what analyses can ask of it.
 
-use crate::operands::constant::inline_value;
-use crate::operands::kinds;
 use crate::operands::operation::Operation;
-use crate::operands::register::{OperandValue, Register};
-use crate::operands::source::Source;
-use crate::table::schema::{Access, Kind, Slot, Traits, Unit};
-use crate::table::{Form, Name};
-use crate::target::Dialect;
+use crate::table::facts::{DataType, Family, Pipeline};
+use crate::table::schema::{Traits, Unit};
+use crate::table::{Form, Name, Op};
+use crate::target::{Dialect, Feature, Target};
+use std::hash::{Hash, Hasher};
 
 /// Where execution goes after an instruction. Distances are bytes from the start of the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,15 +18,6 @@ pub enum Flow {
     /// `s_setpc_b64` and its kin: a return, a tail call or a long jump.
     IndirectJump,
     End,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Operand {
-    /// Its name in the table, such as `vdst`, `src0` or `saddr`; for an implicit operand, the register's.
-    pub name: Name,
-    pub value: OperandValue,
-    pub access: Access,
-    pub implicit: bool,
 }
 
 /// The constant that follows an instruction.
@@ -52,6 +41,29 @@ impl Instruction {
     #[inline]
     pub fn size(&self) -> usize {
         self.operation.size()
+    }
+
+    /// For a dual instruction, that of its first half: see [`Instruction::operations`].
+    #[inline]
+    pub fn op(&self) -> Op {
+        self.form.op()
+    }
+
+    /// Whether it is a dual instruction, or one half of one.
+    pub fn is_dual(&self) -> bool {
+        self.operation.shape.is(Traits::PARTNER | Traits::SECOND)
+    }
+
+    /// The instruction itself, or each half of a dual one. Both halves read their sources before either writes.
+    #[inline]
+    pub fn operations(&self) -> impl Iterator<Item = Instruction> + Clone + use<> {
+        let operation = self.operation;
+        let alone = move |form: Form| Instruction { operation: Operation { shape: form.shape(), ..operation }, form, second: None };
+        std::iter::once(self.form).chain(self.second).map(alone)
+    }
+
+    pub fn target(&self) -> Target {
+        self.operation.target
     }
 
     /// Its name on this processor, without `_e32`, `_e64`, `_dpp` or `_sdwa`. For a dual instruction, the first.
@@ -94,23 +106,6 @@ impl Instruction {
         })
     }
 
-    /// The operands in the order of the text, without modifiers; then the implicit ones.
-    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
-        let shapes = [Some(self.form), self.second].into_iter().flatten().map(Form::shape);
-        let explicit = shapes.clone().flat_map(|shape| shape.operands().map(move |slot| (shape, slot)));
-        let implicit = shapes.flat_map(|shape| shape.implicit().map(move |slot| (shape, slot)));
-        explicit.chain(implicit).flat_map(|(shape, slot)| {
-            let operation = Operation { shape, ..self.operation };
-            let (access, implicit) = match slot.kind {
-                Kind::Register(register) => (register.access, false),
-                Kind::Implicit(_, access) => (access, true),
-                _ => (Access::Read, false),
-            };
-            let values = (0..).map_while(move |part| operation.part(slot, part));
-            values.map(move |value| Operand { name: slot.name, value, access, implicit })
-        })
-    }
-
     /// The release that wrote it, if its unused fields show that: `Llvm24`, or `Llvm22` for all before it.
     /// The decoder's own dialect makes no difference.
     #[inline]
@@ -123,32 +118,37 @@ impl Instruction {
         }
     }
 
-    /// The counters of `s_waitcnt` or `s_wait_alu` that it waits for, such as (`vmcnt`, 1) or (`va_vdst`, 0).
-    pub fn counters(&self) -> impl Iterator<Item = (&'static str, u64)> + '_ {
-        kinds::control::counters(&self.operation)
+    /// The part of a matrix unit that runs it, if it multiplies matrices.
+    pub fn pipeline(&self) -> Option<Pipeline> {
+        let op = self.op();
+        let Family::Matrix(..) = op.family() else { return None };
+        Some(match op.source_type() {
+            Some(DataType::F64) => Pipeline::Dgemm,
+            Some(DataType::F32) if !self.runs_f32_as_xdl() => Pipeline::Sgemm,
+            _ => Pipeline::Xdl,
+        })
+    }
+
+    fn runs_f32_as_xdl(&self) -> bool {
+        let processor = self.operation.processor();
+        processor.has(Feature::Mai) && !processor.has(Feature::Cdna3)
+    }
+
+    fn identity(&self) -> impl Eq + Hash {
+        (self.form.index(), self.operation.bits, self.operation.trailer)
     }
 }
 
-impl Operation {
-    /// The value of a slot. Only an image address has more than one part.
-    fn part(&self, slot: &Slot, part: usize) -> Option<OperandValue> {
-        Some(match slot.kind {
-            Kind::ImageAddress(..) => kinds::image::address_part(self, slot, part)?.value(),
-            Kind::Side => return None,
-            _ if part > 0 => return None,
-            Kind::Register(register) => match self.source(slot, &register) {
-                Source::Register(register) => register.value(),
-                Source::Inline(code) => OperandValue::Immediate(inline_value(register.ty, code)),
-                Source::Literal(_) => OperandValue::Literal(self.literal()),
-                Source::Off | Source::Reserved => OperandValue::Other,
-            },
-            Kind::Implicit(register, _) => OperandValue::Registers(self.implicit(register)),
-            Kind::ExportSource(index) => {
-                kinds::export::source(self, index).map_or(OperandValue::Other, Register::value)
-            }
-            Kind::Constant(_) | Kind::RegisterValue | Kind::WideOffset => OperandValue::Literal(self.literal()),
-            Kind::Keyword => OperandValue::Other,
-            _ => OperandValue::Immediate(kinds::number::value(self, slot)),
-        })
+impl PartialEq for Instruction {
+    fn eq(&self, other: &Instruction) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Instruction {}
+
+impl Hash for Instruction {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }

@@ -3,6 +3,8 @@
 mod effects;
 mod instruction;
 pub mod line;
+pub mod memory;
+mod operand;
 
 use crate::operands::constant::{LITERAL, LITERAL64};
 use crate::operands::kinds::image;
@@ -12,7 +14,8 @@ use crate::table::Form;
 use crate::table::schema::{Access, Coding, Kind, RegisterSlot, Traits, Type};
 use crate::target::Target;
 pub use effects::{Effect, Location, Portion};
-pub use instruction::{Flow, Instruction, Literal, Operand};
+pub use instruction::{Flow, Instruction, Literal};
+pub use operand::Operand;
 
 /// Turns bytes into instructions.
 #[derive(Clone, Copy, Debug)]

@@ -1,5 +1,7 @@
 //! Text to bytes. `search` tries the forms of a mnemonic, `form` reads the line against one, and `rules` checks it.
+//! `build` does the same for an `Op` and its operands, with no text.
 
+pub mod build;
 pub mod describe;
 mod form;
 pub mod hints;

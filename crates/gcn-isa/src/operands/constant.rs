@@ -28,7 +28,8 @@ const F64_FLOATS: [u64; 9] = [
     0x3fc45f306dc9c882,
 ];
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// The modifiers that are written around a source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Signs {
     pub neg: bool,
     pub abs: bool,
@@ -60,6 +61,25 @@ impl Type {
             Type::B64 | Type::I64 | Type::F64 => 64,
             _ => 32,
         }
+    }
+
+    /// The bits that an operand gets from an inline constant.
+    pub(crate) fn extend_inline(self, code: u8) -> u64 {
+        let value = inline_value(self, code) as u64;
+        if self == Type::F16Pair { (value & 0xffff) * 0x1_0001 } else { value & self.mask() }
+    }
+
+    /// The bits that an operand gets from a literal of `size` bytes.
+    pub(crate) fn extend_literal(self, literal: u64, size: u8) -> u64 {
+        match self {
+            Type::I64 if size == 4 => literal as i32 as u64,
+            Type::F64 if size == 4 => literal << 32,
+            _ => literal & self.mask(),
+        }
+    }
+
+    fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
     }
 
     fn inline_float(self, index: usize) -> u64 {

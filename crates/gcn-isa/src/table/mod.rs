@@ -1,11 +1,13 @@
 //! Look-ups in the compiled table.
 
+pub mod facts;
 mod hash;
+mod op;
 pub mod schema;
 mod template;
 
 use crate::target::{Generation, Processor};
-pub use generated::{Name, SymbolSet};
+pub use generated::{Name, Op, SymbolSet};
 use hash::mnemonic_hash;
 use schema::{Field, Kind, Shape, Slot, Width};
 pub use template::{Template, aliases, templates};
@@ -58,7 +60,7 @@ struct Space {
 
 mod generated {
     use super::schema::{Access::*, AddressParts::*, Coding::*, Kind::*, Radix::*, Range::*, Type::*, Width::*, *};
-    use super::{Sets, Space, Symbol, SymbolRange, Text};
+    use super::{Sets, Space, Symbol, SymbolRange, Text, facts};
     use SymbolSet::*;
 
     include!(concat!(env!("OUT_DIR"), "/table.rs"));
@@ -137,6 +139,11 @@ impl Form {
     /// Forms of one row are one instruction, whatever each generation calls it.
     pub fn row(self) -> u16 {
         generated::FORM_ROWS[usize::from(self.0)]
+    }
+
+    #[inline]
+    pub fn op(self) -> Op {
+        generated::OPS[usize::from(generated::FORM_OPS[usize::from(self.0)])]
     }
 
     pub fn opcode(self) -> u64 {

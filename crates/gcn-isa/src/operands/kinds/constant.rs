@@ -11,6 +11,7 @@ use crate::target::{Dialect, Generation};
 use crate::text::cursor::small_number;
 use crate::text::expression::{Extent, Number};
 use crate::text::problem::{Mismatch, Parse};
+use std::ops::Range;
 
 fn parse_number(matcher: &mut Matcher, extent: Extent) -> Parse<(Number, Demand)> {
     let mut demand = Demand::None;
@@ -101,6 +102,18 @@ pub fn parse_source(
     {
         matcher.flag(problem);
     }
+    encode(matcher, slot, register, constant, span)?;
+    Ok(unset)
+}
+
+#[inline]
+pub fn encode(
+    matcher: &mut Matcher,
+    slot: &Slot,
+    register: &RegisterSlot,
+    constant: Constant,
+    span: Range<usize>,
+) -> Parse<()> {
     let code = match constant {
         Constant::Inline(code) => code,
         Constant::Word(word) | Constant::Truncated(word) => {
@@ -112,7 +125,7 @@ pub fn parse_source(
         matcher.scalar_reads.add(LITERAL.into(), register.ty.bits().div_ceil(32) as u8, matcher.index);
     }
     matcher.set_scalar(slot, register, code.into());
-    Ok(unset)
+    Ok(())
 }
 
 pub fn parse_literal(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
@@ -121,8 +134,7 @@ pub fn parse_literal(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         return Err(matcher.expected(slot, start));
     }
     let (number, demand) = parse_number(matcher, Extent::Whole)?;
-    let (span, size) = (matcher.cursor.since(start), if slot.kind == Kind::Constant(Type::F64) { 8 } else { 4 });
-    matcher.scalar_reads.add(LITERAL.into(), size / 4, matcher.index);
+    let span = matcher.cursor.since(start);
     match number {
         Number::Deferred(_) if matches!(slot.kind, Kind::Constant(Type::F16) | Kind::WideOffset) => {
             Err(matcher.unknown_value(start))
@@ -130,12 +142,27 @@ pub fn parse_literal(matcher: &mut Matcher, slot: &'static Slot) -> Parse<()> {
         Number::Deferred(_) if slot.kind == Kind::Constant(Type::F64) && demand != Demand::Literal64 => {
             Err(matcher.unknown_value(start))
         }
-        Number::Deferred(expression) => matcher.defer_literal(expression, size, span),
+        Number::Deferred(expression) => {
+            let size = claim_literal(matcher, slot);
+            matcher.defer_literal(expression, size, span)
+        }
         _ => {
             let value = literal_value(slot.kind, number, demand).map_err(|why| Mismatch::new(span.clone(), why))?;
-            matcher.set_literal(value, size, span)
+            encode_literal(matcher, slot, value, span)
         }
     }
+}
+
+pub fn encode_literal(matcher: &mut Matcher, slot: &Slot, value: u64, span: Range<usize>) -> Parse<()> {
+    let size = claim_literal(matcher, slot);
+    matcher.set_literal(value, size, span)
+}
+
+/// Gives the literal of `slot` its place on the constant bus, and returns its size in bytes.
+fn claim_literal(matcher: &mut Matcher, slot: &Slot) -> u8 {
+    let size = if slot.kind == Kind::Constant(Type::F64) { 8 } else { 4 };
+    matcher.scalar_reads.add(LITERAL.into(), size / 4, matcher.index);
+    size
 }
 
 pub fn print_inline(printer: &mut Printer, ty: Type, code: u8) {

@@ -2,15 +2,14 @@
 
 use super::number;
 use crate::operands::matcher::Matcher;
-use crate::operands::operation::Operation;
 use crate::operands::printer::Printer;
 use crate::table::SymbolSet;
-use crate::table::schema::{Kind, Range, Slot};
+use crate::table::schema::{Range, Slot};
 use crate::text::expression::{Extent, Number};
 use crate::text::problem::{Mismatch, Parse, Reason};
 
 /// The bits of `value` that `mask` selects, pushed together.
-fn gather(value: u64, mask: u64) -> u64 {
+pub fn gather(value: u64, mask: u64) -> u64 {
     let low = mask.trailing_zeros();
     let width = (mask >> low).trailing_ones();
     let rest = mask >> low >> width << width << low;
@@ -18,7 +17,7 @@ fn gather(value: u64, mask: u64) -> u64 {
 }
 
 /// The inverse of `gather`.
-fn scatter(value: u64, mask: u64) -> u64 {
+pub fn scatter(value: u64, mask: u64) -> u64 {
     let low = mask.trailing_zeros();
     let width = (mask >> low).trailing_ones();
     let rest = mask >> low >> width << width << low;
@@ -64,18 +63,6 @@ pub fn parse_counters(matcher: &mut Matcher, slot: &'static Slot, set: SymbolSet
             return Ok(());
         }
     }
-}
-
-pub fn counters(operation: &Operation) -> impl Iterator<Item = (&'static str, u64)> + '_ {
-    let slots = operation
-        .shape
-        .operands()
-        .filter_map(|slot| if let Kind::Counters(set) = slot.kind { Some((slot, set)) } else { None });
-    slots.flat_map(|(slot, set)| {
-        let value = operation.get(slot);
-        let waited_for = set.on(operation.processor()).filter(move |(_, mask)| value & mask != *mask);
-        waited_for.map(move |(name, mask)| (&name[set.prefix().len()..], gather(value, mask)))
-    })
 }
 
 pub fn print_counters(printer: &mut Printer, set: SymbolSet, value: u64) {

@@ -2,7 +2,7 @@
 
 mod buffer_format;
 mod choice;
-mod constant;
+pub mod constant;
 pub mod control;
 pub mod export;
 pub mod image;
@@ -12,7 +12,7 @@ mod message;
 pub mod misread;
 pub mod number;
 mod register;
-mod source;
+pub mod source;
 mod swizzle;
 
 use super::matcher::Matcher;

@@ -73,7 +73,7 @@ fn parse_decorated(matcher: &mut Matcher, slot: &'static Slot, register: &Regist
 }
 
 #[inline(always)]
-fn encode_register(
+pub fn encode_register(
     matcher: &mut Matcher,
     slot: &'static Slot,
     register: &RegisterSlot,

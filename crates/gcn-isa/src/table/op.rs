@@ -1,0 +1,56 @@
+//! Look-ups by operation.
+
+use super::facts::{DataType, Facts, Family, Flags};
+use super::{Form, Op, generated};
+use crate::target::Processor;
+
+impl Op {
+    pub fn all() -> impl Iterator<Item = Op> {
+        generated::OPS.iter().copied()
+    }
+
+    #[inline]
+    pub fn facts(self) -> &'static Facts {
+        &generated::FACTS[self as usize]
+    }
+
+    #[inline]
+    pub fn family(self) -> Family {
+        self.facts().family
+    }
+
+    pub fn result_type(self) -> Option<DataType> {
+        self.facts().result
+    }
+
+    pub fn source_type(self) -> Option<DataType> {
+        self.facts().source
+    }
+
+    /// Whether its result or one of its sources has this type.
+    pub fn involves(self, ty: DataType) -> bool {
+        let Facts { result, source, second_source, .. } = *self.facts();
+        [result, source, second_source].contains(&Some(ty))
+    }
+
+    /// Whether it has any of these flags.
+    #[inline]
+    pub fn has(self, flags: Flags) -> bool {
+        self.facts().flags.intersects(flags)
+    }
+
+    pub fn is_on(self, processor: Processor) -> bool {
+        self.forms(processor).next().is_some()
+    }
+
+    /// What this processor calls it, if it has it.
+    pub fn mnemonic(self, processor: Processor) -> Option<&'static str> {
+        self.forms(processor).next().map(|form| form.mnemonic().text())
+    }
+
+    /// The shortest first, without the halves of dual instructions.
+    pub(crate) fn forms(self, processor: Processor) -> impl Iterator<Item = Form> {
+        let [start, end] = [0, 1].map(|next| usize::from(generated::FIRST_OP_FORMS[self as usize + next]));
+        generated::OP_FORMS[start..end].iter().map(|&index| Form(index)).filter(move |form| form.is_on(processor))
+    }
+}
