@@ -88,6 +88,10 @@ impl Instruction {
         matches!(self.operation.shape.suffix, Suffix::Dpp | Suffix::E64Dpp)
     }
 
+    pub fn is_sdwa(&self) -> bool {
+        self.operation.shape.suffix == Suffix::Sdwa
+    }
+
     pub fn is_transcendental(&self) -> bool {
         self.operation.shape.is(Traits::TRANSCENDENTAL)
     }

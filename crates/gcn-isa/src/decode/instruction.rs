@@ -57,9 +57,13 @@ impl Instruction {
     /// The instruction itself, or each half of a dual one. Both halves read their sources before either writes.
     #[inline]
     pub fn operations(&self) -> impl Iterator<Item = Instruction> + Clone + use<> {
-        let operation = self.operation;
-        let alone = move |form: Form| Instruction { operation: Operation { shape: form.shape(), ..operation }, form, second: None };
-        std::iter::once(self.form).chain(self.second).map(alone)
+        let whole = *self;
+        std::iter::once(self.form).chain(self.second).map(move |form| whole.alone(form))
+    }
+
+    fn alone(mut self, form: Form) -> Instruction {
+        self.operation.shape = form.shape();
+        Instruction { form, second: None, ..self }
     }
 
     pub fn target(&self) -> Target {

@@ -45,6 +45,12 @@ impl Instruction {
         self.operation.operand(slot, 0)
     }
 
+    /// The modifiers that differ from their defaults, with their bits. For a dual instruction, of its first half.
+    pub fn modifiers(&self) -> impl Iterator<Item = (Name, u64)> + '_ {
+        let is_given = |slot: &&Slot| self.operation.get(slot) != slot.default.into();
+        self.operation.shape.modifiers().filter(is_given).map(|slot| (slot.name, self.operation.get(slot)))
+    }
+
     /// What the text shows it to read, in order. For a dual instruction, of its first half.
     #[inline]
     pub fn sources(&self) -> impl Iterator<Item = Operand> + '_ {
@@ -93,7 +99,7 @@ impl Operation {
                 // A 16-bit number that may be written either way is extended with its sign.
                 let extended = if matches!(slot.kind, Kind::Number(Range::Either, _)) { (value as i16).into() } else { value };
                 operand.value = OperandValue::Immediate(value);
-                operand.constant = Some(extended as u64);
+                operand.constant = Some((extended as u32).into());
             }
         }
         Some(operand)

@@ -19,7 +19,7 @@ pub struct Template {
 impl Template {
     fn add(&mut self, form: Form) {
         let shape = form.shape();
-        self.bits |= shape.base | shape.op.place(form.opcode());
+        self.bits |= shape.base | shape.pattern | shape.op.place(form.opcode());
         self.modifiers.extend(shape.modifiers().chain(shape.implicit()).map(|slot| slot.field.mask()));
         for slot in shape.operands() {
             self.operands.push(slot.field.mask());

@@ -128,7 +128,7 @@ fn constants_are_extended_as_the_hardware_extends_them() {
         ("gfx900", "v_rcp_f64 v[0:1], 2.5", 2.5_f64.to_bits()),
         ("gfx900", "v_rcp_f64 v[0:1], 1.0", 1.0_f64.to_bits()),
         ("gfx900", "v_rcp_f16 v0, 1.0", 0x3c00),
-        ("gfx900", "s_movk_i32 s0, 0x8000", -0x8000_i64 as u64),
+        ("gfx900", "s_movk_i32 s0, 0x8000", 0xffff_8000),
         ("gfx900", "s_cmpk_eq_u32 s0, 0x8000", 0x8000),
         ("gfx1030", "s_mov_b32 s0, null", 0),
         ("gfx1250", "s_mov_b64 s[0:1], 0x123456789", 0x1_2345_6789),
