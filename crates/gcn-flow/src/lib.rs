@@ -25,14 +25,14 @@ mod control {
     pub mod loops;
     pub mod paths;
     pub mod pc_relative;
+    pub mod pc_sums;
     pub mod solver;
 }
 mod instruction {
     pub mod banks;
-    pub mod counters;
+    pub mod evaluation;
     pub mod forms;
     pub mod kinds;
-    pub mod operation;
     pub mod places;
     pub mod step;
     pub mod stream;
@@ -51,10 +51,12 @@ pub use body::{Body, Conditions, Effects, Loss, Outcomes, PRELOAD_PROLOGUE, Read
 pub use control::graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
 pub use control::loops::{Loop, Loops};
 pub use control::paths::{Ending, Linkage, Node, NodeId, Paths, Subroutine, SubroutineId};
-pub use control::pc_relative::{Carrier, Part, PcRelative, PcUse, pc_use};
+pub use control::pc_relative::{PcRelative, PcUse, pc_use};
+pub use control::pc_sums::{Carrier, Part};
 pub use control::solver::{Analysis, Direction, solve, summarise};
+pub use gcn_isa::{Counter, Waits};
 pub use instruction::banks::Banks;
-pub use instruction::counters::{Counter, Waits};
+pub use instruction::evaluation::{Knowledge, Results};
 pub use instruction::forms::FormTable;
 pub use instruction::kinds::{Kinds, fits};
 pub use instruction::places::{Footprint, PlaceSet, Places, Use};

@@ -81,7 +81,8 @@ fn facts(instruction: &Instruction, line: &Line) -> Result<String, Fault> {
 
     // A type that is left out is the one before it.
     let types: Vec<_> = words.map(|word| format!("Some(facts::DataType::{})", camel_case(word))).collect();
-    let [result, source, second_source] = [0, 1, 2].map(|index| types.get(index).or(types.last()).map_or("None", |it| it));
+    let [result, source, second_source] =
+        [0, 1, 2].map(|index| types.get(index).or(types.last()).map_or("None", |it| it));
 
     let mut flags = "facts::Flags::empty()".to_owned();
     let of_signature = SIGNATURE_FLAGS.into_iter().filter(|&flag| instruction.traits.plus.contains(flag));

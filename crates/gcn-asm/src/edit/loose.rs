@@ -11,7 +11,7 @@ use crate::sections::{Field, Fixup};
 use crate::symbols::Meaning;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::{Address, Part, PcUse, Placed, pc_use};
-use gcn_isa::{Access, Decoder, Flow, Instruction, OperandValue, RegisterFile};
+use gcn_isa::{Access, Decoder, Family, Flow, Instruction, Logic, Op, OperandValue, RegisterFile, Unit};
 use gcn_object::SymbolKind;
 
 /// How many instructions after a sum its jump is looked for.
@@ -79,32 +79,60 @@ impl Holders {
     fn step(&mut self, instruction: &Instruction, outlasts_branches: bool) -> bool {
         let is_read = sgprs(instruction, Access::Read) & (self.since_branch | self.before_branch) != 0;
         let written = sgprs(instruction, Access::Write);
-        let starts_with = |stems: &[&str]| stems.iter().any(|stem| instruction.mnemonic().starts_with(stem));
+        let is_scalar = instruction.unit() == Unit::Salu;
+        let has = |wanted: fn(Family) -> bool| instruction.operations().any(|it| wanted(it.op().family()));
         self.since_branch &= !written;
         // Compilers spill the addresses of functions, and much else with them.
-        self.is_in_vector |= is_read && outlasts_branches && starts_with(&["v_mov", "v_writelane", "v_cndmask"]);
-        if self.is_in_vector && starts_with(&["v_readlane"]) {
+        self.is_in_vector |= is_read && outlasts_branches && !is_scalar && has(copies);
+        if self.is_in_vector && instruction.op() == Op::VReadlaneB32 {
             self.since_branch |= written;
         }
-        if is_read && starts_with(&["s_mov", "s_cmov", "s_cselect", "s_sext"]) {
+        if is_read && is_scalar && has(copies) {
             self.since_branch |= written;
         }
         if instruction.flow() != Flow::Next {
             self.before_branch |= if outlasts_branches { self.since_branch } else { 0 };
             self.since_branch = 0;
         }
-        if self.is_in_vector && starts_with(&["v_readfirstlane"]) {
+        if self.is_in_vector && instruction.op() == Op::VReadfirstlaneB32 {
             return true;
         }
-        is_read && starts_with(&["s_add", "s_sub", "s_or_", "s_xor_", "s_lshl", "v_add", "v_sub", "v_lshl", "v_mad"])
+        is_read && has(can_add)
     }
+}
+
+fn copies(family: Family) -> bool {
+    matches!(family, Family::Move | Family::MoveIf | Family::Select | Family::Extend | Family::WriteLane)
+}
+
+/// Whether the result may be the address in a source, moved by some distance.
+fn can_add(family: Family) -> bool {
+    use Family::*;
+    matches!(
+        family,
+        Add | AddCarry
+            | AddPc
+            | AddShift
+            | ShiftAdd
+            | ScaledAdd(_)
+            | MultiplyAdd
+            | XorAdd
+            | Subtract
+            | SubtractBorrow
+            | ShiftLeft
+            | ShiftOr
+            | Logic(self::Logic::Or | self::Logic::Xor)
+    )
 }
 
 impl Line {
     /// It adds the high words, whose sum no insertion changes.
     pub fn adds_carry(&self) -> bool {
-        let carrying = ["s_addc_u32", "s_add_co_ci_u32", "s_subb_u32", "s_sub_co_ci_u32"];
-        self.placed.instruction.is_some_and(|it| carrying.contains(&it.mnemonic()))
+        matches!(self.op(), Some(Op::SAddcU32 | Op::SSubbU32))
+    }
+
+    fn op(&self) -> Option<Op> {
+        self.placed.instruction.map(|it| it.op())
     }
 
     fn touched(&self, access: Access) -> Sgprs {
@@ -311,8 +339,7 @@ impl Routine {
 
     /// Whether an address that it computes may lie in front of the label that it starts from.
     pub fn subtracts_addresses(&self) -> bool {
-        let borrows = |it: Instruction| ["s_subb_u32", "s_sub_co_ci_u32", "s_sub_nc_u64"].contains(&it.mnemonic());
-        self.lines.iter().any(|line| !line.is_in_sum && line.placed.instruction.is_some_and(borrows))
+        self.lines.iter().any(|line| !line.is_in_sum && matches!(line.op(), Some(Op::SSubbU32 | Op::SSubNcU64)))
     }
 
     /// The lines that a jump into a table at line `first` may mean to reach, or that lie behind all of those.
@@ -331,12 +358,12 @@ impl Routine {
             }
             if line.at.offset < exit {
                 last = index;
-                has_only_jumps &= is_jump || line.placed.instruction.is_some_and(|it| it.mnemonic() == "s_nop");
+                has_only_jumps &= is_jump || line.op() == Some(Op::SNop);
             }
             if let (Flow::Jump(1..), Some(target)) = (line.placed.flow(), line.placed.branch_target()) {
                 exit = exit.min(target as u64);
             }
-            let is_padding = line.placed.instruction.is_some_and(|it| it.mnemonic() == "s_code_end");
+            let is_padding = line.op() == Some(Op::SCodeEnd);
             if index > first && !is_named && !is_padding && !self.lines[index - 1].placed.falls_through() {
                 entries.push(index);
             }

@@ -1,7 +1,7 @@
 //! What has to go in front of an instruction.
 
 use gcn_flow::{Waits, longest_nop};
-use gcn_isa::Processor;
+use gcn_isa::{Processor, Target, TargetId};
 
 /// Code that changes no result, but ends a hazard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,8 +117,9 @@ impl Padding {
     /// Visits its instructions in order, each with its part.
     pub fn for_each_line(&self, processor: Processor, mut visit: impl FnMut(Part, String)) {
         if self.waits != Waits::NONE {
-            for line in self.waits.instructions(processor) {
-                visit(Part::Waits, line);
+            match self.waits.instructions(Target::new(TargetId::new(processor))) {
+                Ok(waits) => waits.iter().for_each(|wait| visit(Part::Waits, wait.to_string())),
+                Err(error) => visit(Part::Waits, error.to_string()),
             }
         }
         for &(filler, text) in FILLERS.iter().filter(|(filler, _)| self.has(*filler)) {

@@ -91,7 +91,7 @@ pub(crate) fn explain(
 fn waits_of(line: &str, target: Target) -> Waits {
     let encoded = Encoder::new(target).try_encode(line.as_bytes(), &mut NoExpressions);
     let instruction = encoded.and_then(|it| Decoder::new(target).decode(it.bytes()).ok());
-    instruction.map_or(Waits::NONE, |it| Waits::of(&it, target.processor()))
+    instruction.map_or(Waits::NONE, |it| it.waits())
 }
 
 /// Those that allow no higher count than `waits` has. One for each counter comes first, as a long list is cut short.

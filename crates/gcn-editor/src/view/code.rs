@@ -83,7 +83,7 @@ impl<'c> Code<'c> {
         let Some(first) = self.encoded.first() else { return Vec::new() };
         let inserted = self.survey().insertions.iter().filter(|it| it.site == first.site);
         let inserted = inserted.filter_map(|it| self.about_insertion(it));
-        let is_wait = self.decode(first).is_some_and(|it| gcn_flow::Waits::are_possible(&it));
+        let is_wait = self.decode(first).is_some_and(|it| it.can_wait());
         let own = first.address.filter(|_| is_wait).and_then(|at| Some(self.in_flight(&self.awaited(at)?, at)));
         let which = if self.encoded.len() > 1 { "In its first expansion: " } else { "" };
         let is_own = self.lines.line_of(first.site) == Some(line);

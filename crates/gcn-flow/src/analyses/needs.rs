@@ -7,7 +7,7 @@ use crate::instruction::kinds::Kinds;
 use crate::instruction::places::Places;
 use crate::instruction::step::Step;
 use crate::program::{Address, Function, Program};
-use gcn_isa::{Feature, Generation, Name};
+use gcn_isa::{Family, Feature, Generation, Name, Op, Space, Unit};
 
 /// A count, and the first instruction that needs so many.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,20 +104,16 @@ impl Usage {
 }
 
 fn addresses_lds(step: Step) -> bool {
-    step.is(Kinds::DS)
-        && step.is(Kinds::ADDRESSED)
-        && !step.is(Kinds::SELECTS_LANE)
-        && !step.is_set(Name::Gds)
-        && !step.mnemonic().starts_with("ds_swizzle")
+    step.is(Kinds::ADDRESSED) && step.instruction.space() == Some(Space::Lds) && step.family() != Family::PermuteLanes
 }
 
 pub fn addresses_scratch(step: Step) -> bool {
-    step.is(Kinds::SEGMENT) && step.mnemonic().starts_with("scratch_")
+    step.instruction.unit() == Unit::Scratch
 }
 
 fn shift_count(step: Step) -> Option<Places> {
     let count = step.uses.iter().find(|it| it.operand == Name::Src0 && Places::VGPR.overlaps(it.places))?;
-    let is_shift = || matches!(step.mnemonic(), "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
+    let is_shift = || matches!(step.op(), Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64);
     (count.places.end.is_multiple_of(8) && is_shift()).then_some(count.places)
 }
 

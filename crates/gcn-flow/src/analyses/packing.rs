@@ -6,11 +6,12 @@
 use crate::body::Body;
 use crate::control::paths::{Ending, NodeId};
 use crate::control::solver::{Analysis, solve};
+use crate::instruction::evaluation::Knowledge;
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::{Operation, Source, sources};
 use crate::instruction::places::Places;
 use crate::instruction::step::Step;
-use crate::instruction::value::Operator;
+use gcn_isa::Family;
+use gcn_semantics::{LaneQuery, Operator, Transform, Word};
 
 /// How many registers are followed at one point.
 const MOST_WORDS: usize = 32;
@@ -68,21 +69,23 @@ impl Mixture {
 }
 
 #[derive(Clone, Copy)]
-enum Operand {
+pub enum Bits {
     Constant(u32),
     Mixed(Mixture),
     Other,
 }
 
-impl Operand {
-    fn mixture(self) -> Option<Mixture> {
-        if let Operand::Mixed(mixture) = self { Some(mixture) } else { None }
+impl Word for Bits {
+    fn constant(bits: u32) -> Bits {
+        Bits::Constant(bits)
     }
 
-    fn apply(self, operator: Operator, other: Operand) -> Operand {
-        use Operand::{Constant, Mixed};
+    fn apply(self, operator: Operator, other: Bits) -> Bits {
+        use Bits::{Constant, Mixed};
         use Operator::*;
+        let is_product = matches!(operator, Multiply | Multiply24 | MultiplySigned24);
         let result = match (operator, self, other) {
+            (_, Constant(a), Constant(b)) => return Constant(a.apply(operator, b)),
             (And, Mixed(word), Constant(mask)) | (And, Constant(mask), Mixed(word)) => word.masked(mask),
             (AndNot, Mixed(word), Constant(mask)) => word.masked(!mask),
             (Or, Mixed(word), Constant(ones)) | (Or, Constant(ones), Mixed(word)) => word.within(!ones),
@@ -91,20 +94,41 @@ impl Operand {
             (ShiftRight, Mixed(word), Constant(count)) => {
                 Mixture { is_shifted_down: true, ..word }.map(|field| field.wrapping_shr(count))
             }
-            // A mask or a count in a register may be the one that unpacks.
-            (And | AndNot | ShiftLeft | ShiftRight, ..) => None,
-            (Multiply | Multiply24, Mixed(word), Constant(factor))
-            | (Multiply | Multiply24, Constant(factor), Mixed(word)) => {
+            (_, Mixed(word), Constant(factor)) | (_, Constant(factor), Mixed(word)) if is_product => {
                 let scaled = word.map(|field| field.unbounded_shl(factor.trailing_zeros()));
                 scaled.and_then(Mixture::spread_up)
             }
             (Or | Xor, ..) => self.joined(other),
-            (Add | Subtract | Multiply | Multiply24, ..) => self.joined(other).and_then(Mixture::spread_up),
+            _ if is_product || matches!(operator, Add | Subtract) => self.joined(other).and_then(Mixture::spread_up),
+            // A mask or a count in a register may be the one that unpacks.
+            _ => None,
         };
-        result.map_or(Operand::Other, Mixed)
+        result.map_or(Bits::Other, Mixed)
     }
 
-    fn joined(self, other: Operand) -> Option<Mixture> {
+    fn transform(self, transform: Transform) -> Bits {
+        match self {
+            Bits::Constant(bits) => Bits::Constant(bits.transform(transform)),
+            _ => Bits::Other,
+        }
+    }
+
+    fn select(self, if_set: Bits, if_zero: Bits) -> Bits {
+        match (self, if_set, if_zero) {
+            (Bits::Constant(0), _, chosen) | (Bits::Constant(_), chosen, _) => chosen,
+            // The low word of a wide shift by a register.
+            (_, Bits::Constant(0), Bits::Mixed(_)) => if_zero,
+            _ => Bits::Other,
+        }
+    }
+}
+
+impl Bits {
+    fn mixture(self) -> Option<Mixture> {
+        if let Bits::Mixed(mixture) = self { Some(mixture) } else { None }
+    }
+
+    fn joined(self, other: Bits) -> Option<Mixture> {
         let (Some(first), Some(second)) = (self.mixture(), other.mixture()) else {
             return self.mixture().or(other.mixture());
         };
@@ -133,57 +157,19 @@ impl Mixtures {
         }
     }
 
-    fn operand(&self, source: Source) -> Operand {
-        match source {
-            Source::Registers(place) => self.get(place).map_or(Operand::Other, Operand::Mixed),
-            Source::Inline(value) => Operand::Constant(value as u32),
-            Source::Literal(value) => Operand::Constant(value as u32),
-            Source::Other => Operand::Other,
-        }
-    }
-
-    /// What the first register of a step's result gets.
-    fn result(&self, step: Step) -> Option<Mixture> {
-        let [a, b, c] = sources(step.instruction, step.uses).map(|source| self.operand(source));
-        let result = match low_word_operation(step) {
-            Operation::Move | Operation::Broadcast => return a.mixture(),
-            Operation::Binary(operator) => a.apply(operator, b),
-            Operation::Reversed(operator) => b.apply(operator, a),
-            Operation::Ternary(_, Operator::Multiply24) => a.apply(Operator::Multiply24, b),
-            Operation::Ternary(first, second) => a.apply(first, b).apply(second, c),
-            Operation::ScaledAdd(count) => {
-                a.apply(Operator::ShiftLeft, Operand::Constant(count.into())).apply(Operator::Add, b)
-            }
-            _ => return None,
-        };
-        let mixture = result.mixture()?;
-        Some(Mixture { first_use: mixture.first_use.or(Some(step.index)), ..mixture })
-    }
-
     fn advance(&mut self, step: Step) {
         if step.is(Kinds::INDEXED) {
             self.0.clear();
             return;
         }
-        let result = self.result(step);
-        let mut copies = Vec::new();
-        for half in step.halves() {
-            if let ("v_dual_mov_b32", [to, from, ..]) = half
-                && !from.implicit
-            {
-                copies.extend(self.get(from.places.start).map(|mixture| (to.places.start, mixture)));
-            }
-        }
+        let results = step.evaluate(self);
         self.0.retain(|&(place, _)| !step.writes(Places::new(place, 1)));
-        for (place, mixture) in copies {
+        for (place, bits) in results.iter() {
+            let Bits::Mixed(mut mixture) = bits else { continue };
+            if !copies_to(step, place) {
+                mixture.first_use.get_or_insert(step.index);
+            }
             self.set(place, mixture);
-        }
-        if let Some(mixture) = result
-            && let Some(destination) = step.uses.first()
-            && destination.writes
-            && !destination.implicit
-        {
-            self.set(destination.places.start, mixture);
         }
     }
 
@@ -192,24 +178,22 @@ impl Mixtures {
     }
 }
 
-/// The low word of a wide sum, product or shift comes of the low words alone.
-fn low_word_operation(step: Step) -> Operation {
-    use Operator::*;
-    if step.operation != Operation::Other || step.is(Kinds::DPP) {
-        return step.operation;
+impl Knowledge for Mixtures {
+    type Word = Bits;
+    const UNKNOWN: Bits = Bits::Other;
+
+    fn get(&self, place: u16) -> Bits {
+        self.get(place).map_or(Bits::Other, Bits::Mixed)
     }
-    match step.mnemonic() {
-        "v_mov_b64" | "v_accvgpr_write_b32" | "v_accvgpr_read_b32" => Operation::Move,
-        "v_add_nc_u64" => Operation::Binary(Add),
-        "s_mul_u64" | "v_mul_u64" => Operation::Binary(Multiply),
-        "s_lshl_b64" | "v_lshl_b64" => Operation::Binary(ShiftLeft),
-        "v_lshlrev_b64" => Operation::Reversed(ShiftLeft),
-        "v_lshl_add_u64" => Operation::Ternary(ShiftLeft, Add),
-        "v_mad_i32_i24" => Operation::Ternary(Multiply24, Add),
-        "v_mad_u64_u32" | "v_mad_i64_i32" | "v_mad_co_u64_u32" | "v_mad_co_i64_i32" | "v_mad_nc_u64_u32"
-        | "v_mad_nc_i64_i32" => Operation::Ternary(Multiply, Add),
-        _ => Operation::Other,
+
+    fn ask(&self, query: LaneQuery<Bits>) -> Bits {
+        if let LaneQuery::Read { value, .. } = query { value } else { Bits::Other }
     }
+}
+
+fn copies_to(step: Step, place: u16) -> bool {
+    let written = step.uses.iter().find(|it| it.writes && it.places.iter().contains(&place));
+    written.is_some_and(|it| matches!(step.op_of(it).family(), Family::Move | Family::ReadLane | Family::ReadFirstLane))
 }
 
 struct Unpacking<'b> {

@@ -3,11 +3,13 @@
 use crate::body::Body;
 use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, solve};
+use crate::instruction::evaluation::Knowledge;
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::{Operation, sources};
-use crate::instruction::places::{PlaceSet, Places};
+use crate::instruction::places::{PlaceSet, Places, Use};
 use crate::instruction::step::Step;
-use crate::instruction::value::{Operator, Origin, Value};
+use crate::instruction::value::{Origin, Value};
+use gcn_isa::{Family, Logic, Name, Side};
+use gcn_semantics::LaneQuery;
 
 /// How many registers are followed, and how many values all nodes together may keep.
 const MOST_PLACES: usize = 256;
@@ -24,6 +26,7 @@ pub struct Known<'k> {
     slots: &'k [Option<u16>],
     state: &'k State,
     mask_words: u16,
+    lane: Option<u32>,
 }
 
 impl Known<'_> {
@@ -39,6 +42,38 @@ impl Known<'_> {
             value == Value::from(Origin::Entry(Places::EXEC.start + word)) || value == Value::constant(u32::MAX)
         })
     }
+}
+
+impl Knowledge for Known<'_> {
+    type Word = Value;
+    const UNKNOWN: Value = Value::UNKNOWN;
+
+    fn get(&self, place: u16) -> Value {
+        self.get(place)
+    }
+
+    fn ask(&self, query: LaneQuery<Value>) -> Value {
+        match query {
+            LaneQuery::CountBelow { mask, side } if let Some(mask) = mask.as_constant() => {
+                count_below(mask, side, self.lane)
+            }
+            // What holds in one lane says nothing of another.
+            LaneQuery::Read { .. } if self.lane.is_some() => Value::UNKNOWN,
+            LaneQuery::Read { value, .. } if value.origin == Origin::Constant => value,
+            LaneQuery::Read { value, .. } => Value { origin: Origin::Unnamed, offset: 0, ..value },
+            _ => Value::UNKNOWN,
+        }
+    }
+}
+
+fn count_below(mask: u32, side: Side, lane: Option<u32>) -> Value {
+    let Some(lane) = lane else {
+        let high = if side == Side::Low { 32 } else { 31 };
+        return Value { high, is_loose: false, ..Value::from(Origin::derived((side, mask))) };
+    };
+    let lanes_below = (1_u64 << lane) - 1;
+    let on_this_side = if side == Side::Low { lanes_below } else { lanes_below >> 32 };
+    Value::constant((mask & on_this_side as u32).count_ones())
 }
 
 struct Values<'b> {
@@ -69,7 +104,7 @@ impl Values<'_> {
     }
 
     fn known<'k>(&'k self, state: &'k State) -> Known<'k> {
-        Known { slots: &self.slots, state, mask_words: self.mask_words }
+        Known { slots: &self.slots, state, mask_words: self.mask_words, lane: self.lane }
     }
 
     fn slot(&self, place: u16) -> Option<usize> {
@@ -89,23 +124,13 @@ impl Values<'_> {
         }
         let known = self.known(state);
         let is_masked = !known.is_whole(Places::EXEC.start);
-        let mut results = [None; 3];
-        let mut free = results.iter_mut();
-        step.evaluate(
-            |place| known.get(place),
-            |place, value| free.next().into_iter().for_each(|it| *it = Some((place, value))),
-        );
-        if let (Some(lane), Some((_, result))) = (self.lane, &mut results[0]) {
-            *result = in_lane(step, lane, &known).unwrap_or(*result);
-        }
-        let restores = step.operation == Operation::Binary(Operator::Or)
-            && step
-                .uses
-                .iter()
-                .any(|it| it.reads && Places::SCALAR.contains(it.places) && known.is_whole(it.places.start));
+        let results = step.evaluate(&known);
+        let has_all_lanes =
+            |it: &Use| it.reads && Places::SCALAR.contains(it.places) && known.is_whole(it.places.start);
+        let restores = step.family() == Family::Logic(Logic::Or) && step.uses.iter().any(has_all_lanes);
         for place in written {
             let Some(slot) = self.slot(place) else { continue };
-            let mut value = results.iter().flatten().find(|it| it.0 == place).map_or(Value::UNKNOWN, |it| it.1);
+            let mut value = results.get(place).unwrap_or(Value::UNKNOWN);
             if restores && Places::EXEC.iter().contains(&place) {
                 value = Value::from(Origin::Entry(place));
             } else if value.origin == Origin::Unnamed
@@ -118,20 +143,6 @@ impl Values<'_> {
         if step.writes(Places::EXEC) {
             state.values.iter_mut().filter(|it| it.1).for_each(|it| *it = (Value::UNKNOWN, false));
         }
-    }
-}
-
-/// The result in one lane, of a step that looks at other lanes or at the number of its own.
-fn in_lane(step: Step, lane: u32, known: &Known) -> Option<Value> {
-    match step.operation {
-        Operation::Broadcast => Some(Value::UNKNOWN),
-        Operation::CountLanes { is_low } => {
-            let [mask, addend, _] = sources(step.instruction, step.uses).map(|it| it.word(0, |place| known.get(place)));
-            let below = (1_u64 << lane) - 1;
-            let counted = mask.as_constant()? & if is_low { below } else { below >> 32 } as u32;
-            Some(Value::constant(counted.count_ones()).plus(addend))
-        }
-        _ => None,
     }
 }
 
@@ -183,11 +194,20 @@ pub fn visit_values_in_lane(
     asked.set(Places::EXEC, true);
     // Values mostly flow down the text, so two rounds up it find nearly all that they come of.
     for step in body.steps(0..body.len()).rev().chain(body.steps(0..body.len()).rev()) {
-        if step.operation != Operation::Other && step.uses.first().is_some_and(|result| asked.has(result.places.start))
-        {
-            for place in step.uses.iter().filter(|it| it.reads).flat_map(|it| it.places.iter()) {
-                followed.extend((!asked.has(place)).then_some(place));
-                asked.set(Places::new(place, 1), true);
+        if !step.has_semantics {
+            continue;
+        }
+        for (_, uses) in step.operations() {
+            if !uses.first().is_some_and(|result| asked.has(result.places.start)) {
+                continue;
+            }
+            // Nothing is known of one lane's bit of a mask.
+            let sources = uses.iter().filter(|it| it.reads && !matches!(it.operand, Name::Carry | Name::Vcc));
+            for place in sources.flat_map(|it| it.places.iter()) {
+                if !asked.has(place) {
+                    followed.push(place);
+                    asked.set(Places::new(place, 1), true);
+                }
             }
         }
     }

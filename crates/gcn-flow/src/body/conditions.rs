@@ -6,10 +6,10 @@
 use super::{Body, Effects};
 use crate::control::graph::{BlockId, EdgeKind};
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::{Operation, Relation, Source, sources};
 use crate::instruction::places::{Places, Use};
 use crate::instruction::step::Step;
 use foldhash::HashMap;
+use gcn_isa::{Condition, DataType, Family, Op, OperandValue, Relation};
 
 /// One bit for each comparison that is followed.
 pub(super) type Set = u32;
@@ -98,8 +98,63 @@ fn scalars(step: Step, is_wanted: fn(&&Use) -> bool) -> impl Iterator<Item = usi
     operands.flat_map(|it| usize::from(it.places.start)..usize::from(it.places.end))
 }
 
-/// What a comparison asks, whichever answer sets SCC: a known relation or else a mnemonic, and the operands.
-type Question = (Result<Relation, &'static str>, [Source; 3]);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Predicate {
+    /// Of numbers of this many bits.
+    Equal(u16),
+    Less {
+        is_signed: bool,
+    },
+    Greater {
+        is_signed: bool,
+    },
+    BitIsSet(u16),
+    /// Whatever this operation tests.
+    Other(Op),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Compared {
+    Register(u16),
+    Constant(u64),
+    Nothing,
+}
+
+/// What a comparison asks, whichever answer sets SCC.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Question {
+    predicate: Predicate,
+    operands: [Compared; 2],
+}
+
+impl Question {
+    /// With whether SCC is set if it holds.
+    fn of(comparison: Step) -> (Question, bool) {
+        let op = comparison.op();
+        let bits = op.source_type().map_or(0, DataType::bits);
+        let is_signed = op.source_type().is_some_and(DataType::is_signed_integer);
+        let (predicate, sets_if_held) = match op.family() {
+            _ if op.source_type().is_none_or(DataType::is_float) => (Predicate::Other(op), true),
+            Family::Compare(Relation::Equal) => (Predicate::Equal(bits), true),
+            Family::Compare(Relation::Unequal) => (Predicate::Equal(bits), false),
+            Family::Compare(Relation::Less) => (Predicate::Less { is_signed }, true),
+            Family::Compare(Relation::AtLeast) => (Predicate::Less { is_signed }, false),
+            Family::Compare(Relation::Greater) => (Predicate::Greater { is_signed }, true),
+            Family::Compare(Relation::AtMost) => (Predicate::Greater { is_signed }, false),
+            Family::TestSet => (Predicate::BitIsSet(bits), true),
+            Family::TestClear => (Predicate::BitIsSet(bits), false),
+            _ => (Predicate::Other(op), true),
+        };
+        let mut operands = [Compared::Nothing; 2];
+        for (compared, source) in operands.iter_mut().zip(comparison.instruction.sources()) {
+            *compared = match source.value {
+                OperandValue::Registers(registers) => Compared::Register(registers.first),
+                _ => source.constant.map_or(Compared::Nothing, Compared::Constant),
+            };
+        }
+        (Question { predicate, operands }, sets_if_held)
+    }
+}
 
 /// The comparison that decides the branch at the end of a block.
 struct Test<'b> {
@@ -123,15 +178,12 @@ impl<'b> Test<'b> {
                 step.is(Kinds::TRANSFER | Kinds::INDEXED) || comparison.uses.iter().any(|it| step.writes(it.places))
             })
         });
-        if !is_pure || is_stale || comparison.is(Kinds::CONTROL) || comparison.mnemonic() == "s_alloc_vgpr" {
+        if !is_pure || is_stale || comparison.is(Kinds::CONTROL) || comparison.family() == Family::Allocate {
             return None;
         }
-        let (relation, sets_if_held) = match comparison.operation {
-            Operation::Compare(relation, holds) => (Ok(relation), holds),
-            _ => (Err(comparison.mnemonic()), true),
-        };
-        let question = (relation, sources(comparison.instruction, comparison.uses));
-        let jumps_if_held = branch.mnemonic().ends_with('1') == sets_if_held;
+        let (question, sets_if_held) = Question::of(comparison);
+        let jumps_if_set = branch.family() == Family::Branch(Condition::SccSet);
+        let jumps_if_held = jumps_if_set == sets_if_held;
         Some(Test { branch: branch.index, comparison, question, jumps_if_held })
     }
 }

@@ -1,9 +1,8 @@
 //! Whether a function shows that it follows the calling convention, so that its callers may count on that.
 
-use crate::instruction::counters::{Counter, Waits};
 use crate::instruction::stream::decode_range;
 use crate::program::Function;
-use gcn_isa::{Decoder, Flow, Instruction, Location, RegisterFile};
+use gcn_isa::{Counter, Decoder, Flow, Instruction, Location, RegisterFile};
 
 /// Where the calling convention keeps the return address.
 pub(super) const RETURN_ADDRESS: u16 = 30;
@@ -24,7 +23,7 @@ pub(super) fn is_followed_by(function: &Function) -> bool {
     let code = decode_range(Decoder::new(function.target), function.code, function.range.clone());
     let mut instructions = code.filter_map(|placed| placed.instruction);
     let Some(first) = instructions.next() else { return true };
-    let waits = Waits::of(&first, function.target.processor());
+    let waits = first.waits();
     let awaits_caller = waits.get(Counter::Load) == 0 && waits.get(Counter::Lds) == 0;
     awaits_caller || returns(&first) || instructions.any(|it| returns(&it))
 }

@@ -4,12 +4,11 @@ use super::{Body, Reference};
 use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, solve};
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::{Operation, Source, sources};
 use crate::instruction::places::Places;
 use crate::instruction::step::Step;
 use crate::program::Address;
 use foldhash::HashMap;
-use gcn_isa::{Flow, Name};
+use gcn_isa::{Family, Flow, Name};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -103,18 +102,15 @@ impl State {
 
     /// What a move or a selection writes to each register.
     fn copied_by(&self, step: Step) -> Vec<(u16, Held)> {
-        let is_copy = step.is(Kinds::SALU) && matches!(step.operation, Operation::Move | Operation::Select);
+        let is_copy =
+            step.is(Kinds::SALU) && !step.is(Kinds::INDEXED) && matches!(step.family(), Family::Move | Family::Select);
         let Some(result) = step.operand(Name::Sdst).filter(|_| is_copy) else { return Vec::new() };
-        let [first, second, _] = sources(step.instruction, step.uses);
-        let word = |source, word| match source {
-            Source::Registers(start) => self.get(start + word),
-            _ => Held::default(),
-        };
+        let word = |name, position| step.operand(name).map_or_else(Held::default, |it| self.get(it.start + position));
         let mut copies = Vec::new();
         for (position, register) in (0..).zip(result.iter()) {
-            let mut held = word(first, position);
-            if step.operation == Operation::Select {
-                held = held.or(&word(second, position));
+            let mut held = word(Name::Src0, position);
+            if step.family() == Family::Select {
+                held = held.or(&word(Name::Src1, position));
             }
             if !held.words.is_empty() {
                 copies.push((register, held));

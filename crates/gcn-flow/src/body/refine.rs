@@ -6,12 +6,13 @@ use super::{ALLOWANCE, Body};
 use crate::control::graph::EdgeKind;
 use crate::control::paths::{Ending, Linkage, NodeId, Paths, SubroutineId};
 use crate::control::solver::{Analysis, Direction, solve};
+use crate::instruction::evaluation::{Knowledge, Results};
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::Operation;
 use crate::instruction::places::{Places, Use};
 use crate::instruction::step::Step;
 use crate::instruction::value::Value;
 use foldhash::HashMap;
+use gcn_isa::{Condition, Family};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -51,7 +52,7 @@ impl Wanted {
 /// A loop's counter is left alone, or the loop would be unrolled.
 fn is_evaluated(step: Step, in_loop: bool) -> bool {
     let counts = || step.uses.first().is_some_and(|result| result.writes && step.reads(result.places));
-    step.is(Kinds::SALU) && step.operation != Operation::Other && !(in_loop && counts())
+    step.is(Kinds::SALU) && step.has_semantics && !(in_loop && counts())
 }
 
 fn loses_all(body: &Body, index: usize) -> bool {
@@ -123,28 +124,26 @@ impl Facts {
     }
 
     fn advance(&mut self, step: Step, in_loop: bool, useful: &Wanted, body: &Body) {
-        let mut results = [None; 3];
+        let mut results = Results::NONE;
         let gives = || step.uses.iter().any(|it| it.writes && useful.meets(it));
         let is_informed =
             |it: &Use| !it.reads || self.get(it.places.start).is_some() || Places::EXEC.overlaps(it.places);
         if is_evaluated(step, in_loop) && gives() && step.uses.iter().all(is_informed) {
-            let mut slots = results.iter_mut();
-            let get = |place| self.get(place).map_or(Value::UNKNOWN, Value::constant);
-            step.evaluate(get, |place, value| {
-                slots.next().into_iter().for_each(|slot| *slot = value.as_constant().map(|value| (place, value)))
-            });
+            results = step.evaluate(self);
         }
         self.constants.retain(|&(place, _)| !step.writes(Places::new(place, 1)));
-        self.constants.extend(results.into_iter().flatten().filter(|&(place, _)| useful.has(place)));
+        for (place, value) in results.iter().filter(|&(place, _)| useful.has(place)) {
+            self.constants.extend(value.as_constant().map(|constant| (place, constant)));
+        }
         self.constants.drain(..self.constants.len().saturating_sub(MOST_CONSTANTS));
         self.outcomes = self.outcomes.without(body.conditions.spoiled_by(step));
     }
 
     fn is_taken(&self, branch: Step) -> Option<bool> {
         let any_bit = || branch.uses.first()?.places.iter().try_fold(false, |any, it| Some(any | (self.get(it)? != 0)));
-        match branch.mnemonic() {
-            "s_cbranch_scc1" | "s_cbranch_vccnz" => any_bit(),
-            "s_cbranch_scc0" | "s_cbranch_vccz" => any_bit().map(|any| !any),
+        match branch.family() {
+            Family::Branch(Condition::SccSet | Condition::VccNonzero) => any_bit(),
+            Family::Branch(Condition::SccClear | Condition::VccZero) => any_bit().map(|any| !any),
             _ => None,
         }
     }
@@ -159,6 +158,15 @@ impl Facts {
     fn keep(&mut self, other: &Facts) {
         self.constants.retain(|constant| other.constants.contains(constant));
         self.outcomes = self.outcomes.common(other.outcomes);
+    }
+}
+
+impl Knowledge for Facts {
+    type Word = Value;
+    const UNKNOWN: Value = Value::UNKNOWN;
+
+    fn get(&self, place: u16) -> Value {
+        self.get(place).map_or(Value::UNKNOWN, Value::constant)
     }
 }
 

@@ -1,6 +1,6 @@
 //! On gfx1250, `s_set_vgpr_msb` makes `v5` stand for `v261`, `v517` or `v773`.
 
-use gcn_isa::{Instruction, Name, Unit};
+use gcn_isa::{Instruction, Name, Op};
 
 /// Two more bits for the register number of each operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,13 +10,10 @@ impl Banks {
     /// What an instruction selects, if it does. Only processors with `Feature::VgprBanks` should ask.
     pub fn selected_by(instruction: &Instruction) -> Option<Banks> {
         const MODE: u64 = 1;
-        if !matches!(instruction.unit(), Unit::Salu | Unit::Control) {
-            return None;
-        }
-        match instruction.mnemonic() {
-            "s_set_vgpr_msb" => Some(Banks(instruction.field(Name::Simm16)? as u8)),
+        match instruction.op() {
+            Op::SSetVgprMsb => Some(Banks(instruction.field(Name::Simm16)? as u8)),
             // A constant for MODE always sets the banks too, whichever field it names. There the destination's is first.
-            "s_setreg_imm32_b32" if instruction.field(Name::Simm16)? & 0x3f == MODE => {
+            Op::SSetregImm32B32 if instruction.field(Name::Simm16)? & 0x3f == MODE => {
                 Some(Banks(((instruction.literal()?.value >> 12) as u8).rotate_right(2)))
             }
             _ => None,

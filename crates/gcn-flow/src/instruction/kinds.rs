@@ -1,6 +1,6 @@
 //! The kinds of instruction that rules speak of. All instructions of one form are of the same kinds.
 
-use gcn_isa::{Flow, Instruction, Name, Unit};
+use gcn_isa::{BarrierStep, Family, Flags, Flow, Instruction, Name, Op, Portion, Unit};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,13 +56,13 @@ bitflags::bitflags! {
 
 impl Kinds {
     pub fn of(instruction: &Instruction) -> Kinds {
+        let op = instruction.op();
         let mut kinds = match instruction.unit() {
             Unit::Salu => Kinds::SALU,
             Unit::Control => Kinds::CONTROL,
             Unit::Smem => Kinds::SMEM,
             Unit::Valu => Kinds::PLAIN_VALU,
-            // An instruction that only loads the scales of the next multiplies nothing.
-            Unit::Matrix if instruction.field(Name::Vdst).is_none() => Kinds::PLAIN_VALU,
+            Unit::Matrix if op.family() == Family::LoadScales => Kinds::PLAIN_VALU,
             Unit::Matrix => Kinds::MATRIX,
             Unit::Interpolation => Kinds::PLAIN_VALU | Kinds::INTERPOLATION,
             Unit::LdsDirect => Kinds::LDS_DIRECT,
@@ -75,31 +75,20 @@ impl Kinds {
         };
         let has = |name| instruction.field(name).is_some();
         kinds.set(Kinds::TRANSCENDENTAL, instruction.is_transcendental());
-        kinds.set(Kinds::DUAL, instruction.mnemonic().starts_with("v_dual_"));
-        kinds.set(
-            Kinds::INDEXED,
-            instruction.mnemonic().contains("_movrel") || instruction.mnemonic() == "v_swaprel_b32",
-        );
-        kinds |= match instruction.mnemonic() {
-            "s_getpc_b64" | "s_get_pc_i64" | "s_add_pc_i64" => Kinds::READS_PC,
-            "s_barrier" | "s_barrier_signal" | "s_barrier_signal_isfirst" | "s_barrier_wait" => Kinds::BARRIER,
-            "s_clause" => Kinds::CLAUSE,
-            "s_delay_alu" => Kinds::DELAY,
-            "s_nop" => Kinds::NOP,
-            "v_readlane_b32"
-            | "v_writelane_b32"
-            | "v_permlane64_b32"
-            | "v_permlane_bcast_b32"
-            | "ds_permute_b32"
-            | "ds_bpermute_b32"
-            | "ds_bpermute_fi_b32" => Kinds::SELECTS_LANE,
+        kinds.set(Kinds::DUAL, instruction.is_dual());
+        kinds.set(Kinds::INDEXED, op.has(Flags::INDEXED));
+        kinds.set(Kinds::SELECTS_LANE, op.has(Flags::NAMES_LANE));
+        kinds |= match op.family() {
+            Family::GetPc | Family::AddPc => Kinds::READS_PC,
+            Family::Barrier(BarrierStep::Whole | BarrierStep::Signal | BarrierStep::Wait) => Kinds::BARRIER,
+            Family::Clause => Kinds::CLAUSE,
+            Family::Delay => Kinds::DELAY,
             _ => Kinds::empty(),
         };
+        kinds.set(Kinds::NOP, op == Op::SNop);
         kinds.set(Kinds::DPP, instruction.is_dpp());
         kinds.set(Kinds::PACKED, kinds.contains(Kinds::PLAIN_VALU) && has(Name::OpSelHi));
-        let selects =
-            has(Name::DstSel) || has(Name::OpSel) && !has(Name::OpSelHi) || instruction.mnemonic().contains("_mixhi_");
-        kinds.set(Kinds::SELECTING, kinds.contains(Kinds::PLAIN_VALU) && selects);
+        kinds.set(Kinds::SELECTING, kinds.contains(Kinds::PLAIN_VALU) && can_write_a_part(instruction));
         kinds.set(Kinds::BRANCH, matches!(instruction.flow(), Flow::Jump(_) | Flow::ConditionalJump(_)));
         kinds.set(
             Kinds::TRANSFER,
@@ -112,6 +101,15 @@ impl Kinds {
         }
         kinds
     }
+}
+
+fn can_write_a_part(instruction: &Instruction) -> bool {
+    let has = |name| instruction.field(name).is_some();
+    if instruction.op().has(Flags::MIXED) {
+        return instruction.operand(Name::Vdst).is_some_and(|result| result.portion == Portion::HighHalf);
+    }
+    let selects_halves = has(Name::OpSel) && !has(Name::OpSelHi);
+    has(Name::DstSel) || selects_halves
 }
 
 /// Whether a mnemonic fits a pattern with at most one `*`.

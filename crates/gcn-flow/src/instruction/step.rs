@@ -1,13 +1,11 @@
 //! Instructions, summarised for the analyses.
 
 use super::banks::Banks;
-use super::counters::Waits;
 use super::forms::FormTable;
 use super::kinds::Kinds;
-use super::operation::Operation;
 use super::places::{Footprint, Places, Use};
-use super::value::Value;
-use gcn_isa::{Generation, Instruction, Name, Portion, Processor};
+use gcn_isa::{Family, Generation, Instruction, Name, Op, Portion, Processor, Waits};
+use gcn_semantics::has_semantics;
 use std::ops::Range;
 
 /// One instruction, as the analyses see it.
@@ -22,7 +20,8 @@ pub struct Step<'b> {
     pub touched: Footprint,
     pub writes_scalar: bool,
     pub instruction: &'b Instruction,
-    pub(crate) operation: Operation,
+    /// Whether `evaluate` can say anything of it.
+    pub(crate) has_semantics: bool,
 }
 
 impl Step<'_> {
@@ -30,8 +29,36 @@ impl Step<'_> {
         self.kinds.intersects(kinds)
     }
 
+    /// For a dual instruction, that of its first half.
+    #[inline]
+    pub fn op(&self) -> Op {
+        self.instruction.op()
+    }
+
+    #[inline]
+    pub fn family(&self) -> Family {
+        self.op().family()
+    }
+
+    /// For messages.
     pub fn mnemonic(&self) -> &'static str {
         self.instruction.mnemonic()
+    }
+
+    /// The instruction, or each half of a dual one, with its own uses.
+    #[inline]
+    pub fn operations(&self) -> impl Iterator<Item = (Instruction, &[Use])> {
+        // Each half starts with its result, and writes nothing else.
+        let second_result = if self.is(Kinds::DUAL) { self.uses.iter().rposition(|it| it.writes) } else { None };
+        let (first, second) = self.uses.split_at(second_result.unwrap_or(self.uses.len()));
+        self.instruction.operations().zip([first, second])
+    }
+
+    /// The operation that one of its operands belongs to.
+    pub fn op_of(&self, operand: &Use) -> Op {
+        let is_it = |it: &Use| it.operand == operand.operand && it.places == operand.places;
+        let owner = self.operations().find(|(_, uses)| uses.iter().any(is_it));
+        owner.map_or(self.op(), |(operation, _)| operation.op())
     }
 
     /// The mnemonic and the operands of each half of a dual instruction. Each half starts with its result.
@@ -76,17 +103,13 @@ impl Step<'_> {
     pub fn scalars_written(&self) -> u128 {
         self.uses.iter().filter(|it| it.writes).fold(0, |bits, it| bits | it.places.scalar_bits())
     }
-
-    pub(crate) fn evaluate(&self, get: impl Fn(u16) -> Value, give: impl FnMut(u16, Value)) {
-        self.operation.evaluate(self.instruction, self.uses, get, give);
-    }
 }
 
 /// What all instructions of one form have in common.
 #[derive(Clone, Copy)]
 pub(crate) struct Form {
     kinds: Kinds,
-    operation: Operation,
+    has_semantics: bool,
     can_wait: bool,
     /// It turns on or off the mode in which M0 is added to VGPR numbers.
     sets_indexing: Option<bool>,
@@ -96,23 +119,25 @@ pub(crate) type Forms = FormTable<Form>;
 
 impl Form {
     fn of(instruction: &Instruction) -> Form {
-        let sets_indexing = match instruction.mnemonic() {
-            "s_set_gpr_idx_on" => Some(true),
-            "s_set_gpr_idx_off" => Some(false),
+        let sets_indexing = match instruction.op() {
+            Op::SSetGprIdxOn => Some(true),
+            Op::SSetGprIdxOff => Some(false),
             _ => None,
         };
-        let (kinds, operation) = (Kinds::of(instruction), Operation::of(instruction));
-        Form { kinds, operation, can_wait: Waits::are_possible(instruction), sets_indexing }
+        // The form of a dual instruction is that of its first half, and says nothing of the second.
+        let has_semantics = instruction.is_dual() || has_semantics(instruction);
+        Form { kinds: Kinds::of(instruction), has_semantics, can_wait: instruction.can_wait(), sets_indexing }
     }
 }
 
+#[derive(Default)]
 struct Summary {
     uses: Range<u32>,
     touched: Footprint,
     kinds: Kinds,
     /// A position in [`Steps::waits`].
     waits: u32,
-    operation: Operation,
+    has_semantics: bool,
     wait_states: u8,
     writes_scalar: bool,
 }
@@ -148,9 +173,7 @@ impl Steps {
         self.summaries.reserve(list.len());
         self.uses.reserve(list.len() * 4);
         for instruction in list {
-            let (kinds, operation) = (Kinds::empty(), Operation::Other);
-            let mut summary =
-                Summary { uses: 0..0, touched: 0, kinds, waits: 0, operation, wait_states: 1, writes_scalar: false };
+            let mut summary = Summary { wait_states: 1, ..Summary::default() };
             if let Some(instruction) = instruction {
                 self.summarise(instruction, forms.get(instruction, || Form::of(instruction)), &mut summary);
             }
@@ -176,7 +199,7 @@ impl Steps {
         }
         if form.can_wait {
             summary.waits = self.waits.len() as u32;
-            self.waits.push(Waits::of(instruction, self.processor));
+            self.waits.push(instruction.waits());
         } else if kinds.contains(Kinds::NOP) {
             summary.wait_states += instruction.field(Name::Simm16).unwrap_or(0) as u8 % longest_nop(self.processor);
         }
@@ -186,15 +209,15 @@ impl Steps {
         }
         self.kinds |= kinds;
         (summary.uses, summary.kinds) = (first as u32..self.uses.len() as u32, kinds);
-        summary.operation = if kinds.contains(Kinds::INDEXED) { Operation::Other } else { form.operation };
+        summary.has_semantics = form.has_semantics && !kinds.contains(Kinds::INDEXED);
     }
 
     #[inline]
     pub fn get<'s>(&'s self, index: usize, instruction: &'s Instruction) -> Step<'s> {
-        let &Summary { ref uses, touched, kinds, waits, operation, wait_states, writes_scalar } =
+        let &Summary { ref uses, touched, kinds, waits, has_semantics, wait_states, writes_scalar } =
             &self.summaries[index];
         let (uses, waits) = (&self.uses[uses.start as usize..uses.end as usize], &self.waits[waits as usize]);
-        Step { index, kinds, uses, waits, wait_states, touched, writes_scalar, instruction, operation }
+        Step { index, kinds, uses, waits, wait_states, touched, writes_scalar, instruction, has_semantics }
     }
 
     /// Empty for bytes that are no instruction.
@@ -235,7 +258,7 @@ fn refine(it: &mut Use, instruction: &Instruction, kinds: Kinds) {
     {
         let [low, high] = [Name::OpSel, Name::OpSelHi].map(|name| instruction.field(name).unwrap_or(0) >> source & 1);
         // `v_pk_mov_b32` takes one register of each source, by `op_sel` alone.
-        if low == high || instruction.mnemonic() == "v_pk_mov_b32" {
+        if low == high || instruction.op() == Op::VPkMovB32 {
             it.places = Places::new(it.places.start + low as u16, 1);
         }
     }

@@ -1,5 +1,6 @@
 //! What can be known of the 32 bits in a register.
 
+use gcn_semantics::{Operator, Transform, Word};
 use std::hash::BuildHasher;
 
 /// The part of a value that is not a constant.
@@ -26,20 +27,6 @@ pub struct Value {
     pub is_loose: bool,
     /// How many of its lowest bits are sure to be 0. Without that, `address ^ 512` would reach into the next buffer.
     pub zeros: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Multiply24,
-    And,
-    AndNot,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
 }
 
 impl Origin {
@@ -79,13 +66,15 @@ impl Value {
         if self == other { self } else { Value::UNKNOWN }
     }
 
-    pub(crate) fn apply(self, operator: Operator, other: Value) -> Value {
+    /// For two that are not both constants.
+    fn simplify(self, operator: Operator, other: Value) -> Value {
         use Operator::*;
         // No bit of the first reaches the lowest of a constant.
         let is_below = |a: Value, b: Value| b.as_constant().is_some_and(|b| a.high < 1 << b.trailing_zeros().min(31));
         let zero = Value::constant(0);
         match (operator, self.as_constant(), other.as_constant()) {
-            (_, Some(a), Some(b)) => Value::constant(operator.compute(a, b)),
+            // Small factors have no sign.
+            (MultiplySigned24, ..) if self.high.max(other.high) >> 23 == 0 => self.apply(Multiply24, other),
             (And | Multiply | Multiply24, Some(0), _) | (And | Multiply | Multiply24, _, Some(0)) => zero,
             (AndNot, Some(0), _) | (AndNot, _, Some(u32::MAX)) => zero,
             (Add | And | Or | Xor, Some(_), None) => other.apply(operator, self),
@@ -103,11 +92,6 @@ impl Value {
 
     fn combine(self, operator: Operator, other: Value) -> Value {
         use Operator::*;
-        let (origin, offset) = match operator {
-            _ if [self.origin, other.origin].contains(&Origin::Unnamed) => (Origin::Unnamed, 0),
-            Add => (Origin::derived((operator, self.origin, other.origin)), self.offset.wrapping_add(other.offset)),
-            _ => (Origin::derived((operator, self.origin, self.offset, other.origin, other.offset)), 0),
-        };
         let [a, most_a, b, most_b] = [self.low, self.high, other.low, other.high].map(i64::from);
         let (low, high) = match operator {
             Add => (a + b, most_a + most_b),
@@ -117,7 +101,7 @@ impl Value {
             // The bits above the highest that varies stay as they are.
             And | Or | Xor if let Some(constant) = other.as_constant() => {
                 let varying = ones_up_to(self.low ^ self.high);
-                let fixed = operator.compute(self.low, constant) & !varying;
+                let fixed = self.low.apply(operator, constant) & !varying;
                 let (least, most) = match operator {
                     And => (0, (constant & varying).min(self.high & varying)),
                     Or => (constant & varying, varying),
@@ -134,6 +118,12 @@ impl Value {
             ShiftLeft if most_b < 32 => (a << b, most_a << most_b),
             ShiftRight if most_b < 32 => (a >> most_b, most_a >> b),
             ShiftLeft | ShiftRight => (0, i64::MAX),
+            _ => return Value::UNKNOWN,
+        };
+        let (origin, offset) = match operator {
+            _ if [self.origin, other.origin].contains(&Origin::Unnamed) => (Origin::Unnamed, 0),
+            Add => (Origin::derived((operator, self.origin, other.origin)), self.offset.wrapping_add(other.offset)),
+            _ => (Origin::derived((operator, self.origin, self.offset, other.origin, other.offset)), 0),
         };
         // A narrow mask picks lanes or a few waves, and a wider one only takes a field out of its word.
         let is_loose = (self.is_loose || other.is_loose) && !(operator == And && other.high < 256);
@@ -144,6 +134,7 @@ impl Value {
             ShiftLeft if most_b < 32 => self.zeros + other.low,
             ShiftLeft | AndNot => self.zeros,
             ShiftRight => self.zeros.saturating_sub(other.high),
+            _ => 0,
         };
         let zeros = zeros.min(u32::BITS);
         Value { origin, offset, low: 0, high: 0, is_loose, zeros }.within(low, high >> zeros << zeros)
@@ -162,19 +153,28 @@ fn ones_up_to(value: u32) -> u32 {
     u32::MAX.checked_shr(value.leading_zeros()).unwrap_or(0)
 }
 
-impl Operator {
-    fn compute(self, a: u32, b: u32) -> u32 {
-        match self {
-            Operator::Add => a.wrapping_add(b),
-            Operator::Subtract => a.wrapping_sub(b),
-            Operator::Multiply => a.wrapping_mul(b),
-            Operator::Multiply24 => (a & 0xff_ffff).wrapping_mul(b & 0xff_ffff),
-            Operator::And => a & b,
-            Operator::AndNot => a & !b,
-            Operator::Or => a | b,
-            Operator::Xor => a ^ b,
-            Operator::ShiftLeft => a.wrapping_shl(b),
-            Operator::ShiftRight => a.wrapping_shr(b),
+impl Word for Value {
+    #[inline]
+    fn constant(bits: u32) -> Value {
+        Value::constant(bits)
+    }
+
+    fn apply(self, operator: Operator, other: Value) -> Value {
+        match (self.as_constant(), other.as_constant()) {
+            (Some(a), Some(b)) => Value::constant(a.apply(operator, b)),
+            _ => self.simplify(operator, other),
+        }
+    }
+
+    fn transform(self, transform: Transform) -> Value {
+        self.as_constant().map_or(Value::UNKNOWN, |bits| Value::constant(bits.transform(transform)))
+    }
+
+    fn select(self, if_set: Value, if_zero: Value) -> Value {
+        match self.as_constant() {
+            Some(0) => if_zero,
+            Some(_) => if_set,
+            None => if_set.or(if_zero),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The memory that instructions name by a constant offset from a computed address. It may lie beyond the variable.
 
-use gcn_flow::{Address, Kinds, Placed};
-use gcn_isa::{Access, Generation, Instruction, Name, OperandValue, RegisterFile, Registers};
+use gcn_flow::{Address, Placed};
+use gcn_isa::{Access, Instruction, Name, OperandValue, RegisterFile, Registers};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub(super) struct MemoryAccess {
 }
 
 /// `sums` has each computed address, by the offset from which it is held. Branches are not followed.
-pub(super) fn find(instructions: &[Placed], sums: &HashMap<usize, Held>, generation: Generation) -> Vec<MemoryAccess> {
+pub(super) fn find(instructions: &[Placed], sums: &HashMap<usize, Held>) -> Vec<MemoryAccess> {
     let mut accesses = Vec::new();
     let mut held = Vec::<Held>::new();
     for placed in instructions {
@@ -32,7 +32,7 @@ pub(super) fn find(instructions: &[Placed], sums: &HashMap<usize, Held>, generat
             let data = registers(instruction, &[Name::Sdata, Name::Sdst, Name::Vdst, Name::Vdata]);
             // A single register may take as little as a byte.
             let size = data.filter(|it| it.count > 1).map_or(1, |it| 4 * i64::from(it.count));
-            let start = base.address.plus(constant_offset(instruction, generation));
+            let start = base.address.plus(instruction.offset());
             accesses.push(MemoryAccess { offset: placed.offset, base: base.address, bytes: start..start.plus(size) });
         }
         for operand in instruction.operands().filter(|it| it.access != Access::Read) {
@@ -49,17 +49,4 @@ fn registers(instruction: &Instruction, names: &[Name]) -> Option<Registers> {
         OperandValue::Registers(registers) => Some(registers),
         _ => None,
     }
-}
-
-/// In bytes.
-fn constant_offset(instruction: &Instruction, generation: Generation) -> i64 {
-    let field = instruction.field(Name::Offset).unwrap_or(0) as i64;
-    let bits = match generation {
-        _ if generation < Generation::Gfx8 => return field * 4,
-        _ if generation > Generation::Gfx11 => 24,
-        _ if Kinds::of(instruction).contains(Kinds::SMEM) => 21,
-        Generation::Gfx10 => 12,
-        _ => 13,
-    };
-    field << (64 - bits) >> (64 - bits)
 }

@@ -5,7 +5,7 @@ use super::places::Places;
 use crate::code_object::padding;
 use crate::views::listing::text_of;
 use gcn_flow::{Address, Function, Part, PcRelative, PcUse, Placed, Role, decode_range, pc_use};
-use gcn_isa::{Decoder, Flow, OperandValue};
+use gcn_isa::{Decoder, Flow, Op, OperandValue};
 use gcn_object::RelocationKind;
 use std::collections::{BTreeSet, HashMap};
 
@@ -75,7 +75,7 @@ impl<'c> Code<'c> {
             Some(last) if !instructions[last].falls_through() => instructions.truncate(last + 1),
             Some(last) => {
                 // Compilers end a function with a call or a trap that does not return.
-                let is_trap = instructions[last].instruction.is_some_and(|it| it.mnemonic() == "s_trap");
+                let is_trap = instructions[last].instruction.is_some_and(|it| it.op() == Op::STrap);
                 let is_call = matches!(instructions[last].flow(), Flow::Call(_) | Flow::IndirectCall);
                 if !is_trap && !is_call && has_next {
                     sequel = Some(function.address(function.range.end));
@@ -95,7 +95,7 @@ impl<'c> Code<'c> {
         for placed in &instructions {
             code.find_operands(decoder, placed);
         }
-        for access in accesses::find(&instructions, &code.sums, function.target.processor().generation()) {
+        for access in accesses::find(&instructions, &code.sums) {
             code.add_overreach(&access);
         }
         Code { instructions, ..code }

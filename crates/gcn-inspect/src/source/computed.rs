@@ -2,30 +2,13 @@
 //!
 //! Only the low word of an address is followed. Whatever cannot be explained freezes the code around it.
 
+use super::held::{Base, Held, Traced};
 use crate::code_object::CodeObject;
 use foldhash::HashMap;
-use gcn_flow::{Address, Analysis, Body, Ending, Kinds, Loss, NodeId, PcUse, Places, Step, pc_use, solve};
-use gcn_isa::{Decoder, Flow, Generation, Name, OperandValue};
+use gcn_flow::{Address, Analysis, Body, Ending, Kinds, Knowledge, Loss, NodeId, PcUse, Places, Step, pc_use, solve};
+use gcn_isa::{Decoder, Family, Flow, Name, Operand, Space};
+use gcn_semantics::Word;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// A place that moves with the code, and a distance from it that does not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Base {
-    pub origin: Address,
-    /// The origin is an `s_getpc_b64`, and not what an expression leads to.
-    pub is_anchor: bool,
-    pub offset: i64,
-}
-
-impl Base {
-    pub fn place(self) -> Address {
-        self.origin.plus(self.offset)
-    }
-
-    fn plus(self, distance: i64) -> Base {
-        Base { offset: self.offset.wrapping_add(distance), ..self }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Table {
@@ -49,28 +32,6 @@ pub(super) struct Computed {
     pub targets: BTreeSet<Address>,
     /// The reads of the program counter that have been followed.
     pub followed: BTreeSet<Address>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Held {
-    Exact(Base),
-    /// With an unknown number added, which is not negative.
-    Indexed(Base),
-    /// What was loaded from an address, and in how many bytes.
-    Entry(Base, u8),
-    /// An entry of a table, added to a base.
-    Case(Base, u8, Option<Base>),
-    /// Anything else that comes from this place.
-    Lost(Base),
-}
-
-impl Held {
-    fn source(self) -> Base {
-        match self {
-            Held::Exact(base) | Held::Indexed(base) | Held::Entry(base, _) | Held::Lost(base) => base,
-            Held::Case(table, _, base) => base.unwrap_or(table),
-        }
-    }
 }
 
 /// A register that one path leaves without an address keeps that of another.
@@ -199,46 +160,67 @@ impl Tracer<'_> {
     }
 
     fn advance(&mut self, step: Step, state: &mut State) {
-        let register = |name| step.operand(name).filter(|&places| Places::SCALAR.contains(places));
-        let held = |name| state.get(&(register(name)?.start, 0)).copied();
-        let lane = |name| Some((step.operand(name)?.start, constant(step, Some(Name::Src1))?));
-        let mut result = None;
-        if let Some(&ending) = self.sequences.get(&step.index) {
-            result = ending.map(|(pair, base)| (pair, Held::Exact(base)));
-        } else if step.is(Kinds::READS_PC) {
-            let (origin, offset) = (self.body.address(step.index), self.body.placed(step.index).size as i64);
-            result =
-                register(Name::Sdst).map(|pair| (pair.start, Held::Exact(Base { origin, is_anchor: true, offset })));
-            self.record(|found| result.map(|_| found.followed.insert(origin)));
-        } else if matches!(step.instruction.flow(), Flow::IndirectJump | Flow::IndirectCall) {
-            held(Name::Src0).into_iter().for_each(|held| self.jump(step, held));
-        } else if step.mnemonic().starts_with("s_load_")
-            && let Some(address) = held(Name::Sbase)
+        let written = self.results(step, state);
+        if step.family() == Family::WriteLane
+            && let Some(slot) = lane_of(step, Name::Vdst)
         {
-            result = register(Name::Sdata).and_then(|data| Some((data.start, self.load(step, address, data)?)));
-        } else if let Some(sum) = self.arithmetic(step, held(Name::Src0), held(Name::Src1)).zip(register(Name::Sdst)) {
-            result = Some((sum.1.start, sum.0));
-        } else if let Some(slot) = lane(Name::Src0).filter(|_| step.mnemonic() == "v_readlane_b32") {
-            let destination = step.uses.iter().find(|it| it.writes);
-            result = destination.map(|it| it.places.start).zip(state.get(&slot).copied());
-        } else if let Some(slot) = lane(Name::Vdst).filter(|_| step.mnemonic() == "v_writelane_b32") {
-            match held(Name::Src0) {
+            match held_in(step, Name::Src0, state) {
                 Some(held) => state.insert(slot, held),
                 None => state.remove(&slot),
             };
-        } else if !step.mnemonic().starts_with("s_prefetch") {
-            let read = step.uses.iter().filter(|it| it.reads).map(|it| it.places.iter());
-            for &held in read.flat_map(|it| state.range((it.start, i64::MIN)..(it.end, i64::MIN))).map(|it| it.1) {
+        } else if step.family() != Family::WriteLane {
+            state.retain(|&(register, _), _| !step.writes(Places::new(register, 1)));
+        }
+        if let Some((register, held)) = written {
+            state.insert((register, 0), held);
+        }
+    }
+
+    /// The scalar register that a step leaves an address in. Notes what else it does with one.
+    fn results(&mut self, step: Step, state: &State) -> Option<(u16, Held)> {
+        if let Some(&ending) = self.sequences.get(&step.index) {
+            return ending.map(|(pair, base)| (pair, Held::Exact(base)));
+        }
+        if step.is(Kinds::READS_PC) {
+            let pair = scalar_operand(step, Name::Sdst)?;
+            let origin = self.body.address(step.index);
+            self.record(|found| found.followed.insert(origin));
+            let offset = self.body.placed(step.index).size as i64;
+            return Some((pair, Held::Exact(Base { origin, is_anchor: true, offset })));
+        }
+        if matches!(step.instruction.flow(), Flow::IndirectJump | Flow::IndirectCall) {
+            self.jump(step, held_in(step, Name::Src0, state)?);
+            return None;
+        }
+        if is_scalar_load(step)
+            && let Some(address) = held_in(step, Name::Sbase, state)
+        {
+            return Some((scalar_operand(step, Name::Sdata)?, self.load(step, address)?));
+        }
+        if let Some(result) = self.arithmetic(step, state) {
+            return Some(result);
+        }
+        match step.family() {
+            Family::ReadLane if let Some(slot) = lane_of(step, Name::Src0) => {
+                return Some((scalar_operand(step, Name::Sdst)?, *state.get(&slot)?));
+            }
+            Family::WriteLane if lane_of(step, Name::Vdst).is_some() => {}
+            Family::Prefetch if step.is(Kinds::SMEM) => {}
+            _ => self.leak(step, state),
+        }
+        None
+    }
+
+    /// For a step that does something unknown with what it reads.
+    fn leak(&mut self, step: Step, state: &State) {
+        for read in step.uses.iter().filter(|it| it.reads) {
+            for (_, &held) in state.range((read.places.start, i64::MIN)..(read.places.end, i64::MIN)) {
                 self.has_leak |= !matches!(held, Held::Entry(..));
                 if !self.is_harmless(held) {
                     self.freeze(step, held.source());
                 }
             }
         }
-        if step.mnemonic() != "v_writelane_b32" {
-            state.retain(|&(register, _), _| !step.writes(Places::new(register, 1)));
-        }
-        state.extend(result.map(|(register, held)| ((register, 0), held)));
     }
 
     fn jump(&mut self, step: Step, held: Held) {
@@ -260,76 +242,84 @@ impl Tracer<'_> {
         self.explained.insert(step.index);
     }
 
-    fn load(&mut self, step: Step, address: Held, data: Places) -> Option<Held> {
+    fn load(&mut self, step: Step, address: Held) -> Option<Held> {
         let (Held::Exact(base) | Held::Indexed(base)) = address else {
             if !self.is_harmless(address) {
                 self.freeze(step, address.source());
             }
             return None;
         };
-        let base = base.plus(load_offset(step, self.body.processor().generation()));
+        let base = base.plus(step.instruction.offset());
         self.pin(base);
-        let is_in_words = !step.mnemonic().contains("_u") && !step.mnemonic().contains("_i");
-        (is_in_words && data.count() <= 2).then_some(Held::Entry(base, data.count() as u8 * 4))
+        match step.instruction.memory()?.bytes? {
+            width @ (4 | 8) => Some(Held::Entry(base, width as u8)),
+            _ => None,
+        }
     }
 
     /// The result of a copy, an addition or a subtraction that takes in something known.
-    fn arithmetic(&self, step: Step, first: Option<Held>, second: Option<Held>) -> Option<Held> {
-        let constant = constant(step, None);
-        let mnemonic = step.mnemonic();
-        let is_sum = matches!(mnemonic, "s_add_u32" | "s_add_co_u32" | "s_add_i32" | "s_add_co_i32" | "s_add_nc_u64");
-        let is_difference =
-            matches!(mnemonic, "s_sub_u32" | "s_sub_co_u32" | "s_sub_i32" | "s_sub_co_i32" | "s_sub_nc_u64");
-        Some(match (first, second) {
-            (Some(held), _) if matches!(mnemonic, "s_mov_b32" | "s_mov_b64") => held,
-            (Some(Held::Exact(base)), None) if is_difference => Held::Exact(base.plus(-constant?)),
-            _ if !is_sum => return None,
-            (Some(Held::Entry(table, width)), Some(address)) | (Some(address), Some(Held::Entry(table, width))) => {
-                match address {
-                    Held::Exact(base) => Held::Case(table, width, Some(base)),
-                    Held::Indexed(base) if base == table => Held::Case(table, width, None),
-                    _ => return None,
-                }
-            }
-            (Some(held), None) | (None, Some(held)) => match (held, constant) {
-                (Held::Exact(base), Some(distance)) => Held::Exact(base.plus(distance)),
-                (Held::Indexed(base), Some(distance)) => Held::Indexed(base.plus(distance)),
-                (Held::Exact(base) | Held::Indexed(base), None) if self.carries_only(step) => Held::Indexed(base),
-                (Held::Entry(..), _) => return None,
-                _ => Held::Lost(held.source()),
-            },
-            _ => return None,
-        })
+    fn arithmetic(&self, step: Step, state: &State) -> Option<(u16, Held)> {
+        let destination = scalar_operand(step, Name::Sdst).filter(|_| step.is(Kinds::SALU))?;
+        match step.evaluate(&Before { step, state, body: self.body }).get(destination)? {
+            Traced::Held(held) => Some((destination, held)),
+            _ => None,
+        }
     }
+}
 
+/// The registers before a step.
+struct Before<'b> {
+    step: Step<'b>,
+    state: &'b State,
+    body: &'b Body<'b>,
+}
+
+impl Before<'_> {
     /// Whether the high word gets only the carry of this addition, so that nothing negative is added.
-    fn carries_only(&self, step: Step) -> bool {
+    fn carries_only(&self) -> bool {
         const NEAR: usize = 8;
-        let is_carry = |it: &Step| matches!(it.mnemonic(), "s_addc_u32" | "s_add_co_ci_u32");
-        let carry = self.body.steps(step.index + 1..step.index + NEAR).find(is_carry);
-        carry.is_some_and(|it| it.instruction.operands().any(|operand| operand.value == OperandValue::Immediate(0)))
+        let mut following = self.body.steps(self.step.index + 1..self.step.index + NEAR);
+        let carry = following.find(|it| it.is(Kinds::SALU) && it.family() == Family::AddCarry);
+        carry.is_some_and(|it| it.instruction.sources().any(|source| source.constant == Some(0)))
     }
 }
 
-/// The constant in an operand, or the first in any.
-fn constant(step: Step, name: Option<Name>) -> Option<i64> {
-    let mut operands = step.instruction.operands().filter(|operand| name.is_none_or(|name| name == operand.name));
-    operands.find_map(|operand| match operand.value {
-        OperandValue::Immediate(value) => Some(value),
-        OperandValue::Literal(value) => Some((value as i32).into()),
-        _ => None,
-    })
+impl Knowledge for Before<'_> {
+    type Word = Traced;
+    const UNKNOWN: Traced = Traced::Unexplained;
+
+    fn get(&self, place: u16) -> Traced {
+        match self.state.get(&(place, 0)) {
+            Some(&held) => Traced::Held(held),
+            None if self.step.family() == Family::Add => Traced::Number { is_index: self.carries_only() },
+            None => Traced::Unexplained,
+        }
+    }
+
+    /// The sign of a distance of 64 bits is in its high word.
+    fn constant(&self, operand: &Operand, bits: u32) -> Traced {
+        match operand.constant {
+            Some(whole) if operand.ty.bits() == 64 => Traced::Constant(whole as i64),
+            _ => Traced::constant(bits),
+        }
+    }
 }
 
-/// The constant that a scalar load adds to its address.
-pub(super) fn load_offset(step: Step, generation: Generation) -> i64 {
-    let offset = constant(step, None)
-        .or_else(|| step.field(Name::Offset).filter(|_| generation >= Generation::Gfx9).map(|it| it as i64))
-        .unwrap_or(0);
-    match generation {
-        Generation::Gfx6 | Generation::Gfx7 => offset * 4,
-        Generation::Gfx8 => offset,
-        Generation::Gfx9 | Generation::Gfx10 | Generation::Gfx11 => offset << 43 >> 43,
-        _ => offset << 40 >> 40,
-    }
+/// From an address, not through a descriptor.
+pub(super) fn is_scalar_load(step: Step) -> bool {
+    step.is(Kinds::SMEM) && step.family() == Family::Load && step.instruction.space() == Some(Space::Global)
+}
+
+/// Its first register.
+fn scalar_operand(step: Step, name: Name) -> Option<u16> {
+    step.operand(name).filter(|&places| Places::SCALAR.contains(places)).map(|places| places.start)
+}
+
+fn held_in(step: Step, name: Name, state: &State) -> Option<Held> {
+    state.get(&(scalar_operand(step, name)?, 0)).copied()
+}
+
+/// The lane of a VGPR that a step reads or writes, if a constant names it.
+fn lane_of(step: Step, vgpr: Name) -> Option<Slot> {
+    Some((step.operand(vgpr)?.start, step.instruction.operand(Name::Src1)?.constant? as i64))
 }

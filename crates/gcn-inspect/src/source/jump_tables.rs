@@ -1,6 +1,7 @@
 //! The entries of jump tables, and the places that they lead to.
 
-use super::computed::{Base, Computed, Table};
+use super::computed::{Computed, Table};
+use super::held::Base;
 use crate::code_object::CodeObject;
 use gcn_flow::{Address, Content, Piece};
 use gcn_object::{RelocationFormat, SymbolKind};

@@ -10,6 +10,7 @@ mod data;
 mod debug;
 mod exact;
 mod fixup;
+mod held;
 mod jump_tables;
 mod lines;
 mod marks;

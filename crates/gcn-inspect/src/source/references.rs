@@ -1,8 +1,9 @@
 //! Finds the operands and the data that stand for addresses, and writes them as expressions.
 
-use super::computed::{Base, Computed};
+use super::computed::Computed;
 use super::exact::Verifier;
 use super::fixup::Fixup;
+use super::held::Base;
 use super::is_kept;
 use super::jump_tables::Entry;
 use super::names::{Names, spelled};

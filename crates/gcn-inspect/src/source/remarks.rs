@@ -1,9 +1,9 @@
 //! What the source tells its reader about a function: its loops, its loads of arguments and its VGPR banks.
 
-use super::computed::load_offset;
+use super::computed::is_scalar_load;
 use crate::text::printable;
 use foldhash::HashMap;
-use gcn_flow::{Address, Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values};
+use gcn_flow::{Address, Body, Origin, PlaceSet, Places, Step, Value, visit_values};
 use gcn_hsa::InputKind;
 use gcn_hsa::metadata::{self, Argument};
 use gcn_isa::{Feature, Name};
@@ -53,15 +53,16 @@ impl Remarks {
     }
 
     fn arguments(&mut self, body: &Body, entry: metadata::Kernel) {
-        let processor = body.processor();
         let Some(pointer) = body.function.kernel.and_then(|it| it.launch.inputs.sgpr(InputKind::KernargPtr)) else {
             return;
         };
         let mut arguments: Vec<_> = entry.arguments().enumerate().collect();
         arguments.sort_by_key(|(_, argument)| argument.offset);
         let sources = |step: Step| {
-            let is_load = step.is(Kinds::SMEM) && step.mnemonic().starts_with("s_load_");
-            Some((step.operand(Name::Sbase).filter(|_| is_load)?.start, step.operand(Name::Soffset).map(|it| it.start)))
+            if !is_scalar_load(step) {
+                return None;
+            }
+            Some((step.operand(Name::Sbase)?.start, step.operand(Name::Soffset).map(|it| it.start)))
         };
         let mut asked = PlaceSet::EMPTY;
         for (base, offset) in body.covered_steps().filter_map(sources) {
@@ -76,7 +77,7 @@ impl Remarks {
             |step, known| {
                 let Some((base, register)) = sources(step) else { return };
                 let address = known.get(base).plus(register.map_or(Value::constant(0), |it| known.get(it)));
-                let offset = address.offset.wrapping_add(load_offset(step, processor.generation()) as u32);
+                let offset = address.offset.wrapping_add(step.instruction.offset() as u32);
                 let offset = (address.origin == Origin::Entry(pointer)).then_some(offset);
                 offsets
                     .entry(step.index)
@@ -85,15 +86,10 @@ impl Remarks {
             },
         );
         for (index, offset) in offsets {
-            let Some((offset, data)) = offset.zip(body.step(index).and_then(|step| step.operand(Name::Sdata))) else {
-                continue;
-            };
-            let size = match body.step(index).map_or("", |step| step.mnemonic()) {
-                name if name.ends_with("u8") || name.ends_with("i8") => 1,
-                name if name.ends_with("u16") || name.ends_with("i16") => 2,
-                _ => 4 * u64::from(data.count()),
-            };
-            let bytes = u64::from(offset)..u64::from(offset) + size;
+            let (Some(offset), Some(step)) = (offset, body.step(index)) else { continue };
+            let size = step.instruction.memory().and_then(|access| access.bytes);
+            let (Some(data), Some(size)) = (step.operand(Name::Sdata), size) else { continue };
+            let bytes = u64::from(offset)..u64::from(offset) + u64::from(size);
             let first = arguments.partition_point(|(_, it)| it.offset.saturating_add(it.size) <= bytes.start);
             let describe = |(number, argument): &(usize, Argument)| {
                 let (start, end) = (
@@ -106,7 +102,7 @@ impl Remarks {
                     if start > argument.offset { format!("+{}", start - argument.offset) } else { String::new() };
                 format!(
                     "{} = {}{part}",
-                    Places { start: first, end: last.max(first + 1) }.text(processor),
+                    Places { start: first, end: last.max(first + 1) }.text(body.processor()),
                     name_of(*number, argument)
                 )
             };

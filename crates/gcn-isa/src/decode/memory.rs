@@ -1,9 +1,11 @@
 //! What an instruction does to memory.
 
 use super::instruction::Instruction;
+use crate::operands::kinds::number;
 use crate::table::Name;
 use crate::table::facts::{Atomic, Family, Flags};
-use crate::table::schema::Unit;
+use crate::table::schema::{Kind, Unit};
+use crate::target::Generation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -64,6 +66,17 @@ impl Instruction {
             Unit::Ds => Space::Lds,
             _ => return None,
         })
+    }
+
+    /// The constant that it adds to its address, in bytes. The two offsets of a paired access to LDS are not counted.
+    pub fn offset(&self) -> i64 {
+        let Some(slot) = self.operation.shape.slot(Name::Offset) else { return 0 };
+        let offset = match slot.kind {
+            Kind::WideOffset => self.operation.literal() as i64,
+            _ => number::value(&self.operation, slot),
+        };
+        let is_in_words = self.unit() == Unit::Smem && self.operation.generation() <= Generation::Gfx7;
+        if is_in_words { 4 * offset } else { offset }
     }
 
     fn bytes_per_address(&self) -> Option<u16> {

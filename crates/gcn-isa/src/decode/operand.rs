@@ -97,7 +97,8 @@ impl Operation {
             _ => {
                 let value = number::value(self, slot);
                 // A 16-bit number that may be written either way is extended with its sign.
-                let extended = if matches!(slot.kind, Kind::Number(Range::Either, _)) { (value as i16).into() } else { value };
+                let extended =
+                    if matches!(slot.kind, Kind::Number(Range::Either, _)) { (value as i16).into() } else { value };
                 operand.value = OperandValue::Immediate(value);
                 operand.constant = Some((extended as u32).into());
             }

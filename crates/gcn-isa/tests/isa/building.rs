@@ -51,7 +51,8 @@ fn what_the_hardware_cannot_do_is_refused() {
 #[test]
 fn modifiers_are_set_by_name() {
     let operands = [Argument::vgprs(0, 1), Argument::scalars(64, 2)];
-    let build = |scope| Instruction::build_with(target("gfx1250"), Op::GlobalPrefetchB8, &operands, &[(Name::Scope, scope)]);
+    let build =
+        |scope| Instruction::build_with(target("gfx1250"), Op::GlobalPrefetchB8, &operands, &[(Name::Scope, scope)]);
     assert_eq!(build(1).unwrap().to_string(), "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE");
     assert!(build(4).is_err());
     let load = decode("gfx1100", "lds_direct_load v0 wait_vdst:15");
@@ -109,7 +110,9 @@ fn waits_take_the_fewest_instructions() {
     for (counter, count) in [(Counter::Load, 17), (Counter::Lds, 1), (Counter::Store, 2)] {
         waits.require(counter, count);
     }
-    let lines = |processor| waits.instructions(target(processor)).map(|all| Vec::from_iter(all.iter().map(|it| it.to_string())));
+    let lines = |processor| {
+        waits.instructions(target(processor)).map(|all| Vec::from_iter(all.iter().map(|it| it.to_string())))
+    };
     assert_eq!(lines("gfx1030").unwrap(), ["s_waitcnt_vscnt null, 2", "s_waitcnt vmcnt(17) lgkmcnt(1)"]);
     assert_eq!(lines("gfx1201").unwrap(), ["s_wait_loadcnt_dscnt 0x1101", "s_wait_storecnt 2"]);
     assert_eq!(lines("gfx900").unwrap_err().to_string(), "gfx900 has no `s_waitcnt_vscnt`");

@@ -36,8 +36,17 @@ fn a_memory_instruction_says_what_it_does_to_memory() {
             (None, _) => !matches!(op.family(), Load | Store | Atomic(_) | Sample | IntersectRay | Prefetch),
             (Some(_), None) => matches!(
                 op.family(),
-                Cache(_) | Prefetch | Probe | ControlTensor | WaveSync | PermuteLanes | RayStack | QueryImage
-                    | Clock | GetRegister | Nop
+                Cache(_)
+                    | Prefetch
+                    | Probe
+                    | ControlTensor
+                    | WaveSync
+                    | PermuteLanes
+                    | RayStack
+                    | QueryImage
+                    | Clock
+                    | GetRegister
+                    | Nop
             ),
             (_, Some(access)) => access.bytes.is_some() || op.has(Flags::FORMATTED) || operation.unit() == Unit::Image,
         }
@@ -50,7 +59,8 @@ fn the_bytes_of_an_access_fill_its_registers() {
     let agrees = |operation: &Instruction| {
         let Some(access) = operation.memory() else { return true };
         let data = [Name::Vdst, Name::Vdata, Name::Sdata, Name::Data0].into_iter().find_map(|it| operation.operand(it));
-        let (Some(bytes), Some(gcn_isa::OperandValue::Registers(data))) = (access.bytes, data.map(|it| it.value)) else {
+        let (Some(bytes), Some(gcn_isa::OperandValue::Registers(data))) = (access.bytes, data.map(|it| it.value))
+        else {
             return true;
         };
         let has_two_results = operation.field(Name::Offset1).is_some() && operation.field(Name::Vdst).is_some();
@@ -158,5 +168,21 @@ fn an_access_has_its_space_direction_and_size() {
     ] {
         let expected = gcn_isa::MemoryAccess { space, direction, bytes, is_lds_copy };
         assert_eq!(decode("gfx942", line).memory(), Some(expected), "{line}");
+    }
+}
+
+#[test]
+fn an_offset_is_in_bytes_with_its_sign() {
+    for (processor, line, offset) in [
+        ("gfx600", "s_load_dword s0, s[0:1], 0xff", 0x3fc),
+        ("gfx700", "s_load_dword s0, s[0:1], 0x100", 0x400),
+        ("gfx803", "s_load_dword s0, s[0:1], 0xfffff", 0xfffff),
+        ("gfx900", "s_load_dword s0, s[0:1], s2 offset:-8", -8),
+        ("gfx900", "s_load_dword s0, s[0:1], s2", 0),
+        ("gfx1030", "global_load_dword v0, v0, s[0:1] offset:-2048", -2048),
+        ("gfx1201", "s_load_b32 s0, s[0:1], -0x800000", -0x80_0000),
+        ("gfx900", "ds_read_b32 v0, v0 offset:65535", 65535),
+    ] {
+        assert_eq!(decode(processor, line).offset(), offset, "{line}");
     }
 }

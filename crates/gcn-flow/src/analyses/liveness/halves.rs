@@ -3,7 +3,7 @@
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::{PlaceSet, Places, Use};
 use crate::instruction::step::Step;
-use gcn_isa::{Name, Portion};
+use gcn_isa::{Family, Flags, Name, Portion};
 
 /// A set of the halves of registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,18 +54,12 @@ const HIGH_RESULT: u64 = 1 << 3;
 
 /// The part of an operand whose value matters, if any does.
 pub(super) fn needed(step: Step, it: &Use) -> Option<Portion> {
-    let name = step.mnemonic();
     // Such a destination counts as read only because the rest of it is kept.
-    let only_merges = || ["_mixlo_", "_mixhi_", "v_writelane"].iter().any(|part| name.contains(part));
-    let stores_half = || {
-        matches!(it.operand, Name::Vdata | Name::Data0)
-            && ["_byte", "_short", "_b8", "_b16"].iter().any(|end| name.ends_with(end))
-    };
-    match it.portion {
-        _ if !it.reads || it.writes && only_merges() => None,
-        Portion::Whole if step.is(Kinds::VMEM | Kinds::DS) && !it.writes && stores_half() => Some(Portion::LowHalf),
-        portion => Some(portion),
+    let only_merges = || step.op().has(Flags::MIXED) || step.family() == Family::WriteLane;
+    if !it.reads || (it.writes && only_merges()) {
+        return None;
     }
+    Some(it.portion)
 }
 
 /// The part of an operand that may get a new value.
@@ -85,7 +79,7 @@ pub(super) fn replaced(step: Step, it: &Use) -> Option<Portion> {
     let is_byte = step.is(Kinds::SELECTING) && preserves(step) && step.field(Name::DstSel).unwrap_or(DWORD) < WORD_0;
     let may_fail = step.is(Kinds::VMEM) && (step.is_set(Name::Tfe) || step.is_set(Name::Lwe));
     let keeps_some = is_byte || may_fail || step.is(Kinds::DPP) && skips_lanes(step);
-    (!keeps_some && !step.mnemonic().starts_with("v_writelane")).then_some(portion)
+    (!keeps_some && step.family() != Family::WriteLane).then_some(portion)
 }
 
 fn preserves(step: Step) -> bool {

@@ -1,11 +1,11 @@
 //! How lanes move between EXEC and the scalar registers that keep masks.
 
+use crate::instruction::evaluation::Knowledge;
 use crate::instruction::kinds::Kinds;
-use crate::instruction::operation::Operation;
 use crate::instruction::places::{PlaceSet, Places};
 use crate::instruction::step::Step;
-use crate::instruction::value::Operator;
-use gcn_isa::{Name, OperandValue};
+use gcn_isa::{Family, Operand};
+use gcn_semantics::{Operator, Transform, Word};
 
 /// A set of lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,53 +35,80 @@ pub(super) enum Source {
 impl Source {
     pub const UNKNOWN: Source = Source::Union(Mask::Unknown, Mask::Unknown);
 
-    fn copy(mask: Mask) -> Source {
-        Source::Union(mask, mask)
-    }
-
     fn part(mask: Mask) -> Source {
         Source::Mixture(mask, mask)
     }
 }
 
-fn operand(step: Step, name: Name) -> Mask {
-    match step.operand(name) {
-        Some(places) if Places::SCALAR.contains(places) => Mask::In(places.start),
-        Some(_) => Mask::Unknown,
-        None => {
-            let mut sources = step.instruction.operands().skip(1).map(|it| it.value);
-            match sources.nth(usize::from(name == Name::Src1)) {
-                Some(OperandValue::Immediate(0)) => Mask::Nobody,
-                Some(OperandValue::Immediate(-1) | OperandValue::Literal(0xffff_ffff | u64::MAX)) => Mask::Everybody,
-                _ => Mask::Unknown,
-            }
+/// A word of a scalar operation, taken as a set of lanes.
+#[derive(Clone, Copy)]
+enum Lanes {
+    Copy(Mask),
+    Made(Source),
+}
+
+impl Word for Lanes {
+    fn constant(_: u32) -> Lanes {
+        Lanes::Made(Source::UNKNOWN)
+    }
+
+    fn apply(self, operator: Operator, other: Lanes) -> Lanes {
+        let (Lanes::Copy(a), Lanes::Copy(b)) = (self, other) else { return Lanes::Made(Source::UNKNOWN) };
+        Lanes::Made(match operator {
+            Operator::Or => Source::Union(a, b),
+            Operator::Xor => Source::Mixture(a, b),
+            Operator::And => Source::Intersection(a, b),
+            Operator::AndNot => Source::part(a),
+            _ => Source::UNKNOWN,
+        })
+    }
+
+    fn transform(self, _: Transform) -> Lanes {
+        Lanes::Made(Source::UNKNOWN)
+    }
+
+    fn select(self, if_set: Lanes, if_zero: Lanes) -> Lanes {
+        match (if_set, if_zero) {
+            (Lanes::Copy(a), Lanes::Copy(b)) => Lanes::Made(Source::Mixture(a, b)),
+            _ => Lanes::Made(Source::UNKNOWN),
         }
+    }
+}
+
+/// Each scalar register stands for the mask that starts in it.
+struct MaskRegisters;
+
+impl Knowledge for MaskRegisters {
+    type Word = Lanes;
+    const UNKNOWN: Lanes = Lanes::Copy(Mask::Unknown);
+
+    fn get(&self, place: u16) -> Lanes {
+        if place < Places::SCALAR.end { Lanes::Copy(Mask::In(place)) } else { Self::UNKNOWN }
+    }
+
+    /// By all words of the constant.
+    fn constant(&self, operand: &Operand, _: u32) -> Lanes {
+        Lanes::Copy(match operand.constant {
+            Some(0) => Mask::Nobody,
+            Some(bits) if bits.count_ones() == operand.ty.bits() => Mask::Everybody,
+            _ => Mask::Unknown,
+        })
     }
 }
 
 /// What a step writes to the scalar registers that start at `first`.
 pub(super) fn source(step: Step, first: u16) -> Source {
-    let name = step.mnemonic();
+    if matches!(step.family(), Family::ReadLane | Family::ReadFirstLane) {
+        return Source::UNKNOWN;
+    }
     if step.is(Kinds::VALU) {
         // A comparison or a carry has only lanes that run.
-        return if step.operation == Operation::Broadcast { Source::UNKNOWN } else { Source::part(Mask::EXEC) };
+        return Source::part(Mask::EXEC);
     }
-    let [a, b] = [Name::Src0, Name::Src1].map(|name| move || operand(step, name));
-    match step.operation {
-        Operation::Move => Source::copy(a()),
-        Operation::Binary(Operator::Or) => Source::Union(a(), b()),
-        Operation::Binary(Operator::Xor) | Operation::Select => Source::Mixture(a(), b()),
-        Operation::Binary(Operator::And) => Source::Intersection(a(), b()),
-        Operation::Binary(Operator::AndNot) => Source::part(a()),
-        Operation::SaveExec if first != Places::EXEC.start => Source::copy(Mask::EXEC),
-        Operation::SaveExec => match name.split_once("_saveexec").unwrap_or_default().0 {
-            "s_or" => Source::Union(a(), Mask::EXEC),
-            "s_xor" => Source::Mixture(a(), Mask::EXEC),
-            "s_and" | "s_andn1" | "s_and_not0" => Source::part(Mask::EXEC),
-            "s_andn2" | "s_and_not1" => Source::part(a()),
-            _ => Source::UNKNOWN,
-        },
-        _ => Source::UNKNOWN,
+    match step.evaluate(&MaskRegisters).get(first) {
+        Some(Lanes::Copy(mask)) => Source::Union(mask, mask),
+        Some(Lanes::Made(source)) => source,
+        None => Source::UNKNOWN,
     }
 }
 

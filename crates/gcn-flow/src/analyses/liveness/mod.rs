@@ -11,7 +11,7 @@ use crate::control::solver::solve;
 use crate::instruction::kinds::Kinds;
 use crate::instruction::places::{PlaceSet, Places, Use};
 use crate::instruction::step::Step;
-use gcn_isa::Name;
+use gcn_isa::{Flags, Name};
 use halves::Halves;
 use held::{Forward, Held};
 use masks::Relations;
@@ -45,13 +45,12 @@ struct Setting<'s> {
 impl Setting<'_> {
     fn is_indexed(step: Step, it: &Use) -> bool {
         let file = if step.is(Kinds::SALU) { Places::SGPR } else { Places::VGPR };
-        step.is(Kinds::INDEXED)
-            && file.contains(it.places)
-            && match step.mnemonic().split('_').nth(1) {
-                Some("movrels") => it.operand == Name::Src0,
-                Some("movreld") => it.operand != Name::Src0,
-                _ => true,
-            }
+        if !step.is(Kinds::INDEXED) || !file.contains(it.places) {
+            return false;
+        }
+        // In the mode that `s_set_gpr_idx_on` starts, any operand may be.
+        let flag = if it.operand == Name::Src0 { Flags::INDEXED_SOURCE } else { Flags::INDEXED_RESULT };
+        step.op().has(flag) || !step.op().has(Flags::INDEXED)
     }
 
     /// The registers that an operand can stand for.

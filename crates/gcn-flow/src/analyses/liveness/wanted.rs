@@ -10,10 +10,9 @@ use super::masks::{self, Mask, Relations, Source};
 use crate::control::graph::EdgeKind;
 use crate::control::paths::{Ending, NodeId, SubroutineId};
 use crate::control::solver::{Analysis, Direction};
-use crate::instruction::kinds::Kinds;
 use crate::instruction::places::{PlaceSet, Places};
 use crate::instruction::step::Step;
-use gcn_isa::Portion;
+use gcn_isa::{Condition, Family, Portion};
 
 /// [`Mask::Unknown`] has what any write replaces: scalars, and what is wanted by lanes that cannot be followed.
 #[derive(Clone, Default)]
@@ -94,7 +93,7 @@ impl Backward<'_> {
                 reached.for_each(|(_, halves)| halves.set(it.places, portion, false));
             }
         }
-        let ignores_exec = step.is(Kinds::VALU) && step.writes_scalar && step.mnemonic().starts_with("v_read");
+        let ignores_exec = matches!(step.family(), Family::ReadLane | Family::ReadFirstLane);
         for it in step.uses {
             match halves::needed(step, it) {
                 Some(portion) if Places::VECTOR.contains(it.places) => {
@@ -130,9 +129,9 @@ impl Analysis for Backward<'_> {
 
     /// No lane runs along the edge that skips code for that reason.
     fn narrow(&self, wanted: &Wanted, node: NodeId, edge: EdgeKind) -> Option<Wanted> {
-        let is_idle = match self.setting.body.last_step(node)?.mnemonic() {
-            "s_cbranch_execz" => edge == EdgeKind::Taken,
-            "s_cbranch_execnz" => edge == EdgeKind::FallThrough,
+        let is_idle = match self.setting.body.last_step(node)?.family() {
+            Family::Branch(Condition::ExecZero) => edge == EdgeKind::Taken,
+            Family::Branch(Condition::ExecNonzero) => edge == EdgeKind::FallThrough,
             _ => false,
         };
         is_idle.then(|| Wanted(wanted.0.iter().filter(|it| it.0 != Mask::EXEC).copied().collect()))

@@ -1,3 +1,6 @@
+mod bounds;
+mod sums;
+
 use gcn_flow::{Body, Ending, Liveness, Loss, Needs, Origin, PlaceSet, Places, Program, Reader, Value, visit_values};
 use gcn_isa::Target;
 use gcn_object::Object;
