@@ -26,7 +26,7 @@ fn places<'l>(lines: impl Iterator<Item = &'l str>, name: &str) -> Vec<(&'l str,
     for line in lines.filter(|line| !["s_delay_alu", "s_clause"].iter().any(|it| line.starts_with(it))) {
         if line.starts_with("s_wait") {
             let encoded = Encoder::new(target).encode(line.as_bytes(), &mut NoExpressions).unwrap();
-            waits = waits.and(Waits::of(&Decoder::new(target).decode(encoded.bytes()).unwrap(), target.processor()));
+            waits = waits.and(Decoder::new(target).decode(encoded.bytes()).unwrap().waits());
         } else if !is_padding(line) && !line.starts_with("v_cmp_eq_u32_e64 null") {
             places.push((line, std::mem::replace(&mut waits, Waits::NONE)));
         }

@@ -84,7 +84,7 @@ impl Place {
     pub fn waits(&self, target: Target) -> Waits {
         let mut waits = Waits::NONE;
         for line in self.padding.iter().filter(|line| line.starts_with("s_wait")) {
-            waits = waits.and(Waits::of(&decode(line, target), target.processor()));
+            waits = waits.and(decode(line, target).waits());
         }
         for word in self.instruction.split(' ') {
             for (name, counter, none) in OWN_WAITS {
