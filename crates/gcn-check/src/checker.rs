@@ -1,5 +1,6 @@
 //! Runs every check over one code object.
 
+use crate::cache::ObjectCache;
 use crate::code::{
     alignment, barriers, bounds, defects, ignored, lanes, lds_size, losses, names, packed, paths, sequences, unset,
 };
@@ -9,7 +10,6 @@ use crate::report::{distance, identity};
 use crate::rules::name::RuleName;
 use crate::rules::policy::{Level, Policy};
 use crate::setting::context::{Context, Purpose};
-use crate::toolkit::Toolkit;
 use crate::{hazards, performance, waits};
 use gcn_flow::{Address, Function, Needs, Placed, Program, Reader, Usage, callees_of};
 use gcn_hsa::metadata::Metadata;
@@ -43,10 +43,10 @@ pub fn check_only(
     let wanted: Vec<_> = (0..functions.len()).filter(is_checked).collect();
     let job = Job { program, policy, functions: &functions, documents: &documents, wanted: &wanted };
     let threads = threads_for(wanted.iter().map(|&position| functions[position].range.len()).sum(), threads);
-    let toolkit = Toolkit::new(program, &documents);
+    let cache = ObjectCache::new(program, &documents);
 
-    let symbols: HashSet<_> = program.kernels.iter().map(|kernel| toolkit.symbol(kernel)).collect();
-    let missing = toolkit.described.keys().filter(|symbol| !symbols.contains(*symbol));
+    let symbols: HashSet<_> = program.kernels.iter().map(|kernel| cache.symbol(kernel)).collect();
+    let missing = cache.described.keys().filter(|symbol| !symbols.contains(*symbol));
     let declarations = |mut found: Vec<Finding>, kernel: &[u8]| {
         for finding in &mut found {
             finding.identity = identity::of_declaration(finding, target.id, kernel);
@@ -72,7 +72,7 @@ pub fn check_only(
     for kernel in &program.kernels {
         let position = kernel.entry.and_then(|entry| functions.binary_search_by_key(&entry, Function::start).ok());
         if position.is_none_or(|position| is_wanted(&functions[position])) {
-            let declared = toolkit.declared(kernel);
+            let declared = cache.declared(kernel);
             let mut found = records::check(&declared, program, !documents.is_empty());
             if let Some(position) = position {
                 found.extend(registers::check(&needs[position], &declared, target.id.xnack, |it| site(&functions, it)));
@@ -129,13 +129,13 @@ impl<'j> Job<'j> {
         let batches: Vec<_> = self.wanted.chunk_by(goes_on).collect();
         let first = self.wanted.iter().copied().find(|&position| !self.functions[position].range.is_empty());
         let new_reader = || Reader::new(self.program, self.functions);
-        let check = |(toolkit, reader): &mut (Toolkit<'j>, Reader<'j>), batch: &&[usize]| {
+        let check = |(cache, reader): &mut (ObjectCache<'j>, Reader<'j>), batch: &&[usize]| {
             let before = reader.asked();
-            let results = batch.iter().map(|&position| self.check(position, Some(position) == first, toolkit, reader));
+            let results = batch.iter().map(|&position| self.check(position, Some(position) == first, cache, reader));
             (Vec::from_iter(results), reader.asked() - before)
         };
         let (mut results, mut asked, allowance) = (Vec::with_capacity(self.wanted.len()), 0, new_reader().allowance());
-        let tools = || (Toolkit::new(self.program, self.documents), new_reader());
+        let tools = || (ObjectCache::new(self.program, self.documents), new_reader());
         let outcome = map_with_tools(&batches, threads, tools, check, |_, (found, more)| {
             results.extend(found);
             asked += more;
@@ -149,14 +149,13 @@ impl<'j> Job<'j> {
         &self,
         position: usize,
         is_first: bool,
-        toolkit: &Toolkit<'j>,
+        cache: &ObjectCache<'j>,
         reader: &mut Reader<'j>,
     ) -> (Vec<Finding>, Usage) {
         let function = &self.functions[position];
-        let (body, kernel, processor) =
-            (reader.body(function), toolkit.kernel_of(function), function.target.processor());
+        let (body, kernel, processor) = (reader.body(function), cache.kernel_of(function), function.target.processor());
         let context = Context::new(&body, Purpose::Check(self.policy), kernel.as_ref(), self.program);
-        let mut findings = check_code(&context, toolkit, self.policy);
+        let mut findings = check_code(&context, cache, self.policy);
         if let Some(block) = function.kernel.and_then(|kernel| kernel.block.as_ref()) {
             names::check(&context, block, (self.functions, reader), &mut findings);
         }
@@ -177,10 +176,10 @@ impl<'j> Job<'j> {
     }
 }
 
-fn check_code(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Vec<Finding> {
-    let mut findings = waits::check(context, &toolkit.traffic);
+fn check_code(context: &Context, cache: &ObjectCache, policy: &Policy) -> Vec<Finding> {
+    let mut findings = waits::check(context, &cache.traffic);
     findings
-        .extend(hazards::check(context, &toolkit.hazards(context.body.function.target, Some(policy), context.replays)));
+        .extend(hazards::check(context, &cache.hazards(context.body.function.target, Some(policy), context.replays)));
     findings.extend(losses::check(context).chain(paths::check(context)).chain(wave_size::check(context)));
     let checks = [
         unset::check,
@@ -197,7 +196,7 @@ fn check_code(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Vec<Find
     for check in checks {
         findings.extend(check(context));
     }
-    findings.extend(performance::check(context, toolkit, policy));
+    findings.extend(performance::check(context, cache, policy));
     findings
 }
 

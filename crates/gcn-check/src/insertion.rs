@@ -1,5 +1,6 @@
 //! The edits that make code keep every rule on waits and hazards.
 
+use crate::cache::ObjectCache;
 use crate::repair::changes::Changes;
 use crate::repair::delays::Delay;
 use crate::repair::reasons::{Reasons, explain};
@@ -8,7 +9,6 @@ use crate::report::finding::Edit;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Policy;
 use crate::setting::context::{Context, Purpose};
-use crate::toolkit::Toolkit;
 use crate::{hazards, waits};
 use gcn_flow::{Address, Body, Function, Kinds, Program, Reader, callees_of};
 use gcn_isa::Processor;
@@ -59,7 +59,7 @@ fn find(
     explains: bool,
 ) -> Result<Insertions, UnknownHazards> {
     let (functions, documents) = (program.functions(), program.metadata());
-    let (toolkit, mut reader) = (Toolkit::new(program, &documents), Reader::new(program, &functions));
+    let (cache, mut reader) = (ObjectCache::new(program, &documents), Reader::new(program, &functions));
     reader.assumes_worst = true;
     let mut insertions = Insertions { edits: Vec::new(), is_final: true, reasons: Reasons::new() };
     // In one round, a subroutine gets the edits of only one of the functions that run it.
@@ -73,15 +73,15 @@ fn find(
         if !hazards::are_known(processor) {
             return Err(UnknownHazards { processor, at: function.start() });
         }
-        let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
-        if !is_wanted(function) && keeps_default_rules(&body, &toolkit, program) {
+        let (body, kernel) = (reader.body(function), cache.kernel_of(function));
+        if !is_wanted(function) && keeps_default_rules(&body, &cache, program) {
             continue;
         }
         let mut context = Context::new(&body, Purpose::Insert(is_allowed), kernel.as_ref(), program);
         context.explains = explains;
         let mut needs = Vec::new();
-        let waits = waits::needed(&context, &toolkit.traffic, &mut needs);
-        let paddings = hazards::needed(&context, &toolkit.hazards(function.target, None, true), &waits, &mut needs);
+        let waits = waits::needed(&context, &cache.traffic, &mut needs);
+        let paddings = hazards::needed(&context, &cache.hazards(function.target, None, true), &waits, &mut needs);
         if explains {
             explain(&body, &context.runs, &paddings, needs, &mut insertions.reasons);
         }
@@ -106,11 +106,11 @@ fn find(
 }
 
 /// A compiled function does, and must not get the precautions of an insertion.
-fn keeps_default_rules(body: &Body, toolkit: &Toolkit, program: &Program) -> bool {
+fn keeps_default_rules(body: &Body, cache: &ObjectCache, program: &Program) -> bool {
     let policy = Policy { allowed: vec![RuleName::UNCHECKED], ..Policy::default() };
     let context = Context::new(body, Purpose::Check(&policy), None, program);
-    let rules = toolkit.hazards(body.function.target, Some(&policy), context.replays);
-    let mut findings = waits::check(&context, &toolkit.traffic).into_iter().chain(hazards::check(&context, &rules));
+    let rules = cache.hazards(body.function.target, Some(&policy), context.replays);
+    let mut findings = waits::check(&context, &cache.traffic).into_iter().chain(hazards::check(&context, &rules));
     findings.all(|finding| !policy.wants(finding.rule, finding.class))
 }
 

@@ -70,8 +70,8 @@ mod setting {
     pub mod tables;
     pub mod variance;
 }
+mod cache;
 mod stalls;
-mod toolkit;
 mod waits;
 
 pub use checker::{check, check_only};

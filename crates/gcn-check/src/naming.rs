@@ -1,10 +1,10 @@
 //! Mistakes in the comments that name buffers in LDS. A name can take a wait away, so a doubtful one is refused.
 
+use crate::cache::ObjectCache;
 use crate::rules::policy::Policy;
 use crate::setting::addresses::{LdsUse, Overlap};
 use crate::setting::buffers::Buffers;
 use crate::setting::context::{Context, Purpose};
-use crate::toolkit::Toolkit;
 use gcn_flow::{CommentId, Program, Reader};
 use std::collections::{BTreeSet, HashSet};
 
@@ -28,13 +28,13 @@ pub fn naming_problems(program: &Program) -> Vec<NamingProblem> {
         return Vec::new();
     }
     let (functions, documents, policy) = (program.functions(), program.metadata(), Policy::default());
-    let toolkit = Toolkit::new(program, &documents);
+    let cache = ObjectCache::new(program, &documents);
     let mut reader = Reader::new(program, &functions);
     let mut placed = HashSet::new();
     let mut subroutines = HashSet::new();
     let mut by_function = Vec::new();
     for function in &functions {
-        let (body, kernel) = (reader.body(function), toolkit.kernel_of(function));
+        let (body, kernel) = (reader.body(function), cache.kernel_of(function));
         let context = Context::new(&body, Purpose::Check(&policy), kernel.as_ref(), program);
         let buffers = &context.buffers;
         placed.extend(buffers.placed.iter().copied());

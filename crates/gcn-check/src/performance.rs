@@ -1,14 +1,14 @@
 //! Waits and `s_nop` that are needless, or longer than needed.
 
+use crate::cache::ObjectCache;
 use crate::repair::padding::Padding;
 use crate::report::finding::{Finding, plural};
 use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Policy};
 use crate::setting::context::Context;
-use crate::toolkit::Toolkit;
 use crate::{hazards, waits};
-use gcn_flow::{Kinds, Step, Waits};
-use gcn_isa::{Feature, Name};
+use gcn_flow::{Kinds, Step};
+use gcn_isa::{Feature, Name, Waits};
 use std::collections::BTreeMap;
 
 const NEEDLESS_WAIT: RuleName = RuleName("needless-wait");
@@ -17,13 +17,13 @@ const NEEDLESS_NOP: RuleName = RuleName("needless-nop");
 /// What compilers align loops to, at the least.
 const LOOP_ALIGNMENT: usize = 32;
 
-pub(crate) fn check(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Vec<Finding> {
+pub(crate) fn check(context: &Context, cache: &ObjectCache, policy: &Policy) -> Vec<Finding> {
     let body = context.body;
     let [of_waits, of_nops] = [NEEDLESS_WAIT, NEEDLESS_NOP].map(|rule| policy.wants(rule, Class::Performance));
     if !(of_waits || of_nops) || !body.losses.is_empty() || !hazards::are_known(body.processor()) {
         return Vec::new();
     }
-    let weaker = if of_waits { waits::weaker_waits(body, &toolkit.traffic) } else { BTreeMap::new() };
+    let weaker = if of_waits { waits::weaker_waits(body, &cache.traffic) } else { BTreeMap::new() };
     let aligns = |nop: Step| {
         let after = (nop.index..).take(64).find(|&index| !body.kinds(index).contains(Kinds::NOP));
         let starts_block = |index| index == body.len() || body.graph.block_of(index) != body.graph.block_of(nop.index);
@@ -46,7 +46,7 @@ pub(crate) fn check(context: &Context, toolkit: &Toolkit, policy: &Policy) -> Ve
         let is_idle = of_nops && step.is(Kinds::NOP) && !has_purpose(step) || weaker.contains_key(&step.index);
         is_idle && context.runs.around(step.index).is_none() && body.function.contains(body.address(step.index))
     };
-    let rules = toolkit.hazards(body.function.target, None, true);
+    let rules = cache.hazards(body.function.target, None, true);
     let describe = |(index, least): (usize, Option<u8>)| {
         let (step, least) = (body.step(index)?, least?);
         let (rule, message, padding) = match weaker.get(&index) {

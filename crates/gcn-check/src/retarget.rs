@@ -2,9 +2,9 @@
 
 use crate::report::finding::{Finding, Site};
 use crate::rules::name::RuleName;
-use gcn_flow::{Body, Counter, Kinds, Places, Program, Reader, Step};
+use gcn_flow::{Body, Kinds, Places, Program, Reader, Step};
 use gcn_hsa::InputKind;
-use gcn_isa::{Feature, Generation, Name, Processor, Setting, TargetId};
+use gcn_isa::{Counter, Feature, Generation, Name, Processor, Setting, TargetId};
 use std::collections::HashSet;
 
 const TARGET_CHANGE: RuleName = RuleName("target-change");

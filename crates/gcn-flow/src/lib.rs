@@ -54,7 +54,6 @@ pub use control::paths::{Ending, Linkage, Node, NodeId, Paths, Subroutine, Subro
 pub use control::pc_relative::{PcRelative, PcUse, pc_use};
 pub use control::pc_sums::{Carrier, Part};
 pub use control::solver::{Analysis, Direction, solve, summarise};
-pub use gcn_isa::{Counter, Waits};
 pub use instruction::banks::Banks;
 pub use instruction::evaluation::{Knowledge, Results};
 pub use instruction::forms::FormTable;

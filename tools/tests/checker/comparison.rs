@@ -2,8 +2,7 @@
 
 use crate::editing::{is_instruction, padded};
 use crate::{is_padding, target};
-use gcn_flow::{Counter, Waits};
-use gcn_isa::{Decoder, Encoder, NoExpressions};
+use gcn_isa::{Counter, Decoder, Encoder, NoExpressions, Waits};
 use std::collections::BTreeMap;
 
 #[derive(Default)]

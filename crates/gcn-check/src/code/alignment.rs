@@ -2,7 +2,7 @@
 
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
-use crate::setting::addresses::{Space, element_size};
+use crate::setting::addresses::{Region, element_size};
 use crate::setting::context::Context;
 use gcn_flow::{Kinds, Step};
 use gcn_isa::{Generation, Name};
@@ -45,7 +45,7 @@ fn known_offsets(context: &Context, step: Step) -> [Option<u32>; 2] {
         return [None; 2];
     }
     match context.addresses().of(step.index) {
-        Some((Space::Arguments | Space::Launch, [span, _])) => [span.start.as_constant(), Some(span.immediate)],
+        Some((Region::Arguments | Region::Launch, [span, _])) => [span.start.as_constant(), Some(span.immediate)],
         _ => [None; 2],
     }
 }

@@ -7,7 +7,7 @@
 use crate::report::finding::{Finding, Site};
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
-use crate::setting::addresses::{Addresses, Space, Span, WorkItems};
+use crate::setting::addresses::{Addresses, Region, Span, WorkItems};
 use crate::setting::context::Context;
 use crate::setting::declared::{Declared, DynamicLds};
 use crate::setting::variance::steps_of_some_waves;
@@ -165,7 +165,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
     let check = LdsCheck { context, kernel, size: size.into(), samples: OnceCell::new() };
     let mut excesses = Vec::new();
     for step in context.body.covered_steps().filter(|step| step.is(Kinds::DS | Kinds::VMEM)) {
-        let Some(&(Space::Lds, spans)) = context.addresses().of(step.index) else { continue };
+        let Some(&(Region::Lds, spans)) = context.addresses().of(step.index) else { continue };
         let both = [0, 1].into_iter().filter_map(|which| check.excess(step, which, spans[which]));
         excesses.extend(both.min_by_key(|it| (check.class(it), Reverse((it.start, it.end)))));
     }

@@ -13,7 +13,7 @@ use crate::setting::context::Context;
 use accesses::{Accesses, NameId};
 use gcn_flow::{Body, Callees, Function, KernelBlock, NamedRegisters, Placement, Places, Reader};
 use std::collections::BTreeMap;
-use writers::{Misread, Source};
+use writers::{Accessor, Misread};
 
 const NO_VALUE: RuleName = RuleName("no-value");
 
@@ -81,11 +81,11 @@ fn describe(context: &Context, block: &KernelBlock, functions: &[Function], misr
     let register = Places::new(place, 1).text(context.body.processor());
     let reader = misread.reader.map(|id| &block.names[id.index()]);
     let read = reader.map_or(register.clone(), |name| part_of(name, place));
-    let culprit = match writer.source {
-        Source::Name(id) => format!("`{}`", part_of(&block.names[id.index()], place)),
-        Source::Launch => "the launch".to_owned(),
-        Source::Numbered => "code without names".to_owned(),
-        Source::Callee => callee_at(context.body, functions, writer.step),
+    let culprit = match writer.accessor {
+        Accessor::Name(id) => format!("`{}`", part_of(&block.names[id.index()], place)),
+        Accessor::Launch => "the launch".to_owned(),
+        Accessor::Numbered => "code without names".to_owned(),
+        Accessor::Callee => callee_at(context.body, functions, writer.step),
     };
 
     let has_no_value = reader.is_some() && writer.is_earlier;
@@ -101,25 +101,25 @@ fn describe(context: &Context, block: &KernelBlock, functions: &[Function], misr
     }
 
     let is_pinned = reader.is_some_and(|name| name.placement == Placement::Pinned);
-    let advice = match (reader, writer.source) {
+    let advice = match (reader, writer.accessor) {
         _ if has_no_value => "write it first".to_owned(),
         (None, _) if place == Places::SCC.start => "a call sets SCC before GFX9; keep it in an SGPR".to_owned(),
         (None, _) => "give the value a name, in a scope that holds all its uses".to_owned(),
-        (Some(_), Source::Name(_)) => {
+        (Some(_), Accessor::Name(_)) => {
             "they share a register; declare the first outside the scope or the loop, and write subroutines as `.function`"
                 .to_owned()
         }
-        (Some(name), Source::Callee) if name.placement == Placement::Input => {
+        (Some(name), Accessor::Callee) if name.placement == Placement::Input => {
             "put it where the callee leaves it alone, as in `.input id = workitem_id_x in v40`".to_owned()
         }
-        (Some(name), Source::Callee) if name.name.ends_with(".return") => {
+        (Some(name), Accessor::Callee) if name.name.ends_with(".return") => {
             format!("first pin it where the callee leaves it alone, as in `.sgpr {} = s[34:35]`", name.name)
         }
-        (Some(_), Source::Callee) if is_pinned => {
+        (Some(_), Accessor::Callee) if is_pinned => {
             "pin it to a register that the callee leaves alone, or if it is the result, name it right before the call"
                 .to_owned()
         }
-        (Some(_), Source::Callee) => {
+        (Some(_), Accessor::Callee) => {
             "pin it to a register that the callee leaves alone, or to that of its result".to_owned()
         }
         (Some(_), _) => "give that register a name, or use another".to_owned(),

@@ -3,8 +3,8 @@
 use crate::report::finding::{Edit, Finding};
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
-use gcn_flow::{BlockId, Exit, Kinds, Places, Role, Step, Waits};
-use gcn_isa::{Feature, Name};
+use gcn_flow::{BlockId, Exit, Kinds, Places, Role, Step};
+use gcn_isa::{Feature, Name, Waits};
 
 const BRANCH_TARGET: RuleName = RuleName("branch-target");
 const BRANCH_OFFSET_3F: RuleName = RuleName("branch-offset-3f");

@@ -1,6 +1,6 @@
 //! `s_clause` and `s_delay_alu`, which speak of the instructions around them by their number.
 
-use crate::repair::delays::{Aim, Delay};
+use crate::repair::delays::{Delay, Referent};
 use crate::repair::runs::{block_around, clause_members, clause_of};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
@@ -67,7 +67,7 @@ fn check_clause(context: &Context, clause: Step) -> Option<Finding> {
 fn check_delay(context: &Context, step: Step) -> Option<Finding> {
     let (body, delay) = (context.body, Delay::of(step, context.body));
     let end = block_around(body, step.index).end;
-    let is_astray = delay.dependencies.map(|it| it.consumer < end && it.aim(body) == Aim::Astray);
+    let is_astray = delay.dependencies.map(|it| it.consumer < end && it.referent(body) == Referent::Unrelated);
     let consumer = body.step(delay.dependencies[is_astray.iter().position(|&is| is)?].consumer)?;
     let mut corrected = delay;
     corrected.dependencies.iter_mut().zip(is_astray).filter(|it| it.1).for_each(|(it, _)| *it = it.corrected(body));

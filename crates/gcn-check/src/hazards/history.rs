@@ -1,7 +1,7 @@
 //! The hazards that take three instructions: what must have happened before the producer.
 
-use gcn_flow::{Body, Counter, Kinds, Places, Step, Use};
-use gcn_isa::Name;
+use gcn_flow::{Body, Kinds, Places, Step, Use};
+use gcn_isa::{Counter, Name};
 use std::ops::BitOr;
 
 /// The rules of one target can use only one kind.

@@ -7,8 +7,8 @@ use super::rule::{Encounter, Gap, Rule, Side};
 use super::selection::{RuleSet, Rules};
 use super::terms::own_wait;
 use crate::repair::padding::Padding;
-use gcn_flow::{Body, Counter, Footprint, Kinds, Places, Step, Use, Waits, ones};
-use gcn_isa::Generation;
+use gcn_flow::{Body, Footprint, Kinds, Places, Step, Use, ones};
+use gcn_isa::{Counter, Generation, Waits};
 
 /// How many producers are followed at once. Only very many paths together can have more.
 const MOST_OPEN: usize = 128;

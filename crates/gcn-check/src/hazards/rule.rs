@@ -5,8 +5,8 @@ use super::history::Earlier;
 use super::matrix::ByProducer;
 use crate::repair::padding::Filler;
 use crate::rules::name::RuleName;
-use gcn_flow::{Body, Counter, Kinds, Places, Step, Use, fits};
-use gcn_isa::{Instruction, Name, Target};
+use gcn_flow::{Body, Kinds, Places, Step, Use, fits};
+use gcn_isa::{Counter, Instruction, Name, Target};
 
 /// The targets that a rule holds on.
 pub(super) type On = fn(Target) -> bool;

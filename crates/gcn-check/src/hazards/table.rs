@@ -10,8 +10,8 @@ use super::rule::Gap::{self, Break, Insert, OwnWait, Shadow, Valus, Wait, WaitSt
 use super::rule::{On, Rule, Side, rule};
 use super::terms::*;
 use crate::repair::padding::Filler;
-use gcn_flow::{Counter, Kinds, Places};
-use gcn_isa::Name;
+use gcn_flow::{Kinds, Places};
+use gcn_isa::{Counter, Name};
 
 const SCALAR: Places = Places::SCALAR;
 const SGPR: Places = Places::SGPR;

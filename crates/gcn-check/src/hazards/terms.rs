@@ -4,9 +4,9 @@ use super::matrix::Pipeline;
 use super::rule::{Encounter, On, Side};
 use crate::setting::addresses::LdsUse;
 use crate::setting::errata::WAVE_SYNC_NAMES;
-use gcn_flow::{Counter, Kinds, Places, Step, Use, Waits, fits};
+use gcn_flow::{Kinds, Places, Step, Use, fits};
 use gcn_isa::Generation::*;
-use gcn_isa::{Feature, Generation, Name, Portion, Setting, Target, WaveSize};
+use gcn_isa::{Counter, Feature, Generation, Name, Portion, Setting, Target, Waits, WaveSize};
 
 fn generation(target: Target) -> Generation {
     target.processor().generation()

@@ -1,6 +1,6 @@
 //! Turns padding into edits, with those that keep `s_clause` and `s_delay_alu` right around it.
 
-use super::delays::{Aim, Delay, LONGEST_SKIP, SIGHT};
+use super::delays::{Delay, LONGEST_SKIP, Referent, SIGHT};
 use super::padding::Padding;
 use super::runs::{Runs, block_around, clause_members, clause_of};
 use crate::report::finding::Edit;
@@ -100,13 +100,13 @@ impl<'c> Changes<'c> {
                 self.by_step.range(first.consumer..second.consumer).filter(|(_, it)| it.instead == Some(Vec::new()));
             let skip =
                 (old.skip + self.inserted(first.consumer, second.consumer).count()).saturating_sub(deleted.count());
-            if skip != old.skip && second.code != 0 && second.aim(body) != Aim::Astray {
+            if skip != old.skip && second.code != 0 && second.referent(body) != Referent::Unrelated {
                 new.skip = skip;
             }
             let is_valu = |line: &&String| line.starts_with("v_");
             for dependency in &mut new.dependencies {
                 if self.inserted(dependency.consumer.saturating_sub(SIGHT), dependency.consumer).any(|it| is_valu(&it))
-                    && let Aim::Producer(producer) = dependency.aim(body)
+                    && let Referent::Producer(producer) = dependency.referent(body)
                 {
                     *dependency =
                         dependency.further(self.inserted(producer, dependency.consumer).filter(is_valu).count());

@@ -58,10 +58,10 @@ pub(crate) struct Dependency {
 
 /// What a dependency points at.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Aim {
+pub(crate) enum Referent {
     Producer(usize),
     /// An instruction that the consumer does not depend on.
-    Astray,
+    Unrelated,
     /// The SALU, another block, or nothing.
     Unknown,
 }
@@ -87,18 +87,18 @@ impl Dependency {
         step.uses.iter().any(|it| results().any(|result| result.places.overlaps(whole(it.places))))
     }
 
-    pub fn aim(self, body: &Body) -> Aim {
+    pub fn referent(self, body: &Body) -> Referent {
         let pipe = self.pipe().filter(|_| self.consumer < body.len());
-        let aim = |doubles| match pipe
+        let referent = |doubles| match pipe
             .and_then(|pipe| self.candidates(pipe, doubles, body).find(|&(code, _)| code == self.code))
         {
-            Some((_, earlier)) if self.needs(earlier, body) => Aim::Producer(earlier.index),
-            Some(_) => Aim::Astray,
-            None => Aim::Unknown,
+            Some((_, earlier)) if self.needs(earlier, body) => Referent::Producer(earlier.index),
+            Some(_) => Referent::Unrelated,
+            None => Referent::Unknown,
         };
-        match aim(Pipe::Valu) {
-            Aim::Astray => aim(Pipe::Transcendental),
-            aim => aim,
+        match referent(Pipe::Valu) {
+            Referent::Unrelated => referent(Pipe::Transcendental),
+            referent => referent,
         }
     }
 

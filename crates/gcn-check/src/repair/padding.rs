@@ -1,7 +1,7 @@
 //! What has to go in front of an instruction.
 
-use gcn_flow::{Waits, longest_nop};
-use gcn_isa::{Processor, Target, TargetId};
+use gcn_flow::longest_nop;
+use gcn_isa::{Processor, Target, TargetId, Waits};
 
 /// Code that changes no result, but ends a hazard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

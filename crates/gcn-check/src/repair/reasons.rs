@@ -4,8 +4,8 @@ use super::changes::step_to_pad;
 use super::padding::{Padding, Part};
 use super::runs::Runs;
 use crate::rules::name::RuleName;
-use gcn_flow::{Address, Body, Waits};
-use gcn_isa::{Decoder, Encoder, NoExpressions, Target};
+use gcn_flow::{Address, Body};
+use gcn_isa::{Decoder, Encoder, NoExpressions, Target, Waits};
 use std::collections::BTreeMap;
 
 /// By the address of an edit and the text of a line that it inserts.

@@ -100,7 +100,7 @@ pub(crate) enum Waves {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Space {
+pub(crate) enum Region {
     Lds,
     Scratch,
     Arguments,
@@ -151,16 +151,16 @@ impl WorkItems {
 }
 
 /// The inputs that point to an aligned record.
-const POINTERS: [(InputKind, Space); 3] = [
-    (InputKind::KernargPtr, Space::Arguments),
-    (InputKind::DispatchPtr, Space::Launch),
-    (InputKind::QueuePtr, Space::Launch),
+const POINTERS: [(InputKind, Region); 3] = [
+    (InputKind::KernargPtr, Region::Arguments),
+    (InputKind::DispatchPtr, Region::Launch),
+    (InputKind::QueuePtr, Region::Launch),
 ];
 
 /// One or two spans, by step.
 #[derive(Default)]
 pub(crate) struct Addresses {
-    known: HashMap<usize, (Space, [Span; 2])>,
+    known: HashMap<usize, (Region, [Span; 2])>,
     /// The steps that only some lanes may run. It is left empty for [`WorkItems::All`].
     masked: HashSet<usize>,
     lanes: u32,
@@ -177,8 +177,8 @@ pub(crate) fn element_size(name: &str) -> u32 {
     stated.filter(|_| !name.contains("_pk_")).map_or(4, |bits| bits.div_ceil(8))
 }
 
-/// The space that a step may reach into, and the registers that say where.
-fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Space, [Option<u16>; 2])> {
+/// The region that a step may reach into, and the registers that say where.
+fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Region, [Option<u16>; 2])> {
     let first = |name| step.operand(name).map(|places| places.start);
     let has_input = |kind| kernel.is_some_and(|kernel| kernel.inputs.sgpr(kind).is_some());
     Some(match step.mnemonic() {
@@ -186,17 +186,17 @@ fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Space, [Option<u16>
         _ if LdsUse::of(step).is_some() => {
             let m0 =
                 step.uses.iter().find(|it| it.implicit && Places::M0.overlaps(it.places)).map(|it| it.places.start);
-            (Space::Lds, [first(Name::Addr).or(first(Name::LdsAddress)).or(m0), None])
+            (Region::Lds, [first(Name::Addr).or(first(Name::LdsAddress)).or(m0), None])
         }
         name if name.starts_with("s_load_") && POINTERS.iter().any(|it| has_input(it.0)) => {
-            (Space::Arguments, [first(Name::Sbase), first(Name::Soffset)])
+            (Region::Arguments, [first(Name::Sbase), first(Name::Soffset)])
         }
         name if name.starts_with("scratch_") && kernel.is_some() => {
-            (Space::Scratch, [first(Name::Vaddr), first(Name::Saddr)])
+            (Region::Scratch, [first(Name::Vaddr), first(Name::Saddr)])
         }
         // Code changes the address in the buffer's description, but not its last word.
         _ if step.is(Kinds::BUFFER) && has_input(InputKind::PrivateSegmentBuffer) => {
-            (Space::Scratch, [Some(first(Name::Srsrc)? + 3), None])
+            (Region::Scratch, [Some(first(Name::Srsrc)? + 3), None])
         }
         _ => return None,
     })
@@ -205,11 +205,11 @@ fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Space, [Option<u16>
 /// `None` if the step turns out to reach elsewhere.
 fn spans(
     step: Step,
-    mut space: Space,
+    mut region: Region,
     values: [Option<Value>; 2],
     kernel: Option<&Declared>,
     body: &Body,
-) -> Option<(Space, [Span; 2])> {
+) -> Option<(Region, [Span; 2])> {
     let (name, zero) = (step.mnemonic(), Value::constant(0));
     let field = |name| step.field(name).unwrap_or(0) as u32;
     let input = |kind, word| Some(Origin::Entry(kernel?.inputs.sgpr(kind)? + word));
@@ -223,42 +223,42 @@ fn spans(
     };
     let is_plain =
         !(step.is(Kinds::SMEM | Kinds::SEGMENT) && offsets[0] >> sign != 0 || step.is_set(Name::ScaleOffset));
-    let base = match space {
-        Space::Lds if values[0].is_none() || name.contains("_src2_") => Value::UNKNOWN,
-        Space::Lds if step.field(Name::Offset0).is_some() => {
+    let base = match region {
+        Region::Lds if values[0].is_none() || name.contains("_src2_") => Value::UNKNOWN,
+        Region::Lds if step.field(Name::Offset0).is_some() => {
             let unit = if name.contains("st64") || name.contains("stride64") { 64 * size } else { size };
             offsets = [field(Name::Offset0) * unit, field(Name::Offset1) * unit];
             first
         }
-        Space::Lds if step.operand(Name::Addr).or(step.operand(Name::LdsAddress)).is_some() => first,
+        Region::Lds if step.operand(Name::Addr).or(step.operand(Name::LdsAddress)).is_some() => first,
         // M0 has the address of the first lane.
-        Space::Lds => {
+        Region::Lds => {
             size = size.next_power_of_two().max(4) * body.function.target.wave_size.lanes();
             if first.high < 1 << 18 || first.is_loose { first } else { Value::UNKNOWN }
         }
-        Space::Arguments | Space::Launch => {
+        Region::Arguments | Region::Launch => {
             let is_in_words = body.processor().generation() <= Generation::Gfx7;
             offsets = offsets.map(|offset| if is_in_words { offset.wrapping_mul(4) } else { offset });
-            space = POINTERS.iter().find(|it| Some(first.origin) == input(it.0, 0))?.1;
+            region = POINTERS.iter().find(|it| Some(first.origin) == input(it.0, 0))?.1;
             Value::constant(first.offset).plus(second)
         }
-        Space::Scratch if step.is(Kinds::BUFFER) => {
+        Region::Scratch if step.is(Kinds::BUFFER) => {
             let is_fixed = step.operand(Name::Vaddr).or(step.operand(Name::Soffset)).is_none();
             let is_scratch = Some(first.origin) == input(InputKind::PrivateSegmentBuffer, 3) && first.offset == 0;
             is_scratch.then_some(if is_fixed { zero } else { Value::UNKNOWN })?
         }
-        Space::Scratch => first.plus(second),
+        Region::Scratch => first.plus(second),
     };
     let span = |immediate| Span { start: base.plus(Value::constant(immediate)), size, immediate };
-    Some((space, if is_plain { offsets.map(span) } else { [Span { start: Value::UNKNOWN, size, immediate: 0 }; 2] }))
+    Some((region, if is_plain { offsets.map(span) } else { [Span { start: Value::UNKNOWN, size, immediate: 0 }; 2] }))
 }
 
 impl Addresses {
     pub fn find(body: &Body, kernel: Option<&Declared>, items: WorkItems) -> Addresses {
         let (mut asked, mut wanted) = (PlaceSet::EMPTY, HashMap::default());
-        for (step, (space, places)) in body.covered_steps().filter_map(|step| Some((step, sources(step, kernel)?))) {
+        for (step, (region, places)) in body.covered_steps().filter_map(|step| Some((step, sources(step, kernel)?))) {
             places.into_iter().flatten().for_each(|place| asked.set(Places::new(place, 1), true));
-            wanted.insert(step.index, (space, places, None::<[Option<Value>; 2]>));
+            wanted.insert(step.index, (region, places, None::<[Option<Value>; 2]>));
         }
         if wanted.is_empty() {
             return Addresses::default();
@@ -279,13 +279,13 @@ impl Addresses {
                 }
             }
         });
-        let known = wanted.into_iter().filter_map(|(index, (space, _, values))| {
-            Some((index, spans(body.step(index)?, space, values?, kernel, body)?))
+        let known = wanted.into_iter().filter_map(|(index, (region, _, values))| {
+            Some((index, spans(body.step(index)?, region, values?, kernel, body)?))
         });
         Addresses { known: known.collect(), masked, lanes, lds_bytes: body.processor().lds_bytes_per_workgroup() }
     }
 
-    pub fn of(&self, index: usize) -> Option<&(Space, [Span; 2])> {
+    pub fn of(&self, index: usize) -> Option<&(Region, [Span; 2])> {
         self.known.get(&index)
     }
 

@@ -3,8 +3,8 @@
 use super::latency::{CARRY_LATENCY, Latencies};
 use super::results::{Alu, Pending, Results};
 use crate::repair::delays::{Pipe, whole_pair};
-use gcn_flow::{Analysis, Body, Counter, Ending, Kinds, NodeId, Places, Step, Use, solve};
-use gcn_isa::{Dialect, Generation, Name, Portion, Processor};
+use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Places, Step, Use, solve};
+use gcn_isa::{Counter, Dialect, Generation, Name, Portion, Processor};
 
 /// Stands for `null` as the place of a carry. The hardware counts that as a write of an SGPR all the same.
 const NULL: Places = Places::new(255, 1);

@@ -4,7 +4,8 @@ use super::model::Model;
 use super::state::{Issuer, Pending, State};
 use super::subroutines::{self, Subroutines};
 use crate::setting::tables::ByForm;
-use gcn_flow::{Address, Analysis, Ending, NodeId, Program, Reader, Step, SubroutineId, Waits, solve};
+use gcn_flow::{Address, Analysis, Ending, NodeId, Program, Reader, Step, SubroutineId, solve};
+use gcn_isa::Waits;
 use std::collections::BTreeSet;
 
 /// The operations on a wait's counters that may be in flight when it is reached. `None` stands for those of a caller,

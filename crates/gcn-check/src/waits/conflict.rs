@@ -11,8 +11,8 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::addresses::LdsUse;
 use crate::setting::context::Context;
-use gcn_flow::{Counter, Kinds, Use, Waits};
-use gcn_isa::Generation;
+use gcn_flow::{Kinds, Use};
+use gcn_isa::{Counter, Generation, Waits};
 
 /// Where one wait would mend several, the finding has the first of them.
 pub(super) const NAMES: [RuleName; 9] = [
@@ -28,7 +28,7 @@ pub(super) const NAMES: [RuleName; 9] = [
 ];
 
 #[derive(Clone, Copy)]
-pub(super) enum Matter {
+pub(super) enum WaitReason {
     /// The operand that is in the way.
     Register(Use),
     Return,
@@ -45,12 +45,12 @@ pub(super) struct Conflict {
     pub rule: RuleName,
     pub class: Class,
     pub pending: Pending,
-    pub matter: Matter,
+    pub reason: WaitReason,
 }
 
 /// A wait that is missing.
 #[derive(Clone, Copy)]
-pub(super) struct Lack {
+pub(super) struct MissingWait {
     /// The step that needs it.
     pub site: usize,
     /// The step that it goes in front of.
@@ -60,14 +60,14 @@ pub(super) struct Lack {
 }
 
 impl Conflict {
-    pub fn new(pending: Pending, matter: Matter, class: Class, context: &Context) -> Conflict {
+    pub fn new(pending: Pending, reason: WaitReason, class: Class, context: &Context) -> Conflict {
         let (queue, counter) = (pending.queue, pending.queue.counter(context.body.processor()));
-        let rule = match (pending.issuer, matter) {
+        let rule = match (pending.issuer, reason) {
             (Issuer::Unknown, _) if !context.is_inserting() => RuleName::UNCHECKED,
-            (_, Matter::Drain(drain)) => drain.rule,
-            (_, Matter::Contents) => LDS_COPY_WAIT,
-            (_, Matter::Barrier(_)) => LDS_RACE,
-            (Issuer::Caller, _) | (_, Matter::Return) => CALL_WAIT,
+            (_, WaitReason::Drain(drain)) => drain.rule,
+            (_, WaitReason::Contents) => LDS_COPY_WAIT,
+            (_, WaitReason::Barrier(_)) => LDS_RACE,
+            (Issuer::Caller, _) | (_, WaitReason::Return) => CALL_WAIT,
             _ if counter == Counter::Translation => XNACK_WAIT,
             _ if queue.is_expert() => EXPERT_WAIT,
             _ if queue.holds_sources() => SOURCE_WAIT,
@@ -85,7 +85,7 @@ impl Conflict {
         let is_likely_read = queue == Queue::MatrixSources;
         let is_unsure = is_likely_global || is_likely_read || counter == Counter::Translation && !context.replays;
         let class = if is_unsure { Class::Strict } else { class };
-        Conflict { rule, class, pending, matter }
+        Conflict { rule, class, pending, reason }
     }
 
     /// The wait that it calls for in front of step `at`.
@@ -106,9 +106,9 @@ impl Conflict {
     }
 }
 
-impl Lack {
+impl MissingWait {
     pub fn describe(&self, context: &Context) -> Finding {
-        let Conflict { rule, class, pending, matter } = self.worst;
+        let Conflict { rule, class, pending, reason } = self.worst;
         let access = match pending.lds {
             Some(LdsUse::Read) => "a read of LDS",
             Some(LdsUse::CopyIn) => "a load to LDS",
@@ -116,11 +116,11 @@ impl Lack {
             _ => "a write to LDS",
         };
         let perhaps = if class == Class::Strict { "what may be the same place" } else { "the same place" };
-        let message = match matter {
+        let message = match reason {
             _ if rule == RuleName::UNCHECKED => {
                 "too many operations may be in flight to tell whether this, or what follows, needs a wait".into()
             }
-            Matter::Register(Use { places, reads, .. }) => {
+            WaitReason::Register(Use { places, reads, .. }) => {
                 let holder = match rule {
                     CALL_WAIT => "an operation of the caller may still hold it",
                     EXPERT_WAIT if !pending.queue.holds_sources() => {
@@ -136,12 +136,12 @@ impl Lack {
                 let verb = if reads && !pending.queue.holds_sources() { "read" } else { "overwritten" };
                 format!("`{}` is {verb} while {holder}", places.text(context.body.processor()))
             }
-            Matter::Return => {
+            WaitReason::Return => {
                 "the function returns while an operation may be in flight, which its caller does not expect".into()
             }
-            Matter::Drain(drain) => drain.problem.into(),
-            Matter::Contents => format!("LDS is used while {access} may be in flight at {perhaps}"),
-            Matter::Barrier(later) => {
+            WaitReason::Drain(drain) => drain.problem.into(),
+            WaitReason::Contents => format!("LDS is used while {access} may be in flight at {perhaps}"),
+            WaitReason::Barrier(later) => {
                 let later = context.body.placed(later).text().unwrap_or_default();
                 format!(
                     "{access} may be in flight at the barrier, and after it another wave can reach {perhaps} with `{later}`"

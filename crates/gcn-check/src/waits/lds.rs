@@ -1,7 +1,7 @@
 //! Accesses to LDS that can overtake each other: across a barrier, and after a copy.
 
 use super::beyond::{Beyond, Later, is_opaque};
-use super::conflict::{Conflict, Lack, Matter};
+use super::conflict::{Conflict, MissingWait, WaitReason};
 use super::model::{Model, Traffic};
 use super::names::{LDS_COPY_WAIT, LDS_RACE};
 use super::queues::Queue;
@@ -11,7 +11,8 @@ use crate::setting::addresses::{LdsUse, Overlap, Waves};
 use crate::setting::buffers::Naming;
 use crate::setting::context::Context;
 use foldhash::HashMap;
-use gcn_flow::{Kinds, Step, Waits};
+use gcn_flow::{Kinds, Step};
+use gcn_isa::Waits;
 use std::cell::{OnceCell, RefCell};
 
 pub(super) struct LdsRules<'c> {
@@ -109,17 +110,19 @@ impl<'c> LdsRules<'c> {
     }
 
     /// Why `step` must wait for an access of its own wave.
-    pub fn clash(&self, pending: &Pending, step: Step, traffic: Traffic) -> Option<(Matter, Class)> {
+    pub fn clash(&self, pending: &Pending, step: Step, traffic: Traffic) -> Option<(WaitReason, Class)> {
         if step.is(Kinds::BARRIER) {
             let must_wait = self.has_barriers && self.context.is_inserting() && signals(step);
             let is_global = pending.queue == Queue::Load && pending.lds == Some(LdsUse::Write);
             let is_global = is_global || matches!(pending.queue, Queue::Store | Queue::FlatAsLoad);
             let must_wait = must_wait && !is_global && !self.may_cross(pending, step.index);
-            return must_wait.then_some((Matter::Barrier(step.index), Class::Usual));
+            return must_wait.then_some((WaitReason::Barrier(step.index), Class::Usual));
         }
         let (first, access) = (pending.lds.filter(|first| first.is_copy())?, traffic.lds?);
         let keeps_order = first == access || traffic.queues.has(pending.queue) && !step.is(Kinds::FLAT);
-        (!keeps_order).then(|| self.meeting(pending, step, access, Waves::Same))?.map(|class| (Matter::Contents, class))
+        (!keeps_order)
+            .then(|| self.meeting(pending, step, access, Waves::Same))?
+            .map(|class| (WaitReason::Contents, class))
     }
 
     /// Where a comment says that a buffer rotates, the stages of the accesses in flight fall behind.
@@ -159,22 +162,22 @@ impl<'c> LdsRules<'c> {
     }
 
     /// The waits that barriers lack, as `step` shows. The analysis goes on as if they were there.
-    pub fn races(&self, state: &mut State, step: Step, traffic: Traffic) -> Vec<Lack> {
-        let (context, mut lacks) = (self.context, Vec::new());
+    pub fn races(&self, state: &mut State, step: Step, traffic: Traffic) -> Vec<MissingWait> {
+        let (context, mut missing) = (self.context, Vec::new());
         state.crossings.retain(|&Crossing { access, barrier, is_past }| {
             let class =
                 traffic.lds.filter(|_| is_past).and_then(|later| self.meeting(&access, step, later, Waves::Different));
-            let conflict = class.map(|class| Conflict::new(access, Matter::Barrier(step.index), class, context));
+            let conflict = class.map(|class| Conflict::new(access, WaitReason::Barrier(step.index), class, context));
             let site = barrier as usize;
             let Some(worst) = conflict.filter(|it| context.wants(it.rule, it.class, site)) else { return true };
             let mut waits = Waits::NONE;
             waits.require(access.queue.counter(context.body.processor()), access.later);
-            lacks.push(Lack { site, at: site, worst, waits });
+            missing.push(MissingWait { site, at: site, worst, waits });
             false
         });
         let is_mended =
-            |it: &Pending| it.footprint == 0 && lacks.iter().any(|lack| lack.worst.pending.key() == it.key());
+            |it: &Pending| it.footprint == 0 && missing.iter().any(|wait| wait.worst.pending.key() == it.key());
         state.pending.retain(|it| !is_mended(it));
-        lacks
+        missing
     }
 }

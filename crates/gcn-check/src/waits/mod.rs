@@ -23,9 +23,10 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use crate::setting::tables::{ByForm, Notes};
-use conflict::{Conflict, Lack, Matter};
+use conflict::{Conflict, MissingWait, WaitReason};
 use drains::drain_before;
-use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, Outcomes, Step, SubroutineId, Waits, solve};
+use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, Outcomes, Step, SubroutineId, solve};
+use gcn_isa::Waits;
 use lds::LdsRules;
 use model::Model;
 use queues::Queue;
@@ -37,7 +38,7 @@ struct WaitCheck<'c> {
     model: Model<'c>,
     lds: LdsRules<'c>,
     subroutines: Subroutines<'c>,
-    found: Notes<Lack>,
+    found: Notes<MissingWait>,
     /// Empty unless the context explains.
     needs: Notes<Need>,
 }
@@ -66,25 +67,25 @@ pub(crate) fn check(context: &Context, forms: &ByForm<Traffic>) -> Vec<Finding> 
     if !conflict::NAMES.iter().any(|&rule| context.may_want(rule)) {
         return Vec::new();
     }
-    let mut lacks = run(context, forms).found.finish();
-    lacks.sort_by_key(|lack| ((lack.site, lack.at), lack.worst.rank()));
+    let mut missing = run(context, forms).found.finish();
+    missing.sort_by_key(|wait| ((wait.site, wait.at), wait.worst.rank()));
     let mut is_first = true;
-    lacks.retain(|lack| lack.worst.rule != RuleName::UNCHECKED || std::mem::take(&mut is_first));
-    let describe = |same: &[Lack]| {
-        let waits = same.iter().fold(Waits::NONE, |waits, lack| waits.and(lack.waits));
-        let mut finding = Lack { waits, ..same[0] }.describe(context);
-        let causes = same.iter().filter_map(|lack| lack.worst.pending.issuer.step());
+    missing.retain(|wait| wait.worst.rule != RuleName::UNCHECKED || std::mem::take(&mut is_first));
+    let describe = |same: &[MissingWait]| {
+        let waits = same.iter().fold(Waits::NONE, |waits, wait| waits.and(wait.waits));
+        let mut finding = MissingWait { waits, ..same[0] }.describe(context);
+        let causes = same.iter().filter_map(|wait| wait.worst.pending.issuer.step());
         finding.other_causes = causes.filter(|&cause| Some(cause) != same[0].worst.pending.issuer.step()).collect();
         finding
     };
-    lacks.chunk_by(|a, b| (a.site, a.at) == (b.site, b.at)).map(describe).collect()
+    missing.chunk_by(|a, b| (a.site, a.at) == (b.site, b.at)).map(describe).collect()
 }
 
 /// The wait that each step needs in front of it, in order. What they are for is added to `needs`.
 pub(crate) fn needed(context: &Context, forms: &ByForm<Traffic>, needs: &mut Vec<Need>) -> Vec<(usize, Waits)> {
     let check = run(context, forms);
     needs.extend(check.needs.finish());
-    let mut waits: Vec<_> = check.found.finish().into_iter().map(|lack| (lack.at, lack.waits)).collect();
+    let mut waits: Vec<_> = check.found.finish().into_iter().map(|wait| (wait.at, wait.waits)).collect();
     waits.sort_by_key(|&(at, _)| at);
     let merge = |same: &[(usize, Waits)]| (same[0].0, same.iter().fold(Waits::NONE, |all, it| all.and(it.1)));
     waits.chunk_by(|a, b| a.0 == b.0).map(merge).collect()
@@ -167,9 +168,9 @@ impl WaitCheck<'_> {
     #[inline]
     fn inspect(&mut self, state: &mut State, step: Step, traffic: Traffic, at: usize, ending: Ending) {
         if traffic.lds.is_some() && !state.crossings.is_empty() {
-            for lack in self.lds.races(state, step, traffic) {
-                self.explain(lack.at, lack.worst);
-                self.found.push(lack);
+            for wait in self.lds.races(state, step, traffic) {
+                self.explain(wait.at, wait.worst);
+                self.found.push(wait);
             }
         }
         let drain =
@@ -186,22 +187,22 @@ impl WaitCheck<'_> {
         let (mut waits, mut worst) = (Waits::NONE, None::<Conflict>);
         for &pending in &state.pending {
             let register =
-                self.model.obstacle(&pending, step, traffic.queues).map(|it| (Matter::Register(it), Class::Usual));
-            let at_return =
-                (ending != Ending::Plain && must_end(pending.queue, ending)).then_some((Matter::Return, Class::Usual));
+                self.model.obstacle(&pending, step, traffic.queues).map(|it| (WaitReason::Register(it), Class::Usual));
+            let at_return = (ending != Ending::Plain && must_end(pending.queue, ending))
+                .then_some((WaitReason::Return, Class::Usual));
             let of_lds = pending.lds.filter(|_| is_special).and_then(|_| self.lds.clash(&pending, step, traffic));
             let drained =
-                drain.filter(|it| it.covers(&pending, context.body)).map(|it| (Matter::Drain(it), Class::Usual));
-            for (matter, class) in register.or(at_return).or(drained).into_iter().chain(of_lds) {
-                let conflict = Conflict::new(pending, matter, class, context);
+                drain.filter(|it| it.covers(&pending, context.body)).map(|it| (WaitReason::Drain(it), Class::Usual));
+            for (reason, class) in register.or(at_return).or(drained).into_iter().chain(of_lds) {
+                let conflict = Conflict::new(pending, reason, class, context);
                 if context.wants(conflict.rule, conflict.class, step.index) {
                     waits.require(pending.queue.counter(processor), pending.later);
                     self.explain(at, conflict);
                     worst = worst.into_iter().chain([conflict]).min_by_key(Conflict::rank);
                     // A baseline must see each cause. These join the finding of the worst.
                     let is_sure = conflict.class == Class::Usual && conflict.rule != RuleName::UNCHECKED;
-                    if !context.is_inserting() && is_sure && matches!(matter, Matter::Register(_)) {
-                        self.found.push(Lack { site: step.index, at, worst: conflict, waits: Waits::NONE });
+                    if !context.is_inserting() && is_sure && matches!(reason, WaitReason::Register(_)) {
+                        self.found.push(MissingWait { site: step.index, at, worst: conflict, waits: Waits::NONE });
                     }
                 }
             }
@@ -214,7 +215,7 @@ impl WaitCheck<'_> {
                 self.explain(at, Conflict { pending, ..worst });
             }
         }
-        self.found.push(Lack { site: step.index, at, worst, waits });
+        self.found.push(MissingWait { site: step.index, at, worst, waits });
         self.model.wait(&mut state.pending, &waits);
     }
 
@@ -233,11 +234,11 @@ impl WaitCheck<'_> {
             let held = state.pending.iter().filter(|it| it.footprint != 0 || it.lds.is_some());
             held.clone().for_each(|it| waits.require(it.queue.counter(self.model.processor), it.later));
             if let Some(&pending) = held.clone().next() {
-                let worst = Conflict::new(pending, Matter::Return, Class::Usual, context);
+                let worst = Conflict::new(pending, WaitReason::Return, Class::Usual, context);
                 for &pending in held {
                     self.explain(index, Conflict { pending, rule: RuleName::UNCHECKED, ..worst });
                 }
-                self.found.push(Lack { site: index, at: index, worst, waits });
+                self.found.push(MissingWait { site: index, at: index, worst, waits });
             }
             state.pending.clear();
             let possible =

@@ -6,8 +6,8 @@ use super::state::{Issuer, Pending, State};
 use crate::setting::addresses::LdsUse;
 use crate::setting::context::sets_bits;
 use crate::setting::tables::ByForm;
-use gcn_flow::{Body, Counter, Kinds, Places, Step, Use, Waits};
-use gcn_isa::{Feature, Generation, Name, Processor};
+use gcn_flow::{Body, Kinds, Places, Step, Use};
+use gcn_isa::{Counter, Feature, Generation, Name, Processor, Waits};
 
 /// What one form of instruction does to the queues and to LDS.
 #[derive(Clone, Copy)]

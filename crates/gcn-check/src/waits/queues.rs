@@ -1,7 +1,7 @@
 //! Which counters an instruction raises, and what it holds until they fall again.
 
-use gcn_flow::{Counter, Kinds, Places, Use, fits};
-use gcn_isa::{Feature, Generation, Instruction, Name, Processor, Setting, Target};
+use gcn_flow::{Kinds, Places, Use, fits};
+use gcn_isa::{Counter, Feature, Generation, Instruction, Name, Processor, Setting, Target};
 
 /// Operations that share a counter and, unless [`Queue::is_ordered`] denies it, finish in the order of their issue.
 /// A wait for N thus covers an operation that has N later ones in its queue, whatever else is on the counter.

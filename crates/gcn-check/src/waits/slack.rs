@@ -9,8 +9,8 @@ use super::queues::Queue;
 use super::state::{Pending, State, room};
 use super::subroutines::{self, Subroutines};
 use crate::setting::tables::ByForm;
-use gcn_flow::{Analysis, Body, Counter, Ending, Kinds, NodeId, Places, Role, Step, SubroutineId, Use, Waits, solve};
-use gcn_isa::{Flow, Generation, Name};
+use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Places, Role, Step, SubroutineId, Use, solve};
+use gcn_isa::{Counter, Flow, Generation, Name, Waits};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 

@@ -6,7 +6,8 @@
 use super::model::Model;
 use super::queues::Queue;
 use super::state::{Crossing, Issuer, Pending, State};
-use gcn_flow::{Analysis, Body, NodeId, Places, SubroutineId, Waits, summarise};
+use gcn_flow::{Analysis, Body, NodeId, Places, SubroutineId, summarise};
+use gcn_isa::Waits;
 
 /// The register that turns on expert scheduling mode.
 const SCHED_MODE: Places = Places::hardware(26);

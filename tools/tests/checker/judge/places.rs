@@ -2,8 +2,7 @@
 
 use super::llvm::{FIRST_INSTRUCTION, MachineProgram, is_label};
 use super::traces::Trace;
-use gcn_flow::{Counter, Waits};
-use gcn_isa::{Decoder, Encoder, Instruction, NoExpressions, Target};
+use gcn_isa::{Counter, Decoder, Encoder, Instruction, NoExpressions, Target, Waits};
 
 const IDLE_VALU: &str = "$vgpr99 = V_MOV_B32_e32 $vgpr99, implicit $exec";
 

@@ -3,8 +3,8 @@
 use super::llvm::{Judge, Version};
 use super::places::{Place, Shortfall, decode};
 use gcn_check::Finding;
-use gcn_flow::{Counter, Kinds, Places, Steps, Use};
-use gcn_isa::Name;
+use gcn_flow::{Kinds, Places, Steps, Use};
+use gcn_isa::{Counter, Name};
 
 /// A place where LLVM has more padding than we insert.
 pub struct Difference<'d> {

@@ -17,7 +17,7 @@ impl NameId {
 
 /// Whose access it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Accessor {
     Name(NameId),
     /// Code of the block, where the register has no name.
     Numbered,
@@ -44,7 +44,7 @@ pub(super) enum Action {
 pub(super) struct Access {
     pub step: usize,
     pub action: Action,
-    pub source: Source,
+    pub accessor: Accessor,
 }
 
 /// One register that has a name somewhere.
@@ -54,7 +54,7 @@ pub(super) struct Register {
     /// In the order of their code.
     names: Vec<NameId>,
     /// Whose value it has at the entry.
-    pub at_entry: Option<Source>,
+    pub at_entry: Option<Accessor>,
     /// By step and action.
     pub accesses: Vec<Access>,
 }
@@ -66,17 +66,17 @@ impl Register {
         &self.accesses[start..start + length]
     }
 
-    fn source_at(&self, block: &KernelBlock, at: Address) -> Source {
+    fn accessor_at(&self, block: &KernelBlock, at: Address) -> Accessor {
         let started = self.names.partition_point(|id| block.names[id.index()].code.start <= at);
         match self.names[..started].last() {
-            Some(&id) if block.names[id.index()].code.contains(&at) => Source::Name(id),
-            _ if block.code.contains(&at) => Source::Numbered,
-            _ => Source::Callee,
+            Some(&id) if block.names[id.index()].code.contains(&at) => Accessor::Name(id),
+            _ if block.code.contains(&at) => Accessor::Numbered,
+            _ => Accessor::Callee,
         }
     }
 
     fn is_shared(&self) -> bool {
-        let mut sources = self.accesses.iter().map(|it| it.source).chain(self.at_entry);
+        let mut sources = self.accesses.iter().map(|it| it.accessor).chain(self.at_entry);
         let first = sources.next();
         sources.any(|it| Some(it) != first)
     }
@@ -127,7 +127,7 @@ impl Accesses {
                 let register = self.registers.entry(place).or_insert(Register { place, ..Register::default() });
                 register.names.push(id);
                 if name.placement != Placement::Input {
-                    register.accesses.push(Access { step, action: Action::Declare, source: Source::Name(id) });
+                    register.accesses.push(Access { step, action: Action::Declare, accessor: Accessor::Name(id) });
                 }
             }
         }
@@ -138,7 +138,7 @@ impl Accesses {
             PlaceSet::from_iter([Places::new(0, inputs.sgprs), Places::new(Places::VGPR.start, inputs.vgprs())]);
         for register in self.registers.values_mut().filter(|it| given.has(it.place)) {
             let input = register.names.iter().find(|id| block.names[id.index()].placement == Placement::Input);
-            register.at_entry = Some(input.map_or(Source::Launch, |&id| Source::Name(id)));
+            register.at_entry = Some(input.map_or(Accessor::Launch, |&id| Accessor::Name(id)));
         }
     }
 
@@ -149,14 +149,14 @@ impl Accesses {
             let write = if keeps_a_part { Action::WritePart } else { Action::Write };
             let mut named = None;
             for (_, register) in self.registers.range_mut(it.places.iter()) {
-                let source = register.source_at(block, at);
+                let accessor = register.accessor_at(block, at);
                 if is_read {
-                    register.accesses.push(Access { step: step.index, action: Action::Read, source });
+                    register.accesses.push(Access { step: step.index, action: Action::Read, accessor });
                 }
                 if it.writes {
-                    register.accesses.push(Access { step: step.index, action: write, source });
+                    register.accesses.push(Access { step: step.index, action: write, accessor });
                 }
-                if let Source::Name(id) = source {
+                if let Accessor::Name(id) = accessor {
                     named = Some(id);
                 }
             }
@@ -166,8 +166,8 @@ impl Accesses {
                 && step.is(Kinds::INDEXED)
             {
                 for (_, register) in self.registers.range_mut(block.names[id.index()].places.iter()) {
-                    let source = Source::Name(id);
-                    register.accesses.push(Access { step: step.index, action: Action::WritePart, source });
+                    let accessor = Accessor::Name(id);
+                    register.accesses.push(Access { step: step.index, action: Action::WritePart, accessor });
                 }
             }
         }
@@ -176,10 +176,10 @@ impl Accesses {
     fn add_call(&mut self, step: usize, called: &Called) {
         for (&place, register) in &mut self.registers {
             if called.effects.reads.has(place) {
-                register.accesses.push(Access { step, action: Action::CalleeRead, source: Source::Callee });
+                register.accesses.push(Access { step, action: Action::CalleeRead, accessor: Accessor::Callee });
             }
             if called.clobbers.has(place) {
-                register.accesses.push(Access { step, action: Action::CalleeWrite, source: Source::Callee });
+                register.accesses.push(Access { step, action: Action::CalleeWrite, accessor: Accessor::Callee });
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Who may have written one register last, at each of its reads.
 
-pub(super) use super::accesses::Source;
+pub(super) use super::accesses::Accessor;
 use super::accesses::{Access, Action, NameId, Register};
 use crate::setting::tables::Notes;
 use gcn_flow::{Analysis, Body, EdgeKind, KernelBlock, NodeId, Placement, Places, SubroutineId, solve};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Writer {
-    pub source: Source,
+    pub accessor: Accessor,
     /// `None` for the value at the entry.
     pub step: Option<usize>,
     /// It came before the register's present name started.
@@ -18,8 +18,8 @@ pub(super) struct Writer {
 
 impl Writer {
     fn is_like(&self, other: &Writer) -> bool {
-        let are_names = matches!((self.source, other.source), (Source::Name(_), Source::Name(_)));
-        (are_names || self.source == other.source)
+        let are_names = matches!((self.accessor, other.accessor), (Accessor::Name(_), Accessor::Name(_)));
+        (are_names || self.accessor == other.accessor)
             && (self.is_earlier, self.destroys) == (other.is_earlier, other.destroys)
     }
 }
@@ -44,7 +44,7 @@ impl Writers {
     /// Says whether that changed them.
     fn add(&mut self, writer: Writer) -> bool {
         let mut alike = self.0.iter().filter(|known| known.is_like(&writer));
-        let is_new = alike.clone().count() < 2 && alike.all(|known| known.source != writer.source);
+        let is_new = alike.clone().count() < 2 && alike.all(|known| known.accessor != writer.accessor);
         if is_new {
             self.0.push(writer);
         }
@@ -95,8 +95,8 @@ struct LastWriters<'w> {
 
 pub(super) fn misreads(body: &Body, block: &KernelBlock, register: &Register) -> Vec<Misread> {
     let mut start = State::default();
-    if let Some(source) = register.at_entry {
-        start.own.add(Writer { source, step: None, is_earlier: false, destroys: false });
+    if let Some(accessor) = register.at_entry {
+        start.own.add(Writer { accessor, step: None, is_earlier: false, destroys: false });
     }
     let paths = &body.paths;
     let mut analysis = LastWriters { body, block, register, misreads: Notes::new(paths) };
@@ -105,40 +105,40 @@ pub(super) fn misreads(body: &Body, block: &KernelBlock, register: &Register) ->
 }
 
 impl LastWriters<'_> {
-    fn is_placed(&self, source: Source, placement: Placement) -> bool {
-        matches!(source, Source::Name(id) if self.block.names[id.index()].placement == placement)
+    fn is_placed(&self, accessor: Accessor, placement: Placement) -> bool {
+        matches!(accessor, Accessor::Name(id) if self.block.names[id.index()].placement == placement)
     }
 
     /// Whether `reader` can mean the value of `writer`.
-    fn may_read(&self, reader: Source, writer: Writer) -> bool {
-        match (reader, writer.source) {
-            (Source::Name(_), Source::Name(_)) => reader == writer.source,
+    fn may_read(&self, reader: Accessor, writer: Writer) -> bool {
+        match (reader, writer.accessor) {
+            (Accessor::Name(_), Accessor::Name(_)) => reader == writer.accessor,
             // A pinned name is the way to take a value that comes in a register with a number.
-            (Source::Name(_), _) => self.is_placed(reader, Placement::Pinned) && !writer.destroys,
-            _ => !self.is_placed(writer.source, Placement::Allocated),
+            (Accessor::Name(_), _) => self.is_placed(reader, Placement::Pinned) && !writer.destroys,
+            _ => !self.is_placed(writer.accessor, Placement::Allocated),
         }
     }
 
     fn read(&mut self, state: &State, access: Access) {
         // The name's own write from the round before is no value for the first round, but `no-value` sees to that.
-        let wrong = state.writers().filter(|&writer| !self.may_read(access.source, writer));
+        let wrong = state.writers().filter(|&writer| !self.may_read(access.accessor, writer));
         let Some(writer) = wrong.min_by_key(|writer| writer.is_earlier) else { return };
-        let reader = if let Source::Name(id) = access.source { Some(id) } else { None };
-        let is_sure = !state.writers().any(|writer| self.may_read(access.source, writer));
+        let reader = if let Accessor::Name(id) = access.accessor { Some(id) } else { None };
+        let is_sure = !state.writers().any(|writer| self.may_read(access.accessor, writer));
         self.misreads.push(Misread { step: access.step, place: self.register.place, reader, writer, is_sure });
     }
 
     /// A callee that reads a pinned name takes it as an argument, and may leave its result there.
     fn hand_over(&self, state: &mut State) {
-        state.change(|writer| match self.is_placed(writer.source, Placement::Pinned) && !writer.is_earlier {
-            true => Some(Writer { source: Source::Callee, ..writer }),
+        state.change(|writer| match self.is_placed(writer.accessor, Placement::Pinned) && !writer.is_earlier {
+            true => Some(Writer { accessor: Accessor::Callee, ..writer }),
             false => Some(writer),
         });
     }
 
     fn write(&self, state: &mut State, access: Access) {
-        let is_wanted = |writer: Writer| self.is_placed(writer.source, Placement::Pinned) && !writer.is_earlier;
-        let is_named = matches!(access.source, Source::Name(_));
+        let is_wanted = |writer: Writer| self.is_placed(writer.accessor, Placement::Pinned) && !writer.is_earlier;
+        let is_named = matches!(access.accessor, Accessor::Name(_));
         let destroys = !is_named && state.writers().any(|writer| writer.destroys || is_wanted(writer));
         if access.action == Action::WritePart {
             // A part is enough to give a name a value, but it does not mend one that another has overwritten.
@@ -149,7 +149,7 @@ impl LastWriters<'_> {
             state.own.0.clear();
             state.brought = None;
         }
-        state.own.add(Writer { source: access.source, step: Some(access.step), is_earlier: false, destroys });
+        state.own.add(Writer { accessor: access.accessor, step: Some(access.step), is_earlier: false, destroys });
     }
 }
 
@@ -161,7 +161,7 @@ impl Analysis for LastWriters<'_> {
         for &access in self.register.within(self.body.paths.node(id).steps.clone()) {
             match access.action {
                 Action::Declare => state.change(|writer| Some(Writer { is_earlier: true, destroys: false, ..writer })),
-                Action::Read | Action::CalleeRead if access.source == Source::Callee => self.hand_over(state),
+                Action::Read | Action::CalleeRead if access.accessor == Accessor::Callee => self.hand_over(state),
                 Action::Read | Action::CalleeRead => self.read(state, access),
                 Action::WritePart | Action::Write | Action::CalleeWrite => self.write(state, access),
             }

@@ -15,7 +15,7 @@ use std::rc::Rc;
 /// A target, whether a policy has chosen among its rules, and whether the code is replayed.
 type Choice = (Target, bool, bool);
 
-pub(crate) struct Toolkit<'p> {
+pub(crate) struct ObjectCache<'p> {
     program: &'p Program<'p>,
     /// By the symbol on the launch record.
     pub described: BTreeMap<&'p [u8], metadata::Kernel<'p>>,
@@ -23,11 +23,11 @@ pub(crate) struct Toolkit<'p> {
     hazards: RefCell<Vec<(Choice, Rc<Rules>)>>,
 }
 
-impl<'p> Toolkit<'p> {
-    pub fn new(program: &'p Program<'p>, documents: &'p [Metadata]) -> Toolkit<'p> {
+impl<'p> ObjectCache<'p> {
+    pub fn new(program: &'p Program<'p>, documents: &'p [Metadata]) -> ObjectCache<'p> {
         let kernels = documents.iter().flat_map(Metadata::kernels);
         let described = kernels.filter_map(|kernel| Some((kernel.symbol()?.as_bytes(), kernel))).collect();
-        Toolkit { program, described, traffic: ByForm::default(), hazards: RefCell::default() }
+        ObjectCache { program, described, traffic: ByForm::default(), hazards: RefCell::default() }
     }
 
     pub fn symbol(&self, kernel: &Kernel) -> &'p [u8] {
