@@ -15,6 +15,7 @@ mod expression;
 mod finish;
 mod foreign;
 mod formula;
+pub mod grammar;
 mod image;
 mod input;
 mod instruction;

@@ -6,11 +6,6 @@ pub fn directives() -> impl Iterator<Item = &'static str> {
     crate::assembler::DIRECTIVES.iter().flat_map(|name| str::from_utf8(name))
 }
 
-/// Those that only a kernel block has.
-pub fn block_directives() -> impl Iterator<Item = &'static str> {
-    crate::block::DIRECTIVES.into_iter()
-}
-
 /// Those that only `.amdgpu_info` has.
 pub fn info_directives() -> impl Iterator<Item = &'static str> {
     crate::kernels::info_directives()

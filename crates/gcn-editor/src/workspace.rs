@@ -4,6 +4,7 @@ use crate::assembly::{Analysis, Problem, Standing};
 use crate::files::{Document, Files};
 use crate::includers::{is_source, suspects};
 use foldhash::HashSet;
+use gcn_asm::grammar::{self, Effect};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -99,8 +100,11 @@ struct Update<'u> {
 impl Update<'_> {
     /// Whether there is no need to look for an includer.
     fn stands_alone(&self, document: &Document) -> bool {
-        let names_target = || memchr::memmem::find(document.text.bytes(), b".amdgcn_target").is_some();
-        self.files.command(&document.path).is_listed || Document::is_source(&document.path) && names_target()
+        if self.files.command(&document.path).is_listed {
+            return true;
+        }
+        let is_written = |directive: &str| memchr::memmem::find(document.text.bytes(), directive.as_bytes()).is_some();
+        Document::is_source(&document.path) && grammar::directives_with(Effect::NamesTarget).any(is_written)
     }
 
     fn settle(&mut self, path: &Path, root: &Path) {

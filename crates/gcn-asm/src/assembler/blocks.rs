@@ -1,6 +1,6 @@
 //! The statements of a kernel block, and those that open and close it.
 
-use super::{Assembler, Sifting};
+use super::{Assembler, LineCache};
 use crate::block::{Block, Marks};
 use crate::instruction::{Parts, Setting};
 use crate::place::{Place, Span};
@@ -45,7 +45,7 @@ impl Assembler<'_> {
     /// Carries out statements that `line` stands for.
     fn run(&mut self, statements: &str, line: &Cursor) -> Result {
         let outcome = self.rewritten(|asm| {
-            statements.lines().try_for_each(|text| asm.statement(&mut Cursor::new(text.as_bytes()), Sifting::None))
+            statements.lines().try_for_each(|text| asm.statement(&mut Cursor::new(text.as_bytes()), LineCache::LookUp))
         });
         outcome.map_err(|problem| problem.at(line.whole()))
     }
@@ -64,7 +64,7 @@ impl Assembler<'_> {
         for text in statements.split(|&byte| byte == b'\n').filter(|text| !text.is_empty()) {
             let mut line = Cursor::new(text);
             if text.starts_with(b".") || text.ends_with(b":") {
-                self.outside_block(|asm| asm.rewritten(|asm| asm.statement(&mut line, Sifting::None)))?;
+                self.outside_block(|asm| asm.rewritten(|asm| asm.statement(&mut line, LineCache::LookUp)))?;
                 self.note_label();
             } else {
                 self.rewritten(|asm| asm.instruction_in_block(&line, remark))?;
@@ -136,9 +136,9 @@ impl Assembler<'_> {
 
     /// Reads a line in which the arguments of a macro may have [`Marks`].
     pub(super) fn read_marked_line(&mut self, text: &[u8]) {
-        let Some((clean, marks)) = Marks::take_from(text) else { return self.carry_out(text, Sifting::None) };
+        let Some((clean, marks)) = Marks::take_from(text) else { return self.carry_out(text, LineCache::LookUp) };
         self.blocks.set_marks(marks);
-        self.carry_out(&clean, Sifting::None);
+        self.carry_out(&clean, LineCache::LookUp);
         self.blocks.set_marks(Marks::default());
     }
 

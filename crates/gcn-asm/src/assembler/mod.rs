@@ -49,14 +49,15 @@ pub(crate) enum Pass {
     WithLines,
 }
 
+/// Whether to look for a line among the instructions that were encoded lately.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Sifting {
-    None,
+enum LineCache {
+    LookUp,
     /// A helper has left this line to the reader, so it repeats no plain instruction.
-    Passed,
+    Skip,
 }
 
-/// A source that has been read to its end.
+/// A source that has been read to its end. `finish` takes it apart.
 pub(crate) struct Reading<'a> {
     pub reader: Reader<'a>,
     pub program: Program<'a>,
@@ -103,6 +104,7 @@ impl<'a> Assembler<'a> {
             Ok(()) => assembler.read_lines(),
             Err(message) => assembler.reader.report_unplaced(Problem::whole(message).fatal()),
         }
+        assembler.blocks.close();
         // The seal stands in front of the first instruction.
         let has_all_lines = has_all_lines || assembler.recovery.provenance == Provenance::Edited;
         let Assembler { reader, program, instructions, kernels, blocks, recovery, debug, printed, helped_runs, .. } =
@@ -152,13 +154,15 @@ impl<'a> Assembler<'a> {
     fn read_lines(&mut self) {
         let mut scratch = Vec::new();
         // The first instruction settles the target, which the helpers need.
-        while self.instructions.encoder().is_none() && self.read_line(&mut scratch, Sifting::None) {}
+        while self.instructions.encoder().is_none() && self.read_line(&mut scratch, LineCache::LookUp) {}
         let wants_lines = self.options.debug_info || self.instructions.is_recording() || self.reader.listing.is_some();
         let encoder = self.instructions.encoder().filter(|_| !wants_lines);
         with_helpers(self.reader.input.main_file(), encoder, self.options.most_threads(), |mut ahead| {
-            let mut sifting = Sifting::None;
-            while self.read_line(&mut scratch, sifting) {
-                ahead.iter_mut().for_each(|ahead| sifting = self.take_runs(ahead));
+            let mut cache = LineCache::LookUp;
+            while self.read_line(&mut scratch, cache) {
+                if let Some(ahead) = &mut ahead {
+                    cache = self.take_runs(ahead);
+                }
             }
         });
         let input = &mut self.reader.input;
@@ -173,9 +177,9 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline]
-    fn take_runs(&mut self, ahead: &mut Ahead) -> Sifting {
+    fn take_runs(&mut self, ahead: &mut Ahead) -> LineCache {
         if self.macros.shadow_instructions() || self.instructions.is_recording() {
-            return Sifting::None;
+            return LineCache::LookUp;
         }
         let before = self.helped_runs;
         while self
@@ -185,11 +189,11 @@ impl<'a> Assembler<'a> {
             self.helped_runs += 1;
         }
         if self.helped_runs == before {
-            return Sifting::None;
+            return LineCache::LookUp;
         }
         // What the main file's own lines add costs nothing of the expansion limit.
         self.charged_items = self.item_count();
-        Sifting::Passed
+        LineCache::Skip
     }
 
     fn item_count(&self) -> usize {
@@ -197,23 +201,23 @@ impl<'a> Assembler<'a> {
     }
 
     /// Returns whether there was a line.
-    fn read_line(&mut self, scratch: &mut Vec<u8>, sifting: Sifting) -> bool {
+    fn read_line(&mut self, scratch: &mut Vec<u8>, cache: LineCache) -> bool {
         let Some(text) = self.reader.input.next_line(scratch) else { return false };
         if self.blocks.has_marks {
             self.read_marked_line(text);
         } else {
-            self.carry_out(text, sifting);
+            self.carry_out(text, cache);
         }
         true
     }
 
     #[inline(always)]
-    fn carry_out(&mut self, text: &[u8], sifting: Sifting) {
+    fn carry_out(&mut self, text: &[u8], cache: LineCache) {
         let mut line = Cursor::new(text);
         let outcome = if self.reader.input.conditionals.is_skipping() {
             self.skip(&mut line)
         } else {
-            self.statement(&mut line, sifting)
+            self.statement(&mut line, cache)
         };
         if let Err(problem) = outcome {
             self.reader.report(problem, text);
@@ -239,13 +243,17 @@ impl<'a> Assembler<'a> {
     /// A line in a branch that is not taken, where only the nesting of conditionals counts.
     fn skip(&mut self, line: &mut Cursor) -> Result {
         let name = line.word().text;
-        let directive = conditionals::may_be_conditional(name).then(|| table::find(name)).flatten();
-        directive.map_or(Ok(()), |directive| (directive.handler)(self, line))
+        if conditionals::may_be_conditional(name)
+            && let Some(directive) = table::find(name)
+        {
+            return (directive.handler)(self, line);
+        }
+        Ok(())
     }
 
     /// Carries out the labels of a line, and then its assignment, macro call, directive or instruction.
     #[inline(always)]
-    fn statement(&mut self, line: &mut Cursor, sifting: Sifting) -> Result {
+    fn statement(&mut self, line: &mut Cursor, cache: LineCache) -> Result {
         loop {
             let slot = match line.peek() {
                 None | Some(b'#') => return Ok(()),
@@ -254,7 +262,7 @@ impl<'a> Assembler<'a> {
                     continue;
                 }
                 // In a block, the same text can mean other registers.
-                Some(_) if self.blocks.open.is_some() || sifting == Sifting::Passed => None,
+                Some(_) if self.blocks.open.is_some() || cache == LineCache::Skip => None,
                 Some(_) => {
                     let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
                     match self.instructions.repeated(parts, line) {
@@ -340,11 +348,15 @@ impl<'a> Assembler<'a> {
             }
             // Other assemblers pass over it, and must be told the same by their options.
             Role::Own => {
-                [b".ifdef .gcn.assembler", statement, b".endif"].iter().for_each(|it| self.reader.list_statement(it))
+                for text in [b".ifdef .gcn.assembler", statement, b".endif"] {
+                    self.reader.list_statement(text);
+                }
             }
         }
-        let data = (directive.role == Role::Data).then(|| self.program.sections.here());
-        data.into_iter().for_each(|point| self.debug.describe_bytes(point));
+        let data = if directive.role == Role::Data { Some(self.program.sections.here()) } else { None };
+        if let Some(point) = data {
+            self.debug.describe_bytes(point);
+        }
         let meaning = |asm: &Self| (asm.program.target.revision(), asm.macros.shadowings());
         let before = meaning(self);
         let outcome = (directive.handler)(self, line);
@@ -358,7 +370,8 @@ impl<'a> Assembler<'a> {
             let end = self.program.sections.here();
             end.gaps == point.gaps && end.bytes > point.bytes
         };
-        if let Some(point) = data.filter(|_| self.instructions.is_recording()).filter(has_bytes)
+        if self.instructions.is_recording()
+            && let Some(point) = data.filter(has_bytes)
             && self.instructions.record_data(point, || self.reader.input.place(name.span.start..line.at))
             && let Some(listing) = &mut self.reader.listing
         {

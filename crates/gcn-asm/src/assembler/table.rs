@@ -1,4 +1,6 @@
 //! The table of directives. Each row shows which parts of the assembler its handler may change.
+//!
+//! One that opens, closes or defines something has a row in `grammar.rs` too.
 
 use super::Assembler;
 use crate::directives::conditionals::{self, Test};
@@ -238,14 +240,17 @@ const STRUCTURAL: [&str; 17] = [
 #[cold]
 pub(super) fn unknown(macros: &Macros, reader: &mut Reader, name: &Name, line: &Cursor) -> Result<Directive> {
     let known = || NAMES.iter().flat_map(|name| str::from_utf8(name)).chain(macros.names());
-    let close = (reader.hints() == Hints::Searched).then(|| gcn_isa::closest(&name.to_string(), known())).flatten();
+    let close = match reader.hints() {
+        Hints::Searched => gcn_isa::closest(&name.to_string(), known()),
+        Hints::AtHand => None,
+    };
     let problem = name.unknown("directive", close);
     match name.text {
         b".word" | b".hword" => {
             let text = "write `.short` for 16 bits, or `.long` for 32";
             Err(problem.with_hint(Hint::respell(text, &name.to_string(), &[".short", ".long"])))
         }
-        text if crate::block::DIRECTIVES.iter().any(|known| known.as_bytes() == text) => {
+        text if crate::grammar::block_directives().any(|known| known.as_bytes() == text) => {
             Err(name.problem(format!("`{name}` can stand only between `.gcn_kernel` and `.end_gcn_kernel`")))
         }
         text if text.starts_with(b".end_") => Err(name.problem(format!("`{name}` closes no block"))),

@@ -24,7 +24,7 @@ pub(crate) use arguments::types;
 pub(crate) use header::{Header, Waits, keys};
 pub(crate) use inputs::{input_places, inputs_on, places_inputs};
 pub(crate) use marks::Marks;
-pub(crate) use open::{Closed, DIRECTIVES};
+pub(crate) use open::Closed;
 pub(crate) use scratch::{STACK_POINTER, WAVE_OFFSET_FIELD, set_stack_pointer, set_up as set_up_scratch};
 
 use crate::kernels::Launch;

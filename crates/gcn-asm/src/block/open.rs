@@ -27,13 +27,6 @@ use gcn_hsa::DescriptorField;
 use gcn_isa::{Decoder, Feature, Generation, Instruction, RegisterUse, vocabulary};
 use std::ops::Range;
 
-/// Those that only a block has, but for the descriptor's fields.
-#[rustfmt::skip]
-pub(crate) const DIRECTIVES: [&str; 13] = [
-    ".arg", ".input", ".sgpr", ".vgpr", ".agpr", ".mask", ".lds", ".scope", ".end_scope",
-    ".function", ".end_function", ".call", ".return",
-];
-
 const RETURN_ADDRESS: Registers = Registers { file: File::Scalar, first: 30, count: 2 };
 
 /// What is left of a block at its end.

@@ -3,6 +3,7 @@
 mod arguments;
 mod own_names;
 
+use crate::grammar::{Construct, Nesting, Shape};
 use crate::input::{ArgumentMark, Body, Cause, Expansion, Input, Substitution, Template};
 use crate::journal::Given;
 use crate::place::Place;
@@ -106,15 +107,6 @@ impl<'a> Macros<'a> {
     }
 }
 
-/// The directives that open and close one kind of body.
-struct Delimiters {
-    open: &'static [&'static [u8]],
-    close: &'static [&'static [u8]],
-}
-
-const MACRO: Delimiters = Delimiters { open: &[b".macro"], close: &[b".endm", b".endmacro"] };
-const REPEAT: Delimiters = Delimiters { open: &[b".rept", b".rep", b".irp", b".irpc"], close: &[b".endr"] };
-
 impl<'a> Macros<'a> {
     pub fn set_alternate_syntax(&mut self, on: bool) -> Result {
         self.alternate_syntax = on;
@@ -126,7 +118,7 @@ impl<'a> Macros<'a> {
     }
 
     pub fn define(&mut self, reader: &mut Reader<'a>, line: &mut Cursor) -> Result {
-        let body = body(reader, line, &MACRO)?;
+        let body = body(reader, line, Construct::Macro)?;
         let name = line.name("a name for the macro")?;
         if let Some(earlier) = self.find(name.text) {
             let problem = name.problem(format!("the macro `{name}` is already defined"));
@@ -233,7 +225,7 @@ impl<'a> Macros<'a> {
     }
 
     pub fn repeat(&self, program: &mut Program, reader: &mut Reader<'a>, line: &mut Cursor) -> Result {
-        let body = body(reader, line, &REPEAT)?;
+        let body = body(reader, line, Construct::Repeat)?;
         let iterations = program.constant_in(line, "the count", 0..=i64::MAX as u64)?;
         line.expect_end()?;
         let template = Rc::new(Template::new(&body, Substitution::default()));
@@ -271,7 +263,7 @@ impl<'a> Macros<'a> {
         line: &mut Cursor,
         read_values: impl FnOnce(&mut Program, &mut Input<'a>, &mut Cursor) -> Result,
     ) -> Result {
-        let body = body(reader, line, &REPEAT)?;
+        let body = body(reader, line, Construct::Repeat)?;
         let name = line.name("a parameter name")?;
         line.eat(b',');
         let arguments = with_arguments(&mut reader.input, |input| read_values(program, input, line))?;
@@ -284,14 +276,19 @@ impl<'a> Macros<'a> {
 }
 
 /// Reads the lines after `opening` up to its closing directive. Errors are then still `opening`'s.
-fn body(reader: &mut Reader, opening: &Cursor, delimiters: &Delimiters) -> Result<Body> {
+fn body(reader: &mut Reader, opening: &Cursor, construct: Construct) -> Result<Body> {
     let origin = reader.input.origin;
-    let (mut body, mut scratch, mut depth) = (Body::default(), Vec::new(), 0);
+    let mut body = Body::default();
+    let mut scratch = Vec::new();
+    let mut depth = 0;
     while let Some(text) = reader.input.next_line_of_block(&mut scratch) {
         let mut line = Cursor::new(text);
         let word = if line.peek() == Some(b'.') { line.word().text } else { b"" };
-        let is_among = |names: &[&[u8]]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
-        depth += i64::from(is_among(delimiters.open)) - i64::from(is_among(delimiters.close));
+        match Shape::of(word).nesting {
+            Nesting::Opens(opened, _) if opened == construct => depth += 1,
+            Nesting::Closes(closed) if closed == construct => depth -= 1,
+            _ => {}
+        }
         if depth < 0 {
             if let Err(problem) = line.expect_end() {
                 reader.report(problem, text);
@@ -301,7 +298,7 @@ fn body(reader: &mut Reader, opening: &Cursor, delimiters: &Delimiters) -> Resul
         }
         body.push(text, reader.input.origin);
     }
-    Err(reader.unclosed(origin, opening, &show(delimiters.close[0])))
+    Err(reader.unclosed(origin, opening, if construct == Construct::Macro { ".endm" } else { ".endr" }))
 }
 
 fn parameters<'a>(input: &mut Input<'a>, line: &mut Cursor) -> Result<Vec<Parameter<'a>>> {

@@ -1,5 +1,6 @@
 //! The names of a kernel block that a macro declares for itself.
 
+use crate::grammar::{Construct, Effect, Nesting, Shape};
 use crate::input::Body;
 use crate::text::Cursor;
 
@@ -13,18 +14,19 @@ pub(super) fn of(body: &Body) -> Vec<Vec<u8>> {
         while line.eat(b':') {
             directive = line.word();
         }
-        match &directive.text.to_ascii_lowercase()[..] {
-            b".scope" => depth += 1,
-            b".function" => {
-                names.extend((depth > 0).then(|| line.word().text.to_vec()));
-                depth += 1;
-            }
-            b".end_scope" | b".end_function" => depth = depth.saturating_sub(1),
-            b".lds" if depth > 0 => names.push(line.word().text.to_vec()),
-            b".sgpr" | b".vgpr" | b".agpr" | b".mask" if depth > 0 => {
+        let shape = Shape::of(directive.text);
+        match shape.effect {
+            _ if depth == 0 => {}
+            Effect::DefinesFunction | Effect::DeclaresLds => names.push(line.word().text.to_vec()),
+            Effect::DeclaresRegisters => {
                 let items = line.rest().split(|&byte| byte == b',');
                 names.extend(items.map(|item| Cursor::new(item).word().text.to_vec()));
             }
+            _ => {}
+        }
+        match shape.nesting {
+            Nesting::Opens(Construct::Scope, _) => depth += 1,
+            Nesting::Closes(Construct::Scope) => depth = depth.saturating_sub(1),
             _ => {}
         }
     }

@@ -1,6 +1,7 @@
 //! What is known of one file from its text alone.
 
 use crate::text::Span;
+use gcn_asm::grammar::Shape;
 use gcn_toolchain::IncludeKind;
 
 #[derive(Debug, Default)]
@@ -100,6 +101,7 @@ pub(crate) struct Mention {
 pub(crate) struct Statement {
     pub span: Span,
     pub head: Span,
+    pub shape: Shape,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

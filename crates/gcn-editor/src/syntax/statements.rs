@@ -1,8 +1,9 @@
 //! The statements that define names, and those that open and close regions.
 
-use super::model::{Include, NameKind, Part, RegionKind, Role, Statement};
+use super::model::{Include, MentionId, NameKind, Part, RegionKind, Role, Statement};
 use super::tokens::{Kind, Token};
 use super::words::{ARGUMENT_PREFIX, Reader, starts_with_equals};
+use gcn_asm::grammar::{Construct, Effect, Nesting, Shape};
 use gcn_toolchain::IncludeKind;
 
 pub(super) fn read_line(reader: &mut Reader, mut tokens: &[Token]) {
@@ -16,19 +17,20 @@ pub(super) fn read_line(reader: &mut Reader, mut tokens: &[Token]) {
         tokens = rest;
     }
     let ([head, rest @ ..], Some(last)) = (tokens, tokens.last()) else { return };
-    let statement = Statement { span: head.span.start..last.span.end, head: head.span.clone() };
-    reader.syntax.statements.push(statement.clone());
     let word = reader.show(head.span.clone());
+    let shape = Shape::of(word.as_bytes());
+    let statement = Statement { span: head.span.start..last.span.end, head: head.span.clone(), shape };
+    reader.syntax.statements.push(statement.clone());
     match reader.scopes.kind() {
         _ if head.is(b'#') => preprocessor(reader, rest, statement),
-        _ if is_yaml && !word.to_ascii_lowercase().starts_with(".end") => metadata(reader, tokens),
+        _ if is_yaml && !matches!(shape.nesting, Nesting::Closes(_)) => metadata(reader, tokens),
         Some(RegionKind::Header) if starts_with_equals(rest) => {
             reader.keyword(head);
             reader.operands(rest, None);
         }
         _ if starts_with_equals(rest) => definition(reader, tokens, NameKind::Constant),
         _ if head.kind != Kind::Word => reader.operands(tokens, None),
-        _ if word.starts_with('.') => directive(reader, &word.to_ascii_lowercase(), head, rest, statement),
+        _ if word.starts_with('.') => directive(reader, head, rest, statement),
         _ => {
             let call = reader.head(head, Part::Instruction);
             reader.operands(rest, call);
@@ -36,101 +38,113 @@ pub(super) fn read_line(reader: &mut Reader, mut tokens: &[Token]) {
     }
 }
 
-/// The region that a directive opens.
-fn opened_by(name: &str) -> Option<RegionKind> {
-    Some(match name {
-        ".macro" => RegionKind::Macro,
-        ".rept" | ".rep" | ".irp" | ".irpc" => RegionKind::Repeat,
-        ".gcn_kernel" => RegionKind::Kernel,
-        ".scope" | ".function" => RegionKind::Scope,
-        ".amdhsa_kernel" => RegionKind::Descriptor,
-        ".amd_kernel_code_t" => RegionKind::Header,
-        ".amdgpu_info" => RegionKind::Info,
-        ".amdgpu_metadata" | ".amd_amdgpu_hsa_metadata" | ".amdgpu_code_object_metadata" | ".amdgpu_pal_metadata" => {
-            RegionKind::Metadata
-        }
-        _ => return None,
+/// `None` for a conditional, whose branches need not nest with the regions.
+fn region_kind(construct: Construct) -> Option<RegionKind> {
+    Some(match construct {
+        Construct::Macro => RegionKind::Macro,
+        Construct::Repeat => RegionKind::Repeat,
+        Construct::KernelBlock => RegionKind::Kernel,
+        Construct::Scope => RegionKind::Scope,
+        Construct::Descriptor => RegionKind::Descriptor,
+        Construct::Header => RegionKind::Header,
+        Construct::Info => RegionKind::Info,
+        Construct::Metadata => RegionKind::Metadata,
+        Construct::Conditional => return None,
     })
 }
 
-fn closed_by(name: &str) -> Option<RegionKind> {
-    match name {
-        ".endm" | ".endmacro" => Some(RegionKind::Macro),
-        ".endr" => Some(RegionKind::Repeat),
-        _ => opened_by(&format!(".{}", name.strip_prefix(".end_")?)),
+fn directive(reader: &mut Reader, head: &Token, rest: &[Token], statement: Statement) {
+    let Shape { nesting, effect } = statement.shape;
+    let opened = match nesting {
+        Nesting::Opens(construct, _) => region_kind(construct),
+        _ => None,
+    };
+    if let Some(opened) = opened {
+        end_unclosed(reader, opened, statement.span.start.saturating_sub(1));
+    }
+    let call = reader.head(head, Part::Directive);
+    if let Some(opened) = opened {
+        reader.scopes.open(opened, statement.clone());
+    }
+    directive_operands(reader, effect, rest, call);
+    if let Nesting::Closes(construct) = nesting
+        && let Some(closed) = region_kind(construct)
+    {
+        reader.scopes.close(closed, statement.span.end);
+    }
+    follow_branches(reader, nesting, &statement);
+}
+
+/// What only holds fields cannot go on past another region's start, and nor can a kernel past the next.
+fn end_unclosed(reader: &mut Reader, opened: RegionKind, end: usize) {
+    if let Some(kind @ (RegionKind::Descriptor | RegionKind::Header | RegionKind::Info)) = reader.scopes.kind() {
+        reader.scopes.close(kind, end);
+    }
+    if opened == RegionKind::Kernel {
+        reader.scopes.close(opened, end);
     }
 }
 
-fn directive(reader: &mut Reader, name: &str, head: &Token, rest: &[Token], statement: Statement) {
-    let (span, opened) = (statement.span.clone(), opened_by(name));
-    // What only holds fields cannot go on past another block's start, and nor can a kernel past the next.
-    let holds_fields =
-        |kind: &RegionKind| matches!(kind, RegionKind::Descriptor | RegionKind::Header | RegionKind::Info);
-    let unclosed = [reader.scopes.kind().filter(holds_fields), opened.filter(|&it| it == RegionKind::Kernel)];
-    for kind in unclosed.into_iter().flatten().filter(|_| opened.is_some()) {
-        reader.scopes.close(kind, span.start.saturating_sub(1));
-    }
-    let call = reader.head(head, Part::Directive);
-    opened.into_iter().for_each(|kind| reader.scopes.open(kind, statement.clone()));
-    match (name, rest) {
-        (".macro", [name, parameters @ ..]) => {
+fn directive_operands(reader: &mut Reader, effect: Effect, tokens: &[Token], call: Option<MentionId>) {
+    match (effect, tokens) {
+        (Effect::DefinesMacro, [name, parameters @ ..]) => {
             reader.define(name, NameKind::Macro);
             macro_parameters(reader, parameters);
         }
-        (".purgem", [name, ..]) => _ = reader.head(name, Part::Instruction),
-        (".irp" | ".irpc", _) => definition(reader, rest, NameKind::Parameter),
-        (".set" | ".equ" | ".equiv" | ".weakref", _) => definition(reader, rest, NameKind::Constant),
-        (".comm" | ".common" | ".lcomm" | ".amdgpu_lds", _) => definition(reader, rest, NameKind::Storage),
-        (".lds", _) => definition(reader, rest, NameKind::Offset),
-        (".arg", [name, rest @ ..]) => {
+        (Effect::PurgesMacro, [name, ..]) => _ = reader.head(name, Part::Instruction),
+        (Effect::DefinesParameter, _) => definition(reader, tokens, NameKind::Parameter),
+        (Effect::AssignsSymbol, _) => definition(reader, tokens, NameKind::Constant),
+        (Effect::ReservesStorage, _) => definition(reader, tokens, NameKind::Storage),
+        (Effect::DeclaresLds, _) => definition(reader, tokens, NameKind::Offset),
+        (Effect::DefinesFunction, _) => definition(reader, tokens, NameKind::Label),
+        (Effect::DeclaresArgument, [name, rest @ ..]) => {
             reader.define_as(name, ARGUMENT_PREFIX, NameKind::Offset);
-            rest.get(1).into_iter().for_each(|kind| reader.keyword(kind));
-            reader.operands(rest.get(2..).unwrap_or_default(), None);
+            if let [_, kind, rest @ ..] = rest {
+                reader.keyword(kind);
+                reader.operands(rest, None);
+            }
         }
-        (".input", _) => items(rest).for_each(|item| input(reader, item)),
-        (".function", _) => definition(reader, rest, NameKind::Label),
-        (".sgpr" | ".vgpr" | ".agpr" | ".mask", _) => {
-            items(rest).for_each(|item| definition(reader, item, NameKind::Register))
+        (Effect::DeclaresInputs, _) => {
+            for item in items(tokens) {
+                input(reader, item);
+            }
         }
-        (".gcn_kernel", [name, keys @ ..]) => {
+        (Effect::DeclaresRegisters, _) => {
+            for item in items(tokens) {
+                definition(reader, item, NameKind::Register);
+            }
+        }
+        (Effect::DefinesKernel, [name, keys @ ..]) => {
             reader.define(name, NameKind::Kernel);
-            items(keys).filter_map(<[Token]>::split_first).for_each(|(key, value)| {
+            for (key, value) in items(keys).filter_map(<[Token]>::split_first) {
                 reader.keyword(key);
                 reader.operands(value, None);
-            });
+            }
         }
-        (".include", [file, ..]) if file.kind == Kind::String => include(reader, file, IncludeKind::Directive),
-        (".amdgcn_target", [name, ..]) if name.kind == Kind::String => {
+        (Effect::IncludesFile, [file, ..]) if file.kind == Kind::String => {
+            include(reader, file, IncludeKind::Directive)
+        }
+        (Effect::NamesTarget, [name, ..]) if name.kind == Kind::String => {
             let text = reader.show(reader.inside(name));
             reader.syntax.targets.extend(text.splitn(5, '-').nth(4).map(str::to_owned));
             reader.string(name);
         }
-        (".altmacro" | ".noaltmacro", _) => reader.has_bare_parameters = name == ".altmacro",
-        (
-            ".globl" | ".global" | ".weak" | ".protected" | ".hidden" | ".type" | ".size" | ".amdhsa_kernel",
-            [name, rest @ ..],
-        ) if name.kind == Kind::String => {
+        (Effect::SetsBareParameters(are_bare), _) => reader.has_bare_parameters = are_bare,
+        (Effect::MarksSymbol | Effect::TypesSymbol | Effect::SizesSymbol | Effect::MarksKernel, [name, rest @ ..])
+            if name.kind == Kind::String =>
+        {
             reader.name(name);
             reader.operands(rest, None);
         }
-        _ => reader.operands(rest, call),
-    }
-    closed_by(name).into_iter().for_each(|kind| reader.scopes.close(kind, span.end));
-    if gcn_asm::vocabulary::directives()
-        .filter(|_| name.starts_with(".if") || name.starts_with(".e"))
-        .any(|it| it == name)
-    {
-        conditional(reader, &name[1..], &statement);
+        _ => reader.operands(tokens, call),
     }
 }
 
-/// `word` has no `.` or `#`.
-fn conditional(reader: &mut Reader, word: &str, statement: &Statement) {
-    let is_next = word.starts_with("el");
-    if is_next || word == "endif" {
+fn follow_branches(reader: &mut Reader, nesting: Nesting, statement: &Statement) {
+    if matches!(nesting, Nesting::NextBranch | Nesting::Closes(Construct::Conditional)) {
         reader.syntax.branches.extend(reader.open_branches.pop().map(|start| start..statement.span.start));
     }
-    if is_next || word.starts_with("if") {
+    if matches!(nesting, Nesting::NextBranch | Nesting::Opens(Construct::Conditional, _)) {
         reader.open_branches.push(statement.span.start);
     }
 }
@@ -148,9 +162,15 @@ fn input(reader: &mut Reader, tokens: &[Token]) {
     match tokens {
         [name, equals, inputs @ ..] if equals.is(b'=') => {
             reader.define(name, NameKind::Register);
-            inputs.iter().for_each(|input| reader.keyword(input));
+            for input in inputs {
+                reader.keyword(input);
+            }
         }
-        _ => tokens.iter().for_each(|name| reader.define(name, NameKind::Input)),
+        _ => {
+            for name in tokens {
+                reader.define(name, NameKind::Input);
+            }
+        }
     }
 }
 
@@ -199,7 +219,9 @@ fn preprocessor(reader: &mut Reader, tokens: &[Token], statement: Statement) {
             let count = if has_parameters { rest.iter().take_while(|it| !it.is(b')')).count() } else { 0 };
             reader.scopes.open(RegionKind::Define, statement.clone());
             reader.define(name, NameKind::Define);
-            rest[..count].iter().for_each(|parameter| reader.define(parameter, NameKind::Parameter));
+            for parameter in &rest[..count] {
+                reader.define(parameter, NameKind::Parameter);
+            }
             match &rest[count + usize::from(has_parameters && count < rest.len())..] {
                 [first, rest @ ..] if gcn_isa::is_mnemonic(reader.show(first.span.clone()).as_bytes()) => {
                     reader.head(first, Part::Instruction);
@@ -220,7 +242,13 @@ fn preprocessor(reader: &mut Reader, tokens: &[Token], statement: Statement) {
         ("error" | "warning" | "pragma", _) => {}
         _ => reader.operands(rest, None),
     }
-    conditional(reader, &word, &statement);
+    let nesting = match &*word {
+        "if" | "ifdef" | "ifndef" => Nesting::Opens(Construct::Conditional, "#endif"),
+        "elif" | "elifdef" | "elifndef" | "else" => Nesting::NextBranch,
+        "endif" => Nesting::Closes(Construct::Conditional),
+        _ => Nesting::Flat,
+    };
+    follow_branches(reader, nesting, &statement);
 }
 
 /// A line of YAML, in which only a kernel's name and symbol are names of the source.

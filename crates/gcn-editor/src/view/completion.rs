@@ -7,6 +7,7 @@ use super::{View, WordKind};
 use crate::syntax::{NameKind, Part, Region, RegionKind, is_word_byte};
 use crate::text::Span;
 use foldhash::HashMap;
+use gcn_asm::grammar::{self, Effect, Nesting, Shape};
 use gcn_asm::vocabulary as language;
 use gcn_check::RuleName;
 use gcn_hsa::{DescriptorField, KernelCodeField};
@@ -55,11 +56,12 @@ impl View<'_> {
         } else if let Some(string) = string {
             span = string.span.start + 1..offset;
             let is_inside = !bytes[span.clone()].contains(&b'"');
-            let wants_target = is_inside && before.trim_ascii_start().starts_with(b".amdgcn_target");
-            plain(
-                WordKind::String,
-                Processor::all().filter(|_| wants_target).map(|it| format!("amdgcn-amd-amdhsa--{it}")),
-            )
+            let statement = self.syntax().statement_on(&line);
+            if is_inside && statement.is_some_and(|it| it.shape.effect == Effect::NamesTarget) {
+                plain(WordKind::String, Processor::all().map(|it| format!("amdgcn-amd-amdhsa--{it}")))
+            } else {
+                Vec::new()
+            }
         } else if bytes[span.clone()].first().is_some_and(u8::is_ascii_digit) {
             Vec::new()
         } else {
@@ -104,9 +106,11 @@ impl View<'_> {
         let regions = self.syntax().regions_at(word.start).filter(|it| it.opening.span.end < word.start);
         let fields =
             || self.target().into_iter().flat_map(|it| DescriptorField::all(it.processor())).map(|it| it.name());
-        let closer = |region: &Region| format!(".end_{}", &self.text().show(region.opening.head.clone())[1..]);
-        let only = |words: Vec<&str>, region| {
-            (plain(WordKind::Directive, words.into_iter().map(str::to_owned).chain([closer(region)])), Wants::Nothing)
+        let only = |mut words: Vec<&str>, region: &Region| {
+            if let Nesting::Opens(_, closer) = region.opening.shape.nesting {
+                words.push(closer);
+            }
+            (plain(WordKind::Directive, words), Wants::Nothing)
         };
         match regions.clone().next() {
             Some(region) if region.kind == RegionKind::Descriptor => return only(fields().collect(), region),
@@ -120,7 +124,7 @@ impl View<'_> {
             _ => {}
         }
         let may_be_in_block = regions.clone().any(|it| matches!(it.kind, RegionKind::Kernel | RegionKind::Macro));
-        let of_block = language::block_directives().chain(fields()).filter(|_| may_be_in_block);
+        let of_block = grammar::block_directives().chain(fields()).filter(|_| may_be_in_block);
         let directives = || plain(WordKind::Directive, of_block.chain(language::directives()));
         let items = match self.text().bytes()[word].first() {
             Some(b'.') => directives(),
@@ -139,18 +143,20 @@ impl View<'_> {
             let keys = self.names().parameters(definition).map(|it| format!("{}=", self.names().mention(it).name));
             return (plain(WordKind::Name(NameKind::Parameter), keys), Wants::Values);
         }
-        match (&*head.to_ascii_lowercase(), last, self.target()) {
-            (".input", _, Some(target)) => (owned(&mut language::inputs(target.processor())), Wants::Nothing),
-            (".arg", Some(b','), _) if !earlier.contains(&b'(') => {
+        match (Shape::of(head.as_bytes()).effect, last, self.target()) {
+            (Effect::DeclaresInputs, _, Some(target)) => {
+                (owned(&mut language::inputs(target.processor())), Wants::Nothing)
+            }
+            (Effect::DeclaresArgument, Some(b','), _) if !earlier.contains(&b'(') => {
                 (owned(&mut language::argument_types()), Wants::Nothing)
             }
-            (".gcn_kernel", Some(b','), _) if open_key(earlier).is_none() => {
+            (Effect::DefinesKernel, Some(b','), _) if open_key(earlier).is_none() => {
                 (keywords(language::block_keys().map(|key| format!("{key}=")).collect()), Wants::Nothing)
             }
-            (".purgem", ..) => (Vec::new(), Wants::Macros),
-            (".macro", ..)
-            | (".gcn_kernel" | ".arg" | ".lds", None, _)
-            | (".sgpr" | ".vgpr" | ".agpr" | ".mask" | ".function", None | Some(b','), _) => {
+            (Effect::PurgesMacro, ..) => (Vec::new(), Wants::Macros),
+            (Effect::DefinesMacro, ..)
+            | (Effect::DefinesKernel | Effect::DeclaresArgument | Effect::DeclaresLds, None, _)
+            | (Effect::DeclaresRegisters | Effect::DefinesFunction, None | Some(b','), _) => {
                 (Vec::new(), Wants::Nothing)
             }
             (_, _, Some(target)) if gcn_isa::is_mnemonic(head.as_bytes()) => match open_key(earlier) {

@@ -1,9 +1,10 @@
 //! The kernels, functions, macros and names of a file, as a tree.
 
 use super::View;
-use crate::syntax::{Mention, NameKind, Region, RegionKind, Role, is_local_label};
+use crate::syntax::{Mention, NameKind, Region, RegionKind, Role, Statement, is_local_label};
 use crate::text::Span;
 use foldhash::HashSet;
+use gcn_asm::grammar::{Construct, Effect, Nesting, Shape};
 
 #[derive(Clone, Debug)]
 pub struct OutlineItem {
@@ -102,13 +103,18 @@ impl View<'_> {
 
     /// From each label that a directive declares a function or a kernel, to where its code must end.
     fn functions(&self) -> Vec<Span> {
-        const ENDS: [&str; 6] = [".size", ".section", ".text", ".rodata", ".data", ".amdhsa_kernel"];
-        let (syntax, text) = (self.syntax(), self.text());
-        let declared = |statement: &crate::syntax::Statement| {
-            let is_function = || text.show(statement.span.clone()).to_ascii_lowercase().contains("func");
-            let head = text.show(statement.head.clone());
-            let declares = head == ".amdhsa_kernel" || head == ".amdgpu_hsa_kernel" || head == ".type" && is_function();
-            Some(&syntax.mention(syntax.mentions_in(statement.span.clone()).nth(1).filter(|_| declares)?).name)
+        let syntax = self.syntax();
+        let text = self.text();
+        let declared = |statement: &Statement| {
+            let declares = match statement.shape.effect {
+                Effect::MarksKernel => true,
+                Effect::TypesSymbol => text.show(statement.span.clone()).to_ascii_lowercase().contains("func"),
+                _ => false,
+            };
+            if !declares {
+                return None;
+            }
+            Some(&syntax.mention(syntax.mentions_in(statement.span.clone()).nth(1)?).name)
         };
         let names: HashSet<_> = syntax.statements.iter().filter_map(declared).collect();
         let is_function = |it: &&Mention| {
@@ -118,11 +124,15 @@ impl View<'_> {
         let span = |(index, label): (usize, &&Span)| {
             let limit = labels.get(index + 1).map_or(usize::MAX, |next| next.start);
             let later = &syntax.statements[syntax.statements.partition_point(|it| it.span.start < label.start)..];
-            let inside =
-                later.iter().take_while(|it| it.span.start < limit && !ENDS.contains(&&*text.show(it.head.clone())));
+            let inside = later.iter().take_while(|it| it.span.start < limit && !ends_function(it.shape));
             let last_code = inside.filter(|it| text.bytes()[it.head.start] != b'.').last();
             label.start..last_code.map_or(label.end, |it| it.span.end)
         };
         labels.iter().enumerate().map(span).collect()
     }
+}
+
+fn ends_function(shape: Shape) -> bool {
+    matches!(shape.effect, Effect::SizesSymbol | Effect::LeavesSection)
+        || matches!(shape.nesting, Nesting::Opens(Construct::Descriptor, _))
 }
