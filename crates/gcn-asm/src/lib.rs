@@ -9,6 +9,7 @@ mod assembler;
 mod block;
 mod capabilities;
 mod directives;
+mod draft;
 mod dwarf;
 mod edit;
 mod expression;
@@ -61,7 +62,9 @@ use input::Library;
 
 pub fn assemble(source: Source, options: &Options, includes: &mut dyn Includes) -> Assembly {
     let arena = bumpalo::Bump::new();
-    let (mut library, mut pass, mut findings) = (Library::new(includes, &arena), Pass::First, None);
+    let mut library = Library::new(includes, &arena);
+    let mut pass = Pass::First;
+    let mut findings = None;
     loop {
         match finish::finish(Assembler::read(source, options, library, &arena, pass), options, findings) {
             Outcome::Done(assembly) => return assembly,

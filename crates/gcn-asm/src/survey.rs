@@ -1,6 +1,5 @@
 //! What an editor shows of a source: the meanings of its names, and the code of its lines. Errors leave gaps in it.
 
-use crate::assembler::Reading;
 use crate::edit::Rewrite;
 use crate::formula::Stage;
 use crate::input::Input;
@@ -120,25 +119,28 @@ impl Survey {
     }
 
     pub(crate) fn take(
-        reading: &mut Reading,
+        program: &mut Program,
+        input: &mut Input,
         options: &Options,
         records: &[Record],
         finished: Option<Finished>,
     ) -> Box<Survey> {
-        let (namings, Reading { reader, program, .. }) = (reading.reader.input.journal.take(), reading);
-        let mut sites = Sites { input: &reader.input, numbers: HashMap::default(), files: Vec::new() };
+        let namings = input.journal.take();
+        let mut sites = Sites { input, numbers: HashMap::default(), files: Vec::new() };
         let mut survey = Survey {
             target: program.target.for_instructions(),
             bindings: bindings(program, options, namings, &mut sites, finished.is_some()),
-            calls: reader.input.all_calls().map(|(position, outer)| sites.at(position, outer)).collect(),
+            calls: input.all_calls().map(|(position, outer)| sites.at(position, outer)).collect(),
             ..Survey::default()
         };
         match finished {
             Some(finished) => survey.add_finished_code(program, records, &mut sites, finished),
-            None => records.iter().filter(|record| record.size != 0).for_each(|record| {
-                let bytes = program.sections[record.point.section].bytes.get(record.point.bytes as usize..);
-                survey.add_instruction(record, sites.of(record.place), None, bytes);
-            }),
+            None => {
+                for record in records.iter().filter(|record| record.size != 0) {
+                    let bytes = program.sections[record.point.section].bytes.get(record.point.bytes as usize..);
+                    survey.add_instruction(record, sites.of(record.place), None, bytes);
+                }
+            }
         }
         Box::new(Survey { files: sites.files, ..survey })
     }

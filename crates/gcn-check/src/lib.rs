@@ -3,7 +3,7 @@
 //!
 //! | Folder | Job |
 //! |---|---|
-//! | `rules` | Names, explanations, and what the user wants done about each rule |
+//! | `rules` | Names, explanations, what the user wants done about each rule, and which findings are errors |
 //! | `report` | Findings, with their edits, their distances and what a baseline knows them by |
 //! | `repair` | Turns padding into edits that keep clauses and delays valid |
 //! | `setting` | What the rules are told about one function |
@@ -60,6 +60,7 @@ mod rules {
     pub mod catalogue;
     pub mod name;
     pub mod policy;
+    pub mod severity;
 }
 mod setting {
     pub mod addresses;
@@ -87,5 +88,6 @@ pub use retarget::changed_meanings;
 pub use rules::catalogue::{CATALOGUE, explain, reference};
 pub use rules::name::RuleName;
 pub use rules::policy::{Class, Level, Policy};
+pub use rules::severity::{CodeOrigin, FoundBy, Gravity, Violation};
 pub use stalls::{DelayHint, delay_hints};
 pub use waits::{Awaited, awaited};

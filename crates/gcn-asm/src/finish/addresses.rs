@@ -1,17 +1,17 @@
 //! Holds the addresses of edited source to the code that they stand for.
 
-use crate::assembler::Reading;
 use crate::edit::labels_in;
 use crate::problem::Problem;
+use crate::program::Program;
+use crate::reader::Reader;
 use crate::sections::Field;
 use foldhash::HashSet;
-use gcn_flow::{Address, Function, PcUse, Placed, Reader, pc_use};
+use gcn_flow::{Address, Function, PcUse, Placed, pc_use};
 use gcn_isa::Decoder;
 
 /// Recovered source puts a label such as `.L_pc_1a04` on each `s_getpc_b64`, and its sum counts from there.
-pub(super) fn check_sums(reading: &mut Reading, code: &gcn_flow::Program) {
+pub(super) fn check_sums(program: &Program, code: &gcn_flow::Program, reader: &mut Reader) {
     let Some(decoder) = code.target.map(Decoder::new) else { return };
-    let Reading { program, reader, .. } = reading;
     let sections = &program.sections;
     let mut reported = HashSet::default();
     for fixup in sections.fixups().iter().filter(|fixup| matches!(fixup.field, Field::Literal(_))) {
@@ -49,11 +49,7 @@ pub(super) fn check_sums(reading: &mut Reading, code: &gcn_flow::Program) {
 }
 
 /// Code that only a pointer in data leads to must be a function, or it is neither counted nor checked.
-pub(super) fn check_pointers<'p>(
-    reading: &mut Reading,
-    code: &'p gcn_flow::Program<'p>,
-    functions: &'p [Function<'p>],
-) {
+pub(super) fn check_pointers<'p>(code: &'p gcn_flow::Program<'p>, functions: &'p [Function<'p>], reader: &mut Reader) {
     let mut targets = Vec::new();
     for (_, section) in code.object.sections_with_ids().filter(|(_, it)| it.is_loaded() && !it.is_code()) {
         for relocation in section.relocations.iter().filter(|it| !it.kind.is_pc_relative()) {
@@ -62,7 +58,7 @@ pub(super) fn check_pointers<'p>(
         }
     }
     targets.sort();
-    let mut bodies = Reader::new(code, functions);
+    let mut bodies = gcn_flow::Reader::new(code, functions);
     for function in functions {
         let later = &targets[targets.partition_point(|&target| target <= function.start())..];
         let within = &later[..later.partition_point(|&target| function.contains(target))];
@@ -76,7 +72,7 @@ pub(super) fn check_pointers<'p>(
                 let name = code.symbol(label).display_name();
                 let problem = Problem::whole(format!("data points to the code at `{name}`, which is no function"));
                 let hint = format!("add `.type {name}, @function`, or `@object` if it is data");
-                reading.reader.report_unplaced(problem.with_hint(hint));
+                reader.report_unplaced(problem.with_hint(hint));
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The object, from the program as it is laid out now. This changes nothing that a later layout depends on.
 
 use super::{fixups, symbol_table};
-use crate::assembler::Reading;
+use crate::draft::{Built, Draft, SourceFacts};
+use crate::dwarf::DebugInfo;
 use crate::image::Image;
 use crate::kernels::LaunchRecord;
 use crate::layout::join;
@@ -14,36 +15,54 @@ use crate::symbols::Meaning;
 use foldhash::HashMap;
 use gcn_object::{CodeObjectVersion, Contents, Object, SectionFlags, SectionId, SectionKind, SymbolKind};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Detail {
-    /// Enough to analyse the code.
-    Code,
-    Whole,
+/// Enough to analyse the code. `None` if there is no target.
+pub(super) fn for_analysis<'a>(
+    draft: &mut Draft<'a>,
+    first_stops: &HashMap<Point, u64>,
+    reader: &mut Reader<'a>,
+) -> Option<Object<'a>> {
+    let (image, _) = fill_sections(draft, first_stops, reader);
+    into_object(image, &mut draft.program, reader)
 }
 
-/// Also returns the record of each launch that has no error. `None` if there is no target.
-pub(super) fn object<'a>(
-    reading: &mut Reading<'a>,
+/// `None` if there is no target.
+pub(super) fn whole<'a>(
+    draft: &mut Draft<'a>,
+    source: &SourceFacts,
+    mut debug: DebugInfo<'a>,
     first_stops: &HashMap<Point, u64>,
-    detail: Detail,
-) -> Option<(Object<'a>, Vec<Option<LaunchRecord>>)> {
-    let Reading { reader, program, kernels, debug, recovery, blocks, .. } = reading;
+    reader: &mut Reader<'a>,
+) -> Option<Built<'a>> {
+    let (mut image, records) = fill_sections(draft, first_stops, reader);
+    let program = &mut draft.program;
+    if source.recovery.has_own_line_table(program) {
+        debug.lines = Default::default();
+    }
+    debug.write(program, &source.blocks.closed, reader, &mut image);
+    Some(Built { object: into_object(image, program, reader)?, records })
+}
+
+/// Also returns the record of each launch that has no error.
+fn fill_sections(
+    draft: &mut Draft,
+    first_stops: &HashMap<Point, u64>,
+    reader: &mut Reader,
+) -> (Image, Vec<Option<LaunchRecord>>) {
+    let Draft { program, kernels } = draft;
     program.forget_results();
     let mut image =
         Image { contents: program.sections.ids().map(|id| join(program, id)).collect(), relocations: Vec::new() };
     let records: Vec<_> = kernels.launches.all.iter().map(|launch| launch.build(program, reader)).collect();
     for (launch, record) in kernels.launches.all.iter().zip(&records) {
-        record.iter().for_each(|record| {
-            image.write(launch.point.section, program.sections.offset(launch.point), record.bytes())
-        });
+        if let Some(record) = record {
+            image.write(launch.point.section, program.sections.offset(launch.point), record.bytes());
+        }
     }
     fixups::apply(program, reader, &mut image, first_stops);
-    if detail == Detail::Whole {
-        if recovery.has_own_line_table(program) {
-            debug.lines = Default::default();
-        }
-        debug.write(program, &blocks.closed, reader, &mut image);
-    }
+    (image, records)
+}
+
+fn into_object<'a>(mut image: Image, program: &mut Program<'a>, reader: &mut Reader<'a>) -> Option<Object<'a>> {
     let mut object = Object::new(program.target.header()?);
     object.sections = program.sections.ids().map(|id| section_header(program, reader, id)).collect();
     symbol_table::add(program, reader, &mut object, &mut image);
@@ -52,7 +71,7 @@ pub(super) fn object<'a>(
             section.contents = Contents::Bytes(bytes.into());
         }
     }
-    Some((object, records))
+    Some(object)
 }
 
 /// A section's name that is no symbol's stands for the start of the section.

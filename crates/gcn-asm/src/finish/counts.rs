@@ -1,15 +1,15 @@
 //! The figures that follow from the code: all those of a kernel block, and the registers of an edited kernel.
 
-use crate::assembler::Reading;
 use crate::block::{Blocks, Closed};
+use crate::draft::{Draft, SourceFacts};
 use crate::kernels::{Kernels, Launch, LaunchRecord, Notes};
+use crate::place::Place;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::reader::Reader;
-use crate::recovered::Provenance;
-use crate::review::Review;
+use crate::review;
 use foldhash::HashMap;
-use gcn_check::RuleName;
+use gcn_check::{Policy, RuleName};
 use gcn_diagnostic::Severity;
 use gcn_flow::Needs;
 use gcn_hsa::RecordForm;
@@ -96,15 +96,22 @@ impl Counts {
 /// A kernel's entry in the metadata: its document, and its index there.
 type Entry = (usize, usize);
 
-pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Review) {
-    let (functions, is_edited) = (code.functions(), reading.recovery.provenance == Provenance::Edited);
+pub(super) fn derive(
+    draft: &mut Draft,
+    source: &SourceFacts,
+    code: &gcn_flow::Program,
+    reader: &mut Reader,
+    policy: &Policy,
+) {
+    let functions = code.functions();
+    let is_edited = source.is_edited();
     let is_block = |function: &gcn_flow::Function| {
-        function.kernel.is_some() && review.block_at(reading, function.start()).is_some()
+        function.kernel.is_some() && source.map(draft).block_at(function.start()).is_some()
     };
     let needs =
         if is_edited { Needs::through_pointers(code, &functions) } else { Needs::of(code, &functions, is_block) };
     let mut entries = HashMap::default();
-    for (document, notes) in reading.kernels.notes.documents.iter().enumerate() {
+    for (document, notes) in draft.kernels.notes.documents.iter().enumerate() {
         let named = notes
             .metadata()
             .kernels()
@@ -112,36 +119,32 @@ pub(super) fn derive(reading: &mut Reading, code: &gcn_flow::Program, review: Re
             .filter_map(|(index, kernel)| Some((kernel.symbol()?.as_bytes().to_vec(), (document, index))));
         entries.extend(named);
     }
-    let blocks: HashMap<_, _> =
-        reading.blocks.closed.iter().enumerate().map(|(index, block)| (block.launch, index)).collect();
+    let blocks: HashMap<_, _> = source.blocks.closed.iter().map(|block| (block.launch, block)).collect();
     for (function, needs) in functions.iter().zip(&needs) {
-        let Some((kernel, index)) = function
-            .kernel
-            .and_then(|it| Some((it, reading.kernels.launches.index_at(&reading.program.sections, it.place)?)))
-        else {
-            continue;
-        };
+        let Some(kernel) = function.kernel else { continue };
+        let Some(index) = source.map(draft).launch_index_at(kernel.place) else { continue };
         let entry = entries.get(&*code.object.symbol(kernel.symbol).name).copied();
         if let Some(&block) = blocks.get(&index) {
-            let unknown = needs.unknown_code.at.and_then(|at| review.place(reading, at));
-            fill_block(reading, block, needs, entry, unknown);
+            let unknown = needs.unknown_code.at.and_then(|at| source.map(draft).place(at));
+            fill_block(draft, block, needs, entry, unknown, reader);
         } else if is_edited {
-            let opening = reading.kernels.launches.all[index].opening;
-            let keeps_offset = review.allows(reading, Some(opening), RuleName::ACCUM_OFFSET);
-            follow_edit(reading, index, needs, entry, keeps_offset);
+            let opening = draft.kernels.launches.all[index].opening;
+            let keeps_offset = review::is_allowed(policy, &reader.input, Some(opening), RuleName::ACCUM_OFFSET);
+            follow_edit(draft, index, needs, entry, keeps_offset, reader);
         }
     }
 }
 
 fn fill_block(
-    reading: &mut Reading,
-    block: usize,
+    draft: &mut Draft,
+    block: &Closed,
     needs: &Needs,
     entry: Option<Entry>,
-    unknown: Option<crate::place::Place>,
+    unknown: Option<Place>,
+    reader: &mut Reader,
 ) {
-    let Reading { program, reader, kernels, blocks, .. } = reading;
-    let Closed { header, declared, arguments, launch, .. } = &blocks.closed[block];
+    let Draft { program, kernels } = draft;
+    let Closed { header, declared, arguments, launch, .. } = block;
     let (launch, processor) = (&mut kernels.launches.all[*launch], header.target.processor());
     if needs.unknown_code.count != 0 && [VGPRS, SGPRS].iter().any(|field| launch.stated_at(field).is_none()) {
         let problem = Problem::whole(format!(
@@ -243,8 +246,15 @@ fn occupancy(demand: &Demand) -> (u32, String) {
 
 /// Raises a recovered kernel's counts to what its code needs now. With `keeps_offset`, the original names its AGPRs as
 /// VGPRs, so they must stay where they are.
-fn follow_edit(reading: &mut Reading, launch: usize, needs: &Needs, entry: Option<Entry>, keeps_offset: bool) {
-    let Reading { program, reader, kernels, .. } = reading;
+fn follow_edit(
+    draft: &mut Draft,
+    launch: usize,
+    needs: &Needs,
+    entry: Option<Entry>,
+    keeps_offset: bool,
+    reader: &mut Reader,
+) {
+    let Draft { program, kernels } = draft;
     let launch = &mut kernels.launches.all[launch];
     let measure = |record: &LaunchRecord, notes: &Notes| {
         let entry = entry.and_then(|(document, index)| notes.documents[document].metadata().kernel(index));

@@ -1,7 +1,8 @@
 //! What was inserted, as the edits of the source's text that do the same. They hold only all together.
 
-use crate::assembler::Reading;
 use crate::edit::{Change, Distances, Leeway, Literal, Sums, raised};
+use crate::input::Input;
+use crate::program::Program;
 use gcn_diagnostic::{Diagnostic, TextEdit};
 use std::collections::BTreeMap;
 
@@ -15,10 +16,11 @@ pub(super) fn with_addends(
     described: Vec<Described>,
     sums: &Sums,
     distances: &Distances,
-    reading: &Reading,
+    program: &Program,
+    input: &Input,
 ) -> Vec<Diagnostic> {
-    let sections = &reading.program.sections;
-    let leeway = Leeway::of(distances, &reading.program);
+    let sections = &program.sections;
+    let leeway = Leeway::of(distances, program);
     let mut diagnostics = Vec::new();
     let mut raises = BTreeMap::<usize, i64>::new();
     for Described { mut diagnostic, change } in described {
@@ -28,7 +30,10 @@ pub(super) fn with_addends(
             if change.growth < 0 && !leeway.allows(&change, sections) {
                 diagnostic.edits.clear();
                 diagnostic.message += ", but the code counts on a distance that this would change";
-            } else if disturbed.iter().all(|&(position, _)| allows(&sums.literals[position], &change, edit, reading)) {
+            } else if disturbed
+                .iter()
+                .all(|&(position, _)| allows(&sums.literals[position], &change, edit, program, input))
+            {
                 for (position, raise) in disturbed {
                     *raises.entry(position).or_default() += raise;
                 }
@@ -42,26 +47,26 @@ pub(super) fn with_addends(
     for (position, raise) in raises {
         let literal = &sums.literals[position];
         if literal.can_follow && raise != 0 {
-            diagnostics.extend(raising(literal, raise, reading));
+            diagnostics.extend(raising(literal, raise, input));
         }
     }
     diagnostics
 }
 
 /// Whether a literal stays right after an edit, by itself or by an edit of its own in the same file.
-fn allows(literal: &Literal, change: &Change, edit: &TextEdit, reading: &Reading) -> bool {
+fn allows(literal: &Literal, change: &Change, edit: &TextEdit, program: &Program, input: &Input) -> bool {
     let is_verified = change.growth > 0;
     if !literal.can_follow {
         return is_verified;
     }
     // A number that was measured by labels would shrink by itself.
-    let may_be_measured = !is_verified && !reading.program.sections.pins().is_empty();
-    !may_be_measured && raising(literal, 0, reading).is_some_and(|it| it.edits[0].file == edit.file)
+    let may_be_measured = !is_verified && !program.sections.pins().is_empty();
+    !may_be_measured && raising(literal, 0, input).is_some_and(|it| it.edits[0].file == edit.file)
 }
 
 /// `None` unless the operand stands in the source as it was read, and is read once.
-fn raising(literal: &Literal, raise: i64, reading: &Reading) -> Option<Diagnostic> {
-    let (input, place) = (&reading.reader.input, literal.place);
+fn raising(literal: &Literal, raise: i64, input: &Input) -> Option<Diagnostic> {
+    let place = literal.place;
     if place.trail.is_some() || input.is_preprocessed(place.position) {
         return None;
     }

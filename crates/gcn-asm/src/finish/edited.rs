@@ -1,35 +1,40 @@
 //! Holds the launch of an edited kernel to its code: the inputs stay where the code reads them, and scratch works.
 
 use super::addresses;
-use crate::assembler::Reading;
 use crate::block::{WAVE_OFFSET_FIELD, set_up_scratch};
+use crate::draft::{Draft, SourceFacts};
 use crate::kernels::Launch;
 use crate::place::Place;
 use crate::problem::Problem;
 use crate::program::Program;
+use crate::reader::Reader;
 use crate::recovered::{Given, Start};
-use crate::review::Review;
 use gcn_check::{Edit, RuleName};
-use gcn_flow::{Body, Callees, Kernel, Liveness, Needs, PlaceSet, Places, Reader, Step, addresses_scratch};
+use gcn_flow::{Body, Callees, Kernel, Liveness, Needs, PlaceSet, Places, Step, addresses_scratch};
 use gcn_hsa::{InputKind, Inputs};
 use gcn_isa::{Feature, Generation, Name, Processor};
 
 /// Returns the edits that set up scratch memory.
-pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program, review: Review) -> Vec<Edit> {
+pub(super) fn review(
+    draft: &mut Draft,
+    source: &SourceFacts,
+    code: &gcn_flow::Program,
+    reader: &mut Reader,
+) -> Vec<Edit> {
     let Some(processor) = code.target.map(|target| target.processor()) else { return Vec::new() };
     let functions = code.functions();
-    addresses::check_sums(reading, code);
-    addresses::check_pointers(reading, code, &functions);
+    addresses::check_sums(&draft.program, code, reader);
+    addresses::check_pointers(code, &functions, reader);
     let all_needs = Needs::through_pointers(code, &functions);
-    let mut bodies = Reader::new(code, &functions);
+    let mut bodies = gcn_flow::Reader::new(code, &functions);
     let mut callees = Callees::new(&functions, processor);
     let mut edits = Vec::new();
     for (function, needs) in functions.iter().zip(&all_needs) {
         let Some(kernel) = function.kernel else { continue };
-        let Some(index) = reading.kernels.launches.index_at(&reading.program.sections, kernel.place) else { continue };
-        flag_memory_of_callees(reading, &review, kernel, index, needs);
-        let Reading { program, reader, kernels, recovery, .. } = reading;
-        let start = recovery.starts.get(&index);
+        let Some(index) = source.map(draft).launch_index_at(kernel.place) else { continue };
+        flag_memory_of_callees(draft, source, kernel, index, needs, reader);
+        let Draft { program, kernels } = &mut *draft;
+        let start = source.recovery.starts.get(&index);
         if let Some((start, place)) = start {
             let live_at_entry = || {
                 let body = bodies.body(function);
@@ -55,10 +60,8 @@ pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program, review: Re
             if let Some(step) = early_access(&body, kernel) {
                 let name = String::from_utf8_lossy(&kernel.name);
                 let problem = Problem::whole(format!("`{name}` uses scratch memory before it has set that up"));
-                let place = review.place(reading, body.address(step)).unwrap_or(opening);
-                reading
-                    .reader
-                    .report_at(place, problem.with_hint("move this below the code that adds the wave's offset"));
+                let place = source.map(draft).place(body.address(step)).unwrap_or(opening);
+                reader.report_at(place, problem.with_hint("move this below the code that adds the wave's offset"));
             }
         }
     }
@@ -66,8 +69,15 @@ pub(super) fn review(reading: &mut Reading, code: &gcn_flow::Program, review: Re
 }
 
 /// The checker knows only a kernel's own addresses. A callee's first access needs memory whatever its address is.
-fn flag_memory_of_callees(reading: &mut Reading, review: &Review, kernel: &Kernel, launch: usize, needs: &Needs) {
-    let Some((start, _)) = reading.recovery.starts.get(&launch) else { return };
+fn flag_memory_of_callees(
+    draft: &Draft,
+    source: &SourceFacts,
+    kernel: &Kernel,
+    launch: usize,
+    needs: &Needs,
+    reader: &mut Reader,
+) {
+    let Some((start, _)) = source.recovery.starts.get(&launch) else { return };
     let lacks_lds = start.has_no_lds() && kernel.launch.lds_bytes == 0;
     let lacks_scratch = start.has_no_scratch() && !has_scratch_size(kernel);
     for (is_lacking, access, rule, memory) in [
@@ -75,12 +85,12 @@ fn flag_memory_of_callees(reading: &mut Reading, review: &Review, kernel: &Kerne
         (lacks_scratch, needs.scratch.at.or(needs.stack_buffer.at), RuleName::SCRATCH_SIZE, "scratch"),
     ] {
         if is_lacking && access.is_some_and(|at| !kernel.has_code_at(at)) {
-            let exact = access.filter(|_| reading.has_all_lines).and_then(|at| review.place(reading, at));
-            let place = exact.unwrap_or(reading.kernels.launches.all[launch].opening);
+            let exact = if source.has_all_lines { access.and_then(|at| source.map(draft).place(at)) } else { None };
+            let place = exact.unwrap_or(draft.kernels.launches.all[launch].opening);
             let name = String::from_utf8_lossy(&kernel.name);
             let problem =
                 Problem::whole(format!("`{name}` is given no {memory}, and can call a function that uses it"));
-            reading.reader.flag(rule, place, problem.with_hint("give its size in the descriptor and the metadata"));
+            reader.flag(rule, place, problem.with_hint("give its size in the descriptor and the metadata"));
         }
     }
 }
@@ -166,7 +176,7 @@ fn early_access(body: &Body, kernel: &Kernel) -> Option<usize> {
 /// no scratch.
 fn turn_on_scratch(
     program: &mut Program,
-    reader: &mut crate::reader::Reader,
+    reader: &mut Reader,
     launch: &mut Launch,
     body: &Body,
     needs: &Needs,

@@ -1,4 +1,5 @@
-//! From the program that has been read to the object: lay out, analyse, edit, and lay out again.
+//! From the program that has been read to the object. `run_phases` lists the phases, each of which gives the later ones
+//! a value. All report to the `Reader`, and go on after errors as far as they can, so that one run shows them all.
 
 mod addresses;
 mod build;
@@ -9,6 +10,7 @@ mod edited;
 mod editing;
 mod fixups;
 mod landmarks;
+mod listed;
 mod plain;
 mod purposes;
 mod stack;
@@ -16,17 +18,16 @@ mod symbol_table;
 
 use crate::anchors::Anchors;
 use crate::assembler::Reading;
-use crate::edit::list_edits;
+use crate::block::Blocks;
+use crate::draft::{Draft, SourceFacts};
+use crate::dwarf::DebugInfo;
 use crate::input::Library;
-use crate::kernels::LaunchRecord;
-use crate::listing::encoding;
-use crate::options::{Listing, Options};
+use crate::options::Options;
 use crate::problem::Problem;
-use crate::recovered::{Landmark, Provenance};
-use crate::review::{self, Review, UndefinedSymbol};
+use crate::reader::Reader;
+use crate::recovered::{Landmark, Provenance, Recovery};
+use crate::review::{self, NeedsLines, UndefinedSymbol};
 use crate::survey::{Finished, Survey};
-use build::Detail;
-use editing::Editing;
 use gcn_check::Finding;
 use gcn_diagnostic::Diagnostic;
 use gcn_object::Object;
@@ -58,159 +59,146 @@ pub(crate) enum Outcome<'a> {
     NeedsLines(Library<'a>, Option<Vec<Finding>>),
 }
 
-/// The work cannot go on without the line of every instruction. It has the checker's findings, if it came so far.
-struct NeedsLines(Option<Vec<Finding>>);
+/// Why the phases have not all run.
+enum Stop {
+    /// The errors that were reported leave nothing to go on with.
+    Errors,
+    /// The work needs the line of every instruction. It has the checker's findings, if it came so far.
+    NeedsLines(Option<Vec<Finding>>),
+}
+
+/// What the phases give. The fields are those of [`Assembly`].
+#[derive(Default)]
+struct Products<'a> {
+    object: Option<Object<'a>>,
+    insertions: Vec<Diagnostic>,
+    undefined: Vec<UndefinedSymbol>,
+    survey: Option<Box<Survey>>,
+    landmarks: Vec<(u32, Landmark)>,
+}
 
 /// `findings` are those of an earlier pass.
-pub(crate) fn finish<'a>(mut reading: Reading<'a>, options: &Options, findings: Option<Vec<Finding>>) -> Outcome<'a> {
-    let mut assembly = Assembly::default();
-    let object = match make_object(&mut reading, options, findings, &mut assembly) {
-        Ok(object) => object.filter(|_| !reading.reader.has_errors()),
-        Err(NeedsLines(findings)) => {
-            return Outcome::NeedsLines(reading.reader.into_parts().0.into_library(), findings);
+pub(crate) fn finish<'a>(reading: Reading<'a>, options: &Options, findings: Option<Vec<Finding>>) -> Outcome<'a> {
+    let Reading {
+        mut reader,
+        program,
+        kernels,
+        blocks,
+        recovery,
+        debug,
+        mut records,
+        has_all_lines,
+        printed,
+        helped_runs,
+    } = reading;
+    let mut draft = Draft { program, kernels };
+    let products = close(&mut draft, &blocks, &recovery, &mut reader).and_then(|()| {
+        let anchors = Anchors::new(std::mem::take(&mut records), &draft.program.sections);
+        let source = SourceFacts { blocks, recovery, anchors, has_all_lines };
+        run_phases(&mut draft, &source, debug, &mut reader, options, findings)
+    });
+    let Products { object, insertions, undefined, survey, landmarks } = match products {
+        Ok(products) => products,
+        Err(Stop::NeedsLines(findings)) => return Outcome::NeedsLines(reader.into_parts().0.into_library(), findings),
+        Err(Stop::Errors) if options.survey => {
+            let survey = Survey::take(&mut draft.program, &mut reader.input, options, &records, None);
+            Products { survey: Some(survey), ..Products::default() }
         }
+        Err(Stop::Errors) => Products::default(),
     };
-    if options.survey && assembly.survey.is_none() {
-        let records = std::mem::take(&mut reading.records);
-        assembly.survey = Some(Survey::take(&mut reading, options, &records, None));
-    }
-    let Reading { mut reader, program, printed, helped_runs, .. } = reading;
     // The file can have its memory.
-    drop(program);
-    let write =
-        |object: Object| object.write().map_err(|error| reader.report_unplaced(Problem::whole(error.to_string()))).ok();
-    let object = object.and_then(write);
+    drop(draft);
+    let object = object.and_then(|object| write(object, &mut reader));
     let (_, listing, diagnostics) = reader.into_parts();
     let listing = listing.map(|listing| listing.into_text()).unwrap_or_default();
-    Outcome::Done(Assembly { object, diagnostics, printed, listing, helped_runs, ..assembly })
+    Outcome::Done(Assembly {
+        object,
+        diagnostics,
+        printed,
+        listing,
+        insertions,
+        undefined,
+        survey,
+        landmarks,
+        helped_runs,
+    })
 }
 
-/// Each step is taken even after errors, as far as it can be, so that one run shows them all.
-fn make_object<'a>(
-    reading: &mut Reading<'a>,
-    options: &Options,
-    findings: Option<Vec<Finding>>,
-    assembly: &mut Assembly,
-) -> Result<Option<Object<'a>>, NeedsLines> {
-    if close(reading).is_none() {
-        return Ok(None);
-    }
-    review::report_stray_branches(reading);
-    // A word that stands for nothing would give findings of its own.
-    if reading.recovery.provenance != Provenance::Unedited {
-        review::report_strangers(reading);
-    }
-    let is_analysed = options.check || !reading.blocks.closed.is_empty();
-    if is_analysed && !reading.has_all_lines && !review::BufferComments::find(reading).is_empty() {
-        return Err(NeedsLines(None));
-    }
-    if options.finds_landmarks && !reading.has_all_lines && landmarks::need_lines(reading) {
-        return Err(NeedsLines(None));
-    }
-    let anchors = Anchors::new(std::mem::take(&mut reading.records), &reading.program.sections);
-    let Some(mut editing) = Editing::new(reading, &anchors) else { return Ok(None) };
-    let is_edited = editing.run(reading, options)?;
-    if is_edited.is_none() {
-        return Ok(None);
-    }
-    reading.recovery.check_distances(&mut reading.program, &mut reading.reader);
-    let is_sound = !reading.reader.has_errors();
-    let first_stops = editing.first_stops(&mut reading.program);
-    let Some((object, records)) = build::object(reading, &first_stops, Detail::Whole) else { return Ok(None) };
-    review::flag_kernels(reading, &records);
-    let review = Review::new(reading, &anchors, options);
-    let object = review.run(reading, object, &records, findings).map_err(|found| NeedsLines(Some(found)))?;
-    if is_sound && (options.finds_landmarks || reading.recovery.marks_bodies()) {
-        let code = review::analysed(&reading.program, object.clone());
-        if options.finds_landmarks {
-            landmarks::find(reading, &anchors, &code);
-        }
-        let Reading { program, reader, recovery, .. } = reading;
-        recovery.check_bodies(program, reader, &code);
-        let found = std::mem::take(&mut recovery.landmarks).into_iter();
-        assembly.landmarks = found.map(|(place, landmark)| (reader.input.location(place).line, landmark)).collect();
-    }
-    assembly.undefined = review::undefined_symbols(reading, &object);
-    assembly.insertions = editing.describe(reading);
-    list(reading, options, &editing, &object, &records);
-    plain::keep_allow_comments(reading, anchors.records());
-    if options.survey {
-        let finished = Finished { object: &object, rewrites: &editing.editor.rewrites, data: anchors.data(), is_sound };
-        assembly.survey = Some(Survey::take(reading, options, anchors.records(), Some(finished)));
-    }
-    Ok(Some(object))
-}
-
-/// Adds what the whole source adds up to, and lays it out. `None` after reporting errors.
-fn close(reading: &mut Reading) -> Option<()> {
-    let Reading { reader, program, kernels, blocks, recovery, .. } = reading;
+/// Adds what the whole source adds up to, and lays it out.
+fn close(draft: &mut Draft, blocks: &Blocks, recovery: &Recovery, reader: &mut Reader) -> Result<(), Stop> {
+    let Draft { program, kernels } = draft;
     if reader.is_stopped() {
-        return None;
-    } else if program.target.get().is_none() {
-        reader.report_unplaced(Problem::no_target(0..0));
-        return None;
+        return Err(Stop::Errors);
     }
-    blocks.close();
+    if program.target.get().is_none() {
+        reader.report_unplaced(Problem::no_target(0..0));
+        return Err(Stop::Errors);
+    }
     recovery.close(program, &reader.input);
     let added = counts::add_block_notes(program, reader, &mut kernels.notes, blocks);
-    let closed = added.and_then(|()| kernels.notes.close(program)).and_then(|()| kernels.info.close(program));
-    closed.map_err(|problem| reader.report_unplaced(problem)).ok()?;
+    if let Err(problem) = added.and_then(|()| kernels.notes.close(program)).and_then(|()| kernels.info.close(program)) {
+        reader.report_unplaced(problem);
+        return Err(Stop::Errors);
+    }
     build::define_section_names(program);
     kernels.notes.write(&mut program.sections);
-    crate::layout::lay_out(program, reader)
+    crate::layout::lay_out(program, reader).ok_or(Stop::Errors)
 }
 
-/// Brings the listing up to what was settled at the end.
-fn list(
-    reading: &mut Reading,
+fn run_phases<'a>(
+    draft: &mut Draft<'a>,
+    source: &SourceFacts,
+    debug: DebugInfo<'a>,
+    reader: &mut Reader<'a>,
     options: &Options,
-    editing: &Editing,
-    object: &Object,
-    records: &[Option<LaunchRecord>],
-) {
-    let llvm = plain::target_of_llvm(reading);
-    if let Some(llvm) = llvm {
-        plain::state_options(reading, options, llvm);
+    findings: Option<Vec<Finding>>,
+) -> Result<Products<'a>, Stop> {
+    review::report_stray_branches(&mut draft.program, &source.blocks, reader);
+    // A word that stands for nothing would give findings of its own.
+    if source.recovery.provenance != Provenance::Unedited {
+        review::report_strangers(&mut draft.program, &source.blocks, reader);
     }
-    let Reading { reader, program, kernels, .. } = reading;
-    let Some(listing) = &mut reader.listing else { return };
-    for (launch, record) in kernels.launches.all.iter_mut().zip(records) {
-        let Some(record) = record else { continue };
-        if llvm.is_some_and(|llvm| plain::must_state_wave_size(launch, llvm)) {
-            launch.state_wave_size();
-        }
-        if let Some(text) = launch.listing(program, record) {
-            listing.change(launch.listed.clone(), text);
-        }
-        if let Some(llvm) = llvm {
-            plain::list_launch(listing, program, launch, record, llvm);
-        }
+    if lacks_lines(draft, source, reader, options) {
+        return Err(Stop::NeedsLines(None));
     }
-    for document in &kernels.notes.documents {
-        document.listing().into_iter().for_each(|text| listing.change(document.listed.clone(), text));
+
+    let edits = editing::run(draft, source, reader, options)?;
+    source.recovery.check_distances(&mut draft.program, reader);
+    let is_sound = !reader.has_errors();
+    let built = build::whole(draft, source, debug, &edits.first_stops, reader).ok_or(Stop::Errors)?;
+    let excused = review::run(draft, source, &built, reader, options, findings)
+        .map_err(|NeedsLines(findings)| Stop::NeedsLines(Some(findings)))?;
+
+    let landmarks =
+        if is_sound { landmarks::run(draft, source, &built.object, excused, reader, options) } else { Vec::new() };
+    let undefined = review::undefined_symbols(&mut draft.program, &reader.input, &built.object);
+    listed::complete(draft, source, &edits, &built, reader, options);
+    let mut survey = None;
+    if options.survey {
+        let finished =
+            Finished { object: &built.object, rewrites: &edits.rewrites, data: source.anchors.data(), is_sound };
+        let records = source.anchors.records();
+        survey = Some(Survey::take(&mut draft.program, &mut reader.input, options, records, Some(finished)));
     }
-    if let Some(llvm) = llvm {
-        plain::list_statements(listing, program);
-        plain::list_instructions(listing, program, object, llvm);
+    Ok(Products { object: Some(built.object), insertions: edits.described, undefined, survey, landmarks })
+}
+
+/// Whether it is plain already that the lines of the instructions will be needed, and they were not recorded.
+fn lacks_lines(draft: &mut Draft, source: &SourceFacts, reader: &Reader, options: &Options) -> bool {
+    if source.has_all_lines {
+        return false;
     }
-    let is_listed =
-        list_edits(listing, &reader.input, program, &editing.editor.rewrites, &editing.sums.literals, &editing.detours);
-    for index in 0..if listing.kind == Listing::Encodings { listing.instructions.len() } else { 0 } {
-        let (point, size, line) = (
-            listing.instructions[index].point,
-            listing.instructions[index].size,
-            listing.instructions[index].line.clone(),
-        );
-        let bytes = object
-            .section(point.section)
-            .bytes()
-            .get(program.sections.byte_offset(point) as usize..)
-            .and_then(|rest| rest.get(..size).filter(|_| size != 0));
-        bytes.into_iter().for_each(|bytes| listing.remark(line.clone(), &encoding(bytes)));
+    let is_analysed = options.check || !source.blocks.closed.is_empty();
+    if is_analysed && !review::BufferComments::find(reader.input.files()).is_empty() {
+        return true;
     }
-    if is_listed.is_err() {
-        reader.report_unplaced(Problem::whole(
-            "a long branch passes through padding that is written as data, which a listing cannot show",
-        ));
+    options.finds_landmarks && landmarks::need_lines(draft)
+}
+
+/// The ELF file, unless there is an error.
+fn write(object: Object, reader: &mut Reader) -> Option<Vec<u8>> {
+    if reader.has_errors() {
+        return None;
     }
+    object.write().map_err(|error| reader.report_unplaced(Problem::whole(error.to_string()))).ok()
 }

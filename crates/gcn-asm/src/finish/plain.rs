@@ -3,15 +3,17 @@
 //! A line stays as it is written if llvm-mc reads it alike. Otherwise it gets its values, or the text that a disassembly
 //! would have, and where even that will not do, its bytes as data.
 
-use crate::assembler::Reading;
+use crate::block::Blocks;
+use crate::draft::Draft;
 use crate::foreign::{Part, Substitute};
 use crate::formula::{Node, Stage, Value};
+use crate::input::Input;
 use crate::instruction::Record;
 use crate::kernels::{Launch, LaunchRecord};
 use crate::listing::{ForeignLine, ListedInstruction, ListingText, commented};
 use crate::options::Options;
 use crate::program::Program;
-use crate::review::{ALLOW, Review};
+use crate::review::{ALLOW, allowed_names};
 use crate::symbols::Meaning;
 use crate::text::quoted_name;
 use foldhash::HashMap;
@@ -27,28 +29,30 @@ const HOLE: u8 = b'\0';
 
 /// The one target that llvm-mc is given, with its release as the dialect. The wave size is that of the options, unless
 /// nothing has that.
-pub(super) fn target_of_llvm(reading: &Reading) -> Option<Target> {
-    let listing = reading.reader.listing.as_ref()?;
-    let target = reading.program.target.for_llvm().filter(|_| reading.program.foreign.is_kept())?;
+pub(super) fn target_of_llvm(listing: &ListingText, draft: &Draft) -> Option<Target> {
+    if !draft.program.foreign.is_kept() {
+        return None;
+    }
+    let target = draft.program.target.for_llvm()?;
     let instructions = listing.instructions.iter().filter_map(|it| it.reading.as_ref()).map(|it| it.target.wave_size);
-    let launches = reading.kernels.launches.all.iter().map(|launch| launch.target.wave_size);
+    let launches = draft.kernels.launches.all.iter().map(|launch| launch.target.wave_size);
     let sizes: Vec<WaveSize> = instructions.chain(launches).collect();
-    let given = reading.program.target.at_start()?.wave_size;
+    let given = draft.program.target.at_start()?.wave_size;
     let wave_size = if sizes.contains(&given) { given } else { sizes.first().copied().unwrap_or(given) };
     Some(Target { wave_size, ..target })
 }
 
 /// Whether the source by itself tells llvm-mc all but what its own `.amdgcn_target` shows.
-fn needs_no_options(reading: &Reading, options: &Options, llvm: Target) -> bool {
+fn needs_no_options(listing: &ListingText, blocks: &Blocks, options: &Options, llvm: Target) -> bool {
     let is_hidden = |line: &ForeignLine| line.parts.iter().any(|it| matches!(it.substitute, Substitute::Hidden));
-    reading.blocks.closed.is_empty()
+    blocks.closed.is_empty()
         && llvm.wave_size == llvm.processor().default_wave_size()
         && options.target.is_none()
         && options.triple.is_none()
         && options.features.is_empty()
         && options.code_object_version.is_none()
         && options.syntax == Syntax::Current
-        && !reading.reader.listing.iter().flat_map(|listing| &listing.foreign_lines).any(is_hidden)
+        && !listing.foreign_lines.iter().any(is_hidden)
 }
 
 fn command_line(program: &Program, llvm: Target) -> String {
@@ -91,30 +95,28 @@ fn command_line(program: &Program, llvm: Target) -> String {
 }
 
 /// This comes before any other change, so that the first line stays the first.
-pub(super) fn state_options(reading: &mut Reading, options: &Options, llvm: Target) {
-    if needs_no_options(reading, options, llvm) {
-        return;
-    }
-    let line = command_line(&reading.program, llvm);
-    if let Some(listing) = &mut reading.reader.listing {
-        listing.change(0..0, line);
+pub(super) fn state_options(
+    listing: &mut ListingText,
+    program: &Program,
+    blocks: &Blocks,
+    options: &Options,
+    llvm: Target,
+) {
+    if !needs_no_options(listing, blocks, options, llvm) {
+        listing.change(0..0, command_line(program, llvm));
     }
 }
 
 /// Gives each recorded instruction the allow comments of its own line, and of the calls that led to it.
-pub(super) fn keep_allow_comments(reading: &mut Reading, records: &[Record]) {
-    if !reading.program.foreign.is_kept() {
-        return;
-    }
+pub(super) fn keep_allow_comments(listing: &mut ListingText, input: &Input, records: &[Record]) {
     let mut comments = HashMap::default();
     for record in records.iter().filter(|record| record.size != 0) {
-        let rules = Review::allowed_names(reading, Some(record.place));
+        let rules = allowed_names(input, record.place);
         let names: Vec<_> = rules.iter().flatten().map(|rule| rule.as_str()).collect();
         if !names.is_empty() {
             comments.insert(record.point, format!("{ALLOW}{})", names.join(", ")));
         }
     }
-    let Some(listing) = &mut reading.reader.listing else { return };
     for index in 0..listing.instructions.len() {
         let ListedInstruction { point, size, line, .. } = &listing.instructions[index];
         if *size != 0

@@ -1,35 +1,34 @@
 //! From the checker's reasons for an insertion to the lines that they speak of.
 
-use crate::anchors::Anchors;
-use crate::assembler::Reading;
+use crate::draft::SourceMap;
 use crate::input::Input;
 use crate::place::{Place, Position};
 use crate::purpose::{Cause, Purpose, Purposes};
 use gcn_check::{Reason, Reasons};
 
 /// The addresses of the reasons hold only until the edits are made.
-pub(super) fn locate(reasons: Reasons, reading: &Reading, anchors: &Anchors) -> Purposes {
+pub(super) fn locate(reasons: Reasons, map: SourceMap, input: &Input) -> Purposes {
     let mut purposes = Purposes::default();
     for ((at, text), reasons) in reasons {
-        let waiting = anchors.opening_at(&reading.program.sections, at).map(|it| it.record.place).unwrap_or_default();
-        let causes = reasons.into_iter().map(|reason| cause(reason, waiting, reading, anchors)).collect();
+        let waiting = map.anchors.opening_at(&map.program.sections, at).map(|it| it.record.place).unwrap_or_default();
+        let causes = reasons.into_iter().map(|reason| cause(reason, waiting, map, input)).collect();
         purposes.insert((at, text), Purpose { causes });
     }
     purposes
 }
 
-fn cause(reason: Reason, waiting: Place, reading: &Reading, anchors: &Anchors) -> Cause<Position> {
-    let sections = &reading.program.sections;
-    let found = reason.address.and_then(|at| match anchors.opening_at(sections, at) {
+fn cause(reason: Reason, waiting: Place, map: SourceMap, input: &Input) -> Cause<Position> {
+    let sections = &map.program.sections;
+    let found = reason.address.and_then(|at| match map.anchors.opening_at(sections, at) {
         Some(anchor) if anchor.inserted.is_some() => Some(("in front of", anchor.record.place)),
         Some(anchor) => Some(("at", anchor.record.place)),
         // Of instructions that are written as data, only the first has a line.
-        None => Some(("after", anchors.near(sections, at)?.place)),
+        None => Some(("after", map.anchors.near(sections, at)?.place)),
     });
     Cause {
         subject: reason.subject,
         line: found.map(|(word, place)| (word, place.position)),
-        call: found.and_then(|(_, place)| distinguishing_call(&reading.reader.input, place, waiting)),
+        call: found.and_then(|(_, place)| distinguishing_call(input, place, waiting)),
         rule: reason.rule,
     }
 }

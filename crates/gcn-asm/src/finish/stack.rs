@@ -1,12 +1,12 @@
 //! The stack of the functions that a kernel block calls. It lies above the block's own scratch memory.
 
 use crate::anchors::{Anchors, address};
-use crate::assembler::Reading;
 use crate::block::{Closed, STACK_POINTER, set_stack_pointer};
+use crate::draft::{Draft, SourceFacts};
 use crate::formula::Value;
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::review::Review;
+use crate::reader::Reader;
 use gcn_check::Edit;
 use gcn_flow::{Address, Body, Callees, Function, Places};
 use gcn_isa::Feature;
@@ -26,30 +26,37 @@ fn assumed_bytes(version: CodeObjectVersion) -> u64 {
 }
 
 /// Gives each block the scratch memory that its callees need, and returns the edits that set the stack pointers.
-pub(super) fn derive(reading: &mut Reading, anchors: &Anchors, code: &gcn_flow::Program, review: Review) -> Vec<Edit> {
+pub(super) fn derive(
+    draft: &mut Draft,
+    source: &SourceFacts,
+    code: &gcn_flow::Program,
+    reader: &mut Reader,
+) -> Vec<Edit> {
     let Some(target) = code.target else { return Vec::new() };
     let functions = code.functions();
-    let mut reader = gcn_flow::Reader::new(code, &functions);
+    let mut bodies = gcn_flow::Reader::new(code, &functions);
     let mut callees = Callees::new(&functions, target.processor());
     let mut edits = Vec::new();
     for function in functions.iter().filter(|function| function.kernel.is_some()) {
-        let Some(index) = review.block_index_at(reading, function.start()) else { continue };
-        let block = &reading.blocks.closed[index];
+        let Some(index) = source.map(draft).block_index_at(function.start()) else { continue };
+        let block = &source.blocks.closed[index];
         if !block.may_call && block.header.stack.is_none() {
             continue;
         }
-        let body = reader.rough_body(function);
-        let called = callees.of(&body, &mut reader);
+        let body = bodies.rough_body(function);
+        let called = callees.of(&body, &mut bodies);
         let is_used = called.effects.reads.has(STACK_POINTER.first) && called.named.has(STACK_POINTER.first);
         // Code that is not at hand gets a stack if the block has scratch at all.
         let may_be_used = !called.is_complete && block.has_scratch;
         if is_used || may_be_used || block.header.stack.is_some_and(|bytes| bytes != 0) {
-            if let Some(place) = overwrites_buffer(reading, block, &body).and_then(|at| review.place(reading, at)) {
+            if let Some(place) =
+                overwrites_buffer(&draft.program, block, &body).and_then(|at| source.map(draft).place(at))
+            {
                 let problem = Problem::whole("this overwrites a part of s[0:3], through which callees reach the stack");
-                reading.reader.report_at(place, problem.with_hint("use other registers"));
+                reader.report_at(place, problem.with_hint("use other registers"));
             }
-            let need = need_of(&mut reading.program, &body, &functions);
-            edits.extend(provide(reading, anchors, index, need));
+            let need = need_of(&mut draft.program, &body, &functions);
+            edits.extend(provide(draft, &source.anchors, block, need, reader));
         }
     }
     edits
@@ -81,9 +88,8 @@ fn need_of(program: &mut Program, body: &Body, functions: &[Function]) -> Need {
     need
 }
 
-fn provide(reading: &mut Reading, anchors: &Anchors, index: usize, need: Need) -> Option<Edit> {
-    let Reading { program, reader, kernels, blocks, .. } = reading;
-    let block = &blocks.closed[index];
+fn provide(draft: &mut Draft, anchors: &Anchors, block: &Closed, need: Need, reader: &mut Reader) -> Option<Edit> {
+    let Draft { program, kernels } = draft;
     let header = &block.header;
     let launch = &mut kernels.launches.all[block.launch];
     if let Some(problem) = obstacle(block, need) {
@@ -150,11 +156,11 @@ fn obstacle(block: &Closed, need: Need) -> Option<Problem> {
 }
 
 /// An instruction of the author's that changes the buffer through which callees reach the stack.
-fn overwrites_buffer(reading: &Reading, block: &Closed, body: &Body) -> Option<Address> {
+fn overwrites_buffer(program: &Program, block: &Closed, body: &Body) -> Option<Address> {
     if body.processor().has(Feature::ArchitectedFlatScratch) || block.sets_stack_pointer {
         return None;
     }
-    let first = reading.program.sections.offset(block.body_start);
+    let first = program.sections.offset(block.body_start);
     let writes = body.covered_steps().filter(|step| step.writes(SCRATCH_BUFFER));
     writes.map(|step| body.address(step.index)).find(|at| at.offset >= first)
 }

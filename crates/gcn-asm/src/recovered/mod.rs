@@ -67,8 +67,6 @@ pub(crate) struct Recovery {
     pub origin: Option<TargetId>,
     /// `.gcn_inputs`, by the index of the launch that follows it.
     pub starts: HashMap<usize, (Start, Place)>,
-    /// With [`crate::Options::finds_landmarks`].
-    pub landmarks: Vec<(Place, Landmark)>,
     distances: Vec<Distance>,
     bodies: Vec<BodyMark>,
 }

@@ -1,10 +1,11 @@
 //! The comments that name buffers in LDS: `gcn-check: buffer(tile[i+1])` and `gcn-check: rotate(tile, 2)`.
 
-use crate::anchors::{Anchors, address};
-use crate::assembler::Reading;
-use crate::input::Files;
+use crate::anchors::address;
+use crate::draft::SourceMap;
+use crate::input::{Files, Input};
 use crate::place::{FileId, Place, Position};
 use crate::problem::Problem;
+use crate::reader::Reader;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::{BufferClaim, BufferComment, CommentId};
 use std::ops::RangeInclusive;
@@ -99,8 +100,7 @@ fn read(position: Position, line: &[u8]) -> Option<Written> {
 }
 
 impl BufferComments {
-    pub fn find(reading: &Reading) -> BufferComments {
-        let files = reading.reader.input.files();
+    pub fn find(files: &Files) -> BufferComments {
         let mut found = BufferComments { written: Vec::new(), by_line: HashMap::default() };
         for file in files.ids() {
             let text = files.text(file);
@@ -131,12 +131,11 @@ impl BufferComments {
     }
 
     /// Gives each instruction the comments of its line, and then the names on the lines that led to it.
-    pub fn attach(&self, reading: &Reading, anchors: &Anchors, code: &mut gcn_flow::Program) {
+    pub fn attach(&self, map: SourceMap, input: &Input, code: &mut gcn_flow::Program) {
         if self.is_empty() {
             return;
         }
-        let input = &reading.reader.input;
-        for record in anchors.records() {
+        for record in map.anchors.records() {
             let lines = [record.place.position].into_iter().chain(input.callers(record.place));
             for (depth, position) in lines.enumerate() {
                 for &id in self.by_line.get(&line_of(input.files(), position)).into_iter().flatten() {
@@ -145,7 +144,7 @@ impl BufferComments {
                     if depth > 0 && matches!(claim, BufferClaim::Rotation { .. }) {
                         continue;
                     }
-                    let comments = code.buffer_comments.entry(address(&reading.program.sections, record)).or_default();
+                    let comments = code.buffer_comments.entry(address(&map.program.sections, record)).or_default();
                     comments.push(BufferComment { id, name: name.clone(), claim: *claim });
                 }
             }
@@ -153,9 +152,9 @@ impl BufferComments {
     }
 
     /// `code` has them attached.
-    pub fn report(self, reading: &mut Reading, code: &gcn_flow::Program) {
+    pub fn report(self, code: &gcn_flow::Program, reader: &mut Reader) {
         let attached: HashSet<_> = code.buffer_comments.values().flatten().map(|it| it.id).collect();
-        let input = &reading.reader.input;
+        let input = &reader.input;
         let calls: HashSet<_> = input.all_calls().map(|(position, _)| line_of(input.files(), position)).collect();
         let mut astray = Vec::new();
         for (line, ids) in &self.by_line {
@@ -175,11 +174,11 @@ impl BufferComments {
                 }
                 Ok(_) => continue,
             };
-            reading.reader.report_at(places[index], problem);
+            reader.report_at(places[index], problem);
         }
         for found in gcn_check::naming_problems(code) {
             let problem = Problem::whole(found.message).with_hint(found.hint);
-            reading.reader.report_at(places[found.comment.0], problem);
+            reader.report_at(places[found.comment.0], problem);
         }
     }
 }

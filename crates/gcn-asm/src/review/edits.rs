@@ -1,10 +1,10 @@
 //! The checker's edits of an object, as edits of the source.
 
-use super::Review;
-use crate::assembler::Reading;
-use crate::input::{Cause, Statement};
+use super::names::with_names;
+use crate::draft::SourceMap;
+use crate::input::{Cause, Input, Statement};
 use crate::place::Place;
-use gcn_check::{Edit, Finding};
+use gcn_check::Edit;
 use gcn_diagnostic::{Diagnostic, TextEdit};
 use gcn_flow::Address;
 
@@ -18,71 +18,67 @@ pub(super) enum Reach {
 }
 
 /// `None` if it is out of reach.
-fn statement<'r>(reading: &'r Reading, place: Place, reach: Reach) -> Option<Statement<'r>> {
-    let input = &reading.reader.input;
+fn statement<'r>(input: &'r Input, place: Place, reach: Reach) -> Option<Statement<'r>> {
     if reach == Reach::Plain && input.causes(place).any(|cause| cause != Cause::Include) {
         return None;
     }
     Some(Statement::at(input.files(), place.position))
 }
 
-impl Review<'_> {
-    /// Leaves only the edits that move nothing which must stay.
-    pub(super) fn withhold_edits(&self, reading: &mut Reading, findings: &mut [Finding], code: &gcn_flow::Program) {
-        let Reading { program, kernels, recovery, .. } = reading;
-        crate::edit::withhold_edits(findings, program, &kernels.launches, recovery, self.anchors, code);
-    }
+/// There are none unless all can be written. `near` are the addresses of the finding, among which is that of any launch
+/// record that it is about.
+pub(super) fn text_edits(
+    map: SourceMap,
+    input: &Input,
+    edits: &[Edit],
+    near: &[Address],
+    reach: Reach,
+) -> Vec<TextEdit> {
+    let each = edits.iter().map(|edit| text_edit(map, input, edit, near, reach));
+    each.collect::<Option<Vec<_>>>().unwrap_or_default().concat()
+}
 
-    /// `near` are the addresses of the finding, among which is that of any launch record that it is about.
-    pub(super) fn text_edit(
-        &self,
-        reading: &Reading,
-        edit: &Edit,
-        mut near: impl Iterator<Item = Address>,
-        reach: Reach,
-    ) -> Option<Vec<TextEdit>> {
-        let sections = &reading.program.sections;
-        match edit {
-            Edit::Insert { before, instructions } => {
-                let record = self.anchors.opening_at(sections, *before)?.record;
-                let statement = statement(reading, record.place, reach)?;
-                if reading.program.labelled_reads.contains(&record.point) {
-                    statement.insert_before_labels(instructions)
-                } else {
-                    statement.insert(instructions)
-                }
+fn text_edit(map: SourceMap, input: &Input, edit: &Edit, near: &[Address], reach: Reach) -> Option<Vec<TextEdit>> {
+    let sections = &map.program.sections;
+    match edit {
+        Edit::Insert { before, instructions } => {
+            let record = map.anchors.opening_at(sections, *before)?.record;
+            let statement = statement(input, record.place, reach)?;
+            if map.program.labelled_reads.contains(&record.point) {
+                statement.insert_before_labels(instructions)
+            } else {
+                statement.insert(instructions)
             }
-            Edit::Replace { at, instructions } => {
-                let anchor = self.anchors.at(sections, *at).filter(|anchor| anchor.inserted.is_none())?;
-                let named: Vec<_> =
-                    instructions.iter().map(|text| self.with_names(reading, text, [Some(*at), None])).collect();
-                statement(reading, anchor.record.place, reach)?.replace(&named)
-            }
-            Edit::SetField { field, value, .. } => {
-                let launch = near.find_map(|at| reading.kernels.launches.at(sections, at))?;
-                let line = [format!("{field}{} {value}", if launch.has_descriptor_fields() { "" } else { " =" })];
-                match launch.stated_at(field) {
-                    Some(place) => statement(reading, place, Reach::Plain)?.replace(&line),
-                    None => statement(reading, launch.first_stated()?, Reach::Plain)?.insert(&line),
-                }
-            }
-            _ => None,
         }
-    }
-
-    /// What an insertion does, at its line.
-    pub fn describe(&self, reading: &Reading, edit: &Edit) -> Option<Diagnostic> {
-        let (at, message) = match edit {
-            Edit::Insert { before, instructions } => {
-                (before, format!("`{}` is needed in front of this", instructions.join("` and `")))
+        Edit::Replace { at, instructions } => {
+            let anchor = map.anchors.at(sections, *at).filter(|anchor| anchor.inserted.is_none())?;
+            let named: Vec<_> = instructions.iter().map(|text| with_names(map, text, &[*at])).collect();
+            statement(input, anchor.record.place, reach)?.replace(&named)
+        }
+        Edit::SetField { field, value, .. } => {
+            let launch = near.iter().find_map(|&at| map.launch_at(at))?;
+            let line = [format!("{field}{} {value}", if launch.has_descriptor_fields() { "" } else { " =" })];
+            match launch.stated_at(field) {
+                Some(place) => statement(input, place, Reach::Plain)?.replace(&line),
+                None => statement(input, launch.first_stated()?, Reach::Plain)?.insert(&line),
             }
-            Edit::Replace { at, instructions } if instructions.is_empty() => (at, "this must go".to_owned()),
-            Edit::Replace { at, instructions } => (at, format!("this must become `{}`", instructions.join("` and `"))),
-            _ => return None,
-        };
-        let (input, place) = (&reading.reader.input, self.place(reading, *at)?);
-        let mut diagnostic = Diagnostic::warning(message).at(input.location(place)).with_notes(input.trail(place));
-        diagnostic.edits = self.text_edit(reading, edit, std::iter::empty(), Reach::Plain).unwrap_or_default();
-        Some(diagnostic)
+        }
+        _ => None,
     }
+}
+
+/// What an insertion does, at its line.
+pub(crate) fn describe_edit(map: SourceMap, input: &Input, edit: &Edit) -> Option<Diagnostic> {
+    let (at, message) = match edit {
+        Edit::Insert { before, instructions } => {
+            (before, format!("`{}` is needed in front of this", instructions.join("` and `")))
+        }
+        Edit::Replace { at, instructions } if instructions.is_empty() => (at, "this must go".to_owned()),
+        Edit::Replace { at, instructions } => (at, format!("this must become `{}`", instructions.join("` and `"))),
+        _ => return None,
+    };
+    let place = map.place(*at)?;
+    let mut diagnostic = Diagnostic::warning(message).at(input.location(place)).with_notes(input.trail(place));
+    diagnostic.edits = text_edit(map, input, edit, &[], Reach::Plain).unwrap_or_default();
+    Some(diagnostic)
 }

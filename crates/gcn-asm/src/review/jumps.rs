@@ -1,30 +1,31 @@
 //! Branches that leave a kernel block's own code.
 
-use crate::assembler::Reading;
+use crate::block::Blocks;
 use crate::formula::Stage;
 use crate::problem::Problem;
+use crate::program::Program;
+use crate::reader::{Flag, Reader};
 use crate::sections::Field;
 use gcn_check::RuleName;
 
 /// Names mean nothing in another block, a function needs its return address, and the entry's code must run only once.
-pub(crate) fn report_stray_branches(reading: &mut Reading) {
-    let Reading { program, reader, blocks, .. } = reading;
+pub(crate) fn report_stray_branches(program: &mut Program, blocks: &Blocks, reader: &mut Reader) {
     if blocks.closed.is_empty() {
         return;
     }
     for index in 0..program.sections.fixups().len() {
         let fixup = program.sections.fixups()[index].clone();
-        let Some(own) = blocks.at(fixup.point).filter(|_| fixup.field == Field::Branch) else { continue };
+        if fixup.field != Field::Branch {
+            continue;
+        }
+        let Some(own) = blocks.at(fixup.point) else { continue };
         let term = program.evaluate(fixup.value, Stage::LaidOut).ok();
         let Some(label) = term.and_then(|term| term.plus) else { continue };
         let Some(target) = program.point_of(label) else { continue };
         if target == own.code.end && own.ends_with_label {
             let problem = Problem::whole(format!("this leads past the end of `{}`", own.header.name));
-            reader.flag(
-                RuleName::RUNS_OFF_END,
-                fixup.place,
-                problem.with_hint("end the kernel's code with `s_endpgm`"),
-            );
+            let problem = problem.with_hint("end the kernel's code with `s_endpgm`");
+            reader.add_flag(Flag { rule: RuleName::RUNS_OFF_END, place: fixup.place, problem, is_in_block: true });
             continue;
         }
         let Some(other) = blocks.at(target) else { continue };

@@ -1,12 +1,14 @@
 //! Kernels that cannot work. This is done for every source, so it uses only what reading has counted anyway.
 
-use crate::anchors::{Anchors, address};
-use crate::assembler::Reading;
+use crate::anchors::address;
+use crate::block::Blocks;
+use crate::draft::{Draft, SourceMap};
 use crate::formula::Stage;
 use crate::kernels::{Launch, LaunchRecord};
 use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
+use crate::reader::Reader;
 use crate::sections::{Field, Run};
 use crate::text::show;
 use foldhash::HashSet;
@@ -88,8 +90,8 @@ fn kernel_name(program: &Program, launch: &Launch) -> String {
     launch.code.map_or("this kernel".to_owned(), |code| format!("`{}`", show(program.symbols[code].name)))
 }
 
-pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord>]) {
-    let Reading { program, reader, kernels, blocks, .. } = reading;
+pub(super) fn flag_kernels(draft: &mut Draft, blocks: &Blocks, records: &[Option<LaunchRecord>], reader: &mut Reader) {
+    let Draft { program, kernels } = draft;
     let launches = &kernels.launches.all;
     let of_blocks: HashSet<_> = blocks.closed.iter().map(|block| block.launch).collect();
     let is_sound = !reader.has_errors();
@@ -178,8 +180,8 @@ pub(crate) fn flag_kernels(reading: &mut Reading, records: &[Option<LaunchRecord
 }
 
 /// The launch records, in order, of the kernels that may use registers which they are not given. The checker decides.
-pub(super) fn suspects(reading: &mut Reading, records: &[Option<LaunchRecord>]) -> Vec<Address> {
-    let Reading { program, kernels, .. } = reading;
+pub(super) fn suspects(draft: &mut Draft, records: &[Option<LaunchRecord>]) -> Vec<Address> {
+    let Draft { program, kernels } = draft;
     let launches = &kernels.launches.all;
     if launches.is_empty() {
         return Vec::new();
@@ -231,17 +233,18 @@ fn highest_bank(program: &Program, launch: &Launch, functions: &Functions, index
 
 /// Recovered source has `/*v261*/` after each operand that `s_set_vgpr_msb` redirects. After an edit, every line must
 /// still reach the registers that it says.
-pub(super) fn check_banks(reading: &mut Reading, anchors: &Anchors, code: &gcn_flow::Program) {
+pub(super) fn check_banks(map: SourceMap, code: &gcn_flow::Program, reader: &mut Reader) {
     let functions = code.functions();
     let mut bodies = gcn_flow::Reader::new(code, &functions);
     for function in &functions {
         let body = bodies.body(function);
         for step in body.covered_steps() {
             let at = body.address(step.index);
-            let Some(record) = anchors
-                .at(&reading.program.sections, at)
+            let Some(record) = map
+                .anchors
+                .at(&map.program.sections, at)
                 .map(|it| it.record)
-                .filter(|it| address(&reading.program.sections, it) == at)
+                .filter(|it| address(&map.program.sections, it) == at)
             else {
                 continue;
             };
@@ -252,7 +255,7 @@ pub(super) fn check_banks(reading: &mut Reading, anchors: &Anchors, code: &gcn_f
                 .filter(|it| gcn_flow::Places::VGPR.overlaps(it.places))
                 .map(|it| it.places.start - first)
                 .filter(|&it| it >= 256);
-            let line = String::from_utf8_lossy(reading.reader.input.files().line_text(record.place.position));
+            let line = String::from_utf8_lossy(reader.input.files().line_text(record.place.position));
             let number = |rest: &str| {
                 rest.trim_start_matches('[').split(|it: char| !it.is_ascii_digit()).next()?.parse::<u16>().ok()
             };
@@ -276,7 +279,7 @@ pub(super) fn check_banks(reading: &mut Reading, anchors: &Anchors, code: &gcn_f
                     list(&stated)
                 );
                 let hint = "put the right `s_set_vgpr_msb` around it; if it is meant, write each such register in a comment, as in `v5 /*v261*/`";
-                reading.reader.report_at(record.place, Problem::whole(message).with_hint(hint));
+                reader.report_at(record.place, Problem::whole(message).with_hint(hint));
             }
         }
     }

@@ -1,8 +1,7 @@
 //! Findings in the words of a kernel block.
 
-use super::Review;
-use crate::assembler::Reading;
 use crate::block::places_inputs;
+use crate::draft::SourceMap;
 use crate::kernels::Launch;
 use crate::text::{Cursor, Registers, integer};
 use gcn_check::{Edit, Finding};
@@ -49,32 +48,23 @@ fn directive_for(key: &'static str) -> &'static str {
     }
 }
 
-impl Review<'_> {
-    /// `text`, with the names that its registers have at the first of `places` at which they have one.
-    pub(super) fn with_names(&self, reading: &Reading, text: &str, places: [Option<Address>; 2]) -> String {
-        let points = places
-            .into_iter()
-            .flatten()
-            .filter_map(|at| self.anchors.near(&reading.program.sections, at))
-            .map(|record| record.point);
-        let in_block = |point| {
-            reading
-                .blocks
-                .at(point)
-                .into_iter()
-                .flat_map(|block| &block.lifetimes)
-                .filter(move |it| it.code.contains(&point))
-        };
-        let live: Vec<_> = points.flat_map(in_block).collect();
-        let (mut out, mut copied) = (String::new(), 0);
-        let index = |line: &mut Cursor| integer(line.word().text)?.try_into().ok();
-        Registers::find_all(Cursor::new(text.as_bytes()), index, |registers, span| {
-            if let Some(name) = live.iter().find_map(|lifetime| lifetime.name_of(registers)) {
-                let half = [".l", ".h"].into_iter().find(|half| text[span.clone()].ends_with(half));
-                out.extend([&text[copied..span.start], &name, half.unwrap_or_default()]);
-                copied = span.end;
-            }
-        });
-        out + &text[copied..]
+/// `text`, with the names that its registers have at the first of `addresses` at which they have one.
+pub(super) fn with_names(map: SourceMap, text: &str, addresses: &[Address]) -> String {
+    let mut live = Vec::new();
+    for record in addresses.iter().filter_map(|&at| map.anchors.near(&map.program.sections, at)) {
+        if let Some(block) = map.blocks.at(record.point) {
+            live.extend(block.lifetimes.iter().filter(|lifetime| lifetime.code.contains(&record.point)));
+        }
     }
+    let mut out = String::new();
+    let mut copied = 0;
+    let index = |line: &mut Cursor| integer(line.word().text)?.try_into().ok();
+    Registers::find_all(Cursor::new(text.as_bytes()), index, |registers, span| {
+        if let Some(name) = live.iter().find_map(|lifetime| lifetime.name_of(registers)) {
+            let half = [".l", ".h"].into_iter().find(|half| text[span.clone()].ends_with(half));
+            out.extend([&text[copied..span.start], &name, half.unwrap_or_default()]);
+            copied = span.end;
+        }
+    });
+    out + &text[copied..]
 }

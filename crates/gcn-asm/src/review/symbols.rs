@@ -1,8 +1,11 @@
 //! Symbols that the source uses and does not define.
 
-use crate::assembler::Reading;
+use crate::block::Blocks;
 use crate::formula::{Fault, Stage};
+use crate::input::Input;
 use crate::point::EntryId;
+use crate::program::Program;
+use crate::reader::Reader;
 use crate::sections::{Field, Fixup};
 use crate::text::show;
 use foldhash::HashSet;
@@ -19,27 +22,23 @@ pub struct UndefinedSymbol {
 }
 
 /// The uses of undefined symbols among the fixups that are `wanted`, and whether each has a relocation specifier.
-fn uses(reading: &mut Reading, wanted: impl Fn(&Reading, &Fixup) -> bool) -> Vec<(Fixup, EntryId, bool)> {
-    let fixups: Vec<_> =
-        reading.program.sections.fixups().iter().filter(|fixup| wanted(reading, fixup)).cloned().collect();
+fn uses(program: &mut Program, wanted: impl Fn(&Fixup) -> bool) -> Vec<(Fixup, EntryId, bool)> {
+    let fixups: Vec<_> = program.sections.fixups().iter().filter(|fixup| wanted(fixup)).cloned().collect();
     let undefined = |fixup: Fixup| {
-        let term = reading.program.evaluate(fixup.value, Stage::LaidOut).ok()?;
-        let id = term.plus.filter(|&id| !reading.program.symbols[id].is_defined())?;
+        let term = program.evaluate(fixup.value, Stage::LaidOut).ok()?;
+        let id = term.plus.filter(|&id| !program.symbols[id].is_defined())?;
         Some((fixup, id, term.specifier.is_some()))
     };
     fixups.into_iter().filter_map(undefined).collect()
 }
 
 /// In a block, a bare word that nothing defines or declares is a misspelled name, not the address of something elsewhere.
-pub(crate) fn report_strangers(reading: &mut Reading) {
-    if reading.blocks.closed.is_empty() {
+pub(crate) fn report_strangers(program: &mut Program, blocks: &Blocks, reader: &mut Reader) {
+    if blocks.closed.is_empty() {
         return;
     }
-    let in_block = |reading: &Reading, fixup: &Fixup| {
-        matches!(fixup.field, Field::Literal(_)) && reading.blocks.at(fixup.point).is_some()
-    };
-    for (fixup, id, _) in uses(reading, in_block).into_iter().filter(|&(_, _, is_specified)| !is_specified) {
-        let Reading { program, reader, blocks, .. } = reading;
+    let in_block = |fixup: &Fixup| matches!(fixup.field, Field::Literal(_)) && blocks.at(fixup.point).is_some();
+    for (fixup, id, _) in uses(program, in_block).into_iter().filter(|&(_, _, is_specified)| !is_specified) {
         if let Some(block) = blocks.at(fixup.point)
             && program.symbols[id].binding.is_none()
         {
@@ -49,12 +48,13 @@ pub(crate) fn report_strangers(reading: &mut Reading) {
     }
 }
 
-pub(crate) fn undefined_symbols(reading: &mut Reading, object: &Object) -> Vec<UndefinedSymbol> {
+pub(crate) fn undefined_symbols(program: &mut Program, input: &Input, object: &Object) -> Vec<UndefinedSymbol> {
     if !object.symbols.iter().any(|symbol| symbol.definition == Definition::Undefined && !symbol.name.is_empty()) {
         return Vec::new();
     }
-    let (all, mut seen) = (uses(reading, |_, _| true), HashSet::default());
-    let (input, symbols) = (&reading.reader.input, &reading.program.symbols);
+    let all = uses(program, |_| true);
+    let mut seen = HashSet::default();
+    let symbols = &program.symbols;
     let describe = |(fixup, id, _): (Fixup, EntryId, bool)| UndefinedSymbol {
         name: String::from_utf8_lossy(symbols[id].name).into_owned(),
         location: input.location(fixup.place),

@@ -1,11 +1,31 @@
 //! Reads `rules.txt`, from which come the list of names, `--explain` and the manual's tables.
 
 use super::name::RuleName;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 /// The text of `rules.txt`. The tests run its examples.
 pub const CATALOGUE: &str = include_str!("../../rules.txt");
+
+/// Where `gcn-as` refuses a source for a rule's findings, with no option given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ErrorScope {
+    /// Such code cannot work.
+    AnySource,
+    /// The same for what the assembler sees itself. What takes the checker is less sure.
+    AnySourceIfPlain,
+    BlocksAndEdits,
+    /// The finding shows no fault, and to allow it in a block would take inserted waits away.
+    EditsOnly,
+}
+
+const ERROR_SCOPES: [(&str, ErrorScope); 3] = [
+    ("in any source", ErrorScope::AnySource),
+    ("in any source, if it shows without `--check`", ErrorScope::AnySourceIfPlain),
+    ("only in edited recovered source", ErrorScope::EditsOnly),
+];
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -18,6 +38,12 @@ struct Entry {
 impl Entry {
     fn field(self, key: &str) -> Option<&'static str> {
         self.lines.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+    }
+
+    fn error_scope(self) -> ErrorScope {
+        let Some(words) = self.field("Error") else { return ErrorScope::BlocksAndEdits };
+        let known = ERROR_SCOPES.iter().find(|(text, _)| *text == words);
+        known.expect("each `Error:` of rules.txt has one of the known texts").1
     }
 
     /// Its lines in the faulty version of the example, or in the sound one.
@@ -61,15 +87,20 @@ impl RuleName {
     pub fn list() -> Vec<RuleName> {
         entries().map(|entry| entry.name).collect()
     }
+
+    pub(crate) fn error_scope(self) -> ErrorScope {
+        static SCOPES: LazyLock<BTreeMap<RuleName, ErrorScope>> =
+            LazyLock::new(|| entries().map(|entry| (entry.name, entry.error_scope())).collect());
+        SCOPES.get(&self).copied().unwrap_or(ErrorScope::BlocksAndEdits)
+    }
 }
 
 impl FromStr for RuleName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<RuleName, String> {
-        static NAMES: std::sync::LazyLock<Vec<RuleName>> = std::sync::LazyLock::new(|| {
-            [RuleName::list(), vec![RuleName::ALL, RuleName::STRICT, RuleName::PERFORMANCE]].concat()
-        });
+        static NAMES: LazyLock<Vec<RuleName>> =
+            LazyLock::new(|| [RuleName::list(), vec![RuleName::ALL, RuleName::STRICT, RuleName::PERFORMANCE]].concat());
         NAMES.iter().copied().find(|name| name.0 == text).ok_or_else(|| {
             let close = gcn_isa::closest(text, NAMES.iter().map(|name| name.0));
             let hint = close.map(|close| format!("; did you mean `{close}`?"));
@@ -90,7 +121,7 @@ pub fn explain(name: RuleName) -> String {
         return format!("`{name}` stands for findings of these rules:\n{members}");
     };
     let mut text = format!("{name}\n\n");
-    for key in ["Finding", "First", "Then", "Needs", "On", "Strict", "Group", "Reason", "Source"] {
+    for key in ["Finding", "First", "Then", "Needs", "On", "Strict", "Error", "Group", "Reason", "Source"] {
         if let Some(value) = entry.field(key) {
             let _ = writeln!(text, "{:<9}{value}", format!("{key}:"));
         }
@@ -102,7 +133,7 @@ pub fn explain(name: RuleName) -> String {
 /// The tables of the manual, each under its title.
 pub fn reference() -> Vec<(&'static str, String)> {
     let table = |entries: Vec<Entry>| {
-        let keys = ["Finding", "First", "Then", "Needs", "On", "Strict"].into_iter();
+        let keys = ["Finding", "First", "Then", "Needs", "On", "Strict", "Error"].into_iter();
         let keys: Vec<_> = keys.filter(|key| entries.iter().any(|entry| entry.field(key).is_some())).collect();
         let mut text = format!("| Name | {} |\n|---|{}\n", keys.join(" | "), "---|".repeat(keys.len()));
         for entry in entries {
