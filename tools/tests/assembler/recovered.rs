@@ -54,6 +54,16 @@ fn source_of_the_first_release_rebuilds_with_warnings() {
 }
 
 #[test]
+fn deny_makes_an_error_of_what_the_assembler_finds_in_source_of_the_first_release() {
+    let source = format!(
+        "; Recovered by gcn-objdump.\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{}",
+        kernel("s_nop 0", ".amdhsa_group_segment_fixed_size 100000")
+    );
+    assert_contains(&expanded(&source).1, "warning: the kernel asks for");
+    assert_contains(&errors_of("--deny hardware-limit", &source), "error: the kernel asks for");
+}
+
+#[test]
 fn counts_follow_an_edit_and_never_fall() {
     let fields = ".amdhsa_accum_offset 8\n.amdhsa_next_free_vgpr 16\n.amdhsa_next_free_sgpr 20";
     let source = sealed("gfx90a", &kernel("v_accvgpr_write_b32 a7, 0\ns_nop 7", fields));

@@ -93,8 +93,12 @@ impl Counts {
     }
 }
 
-/// A kernel's entry in the metadata: its document, and its index there.
-type Entry = (usize, usize);
+/// Where the metadata describes a kernel.
+#[derive(Clone, Copy)]
+struct Entry {
+    document: usize,
+    index: usize,
+}
 
 pub(super) fn derive(
     draft: &mut Draft,
@@ -116,7 +120,7 @@ pub(super) fn derive(
             .metadata()
             .kernels()
             .enumerate()
-            .filter_map(|(index, kernel)| Some((kernel.symbol()?.as_bytes().to_vec(), (document, index))));
+            .filter_map(|(index, kernel)| Some((kernel.symbol()?.as_bytes().to_vec(), Entry { document, index })));
         entries.extend(named);
     }
     let blocks: HashMap<_, _> = source.blocks.closed.iter().map(|block| (block.launch, block)).collect();
@@ -126,7 +130,10 @@ pub(super) fn derive(
         let entry = entries.get(&*code.object.symbol(kernel.symbol).name).copied();
         if let Some(&block) = blocks.get(&index) {
             let unknown = needs.unknown_code.at.and_then(|at| source.map(draft).place(at));
-            fill_block(draft, block, needs, entry, unknown, reader);
+            let counts = derive_registers(draft, block, needs, unknown, reader);
+            if let Some(entry) = entry {
+                fill_metadata(draft, block, counts, entry, reader);
+            }
         } else if is_edited {
             let opening = draft.kernels.launches.all[index].opening;
             let keeps_offset = review::is_allowed(policy, &reader.input, Some(opening), RuleName::ACCUM_OFFSET);
@@ -135,17 +142,18 @@ pub(super) fn derive(
     }
 }
 
-fn fill_block(
+/// Gives a block's launch its counts. `unknown` is where it calls code that is not at hand.
+fn derive_registers(
     draft: &mut Draft,
     block: &Closed,
     needs: &Needs,
-    entry: Option<Entry>,
     unknown: Option<Place>,
     reader: &mut Reader,
-) {
+) -> Counts {
     let Draft { program, kernels } = draft;
-    let Closed { header, declared, arguments, launch, .. } = block;
-    let (launch, processor) = (&mut kernels.launches.all[*launch], header.target.processor());
+    let Closed { header, declared, .. } = block;
+    let launch = &mut kernels.launches.all[block.launch];
+    let processor = header.target.processor();
     if needs.unknown_code.count != 0 && [VGPRS, SGPRS].iter().any(|field| launch.stated_at(field).is_none()) {
         let problem = Problem::whole(format!(
             "`{}` may run code that is not in this source, so its registers cannot be counted",
@@ -163,12 +171,11 @@ fn fill_block(
     // gfx90a misreads the count of a 64-bit shift from the last register that a wave has.
     counts.vgprs +=
         u32::from(needs.shift_vgprs.count == counts.vgprs && counts.agprs == 0 && (1..256).contains(&counts.vgprs));
-    let stated_total =
-        launch.stated_at(VGPRS).and_then(|_| launch.value_of(program, VGPRS)).filter(|_| counts.agprs == 0);
+    let states_plain_vgprs = launch.stated_at(VGPRS).is_some() && counts.agprs == 0;
+    let stated_total = if states_plain_vgprs { launch.value_of(program, VGPRS) } else { None };
     launch.derive(ACCUM_OFFSET, (stated_total.unwrap_or(counts.vgprs.into()).clamp(1, 256) + 3) & !3);
-    let accum_offset = launch
-        .value_of(program, ACCUM_OFFSET)
-        .filter(|_| counts.agprs != 0 || launch.stated_at(ACCUM_OFFSET).is_some());
+    let is_split = counts.agprs != 0 || launch.stated_at(ACCUM_OFFSET).is_some();
+    let accum_offset = if is_split { launch.value_of(program, ACCUM_OFFSET) } else { None };
     let total = accum_offset.map_or(counts.total_vgprs(processor).into(), |offset| {
         (offset + i64::from(counts.agprs)).max(counts.vgprs.into())
     });
@@ -177,16 +184,25 @@ fn fill_block(
     launch.derive(VCC, (counts.vcc || needs.unknown_code.count != 0).into());
     let has_flat_scratch = launch.value_of(program, ".amdhsa_user_sgpr_flat_scratch_init") == Some(1);
     launch.derive(FLAT_SCRATCH, (counts.flat_scratch || has_flat_scratch).into());
+    counts
+}
 
-    let (Some((document, index)), Some(record)) = (entry, launch.build(program, reader)) else { return };
+/// Repeats the figures of a block's launch in its metadata, and holds them to the occupancy that it asks for.
+fn fill_metadata(draft: &mut Draft, block: &Closed, counts: Counts, entry: Entry, reader: &mut Reader) {
+    let Draft { program, kernels } = draft;
+    let Closed { header, arguments, .. } = block;
+    let Entry { document, index } = entry;
+    let launch = &kernels.launches.all[block.launch];
+    let processor = header.target.processor();
+    let Some(record) = launch.build(program, reader) else { return };
     let mut value = |field| launch.value_of(program, field).unwrap_or(0) as u64;
     let given =
         Counts { sgprs: value(SGPRS) as u32, vcc: value(VCC) != 0, flat_scratch: value(FLAT_SCRATCH) != 0, ..counts };
-    let (vgprs, is_recent, has_dynamic_stack) =
-        (value(VGPRS), header.version >= CodeObjectVersion::V5, value(".amdhsa_uses_dynamic_stack") != 0);
+    let is_recent = header.version >= CodeObjectVersion::V5;
+    let has_dynamic_stack = value(".amdhsa_uses_dynamic_stack") != 0;
     let has_wgp = processor.has(Feature::WorkgroupProcessors);
     let figures = [
-        (Figure::Vgprs, Some(vgprs)),
+        (Figure::Vgprs, Some(value(VGPRS))),
         (Figure::Agprs, processor.has(Feature::Mai).then_some(counts.agprs.into())),
         (Figure::VgprSpills, Some(0)),
         (Figure::SgprSpills, Some(0)),
@@ -203,9 +219,11 @@ fn fill_block(
         (Figure::Sgprs, Some(given.total_sgprs(launch).into())),
     ];
     let metadata = kernels.notes.documents[document].change();
-    figures
-        .into_iter()
-        .for_each(|(figure, value)| value.into_iter().for_each(|value| metadata.set(index, figure, value)));
+    for (figure, value) in figures {
+        if let Some(value) = value {
+            metadata.set(index, figure, value);
+        }
+    }
     if is_recent {
         metadata.set_dynamic_stack(index, has_dynamic_stack);
         metadata.set_uniform_workgroups(index);
@@ -257,7 +275,7 @@ fn follow_edit(
     let Draft { program, kernels } = draft;
     let launch = &mut kernels.launches.all[launch];
     let measure = |record: &LaunchRecord, notes: &Notes| {
-        let entry = entry.and_then(|(document, index)| notes.documents[document].metadata().kernel(index));
+        let entry = entry.and_then(|Entry { document, index }| notes.documents[document].metadata().kernel(index));
         record.demand(entry)
     };
     let counts = Counts::of(needs);
@@ -266,10 +284,9 @@ fn follow_edit(
     let (mut vgprs, sgprs) = (counts.total_vgprs(launch.target.processor()), counts.total_sgprs(launch));
     match &original.form {
         RecordForm::Header(header) => {
-            header
-                .register_settings(vgprs, sgprs)
-                .into_iter()
-                .for_each(|(key, least)| launch.raise(program, key, least.into()));
+            for (key, least) in header.register_settings(vgprs, sgprs) {
+                launch.raise(program, key, least.into());
+            }
         }
         RecordForm::Descriptor(_) => {
             if let Some(old) = original.accum_offset {
@@ -293,7 +310,7 @@ fn follow_edit(
             }
         }
     }
-    if let Some((document, index)) = entry {
+    if let Some(Entry { document, index }) = entry {
         let document = &mut kernels.notes.documents[document];
         for (figure, least) in [(Figure::Vgprs, vgprs), (Figure::Agprs, counts.agprs), (Figure::Sgprs, sgprs)] {
             let stated = document.metadata().kernel(index).and_then(|kernel| kernel.figure(figure));
@@ -313,7 +330,7 @@ fn follow_edit(
     let (waves_before, _) = occupancy(&before);
     let (waves, limits) = occupancy(&after);
     let ran_largest = entry.is_some() && largest(&before).misfit().is_none();
-    if let Some(error) = largest(&after).misfit().filter(|_| ran_largest) {
+    if ran_largest && let Some(error) = largest(&after).misfit() {
         // The checker sees to a size that is required.
         if after.misfit().is_none() {
             let problem = Problem::whole(format!("the kernel allows a launch that no longer fits: {}", error.message));

@@ -1,8 +1,7 @@
 //! Kernels that cannot work. This is done for every source, so it uses only what reading has counted anyway.
 
-use crate::anchors::address;
 use crate::block::Blocks;
-use crate::draft::{Draft, SourceMap};
+use crate::draft::Draft;
 use crate::formula::Stage;
 use crate::kernels::{Launch, LaunchRecord};
 use crate::point::Point;
@@ -16,7 +15,7 @@ use gcn_check::RuleName;
 use gcn_flow::{Address, CallGraph};
 use gcn_hsa::resources::extra_sgprs;
 use gcn_isa::{Encoder, Feature, NoExpressions, RegisterUse, WaveSize};
-use gcn_object::{SectionFlags, SectionId, SymbolKind};
+use gcn_object::{SectionFlags, SymbolKind};
 
 /// The code from one function's or kernel's label to the next.
 #[derive(Clone, Copy)]
@@ -64,9 +63,10 @@ impl Functions {
         let mut callees = vec![Vec::new(); self.0.len()];
         for index in 0..program.sections.fixups().len() {
             let fixup = program.sections.fixups()[index].clone();
-            let term = matches!(fixup.field, Field::Branch | Field::Literal(_))
-                .then(|| program.evaluate(fixup.value, Stage::LaidOut).ok());
-            if let Some(target) = term.flatten().and_then(|term| program.point_of(term.plus?)) {
+            if matches!(fixup.field, Field::Branch | Field::Literal(_))
+                && let Ok(term) = program.evaluate(fixup.value, Stage::LaidOut)
+                && let Some(target) = term.plus.and_then(|label| program.point_of(label))
+            {
                 let caller = self.index_at(fixup.point);
                 let callee = self.index_at(target);
                 if caller != callee {
@@ -86,16 +86,15 @@ impl Functions {
     }
 }
 
-fn kernel_name(program: &Program, launch: &Launch) -> String {
-    launch.code.map_or("this kernel".to_owned(), |code| format!("`{}`", show(program.symbols[code].name)))
-}
-
 pub(super) fn flag_kernels(draft: &mut Draft, blocks: &Blocks, records: &[Option<LaunchRecord>], reader: &mut Reader) {
     let Draft { program, kernels } = draft;
     let launches = &kernels.launches.all;
+    if launches.is_empty() {
+        return;
+    }
     let of_blocks: HashSet<_> = blocks.closed.iter().map(|block| block.launch).collect();
     let is_sound = !reader.has_errors();
-    let functions = if launches.is_empty() { Functions(Vec::new()) } else { Functions::of(program, launches) };
+    let functions = Functions::of(program, launches);
     for (index, (launch, record)) in launches.iter().zip(records).enumerate() {
         let Some(record) = record else { continue };
         let is_block = of_blocks.contains(&index);
@@ -107,75 +106,100 @@ pub(super) fn flag_kernels(draft: &mut Draft, blocks: &Blocks, records: &[Option
             reader.flag(RuleName::HARDWARE_LIMIT, launch.place_of(excess.field), Problem::from_hsa(excess.error, 0..0));
         }
         let entry = entry(program, launch);
-        let section_problem = |what: &str, id: SectionId, wanted: SectionFlags, advice: &str| {
-            let section = &program.sections[id];
-            let lack = if section.flags.contains(SectionFlags::ALLOC) { "executable" } else { "loaded" };
-            let message = || {
-                format!(
-                    "the {what} of {} is in `{}`, which is not {lack}",
-                    kernel_name(program, launch),
-                    show(section.key.name)
-                )
-            };
-            (!section.flags.contains(wanted)).then(|| Problem::whole(message()).with_hint(advice))
-        };
-        let in_text = "put it in `.text`, or give its section the flags \"ax\"";
-        let code = entry.and_then(|entry| {
-            section_problem("code", entry.section, SectionFlags::ALLOC | SectionFlags::EXECUTE, in_text)
-        });
-        let descriptor =
-            || section_problem("descriptor", launch.point.section, SectionFlags::ALLOC, "put it in `.rodata`");
-        code.or_else(descriptor)
-            .into_iter()
-            .for_each(|problem| reader.flag(RuleName::CODE_SECTION, launch.opening, problem));
+        let kernel = Kernel { program, launch, record, is_block };
+        kernel.flag_sections(entry, reader);
+        if let Some(entry) = entry {
+            let code = &functions.0[functions.index_at(entry)].all;
+            kernel.flag_wave_size(code, reader);
+            kernel.flag_accum_offset(code.registers, reader);
+        }
+        kernel.flag_preload(reader);
+    }
+}
 
-        let (lanes, has_64) = (record.wave_size.lanes(), record.wave_size == WaveSize::Wave64);
-        if entry.is_some_and(|entry| functions.0[functions.index_at(entry)].all.wave_sizes == [has_64, !has_64]) {
-            let message = format!(
-                "{} is launched with waves of {lanes}, but its code was assembled for waves of {}",
-                kernel_name(program, launch),
-                96 - lanes
-            );
-            let hint = match is_block {
-                true => format!("write `wavefront_size={lanes}` in `.gcn_kernel` instead"),
-                false => format!(
-                    "put `.gcn_wavefront_size {lanes}` in front of the code, or pass `--mattr=+wavefrontsize{lanes}`"
-                ),
-            };
-            let place = launch.stated_at(".amdhsa_wavefront_size32").unwrap_or(launch.place_of("wavefront_size"));
-            reader.flag(RuleName::WAVE_SIZE, place, Problem::whole(message).with_hint(hint));
+/// A kernel whose launch record could be built.
+struct Kernel<'k, 'a> {
+    program: &'k Program<'a>,
+    launch: &'k Launch,
+    record: &'k LaunchRecord,
+    is_block: bool,
+}
+
+impl Kernel<'_, '_> {
+    fn name(&self) -> String {
+        match self.launch.code {
+            Some(code) => format!("`{}`", show(self.program.symbols[code].name)),
+            None => "this kernel".to_owned(),
         }
-        let named = entry.map(|entry| functions.0[functions.index_at(entry)].all.registers).unwrap_or_default();
-        let offset = record.accum_offset.filter(|_| named.agprs != 0);
-        if let Some(offset) = offset.filter(|&offset| offset < named.vgprs.into()) {
-            let message = format!(
-                "{} uses `v{}`, but its AGPRs start at {offset}",
-                kernel_name(program, launch),
-                named.vgprs - 1
-            );
-            let needed = named.vgprs.next_multiple_of(4);
-            let hint = format!(
-                "set `.amdhsa_accum_offset` to {needed}, and `.amdhsa_next_free_vgpr` to {} or more",
-                needed + named.agprs
-            );
-            reader.flag(
-                RuleName::ACCUM_OFFSET,
-                launch.place_of(".amdhsa_accum_offset"),
-                Problem::whole(message).with_hint(hint),
-            );
+    }
+
+    fn flag_sections(&self, entry: Option<Point>, reader: &mut Reader) {
+        let in_text = "put it in `.text`, or give its section the flags \"ax\"";
+        for (what, point, wanted, hint) in [
+            ("code", entry, SectionFlags::ALLOC | SectionFlags::EXECUTE, in_text),
+            ("descriptor", Some(self.launch.point), SectionFlags::ALLOC, "put it in `.rodata`"),
+        ] {
+            let Some(point) = point else { continue };
+            let section = &self.program.sections[point.section];
+            if !section.flags.contains(wanted) {
+                let missing = if section.flags.contains(SectionFlags::ALLOC) { "executable" } else { "loaded" };
+                let message =
+                    format!("the {what} of {} is in `{}`, which is not {missing}", self.name(), show(section.key.name));
+                return reader.flag(
+                    RuleName::CODE_SECTION,
+                    self.launch.opening,
+                    Problem::whole(message).with_hint(hint),
+                );
+            }
         }
-        let (user, given) = (u32::from(record.inputs.user_sgprs()), record.sgprs);
-        if record.preloads_arguments() && user > given {
-            let problem = Problem::whole(format!(
-                "the preloaded arguments reach `s{}`, beyond the {given} SGPRs that the kernel is given",
-                user - 1
-            ));
-            reader.flag(
-                RuleName::SGPR_COUNT,
-                launch.place_of(".amdhsa_next_free_sgpr"),
-                problem.with_hint(format!("raise `.amdhsa_next_free_sgpr` to {user}")),
-            );
+    }
+
+    fn flag_wave_size(&self, code: &Run, reader: &mut Reader) {
+        let has_64 = self.record.wave_size == WaveSize::Wave64;
+        let is_all_for_other_size = code.wave_sizes == [has_64, !has_64];
+        if !is_all_for_other_size {
+            return;
         }
+        let lanes = self.record.wave_size.lanes();
+        let message = format!(
+            "{} is launched with waves of {lanes}, but its code was assembled for waves of {}",
+            self.name(),
+            if has_64 { 32 } else { 64 }
+        );
+        let hint = if self.is_block {
+            format!("write `wavefront_size={lanes}` in `.gcn_kernel` instead")
+        } else {
+            format!("put `.gcn_wavefront_size {lanes}` in front of the code, or pass `--mattr=+wavefrontsize{lanes}`")
+        };
+        let place = self.launch.stated_at(".amdhsa_wavefront_size32").unwrap_or(self.launch.place_of("wavefront_size"));
+        reader.flag(RuleName::WAVE_SIZE, place, Problem::whole(message).with_hint(hint));
+    }
+
+    fn flag_accum_offset(&self, named: RegisterUse, reader: &mut Reader) {
+        let Some(offset) = self.record.accum_offset else { return };
+        if named.agprs == 0 || offset >= named.vgprs.into() {
+            return;
+        }
+        let message = format!("{} uses `v{}`, but its AGPRs start at {offset}", self.name(), named.vgprs - 1);
+        let needed = named.vgprs.next_multiple_of(4);
+        let hint = format!(
+            "set `.amdhsa_accum_offset` to {needed}, and `.amdhsa_next_free_vgpr` to {} or more",
+            needed + named.agprs
+        );
+        let place = self.launch.place_of(".amdhsa_accum_offset");
+        reader.flag(RuleName::ACCUM_OFFSET, place, Problem::whole(message).with_hint(hint));
+    }
+
+    fn flag_preload(&self, reader: &mut Reader) {
+        let user = u32::from(self.record.inputs.user_sgprs());
+        let given = self.record.sgprs;
+        if !self.record.preloads_arguments() || user <= given {
+            return;
+        }
+        let message =
+            format!("the preloaded arguments reach `s{}`, beyond the {given} SGPRs that the kernel is given", user - 1);
+        let problem = Problem::whole(message).with_hint(format!("raise `.amdhsa_next_free_sgpr` to {user}"));
+        reader.flag(RuleName::SGPR_COUNT, self.launch.place_of(".amdhsa_next_free_sgpr"), problem);
     }
 }
 
@@ -190,14 +214,18 @@ pub(super) fn suspects(draft: &mut Draft, records: &[Option<LaunchRecord>]) -> V
     let entries: Vec<_> =
         launches.iter().map(|launch| entry(program, launch).map(|entry| functions.index_at(entry))).collect();
     let mut elsewhere: Vec<_> = functions.0.iter().map(|function| function.all.registers).collect();
-    entries.iter().flatten().for_each(|&index| elsewhere[index] = RegisterUse::default());
-    let reach = elsewhere.iter().any(|it| *it != RegisterUse::default()).then(|| functions.reach(program));
+    for &index in entries.iter().flatten() {
+        elsewhere[index] = RegisterUse::default();
+    }
+    let has_callees = elsewhere.iter().any(|it| *it != RegisterUse::default());
+    let reach = if has_callees { Some(functions.reach(program)) } else { None };
     let mut suspects = Vec::new();
     for ((launch, record), index) in launches.iter().zip(records).zip(entries) {
         let (Some(record), Some(index)) = (record, index) else { continue };
         let named = reach.as_ref().map_or(functions.0[index].all.registers, |reach| reach[index]);
-        let ((vgprs, sgprs), processor) = ((record.vgprs, record.sgprs), launch.target.processor());
-        let first_agpr = record.accum_offset.filter(|_| named.agprs != 0).unwrap_or(0);
+        let LaunchRecord { vgprs, sgprs, .. } = *record;
+        let processor = launch.target.processor();
+        let first_agpr = if named.agprs == 0 { 0 } else { record.accum_offset.unwrap_or(0) };
         let highest = u32::from(named.vgprs) + 256 * highest_bank(program, launch, &functions, index);
         let is_counted =
             launch.value_of(program, ".amdhsa_next_free_sgpr").is_some_and(|stated| stated >= named.sgprs.into());
@@ -214,13 +242,14 @@ pub(super) fn suspects(draft: &mut Draft, records: &[Option<LaunchRecord>]) -> V
 
 /// The highest bank of 256 VGPRs that any word in a function selects, if it is read as `s_set_vgpr_msb`.
 fn highest_bank(program: &Program, launch: &Launch, functions: &Functions, index: usize) -> u32 {
-    let selects = launch
-        .target
-        .processor()
-        .has(Feature::VgprBanks)
-        .then(|| Encoder::new(launch.target).try_encode(b"s_set_vgpr_msb 0", &mut NoExpressions));
-    let Some(selects) = selects.flatten() else { return 0 };
-    let (start, next) = (functions.0[index].start, functions.0.get(index + 1).map(|next| next.start));
+    if !launch.target.processor().has(Feature::VgprBanks) {
+        return 0;
+    }
+    let Some(selects) = Encoder::new(launch.target).try_encode(b"s_set_vgpr_msb 0", &mut NoExpressions) else {
+        return 0;
+    };
+    let start = functions.0[index].start;
+    let next = functions.0.get(index + 1).map(|next| next.start);
     let bytes = &program.sections[start.section].bytes;
     let end = next.filter(|next| next.section == start.section).map_or(bytes.len(), |next| next.bytes as usize);
     let words = bytes.get(start.bytes as usize..end).unwrap_or_default().as_chunks::<4>().0;
@@ -229,58 +258,4 @@ fn highest_bank(program: &Program, launch: &Launch, functions: &Functions, index
         .filter(|word| word[2..] == selects.bytes()[2..])
         .flat_map(|word| [0, 2, 4, 6].map(|shift| word[0] >> shift & 3));
     banks.max().unwrap_or(0).into()
-}
-
-/// Recovered source has `/*v261*/` after each operand that `s_set_vgpr_msb` redirects. After an edit, every line must
-/// still reach the registers that it says.
-pub(super) fn check_banks(map: SourceMap, code: &gcn_flow::Program, reader: &mut Reader) {
-    let functions = code.functions();
-    let mut bodies = gcn_flow::Reader::new(code, &functions);
-    for function in &functions {
-        let body = bodies.body(function);
-        for step in body.covered_steps() {
-            let at = body.address(step.index);
-            let Some(record) = map
-                .anchors
-                .at(&map.program.sections, at)
-                .map(|it| it.record)
-                .filter(|it| address(&map.program.sections, it) == at)
-            else {
-                continue;
-            };
-            let first = gcn_flow::Places::VGPR.start;
-            let high = step
-                .uses
-                .iter()
-                .filter(|it| gcn_flow::Places::VGPR.overlaps(it.places))
-                .map(|it| it.places.start - first)
-                .filter(|&it| it >= 256);
-            let line = String::from_utf8_lossy(reader.input.files().line_text(record.place.position));
-            let number = |rest: &str| {
-                rest.trim_start_matches('[').split(|it: char| !it.is_ascii_digit()).next()?.parse::<u16>().ok()
-            };
-            let [mut reached, mut stated]: [Vec<_>; 2] =
-                [high.collect(), line.split("/*v").skip(1).filter_map(number).collect()];
-            for list in [&mut reached, &mut stated] {
-                list.sort_unstable();
-                list.dedup();
-            }
-            if reached != stated {
-                let list = |list: &[u16]| {
-                    if list.is_empty() {
-                        "none".to_owned()
-                    } else {
-                        list.iter().map(|it| format!("v{it}")).collect::<Vec<_>>().join(", ")
-                    }
-                };
-                let message = format!(
-                    "of the VGPRs above v255 this reaches {}, but its comments say {}",
-                    list(&reached),
-                    list(&stated)
-                );
-                let hint = "put the right `s_set_vgpr_msb` around it; if it is meant, write each such register in a comment, as in `v5 /*v261*/`";
-                reader.report_at(record.place, Problem::whole(message).with_hint(hint));
-            }
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! Judging a finished object: the checker's findings and the assembler's own, as diagnostics at source lines.
 
+mod banks;
 mod blocks;
 mod buffers;
 mod comments;
@@ -103,7 +104,7 @@ pub(crate) fn run(
     }
     report(diagnose::diagnose(reported, source, map, &reader.input, options), reader, options);
     if checks_banks {
-        kernels::check_banks(map, &code, reader);
+        banks::check(map, &code, reader);
     }
     Ok(landmarks)
 }
