@@ -67,7 +67,6 @@ mod setting {
     pub mod buffers;
     pub mod context;
     pub mod declared;
-    pub mod errata;
     pub mod tables;
     pub mod variance;
 }

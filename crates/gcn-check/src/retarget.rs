@@ -4,7 +4,8 @@ use crate::report::finding::{Finding, Site};
 use crate::rules::name::RuleName;
 use gcn_flow::{Body, Kinds, Places, Program, Reader, Step};
 use gcn_hsa::InputKind;
-use gcn_isa::{Counter, Feature, Generation, Name, Processor, Setting, TargetId};
+use gcn_isa::{Counter, DataType, Family, Feature, Flags, Generation, Instruction};
+use gcn_isa::{Name, Op, Processor, Setting, TargetId};
 use std::collections::HashSet;
 
 const TARGET_CHANGE: RuleName = RuleName("target-change");
@@ -32,7 +33,7 @@ struct Surroundings {
 
 impl Surroundings {
     fn of(body: &Body) -> Surroundings {
-        let is_store = |step: Step| step.is(Kinds::VMEM) && step.mnemonic().contains("_store");
+        let is_store = |step: Step| step.is(Kinds::VMEM) && step.family() == Family::Store;
         let awaits_stores = |step: Step| step.waits.get(Counter::Store) == 0;
         let inputs = body.function.kernel.map(|kernel| &kernel.launch.inputs);
         Surroundings {
@@ -59,7 +60,7 @@ macro_rules! gains {
 const DIFFERENCES: [Difference; 14] = [
     Difference {
         applies: differs!(|it: Processor| it.has(Feature::FnuzFloats)),
-        affects: |step, _| step.is(Kinds::VALU) && ["fp8", "bf8"].iter().any(|it| step.mnemonic().contains(it)),
+        affects: |step, _| step.op().involves(DataType::Fp8) || step.op().involves(DataType::Bf8),
         what: "8-bit floats have another format: FNUZ on gfx942, and OCP's elsewhere",
         advice: "convert the data and the scales",
     },
@@ -95,7 +96,7 @@ const DIFFERENCES: [Difference; 14] = [
         applies: differs!(descriptor_format),
         affects: |step, around| match step.operand(Name::Srsrc) {
             Some(description) => description.start != 0 || !around.has_scratch_buffer,
-            None => step.is(Kinds::SMEM) && step.mnemonic().starts_with("s_buffer_"),
+            None => step.is(Kinds::SMEM) && step.op().has(Flags::BUFFER),
         },
         what: "the description of a buffer or an image has other fields",
         advice: "build the description for the new processor",
@@ -114,7 +115,7 @@ const DIFFERENCES: [Difference; 14] = [
     },
     Difference {
         applies: |from, to| keeps_other_half(from) && !keeps_other_half(to),
-        affects: |step, _| step.is(Kinds::RETURNING) && step.mnemonic().contains("_d16"),
+        affects: |step, _| loads_halves(step.op()),
         what: "with SRAM ECC, a load to one half of a register can clear the other",
         advice: "load to a register of its own, or choose `sramecc-`",
     },
@@ -163,8 +164,9 @@ fn keeps_other_half(target: TargetId) -> bool {
 }
 
 fn has_scope(step: Step) -> bool {
-    let is_return = is_atomic(step) && step.is_set(Name::Sc0);
-    step.is_set(Name::Scope) || step.is_set(Name::Sc1) || step.is_set(Name::Sc0) && !is_return
+    // On an atomic, `sc0` asks for the old value.
+    let has_low_bit = step.is_set(Name::Sc0) && !is_atomic(step);
+    step.is_set(Name::Scope) || step.is_set(Name::Sc1) || has_low_bit
 }
 
 fn is_cache_operation(step: Step) -> bool {
@@ -172,15 +174,23 @@ fn is_cache_operation(step: Step) -> bool {
 }
 
 fn is_atomic(step: Step) -> bool {
-    step.is(Kinds::VMEM) && step.mnemonic().contains("_atomic")
+    step.is(Kinds::VMEM) && step.op().is_atomic()
+}
+
+fn loads_halves(op: Op) -> bool {
+    let has_16_bit_format = op.has(Flags::FORMATTED) && op.involves(DataType::B16);
+    let is_to_halves = op.has(Flags::PARTIAL) || has_16_bit_format;
+    op.family() == Family::Load && is_to_halves
 }
 
 fn has_16_bit_result(step: Step) -> bool {
-    let name = step.mnemonic();
-    // A conversion names its result first.
-    let result = name.strip_prefix("v_cvt_").map_or(name.rsplit('_').next(), |types| types.split('_').next());
-    let is_narrow = matches!(result, Some("f16" | "u16" | "i16" | "b16"));
+    let op = step.op();
+    let is_narrow = op.result_type().is_some_and(|it| it.bits() == 16) && !op.has(Flags::PACKED);
     is_narrow && step.is(Kinds::PLAIN_VALU) && !step.is(Kinds::PACKED) && step.operand(Name::Vdst).is_some()
+}
+
+fn ops(instruction: Option<Instruction>) -> Vec<Op> {
+    instruction.iter().flat_map(Instruction::operations).map(|it| it.op()).collect()
 }
 
 /// The instructions of `program` that meant something else for `from`. `is_data` says whether one is written as
@@ -209,7 +219,7 @@ pub fn changed_meanings(
                     continue;
                 }
                 let before = gcn_flow::Placed::at(&original, function.code, placed.offset);
-                let is_same = before.instruction.map(|it| it.mnemonic()) == placed.instruction.map(|it| it.mnemonic());
+                let is_same = ops(before.instruction) == ops(placed.instruction);
                 if !is_same || from.processor.generation() != to.processor().generation() {
                     let finding = Finding::new(TARGET_CHANGE, site(), lead("its numbers may be another instruction"));
                     findings.push(finding.advising("write it as an instruction"));

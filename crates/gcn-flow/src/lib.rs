@@ -57,7 +57,7 @@ pub use control::solver::{Analysis, Direction, solve, summarise};
 pub use instruction::banks::Banks;
 pub use instruction::evaluation::{Knowledge, Results};
 pub use instruction::forms::FormTable;
-pub use instruction::kinds::{Kinds, fits};
+pub use instruction::kinds::Kinds;
 pub use instruction::places::{Footprint, PlaceSet, Places, Use};
 pub use instruction::step::{Step, Steps, longest_nop};
 pub use instruction::stream::{Placed, decode_range};

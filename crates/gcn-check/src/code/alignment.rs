@@ -5,7 +5,7 @@ use crate::rules::name::RuleName;
 use crate::setting::addresses::{Region, element_size};
 use crate::setting::context::Context;
 use gcn_flow::{Kinds, Step};
-use gcn_isa::{Generation, Name};
+use gcn_isa::{Flags, Generation, Name};
 
 const SCALAR_ALIGNMENT: RuleName = RuleName("scalar-alignment");
 
@@ -20,7 +20,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
         if offsets.peek().is_none() {
             continue;
         }
-        let alignment = element_size(step.mnemonic()).min(4);
+        let alignment = element_size(step).min(4);
         let Some(offset) = offsets.find(|offset| offset % alignment != 0) else { continue };
         let taken = offset - offset % alignment;
         let message =
@@ -36,7 +36,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
 
 /// From a base that is aligned: the whole offset, and the instruction's part of it, which is cut by itself.
 fn known_offsets(context: &Context, step: Step) -> [Option<u32>; 2] {
-    if step.mnemonic().starts_with("s_buffer_") {
+    if step.op().has(Flags::BUFFER) {
         let counts_bytes = context.body.processor().generation() >= Generation::Gfx8;
         let is_whole = counts_bytes && step.operand(Name::Sdata).is_some() && step.operand(Name::Soffset).is_none();
         return [if is_whole { step.field(Name::Offset).map(|offset| offset as u32) } else { None }, None];

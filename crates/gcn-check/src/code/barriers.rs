@@ -6,7 +6,7 @@ use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use crate::setting::tables::Notes;
 use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Step, solve};
-use gcn_isa::{Generation, OperandValue};
+use gcn_isa::{BarrierStep, Family, Generation, OperandValue};
 use std::collections::BTreeMap;
 
 const BARRIER_SIGNAL: RuleName = RuleName("barrier-signal");
@@ -37,7 +37,7 @@ impl Barrier {
 }
 
 fn is_wait(step: Step) -> bool {
-    step.mnemonic() == "s_barrier_wait"
+    step.family() == Family::Barrier(BarrierStep::Wait)
 }
 
 /// Of one barrier. Each says that some path is so.
@@ -110,7 +110,8 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
     for barrier in [Barrier::Workgroup, Barrier::Cluster, Barrier::Named] {
         let own: Vec<_> = halves.iter().copied().filter(|&step| Barrier::of(step) == Some(barrier)).collect();
         // A workgroup of one wave takes its barriers for no-ops.
-        if own.is_empty() || barrier != Barrier::Cluster && context.is_one_wave() {
+        let is_ignored = barrier != Barrier::Cluster && context.is_one_wave();
+        if own.is_empty() || is_ignored {
             continue;
         }
         let lone_waits =
@@ -156,7 +157,8 @@ fn unsignalled(context: &Context, barrier: Barrier) -> BTreeMap<usize, Class> {
     let mut lone = BTreeMap::new();
     for (index, state) in waits {
         let hangs_at_first = state.is_untouched && !state.has_first_signal && barrier == Barrier::Workgroup;
-        if !state.is_signalled || hangs_at_first && first_wait == Some(index) {
+        let is_first_to_hang = hangs_at_first && first_wait == Some(index);
+        if !state.is_signalled || is_first_to_hang {
             lone.insert(index, Class::Usual);
         } else if state.is_unsignalled && barrier == Barrier::Workgroup {
             lone.insert(index, Class::Strict);

@@ -4,7 +4,7 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
 use gcn_flow::{Kinds, Step, addresses_scratch};
-use gcn_isa::{Feature, Generation, Name, Processor};
+use gcn_isa::{Feature, Generation, Name, Op, Processor};
 
 const BROKEN_INSTRUCTION: RuleName = RuleName("broken-instruction");
 
@@ -22,18 +22,26 @@ fn negative_offset(step: Step, bits: u32) -> Option<u64> {
     step.field(Name::Offset).filter(|offset| addresses_scratch(step) && offset >> (bits - 1) != 0)
 }
 
+fn overwrites_factor(step: Step) -> bool {
+    if !matches!(step.op(), Op::VMadU64U32 | Op::VMadI64I32) {
+        return false;
+    }
+    let Some(result) = step.operand(Name::Vdst) else { return false };
+    [Name::Src0, Name::Src1].into_iter().filter_map(|name| step.operand(name)).any(|factor| factor.overlaps(result))
+}
+
 static DEFECTS: [Defect; 6] = [
     Defect {
         on: |it| it.generation() == Generation::Gfx12_5,
         kinds: Kinds::READS_PC,
-        applies: |step| step.mnemonic() == "s_add_pc_i64",
+        applies: |step| step.op() == Op::SAddPcI64,
         problem: "does not run `s_add_pc_i64` reliably",
         advice: "use `s_branch`, or `s_get_pc_i64`, `s_add_nc_u64` and `s_set_pc_i64`",
     },
     Defect {
         on: |it| it.has(Feature::InstPrefetchBug),
         kinds: Kinds::CONTROL,
-        applies: |step| step.mnemonic() == "s_inst_prefetch",
+        applies: |step| step.op() == Op::SInstPrefetch,
         problem: "can hang on `s_inst_prefetch`",
         advice: "delete it",
     },
@@ -61,13 +69,7 @@ static DEFECTS: [Defect; 6] = [
     Defect {
         on: |it| it.has(Feature::MadOverlapBug),
         kinds: Kinds::PLAIN_VALU,
-        applies: |step| {
-            let result = step.operand(Name::Vdst).filter(|result| result.count() == 2);
-            result.is_some_and(|result| {
-                matches!(step.mnemonic(), "v_mad_u64_u32" | "v_mad_i64_i32")
-                    && [Name::Src0, Name::Src1].iter().any(|&it| step.operand(it).is_some_and(|it| it.overlaps(result)))
-            })
-        },
+        applies: overwrites_factor,
         problem: "can overwrite a factor of a 64-bit multiply-add with a part of its result",
         advice: "give the result other registers",
     },

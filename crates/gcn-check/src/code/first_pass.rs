@@ -2,6 +2,7 @@
 
 use crate::setting::tables::Notes;
 use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, PlaceSet, Places, Step, Use, solve};
+use gcn_isa::Family;
 
 /// What a loop, with all those inside it, does that bears on whether a first read counts.
 #[derive(Clone)]
@@ -36,7 +37,8 @@ impl LoopMap {
             for step in nodes.iter().flat_map(|node| body.steps(node.steps.clone())) {
                 map.positions[step.index].get_or_insert(Position { number: map.loops.len(), is_masked });
                 is_masked |= step.writes(Places::EXEC);
-                facts.can_discard |= is_masked || is_choice(step.mnemonic()) || step.halves().any(|it| is_choice(it.0));
+                let chooses = step.instruction.operations().any(|it| it.op().family() == Family::Select);
+                facts.can_discard |= is_masked || chooses;
                 for result in step.uses.iter().filter(|it| it.writes && !step.reads(it.places)) {
                     facts.replaced.set(result.places, true);
                 }
@@ -51,10 +53,6 @@ impl LoopMap {
         let position = self.positions[index]?;
         Some((&self.loops[position.number], position.is_masked))
     }
-}
-
-pub(super) fn is_choice(mnemonic: &str) -> bool {
-    mnemonic.contains("cndmask") || mnemonic.contains("cselect")
 }
 
 #[derive(Clone)]

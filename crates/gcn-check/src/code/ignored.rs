@@ -5,7 +5,7 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
 use gcn_flow::{Body, Kinds, Places, Step};
-use gcn_isa::{Feature, Generation, Processor};
+use gcn_isa::{Family, Feature, Generation, Op, Processor};
 
 const IGNORED_WRITE: RuleName = RuleName("ignored-write");
 
@@ -45,7 +45,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
         }
     }
     // Early runtimes gave their handlers a kernel's header.
-    if !findings.is_empty() && body.covered_steps().any(|step| step.mnemonic().starts_with("s_rfe")) {
+    if !findings.is_empty() && body.covered_steps().any(|step| step.family() == Family::ReturnFromTrap) {
         findings.clear();
     }
     findings
@@ -76,5 +76,5 @@ fn ignored_write(step: Step, processor: Processor) -> Option<(String, &'static s
 /// Where a privileged wave takes `s_trap` for a no-op, compilers do the handler's work behind it.
 fn follows_trap(body: &Body, index: usize) -> bool {
     let start = block_around(body, index).start.max(index.saturating_sub(TRAP_SEQUENCE_STEPS));
-    body.steps(start..index).any(|step| step.mnemonic() == "s_trap")
+    body.steps(start..index).any(|step| step.op() == Op::STrap)
 }

@@ -4,7 +4,7 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
 use gcn_flow::{Kinds, PlaceSet, Step, Value, visit_values};
-use gcn_isa::{Name, OperandValue, WaveSize};
+use gcn_isa::{Name, Op, OperandValue, WaveSize};
 use std::collections::BTreeMap;
 
 const LANE_RANGE: RuleName = RuleName("lane-range");
@@ -56,7 +56,7 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
 }
 
 fn swaps_halves(step: Step) -> bool {
-    step.mnemonic() == "v_permlane64_b32"
+    step.op() == Op::VPermlane64B32
 }
 
 /// The operand that names a lane. A permutation may wrap on purpose, which in a wave of 64 is all that it can mean.

@@ -13,7 +13,7 @@ use crate::setting::declared::{Declared, DynamicLds};
 use crate::setting::variance::steps_of_some_waves;
 use gcn_flow::{Address, Kinds, Needs, Step};
 use gcn_hsa::metadata::Figure;
-use gcn_isa::Name;
+use gcn_isa::{Flags, Name};
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
@@ -90,7 +90,7 @@ impl LdsCheck<'_> {
         }
         // M0 has the address of the first lane.
         let lanes = self.context.body.function.target.wave_size.lanes();
-        let is_by_lane = step.is(Kinds::VMEM) || step.mnemonic().contains("addtid");
+        let is_by_lane = step.is(Kinds::VMEM) || step.op().has(Flags::BY_LANE);
         let has_whole_waves = self.kernel.workgroup_size().is_some_and(|items| items % lanes == 0);
         (1, if is_by_lane && has_whole_waves { size - size / u64::from(lanes) + 1 } else { 1 })
     }

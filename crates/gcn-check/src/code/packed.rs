@@ -8,7 +8,7 @@ use crate::setting::declared::Declared;
 use gcn_flow::{Body, Kinds, Mixture, Mixtures, Packing, Places, Step, Use, addresses_scratch, visit_mixtures};
 use gcn_hsa::InputKind;
 use gcn_hsa::resources::Demand;
-use gcn_isa::{Generation, Name, OperandValue, Portion};
+use gcn_isa::{DataType, Family, Generation, Name, Portion, Relation};
 use std::collections::BTreeMap;
 
 const PACKED_ID: RuleName = RuleName("packed-id");
@@ -99,7 +99,7 @@ fn used_whole(step: Step, operand: &Use, mixtures: &Mixtures) -> Option<Mixture>
         None
     } else if step.is(Kinds::VMEM | Kinds::DS | Kinds::SMEM) {
         used_by_memory(step, operand, mixture)
-    } else if reads_whole_number(step, mixture) {
+    } else if reads_whole_number(step, operand, mixture) {
         Some(mixture)
     } else {
         None
@@ -107,39 +107,39 @@ fn used_whole(step: Step, operand: &Use, mixtures: &Mixtures) -> Option<Mixture>
 }
 
 fn used_by_memory(step: Step, operand: &Use, mixture: Mixture) -> Option<Mixture> {
-    let is_spill = addresses_scratch(step) || step.is(Kinds::BUFFER) && step.operand(Name::Vaddr).is_none();
+    let is_at_fixed_offset = step.is(Kinds::BUFFER) && step.operand(Name::Vaddr).is_none();
+    let is_spill = addresses_scratch(step) || is_at_fixed_offset;
     // Compilers let any register stand in for a part of a vector that has no value.
     let may_be_filler = operand.places.count() > 1 && mixture.first_use.is_none();
     match operand.operand {
         _ if step.is(Kinds::IMAGE | Kinds::SELECTS_LANE) => None,
         // The prologue of gfx1250 prefetches from wherever `v0` points.
-        _ if step.mnemonic().contains("prefetch") => None,
+        _ if step.family() == Family::Prefetch => None,
         Name::Vaddr | Name::Addr | Name::Saddr | Name::Sbase | Name::Soffset | Name::LdsAddress => Some(mixture),
-        _ if is_spill || may_be_filler || step.mnemonic().contains("swizzle") => None,
-        Name::Vdata | Name::Data0 | Name::Data1 => {
-            mixture.within(u32::MAX >> (32 - 8 * element_size(step.mnemonic()).min(4)))
-        }
+        _ if is_spill || may_be_filler || step.family() == Family::PermuteLanes => None,
+        Name::Vdata | Name::Data0 | Name::Data1 => mixture.within(u32::MAX >> (32 - 8 * element_size(step).min(4))),
         _ => None,
     }
 }
 
-fn reads_whole_number(step: Step, mixture: Mixture) -> bool {
-    let name = step.mnemonic();
-    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    let is_on_words = name.ends_with("_u32") || name.ends_with("_i32");
+fn reads_whole_number(step: Step, operand: &Use, mixture: Mixture) -> bool {
+    let op = step.op_of(operand);
+    let is_on_words = matches!(op.source_type(), Some(DataType::U32 | DataType::I32));
     if !is_on_words || step.field(Name::Src0Sel).is_some() {
         return false;
     }
-    if !has(&["_cmp"]) {
-        return has(&["_cvt_f32_", "_cvt_f64_", "_min_", "_max_", "_mul_hi_"]);
+    match op.family() {
+        Family::Compare(relation) => compares_several_fields(step, relation, mixture),
+        Family::Convert => op.result_type().is_some_and(DataType::is_float),
+        Family::Min | Family::Max | Family::AddMin | Family::AddMax | Family::MultiplyHigh => true,
+        _ => false,
     }
-    let constant = step.instruction.operands().find_map(|it| match it.value {
-        OperandValue::Immediate(value) => Some(value as u32),
-        OperandValue::Literal(value) => Some(value as u32),
-        _ => None,
-    });
-    let Some(constant) = constant else { return true };
-    let asks_for_all_zero = constant == 0 && has(&["_eq_", "_ne_", "_lg_"]);
+}
+
+fn compares_several_fields(step: Step, relation: Relation, mixture: Mixture) -> bool {
+    let Some(constant) = step.instruction.sources().find_map(|it| it.constant) else { return true };
+    let constant = constant as u32;
+    let asks_for_all_zero = constant == 0 && matches!(relation, Relation::Equal | Relation::Unequal);
     let edges = [constant, constant.wrapping_add(1)];
     let asks_for_last_field =
         edges.iter().any(|&edge| edge != 0 && edge.trailing_zeros() >= mixture.last_field_start());

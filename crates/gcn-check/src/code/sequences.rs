@@ -6,7 +6,7 @@ use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
 use gcn_flow::{Kinds, Step};
-use gcn_isa::{Feature, Generation, Name, Processor};
+use gcn_isa::{Family, Feature, Flags, Generation, Name, Op, Processor};
 
 #[derive(PartialEq, Eq)]
 enum Direction {
@@ -19,34 +19,35 @@ enum Direction {
 /// What the instructions of a clause must have in common: a unit, a direction, and a way through the image unit.
 /// `None` for those that no clause can hold.
 fn clause_type(step: Step, processor: Processor) -> Option<(Kinds, Direction, Option<bool>)> {
-    let (generation, name) = (processor.generation(), step.mnemonic());
+    let generation = processor.generation();
     let is_long_image = step.is(Kinds::IMAGE) && step.instruction.size() > 8 && processor.has(Feature::ImageClauseBug);
     let unit = match step.kinds {
-        _ if step.is_set(Name::Gds) || is_long_image || name.starts_with("tensor_") => return None,
-        _ if name.starts_with("ds_atomic_async_") => Kinds::VMEM,
+        _ if step.is_set(Name::Gds) || is_long_image || step.op().has(Flags::TENSOR) => return None,
+        _ if step.is(Kinds::DS) && step.op().has(Flags::ASYNC) => Kinds::VMEM,
         _ if step.is(Kinds::IMAGE) && generation == Generation::Gfx11 => Kinds::IMAGE,
         _ => [Kinds::FLAT, Kinds::VMEM, Kinds::DS, Kinds::SMEM, Kinds::VALU].into_iter().find(|&unit| step.is(unit))?,
     };
-    let direction = match name {
+    let direction = match step.family() {
         _ if !step.is(Kinds::VMEM) || !matches!(generation, Generation::Gfx11 | Generation::Gfx12) => Direction::Any,
-        _ if name.contains("_atomic") => Direction::Atomic,
-        _ if name.contains("_store") => Direction::Store,
+        Family::Atomic(_) => Direction::Atomic,
+        Family::Store => Direction::Store,
         _ => Direction::Load,
     };
     Some((unit, direction, (unit == Kinds::IMAGE).then(|| step.instruction.is_sampled())))
+}
+
+/// Anywhere but at its start.
+fn fits_any_clause(step: Step) -> bool {
+    matches!(step.op(), Op::SNop | Op::SSleep | Op::SDelayAlu | Op::STrap | Op::SSetVgprMsb)
 }
 
 fn check_clause(context: &Context, clause: Step) -> Option<Finding> {
     let (body, members) = (context.body, clause_members(clause));
     let end = block_around(body, clause.index).end;
     let of_first = body.step(members.start).and_then(|first| clause_type(first, body.processor()));
-    let fits = |&index: &usize| {
-        let is_internal =
-            |step: Step| matches!(step.mnemonic(), "s_nop" | "s_sleep" | "s_delay_alu" | "s_trap" | "s_set_vgpr_msb");
-        let is_like =
-            |step| of_first.is_some() && (is_internal(step) || clause_type(step, body.processor()) == of_first);
-        index < end && body.step(index).is_none_or(is_like)
-    };
+    let may_follow = |step: Step| fits_any_clause(step) || clause_type(step, body.processor()) == of_first;
+    let is_member = |step| of_first.is_some() && may_follow(step);
+    let fits = |&index: &usize| index < end && body.step(index).is_none_or(is_member);
     let stranger = members.clone().find(|index| !fits(index))?;
     let message = match body.step(stranger) {
         Some(step) if stranger < end && clause_type(step, body.processor()).is_some() => {
@@ -81,9 +82,8 @@ fn check_delay(context: &Context, step: Step) -> Option<Finding> {
 }
 
 pub(crate) fn check(context: &Context) -> Vec<Finding> {
-    if !context.body.has(Kinds::CLAUSE | Kinds::DELAY)
-        || !context.may_want(RuleName::CLAUSE_CONTENTS) && !context.may_want(RuleName::DELAY_TARGET)
-    {
+    let is_wanted = context.may_want(RuleName::CLAUSE_CONTENTS) || context.may_want(RuleName::DELAY_TARGET);
+    if !is_wanted || !context.body.has(Kinds::CLAUSE | Kinds::DELAY) {
         return Vec::new();
     }
     let check = |step: Step| match step.kinds {

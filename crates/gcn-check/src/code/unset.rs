@@ -1,6 +1,6 @@
 //! Registers that a kernel reads before anything has given them a value.
 
-use super::first_pass::{LoopMap, first_reads, is_choice};
+use super::first_pass::{LoopMap, first_reads};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
@@ -9,7 +9,7 @@ use crate::setting::declared::Declared;
 use crate::setting::tables::Notes;
 use gcn_flow::{Analysis, EdgeKind, Ending, Kinds, NodeId, PlaceSet, Places, Step, SubroutineId, Use, solve};
 use gcn_hsa::InputKind;
-use gcn_isa::Name;
+use gcn_isa::{Condition, Family, Flags, Logic, Name, Op};
 use std::collections::BTreeMap;
 
 const NO_VALUE: RuleName = RuleName("no-value");
@@ -99,45 +99,76 @@ pub(crate) fn check(context: &Context) -> Vec<Finding> {
 
 /// Compilers leave out a part of a wide operand where it does not matter, but that cannot be in an address.
 fn needs_all(it: &Use, step: Step) -> bool {
-    matches!(it.operand, Name::Sbase | Name::Saddr | Name::Srsrc) || it.operand == Name::Vaddr && !step.is(Kinds::IMAGE)
+    match it.operand {
+        Name::Sbase | Name::Saddr | Name::Srsrc => true,
+        Name::Vaddr => !step.is(Kinds::IMAGE),
+        _ => false,
+    }
 }
 
 /// Whether a step copies an operand, or keeps some of its bits beside new ones. Loops do so with what has no value yet.
 fn only_passes_on(it: &Use, step: Step) -> bool {
-    let name = step.mnemonic_of(it);
-    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    let is_other_vgpr = |other: &Use| other.reads && other.places != it.places && Places::VGPR.overlaps(other.places);
-    let copies = has(&["_mov", "_accvgpr_", "lane", "_swap", "_perm", "_swizzle"]);
-    let merges_bits = has(&["_bfi_", "_pack_", "_align", "_and_or_", "_bitop", "_lshl_or_", "_bitset"])
-        || has(&["_and"]) && (step.is(Kinds::DUAL) || !step.uses.iter().any(is_other_vgpr))
-        || step.field(Name::Src0Sel).is_some();
-    let merges_lanes = is_choice(name) || step.is(Kinds::SALU) && step.reads(Places::EXEC);
-    copies || merges_bits || merges_lanes
+    let selects_bits = step.field(Name::Src0Sel).is_some();
+    let merges_masks = step.is(Kinds::SALU) && step.reads(Places::EXEC);
+    if selects_bits || merges_masks {
+        return true;
+    }
+    let (operation, uses) = step.operation_of(it);
+    match operation.op().family() {
+        Family::Move | Family::Swap | Family::Select => true,
+        Family::ReadLane | Family::ReadFirstLane | Family::WriteLane | Family::SwapLanes => true,
+        // Through LDS, the address chooses the lane.
+        Family::PermuteLanes => !(step.is(Kinds::SELECTS_LANE) && it.operand == Name::Addr),
+        Family::InsertField | Family::Pack(..) | Family::SetBit | Family::ClearBit => true,
+        Family::AlignBits | Family::AlignBytes | Family::PermuteBytes => true,
+        Family::AndOr | Family::ShiftOr | Family::BitTable => true,
+        // With a mask that is the same for all lanes.
+        Family::Logic(Logic::And | Logic::AndNot1) => {
+            !uses.iter().any(|other| other.reads && other.places != it.places && Places::VGPR.overlaps(other.places))
+        }
+        _ => false,
+    }
 }
 
-/// Whether the result depends on the operand. A destination that is also read mostly just keeps its other bits or
-/// lanes.
+/// Whether the result depends on the operand.
 pub(super) fn is_needed(it: &Use, step: Step) -> bool {
-    let name = step.mnemonic_of(it);
-    let is_twin = |other: &&Use| other.reads && !other.implicit && other.places == it.places;
-    let cancels = || ["_xor_", "_sub_", "_cmp_", "_andn2_", "_and_not1_"].iter().any(|part| name.contains(part));
-    match it.operand {
-        // Behind a trap, compilers save M0 whatever it has.
-        _ if step.writes(Places::TRAP_TEMPORARIES) => false,
-        // Few messages and barriers take a part of their meaning from M0.
-        _ if it.implicit && Places::M0.overlaps(it.places) => step.is(Kinds::DS | Kinds::VMEM | Kinds::INDEXED),
-        Name::Vdst | Name::Sdst if it.writes => {
-            ["mac_", "c_f", "c_i32", "s_addk", "s_mulk"].iter().any(|part| name.contains(part))
-        }
-        _ if it.writes && !step.is(Kinds::SALU | Kinds::VALU) => name.contains("_atomic"),
-        _ if it.writes && !it.implicit => false,
-        _ => !(step.uses.iter().filter(is_twin).count() > 1 && cancels()),
+    // Behind a trap, compilers save M0 whatever it has.
+    if step.writes(Places::TRAP_TEMPORARIES) {
+        return false;
     }
+    // Few messages and barriers take a part of their meaning from M0.
+    if it.implicit && Places::M0.overlaps(it.places) {
+        return step.is(Kinds::DS | Kinds::VMEM | Kinds::INDEXED);
+    }
+    if it.writes && !it.implicit {
+        return computes_from_destination(step.op_of(it));
+    }
+    !cancels_out(it, step)
+}
+
+/// Any other destination that is read keeps some of its bits or lanes, or moves as it is.
+fn computes_from_destination(op: Op) -> bool {
+    match op.family() {
+        Family::Atomic(_) => true,
+        Family::Swap | Family::SwapLanes => false,
+        _ => op.has(Flags::TIED),
+    }
+}
+
+/// As in `x - x`.
+fn cancels_out(it: &Use, step: Step) -> bool {
+    let is_by_difference = match step.op_of(it).family() {
+        Family::Logic(logic) => matches!(logic, Logic::Xor | Logic::AndNot1),
+        family => matches!(family, Family::Subtract | Family::SubtractBorrow | Family::Compare(_)),
+    };
+    let is_twin = |other: &&Use| other.reads && !other.implicit && other.places == it.places;
+    is_by_difference && step.operation_of(it).1.iter().filter(is_twin).count() > 1
 }
 
 /// Whether an edge is taken only where no lane is active.
 pub(super) fn skips_all_lanes(body: &gcn_flow::Body, node: NodeId, edge: EdgeKind) -> bool {
-    edge == EdgeKind::Taken && body.last_step(node).is_some_and(|step| step.mnemonic() == "s_cbranch_execz")
+    edge == EdgeKind::Taken
+        && body.last_step(node).is_some_and(|step| step.family() == Family::Branch(Condition::ExecZero))
 }
 
 impl Unset<'_> {
@@ -161,14 +192,18 @@ impl Unset<'_> {
         let counts = |it: &Use, step: Step| {
             let Some((facts, is_masked)) = loops.around(step.index) else { return false };
             // Compilers compute ahead with what a later choice drops.
-            let may_be_dropped = is_masked || facts.can_discard && !self.kernel.is_block();
-            is_needed(it, step) && !only_passes_on(it, step) && (accumulates(it, step) || !may_be_dropped)
+            let may_be_speculative = facts.can_discard && !self.kernel.is_block();
+            let may_be_dropped = is_masked || may_be_speculative;
+            if !is_needed(it, step) || only_passes_on(it, step) {
+                return false;
+            }
+            !may_be_dropped || accumulates(it, step)
         };
         let mut found = BTreeMap::new();
         for read in first_reads(body, lacking, &|places| self.storage(places), &counts) {
             let Some(step) = body.step(read.step) else { continue };
-            let is_part_enough =
-                needs_all(&read.operand, step) || self.kernel.is_block() && accumulates(&read.operand, step);
+            let is_named_sum = self.kernel.is_block() && accumulates(&read.operand, step);
+            let is_part_enough = is_named_sum || needs_all(&read.operand, step);
             if is_part_enough || read.unwritten == read.operand.places {
                 found.entry(read.step).or_insert(read.unwritten);
             }
@@ -185,17 +220,18 @@ impl Unset<'_> {
         let needs_all = needs_all(it, step);
         let fails =
             |lacks: &dyn Fn(u16) -> bool| if needs_all { places.iter().any(lacks) } else { places.iter().all(lacks) };
-        let is_chosen = matches!(it.operand, Name::Src0 | Name::Src1) && is_choice(step.mnemonic_of(it));
+        let is_chosen = matches!(it.operand, Name::Src0 | Name::Src1) && step.op_of(it).family() == Family::Select;
         let is_sure = !is_chosen && fails(&|place| !state.given.has(place));
-        if is_sure || self.wants_unsure && fails(&|place| state.lacking.has(place)) {
-            let lacks =
-                |&(_, stored): &(u16, u16)| if is_sure { !state.given.has(stored) } else { state.lacking.has(stored) };
-            let missing = it.places.iter().zip(places.iter()).skip_while(|it| !lacks(it)).take_while(lacks);
-            let places =
-                Places::new(missing.clone().next().map_or(it.places.start, |it| it.0), missing.count().max(1) as u16);
-            self.reads.push(Read { step: step.index, operand: Use { places, ..*it }, is_sure });
-            state.lacking.set(self.storage(places), false);
+        let is_possible = self.wants_unsure && fails(&|place| state.lacking.has(place));
+        if !is_sure && !is_possible {
+            return;
         }
+        let lacks = |stored: &u16| if is_sure { !state.given.has(*stored) } else { state.lacking.has(*stored) };
+        let skipped = places.iter().position(|stored| lacks(&stored)).unwrap_or(0);
+        let count = places.iter().skip(skipped).take_while(lacks).count().max(1);
+        let missing = Places::new(it.places.start + skipped as u16, count as u16);
+        self.reads.push(Read { step: step.index, operand: Use { places: missing, ..*it }, is_sure });
+        state.lacking.set(self.storage(missing), false);
     }
 }
 

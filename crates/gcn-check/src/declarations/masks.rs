@@ -2,7 +2,7 @@
 
 use crate::setting::tables::Notes;
 use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Places, Step, Use, solve};
-use gcn_isa::{Name, OperandValue, WaveSize};
+use gcn_isa::{Family, Name, OperandValue, WaveSize};
 
 pub(super) const EXEC_LOW: Places = Places::new(Places::EXEC.start, 1);
 pub(super) const EXEC_HIGH: Places = Places::new(Places::EXEC.start + 1, 1);
@@ -29,25 +29,22 @@ fn has(set: u128, place: u16) -> bool {
     place < Places::SCALAR.end && set >> place & 1 != 0
 }
 
-/// What a scalar instruction does, without its prefix and its type.
-fn operation(step: Step) -> &'static str {
-    let name = step.mnemonic().trim_start_matches("s_");
-    name.rsplit_once('_').map_or(name, |(operation, _)| operation)
+fn is_logic(step: Step) -> bool {
+    combines_with_exec(step) || matches!(step.family(), Family::Logic(_) | Family::Not)
 }
 
-fn is_logic(step: Step) -> bool {
-    let operation = operation(step).trim_end_matches("_saveexec").trim_end_matches("_wrexec");
-    ["and", "andn1", "andn2", "and_not0", "and_not1", "or", "orn1", "orn2", "or_not0", "or_not1"].contains(&operation)
-        || ["xor", "xnor", "nand", "nor", "not"].contains(&operation)
+fn combines_with_exec(step: Step) -> bool {
+    matches!(step.family(), Family::SaveExec(_) | Family::WriteExec(_))
 }
 
 fn is_move(step: Step) -> bool {
-    operation(step) == "mov"
+    step.family() == Family::Move
 }
 
 /// Whether it counts, finds or compares the bits of its source.
 fn inspects_bits(step: Step) -> bool {
-    ["bcnt", "ff0", "ff1", "flbit", "ctz", "clz", "cmp_"].iter().any(|stem| operation(step).starts_with(stem))
+    use Family::*;
+    matches!(step.family(), CountZeros | CountOnes | FirstZero | FirstOne | LeadingZeros | LeadingSigns | Compare(_))
 }
 
 struct Masks<'b> {
@@ -77,16 +74,19 @@ impl Masks<'_> {
     fn is_too_narrow(&self, state: &State, step: Step) -> bool {
         let sets_exec = step.is(Kinds::SALU) && step.writes(Places::EXEC);
         if sets_exec && step.operand(Name::Sdst).is_some_and(|it| it.count() == 1) {
-            return !self.has_exec_halves && (step.mnemonic().contains("exec") || self.takes_masks(state, step, 1));
+            let is_from_masks = combines_with_exec(step) || self.takes_masks(state, step, 1);
+            return is_from_masks && !self.has_exec_halves;
         }
         let is_mask = |it: &&Use| {
-            let is_condition = it.operand == Name::Carry || it.implicit && Places::VCC.overlaps(it.places);
-            it.reads && it.places.count() == 2 && (sets_exec || is_condition)
+            let is_implied_vcc = it.implicit && Places::VCC.overlaps(it.places);
+            let chooses_lanes = sets_exec || it.operand == Name::Carry || is_implied_vcc;
+            it.reads && it.places.count() == 2 && chooses_lanes
         };
         step.uses.iter().filter(is_mask).any(|it| {
             let (low, high) = (it.places.start, it.places.start + 1);
             let is_half_written = has(state.unwritten, high) && !has(state.unwritten, low);
-            is_half_written || has(state.lone, low) && has(state.high, high)
+            let has_stale_half = has(state.lone, low) && has(state.high, high);
+            is_half_written || has_stale_half
         })
     }
 
@@ -104,6 +104,18 @@ impl Masks<'_> {
         (is_logic(step) || is_move(step)) && !step.instruction.operands().any(|it| picks_lanes(it.value))
     }
 
+    /// Whether its scalar result, of so many registers, is a mask.
+    fn makes_mask(&self, state: &State, step: Step, words: u16) -> bool {
+        if step.is(Kinds::VALU) {
+            let is_carry = step.operand(Name::Vdst).is_some();
+            return is_carry || matches!(step.family(), Family::Compare(_) | Family::Classify);
+        }
+        if step.writes(Places::EXEC) {
+            return true;
+        }
+        step.is(Kinds::SALU) && self.takes_masks(state, step, words)
+    }
+
     fn advance(&self, state: &mut State, step: Step) {
         let before = *state;
         let kept = !step.scalars_written() | Places::EXEC.scalar_bits();
@@ -113,12 +125,7 @@ impl Masks<'_> {
         state.unwritten &= kept;
         for result in step.uses.iter().filter(|it| it.writes && Places::SGPR_OR_VCC.contains(it.places)) {
             let words = result.places.count();
-            let is_mask = match step.is(Kinds::VALU) {
-                // A comparison, or the carry beside a result in VGPRs
-                true => step.operand(Name::Vdst).is_some() || step.mnemonic().starts_with("v_cmp"),
-                false => step.writes(Places::EXEC) || step.is(Kinds::SALU) && self.takes_masks(&before, step, words),
-            };
-            if !is_mask {
+            if !self.makes_mask(&before, step, words) {
                 continue;
             }
             let low = 1 << result.places.start;

@@ -1,7 +1,7 @@
 //! The hazards that take three instructions: what must have happened before the producer.
 
 use gcn_flow::{Body, Kinds, Places, Step, Use};
-use gcn_isa::{Counter, Name};
+use gcn_isa::{Counter, Name, Op};
 use std::ops::BitOr;
 
 /// The rules of one target can use only one kind.
@@ -91,5 +91,5 @@ pub(super) fn stands_alone(body: &Body, step: Step) -> bool {
 fn ends_run_of_ds_nops(body: &Body, last: Step) -> bool {
     let needed = body.function.target.wave_size.lanes() as usize / 8;
     let run = (0..=last.index).rev().map_while(|index| body.step(index));
-    run.take(needed).take_while(|step| step.instruction.mnemonic() == "ds_nop").count() == needed
+    run.take(needed).take_while(|step| step.op() == Op::DsNop).count() == needed
 }

@@ -2,26 +2,7 @@
 
 use super::elapsed::Elapsed;
 use gcn_flow::Step;
-use gcn_isa::{Feature, Name, Processor};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pipeline {
-    Xdl,
-    /// From gfx940 on, `f32` inputs take another way.
-    Sgemm,
-    Dgemm,
-}
-
-impl Pipeline {
-    pub fn of(step: Step) -> Pipeline {
-        // The older processors have no `_` in front of the input type, so all their `f32` inputs count as XDL.
-        match step.instruction.mnemonic() {
-            name if name.ends_with("f64") => Pipeline::Dgemm,
-            name if name.ends_with("_f32") => Pipeline::Sgemm,
-            _ => Pipeline::Xdl,
-        }
-    }
-}
+use gcn_isa::{DataType, Family, Feature, Flags, Name, Op, Pipeline, Processor};
 
 /// Wait states for each kind of producer. The lists are for 2, 4, 8 and 16 passes.
 #[derive(Clone, Copy)]
@@ -47,7 +28,7 @@ impl ByProducer {
     pub fn missing(&self, producer: Step, elapsed: Elapsed) -> u8 {
         let passes = producer.instruction.passes().unwrap_or(16);
         let column = passes.ilog2() as usize - 1;
-        let needed = match Pipeline::of(producer) {
+        let needed = match producer.instruction.pipeline().unwrap_or(Pipeline::Xdl) {
             Pipeline::Xdl => self.xdl[column],
             Pipeline::Sgemm => self.sgemm[column],
             Pipeline::Dgemm => self.dgemm[usize::from(passes > 4)],
@@ -59,27 +40,43 @@ impl ByProducer {
     }
 }
 
+/// K, the length of the rows and columns that are multiplied.
+fn depth(op: Op) -> u8 {
+    if let Family::Matrix(.., depth) = op.family() { depth } else { 0 }
+}
+
+fn has_wide_inputs(op: Op) -> bool {
+    matches!(op.source_type(), Some(DataType::F32 | DataType::F64))
+}
+
 /// For gfx1250 and its kin: a WMMA that LLVM has distances for. It has none for the shapes that GFX12.0 had.
 pub(super) fn is_xdl_wmma(step: Step) -> bool {
-    let name = step.mnemonic();
-    let is_sparse = name.starts_with("v_swmmac");
-    let is_older = name.contains("x16x16_") || name.ends_with("_iu4") || is_sparse && name.contains("x16x32_");
-    !is_older && !name.ends_with("_f32") && !name.ends_with("_f64")
+    let op = step.op();
+    let older_depth = if op.has(Flags::SPARSE) { 32 } else { 16 };
+    let is_older = depth(op) == older_depth || op.involves(DataType::Any4);
+    !is_older && !has_wide_inputs(op)
 }
 
 /// For gfx1250 and its kin: how many VALU instructions a matrix instruction runs beside, as LLVM 24 has it.
 pub(super) fn shadow(step: Step, processor: Processor) -> u8 {
-    let name = step.mnemonic();
-    let has_4_bit_inputs =
-        || [Name::Src0, Name::Src1].iter().all(|&it| step.operand(it).is_none_or(|it| it.count() == 8));
-    let is_short =
-        name.ends_with("f8f6f4") && has_4_bit_inputs() || name.contains("x64_fp8") || name.contains("x64_bf8");
-    let full = match name {
-        _ if name.ends_with("_f32") || name.ends_with("_f64") => 0,
-        _ if processor.has(Feature::LowRateWmma) => return if is_short || name.ends_with("f16") { 8 } else { 16 },
+    let op = step.op();
+    if has_wide_inputs(op) {
+        return 0;
+    }
+    let has_4_bits = |name| step.operand(name).is_none_or(|it| it.count() == 8);
+    let is_short = match op.source_type() {
+        Some(DataType::AnySmallFloat) => has_4_bits(Name::Src0) && has_4_bits(Name::Src1),
+        Some(DataType::Fp8 | DataType::Bf8) => depth(op) == 64,
+        _ => false,
+    };
+    if processor.has(Feature::LowRateWmma) {
+        let has_16_bits = matches!(op.source_type(), Some(DataType::F16 | DataType::Bf16));
+        return if is_short || has_16_bits { 8 } else { 16 };
+    }
+    let dense = match op.source_type() {
         _ if is_short => 1,
-        _ if name.contains("_iu") => 8,
+        Some(DataType::Any4 | DataType::Any8) => 8,
         _ => 4,
     };
-    if name.starts_with("v_swmmac") { full / 2 } else { full }
+    if op.has(Flags::SPARSE) { dense / 2 } else { dense }
 }

@@ -205,7 +205,7 @@ impl Model<'_> {
     #[inline]
     pub fn cleared_by(&self, open: &[Open], step: Step) -> RuleSet {
         let candidates @ 1.. = self.rules.parts(step).clears else { return 0 };
-        let clears = |side: &Side| side.admits(step) && side.admits_form(step.instruction, step.kinds);
+        let clears = |side: &Side| side.admits(step) && side.admits_form(step);
         let candidates = ones(open.iter().fold(0, |set, it| set | it.rules) & candidates);
         candidates.filter(|&it| self.rules.list[it].cleared_by.iter().any(clears)).fold(0, |set, it| set | 1 << it)
     }

@@ -5,8 +5,8 @@ use super::history::Earlier;
 use super::matrix::ByProducer;
 use crate::repair::padding::Filler;
 use crate::rules::name::RuleName;
-use gcn_flow::{Body, Kinds, Places, Step, Use, fits};
-use gcn_isa::{Counter, Instruction, Name, Target};
+use gcn_flow::{Body, Kinds, Places, Step, Use};
+use gcn_isa::{Counter, Name, Op, Target};
 
 /// The targets that a rule holds on.
 pub(super) type On = fn(Target) -> bool;
@@ -17,8 +17,7 @@ pub(super) struct Side {
     /// Any of these.
     kinds: Kinds,
     except: Kinds,
-    /// Patterns with at most one `*`. One that starts with `!` rules mnemonics out.
-    names: &'static [&'static str],
+    has_op: fn(Op) -> bool,
     pub touch: Option<Touch>,
     test: Option<fn(Step) -> bool>,
 }
@@ -40,16 +39,22 @@ impl Touch {
 
     #[inline]
     fn matches(&self, it: &Use) -> bool {
-        it.places.overlaps(self.places)
-            && (self.reads && it.reads || self.writes && it.writes)
-            && !(self.only_explicit && it.implicit)
-            && (self.operands.is_empty() || self.operands.contains(&it.operand))
+        if !it.places.overlaps(self.places) {
+            return false;
+        }
+        let is_read = self.reads && it.reads;
+        let is_written = self.writes && it.writes;
+        let is_left_out = self.only_explicit && it.implicit;
+        if is_left_out || !(is_read || is_written) {
+            return false;
+        }
+        self.operands.is_empty() || self.operands.contains(&it.operand)
     }
 }
 
 impl Side {
     pub const fn of(kinds: Kinds) -> Side {
-        Side { kinds, except: Kinds::empty(), names: &[], touch: None, test: None }
+        Side { kinds, except: Kinds::empty(), has_op: |_| true, touch: None, test: None }
     }
 
     pub const fn or(self, other: Side) -> Side {
@@ -60,8 +65,9 @@ impl Side {
         Side { except: self.except.union(other.kinds), ..self }
     }
 
-    pub const fn named(self, names: &'static [&'static str]) -> Side {
-        Side { names, ..self }
+    /// Only these operations. It is asked once for each form, unlike [`Side::when`].
+    pub const fn only(self, has_op: fn(Op) -> bool) -> Side {
+        Side { has_op, ..self }
     }
 
     pub const fn when(self, test: fn(Step) -> bool) -> Side {
@@ -95,12 +101,8 @@ impl Side {
     }
 
     /// Whether instructions of this form can belong to the set. The rest is up to [`Side::admits`].
-    pub fn admits_form(&self, instruction: &Instruction, kinds: Kinds) -> bool {
-        let is_named = || {
-            let fitting = self.names.iter().find(|name| fits(instruction.mnemonic(), name.trim_start_matches('!')));
-            fitting.map_or(self.names.iter().all(|name| name.starts_with('!')), |name| !name.starts_with('!'))
-        };
-        self.kinds.intersects(kinds) && !self.except.intersects(kinds) && is_named()
+    pub fn admits_form(&self, step: Step) -> bool {
+        step.is(self.kinds) && !step.is(self.except) && (self.has_op)(step.op())
     }
 
     #[inline]

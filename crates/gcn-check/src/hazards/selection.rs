@@ -71,7 +71,7 @@ impl Rules {
 
     #[inline]
     pub(super) fn parts(&self, step: Step) -> Parts {
-        let admits = |side: &Side| side.admits_form(step.instruction, step.kinds);
+        let admits = |side: &Side| side.admits_form(step);
         self.forms.get(step, || Parts {
             produces: select(&self.list, |rule| admits(&rule.producer)),
             consumes: select(&self.list, |rule| admits(&rule.consumer)),

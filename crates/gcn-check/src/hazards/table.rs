@@ -11,7 +11,7 @@ use super::rule::{On, Rule, Side, rule};
 use super::terms::*;
 use crate::repair::padding::Filler;
 use gcn_flow::{Kinds, Places};
-use gcn_isa::{Counter, Name};
+use gcn_isa::{Counter, Family, Flags, Name, Op};
 
 const SCALAR: Places = Places::SCALAR;
 const SGPR: Places = Places::SGPR;
@@ -71,10 +71,10 @@ pub(super) static RULES: &[Rule] = &[
     rule("valu-sgpr-vmem", GFX6_7, VALU.writes(SCALAR), VMEM.reads(SCALAR).explicitly(), WaitStates(5)).precaution(),
     rule("valu-exec-vmem", GFX8_9, VALU.writes(EXEC), VMEM.reads(EXEC), WaitStates(5)).strict(),
     rule("valu-sgpr-smem", GFX6, VALU.writes(SCALAR), SMEM.reads(SCALAR), WaitStates(4)),
-    rule("salu-sgpr-smem", GFX6, SALU.writes(SCALAR), SMEM.named(&["s_buffer_*"]).reads(SCALAR), WaitStates(4)),
+    rule("salu-sgpr-smem", GFX6, SALU.writes(SCALAR), SCALAR_BUFFER.reads(SCALAR), WaitStates(4)),
     rule("valu-lane-select", GFX6_9, VALU.writes(SCALAR), SELECT_LANE.reads(SCALAR).through(&[Name::Src1]),
          WaitStates(4)),
-    rule("valu-vcc-div-fmas", GFX6_9, VALU.writes(VCC), VALU.named(&["v_div_fmas_*"]).reads(VCC), WaitStates(4)),
+    rule("valu-vcc-div-fmas", GFX6_9, VALU.writes(VCC), DIV_FMAS.reads(VCC), WaitStates(4)),
     rule("valu-vgpr-dpp", GFX8_9, VALU.writes(VGPR), DPP.reads(VGPR).through(&[Name::Src0]), WaitStates(2)),
     rule("valu-vgpr-dpp-other", GFX8_9, VALU.writes(VGPR), DPP.reads(VGPR).through(&[Name::Src1, Name::Vdst]),
          WaitStates(2)),
@@ -84,11 +84,11 @@ pub(super) static RULES: &[Rule] = &[
     rule("setreg-getreg", GFX6_9, SALU.writes(HARDWARE), SALU.reads(HARDWARE), WaitStates(2)),
     rule("setreg-setreg", GFX6_7, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(1)),
     rule("setreg-setreg", GFX8_9, SALU.writes(HARDWARE), SALU.writes(HARDWARE), WaitStates(2)),
-    rule("setreg-rfe", GFX8_9, SALU.writes(Places::TRAPSTS), SALU.named(&["s_rfe_*"]), WaitStates(1)),
+    rule("setreg-rfe", GFX8_9, SALU.writes(Places::TRAPSTS), TRAP_RETURN, WaitStates(1)),
     rule("setreg-vskip", GFX6_9, SALU.writes(Places::MODE).when(sets_vskip), VALU.or(MEMORY).or(EXPORT), WaitStates(2)),
     rule("setreg-vskip", GFX6_9, SALU.writes(Places::MODE).when(reaches_vskip), VALU.or(MEMORY).or(EXPORT),
          WaitStates(2)).precaution(),
-    rule("setreg-getreg", GFX6_9, SALU.named(&["s_setvskip"]), SALU.reads(Places::MODE), WaitStates(2)),
+    rule("setreg-getreg", GFX6_9, SALU.only(|op| op == Op::SSetvskip), SALU.reads(Places::MODE), WaitStates(2)),
     rule("store-data-overwrite", GFX7_TO_90A, WIDE_STORE, VALU.writes(VECTOR), WaitStates(1)),
     rule("store-data-overwrite", CDNA3_4, WIDE_STORE, VALU.writes(VECTOR), WaitStates(2)),
     rule("store-data-overwrite", CDNA3_4, WIDE_STORE_WITH_OFFSET, VALU.writes(VECTOR), WaitStates(1)),
@@ -97,12 +97,12 @@ pub(super) static RULES: &[Rule] = &[
     rule("salu-m0", GFX6_7, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)).precaution(),
     rule("salu-m0", GFX8_9, SALU.writes(M0), CONTROL.reads(M0), WaitStates(1)),
     rule("salu-m0", GFX8_9, SALU.writes(M0), DS.when(|it| it.is_set(Name::Gds)), WaitStates(1)),
-    rule("salu-m0", GFX9, SALU.writes(M0), SALU.named(&["s_movrel*"]), WaitStates(1)),
-    rule("salu-m0", GFX9, SALU.writes(M0), INTERP.or(VMEM).named(&["!buffer_load_*"]).reads(M0).through(&[Name::M0]),
-         WaitStates(1)),
-    rule("salu-m0", GFX9, SALU.writes(M0), DS.named(&["ds_*_addtid_b32"]), WaitStates(1)),
+    rule("salu-m0", GFX9, SALU.writes(M0), SALU.only(|op| op.has(Flags::INDEXED)), WaitStates(1)),
+    rule("salu-m0", GFX9, SALU.writes(M0),
+         INTERP.or(VMEM).reads(M0).through(&[Name::M0]).when(|it| !is_buffer_load(it)), WaitStates(1)),
+    rule("salu-m0", GFX9, SALU.writes(M0), DS.only(|op| op.has(Flags::BY_LANE)), WaitStates(1)),
     rule("salu-m0", GFX9, SALU.writes(M0), VALU.reads(Places::LDS_DIRECT), WaitStates(1)).unlinked(),
-    rule("salu-m0-buffer-load", GFX9, SALU.writes(M0), BUFFER.named(&["buffer_load_*"]).reads(M0).through(&[Name::M0]),
+    rule("salu-m0-buffer-load", GFX9, SALU.writes(M0), BUFFER.reads(M0).through(&[Name::M0]).when(is_buffer_load),
          WaitStates(1)).strict(),
     rule("interp-readlane", GFX6, INTERP.writes(VGPR), READ_LANE.reads(VGPR), WaitStates(1)),
     rule("valu-vccz-execz", GFX6_9, VALU.writes(VCC), VALU.reads(Places::VCCZ), WaitStates(5)).unlinked(),
@@ -117,10 +117,10 @@ pub(super) static RULES: &[Rule] = &[
          Insert(Filler::WriteBack)).cleared_by(&[WRITE_BACK]),
     rule("scalar-store-write-back", SCALAR_STORES, SMEM.when(is_store_or_atomic), END, Insert(Filler::WriteBack))
         .cleared_by(&[WRITE_BACK]).precaution(),
-    rule("wave-sync-wait", GFX6_11, WAVE_SYNC, ANY.named(&["!s_waitcnt*"]), Wait(Counter::Lds, 0))
+    rule("wave-sync-wait", GFX6_11, WAVE_SYNC, NO_WAIT, Wait(Counter::Lds, 0))
         .cleared_by(&[NO_LGKM]),
-    rule("wave-sync-wait", GFX6_11, WAVE_SYNC, END, Insert(Filler::Nop)).cleared_by(&[ANY.named(&["!s_waitcnt*"])]),
-    rule("dealloc-vgprs", GFX11_12, ANY.named(&["!s_nop"]), CONTROL.named(&["s_sendmsg"]).when(frees_vgprs),
+    rule("wave-sync-wait", GFX6_11, WAVE_SYNC, END, Insert(Filler::Nop)).cleared_by(&[NO_WAIT]),
+    rule("dealloc-vgprs", GFX11_12, ANY.only(|op| op != Op::SNop), DEALLOC_VGPRS,
          WaitStates(1)).strict(),
 
     // ---- Replay
@@ -182,22 +182,22 @@ pub(super) static RULES: &[Rule] = &[
     rule("accvgpr-write-use", GFX908, ACC_WRITE.writes(AGPR), ACC_WRITE.writes(AGPR), WaitStates(3)).precaution(),
     rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2)).strict(),
     rule("accvgpr-memory", GFX908, PLAIN_VALU.writes(VGPR), MEMORY.reads(VGPR), WaitStates(2))
-        .only_if(|it| is_parted_by(it, "v_accvgpr_*")).strict(),
+        .only_if(|it| is_parted_by(it, is_accvgpr_move)).strict(),
     rule("accvgpr-memory", GFX908, ACC_READ.writes(VGPR), MEMORY.writes(VGPR), WaitStates(2)).precaution(),
     rule("accvgpr-memory", GFX908, PLAIN_VALU.writes(VGPR), MEMORY.writes(VGPR), WaitStates(2))
-        .only_if(|it| is_parted_by(it, "v_accvgpr_*")).precaution(),
+        .only_if(|it| is_parted_by(it, is_accvgpr_move)).precaution(),
 
     // ---- Matrix instructions and dot products on gfx90a to gfx950
-    rule("valu-vgpr-mfma", CDNA2_4, PLAIN_VALU.named(&["!v_dot*"]).writes(VECTOR), MATRIX.reads(VECTOR), WaitStates(2)),
+    rule("valu-vgpr-mfma", CDNA2_4, NO_DOT.writes(VECTOR), MATRIX.reads(VECTOR), WaitStates(2)),
     rule("valu-exec-mfma", CDNA2_4, PLAIN_VALU.writes(EXEC), MATRIX, WaitStates(4)),
     rule("dot-result-use", CDNA2_4, DOT.writes(VGPR), DOT.reads(VGPR).through(FACTORS), WaitStates(3)),
     rule("dot-result-use", CDNA2_4, DOT.writes(VGPR), PLAIN_VALU.or(MEMORY).uses(VGPR), WaitStates(3))
         .only_if(|it| !is_same_operation(it)),
-    rule("dgemm-fma", CDNA2_4, DGEMM, VALU.named(&["v_fma_f64", "v_fmac_f64"]), WaitStates(2)),
+    rule("dgemm-fma", CDNA2_4, DGEMM, VALU.only(|op| matches!(op, Op::VFmaF64 | Op::VFmacF64)), WaitStates(2)),
     rule("dgemm-memory", GFX90A, PLAIN_VALU.writes(VECTOR), MEMORY.reads(VECTOR), WaitStates(2))
-        .only_if(|it| is_parted_by(it, "v_mfma_f64_*")),
+        .only_if(|it| is_parted_by(it, is_dgemm)),
 
-    rule("mfma-result-addend", GFX90A, RESULT, DGEMM.named(&["v_mfma_f64_4x4*"]).reads(VECTOR).through(ADDEND),
+    rule("mfma-result-addend", GFX90A, RESULT, DGEMM_4X4.reads(VECTOR).through(ADDEND),
          passes(NONE, NONE, [4, 0]))
         .only_if(is_same_range),
     rule("mfma-result-addend", CDNA3_4, RESULT, MATRIX.reads(VECTOR).through(ADDEND),
@@ -246,12 +246,12 @@ pub(super) static RULES: &[Rule] = &[
     rule("memory-sgpr-overwrite", GFX10_1, DS.reads(SCALAR), SALU.or(SMEM).writes(SCALAR).explicitly(), WAIT_VM_VSRC)
         .cleared_by(&[VALU, VM_VSRC, NO_LGKM]),
     rule("smem-sgpr-overwrite", GFX10_1, SMEM.reads(SCALAR), VALU.writes(SCALAR), Insert(Filler::Salu))
-        .cleared_by(&[NO_LGKM, SALU.named(&["!s_wait*", "!s_version"])]),
+        .cleared_by(&[NO_LGKM, REAL_SALU]),
     rule("exec-overwrite", GFX10_1, ANY.but(VALU).reads(EXEC), VALU.writes(EXEC), WAIT_SA_SDST)
-        .cleared_by(&[VALU.named(&["!v_readlane_b32", "!v_readfirstlane_b32"]).writes(SCALAR), SA_SDST]),
-    rule("exec-overwrite", GFX10_1, CONTROL.named(&["s_sendmsg*"]), VALU.writes(EXEC), WAIT_SA_SDST)
-        .cleared_by(&[VALU.named(&["!v_readlane_b32", "!v_readfirstlane_b32"]).writes(SCALAR), SA_SDST]).precaution(),
-    rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, VALU.named(&["v_permlane*"]), Insert(Filler::Valu))
+        .cleared_by(&[NO_LANE_READ.writes(SCALAR), SA_SDST]),
+    rule("exec-overwrite", GFX10_1, CONTROL.only(|op| op.family() == Family::Message), VALU.writes(EXEC), WAIT_SA_SDST)
+        .cleared_by(&[NO_LANE_READ.writes(SCALAR), SA_SDST]).precaution(),
+    rule("cmpx-permlane", GFX10_1_AND_11_ON, CMPX, PERMUTE_LANES, Insert(Filler::Valu))
         .cleared_by(&[REAL_VALU]),
     rule("lds-branch-vmem", GFX10_1, BRANCH, VMEM, WAIT_STORES).after(Earlier::Access(LONE_LDS_ACCESS))
         .cleared_by(&[MEMORY, NO_STORES]).only_if(is_lone_access),
@@ -261,10 +261,11 @@ pub(super) static RULES: &[Rule] = &[
         .cleared_by(&[MEMORY, NO_STORES]).precaution(),
     rule("lds-branch-vmem", GFX10_1, BRANCH, MEMORY.when(reaches_lds), WAIT_STORES).after(Earlier::Access(VMEM_ACCESS))
         .cleared_by(&[MEMORY, NO_STORES]).precaution(),
-    rule("nsa-buffer", GFX10_1, VALU.named(&["v_writelane_b32"]), IMAGE.when(|it| it.instruction.size() > 8),
+    rule("nsa-buffer", GFX10_1, WRITE_LANE, IMAGE.when(|it| it.instruction.size() > 8),
          WaitStates(1)).precaution(),
     rule("nsa-buffer", GFX10_1, IMAGE.when(has_long_address_list), BUFFER.when(has_odd_offset), WaitStates(1)),
-    rule("atomic-denorm-mode", GFX10, VMEM.when(is_float_atomic), CONTROL.named(&["s_denorm_mode"]), WaitStates(3))
+    rule("atomic-denorm-mode", GFX10, VMEM.when(is_float_atomic), CONTROL.only(|op| op == Op::SDenormMode),
+         WaitStates(3))
         .cleared_by(&[VALU, ANY_WAIT]),
 
     // ---- GFX11 and GFX12
@@ -304,8 +305,8 @@ pub(super) static RULES: &[Rule] = &[
         .ends_after(Elapsed::of_valus(5)).cleared_by(VALU_DRAINS).only_if(shares_parity).precaution(),
     rule("export-priority", EXPORT_PRIORITY_BUG, EXPORT, WORK.but(EXPORT).when(|it| !has_lowest_priority(it)),
          Insert(Filler::YieldAfterExport)).cleared_by(&[CONTROL.when(has_lowest_priority)]).strict(),
-    rule("state-getreg", GFX12_ON, CONTROL.named(&["s_sethalt"]), GETREG.when(gets_state), WaitStates(1)),
-    rule("state-getreg", GFX12_ON, CONTROL.named(&["s_setprio"]), SALU.reads(STATE_PRIV), WaitStates(1)),
+    rule("state-getreg", GFX12_ON, CONTROL.only(|op| op == Op::SSethalt), GETREG.when(gets_state), WaitStates(1)),
+    rule("state-getreg", GFX12_ON, CONTROL.only(|op| op == Op::SSetprio), SALU.reads(STATE_PRIV), WaitStates(1)),
     rule("wmma-result-factor", GFX11_ON, RESULT, MATRIX.reads(VGPR).through(UNSCALED), Valus(1)),
     rule("salu-sgpr-reread", GFX12_0, SALU.writes(SGPR_OR_VCC), SALU.or(VALU).or(BRANCH).reads(SGPR_OR_VCC),
          WAIT_SA_SDST)
@@ -326,14 +327,15 @@ pub(super) static RULES: &[Rule] = &[
     rule("trans-use", GFX12_5, TRANS.writes(SCALAR), COPY.reads(SCALAR), Valus(1)).precaution(),
     rule("trans-use", GFX12_5, TRANS.writes(VGPR), DPP.but(TRANS).writes(VGPR), Valus(1)).precaution(),
     rule("trans-source-overwrite", GFX12_5, TRANS.reads(VGPR), VALU.but(TRANS).writes(VGPR), Valus(1)),
-    rule("trans-source-overwrite", GFX12_5, TRANS.when(|it| it.is(Kinds::DPP)).writes(VGPR), VALU.but(TRANS).writes(VGPR),
+    rule("trans-source-overwrite", GFX12_5, TRANS.when(|it| it.is(Kinds::DPP)).writes(VGPR),
+         VALU.but(TRANS).writes(VGPR),
          Valus(1)).precaution(),
     rule("trans-source-overwrite", GFX12_5, TRANS.reads(SCALAR).explicitly(), VALU.but(TRANS).writes(SCALAR), Valus(1))
         .precaution(),
     rule("alu-getreg", GFX12_5, VALU, GETREG.when(gets_status), Insert(Filler::DrainAlu)).cleared_by(&[VA_VDST]),
     rule("alu-getreg", GFX12_5, WORK, SALU.uses(HARDWARE).when(needs_idle_wave), Insert(Filler::Idle))
-        .cleared_by(&[CONTROL.named(&["s_wait_idle"])]).precaution(),
-    rule("setreg-mode", GFX12_5, SALU.writes(Places::MODE), CONTROL.named(&["s_set_vgpr_msb"]), WaitStates(1)),
+        .cleared_by(&[CONTROL.only(|op| op == Op::SWaitIdle)]).precaution(),
+    rule("setreg-mode", GFX12_5, SALU.writes(Places::MODE), CONTROL.only(|op| op == Op::SSetVgprMsb), WaitStates(1)),
     rule("setreg-mode", GFX12_5, WORK, SALU.writes(Places::MODE), Valus(2)).precaution(),
     rule("scratch-base-forwarding", GFX12_5, SALU.writes(OLD_FLAT_SCRATCH), ANY.when(reads_scratch_base), WAIT_SA_SDST)
         .cleared_by(&[SA_SDST]).strict(),
@@ -349,7 +351,8 @@ pub(super) static RULES: &[Rule] = &[
     rule("async-barrier-arrive", GFX12_5, ASYNC_ARRIVAL, MEMORY, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]),
     rule("async-barrier-arrive", GFX12_5, WORK, ASYNC_ARRIVAL, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]).precaution(),
     rule("async-barrier-arrive", GFX12_5, ASYNC_ARRIVAL, WORK, WAIT_VM_VSRC).cleared_by(&[VM_VSRC]).precaution(),
-    rule("wmma-result-factor", GFX12_5, RESULT.when(is_xdl_wmma), MATRIX.reads(VGPR).through(UNSCALED).when(is_xdl_wmma),
+    rule("wmma-result-factor", GFX12_5, RESULT.when(is_xdl_wmma),
+         MATRIX.reads(VGPR).through(UNSCALED).when(is_xdl_wmma),
          Shadow(1, 17)),
     rule("wmma-result-read", GFX12_5, RESULT.when(is_xdl_wmma), PLAIN_VALU.reads(VGPR), Shadow(0, 16)),
     rule("wmma-overwrite", GFX12_5, WMMA_OPERAND.when(is_xdl_wmma), PLAIN_VALU.writes(VGPR), Shadow(0, 16)),

@@ -1,12 +1,11 @@
 //! The words of the hazard table: sets of targets, sets of instructions, and conditions.
 
-use super::matrix::Pipeline;
 use super::rule::{Encounter, On, Side};
 use crate::setting::addresses::LdsUse;
-use crate::setting::errata::WAVE_SYNC_NAMES;
-use gcn_flow::{Kinds, Places, Step, Use, fits};
+use gcn_flow::{Kinds, Places, Step, Use};
 use gcn_isa::Generation::*;
-use gcn_isa::{Counter, Feature, Generation, Name, Portion, Setting, Target, Waits, WaveSize};
+use gcn_isa::{Condition, Counter, DataType, Family, Feature, Flags, Generation, Name};
+use gcn_isa::{Op, Pipeline, Portion, Setting, Target, Waits, WaveSize};
 
 fn generation(target: Target) -> Generation {
     target.processor().generation()
@@ -27,7 +26,8 @@ pub const GFX908: On = |it| it.processor().has(Feature::Mai) && !CDNA2_4(it);
 pub const GFX90A: On = |it| CDNA2_4(it) && !CDNA3_4(it);
 pub const GFX942: On = |it| CDNA3_4(it) && !GFX950(it);
 /// With the generic target, which HIP loads there.
-pub const GFX950: On = |it| it.processor().has(Feature::Cdna4) || CDNA3_4(it) && is_generic(it);
+pub const GFX950: On = |it| it.processor().has(Feature::Cdna4) || GFX9_4_GENERIC(it);
+const GFX9_4_GENERIC: On = |it| CDNA3_4(it) && is_generic(it);
 pub const CDNA2_4: On = |it| it.processor().has(Feature::Cdna2);
 pub const CDNA3_4: On = |it| it.processor().has(Feature::Cdna3);
 pub const GFX6_11: On = |it| generation(it) <= Gfx11;
@@ -44,8 +44,11 @@ pub const GFX12_0: On = |it| generation(it) == Gfx12;
 pub const GFX12_ON: On = |it| generation(it) >= Gfx12;
 pub const GFX12_5: On = |it| generation(it) == Gfx12_5;
 pub const GFX10_1_AND_11_ON: On = |it| GFX10_1(it) || GFX11_ON(it);
-pub const XNACK: On =
-    |it| matches!(it.id.xnack, Setting::Any | Setting::On) || GFX12_5(it) && it.id.xnack != Setting::Off;
+pub const XNACK: On = |it| match it.id.xnack {
+    Setting::Any | Setting::On => true,
+    Setting::Off => false,
+    Setting::Unsupported => GFX12_5(it),
+};
 pub const XNACK_GFX8_9: On = |it| XNACK(it) && GFX8_9(it);
 
 pub const ANY: Side = Side::of(Kinds::all());
@@ -72,35 +75,46 @@ pub const LDS_DIRECT: Side = Side::of(Kinds::LDS_DIRECT);
 pub const EXPORT: Side = Side::of(Kinds::EXPORT);
 pub const MEMORY: Side = VMEM.or(DS);
 
-pub const READ_LANE: Side = VALU.named(&["v_readlane_b32", "v_readfirstlane_b32"]);
-pub const SELECT_LANE: Side = VALU.named(&["v_readlane_b32", "v_writelane_b32"]);
-pub const ANY_LANE: Side = VALU.named(&["v_readlane_b32", "v_readfirstlane_b32", "v_writelane_b32"]);
-pub const SWAP_LANES: Side = VALU.named(&["v_permlane*_swap_b32"]);
-pub const CMPX: Side = VALU.named(&["v_cmpx_*"]);
-pub const DOT: Side = VALU.named(&["v_dot*"]);
-pub const ACC_READ: Side = VALU.named(&["v_accvgpr_read_b32"]);
-pub const ACC_WRITE: Side = VALU.named(&["v_accvgpr_write_b32"]);
-pub const MFMA_OR_ACC_WRITE: Side = VALU.named(&["v_mfma_*", "v_accvgpr_write_b32"]);
-pub const VCC_BRANCH: Side = BRANCH.named(&["s_cbranch_vcc*"]);
-pub const REAL_VALU: Side = VALU.named(&["!v_nop"]);
+pub const READ_LANE: Side = VALU.only(reads_lane);
+pub const NO_LANE_READ: Side = VALU.only(|op| !reads_lane(op));
+pub const WRITE_LANE: Side = VALU.only(|op| op.family() == Family::WriteLane);
+pub const SELECT_LANE: Side = VALU.only(|op| matches!(op.family(), Family::ReadLane | Family::WriteLane));
+pub const ANY_LANE: Side = VALU.only(|op| reads_lane(op) || op.family() == Family::WriteLane);
+pub const SWAP_LANES: Side = VALU.only(|op| op.family() == Family::SwapLanes);
+pub const PERMUTE_LANES: Side = VALU.only(|op| matches!(op.family(), Family::PermuteLanes | Family::SwapLanes));
+pub const CMPX: Side = VALU.only(|op| op.has(Flags::TO_EXEC));
+pub const DIV_FMAS: Side = VALU.only(|op| op.family() == Family::DivideFma);
+pub const DOT: Side = VALU.only(is_dot);
+pub const NO_DOT: Side = PLAIN_VALU.only(|op| !is_dot(op));
+pub const ACC_READ: Side = VALU.only(|op| op == Op::VAccvgprReadB32);
+pub const ACC_WRITE: Side = VALU.only(|op| op == Op::VAccvgprWriteB32);
+pub const MFMA_OR_ACC_WRITE: Side = VALU.only(|op| is_matrix(op) || op == Op::VAccvgprWriteB32);
+pub const VCC_BRANCH: Side =
+    BRANCH.only(|op| matches!(op.family(), Family::Branch(Condition::VccZero | Condition::VccNonzero)));
+pub const REAL_VALU: Side = VALU.only(|op| op != Op::VNop);
+pub const REAL_SALU: Side = SALU.only(|op| !op.is_wait() && op != Op::SVersion);
 pub const STORE: Side = VMEM.reads(Places::VECTOR).through(&[Name::Vdata]);
 pub const WIDE_STORE: Side = STORE.when(|it| has_wide_data(it) && it.operand(Name::Soffset).is_none());
 pub const WIDE_STORE_WITH_OFFSET: Side = STORE.when(|it| has_wide_data(it) && it.operand(Name::Soffset).is_some());
-pub const SCALAR_STORE: Side = SMEM.named(&["s_store_*", "s_buffer_store_*", "s_scratch_store_*"]);
-pub const WRITE_BACK: Side = SMEM.named(&["s_dcache_wb"]);
-pub const END: Side = CONTROL.named(&["s_endpgm*"]);
+pub const SCALAR_STORE: Side = SMEM.only(|op| op.family() == Family::Store);
+pub const SCALAR_BUFFER: Side = SMEM.only(|op| op.has(Flags::BUFFER));
+pub const WRITE_BACK: Side = SMEM.only(|op| op == Op::SDcacheWb);
+pub const END: Side = CONTROL.only(|op| op.family() == Family::End);
+pub const TRAP_RETURN: Side = SALU.only(|op| op.family() == Family::ReturnFromTrap);
+pub const DEALLOC_VGPRS: Side = CONTROL.only(|op| op == Op::SSendmsg).when(frees_vgprs);
 pub const GETREG: Side = SALU.reads(Places::HARDWARE);
 /// Between memory and LDS.
 pub const COPY: Side = VMEM.when(reaches_lds);
-pub const TENSOR: Side = VMEM.named(&["tensor_*"]);
-pub const ASYNC_ARRIVAL: Side = DS.named(&["ds_atomic_async_*"]);
-pub const WAVE_SYNC: Side = DS.named(WAVE_SYNC_NAMES);
+pub const TENSOR: Side = VMEM.only(|op| op.has(Flags::TENSOR));
+pub const ASYNC_ARRIVAL: Side = DS.only(|op| op.has(Flags::ASYNC));
+pub const WAVE_SYNC: Side = DS.only(|op| op.family() == Family::WaveSync);
 /// Anything but what is itself inserted between instructions.
-pub const WORK: Side = ANY.named(&["!s_nop", "!v_nop", "!s_wait*", "!s_delay_alu", "!s_clause"]);
+pub const WORK: Side = ANY.only(|op| !is_padding(op));
 
-pub const XDL: Side = MATRIX.when(|it| Pipeline::of(it) == Pipeline::Xdl);
-pub const NOT_XDL: Side = MATRIX.when(|it| Pipeline::of(it) != Pipeline::Xdl);
-pub const DGEMM: Side = MATRIX.named(&["*f64"]);
+pub const XDL: Side = MATRIX.when(|it| it.instruction.pipeline() == Some(Pipeline::Xdl));
+pub const NOT_XDL: Side = MATRIX.when(|it| it.instruction.pipeline() != Some(Pipeline::Xdl));
+pub const DGEMM: Side = MATRIX.only(is_dgemm);
+pub const DGEMM_4X4: Side = MATRIX.only(|op| is_dgemm(op) && matches!(op.family(), Family::Matrix(4, 4, _)));
 pub const RESULT: Side = MATRIX.writes(Places::VECTOR);
 /// The operands that hold A, B, a sparse index and scales.
 pub const FACTORS: &[Name] = &[Name::Src0, Name::Src1, Name::IndexKey, Name::Scale0, Name::Scale1];
@@ -114,7 +128,7 @@ pub const WMMA_OPERAND: Side = MATRIX.uses(Places::VGPR).through(&[Name::Vdst, N
 
 /// A wait until this `Counter` is 0.
 pub const fn drain<const COUNTER: u8>() -> Side {
-    SALU.or(CONTROL).named(&["s_wait*"]).when(|step| step.waits.is_zero(COUNTER))
+    ANY_WAIT.when(|step| step.waits.is_zero(COUNTER))
 }
 
 pub const NO_LOADS: Side = drain::<{ Counter::Load as u8 }>();
@@ -125,14 +139,47 @@ pub const VM_VSRC: Side = drain::<{ Counter::VmVsrc as u8 }>();
 pub const SA_SDST: Side = drain::<{ Counter::SaSdst as u8 }>();
 pub const VA_SDST: Side = drain::<{ Counter::VaSdst as u8 }>();
 pub const VA_VCC: Side = drain::<{ Counter::VaVcc as u8 }>();
-pub const ANY_WAIT: Side = SALU.or(CONTROL).named(&["s_wait*"]);
+pub const ANY_WAIT: Side = SALU.or(CONTROL).only(Op::is_wait);
+pub const NO_WAIT: Side = ANY.only(|op| !waits_for_counter(op));
 /// What lets all VALU results land.
 pub const VALU_DRAINS: &[Side] = &[VA_VDST, MEMORY.or(EXPORT), LDS_DIRECT.when(|it| own_wait(it) == 0)];
 
+fn is_padding(op: Op) -> bool {
+    op.is_wait() || matches!(op, Op::SNop | Op::VNop | Op::SDelayAlu | Op::SClause)
+}
+
+fn waits_for_counter(op: Op) -> bool {
+    op.is_wait() && !matches!(op, Op::SWaitIdle | Op::SWaitEvent)
+}
+
+fn reads_lane(op: Op) -> bool {
+    matches!(op.family(), Family::ReadLane | Family::ReadFirstLane)
+}
+
+fn is_dot(op: Op) -> bool {
+    matches!(op.family(), Family::Dot(_))
+}
+
+fn is_matrix(op: Op) -> bool {
+    matches!(op.family(), Family::Matrix(..))
+}
+
+pub fn is_dgemm(op: Op) -> bool {
+    is_matrix(op) && op.involves(DataType::F64)
+}
+
+pub fn is_accvgpr_move(op: Op) -> bool {
+    matches!(op, Op::VAccvgprReadB32 | Op::VAccvgprWriteB32)
+}
+
+pub fn is_buffer_load(step: Step) -> bool {
+    step.is(Kinds::BUFFER) && step.family() == Family::Load
+}
+
 /// The data of a store that is wider than 64 bits, and that is read late.
 fn has_wide_data(step: Step) -> bool {
-    step.operand(Name::Vdata).is_some_and(|data| data.count() > 2)
-        && (!step.is(Kinds::IMAGE) || step.is_set(Name::R128))
+    let is_read_late = !step.is(Kinds::IMAGE) || step.is_set(Name::R128);
+    is_read_late && step.operand(Name::Vdata).is_some_and(|data| data.count() > 2)
 }
 
 /// The bits of a hardware register that a step names.
@@ -182,31 +229,43 @@ pub fn reads_scratch_base(step: Step) -> bool {
     step.reads(FLAT_SCRATCH_BASE) || step.reads(SCRATCH_BASE)
 }
 
-pub fn frees_vgprs(step: Step) -> bool {
-    const DEALLOC_VGPRS: u64 = 3;
-    step.field(Name::Simm16) == Some(DEALLOC_VGPRS)
+fn frees_vgprs(step: Step) -> bool {
+    const MESSAGE: u64 = 3;
+    step.field(Name::Simm16) == Some(MESSAGE)
 }
 
 /// The most tensor operations that may be in flight when another starts.
 pub const TENSOR_DEPTH: u8 = 10;
 
 pub fn has_lowest_priority(step: Step) -> bool {
-    step.mnemonic() == "s_setprio" && !step.is_set(Name::Simm16)
+    step.op() == Op::SSetprio && !step.is_set(Name::Simm16)
 }
 
 /// It writes a part of its destination other than the low end.
 pub fn selects_destination(step: Step) -> bool {
     const DWORD: u64 = 6;
-    let name = step.instruction.mnemonic();
-    let sources = step.instruction.operands().filter(|it| it.name.text().starts_with("src")).count();
-    let selected = step.field(Name::OpSel).filter(|_| !step.is(Kinds::PACKED)).unwrap_or(0);
-    let is_to_byte = fits(name, "v_cvt_sr_*8_f32")
-        || name.starts_with("v_cvt_scalef32_sr_") && name.contains("8_")
-        || name.starts_with("v_cvt_scalef32_pk_fp4_");
-    step.field(Name::DstSel).is_some_and(|part| part != DWORD)
-        || writes_high_half(step) && !step.is(Kinds::PACKED)
-        || selected >> if is_to_byte { 2 } else { sources } != 0
-        || name.starts_with("v_cvt_scalef32_sr_pk_fp4_")
+    if step.is(Kinds::PACKED) {
+        return false;
+    }
+    if writes_high_half(step) || step.field(Name::DstSel).is_some_and(|part| part != DWORD) {
+        return true;
+    }
+    let op = step.op();
+    let is_to_fp4 = op.result_type() == Some(DataType::Fp4);
+    let is_stochastic = op.has(Flags::STOCHASTIC);
+    // LLVM counts these whichever byte they write.
+    if is_to_fp4 && is_stochastic {
+        return true;
+    }
+    let Some(selected) = step.field(Name::OpSel) else { return false };
+    let is_to_one_float8 = is_stochastic && matches!(op.result_type(), Some(DataType::Fp8 | DataType::Bf8));
+    // Two bits choose a byte. Otherwise the destination's bit follows those of the sources.
+    let first_bit = if is_to_fp4 || is_to_one_float8 { 2 } else { source_count(step) };
+    selected >> first_bit != 0
+}
+
+fn source_count(step: Step) -> usize {
+    [Name::Src0, Name::Src1, Name::Src2].into_iter().filter(|&name| step.field(name).is_some()).count()
 }
 
 pub fn writes_high_half(step: Step) -> bool {
@@ -234,7 +293,7 @@ pub fn is_load(step: Step) -> bool {
 
 /// A load to LDS is a store there.
 pub fn is_store_or_atomic(step: Step) -> bool {
-    ["_store", "_atomic"].iter().any(|part| step.mnemonic().contains(part)) || LdsUse::of(step).is_some()
+    matches!(step.family(), Family::Store | Family::Atomic(_)) || LdsUse::of(step).is_some()
 }
 
 pub fn reaches_lds(step: Step) -> bool {
@@ -258,7 +317,7 @@ pub fn has_odd_offset(step: Step) -> bool {
 }
 
 pub fn is_float_atomic(step: Step) -> bool {
-    ["_atomic_fcmpswap", "_atomic_fmin", "_atomic_fmax"].iter().any(|part| step.instruction.mnemonic().contains(part))
+    step.op().is_atomic() && step.op().result_type().is_some_and(DataType::is_float)
 }
 
 pub fn waits_for_nothing_in_flight(step: Step) -> bool {
@@ -275,15 +334,18 @@ pub fn is_other_range(it: &Encounter) -> bool {
 
 /// No SALU instruction in between has made a new value of it, for which that would have waited.
 pub fn is_still_its_result(it: &Encounter) -> bool {
-    let is_straight = it.second.index.checked_sub(it.first.index + 1) == Some(it.elapsed.wait_states.into())
+    let Some((_, read)) = it.operands else { return true };
+    let between = it.first.index + 1..it.second.index;
+    let is_straight = between.end.checked_sub(between.start) == Some(it.elapsed.wait_states.into())
         && it.body.graph.block_of(it.first.index) == it.body.graph.block_of(it.second.index);
-    let renews = |step: Step, places| {
-        step.is(Kinds::SALU) && step.uses.iter().any(|it| it.writes && it.places.contains(places)) && step.reads(places)
+    if !is_straight {
+        return true;
+    }
+    let renews = |step: Step| {
+        let replaces_it = step.uses.iter().any(|it| it.writes && it.places.contains(read.places));
+        step.is(Kinds::SALU) && replaces_it && step.reads(read.places)
     };
-    !(is_straight
-        && it.operands.is_some_and(|(_, read)| {
-            it.body.steps(it.first.index + 1..it.second.index).any(|step| renews(step, read.places))
-        }))
+    !it.body.steps(between).any(renews)
 }
 
 /// The other half of the dual instruction has, in the same position, another VGPR that is also even or also odd.
@@ -299,7 +361,7 @@ pub fn is_lone_access(it: &Encounter) -> bool {
 }
 
 pub fn is_same_operation(it: &Encounter) -> bool {
-    it.first.instruction.mnemonic() == it.second.instruction.mnemonic()
+    it.first.op() == it.second.op()
 }
 
 pub fn is_same_address(it: &Encounter) -> bool {
@@ -308,10 +370,10 @@ pub fn is_same_address(it: &Encounter) -> bool {
         .all(|name| it.first.field(name) == it.second.field(name))
 }
 
-/// Whether all that lies between the two is one instruction with such a name.
-pub fn is_parted_by(it: &Encounter, pattern: &str) -> bool {
+/// Whether all that lies between the two is one such operation.
+pub fn is_parted_by(it: &Encounter, is_such: fn(Op) -> bool) -> bool {
     let between = it.body.step(it.first.index + 1).filter(|between| between.index + 1 == it.second.index);
-    between.is_some_and(|between| fits(between.instruction.mnemonic(), pattern))
+    between.is_some_and(|between| is_such(between.op()))
 }
 
 /// A direct LDS load may leave more VALU instructions outstanding than have come since the producer.
@@ -346,15 +408,17 @@ pub fn straddles_exec_change(it: &Encounter) -> bool {
         for step in
             it.body.before(later).take(SIGHT).filter_map(|index| it.body.step(index)).filter(|step| !is_drain(step))
         {
-            let gives = older.clone().any(|source| step.writes(source.places));
-            match step.is(Kinds::VALU) {
-                true if gives && has_changed => return true,
-                true if gives || valus == 2 => {}
-                is_valu => due.push((
-                    step.index,
-                    has_changed || step.is(Kinds::SALU) && step.writes(Places::EXEC),
-                    valus + u8::from(is_valu),
-                )),
+            if !step.is(Kinds::VALU) {
+                let changes_exec = step.is(Kinds::SALU) && step.writes(Places::EXEC);
+                due.push((step.index, has_changed || changes_exec, valus));
+                continue;
+            }
+            let gives_source = older.clone().any(|source| step.writes(source.places));
+            if gives_source && has_changed {
+                return true;
+            }
+            if !gives_source && valus < 2 {
+                due.push((step.index, has_changed, valus + 1));
             }
         }
     }

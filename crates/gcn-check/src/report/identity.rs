@@ -5,7 +5,7 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Policy};
 use gcn_diagnostic::Identity;
 use gcn_flow::{Body, Kinds, Role};
-use gcn_isa::TargetId;
+use gcn_isa::{Flags, TargetId};
 use std::collections::BTreeSet;
 
 /// For a finding that the rules made in `body`.
@@ -71,7 +71,7 @@ fn depends_on_place(body: &Body, step: usize) -> bool {
         && started.iter().rev().take(MOST_OVERLAPPING).any(|reference| reference.steps.contains(&step));
     computes_address
         || placed.branch_target().is_some()
-        || placed.instruction.is_some_and(|it| it.mnemonic().ends_with("_pc_rel"))
+        || placed.instruction.is_some_and(|it| it.op().has(Flags::FROM_PC))
         || body.owner(step).patch_in(placed.offset..placed.end()).is_some()
 }
 

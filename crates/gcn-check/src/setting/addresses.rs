@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use gcn_flow::{Body, Kinds, Origin, PlaceSet, Places, Step, Value, visit_values_in_lane};
 use gcn_hsa::InputKind;
 use gcn_hsa::resources::Demand;
-use gcn_isa::{Generation, Name};
+use gcn_isa::{Family, Flags, Name, Space};
 
 /// What an instruction does to the contents of LDS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,18 +21,23 @@ pub(crate) enum LdsUse {
 impl LdsUse {
     /// The same for all instructions of one form. One with `gds` has it too.
     pub fn of(step: Step) -> Option<LdsUse> {
-        let name = step.mnemonic();
-        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         if step.is(Kinds::DS) {
-            return match name {
-                _ if has(&["permute", "swizzle", "_nop", "_gws_", "_gs_reg", "ordered_count", "_bvh_"]) => None,
-                _ if has(&["ds_read", "ds_load"]) => Some(LdsUse::Read),
-                _ if has(&["ds_write", "ds_store_"]) => Some(LdsUse::Write),
-                _ => Some(LdsUse::Atomic),
+            return match step.family() {
+                Family::Load => Some(LdsUse::Read),
+                Family::Store => Some(LdsUse::Write),
+                Family::Atomic(_) => Some(LdsUse::Atomic),
+                _ => None,
             };
         }
-        let is_copy = step.is(Kinds::VMEM) && (has(&["_lds"]) || step.is_set(Name::Lds));
-        is_copy.then(|| if has(&["_store_"]) { LdsUse::CopyOut } else { LdsUse::CopyIn })
+        if !step.is(Kinds::VMEM) {
+            return None;
+        }
+        let is_copy = step.op().has(Flags::LDS) || step.is_set(Name::Lds);
+        match step.family() {
+            _ if !is_copy => None,
+            Family::Store => Some(LdsUse::CopyOut),
+            _ => Some(LdsUse::CopyIn),
+        }
     }
 
     pub fn is_copy(self) -> bool {
@@ -42,7 +47,9 @@ impl LdsUse {
     /// Whether their order matters, if they meet.
     pub fn clashes_with(self, other: LdsUse) -> bool {
         let only_reads = |it| matches!(it, LdsUse::Read | LdsUse::CopyOut);
-        !(only_reads(self) && only_reads(other) || self == LdsUse::Atomic && other == LdsUse::Atomic)
+        let are_reads = only_reads(self) && only_reads(other);
+        let are_atomics = self == LdsUse::Atomic && other == LdsUse::Atomic;
+        !are_reads && !are_atomics
     }
 }
 
@@ -76,19 +83,17 @@ impl Span {
         let is_below = |first: Span, bound: u32| first.end() <= bound.into();
         if is_below(self, other.start.low) || is_below(other, self.start.low) {
             // The high bits of an address may be dropped, so one past the end of LDS can be anywhere.
-            if is_below(self, lds_bytes) && is_below(other, lds_bytes) { Overlap::No } else { Overlap::Unlikely }
-        } else if !self.start.is_loose && !other.start.is_loose
-            || is_related && (1 - other.size as i32..self.size as i32).contains(&distance)
-        {
-            Overlap::Yes
-        } else if is_related && distance.unsigned_abs() >= lanes * self.size.max(other.size)
-            || is_below(self, other.immediate)
-            || is_below(other, self.immediate)
-        {
-            Overlap::Unlikely
-        } else {
-            Overlap::Undecided
+            let are_within_lds = is_below(self, lds_bytes) && is_below(other, lds_bytes);
+            return if are_within_lds { Overlap::No } else { Overlap::Unlikely };
         }
+        let are_bounds_tight = !self.start.is_loose && !other.start.is_loose;
+        let meet_in_one_lane = is_related && (1 - other.size as i32..self.size as i32).contains(&distance);
+        if are_bounds_tight || meet_in_one_lane {
+            return Overlap::Yes;
+        }
+        let are_a_wave_apart = is_related && distance.unsigned_abs() >= lanes * self.size.max(other.size);
+        let is_below_immediate = is_below(self, other.immediate) || is_below(other, self.immediate);
+        if are_a_wave_apart || is_below_immediate { Overlap::Unlikely } else { Overlap::Undecided }
     }
 }
 
@@ -168,38 +173,38 @@ pub(crate) struct Addresses {
     lds_bytes: u32,
 }
 
-/// The size of what a mnemonic loads or stores for each address.
-pub(crate) fn element_size(name: &str) -> u32 {
-    let bits = |word: &str| word.strip_prefix(['b', 'i', 'u', 'f'])?.parse::<u32>().ok();
-    let words = |word: &str| Some(32 * word.strip_prefix("dword")?.trim_start_matches('x').parse::<u32>().unwrap_or(1));
-    let small = |word: &str| [("byte", 8), ("short", 16)].iter().find(|it| word.ends_with(it.0)).map(|it| it.1);
-    let stated = name.split('_').find_map(|word| bits(word).or(words(word)).or(small(word)));
-    stated.filter(|_| !name.contains("_pk_")).map_or(4, |bits| bits.div_ceil(8))
+/// The bytes that a step moves for each address. It is a word where a format or M0 decides.
+pub(crate) fn element_size(step: Step) -> u32 {
+    if step.op().has(Flags::BLOCK) {
+        return 4;
+    }
+    step.instruction.memory().and_then(|access| access.bytes).map_or(4, u32::from)
 }
 
 /// The region that a step may reach into, and the registers that say where.
 fn sources(step: Step, kernel: Option<&Declared>) -> Option<(Region, [Option<u16>; 2])> {
     let first = |name| step.operand(name).map(|places| places.start);
     let has_input = |kind| kernel.is_some_and(|kernel| kernel.inputs.sgpr(kind).is_some());
-    Some(match step.mnemonic() {
-        _ if !step.is(Kinds::DS | Kinds::VMEM | Kinds::SMEM) || step.is_set(Name::Gds) => return None,
-        _ if LdsUse::of(step).is_some() => {
-            let m0 =
-                step.uses.iter().find(|it| it.implicit && Places::M0.overlaps(it.places)).map(|it| it.places.start);
-            (Region::Lds, [first(Name::Addr).or(first(Name::LdsAddress)).or(m0), None])
+    if !step.is(Kinds::DS | Kinds::VMEM | Kinds::SMEM) || step.is_set(Name::Gds) {
+        return None;
+    }
+    if LdsUse::of(step).is_some() {
+        let m0 = step.uses.iter().find(|it| it.implicit && Places::M0.overlaps(it.places)).map(|it| it.places.start);
+        return Some((Region::Lds, [first(Name::Addr).or(first(Name::LdsAddress)).or(m0), None]));
+    }
+    let is_scalar_load = step.is(Kinds::SMEM) && step.family() == Family::Load;
+    match step.instruction.space()? {
+        Space::Global if is_scalar_load && POINTERS.iter().any(|it| has_input(it.0)) => {
+            Some((Region::Arguments, [first(Name::Sbase), first(Name::Soffset)]))
         }
-        name if name.starts_with("s_load_") && POINTERS.iter().any(|it| has_input(it.0)) => {
-            (Region::Arguments, [first(Name::Sbase), first(Name::Soffset)])
-        }
-        name if name.starts_with("scratch_") && kernel.is_some() => {
-            (Region::Scratch, [first(Name::Vaddr), first(Name::Saddr)])
-        }
+        _ if step.is(Kinds::SMEM) => None,
+        Space::Scratch if kernel.is_some() => Some((Region::Scratch, [first(Name::Vaddr), first(Name::Saddr)])),
         // Code changes the address in the buffer's description, but not its last word.
-        _ if step.is(Kinds::BUFFER) && has_input(InputKind::PrivateSegmentBuffer) => {
-            (Region::Scratch, [Some(first(Name::Srsrc)? + 3), None])
+        Space::Buffer if has_input(InputKind::PrivateSegmentBuffer) => {
+            Some((Region::Scratch, [Some(first(Name::Srsrc)? + 3), None]))
         }
-        _ => return None,
-    })
+        _ => None,
+    }
 }
 
 /// `None` if the step turns out to reach elsewhere.
@@ -210,23 +215,18 @@ fn spans(
     kernel: Option<&Declared>,
     body: &Body,
 ) -> Option<(Region, [Span; 2])> {
-    let (name, zero) = (step.mnemonic(), Value::constant(0));
+    let zero = Value::constant(0);
     let field = |name| step.field(name).unwrap_or(0) as u32;
     let input = |kind, word| Some(Origin::Entry(kernel?.inputs.sgpr(kind)? + word));
     let [first, second] = values.map(|value| value.unwrap_or(zero));
-    let (mut size, mut offsets) = (element_size(name), [field(Name::Offset); 2]);
-    // Fields are 12 bits or wider, and some are signed.
-    let sign = match body.processor().generation() {
-        Generation::Gfx10 if !step.is(Kinds::SMEM) => 11,
-        Generation::Gfx9 | Generation::Gfx11 if !step.is(Kinds::SMEM) => 12,
-        _ => 20,
-    };
-    let is_plain =
-        !(step.is(Kinds::SMEM | Kinds::SEGMENT) && offsets[0] >> sign != 0 || step.is_set(Name::ScaleOffset));
+    let mut size = element_size(step);
+    let offset = step.instruction.offset();
+    let is_plain = offset >= 0 && !step.is_set(Name::ScaleOffset);
+    let mut offsets = [offset as u32; 2];
     let base = match region {
-        Region::Lds if values[0].is_none() || name.contains("_src2_") => Value::UNKNOWN,
+        Region::Lds if values[0].is_none() || step.op().has(Flags::FROM_MEMORY) => Value::UNKNOWN,
         Region::Lds if step.field(Name::Offset0).is_some() => {
-            let unit = if name.contains("st64") || name.contains("stride64") { 64 * size } else { size };
+            let unit = if step.op().has(Flags::STRIDE64) { 64 * size } else { size };
             offsets = [field(Name::Offset0) * unit, field(Name::Offset1) * unit];
             first
         }
@@ -237,8 +237,6 @@ fn spans(
             if first.high < 1 << 18 || first.is_loose { first } else { Value::UNKNOWN }
         }
         Region::Arguments | Region::Launch => {
-            let is_in_words = body.processor().generation() <= Generation::Gfx7;
-            offsets = offsets.map(|offset| if is_in_words { offset.wrapping_mul(4) } else { offset });
             region = POINTERS.iter().find(|it| Some(first.origin) == input(it.0, 0))?.1;
             Value::constant(first.offset).plus(second)
         }

@@ -3,7 +3,7 @@
 use super::declared::Declared;
 use gcn_flow::{Analysis, Body, Kinds, NodeId, Paths, PlaceSet, Places, Step, solve};
 use gcn_hsa::InputKind;
-use gcn_isa::Generation;
+use gcn_isa::{Family, Flags, Generation};
 use std::collections::BTreeSet;
 
 /// Each round finds the branches that depend on those of the round before.
@@ -110,9 +110,11 @@ fn reads_varying(step: Step, varying: &PlaceSet) -> bool {
 
 /// Whether waves that give it the same operands get the same results.
 fn is_pure(step: Step) -> bool {
-    let starts_with = |prefixes: &[&str]| prefixes.iter().any(|prefix| step.mnemonic().starts_with(prefix));
-    let asks_hardware = starts_with(&["s_getreg", "s_get_", "s_sendmsg", "s_barrier", "s_alloc"]);
-    step.is(Kinds::SALU) && !asks_hardware || starts_with(&["s_load_", "s_buffer_load_"])
+    match step.family() {
+        Family::GetRegister | Family::Clock | Family::Message | Family::Barrier(_) | Family::Allocate => false,
+        Family::Load => step.is(Kinds::SMEM) && !step.op().has(Flags::SCRATCH),
+        _ => step.is(Kinds::SALU),
+    }
 }
 
 impl Analysis for Variance<'_> {
@@ -125,12 +127,14 @@ impl Analysis for Variance<'_> {
             let has_varying_source = reads_varying(step, varying);
             let is_choice = step.index + 1 == steps.end && paths.successors(id).len() > 1;
             // A branch that reads no register asks the debugger.
-            if is_choice && (has_varying_source || step.uses.iter().all(|it| !it.reads)) {
+            let may_differ = has_varying_source || step.uses.iter().all(|it| !it.reads);
+            if is_choice && may_differ {
                 self.forks.insert(id);
             }
             let varies = has_varying_source || self.is_parted[id.index()] || !is_pure(step);
             for result in step.uses.iter().filter(|it| it.writes) {
-                if varies || result.replaces() && !Places::HARDWARE.overlaps(result.places) {
+                let is_all_new = result.replaces() && !Places::HARDWARE.overlaps(result.places);
+                if varies || is_all_new {
                     varying.set(result.places, varies);
                 }
             }

@@ -4,7 +4,7 @@ use super::latency::{CARRY_LATENCY, Latencies};
 use super::results::{Alu, Pending, Results};
 use crate::repair::delays::{Pipe, whole_pair};
 use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Places, Step, Use, solve};
-use gcn_isa::{Counter, Dialect, Generation, Name, Portion, Processor};
+use gcn_isa::{Counter, Dialect, Family, Generation, Name, Op, Portion, Processor};
 
 /// Stands for `null` as the place of a carry. The hardware counts that as a write of an SGPR all the same.
 const NULL: Places = Places::new(255, 1);
@@ -92,7 +92,7 @@ impl Issue<'_> {
             // To compilers, the lanes that DPP may leave out are an input, but not those that `v_writelane_b32` does.
             let is_input = match operand.operand {
                 Name::Vdst if step.is(Kinds::DPP) => true,
-                Name::Vdst if step.mnemonic() == "v_writelane_b32" => false,
+                Name::Vdst if step.family() == Family::WriteLane => false,
                 _ => operand.reads,
             };
             if is_input {
@@ -126,8 +126,9 @@ impl Issue<'_> {
 fn tracked_operands(step: Step<'_>) -> impl Iterator<Item = &Use> {
     let is_implied = move |it: &Use| {
         let is_mask = matches!(it.operand, Name::Sdst | Name::Carry) && !step.is(Kinds::DUAL);
-        let is_barrier_id = Places::M0.overlaps(it.places) && it.reads && step.mnemonic().contains("barrier");
-        is_barrier_id || is_mask && step.field(it.operand) != Some(it.places.start.into())
+        let is_implied_mask = is_mask && step.field(it.operand) != Some(it.places.start.into());
+        let is_barrier_id = Places::M0.overlaps(it.places) && it.reads && matches!(step.family(), Family::Barrier(_));
+        is_barrier_id || is_implied_mask
     };
     let is_register = |it: &Use| Places::SCALAR.overlaps(it.places) || Places::VECTOR.overlaps(it.places);
     step.uses.iter().filter(move |it| !it.implicit && !is_implied(it) && is_register(it))
@@ -137,14 +138,13 @@ fn tracked_operands(step: Step<'_>) -> impl Iterator<Item = &Use> {
 /// the images and tensors of GFX12 and later.
 fn waits_for_valu(step: Step, processor: Processor) -> bool {
     let is_new_image = step.is(Kinds::IMAGE) && processor.generation() >= Generation::Gfx12;
-    step.is(Kinds::VMEM | Kinds::DS | Kinds::EXPORT) && !is_new_image
-        || step.waits.get(Counter::VaVdst) == 0
-        || step.mnemonic().starts_with("s_sendmsg_rtn")
+    let takes_vgprs = step.is(Kinds::VMEM | Kinds::DS | Kinds::EXPORT) && !is_new_image;
+    let is_message_with_answer = step.is(Kinds::SALU) && step.family() == Family::Message;
+    takes_vgprs || is_message_with_answer || step.waits.get(Counter::VaVdst) == 0
 }
 
 /// The hardware issues it only when the VALU has written its results to SGPRs.
 fn waits_for_sgprs(step: Step) -> bool {
-    step.is(Kinds::SMEM)
-        || step.is(Kinds::SALU | Kinds::CONTROL) && !step.uses.is_empty()
-        || matches!(step.mnemonic(), "s_denorm_mode" | "s_round_mode")
+    let uses_scalars = step.is(Kinds::SALU | Kinds::CONTROL) && !step.uses.is_empty();
+    uses_scalars || step.is(Kinds::SMEM) || matches!(step.op(), Op::SDenormMode | Op::SRoundMode)
 }

@@ -1,7 +1,7 @@
 //! How many cycles after its issue the result of an ALU instruction can be used, as LLVM is seen to count them.
 
-use gcn_flow::{FormTable, Kinds, Step, Use, fits};
-use gcn_isa::{Dialect, Feature, Generation, Name, Target};
+use gcn_flow::{FormTable, Kinds, Step, Use};
+use gcn_isa::{DataType, Dialect, Family, Feature, Flags, Generation, Name, Op, Target};
 
 /// The processors and releases that have one set of latencies. Each is a column of the rows.
 #[derive(Clone, Copy)]
@@ -27,42 +27,27 @@ impl Model {
     }
 }
 
-struct Row {
-    cycles: [u8; 5],
-    kinds: Kinds,
-    mnemonics: &'static [&'static str],
-}
-
-const fn row(cycles: [u8; 5], kinds: Kinds, mnemonics: &'static [&'static str]) -> Row {
-    Row { cycles, kinds, mnemonics }
-}
+/// The cycles in each [`Model`].
+type Row = [u8; 5];
 
 /// For the lane mask that an instruction writes beside its result.
 pub(super) const CARRY_LATENCY: u8 = 2;
 
-/// For a VALU instruction that has no row.
 const USUAL_LATENCY: u8 = 5;
 
-/// The first that fits counts.
-#[rustfmt::skip]
-const ROWS: [Row; 16] = [
-    row([ 4,  4,  4,  4,  4], Kinds::SALU, &["*_f32", "*_f16", "s_cvt_*", "s_get_barrier_state"]),
-    row([ 2,  2,  2,  2,  2], Kinds::SALU, &["*"]),
-    row([ 5,  5, 16, 16, 16], Kinds::MATRIX, &["*_iu8", "*_iu4", "*_f32"]),
-    row([ 5,  5,  8,  8,  8], Kinds::MATRIX, &["*"]),
-    row([ 7,  8,  8,  8,  8], Kinds::VALU, &["v_s_*"]),
-    row([40, 40, 38, 38,  6], Kinds::TRANSCENDENTAL, &["*_f64"]),
-    row([10,  9,  7,  8,  8], Kinds::TRANSCENDENTAL, &["*"]),
-    row([ 6,  6,  7,  6,  5], Kinds::VALU, &["v_cmpx_*64", "v_cmp_*_i64", "v_cmp_*_u64", "v_fmaak_f64", "v_fmamk_f64"]),
-    row([ 6,  6,  7,  6,  5], Kinds::VALU, &["*rev_b64", "*rev_i64", "*_nc_u64", "v_mov_b64", "v_swap*"]),
-    row([38, 38, 32, 37,  6], Kinds::VALU, &["v_cvt_*_f64", "v_cvt_f64_*", "v_mul_u64", "v_pk_*64"]),
-    row([38, 38, 32, 37,  6], Kinds::VALU, &["v_div_scale_f64", "v_div_fmas_f64"]),
-    row([38, 38, 32, 37,  5], Kinds::VALU, &["*_f64"]),
-    row([38, 38, 32, 37,  5], Kinds::VALU, &["v_min_i64", "v_min_u64", "v_max_i64", "v_max_u64"]),
-    row([ 8,  8, 11,  8,  8], Kinds::VALU, &["v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u32"]),
-    row([ 8,  8, 11,  8,  8], Kinds::VALU, &["v_mad_*64_u32", "v_mad_*64_i32"]),
-    row([ 8,  8,  6,  6,  6], Kinds::VALU, &["v_qsad_pk_u16_u8", "v_mqsad_u32_u8"]),
-];
+const USUAL: Row = [USUAL_LATENCY; 5];
+const SCALAR_FLOAT: Row = [4, 4, 4, 4, 4];
+const SCALAR_INTEGER: Row = [2, 2, 2, 2, 2];
+const SLOW_MATRIX: Row = [5, 5, 16, 16, 16];
+const MATRIX: Row = [5, 5, 8, 8, 8];
+const SCALAR_TRANSCENDENTAL: Row = [7, 8, 8, 8, 8];
+const DOUBLE_TRANSCENDENTAL: Row = [40, 40, 38, 38, 6];
+const TRANSCENDENTAL: Row = [10, 9, 7, 8, 8];
+const TWO_WORDS: Row = [6, 6, 7, 6, 5];
+const DOUBLE: Row = [38, 38, 32, 37, 5];
+const SLOW_DOUBLE: Row = [38, 38, 32, 37, 6];
+const WORD_PRODUCT: Row = [8, 8, 11, 8, 8];
+const QUAD_DIFFERENCES: Row = [8, 8, 6, 6, 6];
 
 /// For the instructions of one target.
 pub(super) struct Latencies {
@@ -83,14 +68,62 @@ impl Latencies {
         if step.is(Kinds::DUAL) && result.places.count() == 1 {
             return USUAL_LATENCY;
         }
-        let cycles = self.by_form.get(step.instruction, || listed(step, self.model));
+        let cycles = self.by_form.get(step.instruction, || row(step)[self.model as usize]);
+        if !step.op().involves(DataType::AnySmallFloat) {
+            return cycles;
+        }
         let has_8_bits = |name| step.operand(name).is_some_and(|it| it.count() == 16);
-        let has_mixed_inputs = step.is(Kinds::MATRIX) && step.mnemonic().ends_with("f8f6f4");
-        if has_mixed_inputs && (has_8_bits(Name::Src0) || has_8_bits(Name::Src1)) { 2 * cycles } else { cycles }
+        if has_8_bits(Name::Src0) || has_8_bits(Name::Src1) { 2 * cycles } else { cycles }
     }
 }
 
-fn listed(step: Step, model: Model) -> u8 {
-    let has_step = |row: &&Row| step.is(row.kinds) && row.mnemonics.iter().any(|it| fits(step.mnemonic(), it));
-    ROWS.iter().find(has_step).map_or(USUAL_LATENCY, |row| row.cycles[model as usize])
+fn row(step: Step) -> Row {
+    let op = step.op();
+    if step.is(Kinds::SALU) {
+        let is_on_floats = op.involves(DataType::F32) || op.involves(DataType::F16);
+        return if is_on_floats || op == Op::SGetBarrierState { SCALAR_FLOAT } else { SCALAR_INTEGER };
+    }
+    if step.is(Kinds::MATRIX) {
+        let is_slow = matches!(op.source_type(), Some(DataType::Any4 | DataType::Any8 | DataType::F32));
+        return if is_slow { SLOW_MATRIX } else { MATRIX };
+    }
+    if step.is(Kinds::TRANSCENDENTAL) {
+        if step.field(Name::Sdst).is_some() {
+            return SCALAR_TRANSCENDENTAL;
+        }
+        return if op.involves(DataType::F64) { DOUBLE_TRANSCENDENTAL } else { TRANSCENDENTAL };
+    }
+    if op.involves(DataType::F64) {
+        return row_for_doubles(op);
+    }
+    match op.source_type() {
+        Some(DataType::B64 | DataType::U64 | DataType::I64) => row_for_long_integers(op),
+        Some(DataType::U32 | DataType::I32) if multiplies(op) => WORD_PRODUCT,
+        _ if op.family() == Family::Swap => TWO_WORDS,
+        _ if matches!(op, Op::VQsadPkU16U8 | Op::VMqsadU32U8) => QUAD_DIFFERENCES,
+        _ => USUAL,
+    }
+}
+
+fn multiplies(op: Op) -> bool {
+    matches!(op.family(), Family::Multiply | Family::MultiplyHigh | Family::MultiplyAdd)
+}
+
+fn row_for_doubles(op: Op) -> Row {
+    if op.has(Flags::TO_EXEC) || matches!(op, Op::VFmaakF64 | Op::VFmamkF64) {
+        return TWO_WORDS;
+    }
+    let is_slow = matches!(op.family(), Family::Convert | Family::DivideScale | Family::DivideFma);
+    if is_slow || op.has(Flags::PACKED) { SLOW_DOUBLE } else { DOUBLE }
+}
+
+fn row_for_long_integers(op: Op) -> Row {
+    match op.family() {
+        Family::Compare(_) | Family::Move | Family::Add | Family::Subtract => TWO_WORDS,
+        Family::ShiftLeft | Family::ShiftRight => TWO_WORDS,
+        Family::Min | Family::Max => DOUBLE,
+        Family::Multiply => SLOW_DOUBLE,
+        Family::ShiftAdd if op.has(Flags::PACKED) => SLOW_DOUBLE,
+        _ => USUAL,
+    }
 }

@@ -6,7 +6,7 @@ use crate::setting::buffers::BufferId;
 use crate::setting::context::Context;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::{Kinds, NodeId, Places, Step};
-use gcn_isa::Name;
+use gcn_isa::{Atomic, BarrierStep, Family, Name};
 
 /// How many steps all walks and comparisons together may take, for each step of the function. Then barriers wait for all.
 const WORK_PER_STEP: usize = 1024;
@@ -36,13 +36,24 @@ pub(super) struct Beyond<'c> {
     budget: usize,
 }
 
+/// A whole barrier, or the first half of a split one.
+pub(super) fn signals_others(step: Step) -> bool {
+    matches!(step.family(), Family::Barrier(BarrierStep::Whole | BarrierStep::Signal))
+}
+
+/// A whole barrier, or the second half of a split one.
+pub(super) fn awaits_others(step: Step) -> bool {
+    matches!(step.family(), Family::Barrier(BarrierStep::Whole | BarrierStep::Wait))
+}
+
 /// Whether a step may reach LDS at a place that its operands do not show.
 pub(super) fn is_opaque(step: Step) -> bool {
-    let name = step.mnemonic();
-    let is_named = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     if step.is(Kinds::DS) {
-        let is_special = LdsUse::of(step).is_none() && !is_named(&["permute", "swizzle", "_nop"]);
-        return is_special || step.is_set(Name::Gds) || is_named(&["_append", "_consume", "barrier_arrive"]);
+        return match step.family() {
+            Family::WaveSync | Family::RayStack => true,
+            Family::Atomic(Atomic::Append | Atomic::Consume | Atomic::Arrive) => true,
+            _ => step.is_set(Name::Gds),
+        };
     }
     step.is(Kinds::FLAT | Kinds::LDS_DIRECT | Kinds::INTERPOLATION) || step.reads(Places::LDS_DIRECT)
 }
@@ -82,7 +93,7 @@ impl<'c> Beyond<'c> {
         'ways: while let Some((node, first, mut progress)) = due.pop() {
             for step in body.steps(first..body.paths.node(node).steps.end) {
                 self.budget = self.budget.checked_sub(1)?;
-                if step.is(Kinds::BARRIER) && !step.mnemonic().starts_with("s_barrier_signal") {
+                if awaits_others(step) {
                     if progress.is_past {
                         continue 'ways;
                     }

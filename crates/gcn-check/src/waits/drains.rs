@@ -4,9 +4,8 @@ use super::names::{LDS_RACE, MISSING_WAIT, XNACK_WAIT};
 use super::queues::Queue;
 use super::state::Pending;
 use crate::rules::name::RuleName;
-use crate::setting::errata::WAVE_SYNC_NAMES;
-use gcn_flow::{Body, Kinds, Step, fits};
-use gcn_isa::{Feature, Generation, Name, Processor};
+use gcn_flow::{Body, Kinds, Step};
+use gcn_isa::{BarrierStep, CacheAction, Family, Feature, Generation, Name, Op, Processor};
 
 pub(super) struct Drain {
     pub rule: RuleName,
@@ -30,7 +29,7 @@ pub(super) fn is_cache_control(step: Step) -> bool {
 }
 
 fn is_atomic(step: Step) -> bool {
-    step.is(Kinds::VMEM) && step.mnemonic().contains("_atomic")
+    step.is(Kinds::VMEM) && step.op().is_atomic()
 }
 
 fn is_translation(queue: Queue) -> bool {
@@ -43,14 +42,22 @@ fn is_load(queue: Queue, _: Option<Step>) -> bool {
 
 fn ends_geometry_shader(step: Step, processor: Processor) -> bool {
     const GS_DONE: u64 = 3;
-    let message = step.field(Name::Simm16).filter(|_| step.mnemonic().starts_with("s_sendmsg"));
-    processor.generation() < Generation::Gfx11 && message.is_some_and(|message| message & 15 == GS_DONE)
+    if step.family() != Family::Message || processor.generation() >= Generation::Gfx11 {
+        return false;
+    }
+    step.field(Name::Simm16).is_some_and(|message| message & 15 == GS_DONE)
+}
+
+/// Compilers do not wait before the other operations that invalidate a cache.
+fn invalidates_first_levels(step: Step) -> bool {
+    let flushes = step.is(Kinds::BUFFER) && step.family() == Family::Cache(CacheAction::Flush);
+    flushes || matches!(step.op(), Op::BufferGl0Inv | Op::BufferGl1Inv)
 }
 
 static DRAINS: [Drain; 6] = [
     Drain {
         rule: MISSING_WAIT,
-        applies: |step, _| WAVE_SYNC_NAMES.iter().any(|it| fits(step.mnemonic(), it)),
+        applies: |step, _| step.family() == Family::WaveSync,
         needs: |queue, _| queue == Queue::Gds,
         is_precaution: false,
         problem: "waves may not sync through GDS while another operation on it is in flight",
@@ -65,7 +72,7 @@ static DRAINS: [Drain; 6] = [
     },
     Drain {
         rule: XNACK_WAIT,
-        applies: |step, _| step.is(Kinds::SMEM) && step.mnemonic().contains("prefetch"),
+        applies: |step, _| step.is(Kinds::SMEM) && step.family() == Family::Prefetch,
         needs: |queue, _| is_translation(queue),
         is_precaution: true,
         problem: "a scalar prefetch may not start while an address is being translated",
@@ -79,7 +86,7 @@ static DRAINS: [Drain; 6] = [
     },
     Drain {
         rule: MISSING_WAIT,
-        applies: |step, _| ["buffer_wbinvl1", "buffer_gl"].iter().any(|start| step.mnemonic().starts_with(start)),
+        applies: |step, _| invalidates_first_levels(step),
         needs: is_load,
         is_precaution: true,
         problem: "a load that is in flight may fill the cache again after this invalidates it",
@@ -105,7 +112,10 @@ pub(super) fn drain_before(step: Step, processor: Processor) -> Option<&'static 
 
 /// Whether the hardware finishes translating every address before it runs this.
 pub(super) fn awaits_translations(step: Step) -> bool {
-    const STARTS: [&str; 6] = ["s_setreg", "s_getreg", "s_sendmsg", "s_barrier_signal", "s_barrier_wait", "s_trap"];
-    step.is(Kinds::BRANCH | Kinds::TRANSFER)
-        || step.is(Kinds::SALU | Kinds::CONTROL) && STARTS.iter().any(|start| step.mnemonic().starts_with(start))
+    match step.family() {
+        Family::GetRegister | Family::SetRegister | Family::Message => true,
+        Family::Barrier(BarrierStep::Signal | BarrierStep::Wait) => true,
+        Family::Trap => step.is(Kinds::CONTROL),
+        _ => step.is(Kinds::BRANCH | Kinds::TRANSFER),
+    }
 }

@@ -1,6 +1,6 @@
 //! Accesses to LDS that can overtake each other: across a barrier, and after a copy.
 
-use super::beyond::{Beyond, Later, is_opaque};
+use super::beyond::{Beyond, Later, awaits_others, is_opaque, signals_others};
 use super::conflict::{Conflict, MissingWait, WaitReason};
 use super::model::{Model, Traffic};
 use super::names::{LDS_COPY_WAIT, LDS_RACE};
@@ -12,7 +12,7 @@ use crate::setting::buffers::Naming;
 use crate::setting::context::Context;
 use foldhash::HashMap;
 use gcn_flow::{Kinds, Step};
-use gcn_isa::Waits;
+use gcn_isa::{Atomic, Family, Waits};
 use std::cell::{OnceCell, RefCell};
 
 pub(super) struct LdsRules<'c> {
@@ -26,10 +26,6 @@ pub(super) struct LdsRules<'c> {
     verdicts: RefCell<HashMap<(usize, usize, u8), bool>>,
 }
 
-fn signals(barrier: Step) -> bool {
-    barrier.mnemonic() != "s_barrier_wait"
-}
-
 impl<'c> LdsRules<'c> {
     pub fn new(context: &'c Context<'c>, model: &Model) -> LdsRules<'c> {
         let body = context.body;
@@ -37,10 +33,11 @@ impl<'c> LdsRules<'c> {
         let of_kind = |kinds| {
             (0..body.len()).filter(move |&index| body.kinds(index).intersects(kinds)).filter_map(|it| body.step(it))
         };
-        let has_copies = (!body.losses.is_empty() && context.is_inserting()
-            || of_kind(Kinds::VMEM).any(|step| model.traffic(step, false).lds.is_some()))
-            && context.may_want(LDS_COPY_WAIT);
-        let has_own_barriers = has_copies && of_kind(Kinds::DS).any(|step| step.mnemonic().contains("barrier_arrive"));
+        let has_unknown_code = !body.losses.is_empty() && context.is_inserting();
+        let may_copy = has_unknown_code || of_kind(Kinds::VMEM).any(|step| model.traffic(step, false).lds.is_some());
+        let has_copies = may_copy && context.may_want(LDS_COPY_WAIT);
+        let has_own_barriers =
+            has_copies && of_kind(Kinds::DS).any(|step| step.family() == Family::Atomic(Atomic::Arrive));
         LdsRules {
             context,
             has_barriers,
@@ -112,17 +109,28 @@ impl<'c> LdsRules<'c> {
     /// Why `step` must wait for an access of its own wave.
     pub fn clash(&self, pending: &Pending, step: Step, traffic: Traffic) -> Option<(WaitReason, Class)> {
         if step.is(Kinds::BARRIER) {
-            let must_wait = self.has_barriers && self.context.is_inserting() && signals(step);
-            let is_global = pending.queue == Queue::Load && pending.lds == Some(LdsUse::Write);
-            let is_global = is_global || matches!(pending.queue, Queue::Store | Queue::FlatAsLoad);
-            let must_wait = must_wait && !is_global && !self.may_cross(pending, step.index);
-            return must_wait.then_some((WaitReason::Barrier(step.index), Class::Usual));
+            return self.must_end_before(pending, step).then_some((WaitReason::Barrier(step.index), Class::Usual));
         }
-        let (first, access) = (pending.lds.filter(|first| first.is_copy())?, traffic.lds?);
-        let keeps_order = first == access || traffic.queues.has(pending.queue) && !step.is(Kinds::FLAT);
-        (!keeps_order)
-            .then(|| self.meeting(pending, step, access, Waves::Same))?
-            .map(|class| (WaitReason::Contents, class))
+        let copy = pending.lds.filter(|first| first.is_copy())?;
+        let access = traffic.lds?;
+        let is_in_same_queue = traffic.queues.has(pending.queue) && !step.is(Kinds::FLAT);
+        if copy == access || is_in_same_queue {
+            return None;
+        }
+        Some((WaitReason::Contents, self.meeting(pending, step, access, Waves::Same)?))
+    }
+
+    /// Whether insertion has to wait for an access in front of a barrier. A check learns that from what follows.
+    fn must_end_before(&self, pending: &Pending, barrier: Step) -> bool {
+        if !self.has_barriers || !self.context.is_inserting() || !signals_others(barrier) {
+            return false;
+        }
+        let is_global = match pending.queue {
+            Queue::Load => pending.lds == Some(LdsUse::Write),
+            Queue::Store | Queue::FlatAsLoad => true,
+            _ => false,
+        };
+        !is_global && !self.may_cross(pending, barrier.index)
     }
 
     /// Where a comment says that a buffer rotates, the stages of the accesses in flight fall behind.
@@ -148,7 +156,7 @@ impl<'c> LdsRules<'c> {
         if !self.has_barriers || self.context.is_inserting() {
             return;
         }
-        if signals(barrier) {
+        if signals_others(barrier) {
             for position in 0..state.pending.len() {
                 let access = state.pending[position];
                 if access.lds.is_some() {
@@ -156,7 +164,7 @@ impl<'c> LdsRules<'c> {
                 }
             }
         }
-        if !barrier.mnemonic().starts_with("s_barrier_signal") {
+        if awaits_others(barrier) {
             state.crossings.retain_mut(|it| !std::mem::replace(&mut it.is_past, true));
         }
     }

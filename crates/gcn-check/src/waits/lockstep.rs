@@ -6,7 +6,7 @@
 use crate::setting::context::Context;
 use crate::setting::variance::parted_nodes;
 use gcn_flow::{Body, Ending, Kinds, NodeId, Step};
-use gcn_isa::OperandValue;
+use gcn_isa::{BarrierStep, Family, OperandValue};
 use std::collections::BTreeSet;
 
 /// False also where that cannot be told.
@@ -23,12 +23,12 @@ pub(super) fn waves_keep_step(context: &Context) -> bool {
 /// Whether all code that a wave can run is in the body, and all its barriers are those of the workgroup.
 fn is_all_known(body: &Body) -> bool {
     let paths = &body.paths;
-    let ends_wave = |id| body.last_step(id).is_some_and(|step| step.mnemonic().starts_with("s_endpgm"));
-    let is_followed =
-        |id| paths.node(id).ending == Ending::Plain && (!paths.successors(id).is_empty() || ends_wave(id));
+    let ends_wave = |id| body.last_step(id).is_some_and(|step| step.family() == Family::End);
+    let is_dead_end = |id| paths.successors(id).is_empty() && !ends_wave(id);
+    let is_followed = |id| paths.node(id).ending == Ending::Plain && !is_dead_end(id);
     let is_of_workgroup = |barrier: Step| match barrier.instruction.operands().next().map(|it| it.value) {
         Some(OperandValue::Immediate(number)) => number as i16 == -1,
-        _ => barrier.mnemonic() == "s_barrier",
+        _ => barrier.family() == Family::Barrier(BarrierStep::Whole),
     };
     body.knows_all_ways_in()
         && body.losses.is_empty()

@@ -7,7 +7,7 @@ use crate::setting::addresses::LdsUse;
 use crate::setting::context::sets_bits;
 use crate::setting::tables::ByForm;
 use gcn_flow::{Body, Kinds, Places, Step, Use};
-use gcn_isa::{Counter, Feature, Generation, Name, Processor, Waits};
+use gcn_isa::{BarrierStep, Counter, Family, Feature, Generation, Name, Processor, Waits};
 
 /// What one form of instruction does to the queues and to LDS.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl<'m> Model<'m> {
         if self.processor.generation() == Generation::Gfx12_5 && awaits_translations(step) {
             state.pending.retain(|it| it.queue.counter(self.processor) != Counter::Translation);
         }
-        if step.is(Kinds::BARRIER) && step.mnemonic() == "s_barrier_wait" {
+        if step.is(Kinds::BARRIER) && step.family() == Family::Barrier(BarrierStep::Wait) {
             state.pending.retain(|it| !self.is_answered(it, step));
         }
         if !step.writes_scalar
@@ -222,21 +222,23 @@ impl<'m> Model<'m> {
 
     /// Whether the result of `later` is sure to be written after that of `earlier`, so that it may replace it.
     fn lands_after(&self, earlier: Step, later: Step, queue: Queue, queues: Queues) -> bool {
-        let path = |step: Step| (step.instruction.is_sampled(), step.mnemonic().starts_with("image_bvh"));
+        let path = |step: Step| (step.instruction.is_sampled(), step.family() == Family::IntersectRay);
         let generation = self.processor.generation();
         // GFX11.5 can turn a sample of one texel into a plain load.
         let may_be_plain = later.instruction.is_sampled() && self.processor.has(Feature::PointSampling);
         let may_be_in_lds = generation >= Generation::Gfx9 || queue != Queue::Load || self.assumes_worst;
-        let may_overtake = later.is(Kinds::FLAT) && may_be_in_lds || may_be_plain;
-        !may_overtake
-            && match queue {
-                Queue::Load | Queue::Sample | Queue::Bvh if generation >= Generation::Gfx12 => false,
-                Queue::Load if generation >= Generation::Gfx10 || self.assumes_worst => {
-                    queues.has(queue) && path(earlier) == path(later)
-                }
-                Queue::FlatAsLoad => queues.has(Queue::Load),
-                Queue::LdsDirect if self.assumes_worst => false,
-                _ => queues.has(queue) && queue.is_ordered(),
+        let may_go_to_lds = later.is(Kinds::FLAT) && may_be_in_lds;
+        if may_go_to_lds || may_be_plain {
+            return false;
+        }
+        match queue {
+            Queue::Load | Queue::Sample | Queue::Bvh if generation >= Generation::Gfx12 => false,
+            Queue::Load if generation >= Generation::Gfx10 || self.assumes_worst => {
+                queues.has(queue) && path(earlier) == path(later)
             }
+            Queue::FlatAsLoad => queues.has(Queue::Load),
+            Queue::LdsDirect if self.assumes_worst => false,
+            _ => queues.has(queue) && queue.is_ordered(),
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Which counters an instruction raises, and what it holds until they fall again.
 
-use gcn_flow::{Kinds, Places, Use, fits};
-use gcn_isa::{Counter, Feature, Generation, Instruction, Name, Processor, Setting, Target};
+use gcn_flow::{Kinds, Places, Use};
+use gcn_isa::{CacheAction, Counter, DataType, Family, Feature, Flags, Generation};
+use gcn_isa::{Instruction, Name, Op, Processor, Setting, Target};
 
 /// Operations that share a counter and, unless [`Queue::is_ordered`] denies it, finish in the order of their issue.
 /// A wait for N thus covers an operation that has N later ones in its queue, whatever else is on the counter.
@@ -154,34 +155,47 @@ pub(crate) struct Queues(u32);
 impl Queues {
     /// The queues of a form. [`Queues::for_gds`] takes the place of these for a DS instruction with `gds`.
     pub fn of(instruction: &Instruction, kinds: Kinds, target: Target) -> Queues {
-        let generation = target.processor().generation();
-        // A vector prefetch is dropped when it faults, and compilers take it that an asynchronous copy keeps its sources.
-        let is_dropped = kinds.intersects(Kinds::VMEM) && instruction.mnemonic().contains("prefetch");
-        let translates = replays(target) && kinds.contains(Kinds::ADDRESSED) && !is_dropped;
-        let is_named = |patterns: &[&str]| patterns.iter().any(|pattern| fits(instruction.mnemonic(), pattern));
-        let mut none = Queues::default();
-        if generation >= Generation::Gfx12 && kinds.intersects(Kinds::VALU | Kinds::DS | Kinds::VMEM) {
-            none = expert_queues(instruction, kinds).iter().fold(none, |all, &queue| all.with(queue, true));
-        }
-        if kinds.intersects(Kinds::VMEM) {
-            let may_reach_lds = kinds.contains(Kinds::FLAT) && !target.tg_split;
-            let queue = vector_memory_queue(instruction, kinds, generation);
-            queue
-                .map_or(none, |queue| none.with(queue, true))
-                .with(FlatAsLoad, may_reach_lds && generation <= Generation::Gfx9)
-                .with(FlatAsLds, may_reach_lds && generation <= Generation::Gfx9)
-                .with(Lds, may_reach_lds && generation > Generation::Gfx9 && queue.is_some())
-                .with(StoreData, generation == Generation::Gfx6 && has_data(instruction))
-                .with(VectorTranslation, translates && queue.is_none_or(|it| it < AsyncLoad))
+        let mut queues = if kinds.intersects(Kinds::VMEM) {
+            Queues::of_vector_memory(instruction, kinds, target)
         } else {
-            none.with(Scalar, kinds.contains(Kinds::SMEM) || is_named(&["s_sendmsg*", "s_get_barrier_state"]))
-                .with(BarrierAnswer, is_named(&["s_barrier_signal_isfirst", "s_barrier_leave"]))
-                .with(ScalarTranslation, kinds.contains(Kinds::SMEM) && translates)
-                .with(Lds, kinds.contains(Kinds::DS) && !is_named(&["ds_atomic_async_*"]))
-                .with(AsyncLoad, is_named(&["ds_atomic_async_*"]))
-                .with(LdsDirect, kinds.contains(Kinds::LDS_DIRECT))
-                .with(ExportSources, kinds.contains(Kinds::EXPORT))
+            Queues::of_other_units(instruction.op(), kinds, target)
+        };
+        if target.processor().generation() >= Generation::Gfx12 {
+            for &queue in expert_queues(instruction.op(), kinds) {
+                queues = queues.with(queue, true);
+            }
         }
+        queues
+    }
+
+    fn of_vector_memory(instruction: &Instruction, kinds: Kinds, target: Target) -> Queues {
+        let generation = target.processor().generation();
+        let queue = vector_memory_queue(instruction, kinds, generation);
+        let may_reach_lds = kinds.contains(Kinds::FLAT) && !target.tg_split;
+        let may_overtake = may_reach_lds && generation <= Generation::Gfx9;
+        // A prefetch is dropped when it faults, and compilers take it that an asynchronous copy keeps its sources.
+        let is_dropped = instruction.op().family() == Family::Prefetch;
+        let is_copy = matches!(queue, Some(AsyncLoad | AsyncStore | Tensor));
+        let is_replayed = replays(target) && kinds.contains(Kinds::ADDRESSED) && !is_dropped && !is_copy;
+        queue
+            .map_or(Queues::default(), |queue| Queues::default().with(queue, true))
+            .with(FlatAsLoad, may_overtake)
+            .with(FlatAsLds, may_overtake)
+            .with(Lds, may_reach_lds && !may_overtake && queue.is_some())
+            .with(StoreData, generation == Generation::Gfx6 && has_data(instruction))
+            .with(VectorTranslation, is_replayed)
+    }
+
+    fn of_other_units(op: Op, kinds: Kinds, target: Target) -> Queues {
+        let is_scalar = kinds.contains(Kinds::SMEM) || op.family() == Family::Message || op == Op::SGetBarrierState;
+        Queues::default()
+            .with(Scalar, is_scalar)
+            .with(BarrierAnswer, matches!(op, Op::SBarrierSignalIsfirst | Op::SBarrierLeave))
+            .with(ScalarTranslation, kinds.contains(Kinds::SMEM | Kinds::ADDRESSED) && replays(target))
+            .with(Lds, kinds.contains(Kinds::DS) && !op.has(Flags::ASYNC))
+            .with(AsyncLoad, op.has(Flags::ASYNC))
+            .with(LdsDirect, kinds.contains(Kinds::LDS_DIRECT))
+            .with(ExportSources, kinds.contains(Kinds::EXPORT))
     }
 
     pub fn for_gds() -> Queues {
@@ -215,17 +229,23 @@ fn replays(target: Target) -> bool {
     target.processor().generation() == Generation::Gfx12_5 && target.id.xnack != Setting::Off
 }
 
-fn expert_queues(instruction: &Instruction, kinds: Kinds) -> &'static [Queue] {
+fn expert_queues(op: Op, kinds: Kinds) -> &'static [Queue] {
+    let is_in_matrix_unit = match op.family() {
+        Family::Matrix(..) => op.source_type() != Some(DataType::F32),
+        // LLVM counts a dual instruction as a plain one, whatever its halves are.
+        Family::Dot(_) => !kinds.contains(Kinds::DUAL),
+        _ => false,
+    };
     match kinds {
         // It reads no VGPR, and LLVM does not count it.
-        _ if instruction.mnemonic().starts_with("tensor_") => &[],
+        _ if op.has(Flags::TENSOR) => &[],
         _ if kinds.contains(Kinds::DS) => &[LdsSources],
         _ if kinds.intersects(Kinds::FLAT | Kinds::SEGMENT) => &[FlatSources],
         _ if kinds.intersects(Kinds::VMEM) => &[MemorySources],
-        _ if kinds.contains(Kinds::MATRIX) && !instruction.mnemonic().ends_with("_f32") => &[Matrix, MatrixSources],
-        _ if instruction.mnemonic().starts_with("v_dot") => &[Matrix, MatrixSources],
+        _ if !kinds.intersects(Kinds::VALU) => &[],
+        _ if is_in_matrix_unit => &[Matrix, MatrixSources],
         _ if kinds.contains(Kinds::TRANSCENDENTAL) => &[Transcendental, TranscendentalSources],
-        _ if instruction.mnemonic().contains("_f64") => &[DoubleValu, DoubleValuSources],
+        _ if op.involves(DataType::F64) => &[DoubleValu, DoubleValuSources],
         _ => &[Valu, ValuSources],
     }
 }
@@ -238,16 +258,20 @@ fn has_data(instruction: &Instruction) -> bool {
 fn vector_memory_queue(instruction: &Instruction, kinds: Kinds, generation: Generation) -> Option<Queue> {
     let has = |name| instruction.field(name).is_some();
     let is_split = generation >= Generation::Gfx12;
-    match instruction.mnemonic() {
+    let op = instruction.op();
+    match op.family() {
         _ if generation <= Generation::Gfx9 => Some(Load),
-        name if has(Name::LdsAddress) => Some(if name.contains("_store_") { AsyncStore } else { AsyncLoad }),
-        name if name.starts_with("tensor_") => name.ends_with("_lds").then_some(Tensor),
+        Family::Store if op.has(Flags::ASYNC) => Some(AsyncStore),
+        _ if op.has(Flags::ASYNC) => Some(AsyncLoad),
+        Family::ControlTensor => None,
+        _ if op.has(Flags::TENSOR) => Some(Tensor),
         _ if is_split && instruction.is_sampled() => Some(Sample),
-        name if is_split && name.starts_with("image_bvh") => Some(Bvh),
+        Family::IntersectRay if is_split => Some(Bvh),
         // M0 holds the address of a load to LDS.
         _ if kinds.contains(Kinds::RETURNING) || has(Name::M0) => Some(Load),
-        "global_inv" => Some(Load),
-        "global_wb" | "global_wbinv" => Some(Store),
+        Family::Cache(_) if kinds.contains(Kinds::BUFFER) => None,
+        Family::Cache(CacheAction::Invalidate) => Some(Load),
+        Family::Cache(_) => Some(Store),
         _ => has(Name::Vdata).then_some(Store),
     }
 }

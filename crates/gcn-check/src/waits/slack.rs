@@ -10,7 +10,7 @@ use super::state::{Pending, State, room};
 use super::subroutines::{self, Subroutines};
 use crate::setting::tables::ByForm;
 use gcn_flow::{Analysis, Body, Ending, Kinds, NodeId, Places, Role, Step, SubroutineId, Use, solve};
-use gcn_isa::{Counter, Flow, Generation, Name, Waits};
+use gcn_isa::{Atomic, Counter, Family, Flow, Generation, Name, Op, Waits};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -45,19 +45,26 @@ pub(crate) fn weaker_waits(body: &Body, forms: &ByForm<Traffic>) -> BTreeMap<usi
     let mut slack = Slack { subroutines: Subroutines::new(&model), disputed, model, needed: RefCell::default() };
     solve(&body.paths, &mut slack, seeds);
     let mut needed = slack.needed.into_inner();
-    needed.retain(|&index, waits| {
-        let Some(step) = body.step(index) else { return false };
-        let is_plain = step.is(Kinds::CONTROL | Kinds::SALU) && step.uses.is_empty();
-        // Messages and waves that sync through GDS are waited for at once.
-        let is_special = |it: Step| it.mnemonic().starts_with("s_sendmsg") || it.is_set(Name::Gds);
-        is_plain
-            && (is_blanket(step, body) || step.waits.iter().all(|(counter, _)| !counter.is_for_alu()))
-            && !body.step(index.wrapping_sub(1)).is_some_and(is_special)
-            && (is_blanket(step, body) || !is_part_of_fence(body, index))
-            && body.function.contains(body.address(index))
-            && waits != step.waits
-    });
+    needed.retain(|&index, waits| body.step(index).is_some_and(|step| waits != step.waits && may_weaken(body, step)));
     needed
+}
+
+/// Whether a wait can be there only for the sake of what the analysis follows.
+fn may_weaken(body: &Body, wait: Step) -> bool {
+    let is_plain = wait.is(Kinds::CONTROL | Kinds::SALU) && wait.uses.is_empty();
+    if !is_plain || !body.function.contains(body.address(wait.index)) {
+        return false;
+    }
+    // Messages and waves that sync through GDS are waited for at once.
+    let is_special = |step: Step| step.family() == Family::Message || step.is_set(Name::Gds);
+    if body.step(wait.index.wrapping_sub(1)).is_some_and(is_special) {
+        return false;
+    }
+    if is_blanket(wait, body) {
+        return true;
+    }
+    let is_for_alu = wait.waits.iter().any(|(counter, _)| counter.is_for_alu());
+    !is_for_alu && !is_part_of_fence(body, wait.index)
 }
 
 fn disputed_counters(model: &Model) -> Vec<Counter> {
@@ -75,31 +82,38 @@ fn disputed_counters(model: &Model) -> Vec<Counter> {
 
 /// GFX12 keeps `s_waitcnt`, and ignores its operand.
 pub(crate) fn is_blanket(step: Step, body: &Body) -> bool {
-    step.mnemonic() == "s_waitcnt" && body.processor().generation() >= Generation::Gfx12
+    step.op() == Op::SWaitcnt && body.processor().generation() >= Generation::Gfx12
 }
 
 /// Compilers wait on both sides of what orders memory, without asking what is in flight.
 fn is_part_of_fence(body: &Body, wait: usize) -> bool {
     /// One for each counter.
     const MOST_IN_A_ROW: usize = 8;
-    let is_other = |step: &Step| !step.mnemonic().starts_with("s_wait");
+    let is_other = |step: &Step| !step.op().is_wait();
     let before = (wait.saturating_sub(MOST_IN_A_ROW)..wait).rev().filter_map(|index| body.step(index)).find(is_other);
     let after = (wait..wait + MOST_IN_A_ROW).filter_map(|index| body.step(index)).find(is_other);
-    before.is_some_and(|step| step.is(Kinds::VMEM | Kinds::DS) && orders_memory(step))
-        || after.is_some_and(orders_memory)
+    let closes_fence = before.is_some_and(|step| step.is(Kinds::VMEM | Kinds::DS) && orders_memory(step));
+    closes_fence || after.is_some_and(orders_memory)
 }
 
 /// Whether the program may count on all earlier waits here, for the sake of other waves or of the clock.
 fn orders_memory(step: Step) -> bool {
-    let name = step.mnemonic();
+    if !step.is(Kinds::VMEM | Kinds::SMEM | Kinds::DS) {
+        return match step.family() {
+            Family::Message | Family::GetRegister | Family::Clock => true,
+            Family::Trap => step.is(Kinds::CONTROL),
+            _ => step.is(Kinds::BARRIER),
+        };
+    }
     let is_coherent =
         [Name::Glc, Name::Dlc, Name::Sc0, Name::Sc1, Name::Scope].into_iter().any(|flag| step.is_set(flag));
-    match step.is(Kinds::VMEM | Kinds::SMEM | Kinds::DS) {
-        true => !step.is(Kinds::ADDRESSED) || is_coherent || name.contains("_atomic") || name.contains("_rtn"),
-        false => {
-            step.is(Kinds::BARRIER)
-                || ["s_sendmsg", "s_getreg", "s_trap", "s_get_shader"].iter().any(|it| name.starts_with(it))
-        }
+    if is_coherent || !step.is(Kinds::ADDRESSED) {
+        return true;
+    }
+    match step.family() {
+        Family::Atomic(Atomic::Arrive) | Family::RayStack => true,
+        Family::Atomic(_) => !step.is(Kinds::DS) || step.is(Kinds::RETURNING),
+        _ => false,
     }
 }
 
@@ -144,12 +158,14 @@ impl Slack<'_> {
             let mut queues = in_flight.filter(|it| counter(it) == waited_for).map(|it| it.queue);
             let first = queues.next();
             // Compilers do not count on order where kinds mix, nor see that what is done has read its sources.
-            let is_mixed = queues.any(|queue| Some(queue) != first) || first == Some(Queue::Scalar) && most > 0;
+            let is_mixed = queues.any(|queue| Some(queue) != first);
+            let counts_unordered = first == Some(Queue::Scalar) && most > 0;
             let is_for_sources = matches!(waited_for, Counter::Export | Counter::Translation);
             let is_disputed = self.disputed.contains(&waited_for);
             // It stands for any higher count too.
             let is_highest = most + 1 == waited_for.capacity(self.model.processor);
-            if (is_mixed || is_for_sources || is_disputed || is_highest) && !is_blanket(step, self.model.body) {
+            let is_doubtful = is_mixed || counts_unordered || is_for_sources || is_disputed || is_highest;
+            if is_doubtful && !is_blanket(step, self.model.body) {
                 kept.require(waited_for, most);
             }
         }
@@ -185,12 +201,20 @@ impl Slack<'_> {
         let is_copy = operation.lds.is_some_and(|it| it.is_copy());
         let has_no_result = operation.footprint == 0 && !operation.queue.holds_sources();
         let is_scalar = || operation.issuer.step().is_some_and(|it| self.model.body.kinds(it).contains(Kinds::SMEM));
-        self.is_named_by(operation, step)
-            || drain_before(step, self.model.processor).is_some_and(|drain| drain.covers(operation, self.model.body))
-            || operation.lds.is_some() && traffic.lds.is_some_and(|it| is_copy || it.is_copy())
-            // A store may have to be seen before what follows is.
-            || has_no_result && !is_copy && step.is(Kinds::VMEM | Kinds::SMEM)
-            || step.instruction.flow() == Flow::End && (is_copy || has_no_result && is_scalar())
+        if self.is_named_by(operation, step) {
+            return true;
+        }
+        if drain_before(step, self.model.processor).is_some_and(|drain| drain.covers(operation, self.model.body)) {
+            return true;
+        }
+        if step.instruction.flow() == Flow::End {
+            let is_scalar_store = has_no_result && is_scalar();
+            return is_copy || is_scalar_store;
+        }
+        let may_overtake_in_lds = operation.lds.is_some() && traffic.lds.is_some_and(|it| is_copy || it.is_copy());
+        // A store may have to be seen before what follows is.
+        let follows_store = has_no_result && !is_copy && step.is(Kinds::VMEM | Kinds::SMEM);
+        may_overtake_in_lds || follows_store
     }
 }
 
@@ -214,7 +238,8 @@ impl Analysis for Slack<'_> {
             }
         }
         let ends = body.last_step(id).is_some_and(|last| last.instruction.flow() == Flow::End);
-        if node.ending != Ending::Plain || body.paths.successors(id).is_empty() && !ends {
+        let runs_off = body.paths.successors(id).is_empty() && !ends;
+        if node.ending != Ending::Plain || runs_off {
             list.drain(..).for_each(|it| self.need(it));
             state.pending.clear();
         }

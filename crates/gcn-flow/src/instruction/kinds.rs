@@ -111,11 +111,3 @@ fn can_write_a_part(instruction: &Instruction) -> bool {
     let selects_halves = has(Name::OpSel) && !has(Name::OpSelHi);
     has(Name::DstSel) || selects_halves
 }
-
-/// Whether a mnemonic fits a pattern with at most one `*`.
-pub fn fits(mnemonic: &str, pattern: &str) -> bool {
-    match pattern.split_once('*') {
-        Some((start, end)) => mnemonic.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-        None => mnemonic == pattern,
-    }
-}

@@ -54,23 +54,15 @@ impl Step<'_> {
         self.instruction.operations().zip([first, second])
     }
 
-    /// The operation that one of its operands belongs to.
+    /// The operation that an operand belongs to, with all its uses. The halves of a dual instruction can have equal
+    /// operands, so `operand` must be borrowed from [`Step::uses`].
+    pub fn operation_of(&self, operand: &Use) -> (Instruction, &[Use]) {
+        let owner = self.operations().find(|(_, uses)| uses.iter().any(|it| std::ptr::eq(it, operand)));
+        owner.unwrap_or((*self.instruction, self.uses))
+    }
+
     pub fn op_of(&self, operand: &Use) -> Op {
-        let is_it = |it: &Use| it.operand == operand.operand && it.places == operand.places;
-        let owner = self.operations().find(|(_, uses)| uses.iter().any(is_it));
-        owner.map_or(self.op(), |(operation, _)| operation.op())
-    }
-
-    /// The mnemonic and the operands of each half of a dual instruction. Each half starts with its result.
-    pub fn halves(&self) -> impl Iterator<Item = (&'static str, &[Use])> {
-        let names = self.instruction.second_mnemonic().map(|second| [self.mnemonic(), second]);
-        names.into_iter().flatten().zip(self.uses.chunk_by(|_, next| !next.writes))
-    }
-
-    /// The mnemonic of the operation that one of its operands belongs to.
-    pub fn mnemonic_of(&self, operand: &Use) -> &'static str {
-        let is_it = |it: &Use| it.operand == operand.operand && it.places == operand.places;
-        self.halves().find(|(_, uses)| uses.iter().any(is_it)).map_or(self.mnemonic(), |(name, _)| name)
+        if self.is(Kinds::DUAL) { self.operation_of(operand).0.op() } else { self.op() }
     }
 
     pub fn field(&self, name: Name) -> Option<u64> {

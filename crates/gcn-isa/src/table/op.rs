@@ -39,6 +39,17 @@ impl Op {
         self.facts().flags.intersects(flags)
     }
 
+    #[inline]
+    pub fn is_atomic(self) -> bool {
+        matches!(self.family(), Family::Atomic(_))
+    }
+
+    /// For counters or for an event, but not for other waves.
+    #[inline]
+    pub fn is_wait(self) -> bool {
+        matches!(self.family(), Family::Wait | Family::WaitFor(_) | Family::WaitWithLds(_))
+    }
+
     pub fn is_on(self, processor: Processor) -> bool {
         self.forms(processor).next().is_some()
     }

@@ -15,8 +15,11 @@ const FAMILIES: [&str; 10] =
 const IDLE: [&str; 6] = ["s_wait", "v_nop", "v_illegal", "v_clrexcp", "v_pipeflush", "s_atc_probe"];
 
 /// Forms that LLVM cannot write from machine IR, or only with operands that overlap in a certain way.
-const NOT_IN_MACHINE_IR: [&str; 5] =
-    ["v_movrel*", "s_set_gpr_idx_*", "v_div_fmas_f64_e64_dpp", "v_interp_p2_f16", "v_dot*_dpp"];
+fn is_outside_machine_ir(name: &str) -> bool {
+    let is_indexing = name.starts_with("v_movrel") || name.starts_with("s_set_gpr_idx_");
+    let is_dot_with_dpp = name.starts_with("v_dot") && name.ends_with("_dpp");
+    is_indexing || is_dot_with_dpp || matches!(name, "v_div_fmas_f64_e64_dpp" | "v_interp_p2_f16")
+}
 
 /// What an instruction is, what it touches unasked, and what it writes.
 fn class_of(instruction: &Instruction, target: Target) -> String {
@@ -83,7 +86,7 @@ fn classes(target: Target) -> BTreeMap<String, String> {
             continue;
         }
         let name = text.split(' ').next().unwrap();
-        if is_frame || NOT_IN_MACHINE_IR.iter().any(|pattern| gcn_flow::fits(name, pattern)) {
+        if is_frame || is_outside_machine_ir(name) {
             continue;
         }
         classes.entry(class_of(&instruction, target)).or_insert(text);
