@@ -309,6 +309,13 @@ fn the_first_pass_of_a_loop() {
     };
     let dual = "v_dual_mov_b32 old, 0 :: v_dual_fmac_f32 sum, 2.0, workitem_id_x";
     refused("gfx1100", &kernel("3", "", dual), "`sum` has no value on the first pass");
+    let renewed = |code: &str| kernel("3", "v_mov_b32 sum, 0", &format!("{code} / v_cvt_f32_u32 old, n"));
+    sound("gfx942", &renewed("ds_bpermute_b32 sum, workitem_id_x, old"));
+    for code in ["ds_bpermute_b32 sum, old, sum", "ds_permute_b32 sum, old, sum"] {
+        refused("gfx942", &renewed(code), "`old` has no value on the first pass");
+    }
+    let atomic = "s_mov_b64 saved, 0 / global_atomic_swap workitem_id_x, old, saved";
+    refused("gfx942", &renewed(atomic), "`old` has no value on the first pass");
     for count in ["3", "workgroup_id_x"] {
         for body in [
             "v_fmac_f32 sum, 2.0, workitem_id_x / v_fmac_f32 sum, 4.0, workitem_id_x",
@@ -331,6 +338,7 @@ fn masks_of_the_other_wave_size() {
         "s_and_saveexec_b64 s[4:5], vcc",
         "s_and_saveexec_b32 s4, vcc_lo / s_or_b64 exec, exec, s[4:5]",
         "s_bcnt1_i32_b64 s4, vcc",
+        "s_cls_i32_i64 s4, vcc",
         "s_and_b64 s[4:5], vcc, exec",
     ] {
         refused("gfx1201", &block("", &format!("{in_32} / {code}")), "write `wavefront_size=64`");

@@ -133,6 +133,18 @@ fn waves_that_may_meet_at_different_barriers_take_the_full_wait() {
     assert_eq!(roles(by_flag), "vmcnt(0), -");
 }
 
+#[test]
+fn all_waves_have_the_same_program_counter() {
+    let barrier = "s_barrier_signal -1 / s_barrier_wait -1";
+    let roles = |test: &str| {
+        let producer = format!("ds_store_b32 own, y / {barrier} / s_branch 3f");
+        let code = format!("{test} / s_cbranch_scc1 2f / {producer} / 2: / {barrier} / ds_load_b32 x, other / 3:");
+        at_barriers("gfx1250", &code)
+    };
+    assert_eq!(roles("s_get_pc_i64 base / s_cmp_eq_u64 base, 0"), "-, -");
+    assert_eq!(roles("s_get_shader_cycles_u64 base / s_cmp_eq_u64 base, 0"), "dscnt 0x0, -");
+}
+
 /// A rolled loop over three stages at an offset that is not known. `wait` goes in front of its barrier.
 fn rolled(wait: &str) -> String {
     let copy = |stage: &str| {
