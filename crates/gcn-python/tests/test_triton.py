@@ -1,6 +1,7 @@
 """The hook, with the real Triton, which needs no GPU to compile."""
 
 import json
+import multiprocessing
 import re
 import runpy
 from pathlib import Path
@@ -108,19 +109,20 @@ def test_an_edit_that_preloading_would_skip_is_refused(compile_scan):
     assert "s_sleep 1" in gcn.disassemble(compile_scan().asm["hsaco"])
 
 
-def test_an_edit_is_cached_and_never_stale(compile_scan):
-    calls, sleep = 0, 1
+@pytest.mark.parametrize(("has_key", "compilations"), [(False, 4), (True, 2)])
+def test_an_edit_is_cached_only_with_a_key(compile_scan, has_key, compilations):
+    calls = 0
 
     def edit(assembly):
         nonlocal calls
         calls += 1
         return assembly.replace("\ts_endpgm", f"\ts_sleep {sleep}\n\ts_endpgm")
 
-    gcn.triton.install(edit=edit)
-    gcn.triton.install(edit=edit)
-    for sleep in [1, 1, 2, 2]:
-        assert re.findall(r"s_sleep (\d)", gcn.disassemble(compile_scan().asm["hsaco"])) == [str(sleep)]
-    assert calls == 2
+    for sleep in ["1", "1", "2", "2"]:
+        gcn.triton.install(edit=edit, key=sleep if has_key else None)
+        for _ in range(2):
+            assert re.findall(r"s_sleep (\d)", gcn.disassemble(compile_scan().asm["hsaco"])) == [sleep]
+    assert calls == compilations
     gcn.triton.uninstall()
     assert triton.knobs.runtime.add_stages_inspection_hook is None
     assert not is_ours(compile_scan())
@@ -161,10 +163,24 @@ def test_the_key_follows_the_release_the_options_and_the_edit(monkeypatch):
         keys(edit=read),
         keys(edit=read, key="1"),
         keys(edit=read, key="2"),
+        keys(edit=drop_waits, key="2"),
+        keys(edit=str.strip, key="2"),
     ]
     monkeypatch.setattr(gcn.triton, "_release", lambda: "another")
     every.append(keys())
     assert [len(set(parts)) for parts in zip(*every, strict=True)] == [len(every)] * 2
+
+
+@pytest.mark.parametrize("given", [None, "1"])
+def test_a_forked_process_shares_an_edits_kernels_only_with_a_key(given):
+    gcn.triton.install(edit=drop_waits, key=given)
+    forking = multiprocessing.get_context("fork")
+    answers = forking.SimpleQueue()
+    child = forking.Process(target=lambda: answers.put(key()))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert (answers.get() == key()) == (given is not None)
 
 
 def add_hook(name, seen):

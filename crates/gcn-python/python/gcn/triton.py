@@ -7,6 +7,8 @@ Triton is imported only by `install`.
 """
 
 import hashlib
+import inspect
+import os
 import uuid
 import warnings
 from collections.abc import Callable, Iterable
@@ -15,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._fingerprint import Fingerprint
 from ._functions import assemble, link
 from ._options import AssembleOptions
 from ._results import DiagnosticWarning, Error
@@ -36,6 +37,14 @@ def _sorted(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else sorted(names or ())
 
 
+def _definition(edit: Callable[[str], str]) -> str | None:
+    """Its own text, if Python has that."""
+    try:
+        return inspect.getsource(edit)
+    except (OSError, TypeError):
+        return None
+
+
 class _Hook:
     """Triton calls it with no arguments for its part of the cache key, on each launch, and with the stages to compile."""
 
@@ -54,19 +63,20 @@ class _Hook:
         self._make_key()
 
     def _make_key(self) -> None:
-        fingerprint = Fingerprint(self._edit)
-        # With a key that never comes again, a kernel is compiled afresh rather than served stale.
-        once = None if fingerprint.is_complete or self._user_key is not None else uuid.uuid4()
-        parts = (_release(), self._options, fingerprint.digest, self._user_key, once)
+        parts: list[object] = [_release(), self._options, self._user_key]
+        if self._edit is not None:
+            # Nothing else tells what `edit` depends on. A key that never comes again is never served a stale kernel.
+            parts.append(uuid.uuid4() if self._user_key is None else _definition(self._edit))
         self._key = hashlib.sha256(ascii(parts).encode()).hexdigest()
-        self._fingerprint = fingerprint
+        self._process = os.getpid()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if not self.is_active:
             return self._call_earlier(*arguments, **keywords)
         if arguments or keywords:
             return self._add_stages(*arguments, **keywords)
-        if self._edit is not None and not self._fingerprint.is_current():
+        # A forked process shares the cache on disk, but not what its `edit` depends on.
+        if self._process != os.getpid():
             self._make_key()
         earlier_key, earlier_hash = self._call_earlier()
         return f"{earlier_key}{self._key}", f"{earlier_hash}{self._key}"
@@ -86,10 +96,7 @@ class _Hook:
         return result
 
     def _edited(self, edit: Callable[[str], str], assembly: str, processor: str) -> str:
-        was_current = self._fingerprint.is_current()
         edited = edit(_native.mark_bodies((None, assembly.encode()), {"target": processor}))
-        if was_current:
-            self._fingerprint.accept_changes()
         if not isinstance(edited, str):
             raise TypeError(f"`edit` must return the assembly as str, not {type(edited).__name__}")
         return edited
@@ -129,11 +136,10 @@ def install(
     insert_waits: insert the waits and the padding that the code lacks after `edit`.
     edit: takes the assembly of each kernel, and returns the assembly to build. A `.gcn_body` line marks where the
         body starts behind a prologue, and a change in front of it is an error.
-    key: stands in the cache key for whatever else `edit` depends on.
+    key: stands in the cache key for all that `edit` calls and reads. Change it whenever any of that changes.
 
-    The cache key covers this build of gcn, the options, and the code of `edit` with the values and functions that it
-    names. If `edit` uses what cannot be followed, such as files or the environment, each process compiles afresh
-    unless you give `key`.
+    With `edit` and no `key`, each process and each call of `install` compiles afresh. So call it again after you
+    change what `edit` reads.
     """
     global _installed
     import triton
