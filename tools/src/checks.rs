@@ -1,7 +1,6 @@
 //! The options that `gcn-as --check` and `gcn-objdump --check` share.
 
 use crate::{Failure, Input, refuse_overwrite, write_output};
-use gcn_check::RuleName;
 use gcn_toolchain::{Audit, AuditSummary, Baseline};
 use std::path::{Path, PathBuf};
 
@@ -11,13 +10,13 @@ use std::path::{Path, PathBuf};
 pub struct CheckArguments {
     /// Leave out findings with these names, or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Checking")]
-    allow: Vec<RuleName>,
+    allow: Vec<String>,
     /// Check, and also report findings with these names, `strict` or `performance`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "checking", help_heading = "Checking")]
-    warn: Vec<RuleName>,
+    warn: Vec<String>,
     /// Check, and make findings with these names errors, or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "checking", help_heading = "Checking")]
-    deny: Vec<RuleName>,
+    deny: Vec<String>,
     /// With --check: report only the findings that this file does not have
     #[arg(long, value_name = "FILE", requires = "checking", help_heading = "Checking")]
     pub baseline: Option<PathBuf>,

@@ -12,7 +12,7 @@
 #ifndef GCN_H
 #define GCN_H
 
-// Made from the Rust source by `UPDATE=1 cargo test -p gcn-c`.
+// Made from the Rust source by `UPDATE=1 cargo test -p gcn-c -p gcn-python`.
 
 #include <stdbool.h>
 #include <stddef.h>
