@@ -36,6 +36,9 @@ fn a_bad_message_gets_an_error_and_the_next_an_answer() {
     assert_eq!(editor.request("textDocument/none", json!({})).unwrap_err().code, ErrorCode::MethodNotFound as i32);
     assert_eq!(editor.request("textDocument/hover", json!([1])).unwrap_err().code, ErrorCode::InvalidParams as i32);
     editor.notify("textDocument/didChange", json!({ "textDocument": 1 }));
+    let change = json!({ "range": { "start": 1 }, "text": "" });
+    let document = json!({ "uri": editor.uri("k.s"), "version": 9 });
+    editor.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
     editor.notify("$/unknown", Value::Null);
     for (name, line) in [("none.s", 0), ("k.s", u32::MAX)] {
         let params = editor.at_position(name, json!({ "line": line, "character": u32::MAX }));

@@ -1,7 +1,7 @@
 //! From byte offsets to the client's lines and columns, and back.
 
 use gcn_editor::{Span, Text};
-use lsp_types::{Position, PositionEncodingKind, Range};
+use gen_lsp_types::{Position, PositionEncodingKind, Range};
 
 /// What a column counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

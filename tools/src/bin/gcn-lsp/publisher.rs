@@ -3,7 +3,7 @@
 use crate::snapshot::Snapshot;
 use crate::translate;
 use gcn_editor::Workspace;
-use lsp_types::PublishDiagnosticsParams;
+use gen_lsp_types::PublishDiagnosticsParams;
 use std::collections::{BTreeMap, HashSet};
 
 #[derive(Default)]
@@ -18,14 +18,14 @@ impl Publisher {
         let open = snapshot
             .buffers
             .iter()
-            .map(|(path, it)| (path, PublishDiagnosticsParams::new(it.uri.clone(), Vec::new(), Some(it.version))));
+            .map(|(path, it)| (path, PublishDiagnosticsParams::new(it.uri.clone(), Some(it.version), Vec::new())));
         let (mut by_path, mut seen): (BTreeMap<_, _>, _) = (open.collect(), HashSet::new());
         for problem in workspace.problems() {
             let path = &problem.place.document.path;
             if seen.insert((path, &problem.place.span, &problem.message)) {
                 let file = by_path
                     .entry(path)
-                    .or_insert_with(|| PublishDiagnosticsParams::new(snapshot.uri_of(path), Vec::new(), None));
+                    .or_insert_with(|| PublishDiagnosticsParams::new(snapshot.uri_of(path), None, Vec::new()));
                 file.diagnostics.push(translate::diagnostic(snapshot, problem));
             }
         }
@@ -37,7 +37,7 @@ impl Publisher {
             .filter(|(uri, file)| old.remove(*uri).as_ref() != Some(file))
             .map(|it| it.1.clone())
             .collect();
-        let gone = old.into_values().map(|file| PublishDiagnosticsParams::new(file.uri, Vec::new(), None));
+        let gone = old.into_values().map(|file| PublishDiagnosticsParams::new(file.uri, None, Vec::new()));
         let mut all: Vec<_> = gone.chain(changed).collect();
         all.sort_by_key(|file| file.version.is_some());
         all

@@ -4,16 +4,15 @@ use crate::positions::{Encoding, Positions};
 use crate::snapshot::Snapshot;
 use crate::translate;
 use gcn_editor::{Action, ActionKind, Files, Hint, Place, View, WordKind, Workspace};
+use gen_lsp_types::*;
 use lsp_server::{ErrorCode, ResponseError};
-use lsp_types::request::{self, Request as _};
-use lsp_types::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub fn capabilities(encoding: Encoding) -> Value {
     json!({
         "positionEncoding": encoding.kind(),
-        "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true },
+        "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::Incremental, "save": true },
         "hoverProvider": true,
         "completionProvider": { "triggerCharacters": [".", ":", "(", "\\"] },
         "signatureHelpProvider": { "triggerCharacters": [" ", ","] },
@@ -25,7 +24,7 @@ pub fn capabilities(encoding: Encoding) -> Value {
         "foldingRangeProvider": true,
         "semanticTokensProvider": { "legend": translate::legend(), "full": true, "range": true },
         "inlayHintProvider": true,
-        "codeActionProvider": { "codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::SOURCE_FIX_ALL] },
+        "codeActionProvider": { "codeActionKinds": [CodeActionKind::QuickFix, CodeActionKind::SourceFixAll] },
         "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
     })
 }
@@ -34,7 +33,7 @@ pub fn error(code: ErrorCode, message: impl ToString) -> ResponseError {
     ResponseError { code: code as i32, message: message.to_string(), data: None }
 }
 
-type Answer<R> = Result<<R as request::Request>::Result, ResponseError>;
+type Answer<R> = Result<<R as Request>::Result, ResponseError>;
 
 /// The file that a request is about.
 struct Subject<'s> {
@@ -52,7 +51,7 @@ pub fn answer(
     snapshot: &Snapshot,
     client: &Value,
 ) -> Result<Value, ResponseError> {
-    fn call<R: request::Request>(
+    fn call<R: Request>(
         subject: &Subject,
         params: &Value,
         handler: fn(&Subject, R::Params) -> Answer<R>,
@@ -62,24 +61,24 @@ pub fn answer(
     }
     macro_rules! handlers {
         ($($request:ident => $handler:ident,)*) => {
-            match method {
-                $(request::$request::METHOD => |subject, params| call::<request::$request>(subject, params, $handler),)*
+            match LspRequestMethod::from(method) {
+                $($request::METHOD => |subject, params| call::<$request>(subject, params, $handler),)*
                 _ => return Err(error(ErrorCode::MethodNotFound, format!("`{method}` is not supported"))),
             }
         };
     }
     let handler: fn(&Subject, &Value) -> _ = handlers! {
         HoverRequest => hover,
-        Completion => completion,
+        CompletionRequest => completion,
         SignatureHelpRequest => signature_help,
-        GotoDefinition => definition,
-        References => references,
+        DefinitionRequest => definition,
+        ReferencesRequest => references,
         DocumentHighlightRequest => highlights,
         PrepareRenameRequest => prepare_rename,
-        Rename => rename,
+        RenameRequest => rename,
         DocumentSymbolRequest => symbols,
         FoldingRangeRequest => folds,
-        SemanticTokensFullRequest => all_tokens,
+        SemanticTokensRequest => all_tokens,
         SemanticTokensRangeRequest => some_tokens,
         InlayHintRequest => hints,
         CodeActionRequest => actions,
@@ -90,16 +89,16 @@ pub fn answer(
     handler(&Subject { view, positions: snapshot.positions(view.document()), snapshot, client }, params)
 }
 
-fn hover(it: &Subject, params: HoverParams) -> Answer<request::HoverRequest> {
+fn hover(it: &Subject, params: HoverParams) -> Answer<HoverRequest> {
     let found = it.view.hover(it.positions.offset(params.text_document_position_params.position));
     Ok(found.map(|hover| Hover {
-        contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown }),
+        contents: Contents::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown }),
         range: Some(it.positions.range(&hover.span)),
     }))
 }
 
-fn completion(it: &Subject, params: CompletionParams) -> Answer<request::Completion> {
-    let mut found = it.view.completions(it.positions.offset(params.text_document_position.position));
+fn completion(it: &Subject, params: CompletionParams) -> Answer<CompletionRequest> {
+    let mut found = it.view.completions(it.positions.offset(params.text_document_position_params.position));
     // These also end labels and start sums, where a list that opens unasked would be in the way.
     if params.context.and_then(|it| it.trigger_character).is_some_and(|it| it == ":" || it == "(") {
         found.items.retain(|item| item.kind == WordKind::Modifier && !item.text.ends_with('('));
@@ -114,46 +113,47 @@ fn completion(it: &Subject, params: CompletionParams) -> Answer<request::Complet
         ..CompletionItem::default()
     };
     let items = found.items.into_iter().enumerate().map(item).collect();
-    Ok(Some(CompletionList { is_incomplete: found.is_partial, items }.into()))
+    Ok(Some(CompletionList { is_incomplete: found.is_partial, items, ..CompletionList::default() }.into()))
 }
 
-fn signature_help(it: &Subject, params: SignatureHelpParams) -> Answer<request::SignatureHelpRequest> {
+fn signature_help(it: &Subject, params: SignatureHelpParams) -> Answer<SignatureHelpRequest> {
     let found = it.view.signatures(it.positions.offset(params.text_document_position_params.position));
     Ok(found.map(|gcn_editor::Signatures { all, operand }| SignatureHelp {
         active_signature: Some(all.iter().position(|it| operand < it.operands.len()).unwrap_or(0) as u32),
-        active_parameter: Some(operand as u32),
+        active_parameter: Some(ActiveParameter::Int(operand as u32)),
         signatures: all.into_iter().map(|it| translate::signature(it, operand)).collect(),
     }))
 }
 
-fn definition(it: &Subject, params: GotoDefinitionParams) -> Answer<request::GotoDefinition> {
+fn definition(it: &Subject, params: DefinitionParams) -> Answer<DefinitionRequest> {
     let found = it.view.definitions(it.positions.offset(params.text_document_position_params.position));
-    Ok(Some(found.iter().map(|place| translate::location(it.snapshot, place)).collect::<Vec<_>>().into()))
+    let locations = found.iter().map(|place| translate::location(it.snapshot, place)).collect();
+    Ok(Some(Definition::LocationList(locations).into()))
 }
 
-fn references(it: &Subject, params: ReferenceParams) -> Answer<request::References> {
-    let found = it.view.references(it.positions.offset(params.text_document_position.position));
+fn references(it: &Subject, params: ReferenceParams) -> Answer<ReferencesRequest> {
+    let found = it.view.references(it.positions.offset(params.text_document_position_params.position));
     let wanted = found.iter().filter(|it| params.context.include_declaration || !it.is_definition);
     Ok(Some(wanted.map(|reference| translate::location(it.snapshot, &reference.place)).collect()))
 }
 
-fn highlights(it: &Subject, params: DocumentHighlightParams) -> Answer<request::DocumentHighlightRequest> {
+fn highlights(it: &Subject, params: DocumentHighlightParams) -> Answer<DocumentHighlightRequest> {
     let found = it.view.occurrences(it.positions.offset(params.text_document_position_params.position));
     let highlight = |reference: gcn_editor::Reference| DocumentHighlight {
         range: it.positions.range(&reference.place.span),
-        kind: Some(if reference.is_definition { DocumentHighlightKind::WRITE } else { DocumentHighlightKind::TEXT }),
+        kind: Some(if reference.is_definition { DocumentHighlightKind::Write } else { DocumentHighlightKind::Text }),
     };
     Ok(Some(found.into_iter().map(highlight).collect()))
 }
 
-fn prepare_rename(it: &Subject, params: TextDocumentPositionParams) -> Answer<request::PrepareRenameRequest> {
-    let span =
-        it.view.renamable(it.positions.offset(params.position)).map_err(|why| error(ErrorCode::RequestFailed, why))?;
-    Ok(Some(PrepareRenameResponse::Range(it.positions.range(&span))))
+fn prepare_rename(it: &Subject, params: PrepareRenameParams) -> Answer<PrepareRenameRequest> {
+    let offset = it.positions.offset(params.text_document_position_params.position);
+    let span = it.view.renamable(offset).map_err(|why| error(ErrorCode::RequestFailed, why))?;
+    Ok(Some(PrepareRenameResult::Range(it.positions.range(&span))))
 }
 
-fn rename(it: &Subject, params: RenameParams) -> Answer<request::Rename> {
-    let places = it.view.rename(it.positions.offset(params.text_document_position.position), &params.new_name);
+fn rename(it: &Subject, params: RenameParams) -> Answer<RenameRequest> {
+    let places = it.view.rename(it.positions.offset(params.text_document_position_params.position), &params.new_name);
     let places = places.map_err(|why| error(ErrorCode::RequestFailed, why))?;
     Ok(Some(translate::workspace_edit(
         it.snapshot,
@@ -161,7 +161,7 @@ fn rename(it: &Subject, params: RenameParams) -> Answer<request::Rename> {
     )))
 }
 
-fn symbols(it: &Subject, params: DocumentSymbolParams) -> Answer<request::DocumentSymbolRequest> {
+fn symbols(it: &Subject, params: DocumentSymbolParams) -> Answer<DocumentSymbolRequest> {
     let tree: Vec<_> = it.view.outline().into_iter().map(|item| translate::symbol(it.positions, item)).collect();
     if it.client["textDocument"]["documentSymbol"]["hierarchicalDocumentSymbolSupport"] == true {
         return Ok(Some(tree.into()));
@@ -171,21 +171,21 @@ fn symbols(it: &Subject, params: DocumentSymbolParams) -> Answer<request::Docume
     Ok(Some(flat.into()))
 }
 
-fn folds(it: &Subject, _: FoldingRangeParams) -> Answer<request::FoldingRangeRequest> {
+fn folds(it: &Subject, _: FoldingRangeParams) -> Answer<FoldingRangeRequest> {
     let fold =
         |(first, last)| FoldingRange { start_line: first as u32, end_line: last as u32, ..FoldingRange::default() };
     Ok(Some(it.view.folds().into_iter().map(fold).collect()))
 }
 
-fn all_tokens(it: &Subject, _: SemanticTokensParams) -> Answer<request::SemanticTokensFullRequest> {
-    Ok(Some(translate::tokens(it.positions, it.view.words(0..it.positions.text.bytes().len())).into()))
+fn all_tokens(it: &Subject, _: SemanticTokensParams) -> Answer<SemanticTokensRequest> {
+    Ok(Some(translate::tokens(it.positions, it.view.words(0..it.positions.text.bytes().len()))))
 }
 
-fn some_tokens(it: &Subject, params: SemanticTokensRangeParams) -> Answer<request::SemanticTokensRangeRequest> {
-    Ok(Some(translate::tokens(it.positions, it.view.words(it.positions.span(params.range))).into()))
+fn some_tokens(it: &Subject, params: SemanticTokensRangeParams) -> Answer<SemanticTokensRangeRequest> {
+    Ok(Some(translate::tokens(it.positions, it.view.words(it.positions.span(params.range)))))
 }
 
-fn hints(it: &Subject, params: InlayHintParams) -> Answer<request::InlayHintRequest> {
+fn hints(it: &Subject, params: InlayHintParams) -> Answer<InlayHintRequest> {
     let hint = |Hint { offset, label, tooltip }| InlayHint {
         position: it.positions.position(offset),
         label: label.into(),
@@ -199,9 +199,9 @@ fn hints(it: &Subject, params: InlayHintParams) -> Answer<request::InlayHintRequ
     Ok(Some(it.view.hints(it.positions.span(params.range)).into_iter().map(hint).collect()))
 }
 
-fn actions(it: &Subject, params: CodeActionParams) -> Answer<request::CodeActionRequest> {
+fn actions(it: &Subject, params: CodeActionParams) -> Answer<CodeActionRequest> {
     let kind_of = |action: &Action| {
-        if action.kind == ActionKind::FixAll { CodeActionKind::SOURCE_FIX_ALL } else { CodeActionKind::QUICKFIX }
+        if action.kind == ActionKind::FixAll { CodeActionKind::SourceFixAll } else { CodeActionKind::QuickFix }
     };
     let is_asked = |action: &Action| {
         let within = |wanted: &CodeActionKind| {

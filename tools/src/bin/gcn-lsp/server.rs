@@ -11,10 +11,11 @@ use crate::{database, disk, uri};
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use gcn_editor::{Document, Workspace};
 use gcn_tools::Failure;
+use gen_lsp_types::{
+    DidChangeTextDocumentParams, DidOpenTextDocumentParams, LspNotificationMethod as Told, LspRequestMethod as Asked,
+    MessageType, Range, TextDocumentContentChangeEvent as ContentChange, Uri,
+};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response, ResponseError};
-use lsp_types::notification::{self as told, Notification as _};
-use lsp_types::request::{self as asked, Request as _};
-use lsp_types::{DidChangeTextDocumentParams, DidOpenTextDocumentParams, MessageType, Uri};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -107,7 +108,7 @@ impl Server {
                 recv(self.connection.receiver) -> message => match message {
                     Ok(Message::Request(request)) => self.take_request(request),
                     Ok(Message::Response(response)) => self.take_response(response),
-                    Ok(Message::Notification(it)) if it.method != told::Exit::METHOD => self.take_notification(it),
+                    Ok(Message::Notification(it)) if it.method != Told::Exit.as_str() => self.take_notification(it),
                     _ if self.is_shut_down => return Ok(()),
                     _ => return Err(Failure::Input("the editor has left without `shutdown`".into())),
                 },
@@ -126,15 +127,15 @@ impl Server {
         self.send(Response { id, response_result });
     }
 
-    fn ask(&mut self, method: &str, params: Value) {
+    fn ask(&mut self, method: Asked, params: Value) {
         self.sent_requests += 1;
         self.send(Request { id: self.sent_requests.into(), method: method.into(), params });
     }
 
     fn give(&mut self, notice: Notice) {
         let (method, kind, message) = match &notice {
-            Notice::Warning(message) => (told::ShowMessage::METHOD, MessageType::WARNING, message),
-            Notice::Remark(message) => (told::LogMessage::METHOD, MessageType::INFO, message),
+            Notice::Warning(message) => (Told::WindowShowMessage, MessageType::Warning, message),
+            Notice::Remark(message) => (Told::WindowLogMessage, MessageType::Info, message),
         };
         if self.given.insert(notice.clone()) {
             self.send(Notification::new(
@@ -148,16 +149,15 @@ impl Server {
         if self.client["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
             let patterns = ["**/*.{s,S,asm,inc,h}".to_owned(), format!("**/{}", database::FILE_NAME)];
             let options = json!({ "watchers": patterns.map(|pattern| json!({ "globPattern": pattern })) });
-            let registration =
-                json!({ "id": "files", "method": told::DidChangeWatchedFiles::METHOD, "registerOptions": options });
-            self.ask(asked::RegisterCapability::METHOD, json!({ "registrations": [registration] }));
+            let registration = json!({ "id": "files", "method": Told::WorkspaceDidChangeWatchedFiles.as_str(), "registerOptions": options });
+            self.ask(Asked::ClientRegisterCapability, json!({ "registrations": [registration] }));
         }
     }
 
     /// Some clients give them only when asked.
     fn ask_for_settings(&mut self) {
         if self.client["workspace"]["configuration"] == true {
-            self.ask(asked::WorkspaceConfiguration::METHOD, json!({ "items": [{ "section": settings::SECTION }] }));
+            self.ask(Asked::WorkspaceConfiguration, json!({ "items": [{ "section": settings::SECTION }] }));
             self.settings_request = Some(self.sent_requests.into());
         }
     }
@@ -179,7 +179,7 @@ impl Server {
     fn take_request(&mut self, request: Request) {
         if self.is_shut_down {
             return self.respond(request.id, Err(error(ErrorCode::InvalidRequest, "the server has been shut down")));
-        } else if request.method == asked::Shutdown::METHOD {
+        } else if request.method == Asked::Shutdown.as_str() {
             self.answer_waiting();
             self.is_shut_down = true;
             return self.respond(request.id, Ok(Value::Null));
@@ -200,25 +200,26 @@ impl Server {
     }
 
     fn take_notification(&mut self, Notification { method, params }: Notification) {
-        if method == told::Cancel::METHOD {
+        let method = Told::from(method.as_str());
+        if method == Told::CancelRequest {
             let id = RequestId::deserialize(&params["id"]).ok();
             for request in self.waiting.extract_if(.., |it| Some(&it.id) == id.as_ref()).collect::<Vec<_>>() {
                 self.respond(request.id, Err(error(ErrorCode::RequestCanceled, "cancelled")));
             }
             return;
-        } else if [told::DidChangeTextDocument::METHOD, told::DidCloseTextDocument::METHOD].contains(&&*method) {
+        } else if matches!(method, Told::TextDocumentDidChange | Told::TextDocumentDidClose) {
             // Their positions are in the text as it has been until now.
             self.answer_waiting();
         }
-        match self.apply(&method, params) {
+        match self.apply(method, params) {
             Ok(change) => change.into_iter().for_each(|change| self.assemble(change)),
             Err(error) => self.give(Notice::Warning(format!("cannot read the editor's `{method}`: {error}"))),
         }
     }
 
-    fn apply(&mut self, method: &str, params: Value) -> serde_json::Result<Option<Change>> {
+    fn apply(&mut self, method: Told, params: Value) -> serde_json::Result<Option<Change>> {
         match method {
-            told::DidOpenTextDocument::METHOD => {
+            Told::TextDocumentDidOpen => {
                 let opened = serde_json::from_value::<DidOpenTextDocumentParams>(params)?.text_document;
                 let document = Document::new(self.snapshot.path_of(&opened.uri), opened.text.into_bytes());
                 self.needs_refresh |= self.workspace.serves_others(&document.path);
@@ -226,17 +227,23 @@ impl Server {
                     .buffers
                     .insert(document.path.clone(), Buffer { uri: opened.uri, version: opened.version, document });
             }
-            told::DidChangeTextDocument::METHOD => return Ok(self.edit(serde_json::from_value(params)?)),
-            told::DidCloseTextDocument::METHOD => {
+            Told::TextDocumentDidChange => {
+                // A change whose range cannot be read would pass for a change of the whole text.
+                for change in params["contentChanges"].as_array().into_iter().flatten() {
+                    Option::<Range>::deserialize(&change["range"])?;
+                }
+                return Ok(self.edit(serde_json::from_value(params)?));
+            }
+            Told::TextDocumentDidClose => {
                 let path = self.snapshot.path_of(&Uri::deserialize(&params["textDocument"]["uri"])?);
                 self.needs_refresh |= self.workspace.serves_others(&path);
                 self.snapshot.buffers.remove(&path);
             }
-            told::DidSaveTextDocument::METHOD => {}
-            told::DidChangeWatchedFiles::METHOD => self.needs_refresh = true,
-            told::DidChangeConfiguration::METHOD if params["settings"].is_null() => self.ask_for_settings(),
-            told::DidChangeConfiguration::METHOD => self.take_settings(&params["settings"]),
-            told::DidChangeWorkspaceFolders::METHOD => {
+            Told::TextDocumentDidSave => {}
+            Told::WorkspaceDidChangeWatchedFiles => self.needs_refresh = true,
+            Told::WorkspaceDidChangeConfiguration if params["settings"].is_null() => self.ask_for_settings(),
+            Told::WorkspaceDidChangeConfiguration => self.take_settings(&params["settings"]),
+            Told::WorkspaceDidChangeWorkspaceFolders => {
                 let (old, removed) =
                     (&self.snapshot.commands, Vec::from_iter(folder_paths(&params["event"]["removed"])));
                 let kept = old.folders.iter().filter(|it| !removed.contains(it)).cloned();
@@ -248,13 +255,17 @@ impl Server {
     }
 
     fn edit(&mut self, params: DidChangeTextDocumentParams) -> Option<Change> {
-        let path = self.snapshot.path_of(&params.text_document.uri);
+        let path = self.snapshot.path_of(&params.text_document.text_document_identifier.uri);
         let mut document = self.snapshot.buffers.get(&path)?.document.clone();
         for change in params.content_changes {
             let old = document.text.bytes();
-            let span = change.range.map_or(0..old.len(), |range| self.snapshot.positions(&document).span(range));
-            document =
-                Document::new(path.clone(), [&old[..span.start], change.text.as_bytes(), &old[span.end..]].concat());
+            let (span, text) = match change {
+                ContentChange::TextDocumentContentChangePartial(part) => {
+                    (self.snapshot.positions(&document).span(part.range), part.text)
+                }
+                ContentChange::TextDocumentContentChangeWholeDocument(whole) => (0..old.len(), whole.text),
+            };
+            document = Document::new(path.clone(), [&old[..span.start], text.as_bytes(), &old[span.end..]].concat());
         }
         self.needs_refresh |= self.workspace.serves_others(&path);
         let buffer = self.snapshot.buffers.get_mut(&path)?;
@@ -299,13 +310,13 @@ impl Server {
             self.has_asked_for_target = true;
         }
         for file in self.publisher.changes(&self.workspace, &self.snapshot) {
-            self.send(Notification::new(told::PublishDiagnostics::METHOD.into(), file));
+            self.send(Notification::new(Told::TextDocumentPublishDiagnostics.into(), file));
         }
         self.answer_waiting();
         if std::mem::take(&mut self.needs_refresh) {
             for (feature, method) in [
-                ("inlayHint", asked::InlayHintRefreshRequest::METHOD),
-                ("semanticTokens", asked::SemanticTokensRefresh::METHOD),
+                ("inlayHint", Asked::WorkspaceInlayHintRefresh),
+                ("semanticTokens", Asked::WorkspaceSemanticTokensRefresh),
             ] {
                 if self.client["workspace"][feature]["refreshSupport"] == true {
                     self.ask(method, Value::Null);

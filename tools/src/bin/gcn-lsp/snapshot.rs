@@ -5,7 +5,7 @@ use crate::disk::{self, Disk};
 use crate::positions::{Encoding, Positions};
 use crate::uri;
 use gcn_editor::{Command, Document, Files};
-use lsp_types::Uri;
+use gen_lsp_types::Uri;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ impl Snapshot {
     /// The path by which a URI's document is known. That of an open one holds even if a link on the way changes.
     pub fn path_of(&self, uri: &Uri) -> PathBuf {
         let open = self.buffers.iter().find(|(_, buffer)| buffer.uri == *uri);
-        open.map_or_else(|| disk::identify(&uri::to_path(uri.as_str())), |(path, _)| path.clone())
+        open.map_or_else(|| disk::identify(&uri::to_path(uri.as_ref())), |(path, _)| path.clone())
     }
 
     pub fn uri_of(&self, path: &Path) -> Uri {

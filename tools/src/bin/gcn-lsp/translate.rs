@@ -4,7 +4,7 @@ use crate::positions::Positions;
 use crate::snapshot::Snapshot;
 use gcn_editor::{NameKind, OutlineItem, Place, Problem, Signature, Span, WordKind};
 use gcn_toolchain::Severity;
-use lsp_types::*;
+use gen_lsp_types::*;
 use std::collections::BTreeMap;
 
 pub fn location(snapshot: &Snapshot, Place { document, span }: &Place) -> Location {
@@ -19,10 +19,10 @@ pub fn diagnostic(snapshot: &Snapshot, problem: &Problem) -> Diagnostic {
     let is_error = problem.severity == Severity::Error;
     Diagnostic {
         range: snapshot.positions(&problem.place.document).range(&problem.place.span),
-        severity: Some(if is_error { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
-        code: problem.rule.clone().map(NumberOrString::String),
+        severity: Some(if is_error { DiagnosticSeverity::Error } else { DiagnosticSeverity::Warning }),
+        code: problem.rule.clone().map(Code::String),
         source: Some("gcn".into()),
-        message: problem.message.clone(),
+        message: problem.message.clone().into(),
         related_information: (!problem.related.is_empty()).then(|| problem.related.iter().map(related).collect()),
         ..Diagnostic::default()
     }
@@ -36,7 +36,8 @@ pub fn workspace_edit(snapshot: &Snapshot, edits: impl IntoIterator<Item = (Plac
             .or_default()
             .push(TextEdit::new(snapshot.positions(&document).range(&span), text));
     }
-    WorkspaceEdit::new(by_file.into_iter().map(|(path, edits)| (snapshot.uri_of(&path), edits)).collect())
+    let changes = by_file.into_iter().map(|(path, edits)| (snapshot.uri_of(&path), edits)).collect();
+    WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() }
 }
 
 pub fn symbol(positions: Positions, item: OutlineItem) -> DocumentSymbol {
@@ -44,7 +45,7 @@ pub fn symbol(positions: Positions, item: OutlineItem) -> DocumentSymbol {
     DocumentSymbol {
         name: item.name,
         detail: Some(item.detail).filter(|it| !it.is_empty()),
-        kind: item.kind.map_or(SymbolKind::STRUCT, symbol_kind),
+        kind: item.kind.map_or(SymbolKind::Struct, symbol_kind),
         tags: None,
         deprecated: None,
         range: positions.range(&item.span),
@@ -56,15 +57,13 @@ pub fn symbol(positions: Positions, item: OutlineItem) -> DocumentSymbol {
 /// For a client that takes no tree.
 pub fn flatten(uri: &Uri, symbols: Vec<DocumentSymbol>, container: Option<&str>, flat: &mut Vec<SymbolInformation>) {
     for DocumentSymbol { name, kind, range, children, .. } in symbols {
-        let (location, container_name) = (Location::new(uri.clone(), range), container.map(str::to_owned));
+        let container_name = container.map(str::to_owned);
+        let base_symbol_information = BaseSymbolInformation { name: name.clone(), kind, tags: None, container_name };
         #[expect(deprecated, reason = "the field has no default")]
         flat.push(SymbolInformation {
-            name: name.clone(),
-            kind,
-            tags: None,
+            base_symbol_information,
             deprecated: None,
-            location,
-            container_name,
+            location: Location::new(uri.clone(), range),
         });
         flatten(uri, children.unwrap_or_default(), Some(&name), flat);
     }
@@ -72,25 +71,25 @@ pub fn flatten(uri: &Uri, symbols: Vec<DocumentSymbol>, container: Option<&str>,
 
 fn symbol_kind(kind: NameKind) -> SymbolKind {
     match kind {
-        NameKind::Kernel => SymbolKind::FUNCTION,
-        NameKind::Macro | NameKind::Define => SymbolKind::METHOD,
-        NameKind::Label => SymbolKind::KEY,
-        NameKind::Constant => SymbolKind::CONSTANT,
-        NameKind::Offset => SymbolKind::FIELD,
-        NameKind::Storage | NameKind::Parameter | NameKind::Register | NameKind::Input => SymbolKind::VARIABLE,
+        NameKind::Kernel => SymbolKind::Function,
+        NameKind::Macro | NameKind::Define => SymbolKind::Method,
+        NameKind::Label => SymbolKind::Key,
+        NameKind::Constant => SymbolKind::Constant,
+        NameKind::Offset => SymbolKind::Field,
+        NameKind::Storage | NameKind::Parameter | NameKind::Register | NameKind::Input => SymbolKind::Variable,
     }
 }
 
 pub fn completion_kind(kind: WordKind) -> CompletionItemKind {
     match kind {
-        WordKind::Instruction => CompletionItemKind::OPERATOR,
-        WordKind::Directive => CompletionItemKind::KEYWORD,
-        WordKind::Modifier => CompletionItemKind::PROPERTY,
-        WordKind::Comment | WordKind::String | WordKind::Number => CompletionItemKind::VALUE,
-        WordKind::Name(NameKind::Label | NameKind::Kernel) => CompletionItemKind::REFERENCE,
-        WordKind::Name(NameKind::Macro | NameKind::Define) => CompletionItemKind::FUNCTION,
-        WordKind::Name(NameKind::Constant | NameKind::Offset) => CompletionItemKind::CONSTANT,
-        WordKind::Name(_) | WordKind::Register => CompletionItemKind::VARIABLE,
+        WordKind::Instruction => CompletionItemKind::Operator,
+        WordKind::Directive => CompletionItemKind::Keyword,
+        WordKind::Modifier => CompletionItemKind::Property,
+        WordKind::Comment | WordKind::String | WordKind::Number => CompletionItemKind::Value,
+        WordKind::Name(NameKind::Label | NameKind::Kernel) => CompletionItemKind::Reference,
+        WordKind::Name(NameKind::Macro | NameKind::Define) => CompletionItemKind::Function,
+        WordKind::Name(NameKind::Constant | NameKind::Offset) => CompletionItemKind::Constant,
+        WordKind::Name(_) | WordKind::Register => CompletionItemKind::Variable,
     }
 }
 
@@ -99,53 +98,56 @@ pub fn signature(Signature { head, operands }: Signature, active: usize) -> Sign
     for (name, meaning) in operands {
         label += if parameters.is_empty() { " " } else { ", " };
         // Names are ASCII, so every encoding counts alike.
-        let offsets = [label.len(), label.len() + name.len()].map(|it| it as u32);
+        let offsets = (label.len() as u32, (label.len() + name.len()) as u32);
         let documentation = (!meaning.is_empty()).then_some(Documentation::String(meaning));
-        parameters.push(ParameterInformation { label: ParameterLabel::LabelOffsets(offsets), documentation });
+        parameters.push(ParameterInformation { label: ParameterInformationLabel::Tuple(offsets), documentation });
         label += &name;
     }
     SignatureInformation {
         label,
         documentation: None,
         parameters: Some(parameters),
-        active_parameter: Some(active as u32),
+        active_parameter: Some(ActiveParameter::Int(active as u32)),
     }
 }
 
 /// Only standard types, which every theme colours.
-const TOKEN_TYPES: [SemanticTokenType; 11] = [
-    SemanticTokenType::COMMENT,
-    SemanticTokenType::STRING,
-    SemanticTokenType::NUMBER,
-    SemanticTokenType::DECORATOR,
-    SemanticTokenType::KEYWORD,
-    SemanticTokenType::PROPERTY,
-    SemanticTokenType::VARIABLE,
-    SemanticTokenType::FUNCTION,
-    SemanticTokenType::MACRO,
-    SemanticTokenType::PARAMETER,
-    SemanticTokenType::ENUM_MEMBER,
+const TOKEN_TYPES: [SemanticTokenTypes; 11] = [
+    SemanticTokenTypes::Comment,
+    SemanticTokenTypes::String,
+    SemanticTokenTypes::Number,
+    SemanticTokenTypes::Decorator,
+    SemanticTokenTypes::Keyword,
+    SemanticTokenTypes::Property,
+    SemanticTokenTypes::Variable,
+    SemanticTokenTypes::Function,
+    SemanticTokenTypes::Macro,
+    SemanticTokenTypes::Parameter,
+    SemanticTokenTypes::EnumMember,
 ];
 
 pub fn legend() -> SemanticTokensLegend {
-    let token_modifiers = vec![SemanticTokenModifier::DECLARATION, SemanticTokenModifier::DEFAULT_LIBRARY];
-    SemanticTokensLegend { token_types: TOKEN_TYPES.into(), token_modifiers }
+    let modifiers = [SemanticTokenModifiers::Declaration, SemanticTokenModifiers::DefaultLibrary];
+    SemanticTokensLegend {
+        token_types: TOKEN_TYPES.map(String::from).into(),
+        token_modifiers: modifiers.map(String::from).into(),
+    }
 }
 
-fn token_type(kind: WordKind) -> SemanticTokenType {
+fn token_type(kind: WordKind) -> SemanticTokenTypes {
     match kind {
-        WordKind::Comment => SemanticTokenType::COMMENT,
-        WordKind::String => SemanticTokenType::STRING,
-        WordKind::Number => SemanticTokenType::NUMBER,
-        WordKind::Directive => SemanticTokenType::DECORATOR,
-        WordKind::Instruction => SemanticTokenType::KEYWORD,
-        WordKind::Modifier => SemanticTokenType::PROPERTY,
-        WordKind::Name(NameKind::Label | NameKind::Kernel) => SemanticTokenType::FUNCTION,
-        WordKind::Name(NameKind::Macro | NameKind::Define) => SemanticTokenType::MACRO,
-        WordKind::Name(NameKind::Parameter) => SemanticTokenType::PARAMETER,
-        WordKind::Name(NameKind::Constant | NameKind::Offset) => SemanticTokenType::ENUM_MEMBER,
+        WordKind::Comment => SemanticTokenTypes::Comment,
+        WordKind::String => SemanticTokenTypes::String,
+        WordKind::Number => SemanticTokenTypes::Number,
+        WordKind::Directive => SemanticTokenTypes::Decorator,
+        WordKind::Instruction => SemanticTokenTypes::Keyword,
+        WordKind::Modifier => SemanticTokenTypes::Property,
+        WordKind::Name(NameKind::Label | NameKind::Kernel) => SemanticTokenTypes::Function,
+        WordKind::Name(NameKind::Macro | NameKind::Define) => SemanticTokenTypes::Macro,
+        WordKind::Name(NameKind::Parameter) => SemanticTokenTypes::Parameter,
+        WordKind::Name(NameKind::Constant | NameKind::Offset) => SemanticTokenTypes::EnumMember,
         WordKind::Name(NameKind::Register | NameKind::Input | NameKind::Storage) | WordKind::Register => {
-            SemanticTokenType::VARIABLE
+            SemanticTokenTypes::Variable
         }
     }
 }

@@ -1,6 +1,6 @@
 //! From URIs to paths and back.
 
-use lsp_types::Uri;
+use gen_lsp_types::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use std::path::{Path, PathBuf};
 
@@ -22,6 +22,5 @@ pub fn of_path(path: &Path) -> Uri {
     if cfg!(windows) {
         text = text.trim_start_matches(r"\\?\").replace('\\', "/");
     }
-    let uri = format!("file:///{}", percent_encode(text.trim_start_matches('/').as_bytes(), ESCAPED));
-    uri.parse().expect("all that a path may not hold is escaped")
+    Uri(format!("file:///{}", percent_encode(text.trim_start_matches('/').as_bytes(), ESCAPED)))
 }
