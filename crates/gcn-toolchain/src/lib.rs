@@ -37,11 +37,10 @@ mod diagnostic;
 mod inspect;
 mod link;
 mod open;
-mod provided;
 mod sarif;
 
 #[doc(hidden)]
-pub use assemble::AssembleRequest;
+pub use assemble::{AssembleRequest, ProvidedFiles};
 pub use assemble::{
     Assembly, Fixed, IncludeFolders, assemble, assemble_with_includes, build, disassemble_hex, explain, fix,
     list_targets, mark_bodies, parse_float, parse_integer, summarize,
@@ -65,7 +64,6 @@ pub use inspect::{Argument, CodeObject, Kernel, inspect, recover_source};
 pub use link::{
     BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,
 };
-pub use provided::ProvidedFiles;
 pub use sarif::Sarif;
 
 /// A file that was made.

@@ -59,8 +59,8 @@ struct Space {
 }
 
 mod generated {
-    use super::schema::{Access::*, AddressParts::*, Coding::*, Kind::*, Radix::*, Range::*, Type::*, Width::*, *};
-    use super::{Sets, Space, Symbol, SymbolRange, Text, facts};
+    use crate::table::schema::{Access::*, AddressParts::*, Coding::*, Kind::*, Radix::*, Range::*, Type::*, Width::*, *};
+    use crate::table::{Sets, Space, Symbol, SymbolRange, Text, facts};
     use SymbolSet::*;
 
     include!(concat!(env!("OUT_DIR"), "/table.rs"));

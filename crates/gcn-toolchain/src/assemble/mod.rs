@@ -3,12 +3,14 @@
 mod fix;
 mod hex;
 mod includes;
+mod provided;
 mod reference;
 mod request;
 
 pub use fix::{Fixed, fix};
 pub use hex::disassemble_hex;
 pub use includes::IncludeFolders;
+pub use provided::ProvidedFiles;
 pub use reference::{explain, list_targets, parse_float, parse_integer, summarize};
 pub use request::AssembleRequest;
 
