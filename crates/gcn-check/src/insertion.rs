@@ -11,8 +11,9 @@ use crate::rules::policy::Policy;
 use crate::setting::context::{Context, Purpose};
 use crate::{hazards, waits};
 use gcn_flow::{Address, Body, Function, Kinds, Program, Reader, callees_of};
-use gcn_isa::Processor;
+use gcn_isa::{Processor, Unbuildable};
 use std::collections::HashMap;
+use std::fmt;
 use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,11 +26,27 @@ pub struct Insertions {
     pub reasons: Reasons,
 }
 
-/// Code at `at` is for a processor whose hazards are not known.
+/// Why the function at `at` cannot be given its waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UnknownHazards {
-    pub processor: Processor,
+pub struct InsertionError {
+    pub obstacle: Obstacle,
     pub at: Address,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    UnknownHazards(Processor),
+    /// The processor lacks an instruction that the code needs.
+    Unbuildable(Unbuildable),
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Obstacle::UnknownHazards(processor) => write!(formatter, "the hazards of {processor} are not known"),
+            Obstacle::Unbuildable(error) => error.fmt(formatter),
+        }
+    }
 }
 
 /// The weakest waits and the shortest padding for the functions that are wanted, and for those that they call and that
@@ -39,7 +56,7 @@ pub fn insertions(
     program: &Program,
     is_wanted: &dyn Fn(&Function) -> bool,
     is_allowed: &dyn Fn(Address, RuleName) -> bool,
-) -> Result<Insertions, UnknownHazards> {
+) -> Result<Insertions, InsertionError> {
     find(program, is_wanted, is_allowed, false)
 }
 
@@ -48,7 +65,7 @@ pub fn explained_insertions(
     program: &Program,
     is_wanted: &dyn Fn(&Function) -> bool,
     is_allowed: &dyn Fn(Address, RuleName) -> bool,
-) -> Result<Insertions, UnknownHazards> {
+) -> Result<Insertions, InsertionError> {
     find(program, is_wanted, is_allowed, true)
 }
 
@@ -57,11 +74,13 @@ fn find(
     is_wanted: &dyn Fn(&Function) -> bool,
     is_allowed: &dyn Fn(Address, RuleName) -> bool,
     explains: bool,
-) -> Result<Insertions, UnknownHazards> {
-    let (functions, documents) = (program.functions(), program.metadata());
-    let (cache, mut reader) = (ObjectCache::new(program, &documents), Reader::new(program, &functions));
+) -> Result<Insertions, InsertionError> {
+    let functions = program.functions();
+    let documents = program.metadata();
+    let cache = ObjectCache::new(program, &documents);
+    let mut reader = Reader::new(program, &functions);
     reader.assumes_worst = true;
-    let mut insertions = Insertions { edits: Vec::new(), is_final: true, reasons: Reasons::new() };
+    let mut insertions = Insertions { edits: Vec::new(), is_final: true, reasons: Reasons::default() };
     // In one round, a subroutine gets the edits of only one of the functions that run it.
     let mut editors = HashMap::new();
     let is_called = callees_of(program, &functions, is_wanted);
@@ -71,9 +90,11 @@ fn find(
         }
         let processor = function.target.processor();
         if !hazards::are_known(processor) {
-            return Err(UnknownHazards { processor, at: function.start() });
+            return Err(InsertionError { obstacle: Obstacle::UnknownHazards(processor), at: function.start() });
         }
-        let (body, kernel) = (reader.body(function), cache.kernel_of(function));
+        let unbuildable = |error| InsertionError { obstacle: Obstacle::Unbuildable(error), at: function.start() };
+        let body = reader.body(function);
+        let kernel = cache.kernel_of(function);
         if !is_wanted(function) && keeps_default_rules(&body, &cache, program) {
             continue;
         }
@@ -83,12 +104,12 @@ fn find(
         let waits = waits::needed(&context, &cache.traffic, &mut needs);
         let paddings = hazards::needed(&context, &cache.hazards(function.target, None, true), &waits, &mut needs);
         if explains {
-            explain(&body, &context.runs, &paddings, needs, &mut insertions.reasons);
+            explain(&body, &context.runs, &paddings, needs, &mut insertions.reasons).map_err(unbuildable)?;
         }
         // An instruction that is inserted can start a hazard of its own.
         insertions.is_final &= paddings.iter().all(|(_, it)| body.losses.is_empty() && !it.can_start_hazard());
         let mut last = None;
-        for (index, edit) in Changes::padding(&body, &context.runs, &paddings).into_edits() {
+        for (index, edit) in Changes::padding(&body, &context.runs, &paddings).map_err(unbuildable)?.into_edits() {
             let owner = body.owner(index).start();
             if last == Some(owner) || *editors.entry(owner).or_insert(function.start()) == function.start() {
                 insertions.edits.push(edit);
@@ -118,7 +139,8 @@ fn keeps_default_rules(body: &Body, cache: &ObjectCache, program: &Program) -> b
 /// start at the program counter.
 pub fn unbroken_runs(program: &Program) -> Vec<Range<Address>> {
     let functions = program.functions();
-    let (mut reader, mut all) = (Reader::new(program, &functions), Vec::<Range<Address>>::new());
+    let mut reader = Reader::new(program, &functions);
+    let mut all = Vec::new();
     for function in &functions {
         let body = reader.rough_body(function);
         let reach = |step| Delay::reach(step, &body);

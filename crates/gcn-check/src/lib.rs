@@ -75,13 +75,13 @@ mod stalls;
 mod waits;
 
 pub use checker::{check, check_only};
-pub use hazards::body_start;
-pub use insertion::{Insertions, UnknownHazards, explained_insertions, insertions, unbroken_runs};
+pub use hazards::{body_start, entry_prologue};
+pub use insertion::{Insertions, InsertionError, Obstacle, explained_insertions, insertions, unbroken_runs};
 pub use naming::{NamingProblem, naming_problems};
 pub use options::CheckOptions;
 pub use repair::reasons::{Reason, Reasons};
 pub use report::description::{Description, describe};
-pub use report::finding::{Edit, Finding, Site};
+pub use report::finding::{Edit, Finding, Site, quoted};
 pub use report::summary::summary;
 pub use retarget::changed_meanings;
 pub use rules::catalogue::{CATALOGUE, explain, reference};

@@ -66,7 +66,7 @@ pub(crate) fn check(context: &Context, cache: &ObjectCache, policy: &Policy) -> 
             ),
         };
         let finding = context.finding(rule, index, message).of_class(Class::Performance);
-        Some(context.replaced(finding, index, padding.instructions(body.processor())))
+        Some(context.replaced(finding, index, padding.instructions(body.function.target).ok()?))
     };
     hazards::least_wait_states(body, &rules, &is_candidate).into_iter().filter_map(describe).collect()
 }

@@ -3,7 +3,7 @@
 use crate::target;
 use gcn_check::{Edit, Finding, Policy, RuleName};
 use gcn_flow::{Address, Program};
-use gcn_isa::Target;
+use gcn_isa::{Instruction, Target};
 use gcn_object::Object;
 use std::collections::HashMap;
 
@@ -28,10 +28,11 @@ fn with_program<T>(lines: &[String], name: &str, work: impl FnOnce(&Program, &Ha
 
 fn edited(lines: &[String], line_at: &HashMap<Address, usize>, edits: Vec<Edit>) -> Vec<String> {
     let mut parts: Vec<_> = lines.iter().map(|line| (Vec::new(), vec![line.clone()])).collect();
+    let text = |instructions: Vec<Instruction>| instructions.iter().map(Instruction::to_string).collect();
     for edit in edits {
         match edit {
-            Edit::Insert { before, instructions } => parts[line_at[&before]].0 = instructions,
-            Edit::Replace { at, instructions } => parts[line_at[&at]].1 = instructions,
+            Edit::Insert { before, instructions } => parts[line_at[&before]].0 = text(instructions),
+            Edit::Replace { at, instructions } => parts[line_at[&at]].1 = text(instructions),
             other => panic!("{other:?}"),
         }
     }

@@ -2,12 +2,16 @@
 
 use crate::text::Registers;
 use gcn_hsa::{InputKind, Inputs};
-use gcn_isa::{Feature, Generation, Processor, Target};
+use gcn_isa::Argument::Integer;
+use gcn_isa::{Argument, Feature, Generation, Instruction, Op, Processor, Target, Unbuildable};
 
 /// Where the calling convention keeps the stack pointer.
 pub(crate) const STACK_POINTER: Registers = Registers { file: crate::text::File::Scalar, first: 32, count: 1 };
 
 pub(crate) const WAVE_OFFSET_FIELD: &str = ".amdhsa_system_sgpr_private_segment_wavefront_offset";
+
+/// The hardware registers that hold the base of flat scratch on GFX10.
+pub(crate) const FLAT_SCRATCH_REGISTERS: [u16; 2] = [20, 21];
 
 /// The fields that give a kernel scratch memory. GFX6 has no flat instructions.
 pub(super) fn fields(processor: Processor) -> &'static [&'static str] {
@@ -23,50 +27,54 @@ pub(super) fn fields(processor: Processor) -> &'static [&'static str] {
 /// Adds the wave's offset to the buffer and to the base of flat scratch, where the hardware does not.
 ///
 /// An author who `sees_offset` may add it too. So it is then added to each input itself, and becomes 0.
-pub(crate) fn set_up(processor: Processor, inputs: &Inputs, sees_offset: bool) -> Vec<String> {
-    let Some(offset) = inputs.sgpr(InputKind::WavefrontOffset) else { return Vec::new() };
-    let add_offset = |low: u16| {
-        let high = low + 1;
-        [format!("s_add_u32 s{low}, s{low}, s{offset}"), format!("s_addc_u32 s{high}, s{high}, 0")]
+pub(crate) fn set_up(target: Target, inputs: &Inputs, sees_offset: bool) -> Result<Vec<Instruction>, Unbuildable> {
+    let Some(offset) = inputs.sgpr(InputKind::WavefrontOffset).map(sgpr) else { return Ok(Vec::new()) };
+    let build = |op, operands: &[Argument]| Instruction::build(target, op, operands);
+    let add_offset = |sum: u16, pair: u16| {
+        [build(Op::SAddU32, &[sgpr(sum), sgpr(pair), offset]), build(Op::SAddcU32, &[sgpr(sum + 1), sgpr(pair + 1), Integer(0)])]
     };
     let mut code = Vec::new();
-    if let Some(low) = inputs.sgpr(InputKind::FlatScratchInit) {
-        let high = low + 1;
-        match processor.generation() {
+    if let Some(pair) = inputs.sgpr(InputKind::FlatScratchInit) {
+        // Before GFX10 it follows the last SGPR.
+        let flat_scratch = target.processor().sgpr_count() as u16;
+        match target.processor().generation() {
             // The pair is an offset and a size.
             Generation::Gfx7 | Generation::Gfx8 => {
-                code.push(format!("s_mov_b32 flat_scratch_lo, s{high}"));
-                code.push(format!("s_add_i32 s{low}, s{low}, s{offset}"));
-                code.push(format!("s_lshr_b32 flat_scratch_hi, s{low}, 8"));
+                code.push(build(Op::SMovB32, &[sgpr(flat_scratch), sgpr(pair + 1)]));
+                code.push(build(Op::SAddI32, &[sgpr(pair), sgpr(pair), offset]));
+                code.push(build(Op::SLshrB32, &[sgpr(flat_scratch + 1), sgpr(pair), Integer(8)]));
             }
             Generation::Gfx9 if sees_offset => {
-                code.extend(add_offset(low));
-                code.push(format!("s_mov_b64 flat_scratch, s[{low}:{high}]"));
+                code.extend(add_offset(pair, pair));
+                code.push(build(Op::SMovB64, &[Argument::scalars(flat_scratch, 2), Argument::scalars(pair, 2)]));
             }
-            Generation::Gfx9 => {
-                code.push(format!("s_add_u32 flat_scratch_lo, s{low}, s{offset}"));
-                code.push(format!("s_addc_u32 flat_scratch_hi, s{high}, 0"));
-            }
+            Generation::Gfx9 => code.extend(add_offset(flat_scratch, pair)),
             Generation::Gfx10 => {
-                code.extend(add_offset(low));
-                code.push(format!("s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s{low}"));
-                code.push(format!("s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s{high}"));
+                code.extend(add_offset(pair, pair));
+                for (register, half) in FLAT_SCRATCH_REGISTERS.into_iter().zip(pair..) {
+                    code.push(build(Op::SSetregB32, &[Argument::hardware_register(register, 0..32), sgpr(half)]));
+                }
             }
             _ => {}
         }
     }
     if let Some(buffer) = inputs.sgpr(InputKind::PrivateSegmentBuffer) {
-        code.extend(add_offset(buffer));
+        code.extend(add_offset(buffer, buffer));
     }
     if sees_offset {
-        code.push(format!("s_mov_b32 s{offset}, 0"));
+        code.push(build(Op::SMovB32, &[offset, Integer(0)]));
     }
-    code
+    code.into_iter().collect()
 }
 
 /// Starts the stack at a work-item's byte `start`. Through a buffer, the pointer counts the bytes of the whole wave.
-pub(crate) fn set_stack_pointer(target: Target, start: u64) -> String {
+pub(crate) fn set_stack_pointer(target: Target, start: u64) -> Result<Instruction, Unbuildable> {
     let is_by_buffer = !target.processor().has(Feature::ArchitectedFlatScratch);
     let scale = if is_by_buffer { target.wave_size.lanes() } else { 1 };
-    format!("s_mov_b32 {STACK_POINTER}, {:#x}", start * u64::from(scale))
+    let pointer = Integer((start * u64::from(scale)) as i64);
+    Instruction::build(target, Op::SMovB32, &[sgpr(STACK_POINTER.first), pointer])
+}
+
+fn sgpr(number: u16) -> Argument {
+    Argument::scalars(number, 1)
 }

@@ -4,7 +4,7 @@ use crate::report::finding::{Edit, Finding};
 use crate::rules::name::RuleName;
 use crate::setting::context::Context;
 use gcn_flow::{BlockId, Exit, Kinds, Places, Role, Step};
-use gcn_isa::{Feature, Name, Waits};
+use gcn_isa::{Argument, Feature, Instruction, Name, Op, Waits};
 
 const BRANCH_TARGET: RuleName = RuleName("branch-target");
 const BRANCH_OFFSET_3F: RuleName = RuleName("branch-offset-3f");
@@ -27,25 +27,27 @@ fn runs_off(context: &Context, block: BlockId) -> Option<Finding> {
     // A jump through registers to the next function is a tail call.
     let jumps_off =
         exits.contains(&Exit::Outside(end as i64)) && last.is(Kinds::BRANCH) && end == body.function.code.len();
-    let leaves = exits.contains(&Exit::RunsOff) || jumps_off || last.mnemonic() == "s_code_end";
+    let leaves = exits.contains(&Exit::RunsOff) || jumps_off || last.op() == Op::SCodeEnd;
     if body.function.role == Role::Fragment || !leaves {
         return None;
     }
-    let is_padding = |step: &Step| matches!(step.mnemonic(), "s_nop" | "s_code_end");
+    let is_padding = |step: &Step| matches!(step.op(), Op::SNop | Op::SCodeEnd);
     let start = body.graph.blocks[block.index()].instructions.start;
     let culprit = body.steps(start.saturating_sub(1)..last.index + 1).rfind(|step| !is_padding(step)).unwrap_or(last);
     // Compilers put nothing after a trap, after a call that does not return, or in a function that is unreachable.
     let is_opening = |step: Step| is_padding(&step) || *step.waits != Waits::NONE || step.writes(Places::MODE);
     let is_empty = body.reached.len() == 1 && !is_padding(&culprit) && body.steps_of(block).all(is_opening);
-    let is_meant = is_empty || culprit.is(Kinds::TRANSFER) || culprit.mnemonic() == "s_trap";
+    let is_meant = is_empty || culprit.is(Kinds::TRANSFER) || culprit.op() == Op::STrap;
     if is_meant || body.graph.instructions_of(block).iter().any(|it| it.instruction.is_none()) {
         return None;
     }
     let finding = context.finding(RuleName::RUNS_OFF_END, culprit.index, "execution can run past the end of the code");
     let after = if jumps_off { end } else { body.placed(culprit.index).end().max(body.placed(start).offset) };
-    let edit = Edit::Insert { before: body.function.address(after), instructions: vec!["s_endpgm".to_owned()] };
-    Some(match body.function.role {
-        Role::Kernel => finding.with_edit(edit, None).advising(" where the path ends"),
+    let before = body.function.address(after);
+    Some(match (body.function.role, Instruction::build(body.function.target, Op::SEndpgm, &[])) {
+        (Role::Kernel, Ok(end)) => {
+            finding.with_edit(Edit::Insert { before, instructions: vec![end] }, None).advising(" where the path ends")
+        }
         _ => finding.advising("end the path with `s_endpgm` or a return"),
     })
 }
@@ -56,11 +58,10 @@ fn bad_branch(context: &Context, block: BlockId) -> Option<Finding> {
     if body.processor().has(Feature::Branch3fBug) && last.field(Name::Simm16) == Some(0x3f) {
         let finding =
             context.finding(BRANCH_OFFSET_3F, last.index, "this processor misexecutes a branch whose offset is 0x3f");
-        return Some(context.replaced(
-            finding,
-            last.index,
-            [format!("{} 0x40", last.mnemonic()), "s_nop 0".to_owned()],
-        ));
+        let longer = last.instruction.with_field(Name::Simm16, 0x40);
+        let nop = Instruction::build(body.function.target, Op::SNop, &[Argument::Integer(0)]);
+        let (Some(longer), Ok(nop)) = (longer, nop) else { return Some(finding) };
+        return Some(context.replaced(finding, last.index, [longer, nop]));
     }
     let exits = &body.graph.blocks[block.index()].exits;
     let target = exits.iter().find_map(|exit| if let Exit::Outside(target) = exit { Some(*target) } else { None })?;

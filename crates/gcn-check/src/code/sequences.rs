@@ -76,7 +76,7 @@ fn check_delay(context: &Context, step: Step) -> Option<Finding> {
     let finding = context.replaced(
         context.finding(RuleName::DELAY_TARGET, step.index, message),
         step.index,
-        corrected.instruction(),
+        corrected.instruction(body.function.target),
     );
     Some(finding.because(context.site(consumer.index), "this is delayed"))
 }

@@ -1,27 +1,40 @@
 //! What some processors need at the first instruction of a kernel or a shader.
 
-use crate::repair::padding::{Filler, Padding};
+use crate::repair::padding::{Filler, PROLOGUE_ADDRESS, Padding};
 use crate::repair::reasons::{Need, Subject};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
 use crate::setting::context::Context;
 use gcn_flow::{Address, Body, Function, Kinds, Places, Reader, Step};
-use gcn_isa::{Feature, Generation, Name};
+use gcn_isa::{Argument, Feature, Generation, Instruction, Name, Op, Target, Unbuildable};
 
 const EXPORT_PRIORITY: RuleName = RuleName("export-priority");
 
-/// What [`Filler::Prologue`] overwrites. The hardware gives no kernel a value there.
-const PROLOGUE_ADDRESS: Places = Places::new(64, 2);
+/// The bit of MODE that turns on the replay of memory accesses after a page fault.
+const REPLAY_BIT: u16 = 25;
+
+/// What LLVM 24 starts each kernel with. Only gfx1250 and its family need anything.
+pub fn entry_prologue(target: Target) -> Result<Vec<Instruction>, Unbuildable> {
+    if target.processor().generation() != Generation::Gfx12_5 {
+        return Ok(Vec::new());
+    }
+    let mode = Places::MODE.start - Places::HARDWARE.start;
+    let operands = [Argument::hardware_register(mode, REPLAY_BIT..REPLAY_BIT + 1), Argument::Integer(1)];
+    let mut prologue = vec![Instruction::build(target, Op::SSetregImm32B32, &operands)?];
+    prologue.extend(Filler::Prologue.instructions(target)?);
+    Ok(prologue)
+}
 
 /// On gfx1250, a wave's first access to memory must be a harmless one outside any clause, with a `v_nop` beside it.
 /// LLVM has had three such sequences. This is the number of steps up to that access and with it, or 0 without one.
 pub(crate) fn prologue_length(body: &Body) -> usize {
-    let is_setup = |step: &Step| step.is(Kinds::SALU) && !step.is(Kinds::TRANSFER) || step.mnemonic() == "v_nop";
+    let is_plain_salu = |step: &Step| step.is(Kinds::SALU) && !step.is(Kinds::TRANSFER);
+    let is_setup = |step: &Step| is_plain_salu(step) || step.op() == Op::VNop;
     let Some(first) = body.steps(0..body.len()).find(|step| !is_setup(step)) else { return 0 };
     let mut beside = body.steps(first.index.saturating_sub(1)..first.index + 2);
-    let is_harmless = matches!(first.mnemonic(), "global_prefetch_b8" | "global_wb");
-    if is_harmless && beside.any(|step| step.mnemonic() == "v_nop") { first.index + 1 } else { 0 }
+    let is_harmless = matches!(first.op(), Op::GlobalPrefetchB8 | Op::GlobalWb);
+    if is_harmless && beside.any(|step| step.op() == Op::VNop) { first.index + 1 } else { 0 }
 }
 
 /// Where a kernel's body starts, if code stands in front of that which must stay as it is.
@@ -46,7 +59,7 @@ fn end_of_preloading(body: &Body) -> Option<usize> {
 /// The step after gfx1250's prologue. LLVM 22's only sets MODE.
 fn end_of_prologue(body: &Body) -> usize {
     let is = |index: usize, test: fn(Step) -> bool| body.step(index).is_some_and(test);
-    let is_nop: fn(Step) -> bool = |step| step.mnemonic() == "v_nop";
+    let is_nop: fn(Step) -> bool = |step| step.op() == Op::VNop;
     let mut end = prologue_length(body);
     if end > 0 && is(end, is_nop) && !end.checked_sub(2).is_some_and(|before| is(before, is_nop)) {
         end += 1;
@@ -75,7 +88,7 @@ fn missing_priority(context: &Context) -> Option<Padding> {
     let body = context.body;
     let is_needed =
         body.processor().has(Feature::ExportPriorityBug) && body.has(Kinds::EXPORT) && !body.follows_convention;
-    let raises = |step: Step| step.mnemonic() == "s_setprio" && step.field(Name::Simm16) >= Some(2);
+    let raises = |step: Step| step.op() == Op::SSetprio && step.field(Name::Simm16) >= Some(2);
     let is_missing = is_needed && !body.step(0).is_some_and(raises) && context.wants(EXPORT_PRIORITY, Class::Usual, 0);
     is_missing.then(|| Padding::NONE.with(Filler::RaisePriority))
 }

@@ -5,13 +5,14 @@ use super::padding::Padding;
 use super::runs::{Runs, block_around, clause_members, clause_of};
 use crate::report::finding::Edit;
 use gcn_flow::{Body, Kinds, Step};
+use gcn_isa::{Instruction, Name, Unbuildable, Unit};
 use std::collections::BTreeMap;
 
 /// What happens at one step.
 #[derive(Default)]
 struct Change {
-    before: Vec<String>,
-    instead: Option<Vec<String>>,
+    before: Vec<Instruction>,
+    instead: Option<Vec<Instruction>>,
 }
 
 pub(crate) struct Changes<'c> {
@@ -26,8 +27,18 @@ pub(super) fn step_to_pad(body: &Body, runs: &Runs, index: usize) -> usize {
     index - usize::from(follows_delay && runs.clause_over(index).is_none())
 }
 
+/// A direct LDS load, with another limit on the VALU instructions that are outstanding.
+fn with_own_wait(load: Step, count: u8) -> Result<Instruction, Unbuildable> {
+    let changed = [Name::WaitVdst, Name::WaitVaVdst].into_iter().find_map(|name| load.instruction.with_field(name, count.into()));
+    changed.ok_or(Unbuildable { op: load.op(), processor: load.instruction.target().processor() })
+}
+
+fn is_valu(instruction: &Instruction) -> bool {
+    instruction.unit() == Unit::Valu
+}
+
 impl<'c> Changes<'c> {
-    pub fn replacing(body: &'c Body<'c>, index: usize, instructions: impl IntoIterator<Item = String>) -> Changes<'c> {
+    pub fn replacing(body: &'c Body<'c>, index: usize, instructions: impl IntoIterator<Item = Instruction>) -> Changes<'c> {
         let mut changes = Changes { body, by_step: BTreeMap::new() };
         changes.replace(index, instructions);
         changes.keep_delays();
@@ -35,33 +46,31 @@ impl<'c> Changes<'c> {
     }
 
     /// `paddings` are in order, with one for each step.
-    pub fn padding(body: &'c Body<'c>, runs: &Runs, paddings: &[(usize, Padding)]) -> Changes<'c> {
+    pub fn padding(body: &'c Body<'c>, runs: &Runs, paddings: &[(usize, Padding)]) -> Result<Changes<'c>, Unbuildable> {
         let mut changes = Changes { body, by_step: BTreeMap::new() };
         let mut broken = Vec::new();
         for &(index, padding) in paddings {
-            if let Some((count, text)) =
-                padding.own_wait.zip(body.placed(index).text().filter(|_| padding.own_wait.is_some()))
+            if let Some(count) = padding.own_wait
+                && let Some(load) = body.step(index)
             {
-                let lower = |word: &str| match word.split_once("vdst:") {
-                    Some((name, _)) => format!("{name}vdst:{count}"),
-                    None => word.to_owned(),
-                };
-                changes.replace(index, [text.split(' ').map(lower).collect::<Vec<_>>().join(" ")]);
+                changes.replace(index, [with_own_wait(load, count)?]);
             }
-            let lines = padding.instructions(body.processor());
-            if lines.is_empty() {
+            let instructions = padding.instructions(body.function.target)?;
+            if instructions.is_empty() {
                 continue;
             }
             broken.extend(runs.clause_over(index));
-            changes.by_step.entry(step_to_pad(body, runs, index)).or_default().before.extend(lines);
+            changes.by_step.entry(step_to_pad(body, runs, index)).or_default().before.extend(instructions);
         }
         broken.dedup();
-        broken.into_iter().filter_map(|index| body.step(index)).for_each(|clause| changes.split(clause));
+        for clause in broken.into_iter().filter_map(|index| body.step(index)) {
+            changes.split(clause);
+        }
         changes.keep_delays();
-        changes
+        Ok(changes)
     }
 
-    fn replace(&mut self, index: usize, instructions: impl IntoIterator<Item = String>) {
+    fn replace(&mut self, index: usize, instructions: impl IntoIterator<Item = Instruction>) {
         self.by_step.entry(index).or_default().instead = Some(instructions.into_iter().collect());
     }
 
@@ -73,49 +82,66 @@ impl<'c> Changes<'c> {
         self.replace(clause.index, clause_of(bounds[0] - members.start, clause));
         for &[start, end] in bounds.array_windows() {
             let can_lead = !self.body.kinds(start).intersects(Kinds::CONTROL | Kinds::SALU);
-            self.by_step.entry(start).or_default().before.extend(clause_of(end - start, clause).filter(|_| can_lead));
+            if can_lead {
+                self.by_step.entry(start).or_default().before.extend(clause_of(end - start, clause));
+            }
         }
     }
 
     /// The instructions that come in after step `first` and up to step `last`.
-    fn inserted(&self, first: usize, last: usize) -> impl Iterator<Item = &String> {
+    fn inserted(&self, first: usize, last: usize) -> impl Iterator<Item = &Instruction> {
         self.by_step.range(first + 1..last.max(first) + 1).flat_map(|(_, change)| &change.before)
     }
 
     /// A delay that pointed at its producer goes on doing so.
     fn keep_delays(&mut self) {
+        if !self.body.has(Kinds::DELAY) {
+            return;
+        }
+        for step in self.delays_nearby() {
+            let old = Delay::of(step, self.body);
+            let new = self.adjusted(old);
+            let is_replaced = self.by_step.get(&step.index).is_some_and(|change| change.instead.is_some());
+            if new != old && !is_replaced {
+                self.replace(step.index, new.instruction(self.body.function.target));
+            }
+        }
+    }
+
+    /// Those that may count across a change.
+    fn delays_nearby(&self) -> Vec<Step<'c>> {
         let body = self.body;
-        let (mut delays, mut next) = (Vec::new(), 0);
-        for (&index, change) in self.by_step.iter().filter(|_| body.has(Kinds::DELAY)) {
-            let reach = if change.before.iter().any(|line| line.starts_with("v_")) { SIGHT } else { 0 };
+        let mut delays = Vec::new();
+        let mut next = 0;
+        for (&index, change) in &self.by_step {
+            let reach = if change.before.iter().any(is_valu) { SIGHT } else { 0 };
             let nearby = index.saturating_sub(2 * LONGEST_SKIP).max(next)..index + reach;
             next = next.max(nearby.end);
             delays.extend(nearby.filter(|&it| body.kinds(it).contains(Kinds::DELAY)).filter_map(|it| body.step(it)));
         }
-        for step in delays {
-            let old = Delay::of(step, body);
-            let mut new = old;
-            let [first, second] = old.dependencies;
-            let deleted =
-                self.by_step.range(first.consumer..second.consumer).filter(|(_, it)| it.instead == Some(Vec::new()));
-            let skip =
-                (old.skip + self.inserted(first.consumer, second.consumer).count()).saturating_sub(deleted.count());
-            if skip != old.skip && second.code != 0 && second.referent(body) != Referent::Unrelated {
-                new.skip = skip;
-            }
-            let is_valu = |line: &&String| line.starts_with("v_");
-            for dependency in &mut new.dependencies {
-                if self.inserted(dependency.consumer.saturating_sub(SIGHT), dependency.consumer).any(|it| is_valu(&it))
-                    && let Referent::Producer(producer) = dependency.referent(body)
-                {
-                    *dependency =
-                        dependency.further(self.inserted(producer, dependency.consumer).filter(is_valu).count());
-                }
-            }
-            if new != old && self.by_step.get(&step.index).is_none_or(|change| change.instead.is_none()) {
-                self.replace(step.index, new.instruction());
+        delays
+    }
+
+    /// With the same producers and consumers after the changes.
+    fn adjusted(&self, old: Delay) -> Delay {
+        let mut new = old;
+        let [first, second] = old.dependencies;
+        let between = self.by_step.range(first.consumer..second.consumer);
+        let deleted = between.filter(|(_, change)| change.instead.as_ref().is_some_and(Vec::is_empty)).count();
+        let skip = (old.skip + self.inserted(first.consumer, second.consumer).count()).saturating_sub(deleted);
+        if skip != old.skip && second.code != 0 && second.referent(self.body) != Referent::Unrelated {
+            new.skip = skip;
+        }
+        for dependency in &mut new.dependencies {
+            let consumer = dependency.consumer;
+            let valus_since = |step| self.inserted(step, consumer).filter(|it| is_valu(it)).count();
+            if valus_since(consumer.saturating_sub(SIGHT)) > 0
+                && let Referent::Producer(producer) = dependency.referent(self.body)
+            {
+                *dependency = dependency.further(valus_since(producer));
             }
         }
+        new
     }
 
     /// In the order of their steps, each with its step.

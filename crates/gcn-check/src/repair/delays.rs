@@ -2,7 +2,7 @@
 
 use super::runs::block_around;
 use gcn_flow::{Body, Kinds, Places, Step};
-use gcn_isa::{Generation, Name};
+use gcn_isa::{Argument, DataType, Generation, Instruction, Name, Op, Target};
 use std::ops::Range;
 
 /// How far back a producer is looked for.
@@ -15,7 +15,7 @@ pub(crate) const SALU_CODES: Range<u8> = 9..12;
 
 /// Whether it counts among the instructions between the two that one delay is for. LLVM 22 counts them all.
 pub(crate) fn counts_for_skip(step: Step) -> bool {
-    step.mnemonic() != "s_set_vgpr_msb"
+    step.op() != Op::SSetVgprMsb
 }
 
 /// The pair that a packed instruction names, if it takes only one register of it.
@@ -33,12 +33,18 @@ impl Pipe {
     /// AMD's manuals and LLVM 24 count a transcendental instruction on `f64` with the rest of the VALU, and LLVM 22
     /// counts it apart.
     pub fn of(step: Step, body: &Body, doubles: Pipe) -> Option<Pipe> {
-        let name = step.mnemonic();
-        let is_xdl =
-            step.is(Kinds::MATRIX) && body.processor().generation() == Generation::Gfx12_5 && !name.ends_with("_f32");
-        let is_apart =
-            is_xdl || step.is(Kinds::TRANSCENDENTAL) && (doubles == Pipe::Transcendental || !name.ends_with("_f64"));
-        step.is(Kinds::VALU).then_some(if is_apart { Pipe::Transcendental } else { Pipe::Valu })
+        if !step.is(Kinds::VALU) {
+            return None;
+        }
+        let source = step.op().source_type();
+        if step.is(Kinds::MATRIX) {
+            let is_xdl = body.processor().generation() == Generation::Gfx12_5 && source != Some(DataType::F32);
+            return Some(if is_xdl { Pipe::Transcendental } else { Pipe::Valu });
+        }
+        if !step.is(Kinds::TRANSCENDENTAL) {
+            return Some(Pipe::Valu);
+        }
+        Some(if source == Some(DataType::F64) { doubles } else { Pipe::Transcendental })
     }
 
     /// Its codes, for the last instruction and those before.
@@ -140,26 +146,16 @@ impl Delay {
         step.index..(last.consumer + 1).min(body.len())
     }
 
-    /// `None` if it says nothing.
-    pub fn instruction(self) -> Option<String> {
-        let name = |code: u8| match code {
-            0 => "NO_DEP".to_owned(),
-            1..5 => format!("VALU_DEP_{code}"),
-            5..8 => format!("TRANS32_DEP_{}", code - 4),
-            8 => "FMA_ACCUM_CYCLE_1".to_owned(),
-            _ => format!("SALU_CYCLE_{}", code.min(11) - 8),
-        };
-        let [first, second] = self.dependencies.map(|it| it.code);
-        let second = if self.skip > LONGEST_SKIP { 0 } else { second };
-        let skip = match self.skip {
-            0 => String::new(),
-            1 => " | instskip(NEXT)".to_owned(),
-            skip => format!(" | instskip(SKIP_{})", skip - 1),
-        };
-        match (first, second) {
-            (0, 0) => None,
-            (_, 0) => Some(format!("s_delay_alu instid0({})", name(first))),
-            _ => Some(format!("s_delay_alu instid0({}){skip} | instid1({})", name(first), name(second))),
+    /// `None` if it says nothing, or the processor has no delays.
+    pub fn instruction(self, target: Target) -> Option<Instruction> {
+        let [first, second] = self.dependencies.map(|it| i64::from(it.code.min(SALU_CODES.end - 1)));
+        let mut bits = first;
+        if second != 0 && self.skip <= LONGEST_SKIP {
+            bits |= (self.skip as i64) << 4 | second << 7;
         }
+        if bits == 0 {
+            return None;
+        }
+        Instruction::build(target, Op::SDelayAlu, &[Argument::Integer(bits)]).ok()
     }
 }

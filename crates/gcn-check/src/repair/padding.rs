@@ -1,7 +1,14 @@
 //! What has to go in front of an instruction.
 
-use gcn_flow::longest_nop;
-use gcn_isa::{Processor, Target, TargetId, Waits};
+use gcn_flow::{Places, longest_nop};
+use gcn_isa::Argument::{Integer, Null};
+use gcn_isa::{Argument, Instruction, Name, Op, Target, Unbuildable, Waits};
+
+/// What [`Filler::Prologue`] overwrites. The hardware gives no kernel a value there.
+pub(crate) const PROLOGUE_ADDRESS: Places = Places::new(64, 2);
+
+/// `scope:SCOPE_SE`
+const SHADER_ENGINE: u64 = 1;
 
 /// Code that changes no result, but ends a hazard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,19 +32,40 @@ pub(crate) enum Filler {
     YieldAfterExport,
 }
 
-const FILLERS: [(Filler, &[&str]); 11] = [
-    (Filler::Prologue, &["s_mov_b64 s[64:65], 0", "v_nop", "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE"]),
-    (Filler::PrologueWithoutAddress, &["global_wb", "v_nop"]),
-    (Filler::RaisePriority, &["s_setprio 2"]),
-    (Filler::RewriteVcc, &["s_mov_b64 vcc, vcc"]),
-    (Filler::Salu, &["s_mov_b32 null, 0"]),
-    (Filler::Valu, &["v_cmp_eq_u32_e64 null, 0, 0"]),
-    (Filler::Nop, &["s_nop 0"]),
-    (Filler::DrainAlu, &["s_wait_alu 0"]),
-    (Filler::Idle, &["s_wait_idle"]),
-    (Filler::WriteBack, &["s_dcache_wb"]),
-    (Filler::YieldAfterExport, &["s_setprio 0", "s_waitcnt_expcnt null, 0", "s_nop 0", "s_nop 0", "s_setprio 2"]),
-];
+impl Filler {
+    const ALL: [Filler; 11] = {
+        use Filler::*;
+        [Prologue, PrologueWithoutAddress, RaisePriority, RewriteVcc, Salu, Valu, Nop, DrainAlu, Idle, WriteBack, YieldAfterExport]
+    };
+
+    pub fn instructions(self, target: Target) -> Result<Vec<Instruction>, Unbuildable> {
+        let build = |op, operands: &[Argument]| Instruction::build(target, op, operands);
+        let set_priority = |priority| build(Op::SSetprio, &[Integer(priority)]);
+        let nop = || build(Op::SNop, &[Integer(0)]);
+        let vcc = Argument::scalars(Places::VCC.start, 2);
+        Ok(match self {
+            Filler::Prologue => {
+                let address = Argument::scalars(PROLOGUE_ADDRESS.start, 2);
+                let operands = [Argument::vgprs(0, 1), address];
+                let prefetch = Instruction::build_with(target, Op::GlobalPrefetchB8, &operands, &[(Name::Scope, SHADER_ENGINE)]);
+                vec![build(Op::SMovB64, &[address, Integer(0)])?, build(Op::VNop, &[])?, prefetch?]
+            }
+            Filler::PrologueWithoutAddress => vec![build(Op::GlobalWb, &[])?, build(Op::VNop, &[])?],
+            Filler::RaisePriority => vec![set_priority(2)?],
+            Filler::RewriteVcc => vec![build(Op::SMovB64, &[vcc, vcc])?],
+            Filler::Salu => vec![build(Op::SMovB32, &[Null, Integer(0)])?],
+            Filler::Valu => vec![build(Op::VCmpEqU32, &[Null, Integer(0), Integer(0)])?],
+            Filler::Nop => vec![nop()?],
+            Filler::DrainAlu => vec![build(Op::SWaitcntDepctr, &[Integer(0)])?],
+            Filler::Idle => vec![build(Op::SWaitIdle, &[])?],
+            Filler::WriteBack => vec![build(Op::SDcacheWb, &[])?],
+            Filler::YieldAfterExport => {
+                let wait = build(Op::SWaitcntExpcnt, &[Null, Integer(0)])?;
+                vec![set_priority(0)?, wait, nop()?, nop()?, set_priority(2)?]
+            }
+        })
+    }
+}
 
 /// The part of a padding that an instruction belongs to.
 #[derive(Clone, Copy)]
@@ -98,8 +126,8 @@ impl Padding {
 
     /// What does the work of both, one after the other.
     pub fn then(self, other: Padding) -> Padding {
-        let (valus, wait_states) =
-            (self.valus.saturating_add(other.valus), self.wait_states.saturating_add(other.wait_states));
+        let valus = self.valus.saturating_add(other.valus);
+        let wait_states = self.wait_states.saturating_add(other.wait_states);
         Padding { valus, wait_states, ..self.or(other) }
     }
 
@@ -108,31 +136,29 @@ impl Padding {
         Padding { wait_states: self.wait_states.saturating_sub(self.valus + self.fillers.count_ones() as u8), ..self }
     }
 
-    pub fn instructions(&self, processor: Processor) -> Vec<String> {
-        let mut lines = Vec::new();
-        self.for_each_line(processor, |_, line| lines.push(line));
-        lines
+    pub fn instructions(&self, target: Target) -> Result<Vec<Instruction>, Unbuildable> {
+        Ok(self.parts(target)?.into_iter().map(|(_, instruction)| instruction).collect())
     }
 
-    /// Visits its instructions in order, each with its part.
-    pub fn for_each_line(&self, processor: Processor, mut visit: impl FnMut(Part, String)) {
+    /// Its instructions in order, each with its part.
+    pub fn parts(&self, target: Target) -> Result<Vec<(Part, Instruction)>, Unbuildable> {
+        let mut parts = Vec::new();
         if self.waits != Waits::NONE {
-            match self.waits.instructions(Target::new(TargetId::new(processor))) {
-                Ok(waits) => waits.iter().for_each(|wait| visit(Part::Waits, wait.to_string())),
-                Err(error) => visit(Part::Waits, error.to_string()),
-            }
+            parts.extend(self.waits.instructions(target)?.into_iter().map(|wait| (Part::Waits, wait)));
         }
-        for &(filler, text) in FILLERS.iter().filter(|(filler, _)| self.has(*filler)) {
-            for &line in text {
-                visit(Part::Filler(filler), line.to_owned());
+        for filler in Filler::ALL {
+            if self.has(filler) {
+                parts.extend(filler.instructions(target)?.into_iter().map(|it| (Part::Filler(filler), it)));
             }
         }
         for _ in 0..self.valus {
-            visit(Part::Valus, "v_nop".to_owned());
+            parts.push((Part::Valus, Instruction::build(target, Op::VNop, &[])?));
         }
-        let (longest, all) = (longest_nop(processor), self.wait_states);
-        for done in (0..all).step_by(longest.into()) {
-            visit(Part::WaitStates, format!("s_nop {}", longest.min(all - done) - 1));
+        let longest = longest_nop(target.processor());
+        for done in (0..self.wait_states).step_by(longest.into()) {
+            let length = longest.min(self.wait_states - done);
+            parts.push((Part::WaitStates, Instruction::build(target, Op::SNop, &[Integer(i64::from(length) - 1)])?));
         }
+        Ok(parts)
     }
 }

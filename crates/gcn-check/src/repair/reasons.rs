@@ -4,12 +4,12 @@ use super::changes::step_to_pad;
 use super::padding::{Padding, Part};
 use super::runs::Runs;
 use crate::rules::name::RuleName;
+use foldhash::HashMap;
 use gcn_flow::{Address, Body};
-use gcn_isa::{Decoder, Encoder, NoExpressions, Target, Waits};
-use std::collections::BTreeMap;
+use gcn_isa::{Instruction, Unbuildable, Waits};
 
-/// By the address of an edit and the text of a line that it inserts.
-pub type Reasons = BTreeMap<(Address, String), Vec<Reason>>;
+/// By the address of an edit and an instruction that it inserts.
+pub type Reasons = HashMap<(Address, Instruction), Vec<Reason>>;
 
 /// One thing that an inserted line is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,33 +65,28 @@ pub(crate) fn explain(
     paddings: &[(usize, Padding)],
     mut needs: Vec<Need>,
     reasons: &mut Reasons,
-) {
+) -> Result<(), Unbuildable> {
     needs.sort_by_key(|need| (need.at, need.subject));
     for &(at, padding) in paddings {
         let here = &needs[needs.partition_point(|it| it.at < at)..needs.partition_point(|it| it.at <= at)];
         let address = body.address(step_to_pad(body, runs, at));
-        padding.for_each_line(body.processor(), |part, line| {
+        for (part, instruction) in padding.parts(body.function.target)? {
             let deciding = match part {
-                Part::Waits => deciding_counts(here, waits_of(&line, body.function.target)),
+                Part::Waits => deciding_counts(here, instruction.waits()),
                 Part::Filler(filler) => here.iter().filter(|it| it.padding.has(filler)).collect(),
                 Part::Valus => longest(here, |it| it.valus),
                 Part::WaitStates => longest(here, |it| it.wait_states),
             };
-            let known = reasons.entry((address, line)).or_default();
+            let known = reasons.entry((address, instruction)).or_default();
             for need in deciding {
                 let reason = need.reason(body);
                 if !known.iter().any(|it| it.address == reason.address && it.subject == reason.subject) {
                     known.push(reason);
                 }
             }
-        });
+        }
     }
-}
-
-fn waits_of(line: &str, target: Target) -> Waits {
-    let encoded = Encoder::new(target).try_encode(line.as_bytes(), &mut NoExpressions);
-    let instruction = encoded.and_then(|it| Decoder::new(target).decode(it.bytes()).ok());
-    instruction.map_or(Waits::NONE, |it| it.waits())
+    Ok(())
 }
 
 /// Those that allow no higher count than `waits` has. One for each counter comes first, as a long list is cut short.

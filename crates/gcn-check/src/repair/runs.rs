@@ -1,7 +1,7 @@
 //! Runs of instructions that nothing should come between: clauses, and sums that start at the program counter.
 
 use gcn_flow::{Body, Kinds, Step};
-use gcn_isa::Name;
+use gcn_isa::{Instruction, Name};
 use std::ops::Range;
 
 /// The steps of each, in order. The first is the `s_clause` or the read of the program counter.
@@ -21,9 +21,12 @@ pub(crate) fn clause_members(clause: Step) -> Range<usize> {
 }
 
 /// What takes the place of an `s_clause` that is to hold so many instructions. One needs none.
-pub(crate) fn clause_of(length: usize, old: Step) -> Option<String> {
+pub(crate) fn clause_of(length: usize, old: Step) -> Option<Instruction> {
+    if length <= 1 {
+        return None;
+    }
     let breaks = old.field(Name::Simm16).unwrap_or(0) & !0x3f;
-    (length > 1).then(|| format!("s_clause {:#x}", breaks | (length as u64 - 1)))
+    old.instruction.with_field(Name::Simm16, breaks | (length as u64 - 1))
 }
 
 /// The steps of the block that has this one.
@@ -74,8 +77,13 @@ impl Runs {
     /// The later steps of the run that `step` starts, if it does.
     #[inline]
     pub fn led_by(&self, step: Step) -> Range<usize> {
-        let run = step.is(Kinds::CLAUSE | Kinds::READS_PC).then(|| self.around(step.index)).flatten();
-        run.filter(|run| run.start == step.index).map_or(0..0, |run| run.start + 1..run.end)
+        if step.is(Kinds::CLAUSE | Kinds::READS_PC)
+            && let Some(run) = self.around(step.index)
+            && run.start == step.index
+        {
+            return run.start + 1..run.end;
+        }
+        0..0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Range<usize>> + '_ {

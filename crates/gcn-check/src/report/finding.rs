@@ -4,6 +4,7 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Level, Policy};
 use gcn_diagnostic::{Distance, Identity};
 use gcn_flow::Address;
+use gcn_isa::Instruction;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -44,12 +45,12 @@ pub enum Edit {
     /// After any label at that address.
     Insert {
         before: Address,
-        instructions: Vec<String>,
+        instructions: Vec<Instruction>,
     },
     /// With no instructions, it deletes the one there.
     Replace {
         at: Address,
-        instructions: Vec<String>,
+        instructions: Vec<Instruction>,
     },
     /// A directive of the kernel's descriptor, or a key of its header.
     SetField {
@@ -75,11 +76,11 @@ impl Edit {
 
     /// `other` is the mnemonic at its address, unless the finding is about that instruction.
     pub(crate) fn prose(&self, other: Option<&str>) -> String {
-        let list = |instructions: &[String]| match instructions {
+        let list = |instructions: &[Instruction]| match instructions {
             [first, _, _, ..] if instructions.iter().all(|it| it == first) => {
                 format!("`{first}` {} times", instructions.len())
             }
-            _ => format!("`{}`", instructions.join("` and `")),
+            _ => quoted(instructions, " and "),
         };
         let it = other.map_or_else(|| "it".to_owned(), |mnemonic| format!("the `{mnemonic}`"));
         match self {
@@ -160,6 +161,11 @@ impl RuleName {
     pub fn covers_finding(self, finding: &Finding) -> bool {
         self.covers(finding.rule) || self == finding.class.group()
     }
+}
+
+/// Each in backticks, for a message.
+pub fn quoted(instructions: &[Instruction], separator: &str) -> String {
+    Vec::from_iter(instructions.iter().map(|it| format!("`{it}`"))).join(separator)
 }
 
 /// "1 wait state", "2 wait states".

@@ -11,7 +11,7 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Policy};
 use gcn_flow::{Address, Body, Kinds, Places, Program, Step, Value};
 use gcn_hsa::resources::Demand;
-use gcn_isa::{Generation, Name, Setting, WaveSize};
+use gcn_isa::{Generation, Instruction, Name, Setting, WaveSize};
 use std::cell::OnceCell;
 
 #[derive(Clone, Copy)]
@@ -147,11 +147,14 @@ impl<'c> Context<'c> {
 
     /// Adds the edits that put `padding` in front of step `at`.
     pub fn padded(&self, finding: Finding, index: usize, at: usize, padding: Padding) -> Finding {
-        self.fixed(finding, index, Changes::padding(self.body, &self.runs, &[(at, padding)]))
+        match Changes::padding(self.body, &self.runs, &[(at, padding)]) {
+            Ok(changes) => self.fixed(finding, index, changes),
+            Err(error) => finding.advising(&format!("no edit can mend this, since {error}")),
+        }
     }
 
     /// Adds the edits that put other instructions, or none, in the place of step `index`.
-    pub fn replaced(&self, finding: Finding, index: usize, instructions: impl IntoIterator<Item = String>) -> Finding {
+    pub fn replaced(&self, finding: Finding, index: usize, instructions: impl IntoIterator<Item = Instruction>) -> Finding {
         self.fixed(finding, index, Changes::replacing(self.body, index, instructions))
     }
 }

@@ -10,13 +10,14 @@ use crate::repair::reasons::Reason;
 use crate::repair::runs::{Runs, block_around};
 use foldhash::HashSet;
 use gcn_flow::{Address, Body, Ending, Function, Kinds, Program, Reader};
+use gcn_isa::Instruction;
 use results::{Pending, Stall};
 
 /// An `s_delay_alu` to insert.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DelayHint {
     pub before: Address,
-    pub instruction: String,
+    pub instruction: Instruction,
     /// The instructions whose results it is for.
     pub reasons: Vec<Reason>,
 }
@@ -51,7 +52,7 @@ impl Packed {
     fn hint(&self, body: &Body) -> Option<DelayHint> {
         let code = |position: usize| self.stalls.get(position).map_or(0, |it| it.code);
         let dependencies = [0, 1].map(|position| Dependency { code: code(position), consumer: self.step });
-        let instruction = Delay { dependencies, skip: self.skip }.instruction()?;
+        let instruction = Delay { dependencies, skip: self.skip }.instruction(body.function.target)?;
         let mut reasons = Vec::new();
         for stall in &self.stalls {
             let subject = body.step(stall.producer)?.mnemonic().to_owned();

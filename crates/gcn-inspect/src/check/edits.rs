@@ -3,7 +3,7 @@
 use crate::code_object::CodeObject;
 use gcn_check::{Edit, Finding};
 use gcn_flow::{Address, Placed};
-use gcn_isa::{Decoder, Encoder, NoExpressions};
+use gcn_isa::{Decoder, Instruction};
 
 /// A place in the code that an edit would make longer or shorter.
 fn resized(owner: &CodeObject, edit: &Edit) -> Option<Address> {
@@ -13,9 +13,8 @@ fn resized(owner: &CodeObject, edit: &Edit) -> Option<Address> {
             let target = owner.target?;
             let code = owner.object.section(at.section).bytes();
             let old = Placed::at(&Decoder::new(target), code, at.offset as usize).size;
-            let encoder = Encoder::new(target);
-            let size = |text: &String| Some(encoder.encode(text.as_bytes(), &mut NoExpressions).ok()?.bytes().len());
-            (instructions.iter().map(size).sum::<Option<usize>>() != Some(old)).then_some(*at)
+            let new: usize = instructions.iter().map(Instruction::size).sum();
+            (new != old).then_some(*at)
         }
         _ => None,
     }

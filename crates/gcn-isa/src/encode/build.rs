@@ -37,6 +37,11 @@ impl Argument {
     pub const fn vgprs(first: u16, count: u8) -> Argument {
         Argument::Registers(Registers { file: RegisterFile::Vector, first, count })
     }
+
+    /// These bits of the hardware register with this number.
+    pub const fn hardware_register(number: u16, bits: std::ops::Range<u16>) -> Argument {
+        Argument::Integer((number | bits.start << 6 | (bits.end - bits.start - 1) << 11) as i64)
+    }
 }
 
 /// The processor lacks the operation, or has no form of it that takes the operands.

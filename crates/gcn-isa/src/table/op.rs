@@ -1,8 +1,9 @@
 //! Look-ups by operation.
 
 use super::facts::{DataType, Facts, Family, Flags};
-use super::{Form, Op, generated};
-use crate::target::Processor;
+use super::schema::Traits;
+use super::{Form, Name, Op, generated};
+use crate::target::{Processor, Target, WaveSize};
 
 impl Op {
     pub fn all() -> impl Iterator<Item = Op> {
@@ -52,6 +53,17 @@ impl Op {
 
     pub fn is_on(self, processor: Processor) -> bool {
         self.forms(processor).next().is_some()
+    }
+
+    /// Whether the processor has it in the target's wave size.
+    pub fn runs_on(self, target: Target) -> bool {
+        let is_wave32 = target.wave_size == WaveSize::Wave32;
+        self.forms(target.processor()).any(|form| is_wave32 || !form.shape().is(Traits::WAVE32))
+    }
+
+    /// Whether one of its forms has this operand or modifier.
+    pub fn takes(self, processor: Processor, name: Name) -> bool {
+        self.forms(processor).any(|form| form.shape().slot(name).is_some())
     }
 
     /// What this processor calls it, if it has it.

@@ -1,21 +1,6 @@
-//! The code that a processor, or its firmware, needs in front of everything else.
+//! The code that loads preloaded arguments where the firmware does not.
 
 use crate::text::{File, Registers};
-use gcn_isa::{Generation, Processor};
-
-/// What LLVM 24 starts each kernel for gfx1250 and its family with. It turns on the replay of memory accesses after a
-/// page fault, and makes the wave's first access a harmless one.
-const GFX12_5: [&str; 4] = [
-    "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1",
-    "s_mov_b64 s[64:65], 0",
-    "v_nop",
-    "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE",
-];
-
-pub(super) fn of(processor: Processor) -> Vec<String> {
-    let needed: &[&str] = if processor.generation() == Generation::Gfx12_5 { &GFX12_5 } else { &[] };
-    needed.iter().map(|&text| text.to_owned()).collect()
-}
 
 /// The arguments that the launch puts in SGPRs.
 #[derive(Clone, Copy)]
