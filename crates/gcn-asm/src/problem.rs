@@ -140,6 +140,12 @@ impl Problem {
     }
 }
 
+impl From<gcn_isa::Unbuildable> for Problem {
+    fn from(error: gcn_isa::Unbuildable) -> Problem {
+        Problem::whole(error.to_string())
+    }
+}
+
 impl From<gcn_isa::Problem> for Problem {
     fn from(problem: gcn_isa::Problem) -> Problem {
         let details = problem.into_details();

@@ -4,12 +4,13 @@ use crate::place::Position;
 use foldhash::HashMap;
 use gcn_check::RuleName;
 use gcn_flow::Address;
+use gcn_isa::Instruction;
 
 /// How many causes are named. The others are counted.
 const MOST_NAMED: usize = 3;
 
-/// By the address of an edit and the text of a line that it inserts.
-pub(crate) type Purposes = HashMap<(Address, String), Purpose<Position>>;
+/// By the address of an edit and an instruction that it inserts.
+pub(crate) type Purposes = HashMap<(Address, Instruction), Purpose<Position>>;
 
 /// What an inserted instruction is for. `L` stands for a line of the source.
 #[derive(Clone, Debug, Default)]

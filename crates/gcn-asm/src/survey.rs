@@ -92,7 +92,7 @@ pub struct CodeAddress {
 #[derive(Clone, Debug)]
 pub struct Inserted {
     pub site: Site,
-    pub text: String,
+    pub instruction: gcn_isa::Instruction,
     pub replaces: bool,
     /// `None` if it replaces.
     pub purpose: Option<Purpose<Site>>,
@@ -158,7 +158,7 @@ impl Survey {
             .iter()
             .scan(0, |count, section| Some(std::mem::replace(count, *count + usize::from(!section.is_derived()))));
         let numbers: Vec<usize> = counts.collect();
-        let rewrites: HashMap<Point, &str> = rewrites.iter().map(|it| (it.point, &*it.text)).collect();
+        let rewrites: HashMap<Point, _> = rewrites.iter().map(|it| (it.point, it.instruction)).collect();
         for record @ &Record { point, place, size } in records.iter().chain(data) {
             let (site, offset) = (sites.of(place), sections.byte_offset(point));
             let at = |offset| CodeAddress { section: numbers[point.section.index()], offset };
@@ -171,16 +171,16 @@ impl Survey {
                 let purpose = Some(insertion.purpose.map_lines(|position| sites.at(position, None)));
                 self.insertions.push(Inserted {
                     site,
-                    text: insertion.text.clone(),
+                    instruction: insertion.instruction,
                     replaces: false,
                     purpose,
                     address,
                 });
             }
-            if let Some(&text) = rewrites.get(&point) {
+            if let Some(&instruction) = rewrites.get(&point) {
                 self.insertions.push(Inserted {
                     site,
-                    text: text.to_owned(),
+                    instruction,
                     replaces: true,
                     purpose: None,
                     address: at(offset),

@@ -76,7 +76,7 @@ mod waits;
 
 pub use checker::{check, check_only};
 pub use hazards::{body_start, entry_prologue};
-pub use insertion::{Insertions, InsertionError, Obstacle, explained_insertions, insertions, unbroken_runs};
+pub use insertion::{InsertionError, Insertions, Obstacle, explained_insertions, insertions, unbroken_runs};
 pub use naming::{NamingProblem, naming_problems};
 pub use options::CheckOptions;
 pub use repair::reasons::{Reason, Reasons};

@@ -5,7 +5,7 @@ use super::allocation::Lifetime;
 use super::declaration::new_name;
 use super::inputs::{INPUTS, Input};
 use super::names::Meaning;
-use super::prologue::{self, Preload};
+use super::preload::Preload;
 use super::{ids, scratch};
 use crate::place::Place;
 use crate::problem::{Problem, Result};
@@ -14,7 +14,7 @@ use crate::reader::Reader;
 use crate::text::{Cursor, File, Name, Registers, quoted_name};
 use gcn_flow::Placement;
 use gcn_hsa::{DescriptorField, InputKind, Inputs};
-use gcn_isa::{Access, Feature, Generation, WaveSize};
+use gcn_isa::{Access, Feature, Generation, Instruction, Unbuildable, WaveSize};
 
 /// The SGPRs that some processors must initialise in a wave of 32, to initialise any of them rightly.
 const LEAST_INITIALISED_SGPRS: i64 = 16;
@@ -100,7 +100,7 @@ impl Block {
         let Stage::Collecting(requests) = &mut self.stage else { return };
         let requests = std::mem::take(requests);
         self.stage = Stage::Placed(Vec::new());
-        let processor = self.header.target.processor();
+        let target = self.header.target;
 
         for (_, (input, field)) in INPUTS {
             if requests.iter().any(|it| it.field == field && it.input == input) {
@@ -116,15 +116,26 @@ impl Block {
         self.reserve_inputs(&inputs);
         self.shares_workitem_ids = Input::Dimension(0).is_packed(&inputs);
 
-        let mut code = prologue::of(processor);
+        let mut code = self.lines_of(gcn_check::entry_prologue(target), reader);
         code.extend(self.preload_fallback(program, reader, &inputs));
         if self.has_scratch {
-            code.extend(scratch::set_up(processor, &inputs, sees_offset));
+            code.extend(self.lines_of(scratch::set_up(target, &inputs, sees_offset), reader));
         }
         self.allocation.keep(TEMPORARIES);
         code.extend(self.name_inputs(reader, &inputs, requests));
         self.allocation.stop_keeping(TEMPORARIES);
         self.stage = Stage::Placed(code);
+    }
+
+    /// A block comes down to source, so even what is built for it is text.
+    fn lines_of(&self, built: std::result::Result<Vec<Instruction>, Unbuildable>, reader: &mut Reader) -> Vec<String> {
+        match built {
+            Ok(instructions) => instructions.iter().map(Instruction::to_string).collect(),
+            Err(error) => {
+                reader.report_at(self.header.place, error.into());
+                Vec::new()
+            }
+        }
     }
 
     /// The code that must come first.

@@ -14,7 +14,7 @@ mod inputs;
 mod marks;
 mod names;
 mod open;
-mod prologue;
+mod preload;
 mod registers;
 mod replace;
 mod scratch;
@@ -25,7 +25,9 @@ pub(crate) use header::{Header, Waits, keys};
 pub(crate) use inputs::{input_places, inputs_on, places_inputs};
 pub(crate) use marks::Marks;
 pub(crate) use open::Closed;
-pub(crate) use scratch::{STACK_POINTER, WAVE_OFFSET_FIELD, set_stack_pointer, set_up as set_up_scratch};
+pub(crate) use scratch::{
+    FLAT_SCRATCH_REGISTERS, STACK_POINTER, WAVE_OFFSET_FIELD, set_stack_pointer, set_up as set_up_scratch,
+};
 
 use crate::kernels::Launch;
 use crate::place::Place;

@@ -31,7 +31,10 @@ pub(crate) fn set_up(target: Target, inputs: &Inputs, sees_offset: bool) -> Resu
     let Some(offset) = inputs.sgpr(InputKind::WavefrontOffset).map(sgpr) else { return Ok(Vec::new()) };
     let build = |op, operands: &[Argument]| Instruction::build(target, op, operands);
     let add_offset = |sum: u16, pair: u16| {
-        [build(Op::SAddU32, &[sgpr(sum), sgpr(pair), offset]), build(Op::SAddcU32, &[sgpr(sum + 1), sgpr(pair + 1), Integer(0)])]
+        [
+            build(Op::SAddU32, &[sgpr(sum), sgpr(pair), offset]),
+            build(Op::SAddcU32, &[sgpr(sum + 1), sgpr(pair + 1), Integer(0)]),
+        ]
     };
     let mut code = Vec::new();
     if let Some(pair) = inputs.sgpr(InputKind::FlatScratchInit) {

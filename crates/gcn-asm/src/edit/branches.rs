@@ -2,8 +2,8 @@
 //!
 //! The links of chains stand in islands among the code, and a branch in front of each island leads over it.
 
-use super::Editor;
 use super::distances::Distances;
+use super::{Editor, nop};
 use crate::anchors::{Anchor, Anchors, address};
 use crate::formula::Stage;
 use crate::instruction::Record;
@@ -15,7 +15,7 @@ use crate::purpose::Purpose;
 use crate::sections::{Field, Fixup, InsertionId, NOP, Sections};
 use foldhash::HashMap;
 use gcn_flow::Address;
-use gcn_isa::{ExprId, Feature};
+use gcn_isa::{Argument, ExprId, Feature, Instruction, Name, Op};
 use gcn_object::SectionId;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -178,21 +178,17 @@ impl Detours {
         place: Place,
     ) -> Result<Vec<InsertionId>> {
         let has_faulty_branches = program.target.processor().is_some_and(|it| it.has(Feature::Branch3fBug));
-        let mut insert = |text| {
-            editor.insert(
-                &mut program.sections,
-                Anchor { record, inserted: None },
-                text,
-                Purpose::in_words("a long branch"),
-            )
-        };
+        let branch = Instruction::build(editor.target, Op::SBranch, &[Argument::Integer(0)])?;
+        let anchor = Anchor { record, inserted: None };
+        let mut insert =
+            |instruction| editor.insert(&mut program.sections, anchor, instruction, Purpose::in_words("a long branch"));
         if has_faulty_branches {
             // On these processors, a branch between an access to LDS and one to memory is a hazard.
-            insert("s_waitcnt_vscnt null, 0")?;
+            insert(Instruction::build(editor.target, Op::SWaitcntVscnt, &[Argument::Null, Argument::Integer(0)])?);
         }
-        let over = insert("s_branch 0")?;
-        let links = (0..count).map(|_| insert("s_branch 0")).collect::<Result<Vec<_>>>()?;
-        let last = if has_faulty_branches && count == 0x3f { insert("s_nop 0")? } else { links[count - 1] };
+        let over = insert(branch);
+        let links: Vec<_> = (0..count).map(|_| insert(branch)).collect();
+        let last = if has_faulty_branches && count == 0x3f { insert(nop(editor.target)?) } else { links[count - 1] };
         self.links.push(Link { section: record.point.section, id: over, goal: Goal::After(last), place });
         Ok(links)
     }
@@ -220,13 +216,13 @@ impl Detours {
         for link @ &Link { section, id, place, .. } in &self.links {
             let end = program.sections.inserted_offset(section, id) as i64 + 4;
             let words = i16::try_from(link.goal_offset(program).saturating_sub(end) / 4);
-            let words = words.map_err(|_| {
-                (
-                    place,
-                    Problem::whole("so much was inserted on the way of this branch that it cannot reach its target"),
-                )
-            })?;
-            program.sections[section].insertions.get_mut(id).bytes[..2].copy_from_slice(&words.to_le_bytes());
+            let branch = &mut program.sections[section].insertions.get_mut(id).instruction;
+            let Some(aimed) = words.ok().and_then(|words| branch.with_field(Name::Simm16, (words as u16).into()))
+            else {
+                let message = "so much was inserted on the way of this branch that it cannot reach its target";
+                return Err((place, Problem::whole(message)));
+            };
+            *branch = aimed;
         }
         Ok(())
     }

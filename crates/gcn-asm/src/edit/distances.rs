@@ -14,7 +14,7 @@ use crate::problem::Problem;
 use crate::program::Program;
 use crate::purpose::Purpose;
 use crate::reader::Reader;
-use crate::sections::{Field, Fixup, NOP, Sections};
+use crate::sections::{Field, Fixup, Sections};
 use crate::symbols::Meaning;
 use foldhash::{HashMap, HashSet};
 use gcn_flow::{Address, PRELOAD_PROLOGUE, Part, PcUse, Placed, pc_use};
@@ -68,6 +68,7 @@ fn rigid_parts(program: &mut Program, ends: [End; 2], addend: Option<ExprId>) ->
     if !marks.is_sorted_by_key(|mark| mark.bytes_before()) {
         return parts;
     }
+    let Some(Ok(nop)) = program.target.for_instructions().map(super::nop) else { return parts };
     let real = std::mem::take(&mut program.sections[section].insertions);
     program.forget_results();
     let before = measure(program, ends, addend);
@@ -75,7 +76,7 @@ fn rigid_parts(program: &mut Program, ends: [End; 2], addend: Option<ExprId>) ->
         let trial = &mut program.sections[section].insertions;
         *trial = Default::default();
         let point = Point { bytes: start.bytes_before(), ..start.point() };
-        trial.add(point, None, NOP.to_vec(), String::new(), Purpose::default());
+        trial.add(point, None, nop, Purpose::default());
         trial.place();
         program.forget_results();
         measure(program, ends, addend) != before
@@ -215,7 +216,8 @@ impl Distances {
             let insertions = &sections[from.section].insertions;
             let within =
                 insertions.within(from.bytes.min(to.bytes)..u64::MAX).next().or(insertions.within(0..u64::MAX).next());
-            let text = within.map_or("an instruction".to_owned(), |(_, insertion)| format!("`{}`", insertion.text));
+            let text =
+                within.map_or("an instruction".to_owned(), |(_, insertion)| format!("`{}`", insertion.instruction));
             let at = within
                 .map(|(id, _)| Address { section: from.section, offset: sections.inserted_offset(from.section, id) });
             let cause = at.and_then(|at| anchors.near(sections, at)).map(|record| record.place);

@@ -38,10 +38,10 @@ pub(crate) fn list_edits(
 ) -> Result<(), ()> {
     let listed: HashMap<Point, usize> =
         listing.instructions.iter().enumerate().map(|(index, it)| (it.point, index)).collect();
-    for Rewrite { point, text } in rewrites {
+    for Rewrite { point, instruction: new } in rewrites {
         let instruction = &listing.instructions[*listed.get(point).ok_or(())?];
         let (old, line) = (instruction.text.clone(), instruction.line.clone());
-        listing.change(old, text.as_bytes());
+        listing.change(old, new.to_string());
         listing.remark(line, "changed");
     }
     for literal in literals.iter().filter(|it| it.raise != 0) {
@@ -77,13 +77,15 @@ pub(crate) fn list_edits(
                 start = listing.start_of_line_before(start);
             }
             let (before, text) = match goals.get(&(section, id)) {
-                Some(goal) => (label(section, id, "link") + ":\n", format!("s_branch {goal}")),
-                None => (String::new(), insertion.text.clone()),
+                Some(goal) => {
+                    (label(section, id, "link") + ":\n", format!("{} {goal}", insertion.instruction.mnemonic()))
+                }
+                None => (String::new(), insertion.instruction.to_string()),
             };
             let after = if ends.contains(&(section, id)) { label(section, id, "after") + ":\n" } else { String::new() };
             let mut remark = insertion.purpose.remark(|position| line_name(input, position));
             if listing.kind == Listing::Encodings {
-                remark += &format!(" ; {}", encoding(&insertion.bytes));
+                remark += &format!(" ; {}", encoding(&Vec::from_iter(insertion.instruction.bytes())));
             }
             listing.change(
                 start..start,

@@ -24,63 +24,56 @@ use crate::place::Position;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
 use crate::purpose::{Purpose, Purposes};
-use crate::sections::{InsertionId, NOP, Sections};
-use gcn_check::Edit;
+use crate::sections::{InsertionId, Sections};
+use gcn_check::{Edit, quoted};
 use gcn_flow::Address;
-use gcn_isa::{Encoder, NoExpressions};
+use gcn_isa::{Argument, Instruction, Op, Target, Unbuildable};
 
 /// An instruction of the source that now reads differently.
 pub(crate) struct Rewrite {
     pub point: Point,
-    pub text: String,
+    pub instruction: Instruction,
 }
 
-/// From the text of an instruction that an edit inserts.
-type PurposeOf<'p> = dyn Fn(&str) -> Purpose<Position> + 'p;
+/// For an instruction that an edit inserts.
+type PurposeOf<'p> = dyn Fn(Instruction) -> Purpose<Position> + 'p;
 
 pub(crate) struct Editor {
-    encoder: Encoder,
+    target: Target,
     pub rewrites: Vec<Rewrite>,
 }
 
-fn purpose_in(purposes: &Purposes, at: Address, text: &str) -> Purpose<Position> {
-    if text.starts_with("s_clause") {
-        Purpose::in_words("the rest of a clause that was split")
-    } else if purposes.is_empty() {
-        Purpose::default()
-    } else {
-        purposes.get(&(at, text.to_owned())).cloned().unwrap_or_default()
+fn purpose_in(purposes: &Purposes, at: Address, instruction: Instruction) -> Purpose<Position> {
+    if instruction.op() == Op::SClause {
+        return Purpose::in_words("the rest of a clause that was split");
     }
+    purposes.get(&(at, instruction)).cloned().unwrap_or_default()
+}
+
+fn nop(target: Target) -> std::result::Result<Instruction, Unbuildable> {
+    Instruction::build(target, Op::SNop, &[Argument::Integer(0)])
 }
 
 impl Editor {
-    pub fn new(encoder: Encoder) -> Editor {
-        Editor { encoder, rewrites: Vec::new() }
-    }
-
-    fn encode(&self, text: &str) -> Result<Vec<u8>> {
-        Ok(self.encoder.encode(text.as_bytes(), &mut NoExpressions)?.bytes().to_vec())
+    pub fn new(target: Target) -> Editor {
+        Editor { target, rewrites: Vec::new() }
     }
 
     fn insert(
         &self,
         sections: &mut Sections,
         at: Anchor,
-        text: &str,
+        instruction: Instruction,
         purpose: Purpose<Position>,
-    ) -> Result<InsertionId> {
+    ) -> InsertionId {
         let point = at.record.point;
-        Ok(sections[point.section].insertions.add(point, at.inserted, self.encode(text)?, text.to_owned(), purpose))
+        sections[point.section].insertions.add(point, at.inserted, instruction.in_dialect(self.target.dialect), purpose)
     }
 
-    fn insert_all(
-        &self,
-        sections: &mut Sections,
-        at: Anchor,
-        instructions: &[String],
-        purpose_of: &PurposeOf,
-    ) -> Result {
-        instructions.iter().try_for_each(|text| self.insert(sections, at, text, purpose_of(text)).map(drop))
+    fn insert_all(&self, sections: &mut Sections, at: Anchor, instructions: &[Instruction], purpose_of: &PurposeOf) {
+        for &instruction in instructions {
+            self.insert(sections, at, instruction, purpose_of(instruction));
+        }
     }
 
     /// Carries out the checker's edits. Their addresses are those of the layout before any of them.
@@ -95,23 +88,19 @@ impl Editor {
             let (Edit::Insert { before: at, instructions } | Edit::Replace { at, instructions }) = edit else {
                 continue;
             };
-            let as_data = || {
-                Problem::whole(format!(
-                    "`{}` must go before an instruction after this one that is written as data",
-                    instructions.join("`, `")
-                ))
+            let replaces = matches!(edit, Edit::Replace { .. });
+            let anchor = if replaces { anchors.at(sections, *at) } else { anchors.opening_at(sections, *at) };
+            let Some(anchor) = anchor else {
+                let needed = quoted(instructions, ", ");
+                let message = format!("{needed} must go before an instruction after this one that is written as data");
+                return Err((*at, Problem::whole(message).with_hint("write it as an instruction")));
             };
-            let purpose_of = |text: &str| purpose_in(purposes, *at, text);
-            let outcome = match edit {
-                Edit::Replace { .. } => {
-                    anchors.at(sections, *at).map(|it| self.replace(sections, it, instructions, &purpose_of))
-                }
-                _ => {
-                    anchors.opening_at(sections, *at).map(|it| self.insert_all(sections, it, instructions, &purpose_of))
-                }
-            };
-            let outcome = outcome.unwrap_or_else(|| Err(as_data().with_hint("write it as an instruction")));
-            outcome.map_err(|problem| (*at, problem))?;
+            let purpose_of = |instruction| purpose_in(purposes, *at, instruction);
+            if replaces {
+                self.replace(sections, anchor, instructions, &purpose_of).map_err(|problem| (*at, problem))?;
+            } else {
+                self.insert_all(sections, anchor, instructions, &purpose_of);
+            }
         }
         Ok(())
     }
@@ -121,22 +110,27 @@ impl Editor {
         &mut self,
         sections: &mut Sections,
         at: Anchor,
-        instructions: &[String],
+        instructions: &[Instruction],
         purpose_of: &PurposeOf,
     ) -> Result {
-        let (last, others) = instructions.split_last().map_or(("s_nop 0", &[][..]), |(last, others)| (last, others));
-        self.insert_all(sections, at, others, purpose_of)?;
-        let (bytes, point) = (if instructions.is_empty() { NOP.to_vec() } else { self.encode(last)? }, at.record.point);
+        let (last, others) = match instructions.split_last() {
+            Some((last, others)) => (last.in_dialect(self.target.dialect), others),
+            None => (nop(self.target)?, instructions),
+        };
+        self.insert_all(sections, at, others, purpose_of);
+        let point = at.record.point;
         let section = &mut sections[point.section];
         if let Some(id) = at.inserted {
-            let insertion = section.insertions.get_mut(id);
-            (insertion.bytes, insertion.text) = (bytes, last.to_owned());
-        } else if bytes.len() == usize::from(at.record.size) {
-            section.bytes[point.bytes as usize..][..bytes.len()].copy_from_slice(&bytes);
-            self.rewrites.push(Rewrite { point, text: last.to_owned() });
-        } else {
+            section.insertions.get_mut(id).instruction = last;
+            return Ok(());
+        }
+        if last.size() != usize::from(at.record.size) {
             return Err(Problem::whole(format!("this instruction must become `{last}`")));
         }
+        for (old, new) in section.bytes[point.bytes as usize..].iter_mut().zip(last.bytes()) {
+            *old = new;
+        }
+        self.rewrites.push(Rewrite { point, instruction: last });
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use crate::sections::{Field, Sections};
 use foldhash::{HashMap, HashSet};
 use gcn_check::Edit;
 use gcn_flow::{Address, PcUse, Placed, pc_use};
-use gcn_isa::{Decoder, Encoder, ExprId, NoExpressions};
+use gcn_isa::{Decoder, ExprId};
 
 /// No sum has more bytes of the source than this.
 const LONGEST: u64 = 1024;
@@ -45,12 +45,9 @@ impl Change {
             return None;
         };
         let Anchor { record, inserted } = anchors.opening_at(&program.sections, *at)?;
-        let encoder = Encoder::new(program.target.for_instructions()?);
         let is_insertion = matches!(edit, Edit::Insert { .. });
-        let mut growth = if is_insertion { 0 } else { -i64::from(record.size) };
-        for text in instructions {
-            growth += encoder.encode(text.as_bytes(), &mut NoExpressions).ok()?.bytes().len() as i64;
-        }
+        let removed = if is_insertion { 0 } else { i64::from(record.size) };
+        let growth = instructions.iter().map(|it| it.size() as i64).sum::<i64>() - removed;
         Some(Change { record, is_insertion, precedes_inserted: inserted.is_some(), growth })
     }
 }

@@ -34,10 +34,10 @@ pub(super) fn choose(
     };
     let hints = gcn_check::delay_hints(code, &|function| is_wanted(function.start()), &mut make_room);
     let mut edits = Vec::new();
-    let mut shown_reasons = Reasons::new();
+    let mut shown_reasons = Reasons::default();
     for DelayHint { before, instruction, reasons } in hints {
         if is_shown {
-            shown_reasons.insert((before, instruction.clone()), reasons);
+            shown_reasons.insert((before, instruction), reasons);
         }
         edits.push(Edit::Insert { before, instructions: vec![instruction] });
     }

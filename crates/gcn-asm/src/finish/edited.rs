@@ -1,7 +1,7 @@
 //! Holds the launch of an edited kernel to its code: the inputs stay where the code reads them, and scratch works.
 
 use super::addresses;
-use crate::block::{WAVE_OFFSET_FIELD, set_up_scratch};
+use crate::block::{FLAT_SCRATCH_REGISTERS, WAVE_OFFSET_FIELD, set_up_scratch};
 use crate::draft::{Draft, SourceFacts};
 use crate::kernels::Launch;
 use crate::place::Place;
@@ -12,7 +12,7 @@ use crate::recovered::{Given, Start};
 use gcn_check::{Edit, RuleName};
 use gcn_flow::{Body, Callees, Kernel, Liveness, Needs, PlaceSet, Places, Step, addresses_scratch};
 use gcn_hsa::{InputKind, Inputs};
-use gcn_isa::{Feature, Generation, Name, Processor};
+use gcn_isa::{Argument, Feature, Generation, Instruction, Name, Op, Processor, Unbuildable};
 
 /// Returns the edits that set up scratch memory.
 pub(super) fn review(
@@ -136,7 +136,7 @@ fn has_scratch_size(kernel: &Kernel) -> bool {
 /// The two halves of its base.
 fn flat_scratch(processor: Processor) -> [Places; 2] {
     match processor.generation() {
-        Generation::Gfx10 => [20, 21].map(Places::hardware),
+        Generation::Gfx10 => FLAT_SCRATCH_REGISTERS.map(Places::hardware),
         _ => [0, 1].map(|half| Places::new(processor.sgpr_count() as u16 + half, 1)),
     }
 }
@@ -181,7 +181,7 @@ fn turn_on_scratch(
     body: &Body,
     needs: &Needs,
     is_new: bool,
-) -> Result<Vec<String>, (Place, Problem)> {
+) -> Result<Vec<Instruction>, (Place, Problem)> {
     let processor = body.processor();
     let Some(kernel) = body.function.kernel else { return Ok(Vec::new()) };
     if processor.has(Feature::ArchitectedFlatScratch) {
@@ -224,11 +224,16 @@ fn turn_on_scratch(
             _ => true,
         };
     }
-    let mut code = set_up_scratch(processor, &wanted, false);
-    code.extend(moves_back(before, &after));
-    let (old, new) = (wave_offset(before).start, wave_offset(&after).start);
+    let mut moves = moves_back(before, &after);
+    let [old, new] = [before, &after].map(|inputs| wave_offset(inputs).start);
     if lacks_offset && adds_offset && old != new {
-        code.push(format!("s_mov_b32 s{old}, s{new}"));
+        moves.push([old, new]);
+    }
+    let target = body.function.target;
+    let refused = |error: Unbuildable| (launch.opening, error.into());
+    let mut code = set_up_scratch(target, &wanted, false).map_err(refused)?;
+    for sgprs in moves {
+        code.push(Instruction::build(target, Op::SMovB32, &sgprs.map(|it| Argument::scalars(it, 1))).map_err(refused)?);
     }
     Ok(code)
 }
@@ -239,12 +244,12 @@ fn branches_to_entry(body: &Body) -> bool {
 }
 
 /// Puts the inputs where the code has them. They have only moved up, so the lowest goes first.
-fn moves_back(before: &Inputs, after: &Inputs) -> Vec<String> {
-    let mut code = Vec::new();
+fn moves_back(before: &Inputs, after: &Inputs) -> Vec<[u16; 2]> {
+    let mut moves = Vec::new();
     for (old, new) in before.scalars.iter().zip(&after.scalars) {
         if old.is_enabled && old.sgprs != new.sgprs {
-            code.extend(old.sgprs.clone().zip(new.sgprs.clone()).map(|(to, from)| format!("s_mov_b32 s{to}, s{from}")));
+            moves.extend(old.sgprs.clone().zip(new.sgprs.clone()).map(|(to, from)| [to, from]));
         }
     }
-    code
+    moves
 }

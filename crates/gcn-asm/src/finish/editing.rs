@@ -14,10 +14,9 @@ use crate::purpose::{Purpose, Purposes};
 use crate::reader::Reader;
 use crate::review::{self, BufferComments};
 use foldhash::HashMap;
-use gcn_check::{Edit, Finding, RuleName};
+use gcn_check::{Edit, Finding, InsertionError, RuleName};
 use gcn_diagnostic::Diagnostic;
 use gcn_flow::{Address, Function};
-use gcn_isa::Encoder;
 use std::collections::VecDeque;
 
 /// Each round but the last finds what the one before has brought about, which real code does once at most.
@@ -94,7 +93,7 @@ pub(super) fn run<'a>(
         reader,
         options,
         tasks: tasks(source, options),
-        editor: Editor::new(Encoder::new(target)),
+        editor: Editor::new(target),
         detours: Detours::default(),
         distances: None,
         sums: Sums::default(),
@@ -271,7 +270,7 @@ impl Editing<'_, '_> {
         let mut purposes = Purposes::default();
         for edit in edits {
             if let Edit::Insert { before, instructions } = edit {
-                purposes.extend(instructions.iter().map(|text| ((*before, text.clone()), Purpose::in_words(purpose))));
+                purposes.extend(instructions.iter().map(|&it| ((*before, it), Purpose::in_words(purpose))));
             }
         }
         self.apply(code, edits, &purposes)
@@ -317,11 +316,10 @@ impl Editing<'_, '_> {
         let find = if is_shown { gcn_check::explained_insertions } else { gcn_check::insertions };
         let insertions = match find(code, &is_wanted, &is_allowed) {
             Ok(insertions) => insertions,
-            Err(unknown) => {
-                let message =
-                    format!("the hazards of {} are not known, so no waits can be inserted here", unknown.processor);
+            Err(InsertionError { obstacle, at }) => {
+                let message = format!("{obstacle}, so no waits can be inserted here");
                 let hint = "write the waits yourself; in a kernel block, add `waits=manual`";
-                return Err(self.fail_at(unknown.at, Problem::whole(message).with_hint(hint)));
+                return Err(self.fail_at(at, Problem::whole(message).with_hint(hint)));
             }
         };
         // Code that a block calls may not have its lines recorded.

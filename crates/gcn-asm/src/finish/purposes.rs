@@ -9,10 +9,10 @@ use gcn_check::{Reason, Reasons};
 /// The addresses of the reasons hold only until the edits are made.
 pub(super) fn locate(reasons: Reasons, map: SourceMap, input: &Input) -> Purposes {
     let mut purposes = Purposes::default();
-    for ((at, text), reasons) in reasons {
+    for ((at, instruction), reasons) in reasons {
         let waiting = map.anchors.opening_at(&map.program.sections, at).map(|it| it.record.place).unwrap_or_default();
         let causes = reasons.into_iter().map(|reason| cause(reason, waiting, map, input)).collect();
-        purposes.insert((at, text), Purpose { causes });
+        purposes.insert((at, instruction), Purpose { causes });
     }
     purposes
 }

@@ -129,7 +129,13 @@ fn provide(draft: &mut Draft, anchors: &Anchors, block: &Closed, need: Need, rea
 
     let body = Address { section: block.body_start.section, offset: program.sections.offset(block.body_start) };
     let before = address(&program.sections, anchors.records().get(anchors.count_before(&program.sections, body))?);
-    Some(Edit::Insert { before, instructions: vec![set_stack_pointer(header.target, start)] })
+    match set_stack_pointer(header.target, start) {
+        Ok(instruction) => Some(Edit::Insert { before, instructions: vec![instruction] }),
+        Err(error) => {
+            reader.report_at(header.place, error.into());
+            None
+        }
+    }
 }
 
 /// Why a block cannot have a stack as it is.

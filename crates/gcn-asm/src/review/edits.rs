@@ -4,7 +4,7 @@ use super::names::with_names;
 use crate::draft::SourceMap;
 use crate::input::{Cause, Input, Statement};
 use crate::place::Place;
-use gcn_check::Edit;
+use gcn_check::{Edit, quoted};
 use gcn_diagnostic::{Diagnostic, TextEdit};
 use gcn_flow::Address;
 
@@ -44,15 +44,16 @@ fn text_edit(map: SourceMap, input: &Input, edit: &Edit, near: &[Address], reach
         Edit::Insert { before, instructions } => {
             let record = map.anchors.opening_at(sections, *before)?.record;
             let statement = statement(input, record.place, reach)?;
+            let lines: Vec<_> = instructions.iter().map(ToString::to_string).collect();
             if map.program.labelled_reads.contains(&record.point) {
-                statement.insert_before_labels(instructions)
+                statement.insert_before_labels(&lines)
             } else {
-                statement.insert(instructions)
+                statement.insert(&lines)
             }
         }
         Edit::Replace { at, instructions } => {
             let anchor = map.anchors.at(sections, *at).filter(|anchor| anchor.inserted.is_none())?;
-            let named: Vec<_> = instructions.iter().map(|text| with_names(map, text, &[*at])).collect();
+            let named: Vec<_> = instructions.iter().map(|it| with_names(map, &it.to_string(), &[*at])).collect();
             statement(input, anchor.record.place, reach)?.replace(&named)
         }
         Edit::SetField { field, value, .. } => {
@@ -71,10 +72,10 @@ fn text_edit(map: SourceMap, input: &Input, edit: &Edit, near: &[Address], reach
 pub(crate) fn describe_edit(map: SourceMap, input: &Input, edit: &Edit) -> Option<Diagnostic> {
     let (at, message) = match edit {
         Edit::Insert { before, instructions } => {
-            (before, format!("`{}` is needed in front of this", instructions.join("` and `")))
+            (before, format!("{} is needed in front of this", quoted(instructions, " and ")))
         }
         Edit::Replace { at, instructions } if instructions.is_empty() => (at, "this must go".to_owned()),
-        Edit::Replace { at, instructions } => (at, format!("this must become `{}`", instructions.join("` and `"))),
+        Edit::Replace { at, instructions } => (at, format!("this must become {}", quoted(instructions, " and "))),
         _ => return None,
     };
     let place = map.place(*at)?;

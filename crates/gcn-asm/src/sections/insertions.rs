@@ -6,6 +6,7 @@
 use crate::place::Position;
 use crate::point::Point;
 use crate::purpose::Purpose;
+use gcn_isa::Instruction;
 
 /// Stays the same when other instructions are inserted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,8 +22,7 @@ impl InsertionId {
 pub(crate) struct Insertion {
     /// The instruction of the source that it comes before.
     pub before: Point,
-    pub bytes: Vec<u8>,
-    pub text: String,
+    pub instruction: Instruction,
     /// It may be empty unless a listing or a survey is asked for.
     pub purpose: Purpose<Position>,
     /// Orders those before one instruction.
@@ -55,13 +55,12 @@ impl Insertions {
         &mut self,
         before: Point,
         ahead_of: Option<InsertionId>,
-        bytes: Vec<u8>,
-        text: String,
+        instruction: Instruction,
         purpose: Purpose<Position>,
     ) -> InsertionId {
         let id = InsertionId(self.all.len() as u32);
         let rank = (ahead_of.map_or(u32::MAX, |other| self.get(other).rank.0 - 1), id);
-        self.all.push(Insertion { before, bytes, text, purpose, rank });
+        self.all.push(Insertion { before, instruction, purpose, rank });
         id
     }
 
@@ -73,7 +72,7 @@ impl Insertions {
         for (index, id) in (0..).zip(order) {
             // Odd ranks leave room in front of each.
             self.get_mut(id).rank.0 = 2 * index + 1;
-            total += self.get(id).bytes.len() as u64;
+            total += self.get(id).instruction.size() as u64;
             self.placed.push((id, total));
         }
     }
@@ -87,7 +86,7 @@ impl Insertions {
 
     /// The bytes inserted in front of this one.
     pub fn added_before(&self, id: InsertionId) -> u64 {
-        self.placed[self.get(id).rank.0 as usize / 2].1 - self.get(id).bytes.len() as u64
+        self.placed[self.get(id).rank.0 as usize / 2].1 - self.get(id).instruction.size() as u64
     }
 
     /// Those among the source's `bytes`, in the order of the section.

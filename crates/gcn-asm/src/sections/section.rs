@@ -154,7 +154,7 @@ impl<'a> Section<'a> {
     pub fn copy(&self, mut bytes: Range<u64>, out: &mut Vec<u8>) {
         for (_, insertion) in self.insertions.within(bytes.clone()) {
             out.extend_from_slice(&self.bytes[bytes.start as usize..insertion.before.bytes as usize]);
-            out.extend_from_slice(&insertion.bytes);
+            out.extend(insertion.instruction.bytes());
             bytes.start = insertion.before.bytes;
         }
         out.extend_from_slice(&self.bytes[bytes.start as usize..bytes.end as usize]);

@@ -23,12 +23,12 @@ impl Fillers {
             let instructions = padding.instructions(self.target).unwrap_or_default();
             let mut steps = Steps::new(self.target.processor());
             for instruction in &instructions {
- steps.push(instruction);
-}
+                steps.push(instruction);
+            }
             (instructions, steps)
         });
-for (index, instruction) in instructions.iter().enumerate() {
-visit(steps.get(index, instruction));
-}
+        for (index, instruction) in instructions.iter().enumerate() {
+            visit(steps.get(index, instruction));
+        }
     }
 }

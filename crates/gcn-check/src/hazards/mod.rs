@@ -13,8 +13,8 @@ mod subroutines;
 mod table;
 mod terms;
 
-pub use entry::{body_start, entry_prologue};
 pub(crate) use entry::prologue_length;
+pub use entry::{body_start, entry_prologue};
 pub(crate) use selection::Rules;
 pub(crate) use slack::least_wait_states;
 

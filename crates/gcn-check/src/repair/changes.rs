@@ -29,7 +29,8 @@ pub(super) fn step_to_pad(body: &Body, runs: &Runs, index: usize) -> usize {
 
 /// A direct LDS load, with another limit on the VALU instructions that are outstanding.
 fn with_own_wait(load: Step, count: u8) -> Result<Instruction, Unbuildable> {
-    let changed = [Name::WaitVdst, Name::WaitVaVdst].into_iter().find_map(|name| load.instruction.with_field(name, count.into()));
+    let changed =
+        [Name::WaitVdst, Name::WaitVaVdst].into_iter().find_map(|name| load.instruction.with_field(name, count.into()));
     changed.ok_or(Unbuildable { op: load.op(), processor: load.instruction.target().processor() })
 }
 
@@ -38,7 +39,11 @@ fn is_valu(instruction: &Instruction) -> bool {
 }
 
 impl<'c> Changes<'c> {
-    pub fn replacing(body: &'c Body<'c>, index: usize, instructions: impl IntoIterator<Item = Instruction>) -> Changes<'c> {
+    pub fn replacing(
+        body: &'c Body<'c>,
+        index: usize,
+        instructions: impl IntoIterator<Item = Instruction>,
+    ) -> Changes<'c> {
         let mut changes = Changes { body, by_step: BTreeMap::new() };
         changes.replace(index, instructions);
         changes.keep_delays();

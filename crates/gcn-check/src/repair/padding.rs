@@ -35,7 +35,19 @@ pub(crate) enum Filler {
 impl Filler {
     const ALL: [Filler; 11] = {
         use Filler::*;
-        [Prologue, PrologueWithoutAddress, RaisePriority, RewriteVcc, Salu, Valu, Nop, DrainAlu, Idle, WriteBack, YieldAfterExport]
+        [
+            Prologue,
+            PrologueWithoutAddress,
+            RaisePriority,
+            RewriteVcc,
+            Salu,
+            Valu,
+            Nop,
+            DrainAlu,
+            Idle,
+            WriteBack,
+            YieldAfterExport,
+        ]
     };
 
     pub fn instructions(self, target: Target) -> Result<Vec<Instruction>, Unbuildable> {
@@ -47,7 +59,8 @@ impl Filler {
             Filler::Prologue => {
                 let address = Argument::scalars(PROLOGUE_ADDRESS.start, 2);
                 let operands = [Argument::vgprs(0, 1), address];
-                let prefetch = Instruction::build_with(target, Op::GlobalPrefetchB8, &operands, &[(Name::Scope, SHADER_ENGINE)]);
+                let prefetch =
+                    Instruction::build_with(target, Op::GlobalPrefetchB8, &operands, &[(Name::Scope, SHADER_ENGINE)]);
                 vec![build(Op::SMovB64, &[address, Integer(0)])?, build(Op::VNop, &[])?, prefetch?]
             }
             Filler::PrologueWithoutAddress => vec![build(Op::GlobalWb, &[])?, build(Op::VNop, &[])?],

@@ -154,7 +154,12 @@ impl<'c> Context<'c> {
     }
 
     /// Adds the edits that put other instructions, or none, in the place of step `index`.
-    pub fn replaced(&self, finding: Finding, index: usize, instructions: impl IntoIterator<Item = Instruction>) -> Finding {
+    pub fn replaced(
+        &self,
+        finding: Finding,
+        index: usize,
+        instructions: impl IntoIterator<Item = Instruction>,
+    ) -> Finding {
         self.fixed(finding, index, Changes::replacing(self.body, index, instructions))
     }
 }

@@ -7,7 +7,7 @@ use gcn_asm::{CodeAddress, Encoded, Inserted, Site, Survey};
 use gcn_check::Awaited;
 use gcn_flow::Address;
 use gcn_inspect::{CodeObject, KernelReport};
-use gcn_isa::{Decoder, Instruction, Target};
+use gcn_isa::{Decoder, Instruction, Op, Target};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -187,9 +187,10 @@ pub(super) fn remarks(lines: &Lines, all: &[&Inserted]) -> Vec<String> {
     listed
 }
 
-/// The distance of a link in a long branch is settled after its text.
-pub(super) fn inserted_text(inserted: &Inserted) -> &str {
-    if inserted.text.starts_with("s_branch ") { "s_branch" } else { &inserted.text }
+/// The distance of a link in a long branch says nothing to the reader.
+pub(super) fn inserted_text(inserted: &Inserted) -> String {
+    let instruction = inserted.instruction;
+    if instruction.op() == Op::SBranch { instruction.mnemonic().to_owned() } else { instruction.to_string() }
 }
 
 /// A kernel's registers, memory and occupancy, on one line.

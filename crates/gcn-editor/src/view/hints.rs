@@ -5,6 +5,7 @@ use super::code::{figures, inserted_text, remarks};
 use super::lines::Lines;
 use crate::text::Span;
 use gcn_asm::{Inserted, Value};
+use gcn_isa::Op;
 use std::collections::BTreeMap;
 
 /// How many different insertions one hint names.
@@ -73,7 +74,7 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, String)> {
     }
     let hint = |((line, relation), all): ((usize, Relation), Vec<&Inserted>)| {
         let mut seen = foldhash::HashSet::default();
-        let mut texts = all.iter().map(|it| label(it)).filter(|it| seen.insert(*it));
+        let mut texts = all.iter().map(|it| label(it)).filter(|it| seen.insert(it.clone()));
         let named = texts.by_ref().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
         let more = if texts.next().is_some() { ", ..." } else { "" };
         let (word, tooltip) = match relation {
@@ -88,9 +89,7 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, String)> {
     by_line.into_iter().map(hint).collect()
 }
 
-fn label(inserted: &Inserted) -> &str {
-    match inserted_text(inserted) {
-        "s_branch" => "s_branch (for a long branch)",
-        text => text,
-    }
+fn label(inserted: &Inserted) -> String {
+    let purpose = if inserted.instruction.op() == Op::SBranch { " (for a long branch)" } else { "" };
+    inserted_text(inserted) + purpose
 }

@@ -164,12 +164,16 @@ impl CodeObject<'_> {
         };
         let lines = |instructions: Vec<gcn_isa::Instruction>| instructions.iter().map(ToString::to_string).collect();
         let edit = |edit| match edit {
-            gcn_check::Edit::Insert { before: at, instructions } => {
-                Edit::Insert { section: section(at), address: program.address_of(at), instructions: lines(instructions) }
-            }
-            gcn_check::Edit::Replace { at, instructions } => {
-                Edit::Replace { section: section(at), address: program.address_of(at), instructions: lines(instructions) }
-            }
+            gcn_check::Edit::Insert { before: at, instructions } => Edit::Insert {
+                section: section(at),
+                address: program.address_of(at),
+                instructions: lines(instructions),
+            },
+            gcn_check::Edit::Replace { at, instructions } => Edit::Replace {
+                section: section(at),
+                address: program.address_of(at),
+                instructions: lines(instructions),
+            },
             gcn_check::Edit::SetField { kernel, field, value } => Edit::SetField { kernel, name: field, value },
             gcn_check::Edit::SetMetadata { kernel, key, value } => Edit::SetMetadata { kernel, name: key, value },
         };

@@ -59,7 +59,9 @@ struct Space {
 }
 
 mod generated {
-    use crate::table::schema::{Access::*, AddressParts::*, Coding::*, Kind::*, Radix::*, Range::*, Type::*, Width::*, *};
+    use crate::table::schema::{
+        Access::*, AddressParts::*, Coding::*, Kind::*, Radix::*, Range::*, Type::*, Width::*, *,
+    };
     use crate::table::{Sets, Space, Symbol, SymbolRange, Text, facts};
     use SymbolSet::*;
 
