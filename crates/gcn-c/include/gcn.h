@@ -273,6 +273,26 @@ typedef struct gcn_input {
     size_t size;
 } gcn_input;
 
+// A change to one line of a source file.
+typedef struct gcn_text_edit {
+    // The file's own name, whatever its line markers say.
+    const char *file;
+    // From 1, and likewise.
+    uint32_t line;
+    // The first byte to replace, from 1.
+    uint32_t column;
+    // The first byte that stays. For an insertion it is `column`.
+    uint32_t end_column;
+    const char *text;
+} gcn_text_edit;
+
+// A change that may be what the author meant, such as another spelling. Only a person can tell.
+typedef struct gcn_suggestion {
+    const char *title;
+    const struct gcn_text_edit *const *edits;
+    size_t edit_count;
+} gcn_suggestion;
+
 // An error or a warning. Its wording may change between releases.
 typedef struct gcn_diagnostic {
     bool is_error;
@@ -289,6 +309,14 @@ typedef struct gcn_diagnostic {
     const char *hint;
     // The stable name by which GCN_ALLOW knows it, or NULL.
     const char *rule;
+    // The stable name of a sort of mistake that has no rule, such as "no-target", or NULL.
+    const char *kind;
+    // The changes to the source that mend it, where those are certain.
+    const struct gcn_text_edit *const *edits;
+    size_t edit_count;
+    // Guesses at what was meant, the likeliest first. At most one of them is to be applied.
+    const struct gcn_suggestion *const *suggestions;
+    size_t suggestion_count;
 } gcn_diagnostic;
 
 // One argument of a kernel, and its place in the argument block.
