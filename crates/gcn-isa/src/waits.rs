@@ -182,17 +182,10 @@ impl Waits {
     }
 }
 
-impl Family {
-    /// Whether its operations do nothing but wait.
-    pub fn is_wait(self) -> bool {
-        matches!(self, Family::Wait | Family::WaitFor(_) | Family::WaitWithLds(_))
-    }
-}
-
 impl Instruction {
     /// Whether instructions of this form can wait for a counter.
     pub fn can_wait(&self) -> bool {
-        self.op().family().is_wait() || self.field(Name::WaitExp).is_some()
+        self.op().is_wait() || self.field(Name::WaitExp).is_some()
     }
 
     pub fn waits(&self) -> Waits {

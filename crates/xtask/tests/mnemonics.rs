@@ -7,18 +7,25 @@ use std::path::{Path, PathBuf};
 use syn::visit::Visit;
 
 /// The files and folders that may spell instructions.
-const TEXTUAL: [&str; 7] = [
+const TEXTUAL: [&str; 10] = [
     // Parsing, and hints about what was written.
-    "gcn-isa/src/encode/",
+    "crates/gcn-isa/src/encode",
     // A kernel block comes down to plain source.
-    "gcn-asm/src/block/entry.rs",
-    "gcn-asm/src/block/functions.rs",
-    "gcn-asm/src/block/ids.rs",
-    "gcn-asm/src/block/preload.rs",
+    "crates/gcn-asm/src/block/entry.rs",
+    "crates/gcn-asm/src/block/functions.rs",
+    "crates/gcn-asm/src/block/ids.rs",
+    "crates/gcn-asm/src/block/preload.rs",
+    // The examples of `--explain` and `--help`, and how padding is listed.
+    "crates/gcn-check/src/rules/catalogue.rs",
+    "tools/src/assembler/cli.rs",
+    "crates/gcn-inspect/src/code_object/mod.rs",
     // These write sources to try.
-    "xtask/",
-    "fuzz/",
+    "crates/xtask",
+    "crates/fuzz",
 ];
+
+/// Parts of symbols, directives and counters that happen to be in a mnemonic too.
+const LOOKALIKES: [&str; 5] = ["_init", "_end", "_pc_", "_bits", "_sat"];
 
 /// The strings of a file, without its comments and its tests.
 #[derive(Default)]
@@ -75,7 +82,10 @@ impl Mnemonics {
     /// Such as `s_wait`, `_f64` or `c_f`. Another name with a `_`, such as a key of the JSON, has longer words.
     fn has_fragment(&self, text: &str) -> bool {
         let has_stub = text.split('_').any(|word| word.len() <= 1);
-        text.len() > 1 && text.contains('_') && has_stub && self.0.iter().any(|mnemonic| mnemonic.contains(text))
+        if text.len() < 2 || !text.contains('_') || LOOKALIKES.contains(&text) {
+            return false;
+        }
+        has_stub && self.0.iter().any(|mnemonic| mnemonic.contains(text))
     }
 
     fn spelled_in(&self, source: &str) -> Vec<String> {
@@ -126,7 +136,7 @@ fn no_other_code_spells_an_instruction() {
     let mnemonics = Mnemonics::of_all_processors();
     let mut report = String::new();
     for file in files {
-        if TEXTUAL.iter().any(|allowed| file.starts_with(checkout.join("crates").join(allowed))) {
+        if TEXTUAL.iter().any(|allowed| file.starts_with(checkout.join(allowed))) {
             continue;
         }
         for text in mnemonics.spelled_in(&std::fs::read_to_string(&file).unwrap()) {

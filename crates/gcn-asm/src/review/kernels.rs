@@ -14,7 +14,7 @@ use foldhash::HashSet;
 use gcn_check::RuleName;
 use gcn_flow::{Address, CallGraph};
 use gcn_hsa::resources::extra_sgprs;
-use gcn_isa::{Encoder, Feature, NoExpressions, RegisterUse, WaveSize};
+use gcn_isa::{Argument, Feature, Instruction, Op, RegisterUse, WaveSize};
 use gcn_object::{SectionFlags, SymbolKind};
 
 /// The code from one function's or kernel's label to the next.
@@ -245,17 +245,14 @@ fn highest_bank(program: &Program, launch: &Launch, functions: &Functions, index
     if !launch.target.processor().has(Feature::VgprBanks) {
         return 0;
     }
-    let Some(selects) = Encoder::new(launch.target).try_encode(b"s_set_vgpr_msb 0", &mut NoExpressions) else {
-        return 0;
-    };
+    let Ok(selection) = Instruction::build(launch.target, Op::SSetVgprMsb, &[Argument::Integer(0)]) else { return 0 };
+    let opcode: Vec<u8> = selection.bytes().skip(2).collect();
     let start = functions.0[index].start;
     let next = functions.0.get(index + 1).map(|next| next.start);
     let bytes = &program.sections[start.section].bytes;
     let end = next.filter(|next| next.section == start.section).map_or(bytes.len(), |next| next.bytes as usize);
     let words = bytes.get(start.bytes as usize..end).unwrap_or_default().as_chunks::<4>().0;
-    let banks = words
-        .iter()
-        .filter(|word| word[2..] == selects.bytes()[2..])
-        .flat_map(|word| [0, 2, 4, 6].map(|shift| word[0] >> shift & 3));
+    let banks =
+        words.iter().filter(|word| word[2..] == opcode).flat_map(|word| [0, 2, 4, 6].map(|shift| word[0] >> shift & 3));
     banks.max().unwrap_or(0).into()
 }
