@@ -3,6 +3,15 @@
 //! The assembler finds the end of a body and a macro's own names by this table, and an editor its scopes and names.
 //! A directive that does none of these has only its row in `assembler/table.rs`.
 
+/// What a kernel block puts in front of an argument's name, to name its offset.
+pub const ARGUMENT_PREFIX: &str = "arg.";
+
+/// What `.amdhsa_kernel` puts behind a kernel's name, to name its descriptor.
+pub const DESCRIPTOR_SUFFIX: &str = ".kd";
+
+/// They select the low and the high half of a register.
+pub const HALF_SUFFIXES: [&str; 2] = [".l", ".h"];
+
 /// Lines that belong together, from one directive to its partner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Construct {

@@ -1,6 +1,7 @@
 //! The words of the language, from the tables that read them.
 
 use gcn_isa::Processor;
+use gcn_object::SymbolKind;
 
 pub fn directives() -> impl Iterator<Item = &'static str> {
     crate::assembler::DIRECTIVES.iter().flat_map(|name| str::from_utf8(name))
@@ -24,6 +25,12 @@ pub fn inputs(processor: Processor) -> impl Iterator<Item = &'static str> {
 /// Of `.arg`.
 pub fn argument_types() -> impl Iterator<Item = &'static str> {
     crate::block::types()
+}
+
+/// The types by which `.type` says that a symbol is code.
+pub fn code_types() -> impl Iterator<Item = &'static str> {
+    let all = crate::directives::symbols::KINDS.into_iter();
+    all.filter(|&(_, kind)| matches!(kind, SymbolKind::FUNCTION | SymbolKind::HSA_KERNEL)).map(|(name, _)| name)
 }
 
 pub fn functions() -> impl Iterator<Item = &'static str> {

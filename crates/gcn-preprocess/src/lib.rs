@@ -4,6 +4,7 @@
 
 mod condition;
 mod definition;
+mod directive;
 mod expander;
 mod files;
 mod interface;
@@ -14,6 +15,7 @@ mod reader;
 mod state;
 mod substitution;
 
+pub use directive::{Condition, Directive};
 pub use interface::{Definition, Options, Preprocessed};
 
 use expander::{Expander, Tokens};

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::condition::{holds, is_defined, unescape};
 use crate::definition::{Macro, Meaning, spell};
+use crate::directive::{Condition, Directive};
 use crate::expander::{Line, Tokens};
 use crate::files::{FileId, Reading};
 use crate::lexer::{Kind, Lexer, Token};
@@ -161,7 +162,9 @@ impl<'a> Reader<'a> {
                 Token { kind: Kind::Allow, text, .. } => allows.push(text),
                 token => tokens.push(token),
             }
-            if matches!(tokens[..], [_, Token { text: b"include" | b"include_next" | b"import", .. }]) {
+            if let [_, name] = tokens[..]
+                && Directive::of(name.text).is_some_and(Directive::includes_file)
+            {
                 tokens.extend(self.file.lexer.angled_name());
             }
         };
@@ -169,46 +172,57 @@ impl<'a> Reader<'a> {
         let first = std::mem::take(&mut self.file.untouched);
         let [_, name, ref rest @ ..] = tokens[..] else { return Ok(()) };
         let text = || format!("#{} {}", name.spelling(), String::from_utf8_lossy(&spell(rest))).trim_end().to_owned();
-        match name.text {
-            b"if" | b"ifdef" | b"ifndef" => {
-                let outer_skips = self.file.is_skipping();
-                let taken = !outer_skips && self.condition(name, rest)?;
-                let guard = rest.first().filter(|_| first && name.text == b"ifndef").map(|guard| guard.text);
-                let settled = outer_skips || taken;
-                self.file.groups.push(Group { start: name, settled, skipping: !taken, had_else: false, guard });
-            }
-            b"elif" | b"elifdef" | b"elifndef" | b"else" | b"endif" => self.next_branch(name, rest)?,
-            _ if self.file.is_skipping() => {}
-            b"define" => self.define(name, rest, allows)?,
-            b"undef" => drop(self.state.macros.remove(self.macro_name(name, rest)?.text)),
-            b"include" | b"include_next" | b"import" => self.include(name, rest, allows)?,
-            b"line" => self.renumber(name, rest, newline)?,
-            b"error" => return Err(self.state.error(name, text())),
-            b"warning" => self.state.warn(name, Diagnostic::warning(text())),
-            b"pragma" => self.pragma(name, rest)?,
-            b"embed" => return Err(self.state.error_with_hint(name, "`#embed` is not supported", "write `.incbin`")),
-            b"ident" | b"sccs" => {}
-            _ => {
+        let Some(kind) = Directive::of(name.text) else {
+            if !self.file.is_skipping() {
                 tokens.push(newline);
                 self.comment = tokens.into_iter();
             }
+            return Ok(());
+        };
+        match kind {
+            Directive::If(condition) => {
+                let outer_skips = self.file.is_skipping();
+                let taken = !outer_skips && self.condition(condition, name, rest)?;
+                let may_guard = first && condition == Condition::Undefined;
+                let guard = if may_guard { rest.first().map(|guard| guard.text) } else { None };
+                let settled = outer_skips || taken;
+                self.file.groups.push(Group { start: name, settled, skipping: !taken, had_else: false, guard });
+            }
+            Directive::Elif(_) | Directive::Else | Directive::Endif => self.next_branch(kind, name, rest)?,
+            _ if self.file.is_skipping() => {}
+            Directive::Define => self.define(name, rest, allows)?,
+            Directive::Undef => drop(self.state.macros.remove(self.macro_name(name, rest)?.text)),
+            Directive::Include | Directive::IncludeNext | Directive::Import => {
+                self.include(kind, name, rest, allows)?
+            }
+            Directive::Line => self.renumber(name, rest, newline)?,
+            Directive::Error => return Err(self.state.error(name, text())),
+            Directive::Warning => self.state.warn(name, Diagnostic::warning(text())),
+            Directive::Pragma => self.pragma(name, rest)?,
+            Directive::Embed => {
+                return Err(self.state.error_with_hint(name, "`#embed` is not supported", "write `.incbin`"));
+            }
+            Directive::Ident => {}
         }
         Ok(())
     }
 
-    fn condition(&mut self, name: Token<'a>, rest: &[Token<'a>]) -> Result<bool> {
-        if name.text.ends_with(b"if") {
+    fn condition(&mut self, condition: Condition, name: Token<'a>, rest: &[Token<'a>]) -> Result<bool> {
+        if condition == Condition::Expression {
             return holds(self.line(name, rest));
         }
-        Ok(is_defined(rest.first().copied().unwrap_or(name.end()), &self.state)? != name.text.ends_with(b"ndef"))
+        let is_defined = is_defined(rest.first().copied().unwrap_or(name.end()), &self.state)?;
+        Ok(is_defined == (condition == Condition::Defined))
     }
 
-    fn next_branch(&mut self, name: Token<'a>, rest: &[Token<'a>]) -> Result {
+    fn next_branch(&mut self, kind: Directive, name: Token<'a>, rest: &[Token<'a>]) -> Result {
         let Some(group) = self.file.groups.pop() else {
             return Err(self.state.error(name, format!("`#{}` has no `#if`", name.spelling())));
         };
-        if name.text == b"endif" {
-            if let Some(guard) = group.guard.filter(|_| self.file.lexer.peek().kind == Kind::End) {
+        if kind == Directive::Endif {
+            if let Some(guard) = group.guard
+                && self.file.lexer.peek().kind == Kind::End
+            {
                 self.guards.insert(self.current_file(), guard);
             }
             return Ok(());
@@ -216,8 +230,12 @@ impl<'a> Reader<'a> {
         if group.had_else {
             return Err(self.state.error(name, format!("`#{}` follows `#else`", name.spelling())));
         }
-        let had_else = name.text == b"else";
-        let taken = !group.settled && (had_else || self.condition(name, rest)?);
+        let had_else = kind == Directive::Else;
+        let taken = match kind {
+            _ if group.settled => false,
+            Directive::Elif(condition) => self.condition(condition, name, rest)?,
+            _ => true,
+        };
         let settled = group.settled || taken;
         self.file.groups.push(Group { settled, skipping: !taken, had_else, guard: None, ..group });
         Ok(())
@@ -244,10 +262,16 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn include(&mut self, directive: Token<'a>, rest: &[Token<'a>], mut allows: Vec<&'a [u8]>) -> Result {
+    fn include(
+        &mut self,
+        kind: Directive,
+        directive: Token<'a>,
+        rest: &[Token<'a>],
+        mut allows: Vec<&'a [u8]>,
+    ) -> Result {
         let tokens = self.line(directive, rest).expand()?;
         let header = self.state.header(&tokens, directive)?;
-        let Some(file) = self.state.find(&header, directive.text == b"include_next")? else {
+        let Some(file) = self.state.find(&header, kind == Directive::IncludeNext)? else {
             let message = format!("cannot find `{}`", header.name);
             return Err(self.state.error_with_hint(header.token, message, "name its folder with `-I`"));
         };
@@ -257,7 +281,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         let is_first = self.entered.insert(original);
-        if directive.text == b"import" {
+        if kind == Directive::Import {
             self.once.insert(original);
             if !is_first {
                 return Ok(());

@@ -167,6 +167,21 @@ fn the_outline_nests_names_in_their_kernels() {
     assert_eq!((&symbols[3]["name"], &symbols[3]["containerName"]), (&json!(".Lloop"), &json!("f")));
 }
 
+#[test]
+fn the_outline_knows_a_function_by_its_type_and_not_by_its_name() {
+    let text = ".type functions,@object\nfunctions:\n.Lfirst: s_nop 0\n\
+                .type f, STT_FUNC\nf:\n.Lsecond: s_nop 0\n.type g, \"function\"\ng:\n.Lthird: s_nop 0\n";
+    let mut editor = Editor::with("k.s", text);
+    assert_eq!(outline(&editor.ask_all("documentSymbol", "k.s")), "functions .Lfirst f(.Lsecond) g(.Lthird)");
+}
+
+#[test]
+fn a_hash_starts_a_directive_wherever_the_preprocessor_takes_it_for_one() {
+    let mut editor = Editor::with("k.S", "#embed \"data\"\n#ident \"v1\"\n# note\n");
+    let comments: Vec<_> = tokens(&mut editor, "k.S").into_iter().filter(|it| it.ends_with(":comment")).collect();
+    assert_eq!(comments, ["# note:comment"]);
+}
+
 /// Each as `TEXT:TYPE`. Panics if two overlap, or one is not within a line.
 pub fn tokens(editor: &mut Editor, name: &str) -> Vec<String> {
     let data: Vec<_> = items(&editor.ask_all("semanticTokens/full", name)["data"])

@@ -2,6 +2,7 @@
 
 use super::allocation::LifetimeId;
 use super::marks::{Marks, push_mark};
+use crate::grammar::HALF_SUFFIXES;
 use crate::input::{CallId, Input};
 use crate::place::Place;
 use crate::problem::{InputSite, Problem, Remedy, Result};
@@ -79,11 +80,12 @@ pub(super) struct Names {
 
 /// A word without the suffix that selects a half of a register, and that suffix.
 fn split_half(word: &[u8]) -> (&[u8], &'static str) {
-    match word {
-        [stem @ .., b'.', b'l'] => (stem, ".l"),
-        [stem @ .., b'.', b'h'] => (stem, ".h"),
-        _ => (word, ""),
+    for suffix in HALF_SUFFIXES {
+        if let Some(stem) = word.strip_suffix(suffix.as_bytes()) {
+            return (stem, suffix);
+        }
     }
+    (word, "")
 }
 
 impl Names {

@@ -15,6 +15,7 @@ use super::scratch;
 use super::strangers::{Glossary, Strangers};
 use crate::directives::space::{Unit, boundary};
 use crate::formula::Value;
+use crate::grammar::ARGUMENT_PREFIX;
 use crate::input::Input;
 use crate::kernels::{Launch, Launches};
 use crate::point::Point;
@@ -293,7 +294,7 @@ impl Block {
     /// `.arg NAME, TYPE`
     fn argument(&mut self, program: &mut Program, reader: &mut Reader, line: &mut Cursor) -> Result {
         let name = word(line)?;
-        let key = [b"arg.", name.text].concat();
+        let key = [ARGUMENT_PREFIX.as_bytes(), name.text].concat();
         self.require_free(program, reader, &key, &name)?;
         let offset = line
             .expect(b',')

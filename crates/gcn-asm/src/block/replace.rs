@@ -2,6 +2,7 @@
 
 use super::inputs::INPUTS;
 use super::names::{Lookup, Meaning, Names};
+use crate::grammar::ARGUMENT_PREFIX;
 use crate::place::Span;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
@@ -148,7 +149,7 @@ impl Names {
                 .problem(format!("this kernel has no input `{word}`"))
                 .with_hint(format!("add `.input {word}`"))
                 .with_remedy(self.declaration_of(&word.to_string()))),
-            _ if word.text.starts_with(b"arg.") => {
+            _ if word.text.starts_with(ARGUMENT_PREFIX.as_bytes()) => {
                 Err(word.unknown("argument", self.all().into_iter().map(|(name, ..)| name)))
             }
             _ => Ok(()),

@@ -2,6 +2,7 @@
 
 use super::inputs::INPUTS;
 use super::names::{Lookup, Names};
+use crate::grammar::ARGUMENT_PREFIX;
 use crate::place::Place;
 use crate::problem::Problem;
 use crate::program::Program;
@@ -17,9 +18,9 @@ pub(crate) struct Glossary(Vec<(String, Place)>);
 
 /// The hint for a word that is close to one of `names`.
 fn suggestion<'n>(word: &str, names: impl Iterator<Item = &'n str> + Clone) -> Option<Hint> {
-    let arguments = names.clone().filter_map(|name| name.strip_prefix("arg."));
+    let arguments = names.clone().filter_map(|name| name.strip_prefix(ARGUMENT_PREFIX));
     if arguments.clone().any(|name| name == word) {
-        let offset = format!("arg.{word}");
+        let offset = format!("{ARGUMENT_PREFIX}{word}");
         return Some(Hint::respell(format!("the offset of that argument is `{offset}`"), word, &[&offset]));
     }
     if let Some(hint) = Hint::closest(word, names) {
@@ -28,7 +29,7 @@ fn suggestion<'n>(word: &str, names: impl Iterator<Item = &'n str> + Clone) -> O
     if let Some(close) = gcn_isa::closest(word, INPUTS.iter().map(|row| row.0)) {
         return Some(Hint::respell(format!("did you mean `{close}`? It needs `.input {close}`"), word, &[close]));
     }
-    gcn_isa::closest(word, arguments).map(|close| Hint::did_you_mean(word, &format!("arg.{close}")))
+    gcn_isa::closest(word, arguments).map(|close| Hint::did_you_mean(word, &format!("{ARGUMENT_PREFIX}{close}")))
 }
 
 impl Glossary {
@@ -90,7 +91,7 @@ impl Strangers {
 }
 
 fn choices<'n>(word: &Name, names: impl Iterator<Item = &'n str>) -> String {
-    let names: Vec<_> = names.filter(|name| !name.starts_with("arg.")).collect();
+    let names: Vec<_> = names.filter(|name| !name.starts_with(ARGUMENT_PREFIX)).collect();
     let advice = format!("if `{word}` is to be a register, declare it first with `.sgpr` or `.vgpr`");
     match names.len() {
         1..=MOST_LISTED => format!("{advice}; the names here are `{}`", names.join("`, `")),

@@ -14,7 +14,7 @@ use crate::text::{Cursor, Name, show};
 use gcn_isa::{Number, RegisterUse};
 use gcn_object::{Binding, CodeObjectVersion, Scope, SymbolKind, Visibility};
 
-const KINDS: [(&str, SymbolKind); 12] = [
+pub(crate) const KINDS: [(&str, SymbolKind); 12] = [
     ("function", SymbolKind::FUNCTION),
     ("STT_FUNC", SymbolKind::FUNCTION),
     ("object", SymbolKind::OBJECT),

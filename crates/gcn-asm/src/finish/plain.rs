@@ -7,6 +7,7 @@ use crate::block::Blocks;
 use crate::draft::Draft;
 use crate::foreign::{Part, Substitute};
 use crate::formula::{Node, Stage, Value};
+use crate::grammar::DESCRIPTOR_SUFFIX;
 use crate::input::Input;
 use crate::instruction::Record;
 use crate::kernels::{Launch, LaunchRecord};
@@ -309,7 +310,7 @@ pub(super) fn list_launch(
         }
         (RecordForm::Descriptor(_), Some(code)) if !launch.is_known_to(llvm.dialect, program) => {
             let code = &program.symbols[code];
-            let own_name = [code.name, b".kd"].concat();
+            let own_name = [code.name, DESCRIPTOR_SUFFIX.as_bytes()].concat();
             let Some(own) = program.symbols.find(&own_name).map(|id| &program.symbols[id]) else { return };
             let name = quoted_name(&own_name);
             lines.push(match own.effective_binding() {

@@ -1,6 +1,7 @@
 //! `.amdhsa_kernel` and `.amd_kernel_code_t`. Their values may refer forward, so their bytes are made at the end.
 
 use crate::formula::{Stage, Value};
+use crate::grammar::DESCRIPTOR_SUFFIX;
 use crate::input::Input;
 use crate::place::Place;
 use crate::point::{EntryId, Point};
@@ -80,7 +81,7 @@ fn setting(program: &mut Program, input: &mut Input, key: Key, start: usize, lin
 /// Defines `NAME.kd` at `point`, and returns the symbol of the code.
 fn define_descriptor(program: &mut Program, name: &Name, point: Point, place: Place) -> Result<EntryId> {
     let symbols = &mut program.symbols;
-    let descriptor = symbols.intern(&[&name.unescaped(), &b".kd"[..]].concat());
+    let descriptor = symbols.intern(&[&name.unescaped(), DESCRIPTOR_SUFFIX.as_bytes()].concat());
     let code = symbols.intern(&name.unescaped());
     symbols.define_storage(descriptor, name, (Meaning::Label(point), Descriptor::SIZE as u64), place)?;
     symbols[descriptor].binding = Some(symbols[code].effective_binding());

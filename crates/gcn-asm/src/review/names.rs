@@ -2,6 +2,7 @@
 
 use crate::block::places_inputs;
 use crate::draft::SourceMap;
+use crate::grammar::HALF_SUFFIXES;
 use crate::kernels::Launch;
 use crate::text::{Cursor, Registers, integer};
 use gcn_check::{Edit, Finding};
@@ -61,7 +62,7 @@ pub(super) fn with_names(map: SourceMap, text: &str, addresses: &[Address]) -> S
     let index = |line: &mut Cursor| integer(line.word().text)?.try_into().ok();
     Registers::find_all(Cursor::new(text.as_bytes()), index, |registers, span| {
         if let Some(name) = live.iter().find_map(|lifetime| lifetime.name_of(registers)) {
-            let half = [".l", ".h"].into_iter().find(|half| text[span.clone()].ends_with(half));
+            let half = HALF_SUFFIXES.into_iter().find(|half| text[span.clone()].ends_with(half));
             out.extend([&text[copied..span.start], &name, half.unwrap_or_default()]);
             copied = span.end;
         }

@@ -2,8 +2,9 @@
 
 use super::model::{Include, MentionId, NameKind, Part, RegionKind, Role, Statement};
 use super::tokens::{Kind, Token};
-use super::words::{ARGUMENT_PREFIX, Reader, starts_with_equals};
-use gcn_asm::grammar::{Construct, Effect, Nesting, Shape};
+use super::words::{Reader, starts_with_equals};
+use gcn_asm::grammar::{ARGUMENT_PREFIX, Construct, Effect, Nesting, Shape};
+use gcn_preprocess::Directive;
 use gcn_toolchain::IncludeKind;
 
 pub(super) fn read_line(reader: &mut Reader, mut tokens: &[Token]) {
@@ -209,46 +210,50 @@ fn include(reader: &mut Reader, file: &Token, kind: IncludeKind) {
 
 /// `tokens` follow the `#`.
 fn preprocessor(reader: &mut Reader, tokens: &[Token], statement: Statement) {
-    let [directive, rest @ ..] = tokens else { return };
-    reader.mark(statement.span.start..directive.span.end, Part::Directive);
-    let word = reader.show(directive.span.clone());
-    let kind = |kind| if word == "include_next" { IncludeKind::Next } else { kind };
-    match (&*word, rest) {
-        ("define", [name, rest @ ..]) => {
-            let has_parameters = rest.first().is_some_and(|it| it.is(b'(') && it.span.start == name.span.end);
-            let count = if has_parameters { rest.iter().take_while(|it| !it.is(b')')).count() } else { 0 };
-            reader.scopes.open(RegionKind::Define, statement.clone());
-            reader.define(name, NameKind::Define);
-            for parameter in &rest[..count] {
-                reader.define(parameter, NameKind::Parameter);
-            }
-            match &rest[count + usize::from(has_parameters && count < rest.len())..] {
-                [first, rest @ ..] if gcn_isa::is_mnemonic(reader.show(first.span.clone()).as_bytes()) => {
-                    reader.head(first, Part::Instruction);
-                    reader.operands(rest, None);
-                }
-                body => reader.operands(body, None),
-            }
-            reader.scopes.close(RegionKind::Define, statement.span.end);
-        }
-        ("include" | "include_next" | "import", [file]) if file.kind == Kind::String => {
+    let [name, rest @ ..] = tokens else { return };
+    reader.mark(statement.span.start..name.span.end, Part::Directive);
+    let Some(directive) = Directive::of(reader.show(name.span.clone()).as_bytes()) else { return };
+    let kind = |usual| if directive == Directive::IncludeNext { IncludeKind::Next } else { usual };
+    match (directive, rest) {
+        (Directive::Define, [name, rest @ ..]) => define(reader, name, rest, &statement),
+        (_, [file]) if directive.includes_file() && file.kind == Kind::String => {
             include(reader, file, kind(IncludeKind::Quoted));
         }
-        ("include" | "include_next" | "import", [open, .., close]) if open.is(b'<') && close.is(b'>') => {
-            let (name, span) = (reader.show(open.span.end..close.span.start).into(), open.span.start..close.span.end);
+        (_, [open, .., close]) if directive.includes_file() && open.is(b'<') && close.is(b'>') => {
+            let name = reader.show(open.span.end..close.span.start).into();
+            let span = open.span.start..close.span.end;
             reader.mark(span.clone(), Part::String);
             reader.syntax.includes.push(Include { name, span, kind: kind(IncludeKind::Angled) });
         }
-        ("error" | "warning" | "pragma", _) => {}
+        (Directive::Error | Directive::Warning | Directive::Pragma, _) => {}
         _ => reader.operands(rest, None),
     }
-    let nesting = match &*word {
-        "if" | "ifdef" | "ifndef" => Nesting::Opens(Construct::Conditional, "#endif"),
-        "elif" | "elifdef" | "elifndef" | "else" => Nesting::NextBranch,
-        "endif" => Nesting::Closes(Construct::Conditional),
+    let nesting = match directive {
+        Directive::If(_) => Nesting::Opens(Construct::Conditional, "#endif"),
+        Directive::Elif(_) | Directive::Else => Nesting::NextBranch,
+        Directive::Endif => Nesting::Closes(Construct::Conditional),
         _ => Nesting::Flat,
     };
     follow_branches(reader, nesting, &statement);
+}
+
+/// `rest` follows the name of a `#define`.
+fn define(reader: &mut Reader, name: &Token, rest: &[Token], statement: &Statement) {
+    let has_parameters = rest.first().is_some_and(|it| it.is(b'(') && it.span.start == name.span.end);
+    let count = if has_parameters { rest.iter().take_while(|it| !it.is(b')')).count() } else { 0 };
+    reader.scopes.open(RegionKind::Define, statement.clone());
+    reader.define(name, NameKind::Define);
+    for parameter in &rest[..count] {
+        reader.define(parameter, NameKind::Parameter);
+    }
+    match &rest[count + usize::from(has_parameters && count < rest.len())..] {
+        [first, rest @ ..] if gcn_isa::is_mnemonic(reader.show(first.span.clone()).as_bytes()) => {
+            reader.head(first, Part::Instruction);
+            reader.operands(rest, None);
+        }
+        body => reader.operands(body, None),
+    }
+    reader.scopes.close(RegionKind::Define, statement.span.end);
 }
 
 /// A line of YAML, in which only a kernel's name and symbol are names of the source.

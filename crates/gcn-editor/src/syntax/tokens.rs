@@ -18,26 +18,6 @@ pub(crate) struct Token {
     pub kind: Kind,
 }
 
-const PREPROCESSOR_DIRECTIVES: [&str; 17] = [
-    "define",
-    "undef",
-    "if",
-    "ifdef",
-    "ifndef",
-    "elif",
-    "elifdef",
-    "elifndef",
-    "else",
-    "endif",
-    "include",
-    "include_next",
-    "import",
-    "line",
-    "error",
-    "warning",
-    "pragma",
-];
-
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'?')
 }
@@ -102,7 +82,7 @@ impl<'t> Lexer<'t> {
     fn is_directive(&self, after_hash: &[u8]) -> bool {
         let rest = &after_hash[after_hash.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
         let word = &rest[..rest.iter().take_while(|&&byte| is_word_byte(byte)).count()];
-        self.is_preprocessed && PREPROCESSOR_DIRECTIVES.iter().any(|known| known.as_bytes() == word)
+        self.is_preprocessed && gcn_preprocess::Directive::of(word).is_some()
     }
 }
 

@@ -4,10 +4,8 @@ use super::model::{Lexeme, Mention, MentionId, NameKind, Part, RegionKind, Role,
 use super::scopes::{Scopes, link_local_labels};
 use super::tokens::{Kind, Token, escape_length};
 use crate::text::Span;
+use gcn_asm::grammar::{ARGUMENT_PREFIX, DESCRIPTOR_SUFFIX, HALF_SUFFIXES};
 use std::borrow::Cow;
-
-/// What a kernel block puts in front of an argument's name.
-pub(super) const ARGUMENT_PREFIX: &str = "arg.";
 
 pub(super) struct Reader<'t> {
     text: &'t [u8],
@@ -192,9 +190,9 @@ impl<'t> Reader<'t> {
             }
             return self.mark(span, Part::Register);
         }
-        let half = [".l", ".h"].into_iter().find_map(|half| word.strip_suffix(half));
+        let half = HALF_SUFFIXES.into_iter().find_map(|half| word.strip_suffix(half));
         let whole = half.filter(|it| is_of_block(it) || self.scopes.is_in_macro());
-        let name = whole.or(word.strip_suffix(".kd")).filter(|it| !it.is_empty()).unwrap_or(&word);
+        let name = whole.or(word.strip_suffix(DESCRIPTOR_SUFFIX)).filter(|it| !it.is_empty()).unwrap_or(&word);
         let start = span.start + if name.starts_with(ARGUMENT_PREFIX) { ARGUMENT_PREFIX.len() } else { 0 };
         let end = span.end - (word.len() - name.len());
         self.mention(name, start..end, token.span.clone(), Role::Operand, self.scopes.name(name));

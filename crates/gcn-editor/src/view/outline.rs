@@ -1,7 +1,7 @@
 //! The kernels, functions, macros and names of a file, as a tree.
 
 use super::View;
-use crate::syntax::{Mention, NameKind, Region, RegionKind, Role, Statement, is_local_label};
+use crate::syntax::{Mention, NameKind, Region, RegionKind, Role, Statement, is_local_label, is_word_byte};
 use crate::text::Span;
 use foldhash::HashSet;
 use gcn_asm::grammar::{Construct, Effect, Nesting, Shape};
@@ -108,7 +108,7 @@ impl View<'_> {
         let declared = |statement: &Statement| {
             let declares = match statement.shape.effect {
                 Effect::MarksKernel => true,
-                Effect::TypesSymbol => text.show(statement.span.clone()).to_ascii_lowercase().contains("func"),
+                Effect::TypesSymbol => ends_with_code_type(&text.bytes()[statement.span.clone()]),
                 _ => false,
             };
             if !declares {
@@ -130,6 +130,12 @@ impl View<'_> {
         };
         labels.iter().enumerate().map(span).collect()
     }
+}
+
+/// `statement` is a `.type`.
+fn ends_with_code_type(statement: &[u8]) -> bool {
+    let last = statement.rsplit(|&byte| !is_word_byte(byte)).find(|word| !word.is_empty());
+    gcn_asm::vocabulary::code_types().any(|it| Some(it.as_bytes()) == last)
 }
 
 fn ends_function(shape: Shape) -> bool {
