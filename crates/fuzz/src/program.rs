@@ -1,6 +1,6 @@
 //! Source with its options, as one input: a byte for the processor, one for flags, one for passes, and then the text.
 
-use gcn_asm::{Assembly, Listing, Options, Source};
+use gcn_asm::{Assembled, Listing, Options, Source};
 use gcn_isa::{Processor, Syntax, TargetId};
 use gcn_object::{OsAbi, Triple};
 use gcn_options::{IncludedFile, Limits};
@@ -15,7 +15,7 @@ pub fn limits() -> Limits {
     limits
 }
 
-pub fn assemble(input: &[u8]) -> Option<Assembly> {
+pub fn assemble(input: &[u8]) -> Option<Assembled> {
     let (&[processor, flags, passes], text) = input.split_first_chunk()?;
     let choice = |low: u8| usize::from(flags >> low & 3);
     let mut options = Options {

@@ -2,13 +2,14 @@
 
 use crate::anchors::Anchors;
 use crate::block::{Blocks, Closed};
-use crate::kernels::{Kernels, Launch, LaunchRecord, Launches};
+use crate::kernels::{Kernels, Launch, Launches};
 use crate::place::Place;
 use crate::point::Point;
 use crate::program::Program;
 use crate::recovered::{Provenance, Recovery};
 use gcn_check::CodeOrigin;
 use gcn_flow::Address;
+use gcn_hsa::LaunchRecord;
 use gcn_object::Object;
 
 /// The code and data, and what the runtime is told of them.

@@ -46,7 +46,7 @@ mod text;
 pub mod vocabulary;
 
 pub use dwarf::dwarf_register;
-pub use finish::Assembly;
+pub use finish::Assembled;
 pub use gcn_options::NoIncludes;
 pub use input::place_in_originals;
 pub use options::{AssembleOptions, Listing, Options, Source, parse_float, parse_integer};
@@ -60,7 +60,7 @@ use finish::Outcome;
 use gcn_options::Includes;
 use input::Library;
 
-pub fn assemble(source: Source, options: &Options, includes: &mut dyn Includes) -> Assembly {
+pub fn assemble(source: Source, options: &Options, includes: &mut dyn Includes) -> Assembled {
     let arena = bumpalo::Bump::new();
     let mut library = Library::new(includes, &arena);
     let mut pass = Pass::First;

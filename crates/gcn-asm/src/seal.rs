@@ -1,6 +1,6 @@
 //! Preparing recovered source, so that an edit can be held to the original.
 
-use crate::finish::Assembly;
+use crate::finish::Assembled;
 use crate::options::{Options, Source};
 use crate::recovered::{Landmark, digest, origin_number};
 use crate::review::{ALLOW, KNOWN};
@@ -16,7 +16,7 @@ struct Additions {
     known: BTreeSet<String>,
 }
 
-fn survey(text: &[u8], options: Options) -> Assembly {
+fn survey(text: &[u8], options: Options) -> Assembled {
     let mut options = Options { finds_landmarks: true, ..options };
     options.given.error_limit = Some(0);
     crate::assemble(Source { name: "", text }, &options, &mut NoIncludes)

@@ -1,6 +1,6 @@
 //! Which source each open file is assembled as a part of.
 
-use crate::assembly::{Analysis, Problem, Standing};
+use crate::assembly::{Analysis, Problem, RootKind};
 use crate::files::{Document, Files};
 use crate::includers::{is_source, suspects};
 use foldhash::HashSet;
@@ -117,8 +117,8 @@ impl Update<'_> {
             let unit = match self.old.units.get(root) {
                 Some(old) if old.latest.is_current(self.files) => old.clone(),
                 old => {
-                    let standing = if is_source(root, self.files) { Standing::Source } else { Standing::Fragment };
-                    let latest = Arc::new(Analysis::of(self.files.read(root).ok()?, standing, self.files));
+                    let root_kind = if is_source(root, self.files) { RootKind::Source } else { RootKind::Fragment };
+                    let latest = Arc::new(Analysis::of(self.files.read(root).ok()?, root_kind, self.files));
                     let sound =
                         if latest.survey.is_sound { Some(&latest) } else { old.and_then(|it| it.sound.as_ref()) };
                     Unit { sound: sound.cloned(), latest }

@@ -33,5 +33,5 @@ pub use error::Error;
 pub use jobs::{Event, Extraction, FileSink, Inspector, Instruction, Instructions};
 pub use options::{DumpOptions, Job, ListingOptions, Options, SourceReader, TargetOptions, Views};
 pub use pattern::Patterns;
-pub use source::Source;
+pub use source::RecoveredSource;
 pub use views::machine_code::MachineCodeListing;

@@ -56,7 +56,7 @@ pub fn encode_relocation(
 
 /// What a section of the file is made from.
 #[derive(Clone, Copy)]
-enum Source<'o> {
+enum SectionContent<'o> {
     Group(&'o Group),
     Section(SectionId),
     Relocations(SectionId),
@@ -69,7 +69,7 @@ enum Source<'o> {
 /// The ELF numbers of an object's sections and symbols.
 struct Numbering<'o> {
     object: &'o Object<'o>,
-    sources: Vec<Source<'o>>,
+    sources: Vec<SectionContent<'o>>,
     sections: Vec<u32>,
     relocation_tables: Vec<u32>,
     symbol_table: u32,
@@ -79,26 +79,26 @@ struct Numbering<'o> {
 
 impl<'o> Numbering<'o> {
     fn new(object: &'o Object<'o>) -> Numbering<'o> {
-        let mut sources: Vec<_> = object.groups.iter().map(Source::Group).collect();
+        let mut sources: Vec<_> = object.groups.iter().map(SectionContent::Group).collect();
         let mut sections = vec![0; object.sections.len()];
         let mut relocation_tables = sections.clone();
         let own = || object.sections_with_ids().filter(|(_, section)| !section.is_derived());
         for (id, _) in own() {
-            sources.push(Source::Section(id));
+            sources.push(SectionContent::Section(id));
             sections[id.index()] = sources.len() as u32;
         }
         let is_extended = sources.len() >= usize::from(elf::SHN_LORESERVE);
         for (id, _) in own().filter(|(_, section)| !section.relocations.is_empty()) {
-            sources.push(Source::Relocations(id));
+            sources.push(SectionContent::Relocations(id));
             relocation_tables[id.index()] = sources.len() as u32;
         }
         let symbol_table = sources.len() as u32 + 1;
         // A linked file with no symbols is a stripped one.
         if object.header.kind == FileKind::Relocatable || !object.symbols.is_empty() {
-            sources.extend([Source::Symbols, Source::SymbolNames]);
-            sources.extend(is_extended.then_some(Source::SymbolSections));
+            sources.extend([SectionContent::Symbols, SectionContent::SymbolNames]);
+            sources.extend(is_extended.then_some(SectionContent::SymbolSections));
         }
-        sources.push(Source::SectionNames);
+        sources.push(SectionContent::SectionNames);
 
         let first_global = 1 + object.symbols.iter().filter(|symbol| symbol.is_local()).count() as u32;
         let (mut locals, mut globals) = (1.., first_global..);
@@ -129,7 +129,7 @@ impl<'o> Numbering<'o> {
     }
 
     /// Appends the section's name to `names`. The header still lacks its offset.
-    fn header(&self, source: Source<'o>, names: &mut Vec<u8>) -> raw::SectionHeader {
+    fn header(&self, source: SectionContent<'o>, names: &mut Vec<u8>) -> raw::SectionHeader {
         let object = self.object;
         let sh_name = names.len() as u32;
         let mut table = |name: &str, kind: SectionKind, entry_size: u64, entries: usize, link, info| {
@@ -146,16 +146,16 @@ impl<'o> Numbering<'o> {
         };
         let (symtab, symbol_count) = (self.symbol_table, object.symbols.len() + 1);
         let mut header = match source {
-            Source::Group(group) => {
+            SectionContent::Group(group) => {
                 let signature = self.symbols[group.signature.index()];
                 table(".group", SectionKind::GROUP, 4, self.group_words(group).count(), symtab, signature)
             }
-            Source::Section(id) => {
+            SectionContent::Section(id) => {
                 let section = object.section(id);
                 names.extend(&*section.name);
                 self.own_header(section)
             }
-            Source::Relocations(id) => {
+            SectionContent::Relocations(id) => {
                 let (section, format) = (object.section(id), object.relocation_format);
                 let (prefix, kind) = match format {
                     RelocationFormat::Rela => (".rela", SectionKind::RELA),
@@ -167,16 +167,20 @@ impl<'o> Numbering<'o> {
                 let flags = section.flags & SectionFlags::GROUP | SectionFlags::INFO_LINK;
                 raw::SectionHeader { sh_flags: elf::SectionFlags(flags.bits()), ..header }
             }
-            Source::Symbols => table(".symtab", SectionKind::SYMTAB, 24, symbol_count, symtab + 1, self.first_global),
-            Source::SymbolSections => table(".symtab_shndx", SectionKind::SYMTAB_SHNDX, 4, symbol_count, symtab, 0),
-            Source::SymbolNames => {
+            SectionContent::Symbols => {
+                table(".symtab", SectionKind::SYMTAB, 24, symbol_count, symtab + 1, self.first_global)
+            }
+            SectionContent::SymbolSections => {
+                table(".symtab_shndx", SectionKind::SYMTAB_SHNDX, 4, symbol_count, symtab, 0)
+            }
+            SectionContent::SymbolNames => {
                 let size = 1 + object.symbols.iter().map(stored_name_size).sum::<usize>();
                 table(".strtab", SectionKind::STRTAB, 0, size, 0, 0)
             }
-            Source::SectionNames => table(".shstrtab", SectionKind::STRTAB, 0, 0, 0, 0),
+            SectionContent::SectionNames => table(".shstrtab", SectionKind::STRTAB, 0, 0, 0, 0),
         };
         names.push(0);
-        if matches!(source, Source::SectionNames) {
+        if matches!(source, SectionContent::SectionNames) {
             header.sh_size = names.len() as u64;
         }
         raw::SectionHeader { sh_name, ..header }
@@ -200,17 +204,17 @@ impl<'o> Numbering<'o> {
     }
 
     /// Appends one of the derived tables, or a section's own bytes.
-    fn contents(&self, source: Source<'o>, section_names: &[u8], file: &mut Vec<u8>) {
+    fn contents(&self, source: SectionContent<'o>, section_names: &[u8], file: &mut Vec<u8>) {
         let object = self.object;
         match source {
-            Source::Group(group) => file.extend(self.group_words(group).flat_map(u32::to_le_bytes)),
-            Source::Section(id) => file.extend_from_slice(object.section(id).bytes()),
-            Source::Relocations(id) => {
+            SectionContent::Group(group) => file.extend(self.group_words(group).flat_map(u32::to_le_bytes)),
+            SectionContent::Section(id) => file.extend_from_slice(object.section(id).bytes()),
+            SectionContent::Relocations(id) => {
                 for relocation in &object.section(id).relocations {
                     encode_relocation(file, relocation, object.relocation_format, |id| self.symbols[id.index()]);
                 }
             }
-            Source::Symbols => {
+            SectionContent::Symbols => {
                 file.extend([0; 24]);
                 let mut next_name = 1;
                 for (symbol, home) in self.symbols_with_homes() {
@@ -218,21 +222,21 @@ impl<'o> Numbering<'o> {
                     next_name += stored_name_size(symbol) as u32;
                 }
             }
-            Source::SymbolSections => {
+            SectionContent::SymbolSections => {
                 file.extend([0; 4]);
                 for (_, home) in self.symbols_with_homes() {
                     let number = home.filter(|&number| number >= elf::SHN_LORESERVE.into());
                     file.extend(number.unwrap_or(0).to_le_bytes());
                 }
             }
-            Source::SymbolNames => {
+            SectionContent::SymbolNames => {
                 file.push(0);
                 for symbol in self.symbols_in_order().filter(|symbol| !symbol.name.is_empty()) {
                     file.extend_from_slice(&symbol.name);
                     file.push(0);
                 }
             }
-            Source::SectionNames => file.extend_from_slice(section_names),
+            SectionContent::SectionNames => file.extend_from_slice(section_names),
         }
     }
 }
@@ -274,7 +278,7 @@ impl Object<'_> {
             file.resize(start, 0);
             numbering.contents(source, &names, &mut file);
             file.resize(start + header.sh_size as usize, 0);
-            if let Source::Section(id) = source {
+            if let SectionContent::Section(id) = source {
                 patch(id, &mut file[start..]);
             }
         }
@@ -285,12 +289,16 @@ impl Object<'_> {
     }
 
     /// Gives each section its offset.
-    fn place(&self, sources: &[Source], headers: &mut [raw::SectionHeader]) -> Result<raw::FileHeaderLayout, Error> {
+    fn place(
+        &self,
+        sources: &[SectionContent],
+        headers: &mut [raw::SectionHeader],
+    ) -> Result<raw::FileHeaderLayout, Error> {
         let encoder = encoder();
         let mut end = encoder.file_header_size() + self.segments.len() as u64 * encoder.program_header_size();
         for (source, header) in sources.iter().zip(&mut *headers) {
             let fixed = match *source {
-                Source::Section(id) if self.header.kind != FileKind::Relocatable => self.section(id).offset,
+                SectionContent::Section(id) if self.header.kind != FileKind::Relocatable => self.section(id).offset,
                 _ => None,
             };
             header.sh_offset = fixed.unwrap_or(end.next_multiple_of(header.sh_addralign.clamp(1, MAX_FILE_ALIGNMENT)));

@@ -75,7 +75,7 @@ pub struct Argument {
 /// PE file.
 pub fn inspect(file: &[u8]) -> Result<Vec<CodeObject<'_>>, Error> {
     let mut found = Vec::new();
-    each_entry(file, DEFAULT_UNPACK_LIMIT, |Entry { index, bytes, .. }| {
+    each_entry(file, DEFAULT_UNPACK_LIMIT, |Payload { index, bytes, .. }| {
         if Format::of(bytes) == Some(Format::CodeObject) {
             let in_file = file.element_offset(&bytes[0]).map(|start| file[start..][..bytes.len()].into());
             found.push(CodeObject { index, ..describe(in_file.unwrap_or_else(|| bytes.to_vec().into()))? });
@@ -86,7 +86,7 @@ pub fn inspect(file: &[u8]) -> Result<Vec<CodeObject<'_>>, Error> {
 }
 
 /// A payload that is not empty.
-pub(crate) struct Entry<'a, 'e> {
+pub(crate) struct Payload<'a, 'e> {
     /// As `gcn-objdump` lists it.
     pub index: usize,
     pub part: &'e Part<'a>,
@@ -98,7 +98,7 @@ pub(crate) struct Entry<'a, 'e> {
 pub(crate) fn each_entry<'a>(
     file: &'a [u8],
     limit: u64,
-    mut visit: impl FnMut(Entry<'a, '_>) -> Result<(), Error>,
+    mut visit: impl FnMut(Payload<'a, '_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let mut index = 0;
     for part in &gcn_container::parts(file, limit).map_err(Error::one)? {
@@ -109,7 +109,7 @@ pub(crate) fn each_entry<'a>(
             if let Some(damage) = entry.damage() {
                 return Err(Error::one(format_args!("code object {index}: {damage}")));
             }
-            visit(Entry { index, part, position, bytes: entry.bytes })?;
+            visit(Payload { index, part, position, bytes: entry.bytes })?;
             index += 1;
         }
     }

@@ -2,13 +2,13 @@
 
 use crate::program::{WITH_WAITS, assemble};
 use crate::samples::programs;
-use gcn_asm::Assembly;
+use gcn_asm::Assembled;
 use gcn_diagnostic::Severity;
 use gcn_isa::{Decoder, Instruction, Processor, Target, TargetId};
 use gcn_object::Object;
 
 pub fn run(input: &[u8]) -> bool {
-    let Some(Assembly { object, diagnostics, .. }) = assemble(input) else { return false };
+    let Some(Assembled { object, diagnostics, .. }) = assemble(input) else { return false };
     for diagnostic in &diagnostics {
         assert!(!diagnostic.render("k.s", false).contains('\x1b'), "a message passes on an escape");
     }

@@ -2,7 +2,7 @@
 
 use super::{Assembler, LineCache};
 use crate::block::{Block, Marks};
-use crate::instruction::{Parts, Setting};
+use crate::instruction::{LineContext, Parts};
 use crate::place::{Place, Span};
 use crate::problem::Result;
 use crate::text::{Cursor, Name};
@@ -230,7 +230,7 @@ impl Assembler<'_> {
             block.last_instruction = Some(self.program.sections.here());
         }
         let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
-        self.instructions.assemble(parts, text, Setting::InBlock, remark)
+        self.instructions.assemble(parts, text, LineContext::InBlock, remark)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::block::Blocks;
 use crate::directives::{conditionals, symbols};
 use crate::dwarf::DebugInfo;
 use crate::input::{ITEM_COST, Input, Interruption, Library, VISIT_COST};
-use crate::instruction::{Ahead, Instructions, LARGE_SOURCE, Parts, Record, Setting, Slot, with_helpers};
+use crate::instruction::{Ahead, CacheSlot, Instructions, LARGE_SOURCE, LineContext, Parts, Record, with_helpers};
 use crate::kernels::Kernels;
 use crate::macros::Macros;
 use crate::options::{Options, Source};
@@ -58,7 +58,7 @@ enum LineCache {
 }
 
 /// A source that has been read to its end. `finish` takes it apart.
-pub(crate) struct Reading<'a> {
+pub(crate) struct ParsedSource<'a> {
     pub reader: Reader<'a>,
     pub program: Program<'a>,
     pub kernels: Kernels,
@@ -79,7 +79,7 @@ impl<'a> Assembler<'a> {
         library: Library<'a>,
         arena: &'a Bump,
         pass: Pass,
-    ) -> Reading<'a> {
+    ) -> ParsedSource<'a> {
         let mut assembler = Assembler {
             options,
             reader: Reader::new(Input::new(options, library, arena), options),
@@ -109,7 +109,7 @@ impl<'a> Assembler<'a> {
         let has_all_lines = has_all_lines || assembler.recovery.provenance == Provenance::Edited;
         let Assembler { reader, program, instructions, kernels, blocks, recovery, debug, printed, helped_runs, .. } =
             assembler;
-        Reading {
+        ParsedSource {
             reader,
             program,
             kernels,
@@ -325,10 +325,10 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline]
-    fn instruction(&mut self, mnemonic: &Name, line: &Cursor, slot: Option<Slot>) -> Result {
+    fn instruction(&mut self, mnemonic: &Name, line: &Cursor, slot: Option<CacheSlot>) -> Result {
         let parts = Parts { program: &mut self.program, reader: &mut self.reader, debug: &mut self.debug };
         let line = Cursor { text: line.text, at: mnemonic.span.start };
-        let outcome = self.instructions.assemble(parts, &line, Setting::Plain(slot), b"");
+        let outcome = self.instructions.assemble(parts, &line, LineContext::Plain(slot), b"");
         outcome.map_err(|problem| self.macros.suggest(problem, mnemonic, self.reader.hints()))
     }
 

@@ -63,7 +63,7 @@ enum Holder {
 }
 
 #[derive(Clone, Copy)]
-struct Slot {
+struct RegisterSlot {
     holder: Holder,
     /// How many claims keep new names off it, as those of a function that can still be called do.
     keepers: u32,
@@ -74,7 +74,7 @@ struct Slot {
 pub(super) struct Allocation {
     processor: Processor,
     /// For each file.
-    slots: [Vec<Slot>; 3],
+    slots: [Vec<RegisterSlot>; 3],
     /// Every name that there has been.
     pub lifetimes: Vec<Lifetime>,
     /// The first use of each register by its number.
@@ -100,7 +100,7 @@ pub(super) enum Obstacle<'a> {
 impl Allocation {
     pub fn new(processor: Processor) -> Allocation {
         let agprs = if processor.has(Feature::Mai) { 256 } else { 0 };
-        let free = Slot { holder: Holder::Nobody, keepers: 0, is_callers: false };
+        let free = RegisterSlot { holder: Holder::Nobody, keepers: 0, is_callers: false };
         Allocation {
             processor,
             slots: [processor.sgpr_count() as usize, 256, agprs].map(|size| vec![free; size]),
@@ -126,7 +126,7 @@ impl Allocation {
     }
 
     /// Those of `registers` that exist.
-    fn slots(&mut self, registers: Registers) -> &mut [Slot] {
+    fn slots(&mut self, registers: Registers) -> &mut [RegisterSlot] {
         let file = &mut self.slots[registers.file as usize];
         let clamp = |index: u16| usize::from(index).min(file.len());
         let range = clamp(registers.first)..clamp(registers.end());
@@ -140,7 +140,7 @@ impl Allocation {
     }
 
     fn free_runs(&self, file: File, count: u16, avoids_callers: bool) -> impl DoubleEndedIterator<Item = Registers> {
-        let is_free = move |slot: &Slot| {
+        let is_free = move |slot: &RegisterSlot| {
             slot.holder == Holder::Nobody && slot.keepers == 0 && !(avoids_callers && slot.is_callers)
         };
         let runs = self.slots[file as usize].windows(count.into()).enumerate();
@@ -211,7 +211,7 @@ impl Allocation {
 
     /// Takes note of registers that the source gives by number. Fails with the name that one of them has.
     pub fn use_by_number(&mut self, registers: Registers, place: impl FnOnce() -> Place) -> Result<(), &Lifetime> {
-        let named = |slot: &Slot| if let Holder::Named(id) = slot.holder { Some(id) } else { None };
+        let named = |slot: &RegisterSlot| if let Holder::Named(id) = slot.holder { Some(id) } else { None };
         if let Some(id) = self.slots(registers).iter().find_map(named) {
             return Err(&self[id]);
         }
@@ -234,7 +234,7 @@ impl Allocation {
 
     /// What holds the registers of a file, in their order.
     fn describe(&self, file: File) -> String {
-        let holder = |slot: &Slot| match slot.holder {
+        let holder = |slot: &RegisterSlot| match slot.holder {
             Holder::Numbered(_) => Holder::Unnamed,
             Holder::Nobody if slot.keepers != 0 || self.is_in_function && slot.is_callers => Holder::Unnamed,
             holder => holder,

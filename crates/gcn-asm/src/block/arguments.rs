@@ -67,7 +67,7 @@ fn unknown_type(kind: &Name) -> Problem {
 
 /// One entry of the metadata, with its words as code object v3 spells them.
 #[derive(Clone, Default)]
-struct Entry {
+struct ArgumentEntry {
     name: Option<String>,
     kind: &'static str,
     address_space: Option<&'static str>,
@@ -77,16 +77,16 @@ struct Entry {
     pointee_alignment: Option<u64>,
 }
 
-pub(crate) struct Arguments {
+pub(crate) struct KernelArguments {
     version: CodeObjectVersion,
-    own: Vec<Entry>,
+    own: Vec<ArgumentEntry>,
     /// The hidden kinds that the kernel asks for.
     hidden: Vec<&'static (&'static str, u64, u64)>,
 }
 
-impl Arguments {
-    pub(super) fn new(version: CodeObjectVersion) -> Arguments {
-        Arguments { version, own: Vec::new(), hidden: Vec::new() }
+impl KernelArguments {
+    pub(super) fn new(version: CodeObjectVersion) -> KernelArguments {
+        KernelArguments { version, own: Vec::new(), hidden: Vec::new() }
     }
 
     fn own_end(&self) -> u64 {
@@ -105,14 +105,14 @@ impl Arguments {
     /// Reads the type of the argument `name`, and returns its offset.
     pub(super) fn read(&mut self, program: &mut Program, name: &Name, line: &mut Cursor) -> Result<u64> {
         let kind = line.name("a type such as `global` or `f32`")?;
-        let pointer = |space| Entry {
+        let pointer = |space| ArgumentEntry {
             kind: "global_buffer",
             address_space: Some(space),
             size: 8,
             alignment: 8,
-            ..Entry::default()
+            ..ArgumentEntry::default()
         };
-        let value = |size, alignment| Entry { kind: "by_value", size, alignment, ..Entry::default() };
+        let value = |size, alignment| ArgumentEntry { kind: "by_value", size, alignment, ..ArgumentEntry::default() };
         let entry = match kind.text {
             b"global" => pointer("global"),
             b"constant" => pointer("constant"),
@@ -122,7 +122,12 @@ impl Arguments {
                     .eat(b'(')
                     .then(|| boundary(program, line, Unit::Bytes).and_then(|it| line.expect(b')').map(|()| it)));
                 let pointee_alignment = Some(stated.unwrap_or(Ok(16))?);
-                Entry { kind: "dynamic_shared_pointer", address_space: Some("local"), pointee_alignment, ..value(4, 4) }
+                ArgumentEntry {
+                    kind: "dynamic_shared_pointer",
+                    address_space: Some("local"),
+                    pointee_alignment,
+                    ..value(4, 4)
+                }
             }
             b"bytes" => {
                 line.expect(b'(')?;
@@ -139,7 +144,7 @@ impl Arguments {
             return Err(kind.problem("the kernel's own arguments come before the hidden ones"));
         }
         let offset = self.own_end().next_multiple_of(entry.alignment);
-        self.own.push(Entry { name: Some(name.to_string()), offset, ..entry });
+        self.own.push(ArgumentEntry { name: Some(name.to_string()), offset, ..entry });
         Ok(offset)
     }
 
@@ -167,13 +172,19 @@ impl Arguments {
         self.own.iter().map(|entry| entry.alignment).fold(least, u64::max)
     }
 
-    fn hidden_entries(&self) -> Vec<Entry> {
+    fn hidden_entries(&self) -> Vec<ArgumentEntry> {
         let ((layout, described, _), start) = (self.hidden_layout(), self.hidden_start());
         let entry = |slot: &[(&'static str, u64, u64)]| {
             let asked = slot.iter().find(|row| self.hidden.contains(row)).or(slot.iter().find(|row| row.1 < described));
             // Before v5, the runtime counts on every slot being there.
             let kind = asked.map(|row| row.0).or((self.version < CodeObjectVersion::V5).then_some("hidden_none"))?;
-            Some(Entry { kind, offset: start + slot[0].1, size: slot[0].2, alignment: slot[0].2, ..Entry::default() })
+            Some(ArgumentEntry {
+                kind,
+                offset: start + slot[0].1,
+                size: slot[0].2,
+                alignment: slot[0].2,
+                ..ArgumentEntry::default()
+            })
         };
         layout.chunk_by(|a, b| a.1 == b.1).filter(|_| !self.hidden.is_empty()).filter_map(entry).collect()
     }

@@ -3,8 +3,8 @@
 use super::Block;
 use super::allocation::Lifetime;
 use super::declaration::new_name;
-use super::inputs::{INPUTS, Input};
-use super::names::Meaning;
+use super::inputs::{INPUTS, KernelInput};
+use super::names::NameMeaning;
 use super::preload::Preload;
 use super::{ids, scratch};
 use crate::place::Place;
@@ -32,7 +32,7 @@ fn temporary(index: u16) -> Registers {
 /// An input that waits for its registers.
 pub(super) struct Request {
     name: String,
-    input: Input,
+    input: KernelInput,
     /// The descriptor's field that enables it.
     field: &'static str,
     /// It has the input's own name, and stands for the register as the hardware packs it.
@@ -43,7 +43,7 @@ pub(super) struct Request {
 }
 
 /// How far a block's start has come.
-pub(super) enum Stage {
+pub(super) enum EntryStage {
     /// The inputs' registers depend on the whole set of them.
     Collecting(Vec<Request>),
     /// They have their registers, and this code waits for the first instruction.
@@ -68,7 +68,7 @@ impl Block {
         *line = ahead;
         let place = reader.input.place(name.span.clone());
         self.require_free(program, reader, name.text, &name)?;
-        self.names.define(&reader.input, name.text, Meaning::Poisoned, place);
+        self.names.define(&reader.input, name.text, NameMeaning::Poisoned, place);
 
         let source = if is_plain { name.clone() } else { line.name("an input such as `workitem_id_y`")? };
         let (input, field) = source.choose("input", &INPUTS).inspect_err(|_| {
@@ -76,7 +76,7 @@ impl Block {
             if let Some(meant) = gcn_isa::closest(&source.to_string(), INPUTS.iter().map(|row| row.0))
                 && !self.names.has(meant.as_bytes())
             {
-                self.names.define(&reader.input, meant.as_bytes(), Meaning::Poisoned, place);
+                self.names.define(&reader.input, meant.as_bytes(), NameMeaning::Poisoned, place);
             }
         })?;
         let mut pinned = None;
@@ -85,7 +85,7 @@ impl Block {
             let registers = Registers::read(line, |index| program.constant(index).ok());
             pinned = Some(registers.ok_or_else(|| line.expected("registers by their numbers"))?);
         }
-        let Stage::Collecting(requests) = &mut self.stage else { return Err(too_late(&source)) };
+        let EntryStage::Collecting(requests) = &mut self.stage else { return Err(too_late(&source)) };
         let processor = self.header.target.processor();
         if DescriptorField::on(field, processor).is_none() {
             let problem = source.problem(format!("{processor} has no input `{source}`"));
@@ -97,9 +97,9 @@ impl Block {
 
     /// Gives the inputs their registers, unless they have them.
     pub(super) fn place_inputs(&mut self, program: &mut Program, reader: &mut Reader) {
-        let Stage::Collecting(requests) = &mut self.stage else { return };
+        let EntryStage::Collecting(requests) = &mut self.stage else { return };
         let requests = std::mem::take(requests);
-        self.stage = Stage::Placed(Vec::new());
+        self.stage = EntryStage::Placed(Vec::new());
         let target = self.header.target;
 
         for (_, (input, field)) in INPUTS {
@@ -114,7 +114,7 @@ impl Block {
         }
         let Some(inputs) = self.settle_inputs(program, reader) else { return };
         self.reserve_inputs(&inputs);
-        self.shares_workitem_ids = Input::Dimension(0).is_packed(&inputs);
+        self.shares_workitem_ids = KernelInput::Dimension(0).is_packed(&inputs);
 
         let mut code = self.lines_of(gcn_check::entry_prologue(target), reader);
         code.extend(self.preload_fallback(program, reader, &inputs));
@@ -124,7 +124,7 @@ impl Block {
         self.allocation.keep(TEMPORARIES);
         code.extend(self.name_inputs(reader, &inputs, requests));
         self.allocation.stop_keeping(TEMPORARIES);
-        self.stage = Stage::Placed(code);
+        self.stage = EntryStage::Placed(code);
     }
 
     /// A block comes down to source, so even what is built for it is text.
@@ -141,8 +141,8 @@ impl Block {
     /// The code that must come first.
     pub fn take_entry(&mut self, program: &mut Program, reader: &mut Reader) -> String {
         self.place_inputs(program, reader);
-        match std::mem::replace(&mut self.stage, Stage::Started) {
-            Stage::Placed(code) => code.join("\n"),
+        match std::mem::replace(&mut self.stage, EntryStage::Started) {
+            EntryStage::Placed(code) => code.join("\n"),
             _ => String::new(),
         }
     }
@@ -186,7 +186,7 @@ impl Block {
     fn reserve_inputs(&mut self, inputs: &Inputs) {
         // Every kernel is given the first ID of its workgroup and of its work-item, so those are free unless asked for.
         for input in inputs.scalars.iter().filter(|it| it.kind != InputKind::WorkgroupIdX) {
-            if let Some(registers) = Input::Scalar(input.kind).registers(inputs) {
+            if let Some(registers) = KernelInput::Scalar(input.kind).registers(inputs) {
                 self.allocation.reserve(registers);
             }
         }
@@ -205,7 +205,7 @@ impl Block {
             return Vec::new();
         }
         let place = self.launch.place_of(PRELOAD_LENGTH);
-        let Some(pointer) = Input::Scalar(InputKind::KernargPtr).registers(inputs) else {
+        let Some(pointer) = KernelInput::Scalar(InputKind::KernargPtr).registers(inputs) else {
             let problem = Problem::whole("older firmware does not preload, and needs the arguments' address");
             let problem = problem.with_hint("add `.input kernarg_ptr`, which comes before the preloaded SGPRs");
             reader.report_at(place, problem.with_remedy(self.names.declaration_of("kernarg_ptr")));
@@ -214,7 +214,7 @@ impl Block {
         let registers = Registers { file: File::Scalar, first: inputs.first_preloaded_sgpr(), count };
 
         // Scratch moves the arguments, which the source has by number. A name refuses a use of their old place.
-        let base = Input::Scalar(InputKind::FlatScratchInit).registers(inputs);
+        let base = KernelInput::Scalar(InputKind::FlatScratchInit).registers(inputs);
         if let Some(base) = base.filter(|_| self.has_scratch && !self.names.has(b"flat_scratch_init")) {
             let name = "flat_scratch_init".to_owned();
             self.allocation.add(Lifetime::new(name, base, Placement::Input, self.header.place, self.start));
@@ -274,7 +274,7 @@ impl Block {
         if !self.shares_workitem_ids {
             return;
         }
-        let ids = INPUTS.iter().filter(|row| matches!(row.1.0, Input::Dimension(_))).map(|row| row.0);
+        let ids = INPUTS.iter().filter(|row| matches!(row.1.0, KernelInput::Dimension(_))).map(|row| row.0);
         let first = line.clone().word();
         let Some(written) = ids.clone().find(|name| name.as_bytes() == first.text) else { return };
         let Some((instruction, _)) = self.decode_last(program) else { return };
@@ -282,24 +282,24 @@ impl Block {
             return;
         }
         let registers_of = |name: &str| match self.names.meaning(name.as_bytes()) {
-            Some(Meaning::Registers(registers, _)) => Some(registers),
+            Some(NameMeaning::Registers(registers, _)) => Some(registers),
             _ => None,
         };
         let others: Vec<_> =
             ids.filter(|&name| name != written && registers_of(name) == registers_of(written)).collect();
         for name in others {
-            self.names.settle(name.as_bytes(), Meaning::Overwritten(written));
+            self.names.settle(name.as_bytes(), NameMeaning::Overwritten(written));
         }
     }
 
     /// Whether the hardware's register can become the one that is asked for.
     fn may_stay(&self, request: &Request, inputs: &Inputs) -> bool {
-        request.is_plain || !request.input.is_packed(inputs) || request.input == Input::Dimension(0)
+        request.is_plain || !request.input.is_packed(inputs) || request.input == KernelInput::Dimension(0)
     }
 
     /// Whether it is an ID that is always 0. `v0` may then hold just x, which the checker would take it for.
-    fn is_packed_zero(&self, input: Input, inputs: &Inputs) -> bool {
-        let Input::Dimension(dimension @ 1..) = input else { return false };
+    fn is_packed_zero(&self, input: KernelInput, inputs: &Inputs) -> bool {
+        let KernelInput::Dimension(dimension @ 1..) = input else { return false };
         inputs.is_packed && self.header.workgroup_size.is_some_and(|size| size[usize::from(dimension)] == 1)
     }
 
@@ -339,10 +339,10 @@ impl Block {
         registers
     }
 
-    fn fill(&self, into: Registers, input: Input, inputs: &Inputs) -> Vec<String> {
+    fn fill(&self, into: Registers, input: KernelInput, inputs: &Inputs) -> Vec<String> {
         match (input, input.registers(inputs)) {
-            (Input::Dimension(dimension), _) if input.is_packed(inputs) => vec![ids::workitem(into, dimension)],
-            (Input::Dimension(_), Some(home)) => vec![format!("v_mov_b32 {into}, {home}")],
+            (KernelInput::Dimension(dimension), _) if input.is_packed(inputs) => vec![ids::workitem(into, dimension)],
+            (KernelInput::Dimension(_), Some(home)) => vec![format!("v_mov_b32 {into}, {home}")],
             (_, Some(home)) => (0..home.count)
                 .map(|part| format!("s_mov_b32 s{}, s{}", into.first + part, home.first + part))
                 .collect(),

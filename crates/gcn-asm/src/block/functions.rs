@@ -6,7 +6,7 @@
 use super::Block;
 use super::allocation::{Lifetime, LifetimeId};
 use super::declaration::{list_name, word};
-use super::names::Meaning;
+use super::names::NameMeaning;
 use crate::place::Place;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
@@ -25,11 +25,11 @@ const LINK_SUFFIX: &str = ".return";
 /// The length of a branch, and of a return.
 const JUMP_BYTES: u64 = 4;
 
-/// A position in [`Functions::all`].
+/// A position in [`Subroutines::all`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct FunctionId(usize);
 
-struct Function {
+struct Subroutine {
     name: String,
     label: String,
     /// Holds the return address.
@@ -64,8 +64,8 @@ pub(crate) struct FunctionCode {
 }
 
 #[derive(Default)]
-pub(super) struct Functions {
-    all: Vec<Function>,
+pub(super) struct Subroutines {
+    all: Vec<Subroutine>,
     by_name: HashMap<Vec<u8>, FunctionId>,
     /// Those that are defined, each with the number of scopes around it.
     scoped: Vec<(FunctionId, usize)>,
@@ -76,7 +76,7 @@ pub(super) struct Functions {
     pub scc_writes: Vec<(String, Range<Point>)>,
 }
 
-impl Functions {
+impl Subroutines {
     /// Takes note of registers that have been given a name.
     pub fn note_use(&mut self, registers: Registers) {
         if let Some(open) = &self.open {
@@ -100,7 +100,7 @@ impl Functions {
     }
 
     /// A call by which a function comes to call itself, with that function.
-    fn recursion(&self) -> Option<(&Function, Place)> {
+    fn recursion(&self) -> Option<(&Subroutine, Place)> {
         // Takes away the functions whose callees are all gone. Each of the rest then calls one of the rest.
         let mut callers = vec![Vec::new(); self.all.len()];
         let mut open_calls = Vec::new();
@@ -142,7 +142,7 @@ impl Block {
         let place = reader.input.place(name.span.clone());
         let (link, lifetime) = self.link_for(program, reader, name, place)?;
         let id = FunctionId(self.functions.all.len());
-        self.functions.all.push(Function {
+        self.functions.all.push(Subroutine {
             name: name.to_string(),
             label: format!("{}.{name}.{}", self.header.label_stem(), id.0),
             link,
@@ -167,7 +167,7 @@ impl Block {
     ) -> Result<(Registers, Option<LifetimeId>)> {
         let link_name = format!("{name}{LINK_SUFFIX}");
         match self.names.meaning(link_name.as_bytes()) {
-            Some(Meaning::Registers(link @ Registers { file: File::Scalar, count: 2, .. }, _)) => {
+            Some(NameMeaning::Registers(link @ Registers { file: File::Scalar, count: 2, .. }, _)) => {
                 return Ok((link, None));
             }
             Some(_) => return Err(name.problem(format!("`{link_name}` must be two SGPRs"))),

@@ -17,7 +17,7 @@ pub(crate) enum Waits {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Key {
+enum HeaderKey {
     WorkgroupSize,
     WavefrontSize,
     Scratch,
@@ -27,14 +27,14 @@ enum Key {
     Waits,
 }
 
-const KEYS: [(&str, Key); 7] = [
-    ("workgroup_size", Key::WorkgroupSize),
-    ("wavefront_size", Key::WavefrontSize),
-    ("scratch", Key::Scratch),
-    ("stack", Key::Stack),
-    ("lds", Key::Lds),
-    ("occupancy", Key::Occupancy),
-    ("waits", Key::Waits),
+const KEYS: [(&str, HeaderKey); 7] = [
+    ("workgroup_size", HeaderKey::WorkgroupSize),
+    ("wavefront_size", HeaderKey::WavefrontSize),
+    ("scratch", HeaderKey::Scratch),
+    ("stack", HeaderKey::Stack),
+    ("lds", HeaderKey::Lds),
+    ("occupancy", HeaderKey::Occupancy),
+    ("waits", HeaderKey::Waits),
 ];
 
 pub(crate) fn keys() -> impl Iterator<Item = &'static str> {
@@ -101,16 +101,18 @@ impl Header {
             given.push(key);
             line.expect(b'=')?;
             match key {
-                Key::WorkgroupSize => self.workgroup_size = Some(workgroup_size(program, line)?),
-                Key::WavefrontSize => self.target.wave_size = read_wave_size(processor, program, line)?,
-                Key::Scratch => self.scratch = program.constant_in(line, "the size of scratch", 0..=u32::MAX)?,
-                Key::Stack => self.stack = Some(program.constant_in(line, "the size of the stack", 0..=u32::MAX)?),
-                Key::Lds => self.has_dynamic_lds = line.word().choose("value", &[("dynamic", true)])?,
-                Key::Occupancy => {
+                HeaderKey::WorkgroupSize => self.workgroup_size = Some(workgroup_size(program, line)?),
+                HeaderKey::WavefrontSize => self.target.wave_size = read_wave_size(processor, program, line)?,
+                HeaderKey::Scratch => self.scratch = program.constant_in(line, "the size of scratch", 0..=u32::MAX)?,
+                HeaderKey::Stack => {
+                    self.stack = Some(program.constant_in(line, "the size of the stack", 0..=u32::MAX)?)
+                }
+                HeaderKey::Lds => self.has_dynamic_lds = line.word().choose("value", &[("dynamic", true)])?,
+                HeaderKey::Occupancy => {
                     let waves = program.constant_in(line, "the occupancy", 1..=processor.max_waves_per_simd())?;
                     self.occupancy = Some((waves, input.place(line.since(name.span.start))));
                 }
-                Key::Waits => {
+                HeaderKey::Waits => {
                     self.waits =
                         line.word().choose("value", &[("manual", Waits::Manual), ("auto", Waits::Inserted)])?;
                 }

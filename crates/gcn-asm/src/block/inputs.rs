@@ -5,7 +5,7 @@ use gcn_hsa::{DescriptorField, InputKind, Inputs};
 use gcn_isa::Processor;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Input {
+pub(super) enum KernelInput {
     Scalar(InputKind),
     /// The work-item's ID in this dimension.
     Dimension(u16),
@@ -13,8 +13,8 @@ pub(super) enum Input {
 
 /// Each with the descriptor's field that enables it.
 #[rustfmt::skip]
-pub(super) const INPUTS: [(&str, (Input, &str)); 15] = {
-    use Input::*;
+pub(super) const INPUTS: [(&str, (KernelInput, &str)); 15] = {
+    use KernelInput::*;
     use InputKind::*;
     [
         ("private_segment_buffer", (Scalar(PrivateSegmentBuffer), ".amdhsa_user_sgpr_private_segment_buffer")),
@@ -35,33 +35,33 @@ pub(super) const INPUTS: [(&str, (Input, &str)); 15] = {
     ]
 };
 
-impl Input {
+impl KernelInput {
     /// What its field must be at least.
     pub fn value(self) -> i64 {
-        if let Input::Dimension(dimension) = self { dimension.into() } else { 1 }
+        if let KernelInput::Dimension(dimension) = self { dimension.into() } else { 1 }
     }
 
     pub fn workgroup_dimension(self) -> Option<u16> {
         match self {
-            Input::Scalar(InputKind::WorkgroupIdX) => Some(0),
-            Input::Scalar(InputKind::WorkgroupIdY) => Some(1),
-            Input::Scalar(InputKind::WorkgroupIdZ) => Some(2),
+            KernelInput::Scalar(InputKind::WorkgroupIdX) => Some(0),
+            KernelInput::Scalar(InputKind::WorkgroupIdY) => Some(1),
+            KernelInput::Scalar(InputKind::WorkgroupIdZ) => Some(2),
             _ => None,
         }
     }
 
     /// Whether it is a work-item's ID that shares its register with others.
     pub fn is_packed(self, inputs: &Inputs) -> bool {
-        matches!(self, Input::Dimension(_)) && inputs.is_packed && inputs.dimensions.0 > 1
+        matches!(self, KernelInput::Dimension(_)) && inputs.is_packed && inputs.dimensions.0 > 1
     }
 
     /// `None` if it is off, or in trap temporaries, as a workgroup's ID is from GFX12 on.
     pub fn registers(self, inputs: &Inputs) -> Option<Registers> {
         match self {
-            Input::Dimension(dimension) => {
+            KernelInput::Dimension(dimension) => {
                 Some(Registers { file: File::Vector, first: dimension.min(inputs.vgprs() - 1), count: 1 })
             }
-            Input::Scalar(kind) => {
+            KernelInput::Scalar(kind) => {
                 let sgprs = &inputs.scalars.iter().find(|input| input.kind == kind && input.is_enabled)?.sgprs;
                 Some(Registers { file: File::Scalar, first: sgprs.start, count: sgprs.len() as u16 })
                     .filter(|it| it.count != 0)
@@ -72,7 +72,8 @@ impl Input {
 
 /// The inputs that are on, and in numbered registers.
 pub(crate) fn input_places(inputs: &Inputs) -> impl Iterator<Item = (&'static str, Registers)> {
-    let is_on = |input: &Input| !matches!(*input, Input::Dimension(dimension) if dimension >= inputs.dimensions.0);
+    let is_on =
+        |input: &KernelInput| !matches!(*input, KernelInput::Dimension(dimension) if dimension >= inputs.dimensions.0);
     INPUTS.iter().filter(move |row| is_on(&row.1.0)).filter_map(|row| Some((row.0, row.1.0.registers(inputs)?)))
 }
 

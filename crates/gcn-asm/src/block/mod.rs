@@ -18,7 +18,7 @@ mod preload;
 mod registers;
 mod replace;
 mod scratch;
-mod strangers;
+mod unknown_words;
 
 pub(crate) use arguments::types;
 pub(crate) use header::{Header, Waits, keys};
@@ -37,13 +37,13 @@ use crate::program::Program;
 use crate::reader::Reader;
 use crate::text::{Cursor, Registers};
 use allocation::Allocation;
-use arguments::Arguments;
-use entry::Stage;
-use functions::Functions;
+use arguments::KernelArguments;
+use entry::EntryStage;
+use functions::Subroutines;
 use gcn_isa::{Feature, Generation};
 use gcn_object::SectionId;
 use names::Names;
-use strangers::Strangers;
+use unknown_words::UnknownWords;
 
 /// The block that is being read.
 pub(crate) struct Block {
@@ -55,17 +55,17 @@ pub(crate) struct Block {
     pub last_instruction: Option<Point>,
     /// The labels in front of the first instruction, which must not lead back to the entry's code.
     pub waiting_labels: Vec<(Vec<u8>, Place)>,
-    stage: Stage,
+    stage: EntryStage,
     has_scratch: bool,
     shares_workitem_ids: bool,
     /// Where the entry puts the workgroup's y and z, on a processor with clusters.
     packed_workgroup_ids: Option<Registers>,
     launch: Launch,
     names: Names,
-    strangers: Strangers,
+    unknown_words: UnknownWords,
     allocation: Allocation,
-    functions: Functions,
-    arguments: Arguments,
+    functions: Subroutines,
+    arguments: KernelArguments,
     lds_bytes: u64,
 }
 

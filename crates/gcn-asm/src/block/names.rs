@@ -3,7 +3,7 @@
 use super::allocation::LifetimeId;
 use super::marks::{Marks, push_mark};
 use crate::grammar::HALF_SUFFIXES;
-use crate::input::{CallId, Input};
+use crate::input::{CallSerial, Input};
 use crate::place::Place;
 use crate::problem::{InputSite, Problem, Remedy, Result};
 use crate::program::Program;
@@ -12,7 +12,7 @@ use crate::text::{Cursor, Name, Registers, show};
 use foldhash::HashMap;
 
 #[derive(Clone, Copy)]
-pub(super) enum Meaning {
+pub(super) enum NameMeaning {
     /// With its lifetime, unless it is a second name for the registers.
     Registers(Registers, Option<LifetimeId>),
     /// A register outside the numbered files.
@@ -25,11 +25,11 @@ pub(super) enum Meaning {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Binding {
-    pub meaning: Meaning,
+pub(super) struct NameBinding {
+    pub meaning: NameMeaning,
     pub place: Place,
     /// The macro call that made it.
-    call: Option<CallId>,
+    call: Option<CallSerial>,
     /// A macro has declared it for its caller, through an argument.
     is_callers: bool,
 }
@@ -37,7 +37,7 @@ pub(super) struct Binding {
 /// All that one word has stood for.
 struct Spelling {
     /// The last one hides the others.
-    bindings: Vec<Binding>,
+    bindings: Vec<NameBinding>,
     /// Of the latest binding, even if its scope has ended.
     place: Place,
 }
@@ -45,7 +45,7 @@ struct Spelling {
 struct Scope {
     place: Place,
     /// The macro call that opened it.
-    call: Option<CallId>,
+    call: Option<CallSerial>,
     /// How many scoped names came before it.
     first: usize,
     /// How many scopes were opened before it.
@@ -55,7 +55,7 @@ struct Scope {
 /// What a word of a statement is.
 pub(super) enum Lookup {
     /// With the suffix that selects a half of a register, which may be empty.
-    Bound(Binding, &'static str),
+    Bound(NameBinding, &'static str),
     /// It was a name, but is none here.
     Ended(Place),
     /// It is an argument's word, and only the macro has a name like it.
@@ -72,7 +72,7 @@ pub(super) struct Names {
     /// How many scopes there have been.
     pub opened: usize,
     /// The names that hide another, innermost last.
-    hiding: Vec<Binding>,
+    hiding: Vec<NameBinding>,
     /// Of the current line.
     pub marks: Marks,
     pub input_site: Option<InputSite>,
@@ -99,11 +99,11 @@ impl Names {
         Some(Remedy::DeclareInput(input.to_owned(), self.input_site?))
     }
 
-    fn binding(&self, key: &[u8]) -> Option<&Binding> {
+    fn binding(&self, key: &[u8]) -> Option<&NameBinding> {
         self.spellings.get(key)?.bindings.last()
     }
 
-    pub fn meaning(&self, name: &[u8]) -> Option<Meaning> {
+    pub fn meaning(&self, name: &[u8]) -> Option<NameMeaning> {
         self.binding(name).map(|binding| binding.meaning)
     }
 
@@ -130,7 +130,7 @@ impl Names {
     }
 
     /// A macro may repeat its caller's name in a scope of its own, if its arguments can be told from it.
-    fn may_hide(&self, earlier: &Binding, input: &Input, name: &Name) -> bool {
+    fn may_hide(&self, earlier: &NameBinding, input: &Input, name: &Name) -> bool {
         let Some(call) = input.innermost_call() else { return false };
         let is_own_scope = self.scopes.last().is_some_and(|scope| scope.call == Some(call));
         let is_in_arguments = input
@@ -139,8 +139,8 @@ impl Names {
         is_own_scope && (earlier.call != Some(call) || earlier.is_callers) && !is_in_arguments && !self.is_marked(name)
     }
 
-    pub fn define(&mut self, input: &Input, key: &[u8], meaning: Meaning, place: Place) {
-        let binding = Binding { meaning, place, call: input.innermost_call(), is_callers: false };
+    pub fn define(&mut self, input: &Input, key: &[u8], meaning: NameMeaning, place: Place) {
+        let binding = NameBinding { meaning, place, call: input.innermost_call(), is_callers: false };
         let spelling = self.spellings.entry(key.to_vec()).or_insert(Spelling { bindings: Vec::new(), place });
         if !spelling.bindings.is_empty() {
             self.hiding.push(binding);
@@ -153,7 +153,7 @@ impl Names {
     }
 
     /// Gives a name that has been defined its real meaning.
-    pub fn settle(&mut self, key: &[u8], meaning: Meaning) {
+    pub fn settle(&mut self, key: &[u8], meaning: NameMeaning) {
         if let Some(binding) = self.spellings.get_mut(key).and_then(|it| it.bindings.last_mut()) {
             binding.meaning = meaning;
         }
@@ -239,7 +239,9 @@ impl Names {
         let mut ended = Vec::new();
         for key in self.scoped.split_off(scope.first) {
             let Some(spelling) = self.spellings.get_mut(&key) else { continue };
-            if let Some(Binding { meaning: Meaning::Registers(_, Some(lifetime)), .. }) = spelling.bindings.pop() {
+            if let Some(NameBinding { meaning: NameMeaning::Registers(_, Some(lifetime)), .. }) =
+                spelling.bindings.pop()
+            {
                 ended.push(lifetime);
             }
             if !spelling.bindings.is_empty() {
@@ -262,7 +264,7 @@ impl Names {
         let all = &spelling.bindings[..];
         let visible = self.marks.bindings(word.span.start..word.span.start + key.len());
         let is_visible =
-            |(index, binding): &(usize, &Binding)| visible.is_none_or(|count| *index < count) || binding.is_callers;
+            |(index, binding): &(usize, &NameBinding)| visible.is_none_or(|count| *index < count) || binding.is_callers;
         match all.iter().enumerate().rfind(is_visible) {
             Some((_, &binding)) => Lookup::Bound(binding, half),
             None if all.is_empty() => Lookup::Ended(spelling.place),
@@ -313,7 +315,7 @@ impl Names {
         let mut taken = Vec::new();
         for (name, place, _) in self.all() {
             let is_offset =
-                matches!(self.binding(name.as_bytes()), Some(Binding { meaning: Meaning::Constant(_), .. }));
+                matches!(self.binding(name.as_bytes()), Some(NameBinding { meaning: NameMeaning::Constant(_), .. }));
             let symbol = program.symbols.find(name.as_bytes());
             if is_offset && symbol.is_some_and(|id| matches!(program.symbols[id].meaning, symbols::Meaning::Label(_))) {
                 taken.push((name, place));

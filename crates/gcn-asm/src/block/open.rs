@@ -2,17 +2,17 @@
 
 use super::Block;
 use super::allocation::{Allocation, Lifetime, Obstacle};
-use super::arguments::Arguments;
+use super::arguments::KernelArguments;
 use super::declaration::{is_operand, list_name, new_name, word};
-use super::entry::{Stage, too_late};
-use super::functions::{FunctionCode, Functions};
+use super::entry::{EntryStage, too_late};
+use super::functions::{FunctionCode, Subroutines};
 use super::header::Header;
 use super::inputs::places_inputs;
-use super::names::{Meaning, Names};
+use super::names::{NameMeaning, Names};
 use super::registers::Wanted;
 use super::replace::Replaced;
 use super::scratch;
-use super::strangers::{Glossary, Strangers};
+use super::unknown_words::{DeclaredNames, UnknownWords};
 use crate::directives::space::{Unit, boundary};
 use crate::formula::Value;
 use crate::grammar::ARGUMENT_PREFIX;
@@ -37,7 +37,7 @@ pub(crate) struct Closed {
     pub body_start: Point,
     /// Its index among the launches.
     pub launch: usize,
-    pub arguments: Arguments,
+    pub arguments: KernelArguments,
     pub lifetimes: Vec<Lifetime>,
     /// The calls that change SCC, as the source writes them.
     pub scc_writes: Vec<(String, Range<Point>)>,
@@ -46,7 +46,7 @@ pub(crate) struct Closed {
     pub functions: Vec<FunctionCode>,
     /// Whether a label follows its last instruction.
     pub ends_with_label: bool,
-    pub glossary: Glossary,
+    pub glossary: DeclaredNames,
     pub packed_workgroup_ids: Option<Registers>,
     pub has_scratch: bool,
     /// Whether it has the register for a return address, as a call under the calling convention needs.
@@ -68,16 +68,16 @@ impl Block {
             body_start: start,
             last_instruction: None,
             waiting_labels: Vec::new(),
-            stage: Stage::Collecting(Vec::new()),
+            stage: EntryStage::Collecting(Vec::new()),
             has_scratch: false,
             shares_workitem_ids: false,
             packed_workgroup_ids: None,
             launch,
             names: Names::of_block(header.place),
-            strangers: Strangers::default(),
+            unknown_words: UnknownWords::default(),
             allocation: Allocation::new(header.target.processor()),
-            functions: Functions::default(),
-            arguments: Arguments::new(header.version),
+            functions: Subroutines::default(),
+            arguments: KernelArguments::new(header.version),
             lds_bytes: 0,
             header,
         })
@@ -91,7 +91,7 @@ impl Block {
     /// Whether the entry's code must come before anything that is written here.
     #[inline]
     pub fn awaits_entry(&self, program: &Program) -> bool {
-        !matches!(self.stage, Stage::Started) && program.sections.here().section == self.start.section
+        !matches!(self.stage, EntryStage::Started) && program.sections.here().section == self.start.section
     }
 
     /// Fails for a symbol that is being assigned, if a name would hide it.
@@ -107,10 +107,10 @@ impl Block {
         let outcome = self.names.require_free(program, &reader.input, key, name);
         if outcome.is_err() {
             if self.names.has(key) {
-                self.names.settle(key, Meaning::Poisoned);
+                self.names.settle(key, NameMeaning::Poisoned);
             } else {
                 let place = reader.input.place(name.span.clone());
-                self.names.define(&reader.input, key, Meaning::Poisoned, place);
+                self.names.define(&reader.input, key, NameMeaning::Poisoned, place);
             }
         }
         outcome
@@ -132,7 +132,7 @@ impl Block {
         let (mnemonic, target) = (mnemonic.to_string().to_ascii_lowercase(), self.header.target);
         let mut own_words = vocabulary::operand_words(&mnemonic, target);
         own_words.extend(vocabulary::modifiers(&mnemonic, target).into_iter().map(|word| word.text));
-        self.strangers.explain(&self.names, program, line, &own_words, problem)
+        self.unknown_words.explain(&self.names, program, line, &own_words, problem)
     }
 
     /// Puts in the offsets of arguments and of LDS from the cursor on.
@@ -284,7 +284,7 @@ impl Block {
                 let is_item = !matches!(before.last(), Some(b':' | b'=' | b'[' | b'+' | b'-' | b'*' | b'/' | b'('));
                 if is_item && !word.text[0].is_ascii_digit() && !is_operand(word.text) && !self.names.has(word.text) {
                     let place = reader.input.place(word.span);
-                    self.names.define(&reader.input, word.text, Meaning::Poisoned, place);
+                    self.names.define(&reader.input, word.text, NameMeaning::Poisoned, place);
                 }
             }
         }
@@ -311,7 +311,7 @@ impl Block {
     }
 
     fn name_offset(&mut self, reader: &mut Reader, key: &[u8], name: &Name, offset: Result<u64>) -> Result {
-        let meaning = offset.as_ref().map_or(Meaning::Poisoned, |&offset| Meaning::Constant(offset));
+        let meaning = offset.as_ref().map_or(NameMeaning::Poisoned, |&offset| NameMeaning::Constant(offset));
         let place = reader.input.place(name.span.clone());
         self.names.define(&reader.input, key, meaning, place);
         list_name(reader, &show(key), place, offset?);
@@ -341,7 +341,7 @@ impl Block {
     fn field(&mut self, program: &mut Program, reader: &mut Reader, name: &Name, line: &mut Cursor) -> Result {
         let field = DescriptorField::find(&show(name.text), self.header.target.processor());
         let field = field.map_err(|error| Problem::from_hsa(error, name.span.clone()))?;
-        let are_inputs_placed = !matches!(self.stage, Stage::Collecting(_));
+        let are_inputs_placed = !matches!(self.stage, EntryStage::Collecting(_));
         let value = match places_inputs(field.name()) {
             true if are_inputs_placed => return Err(too_late(name)),
             true => Value::Known(self.names.with_constants(line, |line| program.constant(line))?),
@@ -424,7 +424,7 @@ impl Block {
             lifetimes,
             scc_writes: self.functions.scc_writes,
             declared: self.allocation.peak,
-            glossary: Glossary::of(&self.names),
+            glossary: DeclaredNames::of(&self.names),
             has_scratch: self.has_scratch,
             may_call,
             functions: self.functions.closed,

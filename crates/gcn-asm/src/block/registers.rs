@@ -3,7 +3,7 @@
 use super::Block;
 use super::allocation::{Lifetime, Obstacle};
 use super::declaration::{list_name, new_name};
-use super::names::{Lookup, Meaning};
+use super::names::{Lookup, NameMeaning};
 use crate::place::Place;
 use crate::point::Point;
 use crate::problem::{Problem, Result};
@@ -42,7 +42,7 @@ impl Block {
         let place = reader.input.place(name.span.clone());
         self.require_free(program, reader, name.text, &name)?;
         let choice = self.choose(program, &name, line, wanted);
-        self.names.define(&reader.input, name.text, Meaning::Poisoned, place);
+        self.names.define(&reader.input, name.text, NameMeaning::Poisoned, place);
         self.names.note_author(&name);
         self.functions.require_no_link(&name)?;
         let name = name.to_string();
@@ -67,17 +67,17 @@ impl Block {
     ) {
         let lifetime = self.allocation.add(Lifetime::new(name.to_owned(), registers, placement, place, start));
         self.functions.note_use(registers);
-        self.names.settle(name.as_bytes(), Meaning::Registers(registers, Some(lifetime)));
+        self.names.settle(name.as_bytes(), NameMeaning::Registers(registers, Some(lifetime)));
         list_name(reader, name, place, registers);
     }
 
     pub(super) fn name_again(&mut self, reader: &mut Reader, name: &str, registers: Registers, place: Place) {
-        self.names.settle(name.as_bytes(), Meaning::Registers(registers, None));
+        self.names.settle(name.as_bytes(), NameMeaning::Registers(registers, None));
         list_name(reader, name, place, registers);
     }
 
     pub(super) fn name_special(&mut self, reader: &mut Reader, name: &str, register: &'static str, place: Place) {
-        self.names.settle(name.as_bytes(), Meaning::Special(register));
+        self.names.settle(name.as_bytes(), NameMeaning::Special(register));
         list_name(reader, name, place, register);
     }
 
@@ -139,11 +139,11 @@ impl Block {
         if let Lookup::Bound(binding, "") = lookup {
             *line = after;
             return match binding.meaning {
-                Meaning::Registers(all, _) => self.names.part(all, &word, line, program).map(Choice::Shared),
-                Meaning::Special(register) => Ok(Choice::Special(register)),
-                Meaning::Constant(_) => Err(word.problem(format!("`{word}` is an offset, not a register"))),
-                Meaning::Overwritten(other) => Err(super::replace::overwritten(&word, other)),
-                Meaning::Poisoned => Err(Problem::already_reported()),
+                NameMeaning::Registers(all, _) => self.names.part(all, &word, line, program).map(Choice::Shared),
+                NameMeaning::Special(register) => Ok(Choice::Special(register)),
+                NameMeaning::Constant(_) => Err(word.problem(format!("`{word}` is an offset, not a register"))),
+                NameMeaning::Overwritten(other) => Err(super::replace::overwritten(&word, other)),
+                NameMeaning::Poisoned => Err(Problem::already_reported()),
             };
         }
         let numbered =
@@ -153,7 +153,7 @@ impl Block {
         }
         self.names.refuse(&word, lookup)?;
         let problem = line.expected(&format!("{} by their numbers, or by another name", file.plural()));
-        Err(self.strangers.explain(&self.names, program, line, &[], problem))
+        Err(self.unknown_words.explain(&self.names, program, line, &[], problem))
     }
 
     /// Fails unless a name can be pinned to these registers.

@@ -1,7 +1,7 @@
 //! Putting the values of a block's names in the text of a statement.
 
 use super::inputs::INPUTS;
-use super::names::{Lookup, Meaning, Names};
+use super::names::{Lookup, NameMeaning, Names};
 use crate::grammar::ARGUMENT_PREFIX;
 use crate::place::Span;
 use crate::problem::{Problem, Result};
@@ -9,18 +9,18 @@ use crate::program::Program;
 use crate::text::{Cursor, Name, Registers, closing_quote, show};
 
 /// What takes the place of a name. The suffix selects a half of a register, or is empty.
-enum Value {
+enum Replacement {
     Constant(u64),
     Special(&'static str, &'static str),
     Registers(Registers, &'static str),
 }
 
-impl Value {
+impl Replacement {
     fn write(self, out: &mut Vec<u8>) {
         match self {
-            Value::Constant(value) => out.extend(value.to_string().as_bytes()),
-            Value::Special(register, suffix) => out.extend(register.bytes().chain(suffix.bytes())),
-            Value::Registers(registers, suffix) => {
+            Replacement::Constant(value) => out.extend(value.to_string().as_bytes()),
+            Replacement::Special(register, suffix) => out.extend(register.bytes().chain(suffix.bytes())),
+            Replacement::Registers(registers, suffix) => {
                 registers.write(out);
                 out.extend(suffix.as_bytes());
             }
@@ -115,7 +115,7 @@ impl Names {
     }
 
     /// The value of `word` and any index that follows it, if it is a name.
-    fn value(&self, word: &Name, line: &mut Cursor, program: Option<&mut Program>) -> Result<Option<Value>> {
+    fn value(&self, word: &Name, line: &mut Cursor, program: Option<&mut Program>) -> Result<Option<Replacement>> {
         let lookup = self.look_up(word);
         let Lookup::Bound(binding, half) = lookup else {
             return match program {
@@ -124,12 +124,12 @@ impl Names {
             };
         };
         Ok(match (binding.meaning, program) {
-            (Meaning::Poisoned, _) => return Err(Problem::already_reported()),
-            (Meaning::Overwritten(other), _) => return Err(overwritten(word, other)),
-            (Meaning::Constant(value), _) if half.is_empty() => Some(Value::Constant(value)),
-            (Meaning::Special(register), Some(_)) => Some(Value::Special(register, half)),
-            (Meaning::Registers(all, _), Some(program)) => {
-                Some(Value::Registers(self.part(all, word, line, program)?, half))
+            (NameMeaning::Poisoned, _) => return Err(Problem::already_reported()),
+            (NameMeaning::Overwritten(other), _) => return Err(overwritten(word, other)),
+            (NameMeaning::Constant(value), _) if half.is_empty() => Some(Replacement::Constant(value)),
+            (NameMeaning::Special(register), Some(_)) => Some(Replacement::Special(register, half)),
+            (NameMeaning::Registers(all, _), Some(program)) => {
+                Some(Replacement::Registers(self.part(all, word, line, program)?, half))
             }
             _ => None,
         })

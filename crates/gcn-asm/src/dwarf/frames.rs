@@ -25,7 +25,7 @@ struct Common {
     is_signal: bool,
 }
 
-struct Frame {
+struct CallFrame {
     common: Common,
     start: Point,
     subsection: u32,
@@ -36,9 +36,9 @@ struct Frame {
 
 #[derive(Default)]
 pub(crate) struct Frames {
-    open: Option<Frame>,
+    open: Option<CallFrame>,
     /// Each with its end.
-    closed: Vec<(Frame, Point)>,
+    closed: Vec<(CallFrame, Point)>,
     no_eh_frame: bool,
     debug_frame: bool,
     rule_count: usize,
@@ -71,13 +71,13 @@ impl Frames {
         let common = Common { return_column: PC_REGISTER, is_signal: false };
         let (start, place) = (sections.here(), input.place(line.whole()));
         let subsection = sections.destination().1;
-        match self.open.replace(Frame { common, start, subsection, rules: Vec::new(), cfa_offset: 0, place }) {
+        match self.open.replace(CallFrame { common, start, subsection, rules: Vec::new(), cfa_offset: 0, place }) {
             Some(_) => Err(Problem::new(line.whole(), "the frame before this one has no `.cfi_endproc`")),
             None => Ok(()),
         }
     }
 
-    fn frame(&mut self, sections: &Sections, line: &Cursor) -> Result<&mut Frame> {
+    fn frame(&mut self, sections: &Sections, line: &Cursor) -> Result<&mut CallFrame> {
         let here = sections.destination();
         let open = self.open.as_mut().filter(|frame| (frame.start.section, frame.subsection) == here);
         open.ok_or_else(|| Problem::new(line.whole(), "no `.cfi_startproc` is open in this section"))

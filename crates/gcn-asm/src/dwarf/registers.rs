@@ -5,7 +5,7 @@ use gcn_flow::Places;
 use gcn_isa::WaveSize;
 use std::ops::Range;
 
-struct Run {
+struct RegisterRange {
     file: File,
     /// A vector register has one number for each wave size.
     wave_size: Option<WaveSize>,
@@ -13,11 +13,11 @@ struct Run {
     first_number: u16,
 }
 
-const fn run(file: File, wave_size: Option<WaveSize>, registers: Range<u16>, first_number: u16) -> Run {
-    Run { file, wave_size, registers, first_number }
+const fn run(file: File, wave_size: Option<WaveSize>, registers: Range<u16>, first_number: u16) -> RegisterRange {
+    RegisterRange { file, wave_size, registers, first_number }
 }
 
-const RUNS: [Run; 7] = [
+const RUNS: [RegisterRange; 7] = [
     run(File::Scalar, None, 0..64, 32),
     run(File::Scalar, None, 64..256, 1088),
     run(File::Vector, Some(WaveSize::Wave32), 0..512, 1536),

@@ -3,7 +3,7 @@
 //! Formulas can chain through any number of symbols, so the walk keeps its own stack and remembers its results.
 
 use super::real;
-use crate::formula::{Binary, Fault, Function, Node, Outcome, Quotient, Stage, Term, Unary, Value};
+use crate::formula::{Binary, Builtin, Evaluation, Fault, Node, Quotient, Stage, Term, Unary, Value};
 use crate::place::Span;
 use crate::point::{EntryId, Point};
 use crate::problem::{self, Problem};
@@ -32,7 +32,7 @@ impl Program<'_> {
         std::mem::take(&mut self.formulas.memo.visits)
     }
 
-    pub fn evaluate(&mut self, root: ExprId, stage: Stage) -> Outcome {
+    pub fn evaluate(&mut self, root: ExprId, stage: Stage) -> Evaluation {
         if let Node::Symbol(id, _) = self.formulas.node(root)
             && !matches!(self.symbols[id].meaning, Meaning::Formula(_))
         {
@@ -63,7 +63,7 @@ impl Program<'_> {
         self.outcome(root)
     }
 
-    fn outcome(&self, id: ExprId) -> Outcome {
+    fn outcome(&self, id: ExprId) -> Evaluation {
         self.formulas.memo.slots[id.0 as usize].1
     }
 
@@ -78,7 +78,7 @@ impl Program<'_> {
     }
 
     /// The outcome of a node whose operands have theirs.
-    fn compute(&mut self, id: ExprId, stage: Stage) -> Outcome {
+    fn compute(&mut self, id: ExprId, stage: Stage) -> Evaluation {
         let constant = |operand| self.outcome(operand)?.to_constant();
         match self.formulas.node(id) {
             Node::Constant(value) => Ok(Term::constant(value)),
@@ -116,14 +116,14 @@ impl Program<'_> {
             Node::Binary(operator, left, right) => {
                 known(left).max(known(right)).after(operator, number(left), number(right)).unwrap_or_default()
             }
-            Node::Call { function: Function::Max | Function::Min, first, count } => {
+            Node::Call { function: Builtin::Max | Builtin::Min, first, count } => {
                 self.formulas.arguments(first, count).iter().copied().map(known).max().unwrap_or_default()
             }
             _ => Quotient::None,
         }
     }
 
-    fn symbol_term(&self, id: EntryId, specifier: Option<RelocationKind>, stage: Stage) -> Outcome {
+    fn symbol_term(&self, id: EntryId, specifier: Option<RelocationKind>, stage: Stage) -> Evaluation {
         let itself = Term { plus: Some(id), specifier, ..Term::default() };
         let term = match self.symbols[id].meaning {
             Meaning::Constant(value) => Term::constant(value),
@@ -147,7 +147,7 @@ impl Program<'_> {
         }
     }
 
-    fn sum(&mut self, left: Term, right: Term, stage: Stage) -> Outcome {
+    fn sum(&mut self, left: Term, right: Term, stage: Stage) -> Evaluation {
         let mut constant = left.constant.wrapping_add(right.constant);
         let (mut added, mut subtracted) = ([left, right], [left.minus, right.minus]);
         for term in added.iter_mut().filter(|term| term.specifier.is_none()) {
@@ -216,7 +216,7 @@ impl Program<'_> {
     }
 
     /// What a symbol stands for, once the layout is known.
-    pub fn term_of(&mut self, id: EntryId) -> Outcome {
+    pub fn term_of(&mut self, id: EntryId) -> Evaluation {
         match self.symbols[id].meaning {
             Meaning::Formula(formula) => self.evaluate(formula, Stage::LaidOut),
             _ => Ok(Term { plus: Some(id), ..Term::default() }),
@@ -277,7 +277,7 @@ impl Program<'_> {
     }
 }
 
-fn negated(term: Term) -> Outcome {
+fn negated(term: Term) -> Evaluation {
     match term {
         Term { plus: Some(symbol), specifier: Some(_), .. } => Err(Fault::NotConstant(symbol)),
         _ => Ok(Term { plus: term.minus, minus: term.plus, ..Term::constant(term.constant.wrapping_neg()) }),

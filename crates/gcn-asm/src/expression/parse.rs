@@ -1,7 +1,7 @@
 //! From text to a constant or a formula.
 
 use super::real;
-use crate::formula::{Binary, FUNCTIONS, Fault, Function, Node, Quotient, Stage, Unary, Value};
+use crate::formula::{Binary, Builtin, FUNCTIONS, Fault, Node, Quotient, Stage, Unary, Value};
 use crate::place::Span;
 use crate::point::EntryId;
 use crate::predefined::{Era, OWN_PREFIX, Predefined, unknown_symbol};
@@ -374,7 +374,7 @@ impl Program<'_> {
             arguments.push(self.operation(line, 0, depth + 1)?);
         }
         line.expect(b')')?;
-        if matches!(function, Function::Or) {
+        if matches!(function, Builtin::Or) {
             self.quotient = earlier_quotient;
         }
         let counts = function.argument_counts();
@@ -392,7 +392,7 @@ impl Program<'_> {
         Ok(value)
     }
 
-    fn apply(&mut self, function: Function, arguments: &[Number], span: Span) -> Result<Number> {
+    fn apply(&mut self, function: Builtin, arguments: &[Number], span: Span) -> Result<Number> {
         let Ok(values) = arguments.iter().map(|&it| integral(it, span.clone())).collect::<Result<Vec<_>>>() else {
             return self.real_call(function, arguments, span);
         };

@@ -1,6 +1,6 @@
 //! Floats in expressions. They are computed as doubles, and rounded once more by whatever takes the result.
 
-use crate::formula::{Binary, Function, Stage, Unary, Value};
+use crate::formula::{Binary, Builtin, Stage, Unary, Value};
 use crate::place::Span;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
@@ -71,10 +71,10 @@ impl Program<'_> {
     }
 
     #[cold]
-    pub(super) fn real_call(&mut self, function: Function, arguments: &[Number], span: Span) -> Result<Number> {
+    pub(super) fn real_call(&mut self, function: Builtin, arguments: &[Number], span: Span) -> Result<Number> {
         let choose = match function {
-            Function::Max => f64::max,
-            Function::Min => f64::min,
+            Builtin::Max => f64::max,
+            Builtin::Min => f64::min,
             _ => return Err(Problem::new(span, "this function takes only integers")),
         };
         self.has_made_float = true;

@@ -4,7 +4,6 @@ use super::{fixups, symbol_table};
 use crate::draft::{Built, Draft, SourceFacts};
 use crate::dwarf::DebugInfo;
 use crate::image::Image;
-use crate::kernels::LaunchRecord;
 use crate::layout::join;
 use crate::point::Point;
 use crate::problem::Problem;
@@ -13,6 +12,7 @@ use crate::reader::Reader;
 use crate::sections::{Section, Sections};
 use crate::symbols::Meaning;
 use foldhash::HashMap;
+use gcn_hsa::LaunchRecord;
 use gcn_object::{CodeObjectVersion, Contents, Object, SectionFlags, SectionId, SectionKind, SymbolKind};
 
 /// Enough to analyse the code. `None` if there is no target.

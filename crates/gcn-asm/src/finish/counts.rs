@@ -2,7 +2,7 @@
 
 use crate::block::{Blocks, Closed};
 use crate::draft::{Draft, SourceFacts};
-use crate::kernels::{Kernels, Launch, LaunchRecord, Notes};
+use crate::kernels::{Kernels, Launch, Notes};
 use crate::place::Place;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
@@ -12,9 +12,9 @@ use foldhash::HashMap;
 use gcn_check::{Policy, RuleName};
 use gcn_diagnostic::Severity;
 use gcn_flow::Needs;
-use gcn_hsa::RecordForm;
 use gcn_hsa::metadata::{Figure, Metadata};
 use gcn_hsa::resources::{Demand, Limiter, extra_sgprs, total_vgprs};
+use gcn_hsa::{LaunchRecord, RecordForm};
 use gcn_isa::{Feature, Processor};
 use gcn_object::{CodeObjectVersion, OsAbi, Triple};
 
@@ -95,7 +95,7 @@ impl Counts {
 
 /// Where the metadata describes a kernel.
 #[derive(Clone, Copy)]
-struct Entry {
+struct MetadataEntry {
     document: usize,
     index: usize,
 }
@@ -116,11 +116,9 @@ pub(super) fn derive(
         if is_edited { Needs::through_pointers(code, &functions) } else { Needs::of(code, &functions, is_block) };
     let mut entries = HashMap::default();
     for (document, notes) in draft.kernels.notes.documents.iter().enumerate() {
-        let named = notes
-            .metadata()
-            .kernels()
-            .enumerate()
-            .filter_map(|(index, kernel)| Some((kernel.symbol()?.as_bytes().to_vec(), Entry { document, index })));
+        let named = notes.metadata().kernels().enumerate().filter_map(|(index, kernel)| {
+            Some((kernel.symbol()?.as_bytes().to_vec(), MetadataEntry { document, index }))
+        });
         entries.extend(named);
     }
     let blocks: HashMap<_, _> = source.blocks.closed.iter().map(|block| (block.launch, block)).collect();
@@ -188,10 +186,10 @@ fn derive_registers(
 }
 
 /// Repeats the figures of a block's launch in its metadata, and holds them to the occupancy that it asks for.
-fn fill_metadata(draft: &mut Draft, block: &Closed, counts: Counts, entry: Entry, reader: &mut Reader) {
+fn fill_metadata(draft: &mut Draft, block: &Closed, counts: Counts, entry: MetadataEntry, reader: &mut Reader) {
     let Draft { program, kernels } = draft;
     let Closed { header, arguments, .. } = block;
-    let Entry { document, index } = entry;
+    let MetadataEntry { document, index } = entry;
     let launch = &kernels.launches.all[block.launch];
     let processor = header.target.processor();
     let Some(record) = launch.build(program, reader) else { return };
@@ -268,14 +266,15 @@ fn follow_edit(
     draft: &mut Draft,
     launch: usize,
     needs: &Needs,
-    entry: Option<Entry>,
+    entry: Option<MetadataEntry>,
     keeps_offset: bool,
     reader: &mut Reader,
 ) {
     let Draft { program, kernels } = draft;
     let launch = &mut kernels.launches.all[launch];
     let measure = |record: &LaunchRecord, notes: &Notes| {
-        let entry = entry.and_then(|Entry { document, index }| notes.documents[document].metadata().kernel(index));
+        let entry =
+            entry.and_then(|MetadataEntry { document, index }| notes.documents[document].metadata().kernel(index));
         record.demand(entry)
     };
     let counts = Counts::of(needs);
@@ -310,7 +309,7 @@ fn follow_edit(
             }
         }
     }
-    if let Some(Entry { document, index }) = entry {
+    if let Some(MetadataEntry { document, index }) = entry {
         let document = &mut kernels.notes.documents[document];
         for (figure, least) in [(Figure::Vgprs, vgprs), (Figure::Agprs, counts.agprs), (Figure::Sgprs, sgprs)] {
             let stated = document.metadata().kernel(index).and_then(|kernel| kernel.figure(figure));

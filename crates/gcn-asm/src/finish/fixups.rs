@@ -19,7 +19,7 @@ fn problem(message: impl Into<String>) -> Problem {
 
 /// `detours` has the offset that each branch goes to first, if it cannot reach its target.
 pub(super) fn apply(program: &mut Program, reader: &mut Reader, image: &mut Image, detours: &HashMap<Point, u64>) {
-    let mut filler = Filler { program, image, detours };
+    let mut filler = FixupWriter { program, image, detours };
     for index in 0..filler.program.sections.fixups().len() {
         let fixup = filler.program.sections.fixups()[index].clone();
         if let Err(problem) = filler.fill(&fixup) {
@@ -41,13 +41,13 @@ fn flag_late_quotients(program: &mut Program, reader: &mut Reader) {
     }
 }
 
-struct Filler<'f, 'a> {
+struct FixupWriter<'f, 'a> {
     program: &'f mut Program<'a>,
     image: &'f mut Image,
     detours: &'f HashMap<Point, u64>,
 }
 
-impl Filler<'_, '_> {
+impl FixupWriter<'_, '_> {
     fn not_constant(&mut self, symbol: EntryId) -> Problem {
         self.program.explain(Fault::NotConstant(symbol), Stage::LaidOut, 0..0)
     }

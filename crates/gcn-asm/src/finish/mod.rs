@@ -17,7 +17,7 @@ mod stack;
 mod symbol_table;
 
 use crate::anchors::Anchors;
-use crate::assembler::Reading;
+use crate::assembler::ParsedSource;
 use crate::block::Blocks;
 use crate::draft::{Draft, SourceFacts};
 use crate::dwarf::DebugInfo;
@@ -33,7 +33,7 @@ use gcn_diagnostic::Diagnostic;
 use gcn_object::Object;
 
 #[derive(Clone, Debug, Default)]
-pub struct Assembly {
+pub struct Assembled {
     /// The ELF file, unless there was an error.
     pub object: Option<Vec<u8>>,
     pub diagnostics: Vec<Diagnostic>,
@@ -54,7 +54,7 @@ pub struct Assembly {
 }
 
 pub(crate) enum Outcome<'a> {
-    Done(Assembly),
+    Done(Assembled),
     /// Something has come up that needs the line of every instruction.
     NeedsLines(Library<'a>, Option<Vec<Finding>>),
 }
@@ -67,7 +67,7 @@ enum Stop {
     NeedsLines(Option<Vec<Finding>>),
 }
 
-/// What the phases give. The fields are those of [`Assembly`].
+/// What the phases give. The fields are those of [`Assembled`].
 #[derive(Default)]
 struct Products<'a> {
     object: Option<Object<'a>>,
@@ -78,8 +78,8 @@ struct Products<'a> {
 }
 
 /// `findings` are those of an earlier pass.
-pub(crate) fn finish<'a>(reading: Reading<'a>, options: &Options, findings: Option<Vec<Finding>>) -> Outcome<'a> {
-    let Reading {
+pub(crate) fn finish<'a>(parsed: ParsedSource<'a>, options: &Options, findings: Option<Vec<Finding>>) -> Outcome<'a> {
+    let ParsedSource {
         mut reader,
         program,
         kernels,
@@ -90,7 +90,7 @@ pub(crate) fn finish<'a>(reading: Reading<'a>, options: &Options, findings: Opti
         has_all_lines,
         printed,
         helped_runs,
-    } = reading;
+    } = parsed;
     let mut draft = Draft { program, kernels };
     let products = close(&mut draft, &blocks, &recovery, &mut reader).and_then(|()| {
         let anchors = Anchors::new(std::mem::take(&mut records), &draft.program.sections);
@@ -111,7 +111,7 @@ pub(crate) fn finish<'a>(reading: Reading<'a>, options: &Options, findings: Opti
     let object = object.and_then(|object| write(object, &mut reader));
     let (_, listing, diagnostics) = reader.into_parts();
     let listing = listing.map(|listing| listing.into_text()).unwrap_or_default();
-    Outcome::Done(Assembly {
+    Outcome::Done(Assembled {
         object,
         diagnostics,
         printed,
@@ -156,7 +156,7 @@ fn run_phases<'a>(
     review::report_stray_branches(&mut draft.program, &source.blocks, reader);
     // A word that stands for nothing would give findings of its own.
     if source.recovery.provenance != Provenance::Unedited {
-        review::report_strangers(&mut draft.program, &source.blocks, reader);
+        review::report_unknown_words(&mut draft.program, &source.blocks, reader);
     }
     if lacks_lines(draft, source, reader, options) {
         return Err(Stop::NeedsLines(None));

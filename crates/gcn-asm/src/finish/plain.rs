@@ -10,7 +10,7 @@ use crate::formula::{Node, Stage, Value};
 use crate::grammar::DESCRIPTOR_SUFFIX;
 use crate::input::Input;
 use crate::instruction::Record;
-use crate::kernels::{Launch, LaunchRecord};
+use crate::kernels::Launch;
 use crate::listing::{ForeignLine, ListedInstruction, ListingText, commented};
 use crate::options::Options;
 use crate::program::Program;
@@ -18,7 +18,7 @@ use crate::review::{ALLOW, allowed_names};
 use crate::symbols::Meaning;
 use crate::text::quoted_name;
 use foldhash::HashMap;
-use gcn_hsa::{Descriptor, RecordForm};
+use gcn_hsa::{Descriptor, LaunchRecord, RecordForm};
 use gcn_isa::{Decoder, Dialect, Encoder, NoExpressions, Number, Setting, Syntax, Target, WaveSize};
 use gcn_object::{
     Binding, CodeObjectVersion, Definition, Object, OsAbi, Relocation, RelocationKind, Symbol, SymbolKind, Visibility,

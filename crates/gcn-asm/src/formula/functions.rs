@@ -5,7 +5,7 @@ use gcn_hsa::resources;
 use gcn_isa::{Dialect, Processor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Function {
+pub(crate) enum Builtin {
     Max,
     Min,
     InstructionPrefetch,
@@ -16,34 +16,34 @@ pub(crate) enum Function {
     Occupancy,
 }
 
-pub(crate) const FUNCTIONS: [(&str, Function); 8] = [
-    ("min", Function::Min),
-    ("instprefsize", Function::InstructionPrefetch),
-    ("max", Function::Max),
-    ("or", Function::Or),
-    ("alignto", Function::AlignTo),
-    ("totalnumvgprs", Function::TotalVgprs),
-    ("extrasgprs", Function::ExtraSgprs),
-    ("occupancy", Function::Occupancy),
+pub(crate) const FUNCTIONS: [(&str, Builtin); 8] = [
+    ("min", Builtin::Min),
+    ("instprefsize", Builtin::InstructionPrefetch),
+    ("max", Builtin::Max),
+    ("or", Builtin::Or),
+    ("alignto", Builtin::AlignTo),
+    ("totalnumvgprs", Builtin::TotalVgprs),
+    ("extrasgprs", Builtin::ExtraSgprs),
+    ("occupancy", Builtin::Occupancy),
 ];
 
-impl Function {
+impl Builtin {
     /// The numbers of arguments that it takes; none for any number from 1.
     pub fn argument_counts(self) -> &'static [usize] {
         match self {
-            Function::Max | Function::Min | Function::Or => &[],
-            Function::InstructionPrefetch => &[1],
-            Function::AlignTo | Function::TotalVgprs => &[2],
-            Function::ExtraSgprs => &[3],
-            Function::Occupancy => &[7, 9],
+            Builtin::Max | Builtin::Min | Builtin::Or => &[],
+            Builtin::InstructionPrefetch => &[1],
+            Builtin::AlignTo | Builtin::TotalVgprs => &[2],
+            Builtin::ExtraSgprs => &[3],
+            Builtin::Occupancy => &[7, 9],
         }
     }
 
     /// The oldest release of LLVM that has it with so many arguments.
     pub fn first_release(self, arguments: usize) -> Dialect {
         match self {
-            Function::Min | Function::InstructionPrefetch => Dialect::Llvm24,
-            Function::Occupancy if arguments == 9 => Dialect::Llvm24,
+            Builtin::Min | Builtin::InstructionPrefetch => Dialect::Llvm24,
+            Builtin::Occupancy if arguments == 9 => Dialect::Llvm24,
             _ => Dialect::Llvm19,
         }
     }
@@ -52,18 +52,18 @@ impl Function {
         let unsigned = |index: usize| arguments[index] as u64;
         let processor = processor.ok_or(Fault::NoTarget);
         Ok(match self {
-            Function::Max => arguments.iter().copied().fold(i64::MIN, i64::max),
-            Function::Min => arguments.iter().copied().fold(i64::MAX, i64::min),
-            Function::InstructionPrefetch => gcn_hsa::instruction_prefetch_size(processor?, unsigned(0)).into(),
-            Function::Or => arguments.iter().fold(0, |all, argument| all | argument),
-            Function::AlignTo if arguments[1] == 0 => return Err(Fault::DivisionByZero),
-            Function::AlignTo => unsigned(0).div_ceil(unsigned(1)).wrapping_mul(unsigned(1)) as i64,
-            Function::TotalVgprs => resources::total_vgprs(processor?, unsigned(0), unsigned(1)) as i64,
-            Function::ExtraSgprs => {
+            Builtin::Max => arguments.iter().copied().fold(i64::MIN, i64::max),
+            Builtin::Min => arguments.iter().copied().fold(i64::MAX, i64::min),
+            Builtin::InstructionPrefetch => gcn_hsa::instruction_prefetch_size(processor?, unsigned(0)).into(),
+            Builtin::Or => arguments.iter().fold(0, |all, argument| all | argument),
+            Builtin::AlignTo if arguments[1] == 0 => return Err(Fault::DivisionByZero),
+            Builtin::AlignTo => unsigned(0).div_ceil(unsigned(1)).wrapping_mul(unsigned(1)) as i64,
+            Builtin::TotalVgprs => resources::total_vgprs(processor?, unsigned(0), unsigned(1)) as i64,
+            Builtin::ExtraSgprs => {
                 resources::extra_sgprs(processor?, arguments[0] != 0, arguments[1] != 0, arguments[2] != 0).into()
             }
-            Function::Occupancy if arguments.len() == 9 => occupancy_of_llvm_24(std::array::from_fn(unsigned)) as i64,
-            Function::Occupancy => resources::occupancy_function(std::array::from_fn(unsigned)) as i64,
+            Builtin::Occupancy if arguments.len() == 9 => occupancy_of_llvm_24(std::array::from_fn(unsigned)) as i64,
+            Builtin::Occupancy => resources::occupancy_function(std::array::from_fn(unsigned)) as i64,
         })
     }
 }

@@ -5,10 +5,10 @@ mod operators;
 mod quotient;
 mod term;
 
-pub(crate) use functions::{FUNCTIONS, Function};
+pub(crate) use functions::{Builtin, FUNCTIONS};
 pub(crate) use operators::{Binary, Unary};
 pub(crate) use quotient::Quotient;
-pub(crate) use term::{Fault, Outcome, Stage, Term};
+pub(crate) use term::{Evaluation, Fault, Stage, Term};
 
 use crate::point::EntryId;
 use gcn_isa::ExprId;
@@ -30,7 +30,7 @@ pub(crate) enum Node {
     Binary(Binary, ExprId, ExprId),
     /// Its arguments are `count` of [`Formulas::arguments`], from `first` on.
     Call {
-        function: Function,
+        function: Builtin,
         first: u32,
         count: u32,
     },
@@ -40,7 +40,7 @@ pub(crate) enum Node {
 #[derive(Default)]
 pub(crate) struct Memo {
     /// For each node, the round in which it was last visited, and its outcome then.
-    pub slots: Vec<(u64, Outcome)>,
+    pub slots: Vec<(u64, Evaluation)>,
     /// For each node, what that outcome owes to a division.
     pub quotients: Vec<Quotient>,
     pub round: u64,
@@ -80,7 +80,7 @@ impl Formulas {
         ExprId(self.nodes.len() as u32 - 1)
     }
 
-    pub fn add_call(&mut self, function: Function, arguments: &[Value]) -> ExprId {
+    pub fn add_call(&mut self, function: Builtin, arguments: &[Value]) -> ExprId {
         let (first, count) = (self.arguments.len() as u32, arguments.len() as u32);
         for &argument in arguments {
             let id = self.of(argument);

@@ -46,4 +46,4 @@ pub(crate) enum Fault {
     Reported,
 }
 
-pub(crate) type Outcome = Result<Term, Fault>;
+pub(crate) type Evaluation = Result<Term, Fault>;

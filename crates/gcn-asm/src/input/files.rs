@@ -19,7 +19,7 @@ struct Marker {
     name: String,
 }
 
-struct File<'a> {
+struct InputFile<'a> {
     name: String,
     text: &'a [u8],
     markers: Vec<Marker>,
@@ -28,7 +28,7 @@ struct File<'a> {
 
 #[derive(Default)]
 pub(crate) struct Files<'a> {
-    list: Vec<File<'a>>,
+    list: Vec<InputFile<'a>>,
     /// By name, each with its text as it was read.
     known: HashMap<String, (&'a [u8], FileId)>,
 }
@@ -56,11 +56,11 @@ impl<'a> Files<'a> {
             text = arena.alloc_slice_fill_with(text.len(), |at| if is_lone_return(at) { b'\n' } else { text[at] });
         }
         self.known.insert(name.clone(), (as_read, id));
-        self.list.push(File { name, text, markers: Vec::new(), newlines: OnceCell::new() });
+        self.list.push(InputFile { name, text, markers: Vec::new(), newlines: OnceCell::new() });
         Ok(id)
     }
 
-    fn file(&self, id: FileId) -> &File<'a> {
+    fn file(&self, id: FileId) -> &InputFile<'a> {
         &self.list[id.0 as usize]
     }
 
@@ -181,7 +181,7 @@ fn statement_span(text: &[u8]) -> Span {
     line.len() - line.trim_ascii_start().len()..line.len()
 }
 
-impl File<'_> {
+impl InputFile<'_> {
     fn lines_before(&self, offset: u32) -> u32 {
         let newlines =
             self.newlines.get_or_init(|| memchr::memchr_iter(b'\n', self.text).map(|at| at as u32).collect());

@@ -63,21 +63,21 @@ pub(crate) enum Interruption {
 
 /// The arguments of every open expansion, innermost last.
 #[derive(Default)]
-pub(crate) struct Arguments {
+pub(crate) struct MacroArguments {
     pub text: Vec<u8>,
     pub ranges: Vec<Range<usize>>,
     /// Whether one has come out of quotes with a comment in it, so that expanded lines must be scanned again.
     pub have_comments: bool,
 }
 
-/// How much of [`Arguments`] belongs to outer expansions.
+/// How much of [`MacroArguments`] belongs to outer expansions.
 #[derive(Clone, Copy)]
 pub(crate) struct ArgumentMark {
     text: usize,
     pub ranges: usize,
 }
 
-impl Arguments {
+impl MacroArguments {
     pub fn mark(&self) -> ArgumentMark {
         ArgumentMark { text: self.text.len(), ranges: self.ranges.len() }
     }
@@ -100,15 +100,15 @@ pub(crate) struct Expansion {
 
 /// Tells one call of a macro from all others.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct CallId(u64);
+pub(crate) struct CallSerial(u64);
 
-enum Reader<'a> {
+enum FrameText<'a> {
     File { id: FileId, text: &'a [u8], at: usize },
     Expansion { expansion: Expansion, iteration: u64, line: usize },
 }
 
 struct Frame<'a> {
-    reader: Reader<'a>,
+    reader: FrameText<'a>,
     cause: Cause<'a>,
     entered_at: Position,
     /// Made when the first [`Place`] in this frame is.
@@ -117,7 +117,7 @@ struct Frame<'a> {
 }
 
 pub(crate) struct Input<'a> {
-    pub arguments: Arguments,
+    pub arguments: MacroArguments,
     pub conditionals: Conditionals,
     pub origin: Origin,
     pub journal: Journal,
@@ -182,7 +182,7 @@ impl<'a> Input<'a> {
                 self.files.add(name.to_owned(), text, self.arena)?
             }
         };
-        self.enter(Reader::File { id, text: self.files.text(id), at: 0 }, Cause::Include);
+        self.enter(FrameText::File { id, text: self.files.text(id), at: 0 }, Cause::Include);
         Ok(())
     }
 
@@ -221,7 +221,7 @@ impl<'a> Input<'a> {
         }
         match expansion.iterations {
             0 => self.arguments.release(expansion.arguments),
-            _ => self.enter(Reader::Expansion { expansion, iteration: 0, line: 0 }, cause),
+            _ => self.enter(FrameText::Expansion { expansion, iteration: 0, line: 0 }, cause),
         }
         Ok(())
     }
@@ -250,13 +250,13 @@ impl<'a> Input<'a> {
         problem.fatal()
     }
 
-    fn enter(&mut self, reader: Reader<'a>, cause: Cause<'a>) {
+    fn enter(&mut self, reader: FrameText<'a>, cause: Cause<'a>) {
         let open_conditionals = self.conditionals.depth();
         self.frames.push(Frame { reader, cause, entered_at: self.origin.position, step: None, open_conditionals });
     }
 
     fn leave(&mut self) {
-        if let Some(Frame { reader: Reader::Expansion { expansion, .. }, .. }) = self.frames.pop() {
+        if let Some(Frame { reader: FrameText::Expansion { expansion, .. }, .. }) = self.frames.pop() {
             self.arguments.release(expansion.arguments);
         }
     }
@@ -290,7 +290,7 @@ impl<'a> Input<'a> {
     /// The text of the main file, and how much of it has been read.
     pub fn main_file(&self) -> (&'a [u8], usize) {
         match self.frames.first() {
-            Some(&Frame { reader: Reader::File { text, at, .. }, .. }) => (text, at),
+            Some(&Frame { reader: FrameText::File { text, at, .. }, .. }) => (text, at),
             _ => (&[], 0),
         }
     }
@@ -304,7 +304,7 @@ impl<'a> Input<'a> {
     /// Goes on at `offset`, as if all up to there had been one line.
     #[inline]
     pub fn skip_in_main_file(&mut self, offset: usize) {
-        if let Some(Frame { reader: Reader::File { id, at, .. }, .. }) = self.frames.first_mut() {
+        if let Some(Frame { reader: FrameText::File { id, at, .. }, .. }) = self.frames.first_mut() {
             let position = Position { file: *id, offset: std::mem::replace(at, offset) as u32 };
             self.origin = Origin { position, verbatim: true };
         }
@@ -316,32 +316,32 @@ impl<'a> Input<'a> {
 
     /// Whether an open expansion replaced a parameter that had no backslash.
     pub fn has_bare_names(&self) -> bool {
-        let is_bare = |reader: &Reader| matches!(reader, Reader::Expansion { expansion, .. } if expansion.template.has_bare_names);
+        let is_bare = |reader: &FrameText| matches!(reader, FrameText::Expansion { expansion, .. } if expansion.template.has_bare_names);
         self.frames.iter().any(|frame| is_bare(&frame.reader))
     }
 
     /// The open calls of macros, innermost first, each with its position among the frames.
     fn open_calls(&self) -> impl Iterator<Item = (usize, &Expansion)> {
         self.frames.iter().enumerate().rev().filter_map(|(index, frame)| match (&frame.reader, frame.cause) {
-            (Reader::Expansion { expansion, .. }, Cause::Macro(_)) => Some((index, expansion)),
+            (FrameText::Expansion { expansion, .. }, Cause::Macro(_)) => Some((index, expansion)),
             _ => None,
         })
     }
 
-    pub fn is_in_call(&self, call: CallId) -> bool {
+    pub fn is_in_call(&self, call: CallSerial) -> bool {
         self.open_calls().any(|(_, expansion)| expansion.call_number == call.0)
     }
 
-    pub fn innermost_call(&self) -> Option<CallId> {
-        self.open_calls().next().map(|(_, expansion)| CallId(expansion.call_number))
+    pub fn innermost_call(&self) -> Option<CallSerial> {
+        self.open_calls().next().map(|(_, expansion)| CallSerial(expansion.call_number))
     }
 
     /// Those of the innermost call of a macro.
     pub fn arguments_of_call(&self) -> impl Iterator<Item = &[u8]> {
         let ranges = self.open_calls().next().map_or(0..0, |(index, expansion)| {
             let next = self.frames[index + 1..].iter().find_map(|frame| match &frame.reader {
-                Reader::Expansion { expansion, .. } => Some(expansion.arguments.ranges),
-                Reader::File { .. } => None,
+                FrameText::Expansion { expansion, .. } => Some(expansion.arguments.ranges),
+                FrameText::File { .. } => None,
             });
             expansion.arguments.ranges..next.unwrap_or(self.arguments.ranges.len())
         });
@@ -434,7 +434,7 @@ impl<'a> Input<'a> {
     /// The next line of the innermost frame: `Some(None)` if it is in `scratch`.
     #[inline(always)]
     fn advance(&mut self, scratch: &mut Vec<u8>, only_conditionals: bool) -> Option<Option<&'a [u8]>> {
-        let Reader::File { id, text, at } = &mut self.frames.last_mut()?.reader else {
+        let FrameText::File { id, text, at } = &mut self.frames.last_mut()?.reader else {
             return self.expand_line(scratch, only_conditionals).map(|()| None);
         };
         while *at < text.len() {
@@ -463,7 +463,7 @@ impl<'a> Input<'a> {
 
     #[inline(never)]
     fn expand_line(&mut self, out: &mut Vec<u8>, only_conditionals: bool) -> Option<()> {
-        let Reader::Expansion { expansion, iteration, line: next } = &mut self.frames.last_mut()?.reader else {
+        let FrameText::Expansion { expansion, iteration, line: next } = &mut self.frames.last_mut()?.reader else {
             return None;
         };
         let template = &*expansion.template;

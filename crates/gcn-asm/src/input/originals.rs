@@ -10,13 +10,13 @@ use foldhash::HashMap;
 use gcn_diagnostic::{Diagnostic, TextEdit};
 
 /// A file's name and a line's number, as line markers have them.
-type Name = (String, u32);
+type MarkedLine = (String, u32);
 
 /// Where each line that has code starts. `None` where several go by one name.
-type Lines = HashMap<Name, Option<Position>>;
+type LineStarts = HashMap<MarkedLine, Option<Position>>;
 
 /// Adds the lines of a file, and gives the name of each by its real number.
-fn read<'a>(source: &Source<'a>, files: &mut Files<'a>, arena: &'a Bump, lines: &mut Lines) -> Vec<Name> {
+fn read<'a>(source: &Source<'a>, files: &mut Files<'a>, arena: &'a Bump, lines: &mut LineStarts) -> Vec<MarkedLine> {
     let mut all = Vec::new();
     let Ok(file) = files.add(source.name.to_owned(), source.text, arena) else { return all };
     let text = files.text(file);
@@ -59,9 +59,9 @@ pub fn place_in_originals<'d>(
     }
     let arena = Bump::new();
     let mut files = Files::default();
-    let mut generated = Lines::default();
+    let mut generated = LineStarts::default();
     let output_lines = read(output, &mut files, &arena, &mut generated);
-    let mut written = Lines::default();
+    let mut written = LineStarts::default();
     for original in originals {
         read(original, &mut files, &arena, &mut written);
     }

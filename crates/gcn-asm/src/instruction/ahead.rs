@@ -38,7 +38,7 @@ const PATIENCE: usize = 16;
 
 /// Lines that are blank, comments or plain instructions. Or one branch to a name.
 #[derive(Clone)]
-pub(super) struct Run {
+pub(super) struct EncodedRun {
     pub text: Range<u32>,
     /// Of the chunk's code.
     code: Range<u32>,
@@ -49,7 +49,7 @@ pub(super) struct Run {
 
 #[derive(Clone, Default)]
 struct Chunk {
-    runs: Vec<Run>,
+    runs: Vec<EncodedRun>,
     code: Vec<u8>,
 }
 
@@ -137,7 +137,7 @@ impl Work<'_> {
                 }
                 _ => {
                     let label = label.map(|name| (indent + name.start) as u16..(indent + name.end) as u16);
-                    chunk.runs.push(Run { text: start..end, code: code_start..code_end, registers, label });
+                    chunk.runs.push(EncodedRun { text: start..end, code: code_start..code_end, registers, label });
                 }
             }
         }
@@ -176,7 +176,7 @@ impl Ahead<'_> {
 
     /// The run that starts at `offset`, and its code. The offsets of later calls must not be lower.
     #[inline]
-    pub(super) fn run_at(&mut self, offset: usize) -> Option<(&Run, &[u8])> {
+    pub(super) fn run_at(&mut self, offset: usize) -> Option<(&EncodedRun, &[u8])> {
         if self.index != offset / CHUNK_SIZE {
             (self.index, self.passed_runs) = (offset / CHUNK_SIZE, 0);
             self.chunk = self.work.slot(self.index).and_then(|mut slot| slot.take());

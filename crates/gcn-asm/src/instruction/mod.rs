@@ -5,7 +5,7 @@ mod operands;
 mod recent;
 
 pub(crate) use ahead::{Ahead, LARGE_SOURCE, with_helpers};
-pub(crate) use recent::Slot;
+pub(crate) use recent::CacheSlot;
 
 use crate::dwarf::DebugInfo;
 use crate::formula::{Fault, Stage, Value};
@@ -52,9 +52,9 @@ pub(crate) struct Instructions {
 
 /// Where a line stands.
 #[derive(Clone, Copy)]
-pub(crate) enum Setting {
+pub(crate) enum LineContext {
     /// With the place where it would be remembered.
-    Plain(Option<Slot>),
+    Plain(Option<CacheSlot>),
     /// Blocks are always checked.
     InBlock,
 }
@@ -111,7 +111,7 @@ impl Instructions {
 
     /// Carries out the rest of `line` if it repeats a recent instruction, and otherwise says where it would be kept.
     #[inline(always)]
-    pub fn repeated(&mut self, parts: Parts, line: &Cursor) -> ControlFlow<Result, Option<Slot>> {
+    pub fn repeated(&mut self, parts: Parts, line: &Cursor) -> ControlFlow<Result, Option<CacheSlot>> {
         let is_candidate = parts.reader.listing.is_none() && line.byte(0) != Some(b'.');
         let Some(encoding) = self.encoding.as_ref().filter(|_| is_candidate) else { return Continue(None) };
         match encoding.recent.find(&line.text[line.at..]) {
@@ -122,10 +122,10 @@ impl Instructions {
 
     /// Assembles `line` from its cursor on. A listing shows `remark` beside it.
     #[inline(always)]
-    pub fn assemble(&mut self, parts: Parts, line: &Cursor, setting: Setting, remark: &[u8]) -> Result {
+    pub fn assemble(&mut self, parts: Parts, line: &Cursor, context: LineContext, remark: &[u8]) -> Result {
         let (Parts { program, reader, debug }, start, text) = (parts, line.at, &line.text[line.at..]);
         let hints = reader.hints();
-        let is_in_block = matches!(setting, Setting::InBlock);
+        let is_in_block = matches!(context, LineContext::InBlock);
         let first_node = program.formulas.count() as u32;
         program.foreign.clear();
         let mut flag = |rule, problem: Problem| {
@@ -134,7 +134,7 @@ impl Instructions {
             reader.add_flag(Flag { rule, place, problem, is_in_block });
         };
         let mut is_late_float = false;
-        let encoded = self.encode(program, text, setting, hints, &mut flag, &mut is_late_float);
+        let encoded = self.encode(program, text, context, hints, &mut flag, &mut is_late_float);
         let mut encoded = encoded.map_err(|problem| shifted(problem, start));
         if let Some(slip) = encoded.as_mut().ok().and_then(|encoded| encoded.slip.take()) {
             flag(RuleName::LITERAL_TYPE, slip.into());
@@ -228,7 +228,7 @@ impl Instructions {
         &mut self,
         program: &mut Program,
         text: &[u8],
-        setting: Setting,
+        context: LineContext,
         hints: Hints,
         flag: &mut impl FnMut(RuleName, Problem),
         is_late_float: &mut bool,
@@ -246,9 +246,9 @@ impl Instructions {
             }
         };
         let mut operands = Operands::new(program);
-        let (encoder, slot) = match setting {
-            Setting::Plain(slot) => (*encoder, slot),
-            Setting::InBlock => (encoder.finding_slips(true), None),
+        let (encoder, slot) = match context {
+            LineContext::Plain(slot) => (*encoder, slot),
+            LineContext::InBlock => (encoder.finding_slips(true), None),
         };
         let mut outcome = encoder.encode_with(text, &mut operands, hints);
         if let (Ok(encoded @ Encoded { warning: None, slip: None, .. }), false, Some(slot)) =

@@ -27,7 +27,7 @@ impl Remembered {
 
 /// Where a text belongs in the table. The latest text of a slot displaces the one before.
 #[derive(Clone, Copy)]
-pub(crate) struct Slot(usize);
+pub(crate) struct CacheSlot(usize);
 
 /// Holds for one encoder.
 #[derive(Default)]
@@ -38,15 +38,15 @@ pub(super) struct Recent {
 
 impl Recent {
     #[inline]
-    pub(super) fn find(&self, text: &[u8]) -> Result<&Remembered, Slot> {
+    pub(super) fn find(&self, text: &[u8]) -> Result<&Remembered, CacheSlot> {
         let mut hasher = FixedState::default().build_hasher();
         hasher.write(text);
         let index = hasher.finish() as usize % SLOTS;
-        self.slots.get(index).filter(|it| it.text[..it.text_length.into()] == *text).ok_or(Slot(index))
+        self.slots.get(index).filter(|it| it.text[..it.text_length.into()] == *text).ok_or(CacheSlot(index))
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, Slot(index): Slot, text: &[u8], bytes: &[u8], registers: RegisterUse) {
+    pub(super) fn insert(&mut self, CacheSlot(index): CacheSlot, text: &[u8], bytes: &[u8], registers: RegisterUse) {
         match self.slots.get_mut(index) {
             Some(it) if text.len() <= it.text.len() && bytes.len() <= it.bytes.len() => {
                 it.text[..text.len()].copy_from_slice(text);

@@ -21,23 +21,23 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
-enum Key {
+enum LaunchKey {
     Descriptor(&'static DescriptorField),
     KernelCode(&'static KernelCodeField),
 }
 
-impl Key {
+impl LaunchKey {
     fn name(self) -> &'static str {
         match self {
-            Key::Descriptor(field) => field.name(),
-            Key::KernelCode(field) => field.name(),
+            LaunchKey::Descriptor(field) => field.name(),
+            LaunchKey::KernelCode(field) => field.name(),
         }
     }
 }
 
 #[derive(Clone, Copy)]
-struct Setting {
-    key: Key,
+struct LaunchSetting {
+    key: LaunchKey,
     value: Value,
     /// `None` if the assembler has derived it.
     place: Option<Place>,
@@ -52,7 +52,7 @@ pub(crate) struct Launch {
     pub opening: Place,
     /// The lines of its fields in the listing.
     pub listed: Range<usize>,
-    settings: Vec<Setting>,
+    settings: Vec<LaunchSetting>,
     /// Whether its settings are no longer just those of the source.
     is_changed: bool,
     /// Whether it is a header whose settings are those of a descriptor, as a kernel block has them.
@@ -74,8 +74,14 @@ fn intruder(name: &Name, closer: &str) -> Problem {
 }
 
 /// Reads the value of the field whose name is at `start`.
-fn setting(program: &mut Program, input: &mut Input, key: Key, start: usize, line: &mut Cursor) -> Result<Setting> {
-    Ok(Setting { key, value: program.expression(line)?, place: Some(input.place(line.since(start))) })
+fn setting(
+    program: &mut Program,
+    input: &mut Input,
+    key: LaunchKey,
+    start: usize,
+    line: &mut Cursor,
+) -> Result<LaunchSetting> {
+    Ok(LaunchSetting { key, value: program.expression(line)?, place: Some(input.place(line.since(start))) })
 }
 
 /// Defines `NAME.kd` at `point`, and returns the symbol of the code.
@@ -104,7 +110,7 @@ impl Launches {
         reader: &mut Reader<'a>,
         line: &Cursor,
         (closer, size): (&str, usize),
-        mut read: impl FnMut(&mut Program, &mut Input<'a>, &mut Cursor) -> Result<Setting>,
+        mut read: impl FnMut(&mut Program, &mut Input<'a>, &mut Cursor) -> Result<LaunchSetting>,
     ) -> Result<Option<Launch>> {
         let (mut settings, start) = (Vec::new(), reader.listed());
         let is_sound =
@@ -114,7 +120,8 @@ impl Launches {
         program.sections.emit_filler(Filler::ZEROS, size as u64, line.whole())?;
         let (opening, listed) = (reader.input.place(line.whole()), start..reader.listed());
         // LLVM needs the values of the fields that place the inputs at once.
-        let is_late = |it: &Setting| matches!(it.value, Value::Deferred(_)) && it.key.name().contains("_user_sgpr_");
+        let is_late =
+            |it: &LaunchSetting| matches!(it.value, Value::Deferred(_)) && it.key.name().contains("_user_sgpr_");
         let is_foreign =
             !program.foreign.take().is_empty() || program.foreign.is_kept() && settings.iter().any(is_late);
         Ok(is_sound.then_some(Launch {
@@ -147,7 +154,7 @@ impl Launches {
                     true => intruder(&name, CLOSER),
                     false => Problem::from_hsa(error, name.span.clone()),
                 })?;
-            setting(program, input, Key::Descriptor(field), name.span.start, line)
+            setting(program, input, LaunchKey::Descriptor(field), name.span.start, line)
         })?;
         let name = line.name("the name of the kernel")?;
         let code = define_descriptor(program, &name, point, reader.input.place(name.span.clone()))?;
@@ -184,7 +191,7 @@ impl Launches {
                 false => Problem::from_hsa(error, name.span.clone()),
             })?;
             line.expect(b'=')?;
-            setting(program, input, Key::KernelCode(field), name.span.start, line)
+            setting(program, input, LaunchKey::KernelCode(field), name.span.start, line)
         })?;
         self.all.extend(launch);
         Ok(())
@@ -234,7 +241,7 @@ impl Launch {
         self.code.is_some() || self.is_converted
     }
 
-    fn setting(&mut self, field: &str) -> Option<&mut Setting> {
+    fn setting(&mut self, field: &str) -> Option<&mut LaunchSetting> {
         self.settings.iter_mut().rfind(|setting| setting.key.name() == field)
     }
 
@@ -251,7 +258,7 @@ impl Launch {
     /// Takes a field that a kernel block gives itself.
     pub fn state(&mut self, field: &'static DescriptorField, value: Value, place: Place) {
         self.settings.retain(|setting| setting.place.is_some() || setting.key.name() != field.name());
-        self.settings.push(Setting { key: Key::Descriptor(field), value, place: Some(place) });
+        self.settings.push(LaunchSetting { key: LaunchKey::Descriptor(field), value, place: Some(place) });
     }
 
     /// Sets a field of a descriptor, unless the source gives it or the processor lacks it.
@@ -259,7 +266,9 @@ impl Launch {
         let value = Value::Known(value);
         match (DescriptorField::on(field, self.target.processor()), self.setting(field)) {
             (_, Some(setting)) if setting.place.is_none() => setting.value = value,
-            (Some(field), None) => self.settings.push(Setting { key: Key::Descriptor(field), value, place: None }),
+            (Some(field), None) => {
+                self.settings.push(LaunchSetting { key: LaunchKey::Descriptor(field), value, place: None })
+            }
             _ => {}
         }
     }
@@ -274,7 +283,7 @@ impl Launch {
 
     /// Whether a release of LLVM takes the fields of this descriptor.
     pub fn is_known_to(&self, release: Dialect, program: &mut Program) -> bool {
-        let is_known = |setting: &Setting| match setting.key.name() {
+        let is_known = |setting: &LaunchSetting| match setting.key.name() {
             ".amdhsa_inst_pref_size" | ".amdhsa_named_barrier_count" => release >= Dialect::Llvm22,
             name if name.contains("_kernarg_preload_") => release >= Dialect::Llvm19,
             name => !name.starts_with(".gcn_"),
@@ -311,7 +320,7 @@ impl Launch {
 
     /// What the hardware sets, by the fields so far that have a value. `None` after reporting errors.
     pub fn inputs(&self, program: &mut Program, reader: &mut Reader) -> Option<Inputs> {
-        let is_early = |setting: &&Setting| {
+        let is_early = |setting: &&LaunchSetting| {
             setting.place.is_none()
                 || setting.key.name().contains("_sgpr_")
                 || setting.key.name().contains("_vgpr_workitem")
@@ -333,7 +342,7 @@ impl Launch {
                 (header.fields().map(|(key, value)| format!("{key} = {value}")).collect(), ".end_amd_kernel_code_t")
             }
             RecordForm::Descriptor(_) => {
-                let line = |setting: &Setting| {
+                let line = |setting: &LaunchSetting| {
                     Some(format!("{} {}", setting.key.name(), program.value(setting.value, Stage::LaidOut).ok()?))
                 };
                 (self.settings.iter().filter_map(line).collect(), ".end_amdhsa_kernel")
@@ -347,10 +356,10 @@ impl Launch {
         let version = program.target.version();
         let mut header = (!self.has_descriptor_fields()).then(|| KernelCode::new(self.target, version.into()));
         let (mut builder, mut outcome) = (DescriptorBuilder::new(self.target, version.into()), Some(()));
-        for &Setting { key, value, place } in &self.settings {
+        for &LaunchSetting { key, value, place } in &self.settings {
             let set = |value| match key {
-                Key::Descriptor(field) => builder.set(field, value),
-                Key::KernelCode(field) => header.iter_mut().try_for_each(|header| header.set(field, value)),
+                LaunchKey::Descriptor(field) => builder.set(field, value),
+                LaunchKey::KernelCode(field) => header.iter_mut().try_for_each(|header| header.set(field, value)),
             };
             let outcome_here = program.final_value(value).map(set);
             if let Err(problem) = outcome_here.and_then(|set| set.map_err(|error| Problem::from_hsa(error, 0..0))) {

@@ -4,7 +4,6 @@ mod info;
 mod launch;
 mod notes;
 
-pub(crate) use gcn_hsa::LaunchRecord;
 pub(crate) use info::{FunctionInfo, info_directives};
 pub(crate) use launch::{Launch, Launches};
 pub(crate) use notes::{Notes, isa_name_note};

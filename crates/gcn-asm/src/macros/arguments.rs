@@ -1,6 +1,6 @@
 //! Cutting the arguments of a macro call apart, by llvm-mc's rules.
 
-use crate::input::Arguments;
+use crate::input::MacroArguments;
 use crate::problem::{Problem, Result};
 use crate::program::Program;
 use crate::text::scan::{first_of, is_word_byte};
@@ -11,7 +11,7 @@ use std::ops::Range;
 /// which is not the same as `""`. Under `.altmacro`, `alternate` is what `%expression` is evaluated in.
 pub(super) fn read(
     line: &mut Cursor,
-    arguments: &mut Arguments,
+    arguments: &mut MacroArguments,
     alternate: Option<&mut Program>,
 ) -> Result<Option<Range<usize>>> {
     let start = arguments.text.len();
@@ -28,13 +28,13 @@ pub(super) fn read(
 }
 
 /// Keeps `text` as an argument.
-pub(super) fn literal(text: &[u8], arguments: &mut Arguments) -> Range<usize> {
+pub(super) fn literal(text: &[u8], arguments: &mut MacroArguments) -> Range<usize> {
     arguments.text.extend_from_slice(text);
     arguments.text.len() - text.len()..arguments.text.len()
 }
 
 /// Space ends an argument as a comma does, except beside an operator or inside parentheses. Strings lose their quotes.
-pub(super) fn plain(line: &mut Cursor, arguments: &mut Arguments) -> Result {
+pub(super) fn plain(line: &mut Cursor, arguments: &mut MacroArguments) -> Result {
     let (start, mut depth, out) = (line.start(), 0usize, &mut arguments.text);
     while let Some(byte) = line.byte(0) {
         let token = line.at;

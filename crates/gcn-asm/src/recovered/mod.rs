@@ -34,7 +34,7 @@ pub(crate) enum Provenance {
 }
 
 /// `.gcn_pin`
-struct Distance {
+struct PinnedDistance {
     between: [Value; 2],
     bytes: i64,
     place: Place,
@@ -67,7 +67,7 @@ pub(crate) struct Recovery {
     pub origin: Option<TargetId>,
     /// `.gcn_inputs`, by the index of the launch that follows it.
     pub starts: HashMap<usize, (Start, Place)>,
-    distances: Vec<Distance>,
+    distances: Vec<PinnedDistance>,
     bodies: Vec<BodyMark>,
 }
 
@@ -195,7 +195,11 @@ impl Recovery {
     pub fn read_pin(&mut self, program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result {
         let mut label = || program.expression(line).and_then(|label| line.expect(b',').map(|()| label));
         let between = [label()?, label()?];
-        self.distances.push(Distance { between, bytes: program.constant(line)?, place: input.place(line.whole()) });
+        self.distances.push(PinnedDistance {
+            between,
+            bytes: program.constant(line)?,
+            place: input.place(line.whole()),
+        });
         Ok(())
     }
 
@@ -211,7 +215,7 @@ impl Recovery {
     }
 
     pub fn check_distances(&self, program: &mut Program, reader: &mut Reader) {
-        for &Distance { between, bytes, place } in &self.distances {
+        for &PinnedDistance { between, bytes, place } in &self.distances {
             let [from, to] = between.map(|label| program.formulas.of(label));
             let difference = program.formulas.minus(to, from);
             program.forget_results();

@@ -54,7 +54,7 @@ impl fmt::Display for Given {
 pub(crate) struct Start(Vec<(String, Given)>);
 
 /// A fact that no longer holds.
-pub(crate) struct Change<'s> {
+pub(crate) struct StartChange<'s> {
     pub name: &'s str,
     pub before: Given,
     /// `None` for an input that is off.
@@ -142,10 +142,10 @@ impl Start {
     }
 
     /// What `now` has otherwise. Without preloading, a kernel's first instructions load the arguments.
-    pub fn changes<'s>(&'s self, now: &Start) -> Vec<Change<'s>> {
+    pub fn changes<'s>(&'s self, now: &Start) -> Vec<StartChange<'s>> {
         let mut changes = Vec::new();
         for (name, before) in &self.0 {
-            let change = Change { name, before: *before, now: now.get(name) };
+            let change = StartChange { name, before: *before, now: now.get(name) };
             let holds = match (*before, change.now) {
                 (Given::Number(before), Some(Given::Number(now))) => still_works(name, before, now),
                 (Given::Number(_), None) => true,

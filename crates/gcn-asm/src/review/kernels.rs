@@ -3,7 +3,7 @@
 use crate::block::Blocks;
 use crate::draft::Draft;
 use crate::formula::Stage;
-use crate::kernels::{Launch, LaunchRecord};
+use crate::kernels::Launch;
 use crate::point::Point;
 use crate::problem::Problem;
 use crate::program::Program;
@@ -13,6 +13,7 @@ use crate::text::show;
 use foldhash::HashSet;
 use gcn_check::RuleName;
 use gcn_flow::{Address, CallGraph};
+use gcn_hsa::LaunchRecord;
 use gcn_hsa::resources::extra_sgprs;
 use gcn_isa::{Argument, Feature, Instruction, Op, RegisterUse, WaveSize};
 use gcn_object::{SectionFlags, SymbolKind};

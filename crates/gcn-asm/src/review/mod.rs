@@ -21,7 +21,7 @@ pub(crate) use edits::describe_edit;
 pub(crate) use jumps::report_stray_branches;
 pub(crate) use known::KNOWN;
 pub use symbols::UndefinedSymbol;
-pub(crate) use symbols::{report_strangers, undefined_symbols};
+pub(crate) use symbols::{report_unknown_words, undefined_symbols};
 
 use crate::draft::{Built, Draft, SourceFacts};
 use crate::options::Options;

@@ -33,7 +33,7 @@ fn uses(program: &mut Program, wanted: impl Fn(&Fixup) -> bool) -> Vec<(Fixup, E
 }
 
 /// In a block, a bare word that nothing defines or declares is a misspelled name, not the address of something elsewhere.
-pub(crate) fn report_strangers(program: &mut Program, blocks: &Blocks, reader: &mut Reader) {
+pub(crate) fn report_unknown_words(program: &mut Program, blocks: &Blocks, reader: &mut Reader) {
     if blocks.closed.is_empty() {
         return;
     }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use gcn_toolchain::{Diagnostic, DiagnosticKind};
 
 /// What a fragment leaves to the source that includes it.
-pub(super) struct Needs<'a> {
+pub(super) struct FragmentNeeds<'a> {
     is_preprocessed: bool,
     /// It declares names of a kernel block outside any, so it is meant for the includer's.
     needs_block: bool,
@@ -15,8 +15,8 @@ pub(super) struct Needs<'a> {
     names: HashSet<&'a str>,
 }
 
-impl<'a> Needs<'a> {
-    pub fn of(analysis: &'a Analysis) -> Needs<'a> {
+impl<'a> FragmentNeeds<'a> {
+    pub fn of(analysis: &'a Analysis) -> FragmentNeeds<'a> {
         let is_preprocessed = analysis.is_preprocessed();
         let mentions = || analysis.documents().flat_map(|it| &it.syntax(is_preprocessed).mentions);
         let is_stray = |kind: NameKind, region: Option<_>| kind.is_of_block() && region.is_none();
@@ -32,7 +32,7 @@ impl<'a> Needs<'a> {
             .filter(|it| !matches!(it.role, Role::Key | Role::RegisterFile) && !is_own(&it.name))
             .map(|it| &*it.name)
             .collect();
-        Needs { is_preprocessed, needs_block, names }
+        FragmentNeeds { is_preprocessed, needs_block, names }
     }
 
     /// Whether an includer could mend a diagnostic that is shown at `place`.

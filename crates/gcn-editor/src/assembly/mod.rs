@@ -23,7 +23,7 @@ const MAX_OUTPUT: u64 = 4 << 20;
 const MAX_ERRORS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum RootKind {
     Source,
     /// It is meant to be included, and nothing is known to include it.
     Fragment,
@@ -41,9 +41,9 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
-    pub fn of(root: Arc<Document>, standing: Standing, files: &dyn Files) -> Analysis {
+    pub fn of(root: Arc<Document>, root_kind: RootKind, files: &dyn Files) -> Analysis {
         let command = files.command(&root.path);
-        let mut options = options_for(&root, standing, &command);
+        let mut options = options_for(&root, root_kind, &command);
         let mut reads = Reads::new(&root);
         let mut run = |options: &AssembleOptions| {
             let (diagnostics, survey) =
@@ -71,7 +71,7 @@ impl Analysis {
         let survey = survey.unwrap_or_default();
         let kernels = OnceLock::new();
         let mut analysis = Analysis { root, command, problems: Vec::new(), survey, lacks_target, reads, kernels };
-        analysis.problems = problems::place(&analysis, standing, diagnostics, files);
+        analysis.problems = problems::place(&analysis, root_kind, diagnostics, files);
         analysis
     }
 
@@ -109,7 +109,7 @@ impl Analysis {
     }
 }
 
-fn options_for(root: &Document, standing: Standing, command: &Command) -> AssembleOptions {
+fn options_for(root: &Document, root_kind: RootKind, command: &Command) -> AssembleOptions {
     let (mut options, usual) = (command.options.clone(), Limits::default());
     options.name = Some(root.path.to_string_lossy().into_owned());
     options.preprocess = Some(command.preprocesses(&root.path));
@@ -118,7 +118,7 @@ fn options_for(root: &Document, standing: Standing, command: &Command) -> Assemb
         // They are meant for the other files, and would get a warning here.
         (options.defines, options.preludes) = Default::default();
     }
-    if standing == Standing::Fragment {
+    if root_kind == RootKind::Fragment {
         (options.check, options.insert_waits) = (None, false);
     }
     if options.limits.expansion == usual.expansion {

@@ -1,7 +1,7 @@
 //! Diagnostics at their places in the text that the author sees.
 
-use super::fragment::Needs;
-use super::{Analysis, Standing};
+use super::fragment::FragmentNeeds;
+use super::{Analysis, RootKind};
 use crate::files::{Document, Files, Place};
 use crate::syntax::is_word_byte;
 use crate::text::Span;
@@ -26,7 +26,7 @@ pub struct Problem {
 
 pub(super) fn place(
     analysis: &Analysis,
-    standing: Standing,
+    root_kind: RootKind,
     mut diagnostics: Vec<Diagnostic>,
     files: &dyn Files,
 ) -> Vec<Problem> {
@@ -38,8 +38,8 @@ pub(super) fn place(
     let mut problems: Vec<_> = diagnostics.into_iter().flat_map(|it| with_call(analysis, it)).collect();
     let is_in_root = |it: &&Problem| it.place.document.path == analysis.root.path;
     let shown = problems.iter().filter(is_in_root).filter_map(|it| it.diagnostic.as_ref().map(Arc::as_ptr)).collect();
-    if standing == Standing::Fragment {
-        let needs = Needs::of(analysis);
+    if root_kind == RootKind::Fragment {
+        let needs = FragmentNeeds::of(analysis);
         problems
             .retain(|it| !it.diagnostic.as_ref().is_some_and(|diagnostic| needs.may_explain(&it.place, diagnostic)));
     }

@@ -1,7 +1,7 @@
 //! The statements that define names, and those that open and close regions.
 
 use super::model::{Include, MentionId, NameKind, Part, RegionKind, Role, Statement};
-use super::tokens::{Kind, Token};
+use super::tokens::{Token, TokenKind};
 use super::words::{Reader, starts_with_equals};
 use gcn_asm::grammar::{ARGUMENT_PREFIX, Construct, Effect, Nesting, Shape};
 use gcn_preprocess::Directive;
@@ -10,7 +10,7 @@ use gcn_toolchain::IncludeKind;
 pub(super) fn read_line(reader: &mut Reader, mut tokens: &[Token]) {
     let is_yaml = reader.scopes.kind() == Some(RegionKind::Metadata);
     while let [label, colon, rest @ ..] = tokens
-        && matches!(label.kind, Kind::Word | Kind::String)
+        && matches!(label.kind, TokenKind::Word | TokenKind::String)
         && colon.is(b':')
         && !is_yaml
     {
@@ -30,7 +30,7 @@ pub(super) fn read_line(reader: &mut Reader, mut tokens: &[Token]) {
             reader.operands(rest, None);
         }
         _ if starts_with_equals(rest) => definition(reader, tokens, NameKind::Constant),
-        _ if head.kind != Kind::Word => reader.operands(tokens, None),
+        _ if head.kind != TokenKind::Word => reader.operands(tokens, None),
         _ if word.starts_with('.') => directive(reader, head, rest, statement),
         _ => {
             let call = reader.head(head, Part::Instruction);
@@ -122,17 +122,17 @@ fn directive_operands(reader: &mut Reader, effect: Effect, tokens: &[Token], cal
                 reader.operands(value, None);
             }
         }
-        (Effect::IncludesFile, [file, ..]) if file.kind == Kind::String => {
+        (Effect::IncludesFile, [file, ..]) if file.kind == TokenKind::String => {
             include(reader, file, IncludeKind::Directive)
         }
-        (Effect::NamesTarget, [name, ..]) if name.kind == Kind::String => {
+        (Effect::NamesTarget, [name, ..]) if name.kind == TokenKind::String => {
             let text = reader.show(reader.inside(name));
             reader.syntax.targets.extend(text.splitn(5, '-').nth(4).map(str::to_owned));
             reader.string(name);
         }
         (Effect::SetsBareParameters(are_bare), _) => reader.has_bare_parameters = are_bare,
         (Effect::MarksSymbol | Effect::TypesSymbol | Effect::SizesSymbol | Effect::MarksKernel, [name, rest @ ..])
-            if name.kind == Kind::String =>
+            if name.kind == TokenKind::String =>
         {
             reader.name(name);
             reader.operands(rest, None);
@@ -191,12 +191,13 @@ fn macro_parameters(reader: &mut Reader, tokens: &[Token]) {
         for (index, token) in item.iter().enumerate() {
             let before = index.checked_sub(1).map(|index| item[index].kind);
             match before {
-                _ if token.kind != Kind::Word => reader.operands(&item[index..=index], None),
-                Some(Kind::Mark(b':')) => reader.keyword(token),
-                None | Some(Kind::Word | Kind::String | Kind::Character | Kind::Mark(b')' | b']')) => {
+                _ if token.kind != TokenKind::Word => reader.operands(&item[index..=index], None),
+                Some(TokenKind::Mark(b':')) => reader.keyword(token),
+                None
+                | Some(TokenKind::Word | TokenKind::String | TokenKind::Character | TokenKind::Mark(b')' | b']')) => {
                     reader.define(token, NameKind::Parameter);
                 }
-                Some(Kind::Mark(_)) => reader.operands(&item[index..=index], None),
+                Some(TokenKind::Mark(_)) => reader.operands(&item[index..=index], None),
             }
         }
     }
@@ -216,7 +217,7 @@ fn preprocessor(reader: &mut Reader, tokens: &[Token], statement: Statement) {
     let kind = |usual| if directive == Directive::IncludeNext { IncludeKind::Next } else { usual };
     match (directive, rest) {
         (Directive::Define, [name, rest @ ..]) => define(reader, name, rest, &statement),
-        (_, [file]) if directive.includes_file() && file.kind == Kind::String => {
+        (_, [file]) if directive.includes_file() && file.kind == TokenKind::String => {
             include(reader, file, kind(IncludeKind::Quoted));
         }
         (_, [open, .., close]) if directive.includes_file() && open.is(b'<') && close.is(b'>') => {
@@ -258,7 +259,7 @@ fn define(reader: &mut Reader, name: &Token, rest: &[Token], statement: &Stateme
 
 /// A line of YAML, in which only a kernel's name and symbol are names of the source.
 fn metadata(reader: &mut Reader, tokens: &[Token]) {
-    for (index, token) in tokens.iter().enumerate().filter(|(_, it)| !matches!(it.kind, Kind::Mark(_))) {
+    for (index, token) in tokens.iter().enumerate().filter(|(_, it)| !matches!(it.kind, TokenKind::Mark(_))) {
         let key =
             index.checked_sub(2).filter(|&at| tokens[at + 1].is(b':')).map(|at| reader.show(tokens[at].span.clone()));
         let is_number = reader.show(token.span.clone()).starts_with(|it: char| it.is_ascii_digit());

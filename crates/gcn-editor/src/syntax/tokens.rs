@@ -3,7 +3,7 @@
 use crate::text::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum TokenKind {
     /// A name or a number, with any macro parameters that are joined to it.
     Word,
     /// It may lack its closing quote.
@@ -15,7 +15,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug)]
 pub(crate) struct Token {
     pub span: Span,
-    pub kind: Kind,
+    pub kind: TokenKind,
 }
 
 pub(crate) fn is_word_byte(byte: u8) -> bool {
@@ -63,18 +63,18 @@ impl<'t> Lexer<'t> {
                 [b'/', b'*', inside @ ..] => {
                     self.comment(memchr::memmem::find(inside, b"*/").map_or(rest.len(), |it| it + 4))
                 }
-                [b'"', ..] => (string_length(rest), Some(Kind::String)),
-                [b'\'', b'\\', b' '..=b'~', b'\'', ..] => (4, Some(Kind::Character)),
-                [b'\'', b' '..=b'~', b'\'', ..] => (3, Some(Kind::Character)),
-                [first, ..] if *first == b'\\' || is_word_byte(*first) => (word_length(rest), Some(Kind::Word)),
-                [mark, ..] => (1, Some(Kind::Mark(*mark))),
+                [b'"', ..] => (string_length(rest), Some(TokenKind::String)),
+                [b'\'', b'\\', b' '..=b'~', b'\'', ..] => (4, Some(TokenKind::Character)),
+                [b'\'', b' '..=b'~', b'\'', ..] => (3, Some(TokenKind::Character)),
+                [first, ..] if *first == b'\\' || is_word_byte(*first) => (word_length(rest), Some(TokenKind::Word)),
+                [mark, ..] => (1, Some(TokenKind::Mark(*mark))),
             };
             self.at += length;
             tokens.extend(kind.map(|kind| Token { span: start..self.at, kind }));
         }
     }
 
-    fn comment(&mut self, length: usize) -> (usize, Option<Kind>) {
+    fn comment(&mut self, length: usize) -> (usize, Option<TokenKind>) {
         self.comments.push(self.at..self.at + length);
         (length, None)
     }

@@ -2,7 +2,7 @@
 
 use super::model::{Lexeme, Mention, MentionId, NameKind, Part, RegionKind, Role, Syntax};
 use super::scopes::{Scopes, link_local_labels};
-use super::tokens::{Kind, Token, escape_length};
+use super::tokens::{Token, TokenKind, escape_length};
 use crate::text::Span;
 use gcn_asm::grammar::{ARGUMENT_PREFIX, DESCRIPTOR_SUFFIX, HALF_SUFFIXES};
 use std::borrow::Cow;
@@ -41,7 +41,7 @@ impl<'t> Reader<'t> {
     pub fn inside(&self, token: &Token) -> Span {
         let Span { start, end } = token.span;
         match token.kind {
-            Kind::String => start + 1..end - usize::from(end > start + 1 && self.text[end - 1] == b'"'),
+            TokenKind::String => start + 1..end - usize::from(end > start + 1 && self.text[end - 1] == b'"'),
             _ => start..end,
         }
     }
@@ -69,7 +69,7 @@ impl<'t> Reader<'t> {
             escapes.push((start..at, self.scopes.parameter(&self.show(start + 1..at))));
         }
         let is_counter = |span: &Span| matches!(self.text[span.clone()], [_, b'@' | b'+'] | [_, b'(', b')']);
-        escapes.retain(|(span, parameter)| parameter.is_some() || token.kind == Kind::Word || is_counter(span));
+        escapes.retain(|(span, parameter)| parameter.is_some() || token.kind == TokenKind::Word || is_counter(span));
         let is_plain_label = part.is_none() && self.text[token.span.start] != b'\\';
         if escapes.is_empty() || is_plain_label && escapes.iter().all(|(span, _)| is_counter(span)) {
             return false;
@@ -105,7 +105,9 @@ impl<'t> Reader<'t> {
         let is_computed = |reader: &mut Self| {
             reader.take_parameters(token, None) || kind != NameKind::Parameter && reader.take_bare_parameter(token)
         };
-        if !matches!(token.kind, Kind::Word | Kind::String) || self.show(token.span.clone()) == "." || is_computed(self)
+        if !matches!(token.kind, TokenKind::Word | TokenKind::String)
+            || self.show(token.span.clone()) == "."
+            || is_computed(self)
         {
             return;
         }
@@ -129,7 +131,7 @@ impl<'t> Reader<'t> {
     }
 
     pub fn keyword(&mut self, token: &Token) {
-        if token.kind == Kind::Word && !self.take_parameters(token, Some(Part::Keyword)) {
+        if token.kind == TokenKind::Word && !self.take_parameters(token, Some(Part::Keyword)) {
             self.mark(token.span.clone(), Part::Keyword);
         }
     }
@@ -141,11 +143,11 @@ impl<'t> Reader<'t> {
             let joined = |other: &Token| other.span.start == token.span.end || other.span.end == token.span.start;
             let (before, after) = (&tokens[..index], &tokens[index + 1..]);
             match (token.kind, before, after) {
-                (Kind::Mark(b'['), ..) => brackets += 1,
-                (Kind::Mark(b']'), ..) => brackets = brackets.saturating_sub(1),
-                (Kind::Mark(_), ..) => {}
-                (Kind::Character, ..) => self.mark(token.span.clone(), Part::Number),
-                (Kind::String, ..) => self.string(token),
+                (TokenKind::Mark(b'['), ..) => brackets += 1,
+                (TokenKind::Mark(b']'), ..) => brackets = brackets.saturating_sub(1),
+                (TokenKind::Mark(_), ..) => {}
+                (TokenKind::Character, ..) => self.mark(token.span.clone(), Part::Number),
+                (TokenKind::String, ..) => self.string(token),
                 (_, [.., at], _) if at.is(b'@') && joined(at) => self.keyword(token),
                 // The second half of a dual instruction.
                 (_, [.., first, second], _) if first.is(b':') && second.is(b':') => {
@@ -201,7 +203,7 @@ impl<'t> Reader<'t> {
 
 impl Token {
     pub fn is(&self, mark: u8) -> bool {
-        self.kind == Kind::Mark(mark)
+        self.kind == TokenKind::Mark(mark)
     }
 }
 

@@ -58,7 +58,7 @@ impl From<metadata::Argument<'_>> for Argument {
 }
 
 /// A kernel's entry in the metadata, if it has one.
-pub(crate) type Entry<'m> = Option<metadata::Kernel<'m>>;
+pub(crate) type MetadataEntry<'m> = Option<metadata::Kernel<'m>>;
 
 /// The kernels of all the notes, by the symbol on their launch record.
 pub(crate) fn by_symbol(notes: &[metadata::Metadata]) -> HashMap<&[u8], metadata::Kernel<'_>> {
@@ -69,7 +69,7 @@ pub(crate) fn by_symbol(notes: &[metadata::Metadata]) -> HashMap<&[u8], metadata
         .collect()
 }
 
-fn count(entry: Entry, figure: Figure) -> Option<u32> {
+fn count(entry: MetadataEntry, figure: Figure) -> Option<u32> {
     entry?.figure(figure)?.try_into().ok()
 }
 
@@ -125,7 +125,7 @@ impl CodeObject<'_> {
         kernels.into_iter().map(report).collect()
     }
 
-    pub(crate) fn report(&self, kernel: &Kernel, entry: Entry) -> KernelReport {
+    pub(crate) fn report(&self, kernel: &Kernel, entry: MetadataEntry) -> KernelReport {
         let launch = &kernel.launch;
         let registers = launch.register_counts(entry);
         let occupancy = launch.demand(entry).occupancy();

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 /// An address that a pair of SGPRs holds.
 #[derive(Clone, Copy)]
-pub(super) struct Held {
+pub(super) struct PairAddress {
     pub pair: u16,
     pub address: Address,
 }
@@ -20,9 +20,9 @@ pub(super) struct MemoryAccess {
 }
 
 /// `sums` has each computed address, by the offset from which it is held. Branches are not followed.
-pub(super) fn find(instructions: &[Placed], sums: &HashMap<usize, Held>) -> Vec<MemoryAccess> {
+pub(super) fn find(instructions: &[Placed], sums: &HashMap<usize, PairAddress>) -> Vec<MemoryAccess> {
     let mut accesses = Vec::new();
-    let mut held = Vec::<Held>::new();
+    let mut held = Vec::<PairAddress>::new();
     for placed in instructions {
         held.extend(sums.get(&placed.offset));
         let Some(instruction) = placed.instruction.as_ref().filter(|_| !held.is_empty()) else { continue };

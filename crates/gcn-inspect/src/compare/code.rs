@@ -1,6 +1,6 @@
 //! A function as lines without addresses.
 
-use super::accesses::{self, Held, MemoryAccess};
+use super::accesses::{self, MemoryAccess, PairAddress};
 use super::places::Places;
 use crate::code_object::padding;
 use crate::views::listing::text_of;
@@ -27,7 +27,7 @@ enum Operand {
     Pointer(Address),
 }
 
-pub(super) struct Code<'c> {
+pub(super) struct ComparedCode<'c> {
     places: &'c Places<'c>,
     function: &'c Function<'c>,
     /// Without the padding that nothing runs into.
@@ -35,7 +35,7 @@ pub(super) struct Code<'c> {
     /// By the offset of the instruction.
     operands: HashMap<usize, Operand>,
     /// The addresses that it computes, by the offset from which they are held.
-    sums: HashMap<usize, Held>,
+    sums: HashMap<usize, PairAddress>,
     /// By the offset of the instruction, what it reads or writes outside the variable whose address it has.
     overreach: HashMap<usize, Vec<Address>>,
     /// It may compute an address that no operand stands for.
@@ -52,8 +52,8 @@ fn uses_up(start: &Placed, sum: &PcRelative) -> bool {
     }
 }
 
-impl<'c> Code<'c> {
-    pub fn of(places: &'c Places<'c>, function: &'c Function<'c>) -> Code<'c> {
+impl<'c> ComparedCode<'c> {
+    pub fn of(places: &'c Places<'c>, function: &'c Function<'c>) -> ComparedCode<'c> {
         let piece = gcn_flow::Piece {
             section: function.section,
             range: function.range.clone(),
@@ -82,7 +82,7 @@ impl<'c> Code<'c> {
                 }
             }
         }
-        let mut code = Code {
+        let mut code = ComparedCode {
             places,
             function,
             instructions: Vec::new(),
@@ -98,7 +98,7 @@ impl<'c> Code<'c> {
         for access in accesses::find(&instructions, &code.sums) {
             code.add_overreach(&access);
         }
-        Code { instructions, ..code }
+        ComparedCode { instructions, ..code }
     }
 
     fn add_overreach(&mut self, access: &MemoryAccess) {
@@ -171,7 +171,7 @@ impl<'c> Code<'c> {
                 // Another kind of relocation may lead to a slot that holds the address.
                 let is_plain = field.is_none_or(|it| self.places.pointers[&it].kind == usual);
                 if let Some(pair) = sum.pair.filter(|_| is_plain && carrier.part != Part::High) {
-                    self.sums.insert(sum.end, Held { pair, address: target });
+                    self.sums.insert(sum.end, PairAddress { pair, address: target });
                 }
                 self.operands.insert(carrier.offset, Operand::Place(target, part));
             }

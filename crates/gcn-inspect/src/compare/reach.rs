@@ -1,6 +1,6 @@
 //! The functions and the data that some kernels can get at.
 
-use super::code::Code;
+use super::code::ComparedCode;
 use super::places::Places;
 use crate::Patterns;
 use gcn_flow::{Address, Function, Loss, Reader, Role};
@@ -80,7 +80,7 @@ impl<'g> Graph<'g> {
 
     fn add_from_code(&mut self, index: usize, found: &mut Vec<Item>) {
         let function = &self.functions[index];
-        let code = Code::of(self.places, function);
+        let code = ComparedCode::of(self.places, function);
         for place in code.targets() {
             self.add_place(place, found);
         }

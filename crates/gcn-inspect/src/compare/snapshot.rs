@@ -1,6 +1,6 @@
 //! All that is compared of a code object, with names in the place of addresses.
 
-use super::code::{Code, Line};
+use super::code::{ComparedCode, Line};
 use super::data::{self, Data};
 use super::places::Places;
 use super::reach::{Graph, Item, reached, unit_names};
@@ -62,7 +62,7 @@ pub(super) fn take<'c>(owners: [Option<&'c CodeObject<'c>>; 2], kernels: &Patter
     for (index, places, functions) in &sides {
         let snapshot = &mut snapshots[*index];
         for (function, name) in functions.iter().zip(unit_names(places, functions)) {
-            let lines = if has_code(name) { Code::of(places, function).lines() } else { Vec::new() };
+            let lines = if has_code(name) { ComparedCode::of(places, function).lines() } else { Vec::new() };
             if !lines.is_empty() {
                 snapshot.units.entry(name.into()).or_default().lines.extend(lines);
             }

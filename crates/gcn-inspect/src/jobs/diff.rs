@@ -30,7 +30,7 @@ struct Side<'a> {
 type Pair<'s> = [Option<&'s Side<'s>>; 2];
 
 #[derive(Serialize)]
-struct Entry {
+struct DiffEntry {
     old: Value,
     new: Value,
     #[serde(flatten)]
@@ -98,7 +98,7 @@ impl<'a> Inspector<'a> {
                 let [old, new] = pair.map(|side| {
                     side.map(|it| json!({"index": it.index, "target": it.target.map(|id| id.to_string())})).into()
                 });
-                entries.push(Entry { old, new, comparison });
+                entries.push(DiffEntry { old, new, comparison });
                 return Ok(());
             }
             let ([old, new], mut text) = (pair.map(|side| side.map_or("(none)", |side| &side.title)), Vec::new());

@@ -1,9 +1,9 @@
 //! Code objects, or their sources, as files of their own.
 
 use super::{FileSink, Inspector};
-use crate::Source;
+use crate::RecoveredSource;
 use crate::error::Result;
-use crate::jobs::json::{self, Entry};
+use crate::jobs::json::{self, ObjectJson};
 use crate::jobs::members::Member;
 use std::io::Write;
 
@@ -22,7 +22,7 @@ impl Inspector<'_> {
             Extraction::Bytes => Ok(None),
             Extraction::Source => self.source_of(member, warnings),
         };
-        let mut save = |member: &Member, source: Option<Source>| {
+        let mut save = |member: &Member, source: Option<RecoveredSource>| {
             let target = member.target.map_or("unknown".to_owned(), |id| safe_name(&id.to_string()));
             let (extension, bytes) = source.as_ref().map_or((member.extension(), member.bytes), |it| ("s", &it.text));
             store(&format!("{stem}-{}-{target}.{extension}", member.index), bytes)
@@ -32,7 +32,7 @@ impl Inspector<'_> {
         }
         json::document(self.name, out, |array| {
             self.each_selected(prepare, |it, source, _| {
-                array.push(&Entry::listed(it).with("path", save(it, source)?.into()).to_json()?)
+                array.push(&ObjectJson::listed(it).with("path", save(it, source)?.into()).to_json()?)
             })
         })
     }

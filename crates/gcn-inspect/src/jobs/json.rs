@@ -11,7 +11,7 @@ use crate::text::{demangle, hex_bytes};
 use crate::views::control_flow::{self, Function};
 use crate::views::listing::{self, text_of};
 use crate::views::{headers, report};
-use crate::{Findings, Options, Source};
+use crate::{Findings, Options, RecoveredSource};
 use gcn_flow::{Address, decode_range};
 use gcn_hsa::NoteKind;
 use gcn_hsa::metadata::Value as Metadata;
@@ -56,13 +56,13 @@ fn text(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The large views have types of their own, which take far less memory than a tree of values.
 #[derive(Serialize)]
-pub(crate) struct Entry<'c> {
+pub(crate) struct ObjectJson<'c> {
     #[serde(flatten)]
     fields: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     kernels: Option<Vec<KernelReport>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    disassembly: Option<Vec<Run<'c>>>,
+    disassembly: Option<Vec<RunJson<'c>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     control_flow: Option<Vec<Function>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,16 +70,16 @@ pub(crate) struct Entry<'c> {
 }
 
 #[derive(Serialize)]
-struct Run<'c> {
+struct RunJson<'c> {
     section: Cow<'c, str>,
     address: u64,
     size: usize,
     symbols: Vec<Cow<'c, str>>,
-    instructions: Vec<Instruction<'c>>,
+    instructions: Vec<InstructionJson<'c>>,
 }
 
 #[derive(Serialize)]
-struct Instruction<'c> {
+struct InstructionJson<'c> {
     address: u64,
     bytes: String,
     mnemonic: Option<&'static str>,
@@ -92,9 +92,9 @@ struct Instruction<'c> {
     line: Option<u64>,
 }
 
-impl<'c> Entry<'c> {
+impl<'c> ObjectJson<'c> {
     /// What the list of a container says about a member.
-    pub fn listed(member: &Member) -> Entry<'c> {
+    pub fn listed(member: &Member) -> ObjectJson<'c> {
         let header = Header::parse(member.bytes).ok();
         let fields = [
             ("index", json!(member.index)),
@@ -109,10 +109,10 @@ impl<'c> Entry<'c> {
             ("kind", json!(header.map(|header| report::kind_name(header.kind)))),
         ];
         let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        Entry { fields, kernels: None, disassembly: None, control_flow: None, liveness: None }
+        ObjectJson { fields, kernels: None, disassembly: None, control_flow: None, liveness: None }
     }
 
-    pub fn with(mut self, key: &str, value: Value) -> Entry<'c> {
+    pub fn with(mut self, key: &str, value: Value) -> ObjectJson<'c> {
         self.fields.insert(key.to_owned(), value);
         self
     }
@@ -189,7 +189,7 @@ impl<'c> Entry<'c> {
     }
 }
 
-/// Adds the keys of `findings` to the JSON of an [`Entry`]. The threads make that, and a baseline judges afterwards.
+/// Adds the keys of `findings` to the JSON of an [`ObjectJson`]. The threads make that, and a baseline judges afterwards.
 pub(crate) fn add_findings(entry: &mut Vec<u8>, findings: &Findings) -> Result<()> {
     entry.pop();
     let opening_brace = entry.len();
@@ -198,7 +198,7 @@ pub(crate) fn add_findings(entry: &mut Vec<u8>, findings: &Findings) -> Result<(
     Ok(())
 }
 
-pub(crate) fn source(source: &Source) -> Value {
+pub(crate) fn source(source: &RecoveredSource) -> Value {
     json!({
         "text": text(&source.text), "warnings": source.warnings,
         "instruction_count": source.instructions, "raw_instruction_count": source.raw_instructions,
@@ -269,14 +269,18 @@ fn metadata(value: &Metadata) -> Value {
     }
 }
 
-fn disassembly<'c>(owner: &'c CodeObject<'c>, options: &Options, lines: Option<&'c LineTable>) -> Result<Vec<Run<'c>>> {
+fn disassembly<'c>(
+    owner: &'c CodeObject<'c>,
+    options: &Options,
+    lines: Option<&'c LineTable>,
+) -> Result<Vec<RunJson<'c>>> {
     let run = |piece: gcn_flow::Piece<'c>| {
         let section = owner.object.section(piece.section);
         let code = section.bytes();
         let instruction = |placed: gcn_flow::Placed| {
             let place = Address::new(piece.section, placed.offset);
             let position = lines.and_then(|lines| lines.position(owner, place));
-            Instruction {
+            InstructionJson {
                 address: owner.address_of(place),
                 bytes: hex_bytes(&code[placed.offset..placed.end()]),
                 mnemonic: placed.instruction.map(|instruction| instruction.mnemonic()),
@@ -287,7 +291,7 @@ fn disassembly<'c>(owner: &'c CodeObject<'c>, options: &Options, lines: Option<&
             }
         };
         let decoded = piece.decoder().into_iter().flat_map(|decoder| decode_range(decoder, code, piece.range.clone()));
-        Run {
+        RunJson {
             section: text(&section.name),
             address: owner.address_of(piece.start()),
             size: piece.range.len(),

@@ -16,9 +16,9 @@ use crate::code_object::CodeObject;
 use crate::error::{Error, Result};
 use crate::text::Align::{Left, Right};
 use crate::text::{printable, put_table};
-use crate::{Finding, Findings, Job, Options, Source, Views, check, pressure, views};
+use crate::{Finding, Findings, Job, Options, RecoveredSource, Views, check, pressure, views};
 use gcn_container::Format;
-use json::Entry;
+use json::ObjectJson;
 use members::Member;
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -100,7 +100,7 @@ impl Inspector<'_> {
     pub fn list(&self, out: &mut dyn Write) -> Result<()> {
         if self.options.json {
             return json::document(self.name, out, |array| {
-                self.each_selected(|it, _| Entry::listed(it).to_json(), |_, it, _| array.push(&it))
+                self.each_selected(|it, _| ObjectJson::listed(it).to_json(), |_, it, _| array.push(&it))
             });
         }
 
@@ -229,7 +229,7 @@ impl Inspector<'_> {
     fn json_views(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Rendered> {
         let object = self.open_code(member, warnings)?;
         let lines = object.as_ref().and_then(|object| views::line_table(object, self.options, warnings));
-        let mut entry = Entry::listed(member);
+        let mut entry = ObjectJson::listed(member);
         let mut findings = None;
         if let Some(object) = &object {
             entry.add_views(object, self.options, lines.as_ref())?;
@@ -238,7 +238,7 @@ impl Inspector<'_> {
         Ok(Rendered { text: entry.to_json()?, findings })
     }
 
-    fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<Source>> {
+    fn source_of(&self, member: &Member, warnings: &mut Vec<String>) -> Result<Option<RecoveredSource>> {
         let source = self.open_code(member, warnings)?.map(|object| object.recover_source()).transpose()?;
         warnings.extend(source.iter().flat_map(|source| source.warnings.clone()));
         Ok(source)
@@ -249,7 +249,7 @@ impl Inspector<'_> {
         if self.options.json {
             let entry = |member: &Member, warnings: &mut Vec<String>| {
                 let source = self.source_of(member, warnings)?;
-                Entry::listed(member).with("source", source.as_ref().map(json::source).into()).to_json()
+                ObjectJson::listed(member).with("source", source.as_ref().map(json::source).into()).to_json()
             };
             return json::document(self.name, out, |array| self.each_selected(entry, |_, entry, _| array.push(&entry)));
         }

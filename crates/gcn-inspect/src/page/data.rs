@@ -83,7 +83,7 @@ fn names(all: &[Named]) -> Vec<Name<'_>> {
 /// An instruction is known by its position. Lists of one kind of value pack best.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Details<'p> {
+pub(super) struct FunctionDetails<'p> {
     facts: Vec<Fact>,
     /// A script's numbers have only 53 bits, so the addresses are this text and the distance from each to the next.
     base: String,
@@ -97,17 +97,17 @@ pub(super) struct Details<'p> {
     operand_names: Vec<Vec<Name<'p>>>,
     totals: Vec<u32>,
     labels: BTreeMap<usize, &'p str>,
-    sources: BTreeMap<usize, Source<'p>>,
+    sources: BTreeMap<usize, SourceFile<'p>>,
     notes: Vec<Note>,
-    blocks: Vec<Block<'p>>,
-    loops: Vec<Loop<'p>>,
+    blocks: Vec<PageBlock<'p>>,
+    loops: Vec<PageLoop<'p>>,
     steps: &'p [OccupancyStep],
     room: Option<u32>,
     allocated: Option<PerFile<u32>>,
 }
 
 #[derive(Serialize)]
-struct Source<'p> {
+struct SourceFile<'p> {
     path: &'p str,
     line: u64,
     text: Option<&'p str>,
@@ -124,7 +124,7 @@ struct Note {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Block<'p> {
+struct PageBlock<'p> {
     start: usize,
     end: usize,
     taken: Option<usize>,
@@ -134,7 +134,7 @@ struct Block<'p> {
 }
 
 #[derive(Serialize)]
-struct Loop<'p> {
+struct PageLoop<'p> {
     header: usize,
     parent: Option<usize>,
     depth: usize,
@@ -144,16 +144,16 @@ struct Loop<'p> {
     mnemonics: &'p BTreeMap<&'static str, u64>,
 }
 
-impl<'p> Details<'p> {
+impl<'p> FunctionDetails<'p> {
     pub fn new(
         function: &'p Pressure,
         owner: &CodeObject,
         lines: Option<&'p LineTable>,
         findings: &[&Finding],
-    ) -> Details<'p> {
+    ) -> FunctionDetails<'p> {
         let (all, budget) = (&function.instructions, function.kernel.as_ref());
         let base = all.first().map_or(0, |it| it.address);
-        let blocks = function.blocks.iter().map(|it| Block {
+        let blocks = function.blocks.iter().map(|it| PageBlock {
             start: it.instructions.start,
             end: it.instructions.end,
             taken: it.taken,
@@ -161,7 +161,7 @@ impl<'p> Details<'p> {
             calls: &it.calls,
             r#loop: all[it.instructions.start].in_loop,
         });
-        let loops = function.loops.iter().map(|it| Loop {
+        let loops = function.loops.iter().map(|it| PageLoop {
             header: it.header,
             parent: it.parent,
             depth: it.depth,
@@ -170,7 +170,7 @@ impl<'p> Details<'p> {
             units: &it.instruction_mix.by_unit,
             mnemonics: &it.instruction_mix.by_mnemonic,
         });
-        Details {
+        FunctionDetails {
             facts: pressure::facts(function),
             base: base.to_string(),
             strides: all
@@ -197,9 +197,9 @@ impl<'p> Details<'p> {
 }
 
 /// For each instruction that starts another line.
-fn sources<'l>(function: &Pressure, owner: &CodeObject, lines: &'l LineTable) -> BTreeMap<usize, Source<'l>> {
+fn sources<'l>(function: &Pressure, owner: &CodeObject, lines: &'l LineTable) -> BTreeMap<usize, SourceFile<'l>> {
     let changes = pressure::new_lines(&function.instructions, owner, Some(lines)).enumerate();
-    let source = |it| Source { path: lines.path(it), line: it.line, text: lines.text(it) };
+    let source = |it| SourceFile { path: lines.path(it), line: it.line, text: lines.text(it) };
     changes.filter_map(|(at, position)| Some((at, source(position?)))).collect()
 }
 

@@ -12,7 +12,7 @@ use crate::{Options, pressure};
 use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use data::{Details, Row};
+use data::{FunctionDetails, Row};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use sha2::{Digest, Sha256};
@@ -93,7 +93,7 @@ pub(crate) fn write_functions(
         own.extend(findings.get(&Some(function.name.as_str())).into_iter().flatten());
         let row = Row::new(&function, owner, index, own.len());
         let details =
-            serde_json::to_vec(&Details::new(&function, owner, lines.as_ref(), &own)).map_err(Error::input)?;
+            serde_json::to_vec(&FunctionDetails::new(&function, owner, lines.as_ref(), &own)).map_err(Error::input)?;
         let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
         packer.write_all(&details)?;
         let (row, details) = (serde_json::to_string(&row).map_err(Error::input)?, packer.finish()?);

@@ -7,7 +7,7 @@ use gcn_flow::{Address, Content, Piece};
 use gcn_object::{RelocationFormat, SymbolKind};
 use std::collections::BTreeMap;
 
-pub(super) struct Entry {
+pub(super) struct TableEntry {
     pub width: u8,
     pub target: Address,
     /// `None` for the entry's own address.
@@ -15,12 +15,12 @@ pub(super) struct Entry {
 }
 
 /// The entries of all tables, by their place. A table that has none freezes the code around its jump.
-pub(super) fn read(owner: &CodeObject, computed: &mut Computed) -> BTreeMap<Address, Entry> {
+pub(super) fn read(owner: &CodeObject, computed: &mut Computed) -> BTreeMap<Address, TableEntry> {
     computed.targets.extend(computed.tables.iter().map(|table| table.start.place()));
     let mut entries = BTreeMap::new();
     for table in &computed.tables {
         let start = table.start.place();
-        if entries.get(&start).is_some_and(|it: &Entry| {
+        if entries.get(&start).is_some_and(|it: &TableEntry| {
             (it.width, it.base.map(Base::place)) == (table.width, table.base.map(Base::place))
         }) {
             continue;
@@ -34,7 +34,7 @@ pub(super) fn read(owner: &CodeObject, computed: &mut Computed) -> BTreeMap<Addr
             if target.section == start.section && target > start {
                 end = end.min(target.offset);
             }
-            entries.insert(place, Entry { width: table.width, target, base: table.base });
+            entries.insert(place, TableEntry { width: table.width, target, base: table.base });
             place = place.plus(table.width.into());
         }
         if place == start {
@@ -78,7 +78,7 @@ fn target(owner: &CodeObject, table: &Table, place: Address) -> Option<Address> 
 }
 
 /// Takes the tables that lie among instructions out of the code.
-pub(super) fn cut_out<'c>(pieces: Vec<Piece<'c>>, entries: &BTreeMap<Address, Entry>) -> Vec<Piece<'c>> {
+pub(super) fn cut_out<'c>(pieces: Vec<Piece<'c>>, entries: &BTreeMap<Address, TableEntry>) -> Vec<Piece<'c>> {
     let mut result = Vec::with_capacity(pieces.len());
     for mut piece in pieces {
         let inside = entries.range(piece.start()..Address::new(piece.section, piece.range.end));

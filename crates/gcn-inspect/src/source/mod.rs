@@ -39,7 +39,7 @@ use remarks::Remarks;
 
 /// Source that `gcn-as` and `gcn-ld` rebuild with no options.
 #[derive(Clone, Debug, Default)]
-pub struct Source {
+pub struct RecoveredSource {
     pub text: Vec<u8>,
     /// What the source has lost.
     pub warnings: Vec<String>,
@@ -49,7 +49,7 @@ pub struct Source {
 }
 
 impl CodeObject<'_> {
-    pub fn recover_source(&self) -> Result<Source> {
+    pub fn recover_source(&self) -> Result<RecoveredSource> {
         let target = self.require_target()?;
         let cutter = Cutter::new(self, target);
         let kept = self.object.sections_with_ids().filter(|(_, section)| is_kept(self, section));
@@ -76,7 +76,10 @@ impl CodeObject<'_> {
             remarks: &remarks,
             wave_size: target.processor().default_wave_size(),
             is_llvm_24: triple(self, target).is_amdgpu() || Dialect::usual(target.processor()) == Dialect::Llvm24,
-            source: Source { warnings: std::mem::take(&mut references.warnings), ..Source::default() },
+            source: RecoveredSource {
+                warnings: std::mem::take(&mut references.warnings),
+                ..RecoveredSource::default()
+            },
             references: &references,
         };
         writer.preamble();
@@ -90,7 +93,7 @@ impl CodeObject<'_> {
         writer.debug_unit();
         writer.layout();
         writer.closing_symbols();
-        Ok(Source { text: gcn_asm::seal(&writer.source.text, self.threads), ..writer.source })
+        Ok(RecoveredSource { text: gcn_asm::seal(&writer.source.text, self.threads), ..writer.source })
     }
 
     fn analyse(&self) -> (Computed, Remarks) {
@@ -163,7 +166,7 @@ struct Writer<'c> {
     /// The size and the convention that the assembler assumes at this point.
     wave_size: WaveSize,
     is_llvm_24: bool,
-    source: Source,
+    source: RecoveredSource,
 }
 
 /// Writes a line that starts with a tab.

@@ -5,7 +5,7 @@ use super::exact::Verifier;
 use super::fixup::Fixup;
 use super::held::Base;
 use super::is_kept;
-use super::jump_tables::Entry;
+use super::jump_tables::TableEntry;
 use super::names::{Names, spelled};
 use super::pins;
 use crate::code_object::CodeObject;
@@ -59,7 +59,7 @@ impl References {
         names: &mut Names<'c>,
         pieces: &[&Piece],
         computed: Computed,
-        entries: &BTreeMap<Address, Entry>,
+        entries: &BTreeMap<Address, TableEntry>,
     ) -> Result<References> {
         let mut finder = Finder {
             owner,
@@ -249,7 +249,7 @@ impl Finder<'_, '_> {
         }
     }
 
-    fn table_entry(&mut self, place: Address, &Entry { width, target, base }: &Entry) {
+    fn table_entry(&mut self, place: Address, &TableEntry { width, target, base }: &TableEntry) {
         let is_named =
             |it: &Relocation| it.offset == place.offset && it.symbol.is_some_and(|id| self.names.symbol(id).is_some());
         // A relocation against the case's own symbol follows it as it is.

@@ -11,11 +11,11 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub(crate) struct Function {
     name: String,
-    blocks: Vec<Block>,
+    blocks: Vec<GraphBlock>,
 }
 
 #[derive(Serialize)]
-struct Block {
+struct GraphBlock {
     address: u64,
     instructions: Vec<String>,
     taken: Option<u64>,
@@ -40,7 +40,7 @@ pub(crate) fn functions(owner: &CodeObject, options: &Options) -> Result<Vec<Fun
         let block = |id: BlockId| {
             let block = &graph.blocks[id.index()];
             let edge = |kind| block.successors.iter().find(|edge| edge.kind == kind).map(|edge| address(edge.to));
-            Block {
+            GraphBlock {
                 address: address(id),
                 instructions: graph.instructions_of(id).iter().map(|placed| text_of(placed, section.bytes())).collect(),
                 taken: edge(EdgeKind::Taken),
@@ -75,7 +75,7 @@ fn escaped(text: &str) -> String {
 pub(crate) fn write_graphviz(function: &Function, out: &mut Vec<u8>) {
     let name = escaped(&function.name);
     put!(out, "digraph \"{name}\" {{\n  label=\"{name}\";\n  labelloc=t;\n  node [shape=box, fontname=monospace];\n");
-    for Block { address, instructions, taken, fall_through, calls, exits } in &function.blocks {
+    for GraphBlock { address, instructions, taken, fall_through, calls, exits } in &function.blocks {
         put!(out, "  b{address:x} [label=\"{address:x}:\\l");
         instructions.iter().for_each(|text| put!(out, "  {}\\l", escaped(text)));
         put!(out, "\"{}];\n", if exits.is_empty() { "" } else { ", peripheries=2" });

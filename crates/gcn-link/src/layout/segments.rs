@@ -71,7 +71,7 @@ fn permissions(section: &Section) -> SegmentFlags {
 }
 
 /// A segment whose sections are known but not yet its addresses.
-struct Planned {
+struct PlannedSegment {
     kind: SegmentKind,
     flags: SegmentFlags,
     sections: Range<usize>,
@@ -139,9 +139,9 @@ pub fn arrange(
 }
 
 /// The first load holds the file's headers. Another starts wherever the class or the permissions change.
-fn plan_loads(sections: &[OutputSection], ranks: &[Rank]) -> Vec<Planned> {
+fn plan_loads(sections: &[OutputSection], ranks: &[Rank]) -> Vec<PlannedSegment> {
     let mut loads = Vec::new();
-    let mut load = Planned { kind: SegmentKind::LOAD, flags: SegmentFlags::READ, sections: 0..0 };
+    let mut load = PlannedSegment { kind: SegmentKind::LOAD, flags: SegmentFlags::READ, sections: 0..0 };
     for (index, section) in sections.iter().map(|section| &section.header).enumerate() {
         let flags = permissions(section);
         let (kind, same_permissions) = match ranks[index] {
@@ -153,7 +153,7 @@ fn plan_loads(sections: &[OutputSection], ranks: &[Rank]) -> Vec<Planned> {
             ends_relro || sections[previous].header.kind == SectionKind::NOBITS && section.kind != SectionKind::NOBITS
         };
         if kind != load.kind || !same_permissions || index.checked_sub(1).is_some_and(breaks_after) {
-            loads.push(std::mem::replace(&mut load, Planned { kind, flags, sections: index..index }));
+            loads.push(std::mem::replace(&mut load, PlannedSegment { kind, flags, sections: index..index }));
         }
         load.flags |= flags;
         load.sections.end = index + 1;
@@ -163,9 +163,9 @@ fn plan_loads(sections: &[OutputSection], ranks: &[Rank]) -> Vec<Planned> {
 }
 
 /// The segments that only point into the loaded ones.
-fn plan_overlays(sections: &[OutputSection], ranks: &[Rank], options: &LinkOptions) -> Vec<Planned> {
+fn plan_overlays(sections: &[OutputSection], ranks: &[Rank], options: &LinkOptions) -> Vec<PlannedSegment> {
     let mut overlays = Vec::new();
-    let mut add = |kind, flags, sections| overlays.push(Planned { kind, flags, sections });
+    let mut add = |kind, flags, sections| overlays.push(PlannedSegment { kind, flags, sections });
     let read_write = SegmentFlags::READ | SegmentFlags::WRITE;
     if let Some(index) = sections.iter().position(|section| section.table == Some(Table::Dynamic)) {
         add(SegmentKind::DYNAMIC, read_write, index..index + 1);
@@ -185,7 +185,7 @@ fn plan_overlays(sections: &[OutputSection], ranks: &[Rank], options: &LinkOptio
     overlays
 }
 
-fn cover(overlay: &Planned, sections: &[OutputSection]) -> Segment {
+fn cover(overlay: &PlannedSegment, sections: &[OutputSection]) -> Segment {
     let start_of = |section: &Section| Cursor { address: section.address, offset: section.offset.unwrap_or(0) };
     let start = sections.first().map_or(Cursor::default(), |first| start_of(&first.header));
     let end = sections.last().map_or(start, |OutputSection { header: last, .. }| Cursor {
@@ -224,7 +224,7 @@ impl Cursor {
         Ok(())
     }
 
-    fn segment_from(self, start: Cursor, planned: &Planned) -> Segment {
+    fn segment_from(self, start: Cursor, planned: &PlannedSegment) -> Segment {
         Segment {
             kind: planned.kind,
             flags: planned.flags,

@@ -24,7 +24,7 @@ pub fn is_registered(symbol: &Symbol, shape: Shape) -> bool {
 }
 
 pub fn objections(image: &Image, symbols: &SymbolTable) -> Vec<Diagnostic> {
-    let mut review = Review { image, found: Vec::new() };
+    let mut review = LoaderReview { image, found: Vec::new() };
     review.symbols(symbols);
     review.relocations();
     review.metadata_notes();
@@ -35,12 +35,12 @@ pub fn objections(image: &Image, symbols: &SymbolTable) -> Vec<Diagnostic> {
     review.found
 }
 
-struct Review<'i> {
+struct LoaderReview<'i> {
     image: &'i Image<'i>,
     found: Vec<Diagnostic>,
 }
 
-impl Review<'_> {
+impl LoaderReview<'_> {
     fn fault(&mut self, place: Option<ObjectPlace>, message: String, hint: &str) {
         let mut fault = Diagnostic::new(self.image.options.fault_severity(), message).with_hint(hint.to_owned());
         fault.object = place;

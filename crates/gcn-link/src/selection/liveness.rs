@@ -10,7 +10,7 @@ use gcn_object::{Relocation, Section, SectionFlags, SectionKind, SymbolId, Symbo
 
 /// Returns the globals that the remaining sections need from elsewhere.
 pub fn collect_garbage(program: &mut Program, options: &LinkOptions) -> HashSet<SymbolId> {
-    let mut search = Search::new(program);
+    let mut search = LiveSearch::new(program);
     // Frame descriptions follow their functions; they do not keep them.
     search.live.extend(program.kept_sections().filter(|(_, it)| frames::is_frame_table(it)).map(|(input, _)| input));
     program.kept_sections().filter(|(_, section)| is_root(section)).for_each(|(input, _)| search.keep(input));
@@ -29,7 +29,7 @@ pub fn collect_garbage(program: &mut Program, options: &LinkOptions) -> HashSet<
     }
     search.finish();
 
-    let Search { live, used_globals, mut used_offsets, .. } = search;
+    let LiveSearch { live, used_globals, mut used_offsets, .. } = search;
     let dead: Vec<_> = program.kept_sections().map(|(input, _)| input).filter(|input| !live.contains(input)).collect();
     for input in dead {
         program.files[input.file.0 as usize].kept[input.id.index()] = false;
@@ -74,7 +74,7 @@ fn is_root(section: &Section) -> bool {
         || [&b".init_array"[..], b".ctors", b".dtors"].iter().any(|prefix| section.name.starts_with(prefix))
 }
 
-struct Search<'p> {
+struct LiveSearch<'p> {
     program: &'p Program<'p>,
     /// Sections that live if the key does: the next member of its group, and those that describe it.
     companions: HashMap<InputSection, Vec<InputSection>>,
@@ -90,8 +90,8 @@ struct Search<'p> {
     used_offsets: HashMap<InputSection, Vec<u64>>,
 }
 
-impl<'p> Search<'p> {
-    fn new(program: &'p Program) -> Search<'p> {
+impl<'p> LiveSearch<'p> {
+    fn new(program: &'p Program) -> LiveSearch<'p> {
         let (mut companions, mut by_name) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
         for (input, section) in program.kept_sections() {
             if let Some(id) = intake::described_section(section) {
@@ -109,7 +109,7 @@ impl<'p> Search<'p> {
                 }
             }
         }
-        Search {
+        LiveSearch {
             program,
             dependent: companions.values().flatten().copied().collect(),
             companions,

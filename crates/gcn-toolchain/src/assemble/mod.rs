@@ -95,8 +95,9 @@ impl Assembly {
         };
         let is_refused = has_errors(&diagnostics);
         let source = gcn_asm::Source { name, text: preprocessed.as_deref().unwrap_or(text) };
-        let gcn_asm::Assembly { object, diagnostics: own, printed, listing, undefined, mut insertions, survey, .. } =
-            gcn_asm::assemble(source, &assembler, includes);
+        let gcn_asm::Assembled {
+            object, diagnostics: own, printed, listing, undefined, mut insertions, survey, ..
+        } = gcn_asm::assemble(source, &assembler, includes);
         diagnostics.extend(own);
         if preprocessed.is_some() {
             let mut originals = vec![gcn_asm::Source { name, text }];

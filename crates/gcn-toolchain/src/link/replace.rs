@@ -1,7 +1,7 @@
 //! A code object back into the file that it came from.
 
 use super::interface::{Change, Interface, Objection};
-use crate::inspect::{Entry, each_entry};
+use crate::inspect::{Payload, each_entry};
 use crate::{Diagnostic, Error, LinkInput};
 use gcn_container::{Format, Part, Rope};
 use gcn_object::{DEFAULT_UNPACK_LIMIT, Header};
@@ -122,7 +122,7 @@ fn choose<'a>(file: &'a [u8], new: &Interface, wanted: Option<usize>, limit: u64
         return Err(Error::one("this is a code object by itself; use the new one in its place"));
     }
     let (mut best, mut best_likeness, mut count, mut has_target) = (Vec::new(), None, 0, false);
-    each_entry(file, limit, |Entry { index, part, position, bytes }| {
+    each_entry(file, limit, |Payload { index, part, position, bytes }| {
         count += 1;
         let may_fit = || {
             let stated = Header::parse(bytes).map(|header| header.version().and(header.target()));

@@ -26,7 +26,7 @@ const EXPANSION: usize = 22;
 
 /// The convention that a piece is read by. It is settled at the first instruction that follows another.
 #[derive(Clone, Copy)]
-struct Reading {
+struct Convention {
     target: Target,
     is_settled: bool,
 }
@@ -169,22 +169,27 @@ impl<'c> Printer<'c> {
     }
 
     fn code(&mut self, piece: &Piece, target: Target) {
-        let (mut start, mut reading) = (piece.range.start, Reading { target, is_settled: false });
+        let (mut start, mut convention) = (piece.range.start, Convention { target, is_settled: false });
         if let Some(labels) = self.labels {
             // The heading stands for a label at the start.
             let is_short = self.options.short_labels;
             let first = start + usize::from(!is_short || !self.owner.labels_at(piece.start()).is_empty());
             for offset in labels.within(first..piece.range.end, is_short) {
-                reading = self.run(piece, start..offset, reading);
+                convention = self.run(piece, start..offset, convention);
                 self.label_line(offset, &labels.at(offset as u64).unwrap_or_default());
                 start = offset;
             }
         }
-        self.run(piece, start..piece.range.end, reading);
+        self.run(piece, start..piece.range.end, convention);
     }
 
     /// Lists a part of a piece that has no label inside.
-    fn run(&mut self, piece: &Piece, range: Range<usize>, Reading { mut target, mut is_settled }: Reading) -> Reading {
+    fn run(
+        &mut self,
+        piece: &Piece,
+        range: Range<usize>,
+        Convention { mut target, mut is_settled }: Convention,
+    ) -> Convention {
         let (mut decoder, mut banks) = (Decoder::new(target), Selection::of(target));
         let code = &self.section.bytes()[..range.end];
         self.repeats.switch_to(target);
@@ -233,7 +238,7 @@ impl<'c> Printer<'c> {
             }
             self.relocations_before(offset);
         }
-        Reading { target, is_settled }
+        Convention { target, is_settled }
     }
 
     fn skippable_zeros(&self, code: &[u8], offset: usize) -> usize {

@@ -14,7 +14,7 @@ use gcn_isa::Hint;
 const MOST_LISTED: usize = 12;
 
 /// Every name that a block has had, in alphabetical order.
-pub(crate) struct Glossary(Vec<(String, Place)>);
+pub(crate) struct DeclaredNames(Vec<(String, Place)>);
 
 /// The hint for a word that is close to one of `names`.
 fn suggestion<'n>(word: &str, names: impl Iterator<Item = &'n str> + Clone) -> Option<Hint> {
@@ -32,9 +32,9 @@ fn suggestion<'n>(word: &str, names: impl Iterator<Item = &'n str> + Clone) -> O
     gcn_isa::closest(word, arguments).map(|close| Hint::did_you_mean(word, &format!("{ARGUMENT_PREFIX}{close}")))
 }
 
-impl Glossary {
-    pub(super) fn of(names: &Names) -> Glossary {
-        Glossary(names.all().into_iter().map(|(name, place, _)| (name.to_owned(), place)).collect())
+impl DeclaredNames {
+    pub(super) fn of(names: &Names) -> DeclaredNames {
+        DeclaredNames(names.all().into_iter().map(|(name, place, _)| (name.to_owned(), place)).collect())
     }
 
     /// Improves on `problem`, which says that the symbol `word` has not been defined by the end of the source.
@@ -52,9 +52,9 @@ impl Glossary {
 
 /// The words that an error has blamed. Their other uses only follow from the same mistake.
 #[derive(Default)]
-pub(super) struct Strangers(HashSet<Vec<u8>>);
+pub(super) struct UnknownWords(HashSet<Vec<u8>>);
 
-impl Strangers {
+impl UnknownWords {
     /// Improves on the `problem` with the operands at `line`, if it is about an unknown word. `own_words` are those
     /// that the instruction has for itself.
     pub fn explain(
@@ -72,7 +72,7 @@ impl Strangers {
         let is_blamed = |word: &Name| word.span.start < details.span.end && details.span.start < word.span.end;
         let is_own = |word: &Name| own_words.iter().any(|own| own.as_bytes() == word.text);
         let mut words = line.clone().words().filter(|word| !is_own(word));
-        let Some(word) = words.find(|word| is_blamed(word) && is_stranger(word, line.text, names, program)) else {
+        let Some(word) = words.find(|word| is_blamed(word) && is_unknown_word(word, line.text, names, program)) else {
             return problem;
         };
         if self.0.contains(word.text) {
@@ -99,7 +99,7 @@ fn choices<'n>(word: &Name, names: impl Iterator<Item = &'n str>) -> String {
     }
 }
 
-fn is_stranger(word: &Name, text: &[u8], names: &Names, program: &Program) -> bool {
+fn is_unknown_word(word: &Name, text: &[u8], names: &Names, program: &Program) -> bool {
     let after = Cursor { text, at: word.span.end };
     let is_keyword = matches!(after.byte(0), Some(b'(' | b':')) || text[..word.span.start].ends_with(b"@");
     let is_numbered = Registers::read(&mut Cursor { text, at: word.span.start }, |_| Some(0)).is_some();
