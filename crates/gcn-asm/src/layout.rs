@@ -105,7 +105,8 @@ fn size_at(gap: &Gap, demand: i64, offset: u64) -> u64 {
 
 /// Returns a gap whose size has changed.
 fn resize_gaps(section: &mut Section, demands: &[i64]) -> Option<Gap> {
-    let (mut offset, mut moved) = (section.grown(section.opening_size()), None);
+    let mut offset = section.grown(section.opening_size());
+    let mut moved = None;
     for (index, bytes) in section.stretches() {
         let (start, end) = (section.grown(bytes.start), section.grown(bytes.end));
         let gap = &mut section.gaps[index];
@@ -127,7 +128,8 @@ fn sweep(program: &mut Program, id: SectionId, is_forward: bool) {
     if program.sections[id].gaps.iter().any(|gap| gap.subsection != 0) {
         return;
     }
-    let (mut moved, mut visits) = (0u64, 0);
+    let mut moved = 0u64;
+    let mut visits = 0;
     for step in 0..count {
         let index = if is_forward { step } else { count - 1 - step };
         let stale = if is_forward { index as u32 + 1..u32::MAX } else { 0..index as u32 + 2 };
@@ -137,10 +139,11 @@ fn sweep(program: &mut Program, id: SectionId, is_forward: bool) {
         let is_sized = visits <= SWEEP_VISITS * count as u64
             && (matches!(old.kind, GapKind::Fill { .. })
                 || is_forward && matches!(old.kind, GapKind::Align(_) | GapKind::Org(_)));
-        let demand = is_sized.then(|| demand(program, &old)).flatten();
+        let demand = if is_sized { demand(program, &old) } else { None };
         let size = demand.map_or(old.size, |demand| size_at(&old, demand, program.sections.offset(old.point)));
         visits += program.take_visits();
-        let (gap, growth) = (&mut program.sections[id].gaps[index], size.wrapping_sub(old.size));
+        let gap = &mut program.sections[id].gaps[index];
+        let growth = size.wrapping_sub(old.size);
         // Backward, the end of the section stays where it is and its start moves. Only distances count then.
         let (shift, rest) = if is_forward {
             (moved.wrapping_add(growth), moved.wrapping_add(growth))
@@ -152,7 +155,9 @@ fn sweep(program: &mut Program, id: SectionId, is_forward: bool) {
     let section = &mut program.sections[id];
     section.lag = (0..0, 0);
     if !is_forward {
-        section.gaps.iter_mut().for_each(|gap| gap.shift = gap.shift.wrapping_sub(moved));
+        for gap in &mut section.gaps {
+            gap.shift = gap.shift.wrapping_sub(moved);
+        }
     }
 }
 

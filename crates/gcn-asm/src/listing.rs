@@ -137,7 +137,8 @@ impl ListingText {
 
     pub fn into_text(mut self) -> Vec<u8> {
         self.changes.sort_by_key(|(range, _)| (range.start, !range.is_empty(), Reverse(range.end)));
-        let (mut out, mut copied) = (Vec::with_capacity(self.text.len()), 0);
+        let mut out = Vec::with_capacity(self.text.len());
+        let mut copied = 0;
         for (range, text) in self.changes {
             if range.start >= copied {
                 out.extend(&self.text[copied..range.start]);

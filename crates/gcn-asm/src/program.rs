@@ -41,7 +41,8 @@ impl<'a> Program<'a> {
             let meaning = Meaning::Predefined(symbol);
             symbols.add(Entry { name: name.as_bytes(), meaning, ..Entry::default() });
         }
-        let (target, sections) = (TargetState::new(options), Sections::new(options.limits.output));
+        let target = TargetState::new(options);
+        let sections = Sections::new(options.limits.output);
         Program {
             target,
             symbols,

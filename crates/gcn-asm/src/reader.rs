@@ -169,7 +169,9 @@ impl<'a> Reader<'a> {
         closer: &str,
         mut read: impl FnMut(&mut Input<'a>, &mut Cursor) -> Result,
     ) -> Result<bool> {
-        let (origin, mut scratch, mut is_sound) = (self.input.origin, Vec::new(), true);
+        let origin = self.input.origin;
+        let mut scratch = Vec::new();
+        let mut is_sound = true;
         while let Some(text) = self.input.next_line_of_block(&mut scratch) {
             let is_last = Cursor::new(text).word().text.eq_ignore_ascii_case(closer.as_bytes());
             // In metadata, LLVM takes a `/* */` for a part of the value.

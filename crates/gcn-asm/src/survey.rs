@@ -152,7 +152,8 @@ impl Survey {
     }
 
     fn add_finished_code(&mut self, program: &Program, records: &[Record], sites: &mut Sites, finished: Finished) {
-        let (Finished { object, rewrites, data, is_sound }, sections) = (finished, &program.sections);
+        let Finished { object, rewrites, data, is_sound } = finished;
+        let sections = &program.sections;
         let counts = object
             .sections
             .iter()
@@ -160,7 +161,8 @@ impl Survey {
         let numbers: Vec<usize> = counts.collect();
         let rewrites: HashMap<Point, _> = rewrites.iter().map(|it| (it.point, it.instruction)).collect();
         for record @ &Record { point, place, size } in records.iter().chain(data) {
-            let (site, offset) = (sites.of(place), sections.byte_offset(point));
+            let site = sites.of(place);
+            let offset = sections.byte_offset(point);
             let at = |offset| CodeAddress { section: numbers[point.section.index()], offset };
             if size != 0 {
                 let bytes = object.section(point.section).bytes().get(offset as usize..);
@@ -228,8 +230,12 @@ fn bindings(
             value,
         });
     };
-    options.symbols.iter().for_each(|(name, value)| add(name.as_bytes(), None, Value::Integer(*value)));
-    options.float_symbols.iter().for_each(|(name, value)| add(name.as_bytes(), None, Value::Real(*value)));
+    for (name, value) in &options.symbols {
+        add(name.as_bytes(), None, Value::Integer(*value));
+    }
+    for (name, value) in &options.float_symbols {
+        add(name.as_bytes(), None, Value::Real(*value));
+    }
     for (name, value) in program.target.at_start().into_iter().flat_map(crate::predefined::of_wave_size) {
         add(name.as_bytes(), None, Value::Integer(value));
     }
@@ -242,7 +248,9 @@ fn bindings(
         add(&name, Some(place), value);
     }
     for id in program.symbols.ids() {
-        let (name, meaning, place) = (program.symbols[id].name, program.symbols[id].meaning, program.symbols[id].place);
+        let name = program.symbols[id].name;
+        let meaning = program.symbols[id].meaning;
+        let place = program.symbols[id].place;
         let is_assigned = matches!(meaning, Meaning::Constant(_) | Meaning::Real(_) | Meaning::Formula(_));
         if !name.is_empty() && meaning != Meaning::Undefined && !is_assigned {
             add(name, place, value_of(program, meaning, is_laid_out));

@@ -175,7 +175,8 @@ impl<'a> Symbols<'a> {
 
     /// As [`Symbols::intern`], for a mention that does not by itself put a new name in the symbol table.
     pub fn intern_unlisted(&mut self, name: &[u8]) -> EntryId {
-        let (known, id) = (self.entries.len(), self.intern(name));
+        let known = self.entries.len();
+        let id = self.intern(name);
         self[id].listed &= id.index() < known;
         id
     }
@@ -189,7 +190,8 @@ impl<'a> Symbols<'a> {
 
     #[inline(never)]
     fn add_new_name(&mut self, hash: NameHash, name: &[u8]) -> EntryId {
-        let (id, name) = (EntryId(self.entries.len() as u32), self.keep(name));
+        let id = EntryId(self.entries.len() as u32);
+        let name = self.keep(name);
         self.entries.push(Entry { name, listed: !name.starts_with(b".L"), ..Entry::default() });
         self.by_name.insert_unique(hash.spread(), (hash, id), |(hash, _)| hash.spread());
         id

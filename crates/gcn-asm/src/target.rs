@@ -219,9 +219,11 @@ impl<'a> TargetState<'a> {
         let Some(id) = &mut self.id else { return Ok(()) };
         let narrower = |ours, theirs| match (ours, theirs) {
             (Setting::Any, other) | (other, Setting::Any) => Some(other),
-            _ => Some(ours).filter(|_| ours == theirs),
+            _ if ours == theirs => Some(ours),
+            _ => None,
         };
-        let (xnack, sramecc) = (narrower(id.xnack, stated.xnack), narrower(id.sramecc, stated.sramecc));
+        let xnack = narrower(id.xnack, stated.xnack);
+        let sramecc = narrower(id.sramecc, stated.sramecc);
         let (Some(xnack), Some(sramecc), true) = (xnack, sramecc, id.processor == stated.processor) else {
             let problem = name.problem(format!("the source is for {stated}, but the target is {id}"));
             return Err(problem.with_hint(format!("use `--mcpu={stated}`, or leave `--mcpu` out")).fatal());

@@ -12,19 +12,24 @@ pub(crate) fn is_source(path: &Path, files: &dyn Files) -> bool {
 
 /// The sources that name a file like this one in an include, directly or through others. The outermost come first.
 pub(crate) fn suspects(path: &Path, files: &dyn Files) -> Vec<PathBuf> {
-    let (neighbours, mut by_name) = (files.neighbours(path), HashMap::<_, Vec<_>>::default());
+    let neighbours = files.neighbours(path);
+    let mut by_name = HashMap::<_, Vec<_>>::default();
     for neighbour in &neighbours {
         for name in files.read(neighbour).iter().flat_map(|it| included_names(it)) {
             by_name.entry(name).or_default().push(neighbour.as_path());
         }
     }
     let name_of = |path: &Path| path.file_name().unwrap_or_default().as_encoded_bytes().to_vec();
-    let (mut seen, mut waiting, mut found) = (HashSet::from_iter([path]), VecDeque::from([path]), Vec::new());
+    let mut seen = HashSet::from_iter([path]);
+    let mut waiting = VecDeque::from([path]);
+    let mut found = Vec::new();
     while let Some(included) = waiting.pop_front() {
         let includers = by_name.get(&name_of(included)).into_iter().flatten().copied();
         for includer in includers.filter(|it| seen.insert(it)) {
             waiting.push_back(includer);
-            found.extend(is_source(includer, files).then(|| includer.to_owned()));
+            if is_source(includer, files) {
+                found.push(includer.to_owned());
+            }
         }
     }
     found.sort_by_cached_key(|it| (!files.command(it).is_listed, by_name.contains_key(&name_of(it))));

@@ -52,7 +52,9 @@ impl Workspace {
             let includes = |(other, unit): &(&PathBuf, &Unit)| {
                 unit.has(path) && !new.units.get(path).is_some_and(|it| it.has(other))
             };
-            new.units.iter().find(includes).into_iter().for_each(|(other, _)| root.clone_from(other));
+            if let Some((other, _)) = new.units.iter().find(includes) {
+                root.clone_from(other);
+            }
         }
         let roots: HashSet<_> = new.roots.values().collect();
         new.units.retain(|path, _| roots.contains(path));
@@ -139,7 +141,9 @@ impl Update<'_> {
         }
         let suspects = if self.old.searched.contains(path) { Vec::new() } else { suspects(path, self.files) };
         let found = suspects.into_iter().take(MAX_TRIALS).find(|root| self.unit(root).is_some_and(|it| it.has(path)));
-        self.new.searched.extend(found.is_none().then(|| path.to_owned()));
+        if found.is_none() {
+            self.new.searched.insert(path.to_owned());
+        }
         found
     }
 }

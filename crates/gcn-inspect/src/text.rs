@@ -34,12 +34,16 @@ pub(crate) fn demangle_briefly(name: &[u8]) -> Option<String> {
 
 /// A symbol's name as listings show it.
 pub(crate) fn shown(name: &[u8], demangled: bool) -> Cow<'_, str> {
-    demangled.then(|| demangle(name)).flatten().map_or_else(|| printable(name), Cow::Owned)
+    if demangled && let Some(meaning) = demangle(name) {
+        return Cow::Owned(meaning);
+    }
+    printable(name)
 }
 
 /// The two upper-case hexadecimal digits of each byte.
 const DIGIT_PAIRS: [[u8; 2]; 256] = {
-    let (mut pairs, mut byte) = ([[0; 2]; 256], 0);
+    let mut pairs = [[0; 2]; 256];
+    let mut byte = 0;
     while byte < pairs.len() {
         let digits = b"0123456789ABCDEF";
         pairs[byte] = [digits[byte >> 4], digits[byte & 15]];

@@ -11,7 +11,8 @@ const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
 
 pub fn bundle(inputs: &[LinkInput], compress: bool) -> Result<Vec<u8>, Vec<Diagnostic>> {
     let mut entries = vec![(HOST_ID.to_owned(), &[][..])];
-    let (mut targets, mut errors) = (Vec::<(&str, TargetId)>::new(), Vec::new());
+    let mut targets = Vec::<(&str, TargetId)>::new();
+    let mut errors = Vec::new();
     for &LinkInput { name, bytes, .. } in inputs {
         match identify(bytes) {
             Err(problem) => errors.push(Diagnostic::error(problem).in_object(ObjectPlace::new(name))),

@@ -54,9 +54,12 @@ fn run_phases(
 ) -> Result<(Vec<u8>, Option<String>), Errors> {
     options.validate().map_err(|error| error.to_string())?;
     let mut program = resolve::load(inputs, options)?;
-    let hash_style = pins::Pins::of(&program).hash_style().filter(|_| options.hash_style == HashStyle::default());
+    let hash_style = match pins::Pins::of(&program).hash_style() {
+        Some(pinned) if options.hash_style == HashStyle::default() => pinned,
+        _ => options.hash_style,
+    };
     let force = options.force || program.is_recovered();
-    let options = &LinkOptions { hash_style: hash_style.unwrap_or(options.hash_style), force, ..options.clone() };
+    let options = &LinkOptions { hash_style, force, ..options.clone() };
     let (header, version) = target::merge(&program)?;
     let shape = match version {
         _ if options.kind == OutputKind::Relocatable => Shape::Relocatable,
@@ -66,7 +69,9 @@ fn run_phases(
     provided::add_sections(&mut program, shape);
     let imports = options.gc_sections.then(|| liveness::collect_garbage(&mut program, options));
     provided::define_symbols(&mut program, shape);
-    imports.inspect(|imports| liveness::keep_only_imports(&mut program, imports));
+    if let Some(imports) = &imports {
+        liveness::keep_only_imports(&mut program, imports);
+    }
     if shape == Shape::Dynamic && !options.is_shared() {
         liveness::mark_idle_imports(&mut program);
     }

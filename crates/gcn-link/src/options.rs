@@ -199,7 +199,10 @@ impl LinkOptions {
 
     /// How to report a symbol that is left for the loader to find, if at all.
     pub(crate) fn undefined_severity(&self) -> Option<Severity> {
-        self.report_undefined.or((!self.allow_undefined).then(|| self.fault_severity()))
+        match self.report_undefined {
+            None if !self.allow_undefined => Some(self.fault_severity()),
+            stated => stated,
+        }
     }
 
     fn set_build_id(&mut self, value: Value) -> Result<(), OptionError> {
@@ -225,7 +228,10 @@ impl LinkOptions {
     }
 
     pub(crate) fn entry_name(&self) -> Option<&str> {
-        self.entry.as_deref().or((!self.is_relocatable()).then_some("_start"))
+        match self.entry.as_deref() {
+            None if !self.is_relocatable() => Some("_start"),
+            stated => stated,
+        }
     }
 
     pub(crate) fn max_page_size(&self) -> u64 {

@@ -39,9 +39,11 @@ pub fn link_with_map(inputs: &[LinkInput], options: &LinkOptions) -> Result<(Out
 /// The paths that a thin archive holds in place of its members, relative to its own folder, or `None` for any other
 /// file. Link those files [on demand](LinkInput::on_demand).
 pub fn thin_archive_members(file: &[u8]) -> Result<Option<Vec<String>>, Error> {
-    let members = (Format::of(file) == Some(Format::ThinArchive)).then(|| archive::members(file));
-    let members = members.transpose().map_err(Error::one)?;
-    Ok(members.map(|members| members.into_iter().map(|member| member.name.into_owned()).collect()))
+    if Format::of(file) != Some(Format::ThinArchive) {
+        return Ok(None);
+    }
+    let members = archive::members(file).map_err(Error::one)?;
+    Ok(Some(members.into_iter().map(|member| member.name.into_owned()).collect()))
 }
 
 /// How to bundle.

@@ -156,7 +156,7 @@ impl<'a> Assembler<'a> {
         // The first instruction settles the target, which the helpers need.
         while self.instructions.encoder().is_none() && self.read_line(&mut scratch, LineCache::LookUp) {}
         let wants_lines = self.options.debug_info || self.instructions.is_recording() || self.reader.listing.is_some();
-        let encoder = self.instructions.encoder().filter(|_| !wants_lines);
+        let encoder = if wants_lines { None } else { self.instructions.encoder() };
         with_helpers(self.reader.input.main_file(), encoder, self.options.most_threads(), |mut ahead| {
             let mut cache = LineCache::LookUp;
             while self.read_line(&mut scratch, cache) {
@@ -168,7 +168,8 @@ impl<'a> Assembler<'a> {
         let input = &mut self.reader.input;
         if let Some(interruption) = input.interruption() {
             input.origin.verbatim = interruption == Interruption::OpenComment;
-            let (place, problem) = (input.place(0..2), input.explain(interruption));
+            let place = input.place(0..2);
+            let problem = input.explain(interruption);
             self.reader.report_at(place, problem);
         } else if let Some(open) = input.conditionals.close() {
             self.reader.report_at(open.position.into(), Problem::whole("this conditional has no `.endif`"));
@@ -229,7 +230,8 @@ impl<'a> Assembler<'a> {
     /// which a source could make quadratic.
     #[inline]
     fn charge(&mut self, line: &Cursor) {
-        let (items, input) = (self.item_count(), &mut self.reader.input);
+        let items = self.item_count();
+        let input = &mut self.reader.input;
         let new = items - std::mem::replace(&mut self.charged_items, items);
         if new != 0 {
             self.program.sections.place_pins(|| input.place(line.whole()));
@@ -278,7 +280,9 @@ impl<'a> Assembler<'a> {
                     self.reader.list(written);
                     symbols::label(&mut self.program, &mut self.reader.input, &name)?;
                 }
-            } else if let Some(called) = self.macros.find(name.text).filter(|_| !line.clone().eat_equals()) {
+            } else if let Some(called) = self.macros.find(name.text)
+                && !line.clone().eat_equals()
+            {
                 let call = |asm: &mut Self, line: &mut Cursor| {
                     asm.macros.call(&mut asm.program, &mut asm.reader.input, &called, &name, line)
                 };
@@ -340,7 +344,8 @@ impl<'a> Assembler<'a> {
         if matches!(directive.role, Role::Data | Role::Space) {
             self.start_body();
         }
-        let (statement, listed) = (&line.text[name.span.start..], self.start_statement());
+        let statement = &line.text[name.span.start..];
+        let listed = self.start_statement();
         match directive.role {
             Role::Shapes => {}
             Role::Data | Role::Space | Role::Other => {
@@ -383,8 +388,10 @@ impl<'a> Assembler<'a> {
     fn numeric_label(&mut self, line: &mut Cursor) -> Result {
         let mut ahead = line.clone();
         let word = ahead.word();
-        let number = integer(word.text).and_then(|number| u64::try_from(number).ok()).filter(|_| ahead.eat(b':'));
-        let number = number.ok_or_else(|| line.expected("a label, a directive or an instruction"))?;
+        let number = match integer(word.text).map(u64::try_from) {
+            Some(Ok(number)) if ahead.eat(b':') => number,
+            _ => return Err(line.expected("a label, a directive or an instruction")),
+        };
         *line = ahead;
         let written = &line.text[word.span.start..line.at];
         if !self.defers_label(written, word.span) {

@@ -43,8 +43,11 @@ impl Lifetime {
 
     /// How the source would write a part of the registers, if `part` is one.
     pub fn name_of(&self, part: Registers) -> Option<String> {
-        let first = part.first.checked_sub(self.registers.first).filter(|_| part.file == self.registers.file)?;
-        (part.end() <= self.registers.end()).then(|| match part.count {
+        if part.file != self.registers.file || part.end() > self.registers.end() {
+            return None;
+        }
+        let first = part.first.checked_sub(self.registers.first)?;
+        Some(match part.count {
             count if count == self.registers.count => self.name.clone(),
             1 => format!("{}[{first}]", self.name),
             count => format!("{}[{first}:{}]", self.name, first + count - 1),

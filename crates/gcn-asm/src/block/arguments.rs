@@ -118,10 +118,11 @@ impl KernelArguments {
             b"constant" => pointer("constant"),
             b"local" => {
                 // 16 bytes serve every access.
-                let stated = line
-                    .eat(b'(')
-                    .then(|| boundary(program, line, Unit::Bytes).and_then(|it| line.expect(b')').map(|()| it)));
-                let pointee_alignment = Some(stated.unwrap_or(Ok(16))?);
+                let mut pointee_alignment = Some(16);
+                if line.eat(b'(') {
+                    pointee_alignment = Some(boundary(program, line, Unit::Bytes)?);
+                    line.expect(b')')?;
+                }
                 ArgumentEntry {
                     kind: "dynamic_shared_pointer",
                     address_space: Some("local"),
@@ -173,11 +174,16 @@ impl KernelArguments {
     }
 
     fn hidden_entries(&self) -> Vec<ArgumentEntry> {
-        let ((layout, described, _), start) = (self.hidden_layout(), self.hidden_start());
+        let (layout, described, _) = self.hidden_layout();
+        let start = self.hidden_start();
         let entry = |slot: &[(&'static str, u64, u64)]| {
             let asked = slot.iter().find(|row| self.hidden.contains(row)).or(slot.iter().find(|row| row.1 < described));
             // Before v5, the runtime counts on every slot being there.
-            let kind = asked.map(|row| row.0).or((self.version < CodeObjectVersion::V5).then_some("hidden_none"))?;
+            let kind = match asked {
+                Some(row) => row.0,
+                None if self.version < CodeObjectVersion::V5 => "hidden_none",
+                None => return None,
+            };
             Some(ArgumentEntry {
                 kind,
                 offset: start + slot[0].1,
@@ -186,7 +192,10 @@ impl KernelArguments {
                 ..ArgumentEntry::default()
             })
         };
-        layout.chunk_by(|a, b| a.1 == b.1).filter(|_| !self.hidden.is_empty()).filter_map(entry).collect()
+        if self.hidden.is_empty() {
+            return Vec::new();
+        }
+        layout.chunk_by(|a, b| a.1 == b.1).filter_map(entry).collect()
     }
 
     /// Calls `take` with the list for the metadata.

@@ -200,7 +200,8 @@ impl Block {
 
     fn preload_fallback(&mut self, program: &mut Program, reader: &mut Reader, inputs: &Inputs) -> Vec<String> {
         let mut stated = |field| self.launch.value_of(program, field).unwrap_or(0) as u16;
-        let (count, first_dword) = (stated(PRELOAD_LENGTH), stated(PRELOAD_OFFSET));
+        let count = stated(PRELOAD_LENGTH);
+        let first_dword = stated(PRELOAD_OFFSET);
         if count == 0 || self.header.target.processor().generation() >= Generation::Gfx12_5 {
             return Vec::new();
         }
@@ -215,7 +216,10 @@ impl Block {
 
         // Scratch moves the arguments, which the source has by number. A name refuses a use of their old place.
         let base = KernelInput::Scalar(InputKind::FlatScratchInit).registers(inputs);
-        if let Some(base) = base.filter(|_| self.has_scratch && !self.names.has(b"flat_scratch_init")) {
+        if let Some(base) = base
+            && self.has_scratch
+            && !self.names.has(b"flat_scratch_init")
+        {
             let name = "flat_scratch_init".to_owned();
             self.allocation.add(Lifetime::new(name, base, Placement::Input, self.header.place, self.start));
         }

@@ -248,7 +248,9 @@ impl Block {
     ) -> Result<String> {
         let mut statements = self.return_statement(line)?;
         let Some(open) = self.functions.open.take() else { return Ok(statements) };
-        if let Some(place) = self.names.scope().filter(|_| self.names.depth() > open.depth + 1) {
+        if let Some(place) = self.names.scope()
+            && self.names.depth() > open.depth + 1
+        {
             reader.report_at(place, Problem::whole("this scope has no `.end_scope`"));
         }
         while self.names.depth() > open.depth {

@@ -64,7 +64,8 @@ pub(crate) struct Header {
 
 impl Header {
     pub(super) fn read(program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result<Header> {
-        let (target, version) = (program.target.require(line)?, program.target.version());
+        let target = program.target.require(line)?;
+        let version = program.target.version();
         if program.target.os_abi() != OsAbi::Hsa || version == CodeObjectVersion::V1 {
             return Err(program.target.wrong_version(line, "v2 or later"));
         }
@@ -91,7 +92,8 @@ impl Header {
     }
 
     fn read_keys(&mut self, program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result {
-        let (processor, mut given) = (self.target.processor(), Vec::new());
+        let processor = self.target.processor();
+        let mut given = Vec::new();
         while line.eat(b',') || !line.at_end() {
             let name = line.name("a key such as `workgroup_size`")?;
             let key = name.choose("key", &KEYS)?;
@@ -154,14 +156,18 @@ impl Header {
 
 /// `256` or `[16, 16, 1]`
 fn workgroup_size(program: &mut Program, line: &mut Cursor) -> Result<[u64; 3]> {
-    let (start, most, mut size) = (line.start(), u64::from(Demand::MAX_WORKGROUP_SIZE), [1; 3]);
+    let start = line.start();
+    let most = u64::from(Demand::MAX_WORKGROUP_SIZE);
+    let mut size = [1; 3];
     let is_list = line.eat(b'[');
     for (index, dimension) in size.iter_mut().enumerate() {
         if index == 0 || is_list && line.eat(b',') {
             *dimension = program.constant_in(line, "the size of a workgroup", 1..=most)?;
         }
     }
-    is_list.then(|| line.expect(b']')).transpose()?;
+    if is_list {
+        line.expect(b']')?;
+    }
     match size.iter().product() {
         items if most < items => {
             Err(Problem::new(start..line.at, format!("that is {items} work-items, but a workgroup has at most {most}")))

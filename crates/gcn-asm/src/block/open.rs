@@ -129,7 +129,8 @@ impl Block {
 
     /// Improves on the problem with an instruction, whose operands are at `line`.
     pub fn explain(&mut self, program: &Program, mnemonic: &Name, line: &Cursor, problem: Problem) -> Problem {
-        let (mnemonic, target) = (mnemonic.to_string().to_ascii_lowercase(), self.header.target);
+        let mnemonic = mnemonic.to_string().to_ascii_lowercase();
+        let target = self.header.target;
         let mut own_words = vocabulary::operand_words(&mnemonic, target);
         own_words.extend(vocabulary::modifiers(&mnemonic, target).into_iter().map(|word| word.text));
         self.unknown_words.explain(&self.names, program, line, &own_words, problem)
@@ -375,7 +376,9 @@ impl Block {
     ) -> Result<Closed> {
         let end = program.sections.here();
         self.check_functions(program, reader);
-        if let Some(place) = self.names.scope().filter(|_| !self.functions.is_innermost(self.names.depth())) {
+        if let Some(place) = self.names.scope()
+            && !self.functions.is_innermost(self.names.depth())
+        {
             reader.report_at(place, Problem::whole("this scope has no `.end_scope`"));
         }
         for (name, place) in self.names.taken_by_labels(program) {

@@ -158,7 +158,8 @@ impl Block {
 
     /// Fails unless a name can be pinned to these registers.
     pub(super) fn require_unused(&mut self, registers: Registers) -> Result {
-        let (size, kind) = (self.allocation.size(registers.file), registers.file.plural());
+        let size = self.allocation.size(registers.file);
+        let kind = registers.file.plural();
         if registers.end() > size {
             return Err(Problem::whole(format!("{} has {size} {kind}", self.header.target.processor())));
         }

@@ -73,25 +73,26 @@ impl Replaced {
 impl Names {
     /// Replaces the names from the cursor on. `program` evaluates indices; without it, only constants are replaced.
     pub fn replace(&self, mut line: Cursor, mut program: Option<&mut Program>) -> Result<Replaced> {
-        let (mut out, mut copied, mut brackets) = (Replaced::default(), 0, 0usize);
+        let mut out = Replaced::default();
+        let mut copied = 0;
+        let mut brackets = 0usize;
         out.text.reserve(2 * line.text.len());
         while let Some(byte) = line.peek() {
             let word = line.word();
             if word.text.is_empty() {
                 brackets = (brackets + usize::from(byte == b'[')).saturating_sub(usize::from(byte == b']'));
-                line.at = matches!(byte, b'"' | b'\'')
-                    .then(|| closing_quote(line.text, line.at))
-                    .flatten()
-                    .unwrap_or(line.at + 1);
+                line.at = match byte {
+                    b'"' | b'\'' => closing_quote(line.text, line.at).unwrap_or(line.at + 1),
+                    _ => line.at + 1,
+                };
                 continue;
             }
             // Modifiers, functions and relocation specifiers have names of their own.
             let is_keyword = line.byte(0) == Some(b'(')
                 || line.byte(0) == Some(b':') && brackets == 0
                 || line.text[..word.span.start].ends_with(b"@");
-            let Some(value) =
-                (!is_keyword).then(|| self.value(&word, &mut line, program.as_deref_mut())).transpose()?.flatten()
-            else {
+            let value = if is_keyword { None } else { self.value(&word, &mut line, program.as_deref_mut())? };
+            let Some(value) = value else {
                 out.has_other_words |= !word.text[0].is_ascii_digit();
                 continue;
             };

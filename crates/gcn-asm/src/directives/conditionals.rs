@@ -72,8 +72,10 @@ fn holds(program: &mut Program, line: &mut Cursor, test: Test) -> Result<bool> {
         Test::SameText(wanted) => {
             let start = line.start();
             while let Some(byte) = line.byte(0).filter(|&byte| byte != b',') {
-                let string_end = (byte == b'"').then(|| closing_quote(line.text, line.at).unwrap_or(line.text.len()));
-                line.at = string_end.unwrap_or(line.at + 1);
+                line.at = match byte {
+                    b'"' => closing_quote(line.text, line.at).unwrap_or(line.text.len()),
+                    _ => line.at + 1,
+                };
             }
             let first = &line.text[line.since(start)];
             line.expect(b',')?;

@@ -18,7 +18,8 @@ use gcn_object::RelocationKind;
 pub(crate) fn integers(program: &mut Program, input: &mut Input, line: &mut Cursor, size: u8) -> Result {
     line.list(|line| {
         let start = line.start();
-        let (value, span) = (program.number(line)?, start..line.at);
+        let value = program.number(line)?;
+        let span = start..line.at;
         let bits = match value {
             Number::Integer(value) => check_fit(value, size, span.clone())?,
             Number::Real(value) if size == 8 => value.to_bits(),
@@ -28,7 +29,8 @@ pub(crate) fn integers(program: &mut Program, input: &mut Input, line: &mut Curs
             }
             Number::Deferred(value) => {
                 program.sections.require_bytes(span.clone())?;
-                let (point, place) = (program.sections.here(), input.place(span.clone()));
+                let point = program.sections.here();
+                let place = input.place(span.clone());
                 program.sections.add_fixup(Fixup { point, field: Field::Data(size), value, place });
                 0
             }
@@ -49,13 +51,13 @@ pub(crate) fn floats(program: &mut Program, reader: &mut Reader, line: &mut Curs
         let start = line.start();
         // A plain number is rounded straight from its digits.
         let mut ahead = line.clone();
-        let plain = float(&mut ahead, format).ok().filter(|_| matches!(ahead.clone().peek(), None | Some(b',')));
+        let plain = float(&mut ahead, format).ok();
         let (bits, text) = match plain {
-            Some(bits) => {
+            Some(bits) if matches!(ahead.clone().peek(), None | Some(b',')) => {
                 *line = ahead;
                 (bits, show(&line.text[start..line.at]))
             }
-            None => {
+            _ => {
                 let value = computed_float(program, reader, line)?;
                 // LLVM takes only a plain number here. One that is too large keeps its digits for the test below.
                 let single = value as f32;
@@ -87,7 +89,8 @@ fn computed_float(program: &mut Program, reader: &mut Reader, line: &mut Cursor)
     program.knows_infinity = true;
     let number = program.number(line);
     program.knows_infinity = false;
-    let (number, span) = (number?, line.since(start));
+    let number = number?;
+    let span = line.since(start);
     let value = program.real(number, span.clone())?;
     if let Number::Deferred(formula) = number {
         program.quotient = program.quotient.max(program.quotient_of(formula));
@@ -183,7 +186,8 @@ pub(crate) fn relocation(program: &mut Program, input: &mut Input, line: &mut Cu
     let known = (0..).map(RelocationKind).take(32).filter_map(RelocationKind::name);
     let kind = kind.ok_or_else(|| name.unknown("relocation type", known))?;
     let value = if line.eat(b',') { program.expression(line)? } else { Value::Known(0) };
-    let (value, place) = (program.formulas.of(value), input.place(line.whole()));
+    let value = program.formulas.of(value);
+    let place = input.place(line.whole());
     program.sections.add_fixup(Fixup {
         point: program.sections.here(),
         field: Field::Relocation(kind, at),

@@ -69,7 +69,8 @@ impl Frames {
             line.word().choose("option", &[("simple", ())])?;
         }
         let common = Common { return_column: PC_REGISTER, is_signal: false };
-        let (start, place) = (sections.here(), input.place(line.whole()));
+        let start = sections.here();
+        let place = input.place(line.whole());
         let subsection = sections.destination().1;
         match self.open.replace(CallFrame { common, start, subsection, rules: Vec::new(), cfa_offset: 0, place }) {
             Some(_) => Err(Problem::new(line.whole(), "the frame before this one has no `.cfi_endproc`")),
@@ -85,8 +86,11 @@ impl Frames {
 
     pub fn end(&mut self, sections: &Sections, line: &mut Cursor) -> Result {
         let outcome = self.frame(sections, line).map(drop);
-        let frame = self.open.take().filter(|_| outcome.is_ok());
-        self.closed.extend(frame.map(|frame| (frame, sections.here())));
+        if let Some(frame) = self.open.take()
+            && outcome.is_ok()
+        {
+            self.closed.push((frame, sections.here()));
+        }
         outcome
     }
 

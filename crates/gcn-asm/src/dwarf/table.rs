@@ -123,7 +123,8 @@ fn add_rows(
     rows.sort_by_key(|&(point, _)| (order[&point.section], sections.offset(point)));
     let mut spans = Vec::new();
     for sequence in rows.chunk_by(|a, b| a.0.section == b.0.section) {
-        let (section, start) = (sequence[0].0.section, sections.offset(sequence[0].0));
+        let section = sequence[0].0.section;
+        let start = sections.offset(sequence[0].0);
         program.begin_sequence(Some(address(section, start)));
         for &(point, row) in sequence {
             *program.row() = write::LineRow {

@@ -41,10 +41,12 @@ impl Program<'_> {
         if stage != Stage::LaidOut {
             self.forget_results();
         }
-        let (count, memo) = (self.formulas.count(), &mut self.formulas.memo);
+        let count = self.formulas.count();
+        let memo = &mut self.formulas.memo;
         memo.slots.resize(count, (0, Err(Fault::Cycle)));
         memo.quotients.resize(count, Quotient::None);
-        let (round, mut stack) = (memo.round, std::mem::take(&mut memo.stack));
+        let round = memo.round;
+        let mut stack = std::mem::take(&mut memo.stack);
         stack.push((root, false));
         while let Some((id, ready)) = stack.pop() {
             let index = id.0 as usize;
@@ -72,8 +74,15 @@ impl Program<'_> {
             Node::Symbol(symbol, _) if let Meaning::Formula(formula) = self.symbols[symbol].meaning => visit(formula),
             Node::Constant(_) | Node::Symbol(..) => {}
             Node::Unary(_, operand) => visit(operand),
-            Node::Binary(_, left, right) => [left, right].into_iter().for_each(visit),
-            Node::Call { first, count, .. } => self.formulas.arguments(first, count).iter().copied().for_each(visit),
+            Node::Binary(_, left, right) => {
+                visit(left);
+                visit(right);
+            }
+            Node::Call { first, count, .. } => {
+                for &argument in self.formulas.arguments(first, count) {
+                    visit(argument);
+                }
+            }
         }
     }
 
@@ -141,7 +150,7 @@ impl Program<'_> {
             (Ok(_), _) => Ok(itself),
             (Err(_), _) => {
                 let is_address = term.minus.is_none() && term.plus.and_then(|plus| self.point_of(plus)).is_some();
-                let alias = Some(id).filter(|_| is_address && term.specifier.is_none()).or(term.alias);
+                let alias = if is_address && term.specifier.is_none() { Some(id) } else { term.alias };
                 Ok(Term { specifier: specifier.or(term.specifier), alias, ..term })
             }
         }
@@ -149,7 +158,8 @@ impl Program<'_> {
 
     fn sum(&mut self, left: Term, right: Term, stage: Stage) -> Evaluation {
         let mut constant = left.constant.wrapping_add(right.constant);
-        let (mut added, mut subtracted) = ([left, right], [left.minus, right.minus]);
+        let mut added = [left, right];
+        let mut subtracted = [left.minus, right.minus];
         for term in added.iter_mut().filter(|term| term.specifier.is_none()) {
             for minus in &mut subtracted {
                 if let Some(distance) = term.plus.zip(*minus).and_then(|(to, from)| self.distance(from, to, stage)) {
@@ -197,14 +207,20 @@ impl Program<'_> {
                 false => self.sections.pin_distance(start, end, self.symbols[to].is_in_operand),
             };
         }
-        let (from, to) = (self.label_address(from)?, self.label_address(to)?);
-        (from.0 == to.0).then(|| to.1.wrapping_sub(from.1) as i64)
+        let (from_section, from_offset) = self.label_address(from)?;
+        let (to_section, to_offset) = self.label_address(to)?;
+        if from_section != to_section {
+            return None;
+        }
+        Some(to_offset.wrapping_sub(from_offset) as i64)
     }
 
     /// The section and offset of a term that is a label, give or take a constant.
     pub fn address_of(&self, term: Term) -> Option<(SectionId, i64)> {
-        let (section, offset) =
-            self.label_address(term.plus?).filter(|_| term.minus.is_none() && term.specifier.is_none())?;
+        if term.minus.is_some() || term.specifier.is_some() {
+            return None;
+        }
+        let (section, offset) = self.label_address(term.plus?)?;
         Some((section, (offset as i64).wrapping_add(term.constant)))
     }
 

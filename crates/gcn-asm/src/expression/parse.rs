@@ -116,7 +116,8 @@ impl Program<'_> {
     /// Reads operands for as long as the operators between them bind tighter than `floor`.
     #[inline]
     fn operation(&mut self, line: &mut Cursor, floor: u8, depth: u32) -> Result<Number> {
-        match (floor == 0).then(|| self.sum_of_products(line.text, line.at)).flatten() {
+        let plain = if floor == 0 { self.sum_of_products(line.text, line.at) } else { None };
+        match plain {
             Some((value, end)) => {
                 line.at = end;
                 Ok(Number::Integer(value))
@@ -129,7 +130,8 @@ impl Program<'_> {
     /// constants with `+`, `-` and `*`.
     #[inline]
     pub fn sum_of_products(&mut self, text: &[u8], mut at: usize) -> Option<(i64, usize)> {
-        let (mut sum, mut product) = (0i64, 1i64);
+        let mut sum = 0i64;
+        let mut product = 1i64;
         let mut quotient = self.quotient;
         loop {
             let (factor, end) = match *text.get(at)? {
@@ -415,7 +417,8 @@ fn is_own(name: &Name) -> bool {
 #[inline(always)]
 fn decimal(text: &[u8], start: usize) -> Option<(i64, usize)> {
     const MOST_DIGITS: usize = 18;
-    let (mut value, mut end) = (i64::from(text[start] - b'0'), start + 1);
+    let mut value = i64::from(text[start] - b'0');
+    let mut end = start + 1;
     loop {
         match text.get(end) {
             // A leading zero makes it octal.

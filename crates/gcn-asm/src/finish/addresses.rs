@@ -18,7 +18,10 @@ pub(super) fn check_sums(program: &Program, code: &gcn_flow::Program, reader: &m
         for label in labels_in(program, fixup.value) {
             let name = String::from_utf8_lossy(program.symbols[label].name);
             let is_made_up = name.starts_with(".L_") && name.contains("_pc_");
-            let Some(point) = program.point_of(label).filter(|_| is_made_up) else { continue };
+            if !is_made_up {
+                continue;
+            }
+            let Some(point) = program.point_of(label) else { continue };
             let bytes = code.object.section(point.section).bytes();
             let offset = sections.byte_offset(point) as usize;
             let instruction = sections.byte_offset(fixup.point).saturating_sub(4) as usize;

@@ -280,7 +280,8 @@ fn follow_edit(
     let counts = Counts::of(needs);
     let Some(original) = launch.build(program, reader) else { return };
     let before = measure(&original, &kernels.notes);
-    let (mut vgprs, sgprs) = (counts.total_vgprs(launch.target.processor()), counts.total_sgprs(launch));
+    let mut vgprs = counts.total_vgprs(launch.target.processor());
+    let sgprs = counts.total_sgprs(launch);
     match &original.form {
         RecordForm::Header(header) => {
             for (key, least) in header.register_settings(vgprs, sgprs) {

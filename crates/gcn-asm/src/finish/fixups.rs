@@ -94,7 +94,8 @@ impl FixupWriter<'_, '_> {
             .get(&point)
             .map(|&offset| offset.wrapping_sub(self.program.sections.byte_offset(point)) as i64);
         let distance = detour.unwrap_or(distance);
-        let (bytes, words) = (distance.wrapping_sub(4), distance.wrapping_sub(4) / 4);
+        let bytes = distance.wrapping_sub(4);
+        let words = distance.wrapping_sub(4) / 4;
         if bytes % 4 != 0 {
             return Err(problem(format!("the target is {bytes} bytes away, which is no multiple of 4")));
         }
@@ -110,7 +111,8 @@ impl FixupWriter<'_, '_> {
         let offset = self.program.sections.byte_offset(point);
         if let Ok(value) = term.to_constant() {
             return check_fit(value, size, 0..0);
-        } else if let Some(distance) = self.local_distance(term, point).filter(|_| pc_relative) {
+        }
+        if pc_relative && let Some(distance) = self.local_distance(term, point) {
             return check_fit(distance, size, 0..0);
         }
         if let Some(minus) = term.minus.take() {
@@ -186,7 +188,8 @@ impl FixupWriter<'_, '_> {
         };
         let own =
             self.program.term_of(id).ok().and_then(|own| self.program.address_of(own)).map_or(0, |(_, offset)| offset);
-        let (entry, addend) = (&self.program.symbols[id], address.wrapping_sub(own));
+        let entry = &self.program.symbols[id];
+        let addend = address.wrapping_sub(own);
         let keeps_name = entry.effective_binding() != Binding::Local
             || matches!(entry.kind, SymbolKind::HSA_KERNEL | SymbolKind::TLS)
             // The linker moves merged pieces one by one, and a table entry holds no addend.

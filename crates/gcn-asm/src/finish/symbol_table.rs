@@ -76,8 +76,12 @@ fn settle_attributes(program: &mut Program, reader: &mut Reader, image: &Image) 
 
 fn listed_symbol<'a>(program: &mut Program<'a>, reader: &mut Reader, id: EntryId) -> Option<Symbol<'a>> {
     let entry = Some(&program.symbols[id]).filter(|entry| entry.listed)?;
-    let (mut kind, mut size, place) = (entry.kind, entry.size, entry.place);
-    let (name, binding, visibility) = (entry.name.into(), entry.effective_binding(), entry.visibility);
+    let mut kind = entry.kind;
+    let mut size = entry.size;
+    let place = entry.place;
+    let name = entry.name.into();
+    let binding = entry.effective_binding();
+    let visibility = entry.visibility;
     let (definition, value) = match entry.meaning {
         Meaning::Undefined | Meaning::Poisoned => (Definition::Undefined, 0),
         Meaning::Label(point) => (Definition::Section(point.section), program.sections.offset(point)),

@@ -81,7 +81,8 @@ impl Formulas {
     }
 
     pub fn add_call(&mut self, function: Builtin, arguments: &[Value]) -> ExprId {
-        let (first, count) = (self.arguments.len() as u32, arguments.len() as u32);
+        let first = self.arguments.len() as u32;
+        let count = arguments.len() as u32;
         for &argument in arguments {
             let id = self.of(argument);
             self.arguments.push(id);

@@ -40,7 +40,8 @@ impl<'a> Files<'a> {
     }
 
     pub(super) fn add(&mut self, name: String, text: &'a [u8], arena: &'a Bump) -> Result<FileId, &'static str> {
-        let (id, as_read) = (FileId(self.list.len() as u32), text);
+        let id = FileId(self.list.len() as u32);
+        let as_read = text;
         let mut text = match text {
             _ if u32::try_from(text.len()).is_err() => return Err("is larger than 4 GiB"),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err("is in UTF-16; save it as UTF-8"),
@@ -107,7 +108,8 @@ impl<'a> Files<'a> {
 
     /// The whole line that a position is in, with its comments.
     pub fn line_text(&self, position: Position) -> &'a [u8] {
-        let (text, offset) = (self.text(position.file), position.offset as usize);
+        let text = self.text(position.file);
+        let offset = position.offset as usize;
         &text[offset..line_end(text, offset)]
     }
 

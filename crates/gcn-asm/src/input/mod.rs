@@ -135,7 +135,9 @@ pub(crate) struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn new(options: &'a Options, library: Library<'a>, arena: &'a Bump) -> Input<'a> {
         let (arguments, conditionals, origin, files, trails, frames) = Default::default();
-        let (interruption, budget, journal) = (None, options.limits.expansion, Journal::new(options.survey));
+        let interruption = None;
+        let budget = options.limits.expansion;
+        let journal = Journal::new(options.survey);
         Input {
             arguments,
             conditionals,
@@ -189,7 +191,8 @@ impl<'a> Input<'a> {
     /// Reads the name of a file from `line`, and then the file.
     pub fn read_named_file(&mut self, line: &mut Cursor) -> Result<library::Contents<'a>> {
         let start = line.start();
-        let (name, position) = (line.string_without_nul()?, self.origin.position);
+        let name = line.string_without_nul()?;
+        let position = self.origin.position;
         let from = if self.options.is_preprocessed {
             self.files.marked_name(position)
         } else {
@@ -298,7 +301,7 @@ impl<'a> Input<'a> {
     /// Where the next line starts, if it comes from the main file.
     #[inline]
     pub fn offset_in_main_file(&self) -> Option<usize> {
-        (self.frames.len() == 1).then(|| self.main_file().1)
+        if self.frames.len() == 1 { Some(self.main_file().1) } else { None }
     }
 
     /// Goes on at `offset`, as if all up to there had been one line.
@@ -363,7 +366,7 @@ impl<'a> Input<'a> {
             trail = Some(self.trails.add(frame.cause, frame.entered_at, trail));
             frame.step = trail;
         }
-        let span = self.origin.verbatim.then_some((span.start as u32, span.end as u32));
+        let span = if self.origin.verbatim { Some((span.start as u32, span.end as u32)) } else { None };
         Place { position: self.origin.position, span, trail }
     }
 
@@ -397,12 +400,16 @@ impl<'a> Input<'a> {
 
     /// `text`, the current line, with the block comments that follow its first word.
     pub fn with_block_comments<'t>(&self, text: &'t [u8]) -> std::borrow::Cow<'t, [u8]> {
-        let (file, mut at) = (self.files.text(self.origin.position.file), self.origin.position.offset as usize);
-        let (start, indent) = (at, text.len() - text.trim_ascii_start().len());
-        match self.origin.verbatim.then(|| next_line(file, &mut at, &mut Vec::new())) {
-            Some(Line::Blanked(end)) => [&text[..indent], file[start + indent..end].trim_ascii_end()].concat().into(),
-            _ => text.into(),
+        let file = self.files.text(self.origin.position.file);
+        let mut at = self.origin.position.offset as usize;
+        let start = at;
+        let indent = text.len() - text.trim_ascii_start().len();
+        if self.origin.verbatim
+            && let Line::Blanked(end) = next_line(file, &mut at, &mut Vec::new())
+        {
+            return [&text[..indent], file[start + indent..end].trim_ascii_end()].concat().into();
         }
+        text.into()
     }
 
     /// The next line that is not blank. In a branch that is not taken, all but conditionals may be passed over.

@@ -96,7 +96,9 @@ impl Work<'_> {
     }
 
     fn help(&self) {
-        let (mut recent, mut chunk, mut in_vain) = (Recent::default(), Chunk::default(), 0);
+        let mut recent = Recent::default();
+        let mut chunk = Chunk::default();
+        let mut in_vain = 0;
         while in_vain < PATIENCE {
             let index = self.next.fetch_add(1, Relaxed);
             if index >= self.chunks.len() {
@@ -116,20 +118,22 @@ impl Work<'_> {
     fn encode_chunk(&self, index: usize, recent: &mut Recent, chunk: &mut Chunk) {
         let window = self.text.chunks(CHUNK_SIZE).nth(index).unwrap_or_default();
         let after = |newline: Option<usize>| index * CHUNK_SIZE + newline.map_or(0, |at| at + 1);
-        let (mut at, text) =
-            (after(memchr::memchr(b'\n', window)), &self.text[..after(memchr::memrchr(b'\n', window))]);
+        let mut at = after(memchr::memchr(b'\n', window));
+        let text = &self.text[..after(memchr::memrchr(b'\n', window))];
         let mut scratch = Vec::new();
         chunk.runs.clear();
         chunk.code.clear();
         while at < text.len() {
-            let (start, code_start) = (at as u32, chunk.code.len() as u32);
+            let start = at as u32;
+            let code_start = chunk.code.len() as u32;
             let Line::Plain(line) = next_line(text, &mut at, &mut scratch) else { continue };
             let mut statement = Cursor::new(&text[line]);
             let indent = statement.start();
             let Some((registers, label)) = self.encode_line(&statement.text[indent..], recent, &mut chunk.code) else {
                 continue;
             };
-            let (end, code_end) = (at as u32, chunk.code.len() as u32);
+            let end = at as u32;
+            let code_end = chunk.code.len() as u32;
             match chunk.runs.last_mut() {
                 Some(run) if run.text.end == start && run.label.is_none() && label.is_none() => {
                     (run.text.end, run.code.end) = (end, code_end);
@@ -198,8 +202,12 @@ pub(crate) fn with_helpers(
     threads: NonZeroUsize,
     read: impl FnOnce(Option<&mut Ahead>),
 ) {
-    let (first, count) = (offset / CHUNK_SIZE + LEAD, text.len().div_ceil(CHUNK_SIZE));
-    let Some(encoder) = encoder.filter(|_| count >= first + LEAST_CHUNKS) else { return read(None) };
+    let first = offset / CHUNK_SIZE + LEAD;
+    let count = text.len().div_ceil(CHUNK_SIZE);
+    let Some(encoder) = encoder else { return read(None) };
+    if count < first + LEAST_CHUNKS {
+        return read(None);
+    }
     let helpers = (gcn_threads::threads_for(text.len(), threads).get() - 1).min(MOST_HELPERS);
     if helpers == 0 {
         return read(None);

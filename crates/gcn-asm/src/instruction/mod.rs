@@ -113,7 +113,10 @@ impl Instructions {
     #[inline(always)]
     pub fn repeated(&mut self, parts: Parts, line: &Cursor) -> ControlFlow<Result, Option<CacheSlot>> {
         let is_candidate = parts.reader.listing.is_none() && line.byte(0) != Some(b'.');
-        let Some(encoding) = self.encoding.as_ref().filter(|_| is_candidate) else { return Continue(None) };
+        if !is_candidate {
+            return Continue(None);
+        }
+        let Some(encoding) = &self.encoding else { return Continue(None) };
         match encoding.recent.find(&line.text[line.at..]) {
             Ok(&known) => Break(self.add(parts, known.bytes(), known.registers, line.at..line.text.len())),
             Err(slot) => Continue(Some(slot)),
@@ -123,7 +126,9 @@ impl Instructions {
     /// Assembles `line` from its cursor on. A listing shows `remark` beside it.
     #[inline(always)]
     pub fn assemble(&mut self, parts: Parts, line: &Cursor, context: LineContext, remark: &[u8]) -> Result {
-        let (Parts { program, reader, debug }, start, text) = (parts, line.at, &line.text[line.at..]);
+        let Parts { program, reader, debug } = parts;
+        let start = line.at;
+        let text = &line.text[line.at..];
         let hints = reader.hints();
         let is_in_block = matches!(context, LineContext::InBlock);
         let first_node = program.formulas.count() as u32;
@@ -208,7 +213,7 @@ impl Instructions {
             debug.describe_bytes(point);
             self.count(program, run.registers);
         }
-        if let Some(span) = label.filter(|_| is_taken) {
+        if is_taken && let Some(span) = label {
             let value = Operands::new(program).evaluate(&line[..span.end], span.start, Extent::Primary);
             let Ok((Number::Deferred(expression), _)) = value else { unreachable!("a label has no value yet") };
             let place = reader.input.place(span.clone());

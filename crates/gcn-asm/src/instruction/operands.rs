@@ -43,7 +43,8 @@ impl<'p, 'a> Operands<'p, 'a> {
 
     #[inline]
     fn read(&mut self, line: &mut Cursor, extent: Extent) -> Result<Number> {
-        let (start, known_symbols) = (line.at, self.program.symbols.ids().len());
+        let start = line.at;
+        let known_symbols = self.program.symbols.ids().len();
         self.program.has_made_float = false;
         let mut number = self.program.number_within(line, extent);
         if std::mem::take(&mut self.program.registers.were_read) {
@@ -99,7 +100,9 @@ impl<'p, 'a> Operands<'p, 'a> {
         let mut earlier = Vec::new();
         let before = Cursor::new(&line.text[..line.at]);
         Registers::find_all(before, |index| self.program.constant(index).ok(), |registers, _| earlier.push(registers));
-        earlier.into_iter().for_each(|registers| self.program.registers.add(registers.usage()));
+        for registers in earlier {
+            self.program.registers.add(registers.usage());
+        }
         let number = self.program.number_within(line, extent);
         self.program.registers = outer;
         number

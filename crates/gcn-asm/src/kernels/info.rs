@@ -101,7 +101,9 @@ impl FunctionInfo {
             return Ok(());
         }
         self.facts.sort_by_key(|fact| fact.tag);
-        let (mut order, mut strings, mut offsets) = (HashMap::default(), vec![0], HashMap::default());
+        let mut order = HashMap::default();
+        let mut strings = vec![0];
+        let mut offsets = HashMap::default();
         for (index, fact) in self.facts.iter_mut().enumerate() {
             order.entry(fact.function.0).or_insert(index);
             if let Payload::Text(text) = &mut fact.payload {
@@ -137,7 +139,8 @@ fn write_entry(program: &mut Program, tag: Tag, payload: &Payload) -> Result {
         Payload::Text(ref text) => text.clone(),
         Payload::Symbol(id, place) => {
             let value = Value::Deferred(program.refer_to(id, None));
-            let (point, value) = (program.sections.here().plus(2), program.formulas.of(value));
+            let point = program.sections.here().plus(2);
+            let value = program.formulas.of(value);
             program.sections.add_fixup(Fixup { point, field: Field::Data(8), value, place });
             vec![0; 8]
         }

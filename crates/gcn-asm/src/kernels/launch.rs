@@ -112,19 +112,25 @@ impl Launches {
         (closer, size): (&str, usize),
         mut read: impl FnMut(&mut Program, &mut Input<'a>, &mut Cursor) -> Result<LaunchSetting>,
     ) -> Result<Option<Launch>> {
-        let (mut settings, start) = (Vec::new(), reader.listed());
+        let mut settings = Vec::new();
+        let start = reader.listed();
         let is_sound =
             reader.block(line, closer, |input, line| read(program, input, line).map(|it| settings.push(it)))?;
-        let (point, target) = (program.sections.here(), program.target.require(line)?);
+        let point = program.sections.here();
+        let target = program.target.require(line)?;
         program.sections.require_bytes(line.whole())?;
         program.sections.emit_filler(Filler::ZEROS, size as u64, line.whole())?;
-        let (opening, listed) = (reader.input.place(line.whole()), start..reader.listed());
+        let opening = reader.input.place(line.whole());
+        let listed = start..reader.listed();
         // LLVM needs the values of the fields that place the inputs at once.
         let is_late =
             |it: &LaunchSetting| matches!(it.value, Value::Deferred(_)) && it.key.name().contains("_user_sgpr_");
         let is_foreign =
             !program.foreign.take().is_empty() || program.foreign.is_kept() && settings.iter().any(is_late);
-        Ok(is_sound.then_some(Launch {
+        if !is_sound {
+            return Ok(None);
+        }
+        Ok(Some(Launch {
             point,
             target,
             code: None,
@@ -146,7 +152,8 @@ impl Launches {
     ) -> Result {
         const CLOSER: &str = ".end_amdhsa_kernel";
         program.target.require_modern(line)?;
-        let (processor, point) = (program.target.require(line)?.processor(), program.sections.here());
+        let processor = program.target.require(line)?.processor();
+        let point = program.sections.here();
         let launch = Self::read(program, reader, line, (CLOSER, Descriptor::SIZE), |program, input, line| {
             let name = line.name("a field such as `.amdhsa_next_free_vgpr`")?;
             let field =
@@ -201,7 +208,9 @@ impl Launches {
 impl Launch {
     /// For a kernel block. It has its place once [`Launch::place_as_header`] or [`Launch::place_as_descriptor`] is called.
     pub fn derived(target: Target, opening: Place) -> Launch {
-        let (point, listed, settings) = (Point::start(Sections::TEXT), 0..0, Vec::new());
+        let point = Point::start(Sections::TEXT);
+        let listed = 0..0;
+        let settings = Vec::new();
         let mut launch =
             Launch { point, target, code: None, opening, listed, settings, is_changed: true, is_converted: false };
         for (field, least) in
@@ -354,8 +363,10 @@ impl Launch {
     /// Its bytes, once every symbol has its value. `None` after reporting errors.
     pub fn build(&self, program: &mut Program, reader: &mut Reader) -> Option<LaunchRecord> {
         let version = program.target.version();
-        let mut header = (!self.has_descriptor_fields()).then(|| KernelCode::new(self.target, version.into()));
-        let (mut builder, mut outcome) = (DescriptorBuilder::new(self.target, version.into()), Some(()));
+        let mut header =
+            if self.has_descriptor_fields() { None } else { Some(KernelCode::new(self.target, version.into())) };
+        let mut builder = DescriptorBuilder::new(self.target, version.into());
+        let mut outcome = Some(());
         for &LaunchSetting { key, value, place } in &self.settings {
             let set = |value| match key {
                 LaunchKey::Descriptor(field) => builder.set(field, value),

@@ -36,7 +36,10 @@ impl Document {
 
     /// The lines to stand for [`Document::listed`], if those of the source will not do.
     pub fn listing(&self) -> Option<String> {
-        self.is_changed.then(|| match self.metadata.format() {
+        if !self.is_changed {
+            return None;
+        }
+        Some(match self.metadata.format() {
             Format::Modern => metadata::to_yaml(self.metadata.document()) + "\t.end_amdgpu_metadata\n",
             Format::Legacy => format!(
                 "{}\t.end_amd_amdgpu_hsa_metadata\n",
@@ -185,7 +188,8 @@ impl Notes {
             Format::Modern => program.target.require_modern(line)?,
             Format::Legacy => program.target.require_legacy(line)?,
         }
-        let (start, yaml) = (reader.listed(), Yaml::read(reader, line, closer)?);
+        let start = reader.listed();
+        let yaml = Yaml::read(reader, line, closer)?;
         match metadata::read(&yaml.text, format, program.target.get()) {
             Ok(reading) => {
                 for (flaw, error) in reading.flaws {
@@ -194,7 +198,11 @@ impl Notes {
                 }
                 self.add_document(program, reading.metadata, yaml.opening, start..reader.listed())?;
             }
-            Err(errors) => errors.into_iter().for_each(|error| yaml.report(reader, error)),
+            Err(errors) => {
+                for error in errors {
+                    yaml.report(reader, error);
+                }
+            }
         }
         Ok(())
     }

@@ -35,7 +35,9 @@ pub(super) fn literal(text: &[u8], arguments: &mut MacroArguments) -> Range<usiz
 
 /// Space ends an argument as a comma does, except beside an operator or inside parentheses. Strings lose their quotes.
 pub(super) fn plain(line: &mut Cursor, arguments: &mut MacroArguments) -> Result {
-    let (start, mut depth, out) = (line.start(), 0usize, &mut arguments.text);
+    let start = line.start();
+    let mut depth = 0usize;
+    let out = &mut arguments.text;
     while let Some(byte) = line.byte(0) {
         let token = line.at;
         line.at += 1;
@@ -93,7 +95,8 @@ fn ends_with_operator(text: &[u8]) -> bool {
 
 /// Reads `.altmacro`'s `<text>`, in which `!` protects the next character, if it is closed.
 fn bracketed(line: &mut Cursor, out: &mut Vec<u8>) -> bool {
-    let (start, mut at) = (out.len(), line.at + 1);
+    let start = out.len();
+    let mut at = line.at + 1;
     loop {
         match line.text[at..] {
             [] => {

@@ -168,14 +168,16 @@ impl<'a> Macros<'a> {
             let names: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
             Rc::new(Template::new(&called.body, Substitution { parameters: &names, call_number: true, bare_names }))
         });
-        let (call_number, count) = (self.calls, called.calls.replace(called.calls.get() + 1));
+        let call_number = self.calls;
+        let count = called.calls.replace(called.calls.get() + 1);
         self.calls += 1;
         let expansion = Expansion { template: template.clone(), arguments, iterations: 1, call_number, count };
         input.expand(expansion, Cause::Macro(called.name), line)
     }
 
     fn argument(&self, program: &mut Program, input: &mut Input, line: &mut Cursor) -> Result<Option<Range<usize>>> {
-        arguments::read(line, &mut input.arguments, self.alternate_syntax.then_some(program))
+        let evaluator = if self.alternate_syntax { Some(program) } else { None };
+        arguments::read(line, &mut input.arguments, evaluator)
     }
 
     fn match_arguments(
@@ -270,7 +272,8 @@ impl<'a> Macros<'a> {
         let iterations = (reader.input.arguments.ranges.len() - arguments.ranges) as u64;
         let bare_names = self.substitutes_bare_names(program);
         let template = Template::new(&body, Substitution { parameters: &[name.text], call_number: true, bare_names });
-        let (template, call_number) = (Rc::new(template), self.calls);
+        let template = Rc::new(template);
+        let call_number = self.calls;
         reader.input.expand(Expansion { template, arguments, iterations, call_number, count: 0 }, Cause::Repeat, line)
     }
 }
@@ -314,7 +317,7 @@ fn parameters<'a>(input: &mut Input<'a>, line: &mut Cursor) -> Result<Vec<Parame
             return Err(name.problem(format!("a macro can have at most {MAX_PARAMETERS} parameters")));
         }
         let qualifiers = [("req", Qualifier::Required), ("vararg", Qualifier::Vararg)];
-        let qualifier = line.eat(b':').then(|| line.word().choose("qualifier", &qualifiers)).transpose()?;
+        let qualifier = if line.eat(b':') { Some(line.word().choose("qualifier", &qualifiers)?) } else { None };
         let start = input.arguments.text.len();
         let outcome = if line.eat(b'=') { arguments::plain(line, &mut input.arguments) } else { Ok(()) };
         let default = input.arguments.text.split_off(start);
@@ -336,10 +339,11 @@ fn keyword<'l>(line: &mut Cursor<'l>) -> Option<Name<'l>> {
     let mut ahead = line.clone();
     let name = ahead.word();
     let is_keyword = name.text.first().is_some_and(|first| !first.is_ascii_digit()) && ahead.eat_equals();
-    is_keyword.then(|| {
-        *line = ahead;
-        name
-    })
+    if !is_keyword {
+        return None;
+    }
+    *line = ahead;
+    Some(name)
 }
 
 fn too_many_arguments(name: &Name, most: usize, span: Range<usize>) -> Problem {

@@ -129,7 +129,8 @@ impl Recovery {
 
     /// `.gcn_recovered DIGEST[, TARGET]`, with the digest of the text that follows it.
     pub fn read_seal(&mut self, program: &mut Program, input: &Input, line: &mut Cursor) -> Result {
-        let (stated, position) = (program.constant(line)? as u64, input.origin.position);
+        let stated = program.constant(line)? as u64;
+        let position = input.origin.position;
         let rest =
             &input.files().text(position.file)[position.offset as usize + input.files().line_text(position).len()..];
         self.set(program, if digest(rest) == stated { Provenance::Unedited } else { Provenance::Edited });

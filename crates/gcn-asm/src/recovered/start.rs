@@ -74,9 +74,11 @@ impl Start {
             start.add(PRELOADED, Given::Registers(Registers { file: File::Scalar, first, count: dwords.len() as u16 }));
             start.add(PRELOAD_OFFSET, Given::Number(dwords.start.into()));
         }
-        for (name, kind) in WORKGROUP_IDS.into_iter().filter(|_| processor.generation() >= Generation::Gfx12) {
-            let is_on = inputs.scalars.iter().any(|input| input.kind == kind && input.is_enabled);
-            start.add(name, Given::Number(is_on.into()));
+        if processor.generation() >= Generation::Gfx12 {
+            for (name, kind) in WORKGROUP_IDS {
+                let is_on = inputs.scalars.iter().any(|input| input.kind == kind && input.is_enabled);
+                start.add(name, Given::Number(is_on.into()));
+            }
         }
         start.add(WAVEFRONT_SIZE, Given::Number(kernel.launch.wave_size.lanes().into()));
         start.add("lds_bytes", Given::Number(kernel.launch.lds_bytes.into()));

@@ -35,7 +35,9 @@ impl Filler {
         let start = out.len() + length % size;
         out.resize(out.len() + length, 0);
         if !self.is_zero() {
-            out[start..].chunks_exact_mut(size).for_each(|chunk| chunk.copy_from_slice(&pattern[..size]));
+            for chunk in out[start..].chunks_exact_mut(size) {
+                chunk.copy_from_slice(&pattern[..size]);
+            }
         }
     }
 }

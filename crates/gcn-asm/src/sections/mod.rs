@@ -178,8 +178,10 @@ impl<'a> Sections<'a> {
     /// The distance between two points, if it is known before the layout. From now on it must stay so.
     pub fn pin_distance(&mut self, from: Point, to: Point, ends_in_operand: bool) -> Option<i64> {
         let is_known = from.gaps == to.gaps || from.gaps.max(to.gaps) <= self[from.section].settled_gaps;
-        let distance =
-            (is_known && from.section == to.section).then(|| self.offset(to).wrapping_sub(self.offset(from)) as i64)?;
+        if !is_known || from.section != to.section {
+            return None;
+        }
+        let distance = self.offset(to).wrapping_sub(self.offset(from)) as i64;
         if self[from.section].is_code() {
             self.pins.push(Pin { from, to, ends_in_operand, place: Place::default() });
         }
@@ -190,8 +192,11 @@ impl<'a> Sections<'a> {
     #[inline]
     pub fn place_pins(&mut self, place: impl FnOnce() -> Place) {
         if self.placed_pins != self.pins.len() {
-            let (first, place) = (std::mem::replace(&mut self.placed_pins, self.pins.len()), place());
-            self.pins[first..].iter_mut().for_each(|pin| pin.place = place);
+            let first = std::mem::replace(&mut self.placed_pins, self.pins.len());
+            let place = place();
+            for pin in &mut self.pins[first..] {
+                pin.place = place;
+            }
         }
     }
 
@@ -297,8 +302,10 @@ impl<'a> Sections<'a> {
 
     pub fn pad(&mut self, alignment: Alignment, filler: Filler, span: Span, place: Place) -> Result {
         self.require_alignment(alignment.boundary, span.clone())?;
-        let (point, section) = (self.here(), &self[self.current]);
-        let (is_settled, padding) = (section.is_settled(), alignment.padding(self.offset(point)));
+        let point = self.here();
+        let section = &self[self.current];
+        let is_settled = section.is_settled();
+        let padding = alignment.padding(self.offset(point));
         if is_settled && !section.is_code() {
             return self.emit_filler(filler, padding, span);
         }

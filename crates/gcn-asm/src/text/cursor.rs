@@ -69,7 +69,8 @@ impl<'l> Name<'l> {
 
     #[cold]
     fn without_escapes(&self) -> Vec<u8> {
-        let (mut inside, mut bytes) = (Cursor::new(self.text), Vec::new());
+        let mut inside = Cursor::new(self.text);
+        let mut bytes = Vec::new();
         loop {
             bytes.extend(inside.take_while(|byte| byte != b'\\'));
             let start = inside.at;

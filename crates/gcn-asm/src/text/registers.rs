@@ -97,7 +97,10 @@ impl Registers {
 
 /// `[FIRST]` or `[FIRST:LAST]`
 fn bracketed(line: &mut Cursor, mut index: impl FnMut(&mut Cursor) -> Option<i64>) -> Option<(i64, i64)> {
-    let first = line.eat(b'[').then(|| index(line))??;
+    if !line.eat(b'[') {
+        return None;
+    }
+    let first = index(line)?;
     let last = if line.eat(b':') { index(line)? } else { first };
     line.eat(b']').then_some((first, last))
 }

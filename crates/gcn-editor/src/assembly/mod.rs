@@ -110,7 +110,8 @@ impl Analysis {
 }
 
 fn options_for(root: &Document, root_kind: RootKind, command: &Command) -> AssembleOptions {
-    let (mut options, usual) = (command.options.clone(), Limits::default());
+    let mut options = command.options.clone();
+    let usual = Limits::default();
     options.name = Some(root.path.to_string_lossy().into_owned());
     options.preprocess = Some(command.preprocesses(&root.path));
     (options.listing, options.threads, options.error_limit) = (None, None, Some(MAX_ERRORS));

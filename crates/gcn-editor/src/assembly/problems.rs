@@ -134,7 +134,8 @@ impl Analysis {
     /// A location has the line as the assembler read it, which macros and the preprocessor may have changed.
     pub(crate) fn locate(&self, location: &Location) -> Option<Place> {
         let document = self.named(&location.file)?;
-        let (text, culprit) = (&document.text, location.text.get(location.span.clone())?.as_bytes());
+        let text = &document.text;
+        let culprit = location.text.get(location.span.clone())?.as_bytes();
         let line = text.line((location.line as usize).saturating_sub(1));
         let start = line.end.min(line.start + location.column as usize - 1);
         let span = if text.bytes()[start..line.end].starts_with(culprit) {

@@ -17,8 +17,10 @@ use words::Reader;
 
 impl Syntax {
     pub fn of(text: &Text, is_preprocessed: bool) -> Syntax {
-        let (bytes, mut line) = (text.bytes(), Vec::new());
-        let (mut lexer, mut reader) = (Lexer::new(bytes, text.line(0).start, is_preprocessed), Reader::new(bytes));
+        let bytes = text.bytes();
+        let mut line = Vec::new();
+        let mut lexer = Lexer::new(bytes, text.line(0).start, is_preprocessed);
+        let mut reader = Reader::new(bytes);
         while lexer.read_line(&mut line) {
             statements::read_line(&mut reader, &line);
         }

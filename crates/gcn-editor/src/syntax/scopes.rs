@@ -36,7 +36,8 @@ impl Scopes {
 
     pub fn open(&mut self, kind: RegionKind, opening: Statement) {
         if self.open.len() < MAX_DEPTH {
-            let (id, parent) = (RegionId(self.regions.len()), self.current());
+            let id = RegionId(self.regions.len());
+            let parent = self.current();
             self.regions.push(Region { kind, span: opening.span.clone(), opening, parent });
             self.open.push(Open { id, kind, parameters: HashMap::default(), names: HashMap::default() });
         }
@@ -51,7 +52,9 @@ impl Scopes {
     }
 
     pub fn close_from(&mut self, depth: usize, end: usize) {
-        self.open.drain(depth..).for_each(|it| self.regions[it.id.0].span.end = end);
+        for it in self.open.drain(depth..) {
+            self.regions[it.id.0].span.end = end;
+        }
     }
 
     pub fn define_parameter(&mut self, name: &str, id: MentionId) {

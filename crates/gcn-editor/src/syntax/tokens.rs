@@ -48,7 +48,8 @@ impl<'t> Lexer<'t> {
         tokens.clear();
         let has_more = self.at < self.text.len();
         loop {
-            let (start, rest) = (self.at, &self.text[self.at..]);
+            let start = self.at;
+            let rest = &self.text[self.at..];
             let (length, kind) = match rest {
                 [] => return has_more,
                 [b'\n' | b'\r', ..] => {

@@ -63,7 +63,8 @@ impl<'t> Reader<'t> {
 
     /// Takes a word or a string that has macro parameters in it, and says whether it is one. The rest of it gets `part`.
     pub fn take_parameters(&mut self, token: &Token, part: Option<Part>) -> bool {
-        let (mut escapes, mut at) = (Vec::new(), token.span.start);
+        let mut escapes = Vec::new();
+        let mut at = token.span.start;
         while let Some(start) = memchr::memchr(b'\\', &self.text[at..token.span.end]).map(|offset| at + offset) {
             at = start + escape_length(&self.text[start..token.span.end]);
             escapes.push((start..at, self.scopes.parameter(&self.show(start + 1..at))));
@@ -76,7 +77,11 @@ impl<'t> Reader<'t> {
         }
         let mut done = token.span.start;
         for (span, parameter) in escapes.into_iter().chain([(token.span.end..token.span.end, None)]) {
-            part.into_iter().filter(|_| done < span.start).for_each(|part| self.mark(done..span.start, part));
+            if let Some(part) = part
+                && done < span.start
+            {
+                self.mark(done..span.start, part);
+            }
             done = span.end;
             if parameter.is_some() {
                 let name = span.start + 1..span.end;
@@ -91,10 +96,12 @@ impl<'t> Reader<'t> {
     fn take_bare_parameter(&mut self, token: &Token) -> bool {
         let name = self.show(token.span.clone());
         let may_be = self.has_bare_parameters || self.scopes.kind() == Some(RegionKind::Define);
-        let parameter = may_be.then(|| self.scopes.parameter(&name)).flatten();
-        parameter
-            .map(|_| self.mention(&name, token.span.clone(), token.span.clone(), Role::Operand, parameter))
-            .is_some()
+        if !may_be {
+            return false;
+        }
+        let Some(parameter) = self.scopes.parameter(&name) else { return false };
+        self.mention(&name, token.span.clone(), token.span.clone(), Role::Operand, Some(parameter));
+        true
     }
 
     pub fn define(&mut self, token: &Token, kind: NameKind) {
@@ -111,7 +118,8 @@ impl<'t> Reader<'t> {
         {
             return;
         }
-        let (name, id) = (format!("{prefix}{}", self.show(self.inside(token))), MentionId(self.syntax.mentions.len()));
+        let name = format!("{prefix}{}", self.show(self.inside(token)));
+        let id = MentionId(self.syntax.mentions.len());
         let is_local = kind == NameKind::Parameter || kind.is_of_block();
         self.mention(&name, self.inside(token), token.span.clone(), Role::Defines(kind), is_local.then_some(id));
         if kind == NameKind::Parameter {
@@ -159,7 +167,9 @@ impl<'t> Reader<'t> {
                     self.mark(token.span.clone(), Part::Keyword);
                     self.mention_token(token, Role::Key);
                 }
-                _ if let Some(call) = call.filter(|_| starts_with_equals(after)) => {
+                _ if let Some(call) = call
+                    && starts_with_equals(after) =>
+                {
                     self.mention_token(token, Role::Argument(call));
                 }
                 _ => self.name(token),
@@ -184,7 +194,8 @@ impl<'t> Reader<'t> {
 
     /// A register, or the use of a name.
     pub fn name(&mut self, token: &Token) {
-        let (span, word) = (self.inside(token), self.show(self.inside(token)));
+        let span = self.inside(token);
+        let word = self.show(self.inside(token));
         let is_of_block = |name: &&str| self.scopes.name(name).is_some();
         if !is_of_block(&&*word) && gcn_isa::starts_with_register(&self.text[span.start..]) {
             if self.scopes.is_in_macro() && !gcn_isa::starts_with_register(word.as_bytes()) {

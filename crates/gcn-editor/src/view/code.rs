@@ -39,7 +39,10 @@ impl<'v> View<'v> {
 impl<'c> Code<'c> {
     fn of(lines: Lines<'c>, line: usize) -> Option<Code<'c>> {
         let encoded: Vec<_> = lines.survey().instructions.iter().filter(|it| lines.passes(it.site, line)).collect();
-        let target = lines.survey().target.filter(|_| !encoded.is_empty())?;
+        if encoded.is_empty() {
+            return None;
+        }
+        let target = lines.survey().target?;
         Some(Code { object: lines.analysis.object(), lines, target, encoded })
     }
 
@@ -60,14 +63,17 @@ impl<'c> Code<'c> {
 
     fn text(&self, encoded: &Encoded) -> String {
         let mut text = Vec::new();
-        self.decode(encoded).iter().for_each(|it| it.print(&mut text));
+        if let Some(instruction) = self.decode(encoded) {
+            instruction.print(&mut text);
+        }
         String::from_utf8_lossy(&text).into_owned()
     }
 
     /// Each instruction with its words, as a listing has them.
     pub fn listing(&self) -> String {
         let texts: Vec<_> = self.encoded.iter().take(MOST_LISTED).map(|it| self.text(it)).collect();
-        let (width, mut out) = (texts.iter().map(String::len).max().unwrap_or(0), String::new());
+        let width = texts.iter().map(String::len).max().unwrap_or(0);
+        let mut out = String::new();
         for (encoded, text) in self.encoded.iter().zip(texts) {
             let words = self.survey().bytes(encoded).as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
             _ = writeln!(out, "{text:width$}  ;{}", words.map(|word| format!(" {word:08X}")).collect::<String>());
@@ -84,7 +90,10 @@ impl<'c> Code<'c> {
         let inserted = self.survey().insertions.iter().filter(|it| it.site == first.site);
         let inserted = inserted.filter_map(|it| self.about_insertion(it));
         let is_wait = self.decode(first).is_some_and(|it| it.can_wait());
-        let own = first.address.filter(|_| is_wait).and_then(|at| Some(self.in_flight(&self.awaited(at)?, at)));
+        let own = match first.address {
+            Some(at) if is_wait => self.awaited(at).map(|awaited| self.in_flight(&awaited, at)),
+            _ => None,
+        };
         let which = if self.encoded.len() > 1 { "In its first expansion: " } else { "" };
         let is_own = self.lines.line_of(first.site) == Some(line);
         let mut parts = Vec::new();
@@ -149,7 +158,8 @@ impl<'c> Code<'c> {
 
     /// In the author's own words, unless it comes from a macro.
     fn describe(&self, encoded: &Encoded) -> String {
-        let (analysis, survey) = (self.lines.analysis, self.survey());
+        let analysis = self.lines.analysis;
+        let survey = self.survey();
         let file = |site: Site| &survey.files[site.file as usize];
         let written = || {
             let document = analysis.named(file(encoded.site))?;

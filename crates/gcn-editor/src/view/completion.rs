@@ -43,11 +43,13 @@ fn described(kind: WordKind, words: impl IntoIterator<Item = isa::Word>) -> Vec<
 
 impl View<'_> {
     pub fn completions(&self, offset: usize) -> Completions {
-        let (bytes, line) = (self.text().bytes(), self.text().line_around(offset));
+        let bytes = self.text().bytes();
+        let line = self.text().line_around(offset);
         let before = &bytes[line.start.min(offset)..offset];
         let mut span = offset - before.iter().rev().take_while(|&&byte| is_word_byte(byte)).count()..offset;
         let string = self.syntax().lexeme_at(offset).filter(|it| it.part == Part::String && it.span.start < offset);
-        let (head, mut is_partial) = (self.head_before(span.start).filter(|head| head.end < span.start), false);
+        let head = self.head_before(span.start).filter(|head| head.end < span.start);
+        let mut is_partial = false;
         let mut items = if let Some(comment) = self.comment_at(offset) {
             let rule = self.rule_at(comment, offset).inspect(|rule| span = rule.start..offset);
             plain(WordKind::Modifier, rule.into_iter().flat_map(|_| RuleName::list()).map(|it| it.to_string()))
@@ -124,8 +126,14 @@ impl View<'_> {
             _ => {}
         }
         let may_be_in_block = regions.clone().any(|it| matches!(it.kind, RegionKind::Kernel | RegionKind::Macro));
-        let of_block = grammar::block_directives().chain(fields()).filter(|_| may_be_in_block);
-        let directives = || plain(WordKind::Directive, of_block.chain(language::directives()));
+        let directives = || {
+            let mut names = Vec::new();
+            if may_be_in_block {
+                names.extend(grammar::block_directives().chain(fields()));
+            }
+            names.extend(language::directives());
+            plain(WordKind::Directive, names)
+        };
         let items = match self.text().bytes()[word].first() {
             Some(b'.') => directives(),
             Some(_) => self.mnemonics(""),
@@ -136,7 +144,8 @@ impl View<'_> {
 
     /// The words of the language that may follow `head` and the `earlier` operands.
     fn operand_words(&self, head: &str, earlier: &[u8]) -> (Vec<Completion>, Wants) {
-        let (last, keywords) = (earlier.trim_ascii_end().last(), |words: Vec<String>| plain(WordKind::Modifier, words));
+        let last = earlier.trim_ascii_end().last();
+        let keywords = |words: Vec<String>| plain(WordKind::Modifier, words);
         let owned = |words: &mut dyn Iterator<Item = &str>| keywords(words.map(str::to_owned).collect());
         let functions = || keywords(language::functions().map(|name| format!("{name}(")).collect());
         if let Some(&definition) = self.names().macros(head).first() {
@@ -187,7 +196,9 @@ impl View<'_> {
 
     /// The source's own names that can be seen from a word, and have its letters in their order.
     fn names_at(&self, word: Span, wants: Wants) -> Vec<Completion> {
-        let (names, syntax, typed) = (self.names(), self.syntax(), self.text().show(word.clone()).to_ascii_lowercase());
+        let names = self.names();
+        let syntax = self.syntax();
+        let typed = self.text().show(word.clone()).to_ascii_lowercase();
         let fits = |name: &str, kind: NameKind| {
             let mut letters = name.chars().map(|it| it.to_ascii_lowercase());
             let is_wanted = match wants {

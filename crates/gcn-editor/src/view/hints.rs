@@ -40,18 +40,21 @@ impl View<'_> {
 
     /// In front of any comment.
     fn end_of_code(&self, line: usize) -> usize {
-        let (syntax, line) = (self.syntax(), self.text().line(line));
+        let syntax = self.syntax();
+        let line = self.text().line(line);
         let label = || Some(syntax.mention(syntax.mentions_in(line.clone()).last()?).extent.end + 1);
         syntax.statement_on(&line).map(|it| it.span.end).or_else(label).unwrap_or(line.end).min(line.end)
     }
 }
 
 fn kernels(lines: &Lines) -> Vec<(usize, String, String)> {
-    let (survey, kernels) = (lines.survey(), lines.analysis.kernels());
+    let survey = lines.survey();
+    let kernels = lines.analysis.kernels();
     let by_name: foldhash::HashMap<_, _> = kernels.iter().map(|it| (&it.name, it)).collect();
     let labels = survey.bindings.iter().filter(|it| matches!(it.value, Value::Address { .. }));
     let hint = |label: &gcn_asm::Binding| {
-        let (kernel, site) = (by_name.get(&label.name)?, label.site?);
+        let kernel = by_name.get(&label.name)?;
+        let site = label.site?;
         let (step, line) = survey.trail(site).filter_map(|it| Some((it, lines.line_of(it)?))).last()?;
         let name = if step == site { String::new() } else { format!("{}: ", label.name) };
         Some((
@@ -70,7 +73,9 @@ fn insertions(lines: &Lines) -> Vec<(usize, String, String)> {
         let outermost = lines.survey().trail(inserted.site).skip(1).filter_map(|it| lines.line_of(it)).last();
         let places =
             [lines.line_of(inserted.site).map(|line| (line, own)), outermost.map(|line| (line, Relation::Holds))];
-        places.into_iter().flatten().for_each(|place| by_line.entry(place).or_default().push(inserted));
+        for place in places.into_iter().flatten() {
+            by_line.entry(place).or_default().push(inserted);
+        }
     }
     let hint = |((line, relation), all): ((usize, Relation), Vec<&Inserted>)| {
         let mut seen = foldhash::HashSet::default();

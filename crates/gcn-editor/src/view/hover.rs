@@ -21,7 +21,8 @@ pub struct Hover {
 
 impl View<'_> {
     pub fn hover(&self, offset: usize) -> Option<Hover> {
-        let (spot, lexeme) = (self.spot_at(offset), self.syntax().lexeme_at(offset));
+        let spot = self.spot_at(offset);
+        let lexeme = self.syntax().lexeme_at(offset);
         let line = self.text().line_of(offset);
         let (span, parts) = match (spot.map(|it| (it, self.about_name(it))), lexeme) {
             (Some((spot, parts)), _) if !parts.is_empty() => (self.names().mention(spot).extent.clone(), parts),
@@ -34,7 +35,10 @@ impl View<'_> {
                 (span.clone(), self.about_operand(span.clone(), line))
             }
         };
-        (!parts.is_empty()).then(|| Hover { span, markdown: parts.join("\n\n") })
+        if parts.is_empty() {
+            return None;
+        }
+        Some(Hover { span, markdown: parts.join("\n\n") })
     }
 
     fn about_instruction(&self, mnemonic: Span, line: usize) -> Vec<String> {
@@ -44,12 +48,22 @@ impl View<'_> {
             (Some(instruction), Some(target)) => format!("On {}:\n{}", target.processor(), instruction.explain()),
             _ => {
                 let name = self.text().show(mnemonic);
-                let known = gcn_isa::is_mnemonic(name.as_bytes()).then(|| gcn_isa::explain(&name, self.target()));
-                known.map(|text| text.unwrap_or_else(|reason| reason)).unwrap_or_default()
+                if gcn_isa::is_mnemonic(name.as_bytes()) {
+                    gcn_isa::explain(&name, self.target()).unwrap_or_else(|reason| reason)
+                } else {
+                    String::new()
+                }
             }
         };
-        let own = code.iter().flat_map(|code| [source(&code.listing())].into_iter().chain(code.waits(line)));
-        own.chain((!forms.is_empty()).then(|| fenced("text", &forms))).collect()
+        let mut parts = Vec::new();
+        if let Some(code) = code {
+            parts.push(source(&code.listing()));
+            parts.extend(code.waits(line));
+        }
+        if !forms.is_empty() {
+            parts.push(fenced("text", &forms));
+        }
+        parts
     }
 
     /// A register, a number or a modifier: what it may be, and what the line came to.
@@ -61,9 +75,17 @@ impl View<'_> {
         let word = self.text().show(word);
         let modifier =
             vocabulary::modifiers(&mnemonic, target).into_iter().find(|it| it.text.strip_suffix(':') == Some(&word));
-        let code = self.code(line).filter(|_| gcn_isa::is_mnemonic(mnemonic.as_bytes()));
-        let own = code.iter().flat_map(|code| [source(&code.listing())].into_iter().chain(code.waits(line)));
-        modifier.map(|it| format!("`{}`", it.detail)).into_iter().chain(own).collect()
+        let mut parts = Vec::new();
+        if let Some(modifier) = modifier {
+            parts.push(format!("`{}`", modifier.detail));
+        }
+        if gcn_isa::is_mnemonic(mnemonic.as_bytes())
+            && let Some(code) = self.code(line)
+        {
+            parts.push(source(&code.listing()));
+            parts.extend(code.waits(line));
+        }
+        parts
     }
 
     /// A rule's name in `gcn-check: allow(...)`.
@@ -74,7 +96,8 @@ impl View<'_> {
 
     /// The name, perhaps empty, that an offset is at in the list of an allow comment.
     pub(super) fn rule_at(&self, comment: Span, offset: usize) -> Option<Span> {
-        let (bytes, is_in_name) = (self.text().bytes(), |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'-');
+        let bytes = self.text().bytes();
+        let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'-';
         let list = comment.start + memchr::memmem::rfind(&bytes[comment.start..offset], gcn_asm::ALLOW.as_bytes())?;
         let start = offset - bytes[list..offset].iter().rev().take_while(is_in_name).count();
         let end = offset + bytes[offset..comment.end].iter().take_while(is_in_name).count();
@@ -83,21 +106,28 @@ impl View<'_> {
 
     /// Nothing for a word that is no name.
     fn about_name(&self, spot: Spot) -> Vec<String> {
-        let (names, bindings) = (self.names(), self.bindings(spot));
-        let (mention, definition) = (names.mention(spot), self.active_definitions(spot).first().copied());
-        let (kind, line) = (definition.and_then(|it| names.kind(it)), self.text().line_of(mention.span.start));
+        let names = self.names();
+        let bindings = self.bindings(spot);
+        let mention = names.mention(spot);
+        let definition = self.active_definitions(spot).first().copied();
+        let kind = definition.and_then(|it| names.kind(it));
+        let line = self.text().line_of(mention.span.start);
         let values = values(&mention.name, &bindings);
         let Some(headline) = values.or_else(|| definition.map(|it| self.written(it))) else { return Vec::new() };
         let mut parts = vec![source(&headline)];
         parts.extend(gcn_asm::vocabulary::describe_symbol(&mention.name).map(str::to_owned));
-        if let Some(parameter) = definition.filter(|_| kind == Some(NameKind::Parameter)) {
+        if kind == Some(NameKind::Parameter)
+            && let Some(parameter) = definition
+        {
             return vec![format!("`{}` is a parameter of", mention.name), source(&self.written(parameter))];
         }
         let kernels = self.sound().map_or(&[][..], |lines| lines.analysis.kernels());
         let is_label = bindings.iter().any(|it| matches!(it.value, Value::Address { .. }));
         parts.extend(kernels.iter().find(|it| is_label && *it.name == *mention.name).map(figures));
         parts.extend(definition.and_then(|it| self.comment_on(it)).map(|text| fenced("text", &text)));
-        if let Some(code) = self.code(line).filter(|_| !matches!(mention.role, Role::Defines(_))) {
+        if !matches!(mention.role, Role::Defines(_))
+            && let Some(code) = self.code(line)
+        {
             parts.push(format!("This line is:\n{}", source(&code.listing())));
             parts.extend(code.all_insertions(line));
         }
@@ -106,8 +136,10 @@ impl View<'_> {
 
     /// A definition as the source has it.
     pub(super) fn written(&self, definition: Spot) -> String {
-        let (names, mention) = (self.names(), self.names().mention(definition));
-        let (syntax, text) = (names.syntax(definition.file), &names.documents[definition.file].text);
+        let names = self.names();
+        let mention = names.mention(definition);
+        let syntax = names.syntax(definition.file);
+        let text = &names.documents[definition.file].text;
         match syntax
             .statement_on(&text.line_around(mention.span.start))
             .filter(|it| it.span.start <= mention.span.start)
@@ -119,7 +151,8 @@ impl View<'_> {
 
     /// The comment at the end of a definition's line, or else the lines of comment directly above it.
     fn comment_on(&self, definition: Spot) -> Option<String> {
-        let (syntax, text) = (self.names().syntax(definition.file), &self.names().documents[definition.file].text);
+        let syntax = self.names().syntax(definition.file);
+        let text = &self.names().documents[definition.file].text;
         let line = text.line_of(self.names().mention(definition).span.start);
         let ending = |line: usize| {
             let end = text.line(line).start + text.bytes()[text.line(line)].trim_ascii_end().len();

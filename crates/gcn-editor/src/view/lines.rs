@@ -31,7 +31,10 @@ impl<'l> Lines<'l> {
 
     /// `None` for a site in another file, or on a line that has changed since.
     pub fn line_of(&self, site: Site) -> Option<usize> {
-        self.shift.apply((site.line as usize).checked_sub(1).filter(|_| self.is_own(site))?)
+        if !self.is_own(site) {
+            return None;
+        }
+        self.shift.apply((site.line as usize).checked_sub(1)?)
     }
 
     /// What `-E` says of an inserted instruction, with the lines of this file as they are now. `None` if it replaces.

@@ -88,7 +88,8 @@ impl<'v> View<'v> {
 
     /// The head of the statement at an offset, or of the half of a dual instruction that the offset is in.
     fn head_before(&self, offset: usize) -> Option<Span> {
-        let (syntax, line) = (self.syntax(), self.text().line_around(offset));
+        let syntax = self.syntax();
+        let line = self.text().line_around(offset);
         let head = &syntax.statement_on(&line).filter(|it| it.head.start <= offset)?.head;
         let earlier = syntax.lexemes[..syntax.lexemes.partition_point(|it| it.span.start <= offset)].iter().rev();
         let is_dual = self.text().show(head.clone()).to_ascii_lowercase().starts_with("v_dual_");

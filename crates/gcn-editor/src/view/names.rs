@@ -93,7 +93,8 @@ impl Names {
     /// several blocks have.
     pub fn resolve(&self, spot: Spot) -> Cow<'_, [Spot]> {
         use Space::*;
-        let (syntax, mention) = (self.syntax(spot.file), self.mention(spot));
+        let syntax = self.syntax(spot.file);
+        let mention = self.mention(spot);
         if let Some(id) = mention.local {
             return vec![Spot { id, ..spot }].into();
         }

@@ -48,7 +48,8 @@ impl View<'_> {
 
     /// A name that a macro has put together is defined by the call.
     fn computed_definition(&self, spot: Spot) -> Option<Place> {
-        let (binding, analysis) = (*self.bindings(spot).first()?, &self.unit?.latest);
+        let binding = *self.bindings(spot).first()?;
+        let analysis = &self.unit?.latest;
         let survey = &analysis.survey;
         let site = survey.bindings.iter().find(|it| std::ptr::eq(*it, binding))?.site?;
         let places = survey.trail(site).filter_map(|site| {
@@ -95,7 +96,8 @@ impl View<'_> {
 
     /// The mentions among `names` that may mean what `spot` of this source means.
     fn references_in(&self, names: &Names, spot: Spot) -> Vec<Reference> {
-        let (own, mention) = (self.names(), self.names().mention(spot));
+        let own = self.names();
+        let mention = self.names().mention(spot);
         let wanted: HashSet<_> = own.resolve(spot).iter().map(|&it| identity(own, it)).collect();
         let is_same = |&other: &Spot| match &*names.resolve(other) {
             // A symbol from elsewhere, or one that a macro makes.
@@ -108,8 +110,10 @@ impl View<'_> {
 
     /// The name at an offset, or why it cannot be changed.
     pub fn renamable(&self, offset: usize) -> Result<Span, String> {
-        let (names, spot) = (self.names(), self.spot_at(offset).ok_or("there is no name here")?);
-        let (definitions, name) = (names.resolve(spot), &names.mention(spot).name);
+        let names = self.names();
+        let spot = self.spot_at(offset).ok_or("there is no name here")?;
+        let definitions = names.resolve(spot);
+        let name = &names.mention(spot).name;
         let is_in_doubt = |it: &Spot| names.resolve(*it).len() > 1;
         match definitions.first().and_then(|&it| names.kind(it)) {
             None => Err(format!("no line of this source defines `{name}` in so many letters")),
@@ -140,13 +144,15 @@ impl View<'_> {
 
     /// Whether a new name for what `spot` means would meet another that is spelled so.
     fn is_taken(&self, spot: Spot, new: &str) -> bool {
-        let (names, mention) = (self.names(), self.names().mention(spot));
+        let names = self.names();
+        let mention = names.mention(spot);
         let Some(&definition) = names.resolve(spot).first() else { return false };
         let kept = mention.name.len().saturating_sub(mention.span.len());
         let new = format!("{}{new}", mention.name.get(..kept).unwrap_or_default());
         let home = |it: Spot| {
-            let outermost = names.syntax(it.file).outward(names.mention(it).region).last();
-            outermost.filter(|_| names.mention(it).local.is_some()).map(|region| (it.file, region.span.start))
+            names.mention(it).local?;
+            let outermost = names.syntax(it.file).outward(names.mention(it).region).last()?;
+            Some((it.file, outermost.span.start))
         };
         let is_parameter = |it: Spot| names.kind(it) == Some(NameKind::Parameter);
         let may_meet = |other: Spot| home(other).zip(home(definition)).is_none_or(|(a, b)| a == b);

@@ -24,13 +24,16 @@ impl View<'_> {
         items.extend(self.syntax().regions.iter().filter_map(|region| self.unnamed_item(region)));
         items.sort_by_key(|item| item.span.start);
         // Each is open until an item starts beyond its end.
-        let (mut open, mut top) = (Vec::<OutlineItem>::new(), Vec::new());
+        let mut open = Vec::<OutlineItem>::new();
+        let mut top = Vec::new();
         for next in items.into_iter().map(Some).chain([None]) {
             while let Some(done) = open.pop_if(|last| next.as_ref().is_none_or(|it| it.span.start >= last.span.end)) {
                 open.last_mut().map_or(&mut top, |parent| &mut parent.children).push(done);
             }
             if let Some(item) = next {
-                open.iter_mut().for_each(|parent| parent.span.end = parent.span.end.max(item.span.end));
+                for parent in open.iter_mut() {
+                    parent.span.end = parent.span.end.max(item.span.end);
+                }
                 open.push(item);
             }
         }
@@ -39,7 +42,8 @@ impl View<'_> {
 
     /// What can be folded, as first and last lines. The line that closes each stays in sight.
     pub fn folds(&self) -> Vec<(usize, usize)> {
-        let (syntax, text) = (self.syntax(), self.text());
+        let syntax = self.syntax();
+        let text = self.text();
         let closed = syntax.regions.iter().map(|it| &it.span).chain(&syntax.branches);
         let closed = closed.map(|span| (text.line_of(span.start), text.line_of(span.end).saturating_sub(1)));
         let functions = self.functions().into_iter().map(|span| (text.line_of(span.start), text.line_of(span.end)));
@@ -49,7 +53,9 @@ impl View<'_> {
     }
 
     fn named_items(&self) -> Vec<OutlineItem> {
-        let (syntax, text, functions) = (self.syntax(), self.text(), self.functions());
+        let syntax = self.syntax();
+        let text = self.text();
+        let functions = self.functions();
         let mut seen = HashSet::default();
         let item = |mention: &Mention| {
             let Role::Defines(mut kind) = mention.role else { return None };
@@ -62,10 +68,10 @@ impl View<'_> {
             {
                 return None;
             }
-            let statement =
-                syntax.statement_on(&text.line_around(mention.span.start)).filter(|_| kind != NameKind::Label);
-            let after =
-                statement.map(|it| text.show(mention.extent.end.min(it.span.end)..it.span.end)).unwrap_or_default();
+            let after = match syntax.statement_on(&text.line_around(mention.span.start)) {
+                Some(it) if kind != NameKind::Label => text.show(mention.extent.end.min(it.span.end)..it.span.end),
+                _ => "".into(),
+            };
             let is_in_list = matches!(kind, NameKind::Register | NameKind::Input);
             let detail = if is_in_list { "" } else { after.trim_start_matches([',', '=', ' ', '\t']) };
             let span = match (kind, functions.binary_search_by_key(&mention.extent.start, |it| it.start)) {
@@ -80,7 +86,8 @@ impl View<'_> {
                 }
                 _ => mention.extent.clone(),
             };
-            let (name, selection) = (mention.name.to_string(), mention.span.clone());
+            let name = mention.name.to_string();
+            let selection = mention.span.clone();
             Some(OutlineItem {
                 name,
                 kind: Some(kind),
@@ -95,10 +102,13 @@ impl View<'_> {
 
     fn unnamed_item(&self, region: &Region) -> Option<OutlineItem> {
         use RegionKind::*;
+        if !matches!(region.kind, Descriptor | Header | Info | Metadata) {
+            return None;
+        }
         let name = self.text().show(region.opening.span.clone()).split_whitespace().collect::<Vec<_>>().join(" ");
-        let (span, selection) = (region.span.clone(), region.opening.span.clone());
-        let item = OutlineItem { name, kind: None, detail: String::new(), span, selection, children: Vec::new() };
-        matches!(region.kind, Descriptor | Header | Info | Metadata).then_some(item)
+        let span = region.span.clone();
+        let selection = region.opening.span.clone();
+        Some(OutlineItem { name, kind: None, detail: String::new(), span, selection, children: Vec::new() })
     }
 
     /// From each label that a directive declares a function or a kernel, to where its code must end.

@@ -21,7 +21,8 @@ pub struct Signatures {
 impl View<'_> {
     pub fn signatures(&self, offset: usize) -> Option<Signatures> {
         let head = self.head_before(offset).filter(|head| head.end < offset && self.comment_at(offset).is_none())?;
-        let (names, name) = (self.names(), self.text().show(head.clone()));
+        let names = self.names();
+        let name = self.text().show(head.clone());
         let of_macro = |&definition| {
             let operands = names.parameters(definition).map(|it| (names.mention(it).name.to_string(), String::new()));
             Signature { head: name.to_string(), operands: operands.collect() }
@@ -36,7 +37,10 @@ impl View<'_> {
         };
         all.dedup();
         all.retain(|it| !it.operands.is_empty());
-        (!all.is_empty()).then(|| Signatures { all, operand: commas(&self.text().bytes()[head.end..offset]) })
+        if all.is_empty() {
+            return None;
+        }
+        Some(Signatures { all, operand: commas(&self.text().bytes()[head.end..offset]) })
     }
 }
 

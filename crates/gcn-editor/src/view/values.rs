@@ -16,7 +16,8 @@ impl<'v> View<'v> {
     }
 
     fn bindings_in(&self, lines: &Lines<'v>, spot: Spot) -> Vec<&'v Binding> {
-        let (names, mention) = (self.names(), self.names().mention(spot));
+        let names = self.names();
+        let mention = names.mention(spot);
         let definitions = names.resolve(spot);
         let kind = definitions.first().and_then(|&it| names.kind(it));
         let is_its_sort = |it: &&Binding| match (&it.value, kind) {
@@ -41,7 +42,8 @@ impl<'v> View<'v> {
 
     /// The last that was read before a line, or else the first, as the assembler takes it.
     fn in_effect(&self, lines: &Lines, found: &[&'v Binding], line: usize) -> Option<&'v Binding> {
-        let (analysis, survey) = (lines.analysis, lines.survey());
+        let analysis = lines.analysis;
+        let survey = lines.survey();
         let includer = |(included, _): &(&Arc<Document>, usize)| {
             analysis.documents().take_while(|it| it.path != included.path).find_map(|document| {
                 let leads_there = |it: &&Include| {
@@ -62,7 +64,10 @@ impl<'v> View<'v> {
             found.iter().rfind(|it| it.site.is_some_and(|site| survey.trail(site).any(is_before)))
         };
         let own = analysis.document(&self.document.path).map(|it| (it, lines.shift.reversed().nearest(line)));
-        let mut outward = std::iter::successors(own.filter(|_| found.len() > 1), includer);
+        if found.len() <= 1 {
+            return found.first().copied();
+        }
+        let mut outward = std::iter::successors(own, includer);
         outward.find_map(last_before).or(found.first()).copied()
     }
 

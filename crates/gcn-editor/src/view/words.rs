@@ -24,7 +24,8 @@ pub enum WordKind {
 impl View<'_> {
     /// The words that start in a span, in order, each on one line and with whether it is a definition.
     pub fn words(&self, within: Span) -> Vec<(Span, WordKind, bool)> {
-        let (syntax, text) = (self.syntax(), self.text());
+        let syntax = self.syntax();
+        let text = self.text();
         let mut known = Vocabulary { view: self, modifiers: HashMap::default(), computed: self.computed_names() };
         let named = syntax.mentions_in(within.clone()).filter_map(|id| {
             let mention = syntax.mention(id);
@@ -82,8 +83,10 @@ struct Vocabulary<'v> {
 
 impl Vocabulary<'_> {
     fn kind(&mut self, id: MentionId) -> Option<WordKind> {
-        let (view, spot) = (self.view, Spot { file: 0, id });
-        let (names, mention) = (view.names(), view.syntax().mention(id));
+        let view = self.view;
+        let spot = Spot { file: 0, id };
+        let names = view.names();
+        let mention = view.syntax().mention(id);
         let is_its_sort = |kind: &NameKind| match mention.role {
             Role::Head => *kind == NameKind::Macro,
             _ => mention.role == Role::Operand && *kind != NameKind::Macro,
@@ -92,7 +95,10 @@ impl Vocabulary<'_> {
         if let Some(kind) = written.or_else(|| self.computed.get(&*mention.name).copied().filter(is_its_sort)) {
             return Some(WordKind::Name(kind));
         }
-        let target = view.target().filter(|_| mention.role == Role::Operand)?;
+        if mention.role != Role::Operand {
+            return None;
+        }
+        let target = view.target()?;
         let head = view.head_before(mention.span.start)?;
         let known = self.modifiers.entry(&view.text().bytes()[head.clone()]).or_insert_with(|| {
             let mnemonic = view.text().show(head);

@@ -57,7 +57,7 @@ impl CodeObject<'_> {
     pub(crate) fn own_target(&self, piece: &Piece) -> Option<Target> {
         let Content::Code(target) = piece.content else { return None };
         let code = &self.object.section(piece.section).bytes()[piece.range.clone()];
-        let is_llvm_24 = (!self.dialect_is_fixed).then(|| majority(votes(target, code))).flatten();
+        let is_llvm_24 = if self.dialect_is_fixed { None } else { majority(votes(target, code)) };
         Some(Target { dialect: is_llvm_24.map_or(target.dialect, |it| dialect(target.id, it)), ..target })
     }
 

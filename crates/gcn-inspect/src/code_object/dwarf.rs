@@ -21,8 +21,10 @@ pub(crate) fn place_in_dwarf(owner: &CodeObject, address: u64) -> Option<Address
     let in_object = || owner.reach(section, address as u32 as i64);
     if owner.is_linked() {
         owner.place_at(address)
+    } else if section.index() < owner.object.sections.len() {
+        in_object()
     } else {
-        (section.index() < owner.object.sections.len()).then(in_object)?
+        None
     }
 }
 

@@ -22,11 +22,13 @@ pub(crate) struct BranchLabels {
 
 impl BranchLabels {
     pub fn of(owner: &CodeObject, cutter: &Cutter, target: Target, id: SectionId) -> BranchLabels {
-        let (section, mut found) = (owner.object.section(id), Vec::new());
+        let section = owner.object.section(id);
+        let mut found = Vec::new();
         let mut starts = vec![false; section.bytes().len()];
         for piece in cutter.cut(id, !section.is_code()) {
             // LLVM takes variables for code here, and the numbers must agree.
-            let (decoder, is_code) = (piece.decoder().unwrap_or(Decoder::new(target)), piece.decoder().is_some());
+            let decoder = piece.decoder().unwrap_or(Decoder::new(target));
+            let is_code = piece.decoder().is_some();
             for placed in decode_range(decoder, section.bytes(), piece.range) {
                 starts[placed.offset] = is_code;
                 if let Some(offset) = placed.branch_target()
@@ -82,8 +84,10 @@ impl BranchLabels {
         let offset = branch.branch_target()?;
         if let Some(relocation) = owner.branch_relocation(section, branch) {
             let symbol = owner.object.symbol(relocation.symbol?);
-            let in_section = symbol.section().filter(|_| symbol.name.is_empty());
-            let name = in_section.map_or(&symbol.name, |id| &owner.object.section(id).name);
+            let name = match symbol.section() {
+                Some(id) if symbol.name.is_empty() => &owner.object.section(id).name,
+                _ => &symbol.name,
+            };
             return Some(format!("{}{}", shown(name, demangle), signed_hex(relocation.addend)).into());
         }
         let place = owner.reach(section, offset)?;

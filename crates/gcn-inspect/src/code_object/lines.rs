@@ -65,7 +65,7 @@ pub(crate) fn path_of<'d>(
     entry: &gimli::FileEntry<Bytes<'d>>,
 ) -> Option<String> {
     let mut path = std::path::PathBuf::new();
-    let folder = entry.directory(header).filter(|_| entry.directory_index() != 0);
+    let folder = if entry.directory_index() == 0 { None } else { entry.directory(header) };
     for part in [header.directory(0), folder, Some(entry.path_name())].into_iter().flatten() {
         path.push(&*String::from_utf8_lossy(&dwarf.attr_line_string(part).ok()?));
     }
@@ -95,7 +95,7 @@ impl LineTable {
             let position = file.zip(row.line()).map(|(file, line)| Position { file, line: line.get() });
             // Of the rows at one address, the last counts.
             self.rows.pop_if(|last| last.0 == row.address() && last.1.is_some());
-            self.rows.push((row.address(), position.filter(|_| !row.end_sequence())));
+            self.rows.push((row.address(), if row.end_sequence() { None } else { position }));
         }
         Ok(())
     }

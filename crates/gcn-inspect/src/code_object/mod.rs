@@ -59,8 +59,8 @@ impl<'a> CodeObject<'a> {
     }
 
     pub(crate) fn index(object: Object<'a>, options: &TargetOptions) -> Result<CodeObject<'a>> {
-        let (id, shown_target) =
-            (options.id.or_else(|| object.target()), options.id.or_else(|| object.loader_target()));
+        let id = options.id.or_else(|| object.target());
+        let shown_target = options.id.or_else(|| object.loader_target());
         let mut target = id.map(|id| Target::in_dialect(id, convention::of(&object, id, options.syntax)));
         if let Some(target) = &mut target {
             target.apply_features(&options.features).map_err(Error::input)?;
@@ -78,8 +78,10 @@ impl<'a> CodeObject<'a> {
     }
 
     pub(crate) fn relocation_name(&self, kind: RelocationKind) -> String {
-        let legacy = kind.v1_name().filter(|_| self.version == Some(CodeObjectVersion::V1));
-        legacy.map_or_else(|| kind.to_string(), str::to_owned)
+        match kind.v1_name() {
+            Some(name) if self.version == Some(CodeObjectVersion::V1) => name.to_owned(),
+            _ => kind.to_string(),
+        }
     }
 }
 

@@ -92,7 +92,9 @@ impl InstructionMix {
     pub(crate) fn add(&mut self, other: &InstructionMix) {
         self.total += other.total;
         for (ours, theirs) in [(&mut self.by_unit, &other.by_unit), (&mut self.by_mnemonic, &other.by_mnemonic)] {
-            theirs.iter().for_each(|(name, count)| *ours.entry(name).or_default() += count);
+            for (name, count) in theirs.iter() {
+                *ours.entry(name).or_default() += count;
+            }
         }
     }
 }

@@ -25,7 +25,10 @@ pub(super) fn find(instructions: &[Placed], sums: &HashMap<usize, PairAddress>) 
     let mut held = Vec::<PairAddress>::new();
     for placed in instructions {
         held.extend(sums.get(&placed.offset));
-        let Some(instruction) = placed.instruction.as_ref().filter(|_| !held.is_empty()) else { continue };
+        if held.is_empty() {
+            continue;
+        }
+        let Some(instruction) = &placed.instruction else { continue };
         if let Some(pair) = registers(instruction, &[Name::Sbase, Name::Saddr]).filter(|it| it.count == 2)
             && let Some(base) = held.iter().find(|it| it.pair == pair.first)
         {

@@ -170,7 +170,10 @@ impl<'c> ComparedCode<'c> {
             if let Some(target) = target {
                 // Another kind of relocation may lead to a slot that holds the address.
                 let is_plain = field.is_none_or(|it| self.places.pointers[&it].kind == usual);
-                if let Some(pair) = sum.pair.filter(|_| is_plain && carrier.part != Part::High) {
+                if is_plain
+                    && carrier.part != Part::High
+                    && let Some(pair) = sum.pair
+                {
                     self.sums.insert(sum.end, PairAddress { pair, address: target });
                 }
                 self.operands.insert(carrier.offset, Operand::Place(target, part));
@@ -193,7 +196,8 @@ impl<'c> ComparedCode<'c> {
     }
 
     pub fn lines(&self) -> Vec<Line> {
-        let (places, function) = (self.places, self.function);
+        let places = self.places;
+        let function = self.function;
         let target = |operand: &Operand| if let Operand::Place(place, _) = *operand { Some(place) } else { None };
         let labels: BTreeSet<_> =
             self.operands.values().filter_map(target).filter(|&it| self.has_instruction_at(it)).collect();

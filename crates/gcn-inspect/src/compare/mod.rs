@@ -80,7 +80,10 @@ impl Comparison {
             let both = old.zip(new);
             let changes = both.map(|(old, new)| changes(&old.settings, &new.settings)).unwrap_or_default();
             let diff = both.map(|(old, new)| unified::diff(&old.lines, &new.lines)).unwrap_or_default();
-            (both.is_none() || !changes.is_empty() || !diff.is_empty()).then(|| FunctionChange {
+            if both.is_some() && changes.is_empty() && diff.is_empty() {
+                return None;
+            }
+            Some(FunctionChange {
                 name: String::from_utf8_lossy(name).into(),
                 demangled_name: demangle(name),
                 is_kernel: old.into_iter().chain(new).any(|unit| unit.report.is_some()),
@@ -111,7 +114,10 @@ impl Comparison {
     pub fn write(&self, demangle: bool, out: &mut Vec<u8>) {
         write_changes(&self.changes, out);
         for it in &self.functions {
-            let name = it.demangled_name.as_ref().filter(|_| demangle).unwrap_or(&it.name);
+            let name = match &it.demangled_name {
+                Some(demangled) if demangle => demangled,
+                _ => &it.name,
+            };
             put!(
                 out,
                 "\n{} {} {}\n",
@@ -129,7 +135,9 @@ impl Comparison {
             write_changes(&it.changes, out);
             out.extend(it.diff.bytes());
         }
-        self.data.iter().for_each(|it| put!(out, "\n{} data {}\n", it.status, printable(it.name.as_bytes())));
+        for it in &self.data {
+            put!(out, "\n{} data {}\n", it.status, printable(it.name.as_bytes()));
+        }
     }
 }
 

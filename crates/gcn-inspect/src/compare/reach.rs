@@ -111,8 +111,16 @@ impl<'g> Graph<'g> {
     fn add_successors(&mut self, item: &Item, found: &mut Vec<Item>) {
         let parts = self.parts.get(item).cloned().unwrap_or_default();
         match item {
-            Item::Code(_) => parts.into_iter().for_each(|index| self.add_from_code(index, found)),
-            Item::Data(_) => parts.into_iter().for_each(|index| self.add_from_data(index, found)),
+            Item::Code(_) => {
+                for index in parts {
+                    self.add_from_code(index, found);
+                }
+            }
+            Item::Data(_) => {
+                for index in parts {
+                    self.add_from_data(index, found);
+                }
+            }
             Item::EveryFunction => {
                 let callable = self.functions.iter().zip(&self.names).filter(|(it, _)| it.role != Role::Kernel);
                 found.extend(callable.map(|(_, name)| Item::Code(name.to_vec())));

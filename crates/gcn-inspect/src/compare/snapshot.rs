@@ -150,7 +150,9 @@ impl Snapshot {
 fn flatten(path: String, value: &Value, settings: &mut Settings) {
     match value {
         Value::List(items) => {
-            items.iter().enumerate().for_each(|(index, it)| flatten(format!("{path}[{index}]"), it, settings))
+            for (index, item) in items.iter().enumerate() {
+                flatten(format!("{path}[{index}]"), item, settings);
+            }
         }
         Value::Map(entries) => {
             for (key, value) in entries

@@ -36,7 +36,9 @@ fn named(lines: &[Line], numbers: &mut HashMap<Address, usize>, last: &mut usize
 
 /// Empty if they are alike. Labels at matching places get the same name, so a branch differs only if it leads elsewhere.
 pub(super) fn diff(old: &[Line], new: &[Line]) -> String {
-    let (mut old_numbers, mut new_numbers, mut last) = (HashMap::new(), HashMap::new(), 0);
+    let mut old_numbers = HashMap::new();
+    let mut new_numbers = HashMap::new();
+    let mut last = 0;
     let old_text = named(old, &mut old_numbers, &mut last);
     let [old_shape, new_shape] = [old, new].map(|lines| lines.iter().map(|line| &line.text).collect::<Vec<_>>());
     for operation in operations(&old_shape, &new_shape).iter().filter(|it| it.tag() == DiffTag::Equal) {
@@ -57,9 +59,14 @@ pub(super) fn diff(old: &[Line], new: &[Line]) -> String {
         let _ = writeln!(text, "@@ -{before} +{after} @@");
         for operation in &hunk {
             let is_equal = operation.tag() == DiffTag::Equal;
-            let old = old_text[operation.old_range()].iter().map(|line| (if is_equal { ' ' } else { '-' }, line));
-            let new = new_text[operation.new_range()].iter().filter(|_| !is_equal).map(|line| ('+', line));
-            old.chain(new).for_each(|(sign, line)| _ = writeln!(text, "{sign}{line}"));
+            for line in &old_text[operation.old_range()] {
+                _ = writeln!(text, "{}{line}", if is_equal { ' ' } else { '-' });
+            }
+            if !is_equal {
+                for line in &new_text[operation.new_range()] {
+                    _ = writeln!(text, "+{line}");
+                }
+            }
         }
     }
     text

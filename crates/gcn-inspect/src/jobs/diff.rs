@@ -53,7 +53,10 @@ impl<'a> Inspector<'a> {
 
     fn open_side<'s>(&self, side: &'s Side) -> Result<Option<CodeObject<'s>>> {
         let open = if self.options.raw { CodeObject::from_machine_code } else { CodeObject::open };
-        side.is_code.then(|| open(&side.bytes, &self.options.target)).transpose()
+        if !side.is_code {
+            return Ok(None);
+        }
+        open(&side.bytes, &self.options.target).map(Some)
     }
 
     /// Writes what differs from this file to `new`, which has the same options and observer.
@@ -101,7 +104,8 @@ impl<'a> Inspector<'a> {
                 entries.push(DiffEntry { old, new, comparison });
                 return Ok(());
             }
-            let ([old, new], mut text) = (pair.map(|side| side.map_or("(none)", |side| &side.title)), Vec::new());
+            let [old, new] = pair.map(|side| side.map_or("(none)", |side| &side.title));
+            let mut text = Vec::new();
             put!(&mut text, "--- {old}\n+++ {new}\n");
             comparison.write(self.options.demangle, &mut text);
             Ok(out.write_all(&text)?)
@@ -123,7 +127,9 @@ impl<'a> Inspector<'a> {
             (side.bytes.len(), &side.bytes[side.bytes.len() / 2..][..(side.bytes.len() / 2).min(4096)])
         };
         let mut alike = HashMap::<_, VecDeque<usize>>::new();
-        after.iter().enumerate().for_each(|(position, side)| alike.entry(key(side)).or_default().push_back(position));
+        for (position, side) in after.iter().enumerate() {
+            alike.entry(key(side)).or_default().push_back(position);
+        }
         let mut is_left = vec![true; after.len()];
         let mut by_target = BTreeMap::<_, [Vec<&Side>; 2]>::new();
         let target = |side: &Side| side.target.map(|id| id.to_string());
@@ -154,13 +160,17 @@ impl<'a> Inspector<'a> {
         };
         let mut homes = HashMap::<_, Vec<usize>>::new();
         for (position, side) in after.iter().enumerate() {
-            kernels(side).into_iter().for_each(|name| homes.entry(name).or_default().push(position));
+            for name in kernels(side) {
+                homes.entry(name).or_default().push(position);
+            }
         }
         let mut shared = HashMap::<_, usize>::new();
         for (old, side) in before.iter().enumerate() {
             let all =
                 kernels(side).into_iter().filter_map(|name| homes.get(&name)).filter(|homes| homes.len() <= MOST_HOMES);
-            all.flatten().for_each(|&new| *shared.entry((old, new)).or_default() += 1);
+            for &new in all.flatten() {
+                *shared.entry((old, new)).or_default() += 1;
+            }
         }
         let mut candidates: Vec<_> = shared.into_iter().collect();
         candidates.sort_by_key(|&(pair, count)| (Reverse(count), pair));

@@ -90,7 +90,8 @@ fn runs(owner: &CodeObject, code_object: usize, options: &Options) -> Result<Vec
     let banked = banked_uses(owner, &functions);
     let run = |piece: &Piece| {
         let Content::Code(target) = piece.content else { return None };
-        let (section, start) = (owner.object.section(piece.section), piece.start());
+        let section = owner.object.section(piece.section);
+        let start = piece.start();
         let function = functions.partition_point(|function| function.start() <= start).checked_sub(1);
         let banked = banked.range(start..Address::new(piece.section, piece.range.end));
         Some(Run {
@@ -109,7 +110,8 @@ fn runs(owner: &CodeObject, code_object: usize, options: &Options) -> Result<Vec
 /// Which bank an operand is in depends on the path to it.
 fn banked_uses<'p>(owner: &'p CodeObject<'p>, functions: &'p [Function<'p>]) -> BTreeMap<Address, Vec<Use>> {
     const LATER_BANKS: Places = Places { start: Places::VGPR.start + 256, end: Places::VGPR.end };
-    let (mut reader, mut found) = (Reader::new(owner, functions), BTreeMap::new());
+    let mut reader = Reader::new(owner, functions);
+    let mut found = BTreeMap::new();
     for function in functions.iter().filter(|function| function.target.processor().has(Feature::VgprBanks)) {
         let body = reader.rough_body(function);
         let banked =
@@ -152,11 +154,16 @@ impl Run {
         instruction.for_each_text_part(|part, text| {
             let list = if part == TextPart::Operand { &mut described.operands } else { &mut described.modifiers };
             let text = String::from_utf8_lossy(text.trim_ascii());
-            list.extend((!text.is_empty()).then(|| text.into_owned()));
+            if !text.is_empty() {
+                list.push(text.into_owned());
+            }
         });
         let mut add = |access: Use| {
             for (list, applies) in [(&mut described.reads, access.reads), (&mut described.writes, access.writes)] {
-                for name in self.register_names(access.places).filter(|_| applies) {
+                if !applies {
+                    continue;
+                }
+                for name in self.register_names(access.places) {
                     if !list.contains(&name) {
                         list.push(name);
                     }
@@ -164,7 +171,11 @@ impl Run {
             }
         };
         match self.banked.get(&placed.offset) {
-            Some(uses) => uses.iter().copied().for_each(add),
+            Some(uses) => {
+                for &access in uses {
+                    add(access);
+                }
+            }
             None => instruction.for_each_effect(|effect| add(Use::new(effect))),
         }
         described

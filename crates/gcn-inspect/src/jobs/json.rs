@@ -127,7 +127,8 @@ impl<'c> ObjectJson<'c> {
         options: &Options,
         lines: Option<&'c LineTable>,
     ) -> Result<()> {
-        let (object, views) = (&owner.object, options.views);
+        let object = &owner.object;
+        let views = options.views;
         if views.file_header {
             let Header { os_abi, abi_version, flags, entry, .. } = object.header;
             let header = json!({"os_abi": os_abi as u8, "abi_version": abi_version, "flags": flags, "entry": entry});
@@ -181,10 +182,18 @@ impl<'c> ObjectJson<'c> {
         if views.notes {
             add("notes", object.notes().map(|it| note(&it?)).collect::<Result<_>>()?);
         }
-        self.kernels = views.kernels.then(|| owner.kernel_reports(&options.kernels, Mix::Always));
-        self.disassembly = views.disassembly.then(|| disassembly(owner, options, lines)).transpose()?;
-        self.control_flow = views.control_flow.then(|| control_flow::functions(owner, options)).transpose()?;
-        self.liveness = views.liveness.then(|| pressure::all(owner, options)).transpose()?;
+        if views.kernels {
+            self.kernels = Some(owner.kernel_reports(&options.kernels, Mix::Always));
+        }
+        if views.disassembly {
+            self.disassembly = Some(disassembly(owner, options, lines)?);
+        }
+        if views.control_flow {
+            self.control_flow = Some(control_flow::functions(owner, options)?);
+        }
+        if views.liveness {
+            self.liveness = Some(pressure::all(owner, options)?);
+        }
         Ok(())
     }
 }

@@ -28,7 +28,8 @@ pub(crate) struct Member<'a> {
 
 impl<'a> Member<'a> {
     fn machine_code(bytes: &'a [u8], options: &Options) -> Member<'a> {
-        let (part, target) = ((0, Format::CodeObject), options.target.id);
+        let part = (0, Format::CodeObject);
+        let target = options.target.id;
         Member {
             index: 0,
             part,

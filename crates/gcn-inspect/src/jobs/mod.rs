@@ -117,7 +117,10 @@ impl Inspector<'_> {
             ]
         };
         let rows = self.collect_selected(row)?;
-        let format = Format::of(self.file).filter(|_| !self.options.raw).map_or("machine code", Format::description);
+        let format = match Format::of(self.file) {
+            Some(format) if !self.options.raw => format.description(),
+            _ => "machine code",
+        };
         let mut text = format!("\n{}:\t{format}\n\n", printable(self.name.as_bytes())).into_bytes();
         let columns =
             [("Index", Right), ("Target", Left), ("Version", Left), ("Size", Right), ("Offset", Right), ("Name", Left)];
@@ -215,7 +218,10 @@ impl Inspector<'_> {
 
     fn findings(&self, object: &CodeObject) -> Result<Option<Vec<Finding>>> {
         let Options { views, policy, kernels, .. } = self.options;
-        views.check.then(|| object.finding_reports(policy, kernels)).transpose()
+        if !views.check {
+            return Ok(None);
+        }
+        object.finding_reports(policy, kernels).map(Some)
     }
 
     fn judge(&self, findings: Vec<Finding>) -> Findings {

@@ -14,7 +14,9 @@ impl Inspector<'_> {
         if Format::of(self.file) != Some(Format::OffloadBinary) {
             writeln!(out, "\n{}:\tfile format {}", printable(self.name.as_bytes()), self.format_name())?;
         }
-        let (mut images, mut bundles, mut last_part) = (0, 0, None);
+        let mut images = 0;
+        let mut bundles = 0;
+        let mut last_part = None;
         visit_groups(self.file, self.options, |members, _| {
             for member in members {
                 let (position, format) = member.part;
@@ -51,7 +53,8 @@ fn describe_image(number: usize, member: &Member, out: &mut dyn Write) -> Result
     let id = printable(member.id.unwrap_or_default().as_bytes());
     let (producer, rest) = id.split_once('-').unwrap_or((&id, ""));
     let (triple, arch) = rest.split_at(rest.find("-gfx").or(rest.rfind('-')).unwrap_or(rest.len()));
-    let (triple, arch) = (triple.trim_end_matches('-'), arch.trim_start_matches('-'));
+    let triple = triple.trim_end_matches('-');
+    let arch = arch.trim_start_matches('-');
     let kind = if member.format_name() == "bitcode" { "llvm ir" } else { member.format_name() };
     writeln!(out, "\nOFFLOADING IMAGE [{number}]:")?;
     for (key, value) in [("kind", kind), ("arch", arch), ("triple", triple), ("producer", producer)] {

@@ -19,7 +19,8 @@ impl Inspector<'_> {
     ) -> Result<()> {
         let options = self.options;
         let mut targets = BTreeSet::new();
-        let (mut wanted, mut selected) = (0, 0);
+        let mut wanted = 0;
+        let mut selected = 0;
         let attempt = |&(_, member): &(usize, &Member)| -> Option<Outcome<T>> {
             let mut warnings = Vec::new();
             if let Some(damage) = member.damage {

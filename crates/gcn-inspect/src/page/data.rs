@@ -151,7 +151,8 @@ impl<'p> FunctionDetails<'p> {
         lines: Option<&'p LineTable>,
         findings: &[&Finding],
     ) -> FunctionDetails<'p> {
-        let (all, budget) = (&function.instructions, function.kernel.as_ref());
+        let all = &function.instructions;
+        let budget = function.kernel.as_ref();
         let base = all.first().map_or(0, |it| it.address);
         let blocks = function.blocks.iter().map(|it| PageBlock {
             start: it.instructions.start,
@@ -204,7 +205,10 @@ fn sources<'l>(function: &Pressure, owner: &CodeObject, lines: &'l LineTable) ->
 }
 
 fn notes(function: &Pressure, findings: &[&Finding]) -> Vec<Note> {
-    let all = function.instructions.iter().enumerate().filter(|_| !findings.is_empty() || !function.lost.is_empty());
+    if findings.is_empty() && function.lost.is_empty() {
+        return Vec::new();
+    }
+    let all = function.instructions.iter().enumerate();
     let positions: HashMap<_, _> = all.map(|(at, it)| (it.address, at)).collect();
     let found = findings.iter().map(|it| {
         let site = it.at.as_ref().filter(|site| site.section == function.section);

@@ -84,8 +84,11 @@ pub(crate) fn write_functions(
     out: &mut dyn Write,
 ) -> Result<bool> {
     let lines = LineTable::read(owner, options.unpack_limit, Some(options.read_source)).ok();
-    let (all, mut findings) = (owner.finding_reports(&options.policy, &options.kernels)?, HashMap::<_, Vec<_>>::new());
-    all.iter().for_each(|finding| findings.entry(finding.function.as_deref()).or_default().push(finding));
+    let all = owner.finding_reports(&options.policy, &options.kernels)?;
+    let mut findings = HashMap::<_, Vec<_>>::new();
+    for finding in all.iter() {
+        findings.entry(finding.function.as_deref()).or_default().push(finding);
+    }
     // What concerns no function in particular is shown with the first.
     let mut general = findings.remove(&None).unwrap_or_default();
     pressure::each_function(owner, options, |function| {
@@ -96,7 +99,8 @@ pub(crate) fn write_functions(
             serde_json::to_vec(&FunctionDetails::new(&function, owner, lines.as_ref(), &own)).map_err(Error::input)?;
         let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
         packer.write_all(&details)?;
-        let (row, details) = (serde_json::to_string(&row).map_err(Error::input)?, packer.finish()?);
+        let row = serde_json::to_string(&row).map_err(Error::input)?;
+        let details = packer.finish()?;
         Ok(writeln!(out, "{}", Function { row, details: BASE64_STANDARD.encode(details) })?)
     })?;
     Ok(!all.is_empty())

@@ -25,7 +25,8 @@ pub(super) struct Code<'c> {
 
 impl Code<'_> {
     pub fn describe(&self, liveness: &Liveness) -> (Vec<Instruction>, Vec<Block>, Vec<Loop>) {
-        let (graph, covered) = (&self.body.graph, &self.body.covered);
+        let graph = &self.body.graph;
+        let covered = &self.body.covered;
         let position = |id: BlockId| covered.binary_search(&id).ok();
         let nest = Loops::of(graph, covered.iter().copied());
         let mut loops = Vec::<Loop>::new();
@@ -42,9 +43,12 @@ impl Code<'_> {
             });
         }
 
-        let (mut instructions, mut blocks) = (Vec::new(), Vec::new());
+        let mut instructions = Vec::new();
+        let mut blocks = Vec::new();
         for &id in covered {
-            let (block, in_loop, start) = (&graph.blocks[id.index()], nest.innermost[id.index()], instructions.len());
+            let block = &graph.blocks[id.index()];
+            let in_loop = nest.innermost[id.index()];
+            let start = instructions.len();
             for index in block.instructions.clone() {
                 let instruction = self.instruction(index, in_loop, liveness);
                 if let Some(it) = in_loop.map(|it| &mut loops[it]) {
@@ -82,7 +86,8 @@ impl Code<'_> {
     }
 
     fn instruction(&self, index: usize, in_loop: Option<usize>, liveness: &Liveness) -> Instruction {
-        let (place, live) = (self.body.address(index), liveness.before(index).map(Registers::of));
+        let place = self.body.address(index);
+        let live = liveness.before(index).map(Registers::of);
         let sgprs = Places::new(0, self.body.processor().sgpr_count() as u16);
         let accessed = |is_wanted: fn(&&Use) -> bool| {
             let uses = self.body.step(index).map_or(&[][..], |step| step.uses).iter().filter(is_wanted);
@@ -111,7 +116,8 @@ impl Code<'_> {
     }
 
     fn text(&self, index: usize) -> String {
-        let (placed, function) = (self.body.placed(index), self.body.function);
+        let placed = self.body.placed(index);
+        let function = self.body.function;
         let Some(step) = self.body.step(index) else { return text_of(placed, function.code) };
         let mut text = Vec::with_capacity(48);
         match self.labels.operand(self.owner, function.section, placed, self.demangle) {
@@ -138,9 +144,10 @@ impl Code<'_> {
             Loss::Index => Reason::Index,
         };
         let calls = self.body.paths.nodes.iter().filter(|node| matches!(node.ending, Ending::Call | Ending::TailCall));
-        let calls = calls.filter(|_| self.body.has_unknown_callee).map(|it| (it.steps.end - 1, Reason::UnknownCallee));
-        let mut all: Vec<_> =
-            self.body.losses.iter().map(|&(index, loss)| (index, reason(loss))).chain(calls).collect();
+        let mut all: Vec<_> = self.body.losses.iter().map(|&(index, loss)| (index, reason(loss))).collect();
+        if self.body.has_unknown_callee {
+            all.extend(calls.map(|it| (it.steps.end - 1, Reason::UnknownCallee)));
+        }
         all.sort_unstable();
         all.dedup();
         let lost = |(index, reason)| Lost { address: self.owner.address_of(self.body.address(index)), reason };

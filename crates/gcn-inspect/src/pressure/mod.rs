@@ -31,14 +31,17 @@ use std::collections::HashMap;
 
 /// The functions of an object, each with whether the options select any of its code.
 fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result<(Vec<Function<'c>>, Vec<bool>)> {
-    let (pieces, mut functions) = (listing::select(owner, options)?, owner.functions());
+    let pieces = listing::select(owner, options)?;
+    let mut functions = owner.functions();
     let is_selected = |function: &mut Function| {
         let first = pieces.partition_point(|piece| Address::new(piece.section, piece.range.end) <= function.start());
         let is_padding = || function.code[function.range.clone()].chunks(4).all(|word| padding(word).is_some());
         let is_selected = pieces.get(first).is_some_and(|piece| piece.start() < function.address(function.range.end))
             && !(function.name.is_empty() && is_padding());
         if is_selected {
-            let (section, range, content) = (function.section, function.range.clone(), Content::Code(function.target));
+            let section = function.section;
+            let range = function.range.clone();
+            let content = Content::Code(function.target);
             let whole = Piece { section, range, labels: &[], content, continues: false };
             function.target = owner.own_target(&whole).unwrap_or(function.target);
         }
@@ -54,13 +57,18 @@ pub(crate) fn each_function(
     options: &Options,
     mut visit: impl FnMut(Pressure) -> Result<()>,
 ) -> Result<()> {
-    let (target, (functions, selected)) = (owner.require_target()?, select(owner, options)?);
-    let (mut reader, mut callees) = (Reader::new(owner, &functions), Callees::new(&functions, target.processor()));
-    let (cutter, mut labels, notes) = (Cutter::new(owner, target), HashMap::new(), owner.metadata());
+    let target = owner.require_target()?;
+    let (functions, selected) = select(owner, options)?;
+    let mut reader = Reader::new(owner, &functions);
+    let mut callees = Callees::new(&functions, target.processor());
+    let cutter = Cutter::new(owner, target);
+    let mut labels = HashMap::new();
+    let notes = owner.metadata();
     let entries = by_symbol(&notes);
     let variables = Variables::read(owner, options.unpack_limit);
     for (function, _) in functions.iter().zip(selected).filter(|it| it.1) {
-        let (section, body) = (function.section, reader.body(function));
+        let section = function.section;
+        let body = reader.body(function);
         let called = callees.of(&body, &mut reader);
         let liveness = Liveness::of(&body, called.effects);
         let labels = labels.entry(section).or_insert_with(|| BranchLabels::of(owner, &cutter, target, section));

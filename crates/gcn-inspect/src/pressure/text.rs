@@ -40,11 +40,17 @@ fn summary(function: &Pressure, options: &Options, out: &mut Vec<u8>) {
     let kind = if function.kernel.is_some() { "kernel" } else { "function" };
     put!(out, "\nLiveness of {kind} {}:\n", shown(function.name.as_bytes(), options.demangle));
     let mut line = |topic: &str, text: String| put!(out, "  {topic:11} {text}\n");
-    facts(function).into_iter().for_each(|fact| line(fact.topic, fact.text));
-    function.loops.iter().for_each(|it| line("Loop", describe(it, &function.loops)));
+    for fact in facts(function) {
+        line(fact.topic, fact.text);
+    }
+    for it in &function.loops {
+        line("Loop", describe(it, &function.loops));
+    }
     let mut lost = function.lost.clone();
     lost.sort_by_key(|it| it.reason);
-    lost.chunk_by(|a, b| a.reason == b.reason).for_each(|alike| line("Lost track", places(alike)));
+    for alike in lost.chunk_by(|a, b| a.reason == b.reason) {
+        line("Lost track", places(alike));
+    }
 }
 
 fn describe(it: &Loop, all: &[Loop]) -> String {
@@ -97,12 +103,16 @@ fn listing(function: &Pressure, owner: &CodeObject, options: &Options, lines: Op
     lost.sort_unstable();
     let shown = || function.instructions.iter().filter(|it| options.addresses.contains(&it.address));
     for (it, position) in shown().zip(new_lines(shown(), owner, lines)) {
-        it.label.iter().for_each(|label| put!(out, "{label}:\n"));
+        if let Some(label) = &it.label {
+            put!(out, "{label}:\n");
+        }
         if let Some((lines, position)) = lines.zip(position) {
             if options.listing.line_numbers {
                 put!(out, "; {}:{}\n", printable(lines.path(position).as_bytes()), position.line);
             }
-            lines.text(position).into_iter().for_each(|text| put!(out, "; {text}\n"));
+            if let Some(text) = lines.text(position) {
+                put!(out, "; {text}\n");
+            }
         }
         put!(out, "{:8x} ", it.address);
         for (count, peak) in it.counts.zip(function.peak).into_array() {

@@ -22,9 +22,11 @@ impl Writer<'_> {
         if std::mem::replace(&mut self.is_llvm_24, is_llvm_24) != is_llvm_24 {
             statement!(self, ".gcn_syntax llvm-{}", if is_llvm_24 { 24 } else { 22 });
         }
-        let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
+        let decoder = Decoder::new(target);
+        let mut verifier = Verifier::new(target);
         let code = &self.owner.object.section(piece.section).bytes()[..piece.range.end];
-        let (mut offset, mut is_reached) = (piece.range.start, true);
+        let mut offset = piece.range.start;
+        let mut is_reached = true;
         while offset < code.len() {
             is_reached |= self.write_marks(offset as u64, 0);
             let place = Address::new(piece.section, offset);
@@ -61,7 +63,9 @@ impl Writer<'_> {
             let start = name.find("_Z").filter(|&at| at == 0 || name[..at].ends_with(['(', '.']))?;
             demangle(name[start..].split('-').next()?.as_bytes())
         });
-        self.remarks.beside.get(&place).into_iter().chain(&meaning).for_each(|remark| put!(text, " ; {remark}"));
+        for remark in self.remarks.beside.get(&place).into_iter().chain(&meaning) {
+            put!(text, " ; {remark}");
+        }
         text.push(b'\n');
     }
 
@@ -92,7 +96,7 @@ impl Writer<'_> {
             (Some(_), None, _) => Some(references.operands.get(&place).cloned()),
             (Some(instruction), Some((field, fixups)), None) if let [fixup] = &fixups[..] => {
                 let fits = is_operand_field(&instruction, placed, field.offset - place.offset, fixup.kind);
-                fixup.as_operand().filter(|_| fits).map(Some)
+                if fits { fixup.as_operand().map(Some) } else { None }
             }
             _ => None,
         };
@@ -124,18 +128,20 @@ impl Writer<'_> {
     }
 
     pub(super) fn launch(&mut self, piece: &Piece, kernel: &Kernel) {
-        let (place, size) = (piece.start(), piece.range.len());
+        let place = piece.start();
+        let size = piece.range.len();
         let is_relocated = self.references.fixups.range(place..place.plus(size as i64)).next().is_some();
         match (&kernel.launch.form, self.references.blocks.get(&kernel.symbol)) {
             (RecordForm::Descriptor(_), Some(directives)) => {
                 self.write_marks(place.offset, size as u64);
-                demangle(&kernel.name).inspect(|meaning| statement!(self, "; {meaning}"));
+                if let Some(meaning) = demangle(&kernel.name) {
+                    statement!(self, "; {meaning}");
+                }
                 statement!(self, ".amdhsa_kernel {}", spelled(&kernel.name));
                 for directive in directives {
-                    match self.references.prefetches.get(&kernel.symbol).filter(|_| directive.field.name() == PREFETCH)
-                    {
-                        Some(value) => statement!(self, "\t{PREFETCH} {value}"),
-                        None => statement!(self, "\t{directive}"),
+                    match self.references.prefetches.get(&kernel.symbol) {
+                        Some(value) if directive.field.name() == PREFETCH => statement!(self, "\t{PREFETCH} {value}"),
+                        _ => statement!(self, "\t{directive}"),
                     }
                 }
                 statement!(self, ".end_amdhsa_kernel");
@@ -143,7 +149,9 @@ impl Writer<'_> {
             (RecordForm::Header(header), _) if header.fields_are_exact() && !is_relocated => {
                 self.write_marks(place.offset, size as u64);
                 statement!(self, ".amd_kernel_code_t");
-                header.fields().for_each(|(key, value)| statement!(self, "\t{key} = {value}"));
+                for (key, value) in header.fields() {
+                    statement!(self, "\t{key} = {value}");
+                }
                 statement!(self, ".end_amd_kernel_code_t");
             }
             _ => {

@@ -66,7 +66,8 @@ pub(super) fn trace(owner: &CodeObject, body: &Body, found: &mut Computed) {
         found.targets.extend(reference.target);
     }
     let mut tracer = Tracer { owner, body, sequences, found: None, explained: BTreeSet::new(), has_leak: false };
-    let (paths, mut at_cases) = (&body.paths, State::new());
+    let paths = &body.paths;
+    let mut at_cases = State::new();
     let seeds = |at_cases: State| {
         let entries = paths.entries.iter().map(|&root| (root, State::new()));
         entries.chain(paths.hidden.iter().map(move |&root| (root, at_cases.clone())))
@@ -232,7 +233,9 @@ impl Tracer<'_> {
                 self.record(|found| found.frozen_after.insert(base.place()));
             }
             Held::Case(start, width, base) => {
-                base.into_iter().for_each(|base| self.pin(base));
+                if let Some(base) = base {
+                    self.pin(base);
+                }
                 self.record(|found| found.tables.insert(Table { start, width, base, jump }));
             }
             // A pointer, which has its relocation.
@@ -259,7 +262,10 @@ impl Tracer<'_> {
 
     /// The result of a copy, an addition or a subtraction that takes in something known.
     fn arithmetic(&self, step: Step, state: &State) -> Option<(u16, Held)> {
-        let destination = scalar_operand(step, Name::Sdst).filter(|_| step.is(Kinds::SALU))?;
+        if !step.is(Kinds::SALU) {
+            return None;
+        }
+        let destination = scalar_operand(step, Name::Sdst)?;
         match step.evaluate(&Before { step, state, body: self.body }).get(destination)? {
             Traced::Held(held) => Some((destination, held)),
             _ => None,

@@ -19,8 +19,8 @@ impl Writer<'_> {
         while offset < range.end {
             self.write_marks(offset as u64, 0);
             let place = Address::new(section, offset);
-            let (References { fixups, differences, .. }, rest) =
-                (self.references, place..Address::new(section, range.end));
+            let References { fixups, differences, .. } = self.references;
+            let rest = place..Address::new(section, range.end);
             let next = fixups
                 .range(rest.clone())
                 .map(|it| it.0)
@@ -50,9 +50,11 @@ impl Writer<'_> {
         let size = fixups[0].width().clamp(1, room);
         let is_alone = fixups.len() == 1 && self.references.fixups.range(place..place.plus(size as i64)).count() == 1;
         self.write_marks(place.offset, size as u64);
-        match fixups[0].as_data().filter(|_| is_alone && size == fixups[0].width()) {
-            Some(value) => statement!(self, "{} {value}", if size == 8 { ".quad" } else { ".long" }),
-            None => {
+        match fixups[0].as_data() {
+            Some(value) if is_alone && size == fixups[0].width() => {
+                statement!(self, "{} {value}", if size == 8 { ".quad" } else { ".long" })
+            }
+            _ => {
                 self.explicit_relocations(place, size);
                 self.numbers(&self.owner.bytes_from(place)[..size]);
             }
@@ -94,10 +96,14 @@ impl Writer<'_> {
         let text = &mut self.source.text;
         if let (words, []) = bytes.as_chunks() {
             text.extend(b"\t.long");
-            words.iter().for_each(|&word| put!(text, " {:#010x},", u32::from_le_bytes(word)));
+            for &word in words.iter() {
+                put!(text, " {:#010x},", u32::from_le_bytes(word));
+            }
         } else {
             text.extend(b"\t.byte");
-            bytes.iter().for_each(|byte| put!(text, " {byte:#04x},"));
+            for byte in bytes.iter() {
+                put!(text, " {byte:#04x},");
+            }
         }
         text.pop();
         text.push(b'\n');

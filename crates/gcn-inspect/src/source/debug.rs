@@ -8,7 +8,10 @@ use gcn_flow::Address;
 
 /// The code that the unit of a linked file covers. An object keeps its own units.
 pub(super) fn unit_range(owner: &CodeObject, lines: Option<&Lines>) -> Option<[Address; 2]> {
-    let section = lines.filter(|_| owner.is_linked())?.rows.first()?.0.section;
+    if !owner.is_linked() {
+        return None;
+    }
+    let section = lines?.rows.first()?.0.section;
     Some([0, owner.object.section(section).size()].map(|offset| Address { section, offset }))
 }
 

@@ -25,7 +25,8 @@ pub(super) fn read(owner: &CodeObject, computed: &mut Computed) -> BTreeMap<Addr
         }) {
             continue;
         }
-        let (mut end, mut place) = (limit(owner, computed, start), start);
+        let mut end = limit(owner, computed, start);
+        let mut place = start;
         while place.offset.saturating_add(table.width.into()) <= end
             && !entries.contains_key(&place)
             && let Some(target) = target(owner, table, place)
@@ -48,7 +49,8 @@ pub(super) fn read(owner: &CodeObject, computed: &mut Computed) -> BTreeMap<Addr
 fn limit(owner: &CodeObject, computed: &Computed, start: Address) -> u64 {
     let symbol = owner.label_before(start).map(|label| (label.place.offset, owner.symbol(label)));
     let sized = symbol.filter(|(_, it)| it.kind == SymbolKind::OBJECT).map(|(at, it)| at.saturating_add(it.size));
-    let (after, last) = (start.plus(1), Address { offset: u64::MAX, ..start });
+    let after = start.plus(1);
+    let last = Address { offset: u64::MAX, ..start };
     let next_label = owner.labels_between(after, last).first().map(|label| label.place);
     let next =
         next_label.into_iter().chain(computed.targets.range(after..).next().copied().filter(|it| *it < last)).min();

@@ -97,13 +97,20 @@ impl Collector {
         if !owner.is_linked() {
             self.number_as_they_are(dwarf, program.header())?;
         }
-        let (mut rows, mut numbers, mut is_dropped) = (program.rows(), HashMap::default(), None);
+        let mut rows = program.rows();
+        let mut numbers = HashMap::default();
+        let mut is_dropped = None;
         while let Some((header, row)) = rows.next_row()? {
             let place = place_in_dwarf(owner, row.address()).filter(|it| owner.object.section(it.section).is_code());
             // The sequence of a function that the linker dropped starts at 0, and may be long enough to reach code.
             let is_in_dropped = *is_dropped.get_or_insert(place.is_none());
-            is_dropped.take_if(|_| row.end_sequence());
-            let Some((place, entry)) = place.zip(row.file(header)).filter(|_| !is_in_dropped) else { continue };
+            if row.end_sequence() {
+                is_dropped = None;
+            }
+            if is_in_dropped {
+                continue;
+            }
+            let Some((place, entry)) = place.zip(row.file(header)) else { continue };
             if row.end_sequence() {
                 self.ends.push(place);
                 continue;
@@ -151,12 +158,18 @@ impl Collector {
         let text = |value| dwarf.attr_line_string(value).map(|bytes| quoted(&bytes));
         let is_version_5 = header.version() >= 5;
         for (number, entry) in (u64::from(!is_version_5)..).zip(header.file_names()) {
-            let folder = entry.directory(header).filter(|_| is_version_5 || entry.directory_index() != 0);
             let mut words = vec![number.to_string()];
-            words.extend(folder.map(text).transpose()?);
+            let has_folder = is_version_5 || entry.directory_index() != 0;
+            if has_folder && let Some(folder) = entry.directory(header) {
+                words.push(text(folder)?);
+            }
             words.push(text(entry.path_name())?);
-            words.extend(header.file_has_md5().then(|| format!("md5 0x{}", hex_bytes(entry.md5()))));
-            words.extend(entry.source().map(text).transpose()?.map(|source| format!("source {source}")));
+            if header.file_has_md5() {
+                words.push(format!("md5 0x{}", hex_bytes(entry.md5())));
+            }
+            if let Some(source) = entry.source() {
+                words.push(format!("source {}", text(source)?));
+            }
             self.lines.files.push(words.join(" "));
         }
         Ok(())

@@ -99,7 +99,10 @@ impl Writer<'_> {
                     statement!(self, ".p2align {power}");
                     continue;
                 }
-                Mark::Line(index) if let Some(lines) = self.lines.filter(|_| distance.is_empty()) => {
+                Mark::Line(index)
+                    if distance.is_empty()
+                        && let Some(lines) = self.lines =>
+                {
                     statement!(self, ".loc {}", lines.rows[index].1);
                     continue;
                 }

@@ -57,12 +57,16 @@ impl CodeObject<'_> {
         let entries = jump_tables::read(self, &mut computed);
         let mut kept: Vec<_> =
             kept.map(|(id, _)| (id, jump_tables::cut_out(cutter.cut(id, false), &entries))).collect();
-        kept.iter_mut().for_each(|(_, pieces)| self.settle_conventions(pieces));
+        for (_, pieces) in kept.iter_mut() {
+            self.settle_conventions(pieces);
+        }
         let mut names = Names::new(self);
         let pieces: Vec<_> = kept.iter().flat_map(|(_, pieces)| pieces).collect();
         let mut references = References::find(self, &mut names, &pieces, computed, &entries)?;
         let lines = Lines::read(self, &names);
-        debug::unit_range(self, lines.as_ref()).into_iter().flatten().for_each(|place| drop(names.temporary(place)));
+        for place in debug::unit_range(self, lines.as_ref()).into_iter().flatten() {
+            names.temporary(place);
+        }
 
         // The notes of old objects name the target, and go first. Those of new ones are long, and go last.
         let is_legacy = self.version.is_some_and(CodeObjectVersion::is_legacy);
@@ -97,9 +101,12 @@ impl CodeObject<'_> {
     }
 
     fn analyse(&self) -> (Computed, Remarks) {
-        let (functions, notes) = (self.functions(), self.metadata());
-        let (mut reader, entries) = (Reader::new(self, &functions), by_symbol(&notes));
-        let (mut computed, mut remarks) = (Computed::default(), Remarks::default());
+        let functions = self.functions();
+        let notes = self.metadata();
+        let mut reader = Reader::new(self, &functions);
+        let entries = by_symbol(&notes);
+        let mut computed = Computed::default();
+        let mut remarks = Remarks::default();
         for function in &functions {
             let body = reader.rough_body(function);
             remarks
@@ -136,7 +143,10 @@ fn is_kept(owner: &CodeObject, section: &Section) -> bool {
 
 /// Where a symbol with a size ends, if that is in its section.
 fn end_of(owner: &CodeObject, symbol: &Symbol) -> Option<Address> {
-    let place = owner.place_of(symbol).filter(|_| symbol.size > 0)?;
+    if symbol.size == 0 {
+        return None;
+    }
+    let place = owner.place_of(symbol)?;
     let offset = place.offset.checked_add(symbol.size).filter(|&end| end <= owner.object.section(place.section).size());
     Some(Address { offset: offset?, ..place })
 }
@@ -247,7 +257,9 @@ impl Writer<'_> {
         if !self.references.pins.is_empty() {
             self.blank_line();
             statement!(self, "; The code computes addresses with plain numbers, which count on these distances.");
-            self.references.pins.values().for_each(|arguments| statement!(self, ".gcn_pin {arguments}"));
+            for arguments in self.references.pins.values() {
+                statement!(self, ".gcn_pin {arguments}");
+            }
         }
     }
 }

@@ -136,7 +136,8 @@ impl<'c> Names<'c> {
     }
 
     fn at(&mut self, place: Address, resolver: Resolver) -> String {
-        let (owner, symbols) = (self.owner, &self.symbols);
+        let owner = self.owner;
+        let symbols = &self.symbols;
         let suits = |label: &&Label| {
             let symbol = owner.symbol(label);
             let is_bound = resolver == Resolver::Linker && symbol.visibility != Visibility::Default;

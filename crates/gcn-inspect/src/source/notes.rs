@@ -13,7 +13,9 @@ impl Writer<'_> {
         let section = self.owner.object.section(id);
         let notes: Vec<_> = gcn_object::notes(section.bytes()).flatten().collect();
         let mut records = Vec::new();
-        notes.iter().for_each(|note| note.append_to(&mut records));
+        for note in notes.iter() {
+            note.append_to(&mut records);
+        }
         self.marks.enter(id);
         let is_plain = self.marks.peek().is_none()
             && self.references.fixups.range(Address::new(id, 0)..Address::new(id, records.len())).next().is_none();
@@ -45,12 +47,16 @@ impl Writer<'_> {
     fn raw_note(&mut self, note: &Note, section_directive: &str) {
         statement!(self, "; No directive gives exactly this note: {}, type {}.", printable(note.name), note.kind);
         if let Ok(Some(value)) = crate::code_object::notes::decode(note) {
-            metadata::to_yaml(&value).lines().for_each(|line| put!(&mut self.source.text, "\t; {line}\n"));
+            for line in metadata::to_yaml(&value).lines() {
+                put!(&mut self.source.text, "\t; {line}\n");
+            }
         }
         statement!(self, "{section_directive}\n\t.p2align 2");
         let mut record = Vec::new();
         note.append_to(&mut record);
-        record.chunks(32).for_each(|row| self.numbers(row));
+        for row in record.chunks(32) {
+            self.numbers(row);
+        }
     }
 }
 

@@ -36,14 +36,17 @@ pub(super) fn frozen(owner: &CodeObject, computed: &Computed, pieces: &[&Piece])
                 stops.push(piece.start());
                 continue;
             };
-            let (code, mut follows_branch) = (owner.object.section(piece.section).bytes(), true);
+            let code = owner.object.section(piece.section).bytes();
+            let mut follows_branch = true;
             for placed in decode_range(decoder, code, piece.range.clone()) {
-                let (place, is_branch) = (Address::new(piece.section, placed.offset), placed.flow() != Flow::Next);
+                let place = Address::new(piece.section, placed.offset);
+                let is_branch = placed.flow() != Flow::Next;
                 if padding(&code[placed.offset..]).is_none() {
                     let reads_pc = computed.followed.contains(&place);
-                    stops.extend(
-                        (std::mem::replace(&mut follows_branch, is_branch) || is_branch || reads_pc).then_some(place),
-                    );
+                    if follows_branch || is_branch || reads_pc {
+                        stops.push(place);
+                    }
+                    follows_branch = is_branch;
                     last = Some(place);
                 }
             }

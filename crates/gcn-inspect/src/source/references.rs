@@ -85,9 +85,13 @@ impl References {
                 finder.static_relocation(place, relocation, anchor_of.get(&place).copied());
             }
         }
-        entries.iter().for_each(|(&place, entry)| finder.table_entry(place, entry));
+        for (&place, entry) in entries.iter() {
+            finder.table_entry(place, entry);
+        }
         finder.pins(pieces);
-        owner.kernels.iter().for_each(|kernel| finder.launch(kernel));
+        for kernel in &owner.kernels {
+            finder.launch(kernel);
+        }
         Ok(finder.found)
     }
 }
@@ -163,10 +167,13 @@ impl Finder<'_, '_> {
     fn static_relocation(&mut self, place: Address, relocation: &Relocation, anchor: Option<Address>) {
         let (mut addend, has_own_bytes) = self.addend(place, relocation);
         let is_relative = relocation.kind.is_pc_relative() || relocation.kind.uses_got();
-        let anchor = anchor.filter(|_| is_relative && !has_own_bytes).map(|anchor| {
-            addend = addend.wrapping_sub((place.offset - anchor.offset - LITERAL_OFFSET) as i64);
-            self.anchor(anchor)
-        });
+        let anchor = match anchor {
+            Some(anchor) if is_relative && !has_own_bytes => {
+                addend = addend.wrapping_sub((place.offset - anchor.offset - LITERAL_OFFSET) as i64);
+                Some(self.anchor(anchor))
+            }
+            _ => None,
+        };
         let home = relocation.symbol.and_then(|id| self.kept(self.owner.place_of(self.owner.object.symbol(id))));
         // A table entry is for the symbol alone, so there the addend cannot move into the label.
         let is_address = |home: Address| {
@@ -194,7 +201,8 @@ impl Finder<'_, '_> {
 
     /// Adds to `anchor_of` the relocated literals that are added to the program counter.
     fn code(&mut self, piece: &Piece, target: Target, anchor_of: &mut HashMap<Address, Address>) {
-        let (decoder, mut verifier) = (Decoder::new(target), Verifier::new(target));
+        let decoder = Decoder::new(target);
+        let mut verifier = Verifier::new(target);
         let code = self.owner.object.section(piece.section).bytes();
         let counts_sgprs = target.processor().generation() < Generation::Gfx10;
         let mut sgprs_used = 0;
@@ -203,14 +211,16 @@ impl Finder<'_, '_> {
             if counts_sgprs {
                 sgprs_used = sgprs_used.max(numbered_sgprs(&placed));
             }
-            if let Some(reached) = placed.branch_target().filter(|_| !self.is_relocated(place)) {
+            if let Some(reached) = placed.branch_target()
+                && !self.is_relocated(place)
+            {
                 // Given a label at this distance, the assembler would pad the branch.
                 let would_be_padded = target.processor().has(Feature::Branch3fBug)
                     && matches!(placed.flow(), Flow::Jump(0x100) | Flow::ConditionalJump(0x100));
                 let can_change = verifier.exact(&placed, code).is_some() && !would_be_padded;
-                match self.kept(self.owner.reach(place.section, reached)).filter(|_| can_change) {
-                    Some(target) => drop(self.found.operands.insert(place, self.names.local(target))),
-                    None => self.stays_a_number(place, reached),
+                match self.kept(self.owner.reach(place.section, reached)) {
+                    Some(target) if can_change => drop(self.found.operands.insert(place, self.names.local(target))),
+                    _ => self.stays_a_number(place, reached),
                 }
             }
             match pc_use(decoder, code, &placed) {
@@ -267,11 +277,14 @@ impl Finder<'_, '_> {
 
     fn pins(&mut self, pieces: &[&Piece]) {
         for base in std::mem::take(&mut self.computed.numbers) {
-            let (origin, size) = (base.origin, self.owner.object.section(base.origin.section).size());
+            let origin = base.origin;
+            let size = self.owner.object.section(base.origin.section).size();
             // For a place outside the section, the section's own start or end stands in.
             let offset = (origin.offset as i64).saturating_add(base.offset).clamp(0, size as i64);
             let mut ends = vec![Address { offset: offset as u64, ..origin }];
-            ends.extend((ends[0] != base.place()).then_some(Address { offset: 0, ..origin }));
+            if ends[0] != base.place() {
+                ends.push(Address { offset: 0, ..origin });
+            }
             // The address right behind `s_getpc_b64` is wherever that instruction ends.
             for end in ends.into_iter().filter(|&end| end != origin && !(base.is_anchor && base.offset == 4)) {
                 let arguments = format!(
@@ -331,7 +344,10 @@ impl Finder<'_, '_> {
                 };
                 self.found.operands.insert(place, operand);
             } else {
-                let (kind, base) = self.linked_reference(target, carrier.part, size).filter(|_| place != start)?;
+                let (kind, base) = self.linked_reference(target, carrier.part, size)?;
+                if place == start {
+                    return None;
+                }
                 let fixup = Fixup { anchor: Some(self.anchor(start)), ..Fixup::new(kind, base, -carrier.bias) };
                 self.add(place.plus(LITERAL_OFFSET as i64), fixup);
             }
@@ -355,7 +371,9 @@ impl Finder<'_, '_> {
         let field = kernel.place.plus(Descriptor::ENTRY_FIELD_OFFSET as i64);
         if let Some(directives) = self.block(kernel, descriptor) {
             let lines = directives.iter().find(|it| it.field.name() == PREFETCH).map(|it| it.value);
-            lines.filter(|&lines| lines > 0).into_iter().for_each(|lines| self.prefetch(kernel, lines));
+            if let Some(lines @ 1..) = lines {
+                self.prefetch(kernel, lines);
+            }
             self.found.blocks.insert(kernel.symbol, directives);
         } else if !self.is_relocated(field) {
             let Some(entry) = self.kept(kernel.entry) else {
@@ -372,7 +390,8 @@ impl Finder<'_, '_> {
         let keeps_name = |id, symbol: &Symbol| self.names.symbol(id) == Some(&spelled(&symbol.name));
         let labels = owner.labels_at(kernel.entry?);
         let label = labels.get(labels.partition_point(|label| *owner.symbol(label).name < *kernel.name))?;
-        let (function, record) = (owner.symbol(label), owner.object.symbol(kernel.symbol));
+        let function = owner.symbol(label);
+        let record = owner.object.symbol(kernel.symbol);
         let implicit = (function.visibility, record.visibility) == (Visibility::Protected, Visibility::Default);
         let alike = *function.name == *kernel.name
             && function.binding == record.binding
@@ -386,7 +405,9 @@ impl Finder<'_, '_> {
         }
         let sgprs_used = self.sgprs_used.get(&kernel.entry).copied().unwrap_or(0);
         let directives = descriptor.directives(owner.target?.id, owner.descriptor_rules(), sgprs_used)?;
-        self.found.implicitly_protected.extend(implicit.then_some(label.symbol));
+        if implicit {
+            self.found.implicitly_protected.insert(label.symbol);
+        }
         Some(directives)
     }
 }

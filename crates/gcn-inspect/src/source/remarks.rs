@@ -24,20 +24,25 @@ pub(super) struct Remarks {
 impl Remarks {
     pub fn add(&mut self, body: &Body, entry: Option<metadata::Kernel>) {
         self.loops(body);
-        entry.into_iter().for_each(|entry| self.arguments(body, entry));
+        if let Some(entry) = entry {
+            self.arguments(body, entry);
+        }
         if body.processor().has(Feature::VgprBanks) {
             for step in body.steps(0..body.len()).filter(|step| body.function.contains(body.address(step.index))) {
                 let vgprs = step.uses.iter().filter(|it| Places::VGPR.contains(it.places));
                 let offsets = vgprs.map(|it| (it.operand, (it.places.start - Places::VGPR.start) / BANK * BANK));
                 let offsets: Vec<_> = offsets.filter(|it| it.1 != 0).collect();
-                self.banks.extend((!offsets.is_empty()).then(|| (body.address(step.index), offsets)));
+                if !offsets.is_empty() {
+                    self.banks.insert(body.address(step.index), offsets);
+                }
             }
         }
     }
 
     /// A loop is a branch back to an earlier instruction from which the branch can be reached again.
     fn loops(&mut self, body: &Body) {
-        let (paths, mut latches) = (&body.paths, BTreeMap::<Address, Vec<Address>>::new());
+        let paths = &body.paths;
+        let mut latches = BTreeMap::<Address, Vec<Address>>::new();
         for id in paths.ids().filter(|&id| paths.node(id).in_loop) {
             let latch = body.address(paths.node(id).steps.end - 1);
             for (next, _) in paths.local_successors(id).filter(|(next, _)| *next <= id && paths.node(*next).in_loop) {
@@ -66,7 +71,9 @@ impl Remarks {
         };
         let mut asked = PlaceSet::EMPTY;
         for (base, offset) in body.covered_steps().filter_map(sources) {
-            [Some(base), offset].into_iter().flatten().for_each(|place| asked.set(Places::new(place, 1), true));
+            for place in [Some(base), offset].into_iter().flatten() {
+                asked.set(Places::new(place, 1), true);
+            }
         }
         // A load can be on several paths, which must agree.
         let mut offsets = HashMap::<usize, Option<u32>>::default();
@@ -108,7 +115,9 @@ impl Remarks {
             };
             let loaded: Vec<_> =
                 arguments[first..].iter().take_while(|(_, it)| it.offset < bytes.end).take(64).map(describe).collect();
-            self.beside.extend((!loaded.is_empty()).then(|| (body.address(index), loaded.join(", "))));
+            if !loaded.is_empty() {
+                self.beside.insert(body.address(index), loaded.join(", "));
+            }
         }
     }
 }

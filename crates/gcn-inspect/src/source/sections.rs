@@ -94,11 +94,19 @@ impl<'c> Headings<'c> {
         let kind = kind.map_or_else(|| format!("{:#x}", section.kind.0), |it| it.0.to_owned());
 
         let mut arguments = vec![name, format!("\"{spelled_flags}\""), format!("@{kind}")];
-        arguments.extend(flags.contains(Flags::MERGE).then(|| section.entry_size.to_string()));
-        arguments.extend(leader.filter(|_| flags.contains(Flags::LINK_ORDER)).map(str::to_owned));
+        if flags.contains(Flags::MERGE) {
+            arguments.push(section.entry_size.to_string());
+        }
+        if flags.contains(Flags::LINK_ORDER)
+            && let Some(leader) = leader
+        {
+            arguments.push(leader.to_owned());
+        }
         if let Some(group) = group {
             arguments.push(spelled(self.owner.object.name_of(self.owner.object.symbol(group.signature))));
-            arguments.extend(group.comdat.then(|| "comdat".to_owned()));
+            if group.comdat {
+                arguments.push("comdat".to_owned());
+            }
         } else if !is_first || is_opening_name {
             arguments.push(format!("unique, {}", id.0));
         }

@@ -19,7 +19,7 @@ impl Writer<'_> {
             }
             let is_implied =
                 self.references.implicitly_protected.contains(&id) || self.references.blocks.contains_key(&id);
-            if let Some(visibility) = visibility_name(symbol.visibility).filter(|_| !is_implied) {
+            if !is_implied && let Some(visibility) = visibility_name(symbol.visibility) {
                 statement!(self, ".{visibility} {name}");
             }
         }
@@ -27,7 +27,8 @@ impl Writer<'_> {
 
     /// The type, and a size that is not the distance to a place in the source.
     pub(super) fn attributes(&mut self, id: SymbolId) {
-        let (symbol, name) = (self.owner.object.symbol(id), self.names.symbol(id).unwrap_or_default());
+        let symbol = self.owner.object.symbol(id);
+        let name = self.names.symbol(id).unwrap_or_default();
         match symbol.kind {
             SymbolKind::NONE => {}
             SymbolKind::FUNCTION => statement!(self, ".type {name}, @function"),
@@ -44,7 +45,8 @@ impl Writer<'_> {
 
     /// The symbols outside the sections. Constants come last, so that none can change how an operand reads.
     pub(super) fn closing_symbols(&mut self) {
-        let (object, names) = (&self.owner.object, self.names);
+        let object = &self.owner.object;
+        let names = self.names;
         self.blank_line();
         for (id, symbol, name) in names.symbols() {
             match symbol.definition {
@@ -65,8 +67,11 @@ impl Writer<'_> {
             let mut indices = gimli::EndianSlice::new(table.bytes(), gimli::LittleEndian);
             while let Ok(index) = gimli::leb128::read::unsigned(&mut indices) {
                 // The model has no null symbol.
-                let id = (1..=object.symbols.len() as u64).contains(&index).then(|| SymbolId(index as u32 - 1));
-                id.and_then(|id| names.symbol(id)).inspect(|name| statement!(self, ".addrsig_sym {name}"));
+                if (1..=object.symbols.len() as u64).contains(&index)
+                    && let Some(name) = names.symbol(SymbolId(index as u32 - 1))
+                {
+                    statement!(self, ".addrsig_sym {name}");
+                }
             }
         }
         self.source.text.truncate(self.source.text.trim_ascii_end().len() + 1);

@@ -77,12 +77,20 @@ pub(crate) fn write_graphviz(function: &Function, out: &mut Vec<u8>) {
     put!(out, "digraph \"{name}\" {{\n  label=\"{name}\";\n  labelloc=t;\n  node [shape=box, fontname=monospace];\n");
     for GraphBlock { address, instructions, taken, fall_through, calls, exits } in &function.blocks {
         put!(out, "  b{address:x} [label=\"{address:x}:\\l");
-        instructions.iter().for_each(|text| put!(out, "  {}\\l", escaped(text)));
+        for text in instructions {
+            put!(out, "  {}\\l", escaped(text));
+        }
         put!(out, "\"{}];\n", if exits.is_empty() { "" } else { ", peripheries=2" });
         let taken_style = if fall_through.is_some() { " [label=taken]" } else { "" };
-        taken.iter().for_each(|to| put!(out, "  b{address:x} -> b{to:x}{taken_style};\n"));
-        fall_through.iter().for_each(|to| put!(out, "  b{address:x} -> b{to:x};\n"));
-        calls.iter().for_each(|to| put!(out, "  b{address:x} -> b{to:x} [label=call, style=dashed];\n"));
+        if let Some(to) = taken {
+            put!(out, "  b{address:x} -> b{to:x}{taken_style};\n");
+        }
+        if let Some(to) = fall_through {
+            put!(out, "  b{address:x} -> b{to:x};\n");
+        }
+        for to in calls {
+            put!(out, "  b{address:x} -> b{to:x} [label=call, style=dashed];\n");
+        }
     }
     out.extend(b"}\n");
 }

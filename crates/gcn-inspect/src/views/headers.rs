@@ -60,9 +60,9 @@ pub(super) fn program_headers(owner: &CodeObject, out: &mut Vec<u8>) {
     let strings = owner.object.section_named(".dynstr").map_or(&[][..], |section| section.bytes());
     for (name, value) in entries {
         let is_text = matches!(&*name, "NEEDED" | "SONAME" | "RPATH" | "RUNPATH");
-        match gcn_object::bounds::string(strings, value as usize).filter(|_| is_text) {
-            Some(text) => put!(out, "  {name:width$} {}\n", printable(text)),
-            None => put!(out, "  {name:width$} {value:#018x}\n"),
+        match gcn_object::bounds::string(strings, value as usize) {
+            Some(text) if is_text => put!(out, "  {name:width$} {}\n", printable(text)),
+            _ => put!(out, "  {name:width$} {value:#018x}\n"),
         }
     }
 }

@@ -22,7 +22,8 @@ impl MachineCodeListing {
         let target = CodeObject::from_machine_code(code, options)?.require_target()?;
         let mut listing = MachineCodeListing::default();
         for placed in decode_range(Decoder::new(target), code, 0..code.len()) {
-            let (range, mut text) = (placed.offset..placed.end(), Vec::new());
+            let range = placed.offset..placed.end();
+            let mut text = Vec::new();
             let Some(instruction) = placed.instruction else {
                 listing.invalid.push(range);
                 continue;

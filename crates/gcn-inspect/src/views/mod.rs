@@ -80,7 +80,9 @@ pub(crate) fn write(
         listing::write(owner, options, lines, out)?;
     }
     if views.control_flow {
-        control_flow::functions(owner, options)?.iter().for_each(|it| control_flow::write_graphviz(it, &mut text));
+        for it in control_flow::functions(owner, options)?.iter() {
+            control_flow::write_graphviz(it, &mut text);
+        }
     }
     Ok(out.write_all(&text)?)
 }

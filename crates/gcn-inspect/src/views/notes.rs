@@ -11,11 +11,16 @@ pub(crate) fn write(owner: &CodeObject, out: &mut Vec<u8>) -> Result<()> {
     for note in owner.object.notes() {
         let note = note?;
         let kind = NoteKind::identify(note.name, note.kind).map(|kind| format!(" ({})", kind.name()));
-        let (name, size) = (printable(note.name), note.descriptor.len());
+        let name = printable(note.name);
+        let size = note.descriptor.len();
         put!(out, "\nNote {name}, type {}{}, {size} bytes:\n", note.kind, kind.unwrap_or_default());
         match decode(&note)? {
             Some(value) => out.extend(to_yaml(&value).as_bytes()),
-            None => note.descriptor.chunks(32).for_each(|row| put!(out, "  {}\n", hex_bytes(row))),
+            None => {
+                for row in note.descriptor.chunks(32) {
+                    put!(out, "  {}\n", hex_bytes(row));
+                }
+            }
         }
     }
     Ok(())

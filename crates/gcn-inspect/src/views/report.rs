@@ -28,7 +28,10 @@ pub(crate) fn summary(owner: &CodeObject, out: &mut Vec<u8>) {
 
 pub(crate) fn kernels(reports: &[KernelReport], demangle: bool, out: &mut Vec<u8>) {
     let row = |it: &KernelReport| {
-        let name = it.demangled_name.as_ref().filter(|_| demangle).unwrap_or(&it.name);
+        let name = match &it.demangled_name {
+            Some(demangled) if demangle => demangled,
+            _ => &it.name,
+        };
         [
             it.wavefront_size.to_string(),
             it.vgprs.to_string(),

@@ -91,7 +91,8 @@ pub fn arrange(
     let loaded_count = sections.partition_point(|section| section.header.is_loaded());
     let sections = &mut sections[..loaded_count];
     let ranks: Vec<_> = sections.iter().map(|section| rank(&section.header)).collect();
-    let (loads, overlays) = (plan_loads(sections, &ranks), plan_overlays(sections, &ranks, options));
+    let loads = plan_loads(sections, &ranks);
+    let overlays = plan_overlays(sections, &ranks, options);
 
     let base = if shape == Shape::Segmented && options.kind == OutputKind::CodeObject { V1_BASE_ADDRESS } else { 0 };
     let table_size = (1 + loads.len() + overlays.len()) as u64 * PROGRAM_HEADER_SIZE;

@@ -12,7 +12,10 @@ const DESCRIPTOR_OFFSET: usize = 16;
 
 /// An object gets no build ID: the link that finishes it would end up with two.
 pub fn add_section(sections: &mut Vec<OutputSection>, options: &LinkOptions, version: Option<CodeObjectVersion>) {
-    let descriptor = match options.build_id.as_ref().filter(|_| !options.is_relocatable()) {
+    if options.is_relocatable() {
+        return;
+    }
+    let descriptor = match &options.build_id {
         Some(BuildId::Hash(size)) => &vec![0; *size],
         Some(BuildId::Given(bytes)) => bytes,
         None => return,

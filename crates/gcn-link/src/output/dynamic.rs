@@ -147,7 +147,8 @@ impl<'a> DynamicTables<'a> {
             let deferred = self.needs.deferred.iter().map(|&(.., treatment)| treatment);
             deferred.chain(self.slot_treatments().map(|(_, treatment)| treatment)).filter(|&t| t == wanted).count()
         };
-        let (relative, total) = (count(Treatment::Relative), count(Treatment::Relative) + count(Treatment::Symbolic));
+        let relative = count(Treatment::Relative);
+        let total = count(Treatment::Relative) + count(Treatment::Symbolic);
         let options = self.options;
         let is_pie = options.kind == OutputKind::Pie;
         let bit = |condition: bool, bit: u64| if condition { bit } else { 0 };
@@ -219,7 +220,7 @@ impl<'a> DynamicTables<'a> {
             }
             Table::Got => {
                 for (symbol, treatment) in self.slot_treatments() {
-                    let value = layout.value(symbol, 0).filter(|_| treatment == Treatment::Static);
+                    let value = if treatment == Treatment::Static { layout.value(symbol, 0) } else { None };
                     bytes.extend(value.unwrap_or(0).to_le_bytes());
                 }
             }

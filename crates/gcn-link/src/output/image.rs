@@ -93,9 +93,10 @@ impl<'a> Image<'a> {
     }
 
     pub fn entry(&self, warnings: &mut Vec<Diagnostic>) -> u64 {
-        let Some(name) = self.options.entry_name().filter(|_| self.layout.shape != Shape::Relocatable) else {
+        if self.layout.shape == Shape::Relocatable {
             return 0;
-        };
+        }
+        let Some(name) = self.options.entry_name() else { return 0 };
         let number = || name.strip_prefix("0x").map_or(name.parse(), |hex| u64::from_str_radix(hex, 16)).ok();
         let entry = self.program.defined(name).and_then(|symbol| self.layout.value(symbol, 0)).or_else(number);
         if entry.is_none() && (self.options.entry.is_some() || self.options.kind == OutputKind::Pie) {
@@ -124,13 +125,16 @@ impl<'a> Image<'a> {
             for input in chunk.inputs().filter(|&input| !self.keeps_relocations_of(input)) {
                 for relocation in &self.program.section(input).relocations {
                     match self.resolve(input, relocation, got) {
-                        Ok(patch) => patch.into_iter().for_each(|patch| patch.store(bytes)),
+                        Ok(Some(patch)) => patch.store(bytes),
+                        Ok(None) => {}
                         Err(reason) => errors.push(scan::refusal(self.program, input, relocation, &reason)),
                     }
                 }
             }
         }
-        self.patches[id.index()].iter().for_each(|patch| patch.store(bytes));
+        for patch in &self.patches[id.index()] {
+            patch.store(bytes);
+        }
     }
 
     pub fn keeps_relocations_of(&self, input: InputSection) -> bool {
@@ -144,7 +148,8 @@ impl<'a> Image<'a> {
     /// `None` if there is nothing for the linker to write.
     fn resolve(&self, input: InputSection, relocation: &Relocation, got: u64) -> Result<Option<Patch>, String> {
         let Relocation { kind, addend, .. } = *relocation;
-        let (section, symbol) = (self.program.section(input), self.program.reference(input.file, relocation.symbol));
+        let section = self.program.section(input);
+        let symbol = self.program.reference(input.file, relocation.symbol);
         let Some(site) = self.layout.locate(input, relocation.offset) else { return Ok(None) };
         let is_ours = || scan::treatment(self.program, self.options, section, kind, symbol) == Ok(Treatment::Static);
         if kind == RelocationKind::NONE || section.is_loaded() && !is_ours() {

@@ -57,8 +57,10 @@ impl LoaderReview<'_> {
     }
 
     fn symbols(&mut self, table: &SymbolTable) {
-        let (program, layout) = (self.image.program, self.image.layout);
-        let (mut kernel_headers, mut referenced) = (HashMap::default(), None);
+        let program = self.image.program;
+        let layout = self.image.layout;
+        let mut kernel_headers = HashMap::default();
+        let mut referenced = None;
         for &(id, reference) in &table.for_loader {
             let symbol = &table.list[id.index()];
             if symbol.section().is_none() {
@@ -167,8 +169,12 @@ impl LoaderReview<'_> {
         for id in [Note::YAML_METADATA, Note::METADATA] {
             let of_file = |file| notes_of(file).filter(|note| note.is(id)).map(move |note| (file, note));
             let notes: Vec<(&File, Note)> = files.iter().flat_map(of_file).collect();
-            let (mut first, mut with_printf) = (None, None);
-            for (file, note) in notes.iter().filter(|_| notes.len() > 1) {
+            if notes.len() < 2 {
+                continue;
+            }
+            let mut first = None;
+            let mut with_printf = None;
+            for (file, note) in &notes {
                 let Some(Ok(metadata)) = Metadata::from_note(note) else { continue };
                 let version = metadata.document().get("amdhsa.version").cloned();
                 let prints = metadata.document().get("amdhsa.printf").is_some();
@@ -186,7 +192,9 @@ impl LoaderReview<'_> {
                     }
                     _ => {
                         first.get_or_insert((&file.name, version));
-                        with_printf = with_printf.or(prints.then_some(&file.name));
+                        if prints {
+                            with_printf.get_or_insert(&file.name);
+                        }
                         continue;
                     }
                 };
@@ -201,7 +209,8 @@ impl LoaderReview<'_> {
 
     /// Code object v1 and v2 state their version and target in notes, and the loader reads only the last note section.
     fn legacy_notes(&mut self, has_kernels: bool) {
-        let (program, layout) = (self.image.program, self.image.layout);
+        let program = self.image.program;
+        let layout = self.image.layout;
         let last = layout.sections.iter().rfind(|section| section.header.kind == SectionKind::NOTE);
         let inputs = last.into_iter().flat_map(|section| &section.chunks).flat_map(|(_, chunk)| chunk.inputs());
         let visible: Vec<_> = inputs.flat_map(|input| notes(program.section(input).bytes()).flatten()).collect();
@@ -214,14 +223,14 @@ impl LoaderReview<'_> {
         for (id, directive) in
             [(Note::CODE_OBJECT_VERSION, ".hsa_code_object_version"), (Note::ISA_VERSION, ".hsa_code_object_isa")]
         {
-            match last.filter(|_| exists(id)) {
+            match last {
                 _ if find(id).is_some() => {}
-                Some(last) => {
+                Some(last) if exists(id) => {
                     let message =
                         format!("{} hides the note of `{directive}` from the loader", quoted(&last.header.name));
                     self.fault(None, message, "put all notes in `.note`");
                 }
-                None => {
+                _ => {
                     let message =
                         format!("the loader refuses a code object v1 or v2 without the note of `{directive}`");
                     self.fault(None, message, "add that directive to the source");
@@ -262,8 +271,12 @@ impl LoaderReview<'_> {
     }
 
     fn legacy_sections(&mut self) {
-        let (program, layout) = (self.image.program, self.image.layout);
-        for output in layout.sections.iter().filter(|_| layout.shape == Shape::Segmented) {
+        let program = self.image.program;
+        let layout = self.image.layout;
+        if layout.shape != Shape::Segmented {
+            return;
+        }
+        for output in layout.sections.iter() {
             let section = &output.header;
             // Notes and frame tables are read from the file.
             let is_needed =

@@ -21,7 +21,8 @@ pub fn describe(program: &Program, layout: &Layout, object: &Object) -> String {
 
     let mut map = String::from("             VMA              LMA     Size Align Out     In      Symbol\n");
     let mut row = |address: u64, size: u64, alignment: u64, depth: usize, text: &str| {
-        let (indent, text) = (depth * 8, text.escape_debug());
+        let indent = depth * 8;
+        let text = text.escape_debug();
         // Writing to a string cannot fail.
         let _ = writeln!(map, "{address:16x} {address:16x} {size:8x} {alignment:5} {:indent$}{text}", "");
     };

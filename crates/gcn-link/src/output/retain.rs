@@ -15,7 +15,8 @@ enum Outcome {
 }
 
 pub fn keep_relocations(image: &mut Image, symbols: &SymbolTable) -> Result<(), Errors> {
-    let (program, layout) = (image.program, image.layout);
+    let program = image.program;
+    let layout = image.layout;
     if layout.shape == Shape::Relocatable {
         image.object.relocation_format = RelocationFormat::of(program.files[0].object.header.os_abi);
         image.object.groups = groups(image, symbols);
@@ -79,7 +80,8 @@ fn for_loader(
     symbol: SymbolRef,
 ) -> Result<Outcome, String> {
     use {RelocationKind as Kind, SymbolKind as Type};
-    let (layout, kind) = (image.layout, relocation.kind);
+    let layout = image.layout;
+    let kind = relocation.kind;
     let listed = symbols.ids.get(&symbol).copied();
     let symbol_type = listed.map_or(Type::NONE, |id| symbols.list[id.index()].kind);
     let apply = || image.patch(site, kind, layout.value(symbol, relocation.addend).unwrap_or(0)).map(Outcome::Apply);
@@ -105,13 +107,14 @@ fn for_loader(
                 matches!(symbol_type, Type::OBJECT | Type::COMMON | Type::HSA_KERNEL | Type::HSA_INDIRECT_FUNCTION);
             let relocation =
                 Relocation { kind: if kind == Kind::ABS32 { Kind::ABS32_LO } else { kind }, ..*relocation };
-            Ok(Outcome::Keep(renumber(image, site, &relocation, symbol, listed.filter(|_| is_accepted))))
+            Ok(Outcome::Keep(renumber(image, site, &relocation, symbol, if is_accepted { listed } else { None })))
         }
     }
 }
 
 fn groups(image: &Image, symbols: &SymbolTable) -> Vec<Group> {
-    let (program, layout) = (image.program, image.layout);
+    let program = image.program;
+    let layout = image.layout;
     let all = program.files_with_ids().flat_map(|(id, file)| file.object.groups.iter().map(move |group| (id, group)));
     let renumbered = all.filter_map(|(file, group)| {
         let symbol = program.reference(file, Some(group.signature));

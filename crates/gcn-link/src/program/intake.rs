@@ -51,7 +51,9 @@ pub fn read<'a>(
         if !group.comdat || is_first(signature.clone()) {
             object.groups.push(group);
         } else {
-            group.members.iter().for_each(|member| kept[member.index()] = false);
+            for member in &group.members {
+                kept[member.index()] = false;
+            }
         }
     }
     let is_v1 = object.version() == Some(CodeObjectVersion::V1);
@@ -68,7 +70,7 @@ pub fn read<'a>(
 
 /// The section that a `SHF_LINK_ORDER` section is about, and lives and dies with.
 pub fn described_section(section: &Section) -> Option<SectionId> {
-    section.link.filter(|_| section.flags.contains(SectionFlags::LINK_ORDER))
+    if section.flags.contains(SectionFlags::LINK_ORDER) { section.link } else { None }
 }
 
 fn is_wanted(section: &Section, options: &LinkOptions) -> bool {
@@ -94,7 +96,7 @@ fn prepare(section: &mut Section, format: RelocationFormat, symbols: &[Symbol], 
     let mut relocations = std::mem::take(&mut section.relocations);
     for relocation in &mut relocations {
         let Relocation { offset, kind, .. } = *relocation;
-        let width = kind.width().filter(|_| kind != RelocationKind::RELATIVE64);
+        let width = if kind == RelocationKind::RELATIVE64 { None } else { kind.width() };
         let width = width.ok_or_else(|| format!("has {kind} at {offset:#x}, which an object cannot have"))?;
         let field = section.bytes().get(offset as usize..).and_then(|rest| rest.get(..width));
         let is_handle =

@@ -26,7 +26,8 @@ impl<'p> Pins<'p> {
     pub fn of(program: &'p Program) -> Pins<'p> {
         let mut tables = program.files.iter().filter_map(|file| file.object.section_named(SECTION));
         let (Some(table), None) = (tables.next(), tables.next()) else { return Pins::default() };
-        let (mut pins, mut rest) = (Pins::default(), table.bytes());
+        let mut pins = Pins::default();
+        let mut rest = table.bytes();
         while let Some((address, tail)) = rest.split_first_chunk()
             && let Some(end) = tail.iter().position(|&byte| byte == 0)
         {

@@ -148,7 +148,8 @@ impl<'a> Resolver<'a> {
             }
             Precedence::Conflict if !self.options.allow_multiple_definition => {
                 let earlier = global.file.and_then(|id| self.program.files.get(id.0 as usize)).unwrap_or(file);
-                let (name, earlier) = (quoted(&symbol.name), earlier.definition(&global.symbol));
+                let name = quoted(&symbol.name);
+                let earlier = earlier.definition(&global.symbol);
                 let message = format!("duplicate symbol {name}, which is also defined in {earlier}");
                 self.errors.push(Diagnostic::error(message).in_object(file.definition(symbol)));
             }
@@ -159,7 +160,8 @@ impl<'a> Resolver<'a> {
     /// Returns the member that must be linked to satisfy the reference. A weak one calls for none.
     fn add_reference(&mut self, file_id: FileId, symbol: SymbolId) -> Option<Member<'a>> {
         let file = &self.program.files[file_id.0 as usize];
-        let (id, symbol) = (file.globals[symbol.index()]?, file.object.symbol(symbol));
+        let id = file.globals[symbol.index()]?;
+        let symbol = file.object.symbol(symbol);
         let global = &mut self.program.globals[id];
         if global.symbol.is_defined() {
             return None;

@@ -12,7 +12,8 @@ pub fn merge(program: &Program) -> Result<(Header, Option<CodeObjectVersion>), E
         .files
         .first()
         .ok_or_else(|| "nothing to link: no object was given and no archive member is needed".to_owned())?;
-    let (mut header, version) = (first.object.header, first.object.version());
+    let mut header = first.object.header;
+    let version = first.object.version();
     // Any file can settle a feature that those before it left open. A conflict names the one that did.
     let mut settled: Option<(TargetId, [&File; 2])> = None;
     for file in &program.files {
@@ -51,7 +52,10 @@ pub fn merge(program: &Program) -> Result<(Header, Option<CodeObjectVersion>), E
             }
         }
     }
-    if let Some((target, _)) = settled.filter(|_| header.has_any_setting() && header.target().is_some()) {
+    if let Some((target, _)) = settled
+        && header.has_any_setting()
+        && header.target().is_some()
+    {
         header.set_features(target);
     }
     Ok((header, version))

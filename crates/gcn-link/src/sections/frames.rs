@@ -29,11 +29,16 @@ pub fn merge(program: &Program, inputs: &[InputSection]) -> Result<Pool, Errors>
             section.relocations.iter().map(|r| (r.offset as usize, program.reference(input.file, r.symbol)));
         let targets: BTreeMap<_, _> = relocated.collect();
         let word = |at: usize| Some(u32::from_le_bytes(*section.bytes().get(at..)?.first_chunk()?) as usize);
-        let (mut pieces, mut by_offset, mut start) = (Vec::new(), HashMap::default(), 0);
+        let mut pieces = Vec::new();
+        let mut by_offset = HashMap::default();
+        let mut start = 0;
         while let Some(length) = word(start).filter(|&length| length != 0) {
             let damaged =
                 || Diagnostic::error("the frame record is damaged").in_object(program.site(input, start as u64));
-            let bytes = section.bytes()[start..].get(..length + 4).filter(|_| length >= 4).ok_or_else(damaged)?;
+            let bytes = match section.bytes()[start..].get(..length + 4) {
+                Some(bytes) if length >= 4 => bytes,
+                _ => return Err(damaged().into()),
+            };
             let target = targets.range(start..start + bytes.len()).next().map(|(_, &symbol)| symbol);
             let record = Record { bytes, member, piece: pieces.len() };
             match word(start + 4).ok_or_else(damaged)? {

@@ -34,6 +34,7 @@ impl Table {
 pub const MAX_PADDING: u64 = 256 << 20;
 
 pub fn too_much_padding(section: &gcn_object::Section) -> String {
-    let (name, limit) = (section.display_name(), MAX_PADDING >> 20);
+    let name = section.display_name();
+    let limit = MAX_PADDING >> 20;
     format!("section `{name}` needs more than {limit} MiB of padding; check alignments and sizes")
 }

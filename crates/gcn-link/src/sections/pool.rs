@@ -32,7 +32,8 @@ pub fn translate(pieces: &[Piece], offset: u64) -> Option<u64> {
 
 /// Anything else with `SHF_MERGE` is simply copied, which is always right.
 pub fn is_mergeable(section: &Section) -> bool {
-    let (bytes, width) = (section.bytes(), section.entry_size as usize);
+    let bytes = section.bytes();
+    let width = section.entry_size as usize;
     let is_terminated = || bytes[bytes.len() - width..].iter().all(|&byte| byte == 0);
     section.flags & (SectionFlags::MERGE | SectionFlags::WRITE) == SectionFlags::MERGE
         && section.relocations.is_empty()
@@ -42,7 +43,8 @@ pub fn is_mergeable(section: &Section) -> bool {
 }
 
 fn cut<'s>(section: &'s Section) -> impl Iterator<Item = Range<usize>> + 's {
-    let (width, is_strings) = (section.entry_size as usize, section.flags.contains(SectionFlags::STRINGS));
+    let width = section.entry_size as usize;
+    let is_strings = section.flags.contains(SectionFlags::STRINGS);
     let units = section.bytes().chunks(width).enumerate();
     let mut start = 0;
     units.filter(move |(_, unit)| !is_strings || unit.iter().all(|&byte| byte == 0)).map(move |(index, _)| {
@@ -58,7 +60,10 @@ pub fn merge(program: &Program, inputs: &[InputSection], alignment: u64, spare_p
     let mut shards = vec![Vec::new(); SHARDS];
     for (member, &input) in inputs.iter().enumerate() {
         let section = program.section(input);
-        let used = program.used_offsets.as_ref().filter(|_| section.is_loaded()).and_then(|all| all.get(&input));
+        let used = match &program.used_offsets {
+            Some(all) if section.is_loaded() => all.get(&input),
+            _ => None,
+        };
         let terminator = if section.flags.contains(SectionFlags::STRINGS) { section.entry_size as usize } else { 0 };
         let mut pieces = Vec::new();
         for range in cut(section) {

@@ -13,9 +13,13 @@ pub fn collect_garbage(program: &mut Program, options: &LinkOptions) -> HashSet<
     let mut search = LiveSearch::new(program);
     // Frame descriptions follow their functions; they do not keep them.
     search.live.extend(program.kept_sections().filter(|(_, it)| frames::is_frame_table(it)).map(|(input, _)| input));
-    program.kept_sections().filter(|(_, section)| is_root(section)).for_each(|(input, _)| search.keep(input));
+    for (input, _) in program.kept_sections().filter(|(_, section)| is_root(section)) {
+        search.keep(input);
+    }
     let named = options.required.iter().map(String::as_str).chain(options.entry_name()).chain(["_init", "_fini"]);
-    named.filter_map(|name| program.defined(name)).for_each(|symbol| search.reach(symbol, 0));
+    for symbol in named.filter_map(|name| program.defined(name)) {
+        search.reach(symbol, 0);
+    }
     for (id, global) in program.globals.iter() {
         if global.symbol.is_defined() && global.is_dynamic(options) {
             search.reach(SymbolRef::Global(id), 0);
@@ -34,7 +38,9 @@ pub fn collect_garbage(program: &mut Program, options: &LinkOptions) -> HashSet<
     for input in dead {
         program.files[input.file.0 as usize].kept[input.id.index()] = false;
     }
-    used_offsets.values_mut().for_each(|offsets| offsets.sort_unstable());
+    for offsets in used_offsets.values_mut() {
+        offsets.sort_unstable();
+    }
     program.used_offsets = Some(used_offsets);
     used_globals
 }
@@ -92,7 +98,8 @@ struct LiveSearch<'p> {
 
 impl<'p> LiveSearch<'p> {
     fn new(program: &'p Program) -> LiveSearch<'p> {
-        let (mut companions, mut by_name) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
+        let mut companions = HashMap::<_, Vec<_>>::default();
+        let mut by_name = HashMap::<_, Vec<_>>::default();
         for (input, section) in program.kept_sections() {
             if let Some(id) = intake::described_section(section) {
                 companions.entry(InputSection { id, ..input }).or_default().push(input);
@@ -147,7 +154,9 @@ impl<'p> LiveSearch<'p> {
             (Place::Undefined, SymbolRef::Global(id)) => {
                 self.used_globals.insert(id);
                 let bounded = provided::bounded_section(&symbol.name).and_then(|name| self.by_name.remove(name));
-                bounded.into_iter().flatten().for_each(|input| self.keep(input));
+                for input in bounded.into_iter().flatten() {
+                    self.keep(input);
+                }
             }
             _ => {}
         }
@@ -156,11 +165,14 @@ impl<'p> LiveSearch<'p> {
     fn finish(&mut self) {
         while let Some(input) = self.unvisited.pop() {
             let section = self.program.section(input);
-            let counts = !self.passive.contains(&input);
-            for &Relocation { symbol, addend, .. } in section.relocations.iter().filter(|_| counts) {
-                self.reach(self.program.reference(input.file, symbol), addend);
+            if !self.passive.contains(&input) {
+                for &Relocation { symbol, addend, .. } in &section.relocations {
+                    self.reach(self.program.reference(input.file, symbol), addend);
+                }
             }
-            self.companions.remove(&input).into_iter().flatten().for_each(|companion| self.keep(companion));
+            for companion in self.companions.remove(&input).into_iter().flatten() {
+                self.keep(companion);
+            }
         }
     }
 }

@@ -24,7 +24,7 @@ pub fn add_sections(program: &mut Program, shape: Shape) {
 /// Gives each common symbol a section in `object`, which is to be the program's next file.
 fn allocate_commons(program: &mut Program, shape: Shape, object: &mut Object) {
     let file = FileId(program.files.len() as u32);
-    let storage = Section::hsa(b".hsabss_global_program").filter(|_| shape == Shape::Segmented);
+    let storage = if shape == Shape::Segmented { Section::hsa(b".hsabss_global_program") } else { None };
     let writable = SectionFlags::ALLOC | SectionFlags::WRITE;
     let storage = storage.unwrap_or(Section::new(b".bss", SectionKind::NOBITS, writable));
     let has_commons = |file: &&File| file.object.symbols.iter().any(|symbol| symbol.definition == Definition::Common);
@@ -65,7 +65,8 @@ pub fn define_symbols(program: &mut Program, shape: Shape) {
         };
         let Some((anchor, visibility)) = conventional(&global.symbol.name, has_section) else { continue };
         let global = &mut program.globals[id];
-        let (name, visibility) = (global.symbol.name.clone(), global.symbol.visibility.stricter(visibility));
+        let name = global.symbol.name.clone();
+        let visibility = global.symbol.visibility.stricter(visibility);
         let definition = Definition::Absolute;
         global.symbol = Symbol { name, binding: Binding::Global, visibility, definition, ..Symbol::default() };
         global.anchor = Some(anchor);
@@ -91,7 +92,10 @@ fn conventional(name: &[u8], has_section: impl FnOnce(&[u8]) -> bool) -> Option<
         b"end" | b"_end" => (Anchor::EndOfImage, Default),
         _ => {
             let section = bounded_section(name)?;
-            let section = has_section(section).then(|| section.to_vec().into())?;
+            if !has_section(section) {
+                return None;
+            }
+            let section = section.to_vec().into();
             (if name.starts_with(b"__start_") { Anchor::Start(section) } else { Anchor::End(section) }, Protected)
         }
     })

@@ -35,7 +35,9 @@ pub fn scan(
     shape: Shape,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Needs, Errors> {
-    let (mut got, mut deferred, mut errors) = (BTreeSet::new(), Vec::new(), Vec::new());
+    let mut got = BTreeSet::new();
+    let mut deferred = Vec::new();
+    let mut errors = Vec::new();
     let mut undefined: BTreeMap<SymbolRef, Undefined> = BTreeMap::new();
     for (input, section) in program.kept_sections().filter(|(_, s)| s.is_loaded() && shape != Shape::Relocatable) {
         for relocation in section.relocations.iter().filter(|relocation| relocation.kind != RelocationKind::NONE) {
@@ -68,10 +70,10 @@ pub fn scan(
             continue;
         };
         let list = if severity == Severity::Error { &mut errors } else { &mut *warnings };
-        let hint = (list.len() < MOST_SUGGESTIONS).then(|| found.suggestion(program, symbol)).flatten().or_else(|| {
-            let hint = "if the loader is to find it in another code object, link with `gcn-ld -shared`";
-            (is_for_loader && options.report_undefined.is_none()).then(|| hint.to_owned())
-        });
+        let mut hint = if list.len() < MOST_SUGGESTIONS { found.suggestion(program, symbol) } else { None };
+        if hint.is_none() && is_for_loader && options.report_undefined.is_none() {
+            hint = Some("if the loader is to find it in another code object, link with `gcn-ld -shared`".to_owned());
+        }
         list.push(found.describe(program, symbol, severity).with_hint(hint));
     }
     fail_if_any(errors)?;
@@ -86,7 +88,8 @@ fn is_missing(program: &Program, reference: SymbolRef) -> bool {
 
 pub fn refusal(program: &Program, input: InputSection, relocation: &Relocation, reason: &str) -> Diagnostic {
     let reference = program.reference(input.file, relocation.symbol);
-    let (symbol, function) = (program.describe_symbol(reference), program.describe_function(input, relocation.offset));
+    let symbol = program.describe_symbol(reference);
+    let function = program.describe_function(input, relocation.offset);
     let mut site = program.site(input, relocation.offset);
     site.symbol = Some(program.symbol(reference).display_name().into_owned()).filter(|name| !name.is_empty());
     Diagnostic::error(format!("{}{function} cannot refer to {symbol}: {reason}", relocation.kind)).in_object(site)
@@ -115,7 +118,8 @@ pub fn treatment(
     if kind.uses_got() {
         return Ok(Treatment::Static);
     }
-    let (place, address) = (program.place(symbol), address_treatment(program, options, symbol));
+    let place = program.place(symbol);
+    let address = address_treatment(program, options, symbol);
     if kind.is_pc_relative() {
         return match place {
             Place::Absolute(_) => Err("it is absolute, so its distance depends on where the code is loaded"),

@@ -26,7 +26,8 @@ impl Undefined {
             Visibility::Hidden | Visibility::Internal => "hidden ",
         };
         let (input, offset) = self.sites[0];
-        let (name, function) = (program.describe_symbol(symbol), program.describe_function(input, offset));
+        let name = program.describe_symbol(symbol);
+        let function = program.describe_function(input, offset);
         let mut message = format!("undefined {visibility}symbol {name}{function}");
         for (index, &(input, offset)) in self.sites.iter().enumerate().take(SHOWN_REFERENCES).skip(1) {
             let joint = if index == 1 { "; also referenced by" } else { "," };

@@ -43,9 +43,11 @@ pub fn disassemble_hex(name: &str, text: &[u8], is_bare: bool, options: &Disasse
 fn read(lines: &[&[u8]], is_bare: bool) -> Result<Vec<Group>, (usize, Range<usize>)> {
     let mut groups = vec![Group::new()];
     for (number, line) in lines.iter().enumerate() {
-        let (line, mut start) = (line.split(|&byte| byte == b'#').next().unwrap_or_default(), 0);
+        let line = line.split(|&byte| byte == b'#').next().unwrap_or_default();
+        let mut start = 0;
         for word in line.chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) {
-            let (span, text) = (start..start + word.len(), str::from_utf8(word).unwrap_or("?"));
+            let span = start..start + word.len();
+            let text = str::from_utf8(word).unwrap_or("?");
             start = span.end;
             let bytes: Option<Vec<u8>> = match word {
                 b"[" | b"]" => {
@@ -59,7 +61,9 @@ fn read(lines: &[&[u8]], is_bare: bool) -> Result<Vec<Group>, (usize, Range<usiz
                 _ => gcn_asm::parse_integer(text).and_then(|byte| byte.try_into().ok()).map(|byte| vec![byte]),
             };
             let bytes = bytes.ok_or((number, span.clone()))?.into_iter().map(|byte| (byte, number, span.clone()));
-            groups.last_mut().into_iter().zip([bytes]).for_each(|(group, bytes)| group.extend(bytes));
+            if let Some(group) = groups.last_mut() {
+                group.extend(bytes);
+            }
         }
     }
     Ok(groups)

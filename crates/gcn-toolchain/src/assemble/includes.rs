@@ -28,7 +28,8 @@ impl IncludeFolders {
     /// The paths that a request may stand for, in the order in which they are tried.
     #[doc(hidden)]
     pub fn candidates(&self, name: &str, from: &str, kind: IncludeKind) -> Vec<PathBuf> {
-        let (given, beside) = (self.folders.iter().map(PathBuf::as_path), Path::new(from).parent());
+        let given = self.folders.iter().map(PathBuf::as_path);
+        let beside = Path::new(from).parent();
         let folders: Vec<_> = match kind {
             // llvm-mc looks in the first two.
             IncludeKind::Directive => [Path::new("")].into_iter().chain(given).chain(beside).collect(),
@@ -57,7 +58,8 @@ impl IncludeFolders {
 
 impl Includes for IncludeFolders {
     fn read(&mut self, name: &str, from: &str, kind: IncludeKind) -> io::Result<IncludedFile> {
-        let (path, mut contents) = (self.find(name, from, kind)?, Vec::new());
+        let path = self.find(name, from, kind)?;
+        let mut contents = Vec::new();
         File::open(&path)?.take(self.limit.saturating_add(1)).read_to_end(&mut contents)?;
         if contents.len() as u64 > self.limit {
             return Err(io::Error::other(format!("it has more than the {} bytes of `--max-output`", self.limit)));

@@ -106,7 +106,7 @@ impl Assembly {
         }
         Assembly {
             name: name.to_owned(),
-            object: object.filter(|_| !is_refused),
+            object: if is_refused { None } else { object },
             diagnostics,
             printed,
             listing,
@@ -149,9 +149,9 @@ impl Assembly {
             }
         };
         let diagnostics = judged(diagnostics.into_iter().map(at_line).collect(), options);
-        match bytes.filter(|_| !has_errors(&diagnostics)) {
-            Some(bytes) => Ok(Output { bytes, warnings: diagnostics }),
-            None => Err(Error { diagnostics }),
+        match bytes {
+            Some(bytes) if !has_errors(&diagnostics) => Ok(Output { bytes, warnings: diagnostics }),
+            _ => Err(Error { diagnostics }),
         }
     }
 
@@ -210,10 +210,11 @@ fn judged(mut diagnostics: Vec<Diagnostic>, options: &AssembleOptions) -> Vec<Di
 }
 
 fn unused_macros(options: &AssembleOptions) -> Vec<Diagnostic> {
+    if options.defines.is_empty() && options.preludes.is_empty() {
+        return Vec::new();
+    }
     let hint = "name the file `.S` or pass `-x assembler-with-cpp`; `--defsym` defines a symbol".to_owned();
-    let warning =
-        || Diagnostic::warning("`-D`, `-U` and `-include` have no effect without the C preprocessor").with_hint(hint);
-    (!options.defines.is_empty() || !options.preludes.is_empty()).then(warning).into_iter().collect()
+    vec![Diagnostic::warning("`-D`, `-U` and `-include` have no effect without the C preprocessor").with_hint(hint)]
 }
 
 /// Assembles source to a relocatable object. `.include` and `.incbin` find nothing.

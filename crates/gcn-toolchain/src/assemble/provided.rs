@@ -46,7 +46,8 @@ struct Resolver<'p> {
 impl Includes for Resolver<'_> {
     fn read(&mut self, name: &str, from: &str, kind: IncludeKind) -> io::Result<IncludedFile> {
         // `#include_next` in a file in memory asks for the one that it hides.
-        let held = self.files.get(name).filter(|_| kind != IncludeKind::Next || name != from);
+        let asks_for_hidden = kind == IncludeKind::Next && name == from;
+        let held = if asks_for_hidden { None } else { self.files.get(name) };
         match (held, &mut self.disk) {
             (Some(contents), _) => Ok(IncludedFile::new(name, contents.as_slice())),
             (None, Some(disk)) => disk.read(name, from, kind),

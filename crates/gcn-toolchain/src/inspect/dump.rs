@@ -74,7 +74,8 @@ impl Environment for Collector {
 }
 
 pub(crate) fn collect(job: impl FnOnce(&mut dyn Write, &dyn Environment) -> io::Result<Verdict>) -> Dump {
-    let (collector, mut output) = (Collector::default(), Vec::new());
+    let collector = Collector::default();
+    let mut output = Vec::new();
     let verdict = job(&mut output, &collector).expect("writing to memory cannot fail");
     Dump { output, verdict, ..collector.0.into_inner().expect("nothing panics under the lock") }
 }

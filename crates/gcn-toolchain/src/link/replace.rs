@@ -121,7 +121,10 @@ fn choose<'a>(file: &'a [u8], new: &Interface, wanted: Option<usize>, limit: u64
     if Format::of(file) == Some(Format::CodeObject) {
         return Err(Error::one("this is a code object by itself; use the new one in its place"));
     }
-    let (mut best, mut best_likeness, mut count, mut has_target) = (Vec::new(), None, 0, false);
+    let mut best = Vec::new();
+    let mut best_likeness = None;
+    let mut count = 0;
+    let mut has_target = false;
     each_entry(file, limit, |Payload { index, part, position, bytes }| {
         count += 1;
         let may_fit = || {

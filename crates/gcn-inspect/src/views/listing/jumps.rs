@@ -43,7 +43,9 @@ impl Arrows {
         }
         let inside = sources.into_iter().filter(|(target, _)| starts.binary_search(target).is_ok());
         let mut arrows: Vec<_> = inside.map(|(target, stops)| Arrow { stops, target }).collect();
-        arrows.iter_mut().for_each(|arrow| arrow.stops.sort_unstable());
+        for arrow in arrows.iter_mut() {
+            arrow.stops.sort_unstable();
+        }
         arrows.sort_by_key(|arrow| arrow.bottom() - arrow.top());
 
         let mut lanes = Vec::<BTreeMap<usize, Arrow>>::new();
@@ -63,7 +65,8 @@ impl Arrows {
     /// Writes the margin of the line for the instruction at `offset`.
     pub fn draw(&self, offset: usize, colour: bool, out: &mut Vec<u8>) {
         let mut margin = String::from("  ");
-        let (mut joined, mut reached) = (false, false);
+        let mut joined = false;
+        let mut reached = false;
         for lane in self.lanes.iter().rev() {
             let arrow = lane.range(..=offset).next_back().map(|(_, arrow)| arrow).filter(|it| it.bottom() >= offset);
             let stops_here = arrow.is_some_and(|arrow| arrow.stops.binary_search(&offset).is_ok());

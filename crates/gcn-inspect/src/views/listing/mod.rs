@@ -58,11 +58,15 @@ pub(crate) fn select<'c>(owner: &'c CodeObject<'c>, options: &Options) -> Result
 
 /// Cuts a piece down to some addresses, and says whether any of it is left. An instruction that starts there is whole.
 fn clip(owner: &CodeObject, piece: &mut Piece, addresses: &Range<u64>) -> bool {
-    let (section, whole) = (owner.object.section(piece.section), piece.range.clone());
+    let section = owner.object.section(piece.section);
+    let whole = piece.range.clone();
     let offset =
         |address: u64| address.saturating_sub(section.address).clamp(whole.start as u64, whole.end as u64) as usize;
     let (start, mut end) = (offset(addresses.start), offset(addresses.end));
-    if let Some(decoder) = piece.decoder().filter(|_| start < end && end < whole.end) {
+    if start < end
+        && end < whole.end
+        && let Some(decoder) = piece.decoder()
+    {
         let mut ends = decode_range(decoder, section.bytes(), start..whole.end).map(|placed| placed.end());
         end = ends.find(|&it| it >= end).unwrap_or(end);
     } else if (start..end) != whole && matches!(piece.content, Content::Launch(_)) {
@@ -120,10 +124,12 @@ pub(crate) fn write(
         }
     }
     let list = |repeats: &mut Repeats, batch: &Batch| {
-        let (buffer, labels) = (buffers().pop().unwrap_or_default(), labels.get(&batch.pieces[0].section));
+        let buffer = buffers().pop().unwrap_or_default();
+        let labels = labels.get(&batch.pieces[0].section);
         Printer::new(owner, options, lines, labels, batch.pieces, repeats, buffer).list(batch.opens_section)
     };
-    let (batches, threads) = (batches(&pieces, options.listing.jumps), threads_for(code_size, options.threads));
+    let batches = batches(&pieces, options.listing.jumps);
+    let threads = threads_for(code_size, options.threads);
     map_with_tools(
         &batches,
         threads,

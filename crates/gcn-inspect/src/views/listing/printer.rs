@@ -120,7 +120,8 @@ impl<'c> Printer<'c> {
         let opens_section = || self.owner.label_before(piece.start()).is_none();
         let own = |label: &Label| (label.place.offset, &*self.owner.symbol(label).name);
         let last = piece.labels.last().map(own);
-        let made_up = self.labels.filter(|_| !self.options.short_labels).and_then(|labels| {
+        let labels = if self.options.short_labels { None } else { self.labels };
+        let made_up = labels.and_then(|labels| {
             let from = last.map_or(piece.range.start, |(offset, _)| offset as usize);
             let offset = labels.within(from..piece.range.start + 1, false).last()? as u64;
             Some((offset, labels.at(offset)?))
@@ -169,7 +170,8 @@ impl<'c> Printer<'c> {
     }
 
     fn code(&mut self, piece: &Piece, target: Target) {
-        let (mut start, mut convention) = (piece.range.start, Convention { target, is_settled: false });
+        let mut start = piece.range.start;
+        let mut convention = Convention { target, is_settled: false };
         if let Some(labels) = self.labels {
             // The heading stands for a label at the start.
             let is_short = self.options.short_labels;
@@ -190,7 +192,8 @@ impl<'c> Printer<'c> {
         range: Range<usize>,
         Convention { mut target, mut is_settled }: Convention,
     ) -> Convention {
-        let (mut decoder, mut banks) = (Decoder::new(target), Selection::of(target));
+        let mut decoder = Decoder::new(target);
+        let mut banks = Selection::of(target);
         let code = &self.section.bytes()[..range.end];
         self.repeats.switch_to(target);
         let is_plain = !self.options.listing.colour
@@ -211,7 +214,8 @@ impl<'c> Printer<'c> {
             if self.lines.is_some() {
                 self.source_line(offset);
             }
-            let (start, words) = (self.out.len(), Words::at(&code[offset..]).filter(|_| may_repeat));
+            let start = self.out.len();
+            let words = if may_repeat { Words::at(&code[offset..]) } else { None };
             if let Some(words) = words
                 && let Some(listed) = self.repeats.find(words)
             {
@@ -380,7 +384,8 @@ impl<'c> Printer<'c> {
 
     fn data(&mut self, piece: &Piece) {
         for (offset, row) in piece.range.clone().step_by(8).zip(self.section.bytes()[piece.range.clone()].chunks(8)) {
-            let (address, hex) = (self.address(offset), row.iter().map(|byte| format!(" {byte:02x}")));
+            let address = self.address(offset);
+            let hex = row.iter().map(|byte| format!(" {byte:02x}"));
             let address = if self.options.listing.hide_addresses { String::new() } else { format!("{address:8x}:") };
             put!(&mut self.out, "{address}{:33}{}\n", hex.collect::<String>(), dotted(row));
         }
@@ -390,7 +395,9 @@ impl<'c> Printer<'c> {
         match (&kernel.launch.form, self.owner.target) {
             (RecordForm::Header(header), _) => {
                 self.out.extend(b"\t.amd_kernel_code_t\n");
-                header.fields().for_each(|(key, value)| put!(&mut self.out, "\t\t{key} = {value}\n"));
+                for (key, value) in header.fields() {
+                    put!(&mut self.out, "\t\t{key} = {value}\n");
+                }
                 self.out.extend(b"\t.end_amd_kernel_code_t\n");
                 if !header.fields_are_exact() {
                     self.comment("some bits of this header have no key; all its bytes follow");
@@ -401,7 +408,9 @@ impl<'c> Printer<'c> {
                 if let Some(directives) = descriptor.directives(id, self.owner.descriptor_rules(), 0) =>
             {
                 put!(&mut self.out, ".amdhsa_kernel {}\n", printable(&kernel.name));
-                directives.iter().for_each(|directive| put!(&mut self.out, "\t{directive}\n"));
+                for directive in directives.iter() {
+                    put!(&mut self.out, "\t{directive}\n");
+                }
                 self.out.extend(b".end_amdhsa_kernel\n");
             }
             (RecordForm::Descriptor(descriptor), _) => {
@@ -448,8 +457,12 @@ fn put_encoding(out: &mut Vec<u8>, padding: usize, address: u64, bytes: &[u8]) {
 #[cold]
 fn put_rare_encoding(out: &mut Vec<u8>, address: u64, words: &[[u8; 4]], rest: &[u8]) {
     put!(out, "// {address:012X}:");
-    words.iter().for_each(|&word| put!(out, " {:08X}", u32::from_le_bytes(word)));
-    rest.iter().for_each(|byte| put!(out, " {byte:02X}"));
+    for &word in words.iter() {
+        put!(out, " {:08X}", u32::from_le_bytes(word));
+    }
+    for byte in rest.iter() {
+        put!(out, " {byte:02X}");
+    }
 }
 
 /// Up to four bytes that are no instruction.

@@ -52,7 +52,9 @@ impl Repeats {
     /// Forgets the words of another target, which may read differently.
     pub fn switch_to(&mut self, target: Target) {
         if self.target.replace(target).is_some_and(|earlier| earlier != target) {
-            self.places.iter_mut().for_each(|listed| listed.words = Words::NONE);
+            for listed in &mut self.places {
+                listed.words = Words::NONE;
+            }
         }
     }
 
