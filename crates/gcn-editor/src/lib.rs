@@ -20,7 +20,7 @@ mod text;
 mod view;
 mod workspace;
 
-pub use assembly::Problem;
+pub use assembly::PlacedDiagnostic;
 pub use files::{Command, Document, Files, Place};
 pub use syntax::NameKind;
 pub use text::{Span, Text};

@@ -1,6 +1,6 @@
 //! Which source each open file is assembled as a part of.
 
-use crate::assembly::{Analysis, Problem, RootKind};
+use crate::assembly::{Analysis, PlacedDiagnostic, RootKind};
 use crate::files::{Document, Files};
 use crate::includers::{is_source, suspects};
 use foldhash::HashSet;
@@ -67,7 +67,7 @@ impl Workspace {
     }
 
     /// Those of every file that an open one is assembled with. Several sources may have the same one.
-    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+    pub fn problems(&self) -> impl Iterator<Item = &PlacedDiagnostic> {
         self.units.values().flat_map(|unit| &unit.latest.problems)
     }
 

@@ -15,7 +15,7 @@ use pyo3::types::PyDict;
 type Input = (String, PyBackedBytes);
 
 /// The path of a source if it is a file, and its text.
-type Source = (Option<String>, PyBackedBytes);
+type NamedText = (Option<String>, PyBackedBytes);
 
 /// An input of the linker, and whether it is a member of a thin archive.
 type Object = (Input, bool);
@@ -48,7 +48,7 @@ fn run<T: Send>(py: Python, job: impl FnOnce() -> Result<T, Error> + Send) -> Py
 
 fn run_on_source<T: Send>(
     function: &'static str,
-    (path, text): Source,
+    (path, text): NamedText,
     given: Given,
     job: fn(&[u8], &AssembleOptions, &mut dyn Includes) -> Result<T, Error>,
 ) -> PyResult<T> {
@@ -75,7 +75,7 @@ mod native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn assemble<'py>(source: Source, given: Given<'_, 'py>) -> Converted<'py> {
+    fn assemble<'py>(source: NamedText, given: Given<'_, 'py>) -> Converted<'py> {
         run_on_source("assemble", source, given, |text, options, includes| {
             Assembly::new(text, options, includes).into_output()
         })?
@@ -83,7 +83,7 @@ mod native {
     }
 
     #[pyfunction]
-    fn build<'py>(source: Source, given: Given<'_, 'py>) -> Converted<'py> {
+    fn build<'py>(source: NamedText, given: Given<'_, 'py>) -> Converted<'py> {
         run_on_source("build", source, given, |text, options, includes| {
             Assembly::new(text, options, includes).into_code_object(options)
         })?
@@ -91,14 +91,14 @@ mod native {
     }
 
     #[pyfunction]
-    fn mark_bodies(source: Source, given: Given) -> PyResult<String> {
+    fn mark_bodies(source: NamedText, given: Given) -> PyResult<String> {
         let marked =
             run_on_source("mark_bodies", source, given, |text, options, _| library::mark_bodies(text, options))?;
         Ok(String::from_utf8_lossy(&marked).into_owned())
     }
 
     #[pyfunction]
-    fn fix<'py>(py: Python<'py>, source: Source, given: Given) -> Converted<'py> {
+    fn fix<'py>(py: Python<'py>, source: NamedText, given: Given) -> Converted<'py> {
         let fixed =
             run_on_source("fix", source, given, |text, options, includes| library::fix(text, options, includes))?;
         record!(py, Fixed(fixed.text, Vec::<library::Diagnostic>::new(), fixed.changes, fixed.remaining))

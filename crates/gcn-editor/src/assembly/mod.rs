@@ -4,7 +4,7 @@ mod fragment;
 mod problems;
 mod reads;
 
-pub use problems::Problem;
+pub use problems::PlacedDiagnostic;
 pub(crate) use problems::find_word;
 
 use crate::files::{Command, Document, Files};
@@ -32,7 +32,7 @@ pub(crate) enum RootKind {
 pub(crate) struct Analysis {
     pub root: Arc<Document>,
     pub command: Arc<Command>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<PlacedDiagnostic>,
     pub survey: Survey,
     /// Nothing names a processor, so nothing could be judged.
     pub lacks_target: bool,

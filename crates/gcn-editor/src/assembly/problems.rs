@@ -12,8 +12,9 @@ use std::sync::Arc;
 /// Of one source. An editor is slow with more, and they come as these are mended.
 const MAX_PROBLEMS: usize = 1000;
 
+/// A diagnostic as an editor shows it at one place. One in a macro is shown at two.
 #[derive(Clone, Debug)]
-pub struct Problem {
+pub struct PlacedDiagnostic {
     pub place: Place,
     pub severity: Severity,
     /// With any advice on a second line.
@@ -29,14 +30,14 @@ pub(super) fn place(
     root_kind: RootKind,
     mut diagnostics: Vec<Diagnostic>,
     files: &dyn Files,
-) -> Vec<Problem> {
+) -> Vec<PlacedDiagnostic> {
     diagnostics.sort_by_key(|it| it.severity != Severity::Error);
     if diagnostics.len() > MAX_PROBLEMS {
         let left_out = diagnostics.drain(MAX_PROBLEMS..).len();
         diagnostics.push(Diagnostic::warning(format!("{left_out} more warnings are not shown")));
     }
     let mut problems: Vec<_> = diagnostics.into_iter().flat_map(|it| with_call(analysis, it)).collect();
-    let is_in_root = |it: &&Problem| it.place.document.path == analysis.root.path;
+    let is_in_root = |it: &&PlacedDiagnostic| it.place.document.path == analysis.root.path;
     let shown = problems.iter().filter(is_in_root).filter_map(|it| it.diagnostic.as_ref().map(Arc::as_ptr)).collect();
     if root_kind == RootKind::Fragment {
         let needs = FragmentNeeds::of(analysis);
@@ -48,7 +49,7 @@ pub(super) fn place(
 }
 
 /// The problem, and its like at the macro call that began it: that is where a wrong argument is mended.
-fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item = Problem> + use<> {
+fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item = PlacedDiagnostic> + use<> {
     let own = diagnostic.location.as_ref().and_then(|it| analysis.locate(it));
     // A line marker may name a file that is not at hand, but a fix knows the real line.
     let own = own.or_else(|| analysis.locate_edit(diagnostic.edits.first()?));
@@ -73,7 +74,7 @@ fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item 
     let outermost = calls.iter().find(|call| !is_in_body(call)).or(calls.last());
     let call = if own.as_ref().is_some_and(is_in_body) { outermost.cloned() } else { None };
 
-    let problem = Problem {
+    let problem = PlacedDiagnostic {
         place: own.unwrap_or_else(|| Place::new(&analysis.root, analysis.root.text.line(0))),
         severity: diagnostic.severity,
         message,
@@ -86,7 +87,7 @@ fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item 
             problem.related.iter().filter(|it| it.0.span != place.span || it.0.document.path != place.document.path);
         let related =
             [(problem.place.clone(), "it is here in the macro".to_owned())].into_iter().chain(others.cloned());
-        Problem {
+        PlacedDiagnostic {
             related: related.collect(),
             place,
             message: format!("in this call: {}", problem.message),
@@ -100,13 +101,13 @@ fn with_call(analysis: &Analysis, diagnostic: Diagnostic) -> impl Iterator<Item 
 /// that have a place in the root.
 fn at_includes(
     analysis: &Analysis,
-    problems: &[Problem],
+    problems: &[PlacedDiagnostic],
     shown: &HashSet<*const Diagnostic>,
     files: &dyn Files,
-) -> Vec<Problem> {
+) -> Vec<PlacedDiagnostic> {
     let root = &analysis.root;
     let is_preprocessed = analysis.is_preprocessed();
-    let is_hidden = |it: &&Problem| it.diagnostic.as_ref().is_some_and(|it| !shown.contains(&Arc::as_ptr(it)));
+    let is_hidden = |it: &&PlacedDiagnostic| it.diagnostic.as_ref().is_some_and(|it| !shown.contains(&Arc::as_ptr(it)));
     let mut by_file = HashMap::<_, Vec<_>>::default();
     for problem in problems.iter().filter(|it| it.severity == Severity::Error).filter(is_hidden) {
         by_file.entry(&problem.place.document.path).or_default().push(problem);
@@ -118,7 +119,7 @@ fn at_includes(
         let reached =
             analysis.command.with_includes(analysis.command.find(include, root, files), is_preprocessed, files);
         let inside: Vec<_> = reached.iter().filter_map(|it| by_file.remove(&it.path)).flatten().collect();
-        Some(Problem {
+        Some(PlacedDiagnostic {
             place: Place::new(root, include.span.clone()),
             severity: Severity::Error,
             message: format!("in the included file: {}", inside.first()?.message),

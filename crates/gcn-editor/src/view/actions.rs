@@ -1,7 +1,7 @@
 //! The changes that mend problems.
 
 use super::View;
-use crate::assembly::{Analysis, Problem};
+use crate::assembly::{Analysis, PlacedDiagnostic};
 use crate::files::Place;
 use crate::syntax::Part;
 use crate::text::Span;
@@ -14,7 +14,7 @@ pub struct Action {
     pub title: String,
     pub kind: ActionKind,
     /// Those that it mends.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<PlacedDiagnostic>,
     /// They do not overlap. Those at one offset are in the order of the new text.
     pub edits: Vec<(Place, String)>,
 }
@@ -43,7 +43,7 @@ impl View<'_> {
                 && *lines.start() <= place.span.end
         };
         // Line markers and the preprocessor can put a problem on another line than its fix.
-        let is_mended_here = |problem: &Problem| {
+        let is_mended_here = |problem: &PlacedDiagnostic| {
             let edit = problem.diagnostic.as_ref().and_then(|it| placed(analysis, it.edits.first()?));
             edit.is_some_and(|(place, _)| is_near(&Place { span: place.span.start..place.span.start, ..place }))
         };
@@ -58,7 +58,7 @@ impl View<'_> {
         actions
     }
 
-    fn remedies(&self, analysis: &Analysis, problem: &Problem) -> Vec<Action> {
+    fn remedies(&self, analysis: &Analysis, problem: &PlacedDiagnostic) -> Vec<Action> {
         let Some(diagnostic) = &problem.diagnostic else { return Vec::new() };
         let action = |kind, (title, edits)| Action { title, kind, problems: vec![problem.clone()], edits };
         let certain = all_placed(analysis, &diagnostic.edits).map(|edits| (title(analysis, &edits), edits));
@@ -70,7 +70,7 @@ impl View<'_> {
         first.into_iter().chain(others).collect()
     }
 
-    fn allowance(&self, problem: &Problem) -> Option<(String, Edits)> {
+    fn allowance(&self, problem: &PlacedDiagnostic) -> Option<(String, Edits)> {
         let rule = problem.rule.as_ref()?;
         let line = self.text().line_around(problem.place.span.start);
         problem.diagnostic.as_ref()?.location.as_ref()?;
@@ -128,7 +128,7 @@ fn title(analysis: &Analysis, edits: &Edits) -> String {
 
 /// The checker goes on from each finding as if it were mended, so their edits hold together. Of two that change one
 /// line, the later is left for another round.
-fn fix_all(analysis: &Analysis, problems: &[&Problem]) -> Option<Action> {
+fn fix_all(analysis: &Analysis, problems: &[&PlacedDiagnostic]) -> Option<Action> {
     let mut mended = Vec::new();
     let mut all = Edits::new();
     let mut seen = foldhash::HashSet::default();

@@ -2,7 +2,7 @@
 
 use crate::positions::Positions;
 use crate::snapshot::Snapshot;
-use gcn_editor::{NameKind, OutlineItem, Place, Problem, Signature, Span, WordKind};
+use gcn_editor::{NameKind, OutlineItem, Place, PlacedDiagnostic, Signature, Span, WordKind};
 use gcn_toolchain::Severity;
 use gen_lsp_types::*;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ pub fn location(snapshot: &Snapshot, Place { document, span }: &Place) -> Locati
     Location::new(snapshot.uri_of(&document.path), snapshot.positions(document).range(span))
 }
 
-pub fn diagnostic(snapshot: &Snapshot, problem: &Problem) -> Diagnostic {
+pub fn diagnostic(snapshot: &Snapshot, problem: &PlacedDiagnostic) -> Diagnostic {
     let related = |(place, message): &(Place, String)| DiagnosticRelatedInformation {
         location: location(snapshot, place),
         message: message.clone(),
