@@ -279,7 +279,11 @@ impl Model<'_> {
                 .map(|it| it.places)
                 .filter(|&it| is_primed(it))
                 .fold(0, |all, it| all | it.footprint());
-            if (own != 0 || producer.touch.is_none() && is_primed(Places::default())) && producer.passes(step) {
+            let opens = match producer.touch {
+                Some(_) => own != 0,
+                None => is_primed(Places::default()),
+            };
+            if opens && producer.passes(step) {
                 rules |= 1 << position;
                 footprint |= own;
             }

@@ -83,7 +83,8 @@ impl Conflict {
             && context.body.processor().generation() < Generation::Gfx9;
         // LLVM 24 takes a WMMA to have read its sources once later VALU instructions are done.
         let is_likely_read = queue == Queue::MatrixSources;
-        let is_unsure = is_likely_global || is_likely_read || counter == Counter::Translation && !context.replays;
+        let may_not_replay = counter == Counter::Translation && !context.replays;
+        let is_unsure = is_likely_global || is_likely_read || may_not_replay;
         let class = if is_unsure { Class::Strict } else { class };
         Conflict { rule, class, pending, reason }
     }

@@ -165,7 +165,9 @@ impl<'m> Model<'m> {
         let issuer = Issuer::Step(step.index as u32);
         // An operation without a result matters only to a return, or as proof that its sources are free.
         let holds_sources = queues.iter().any(Queue::holds_sources);
-        let matters = self.follows_all || step.is(Kinds::ADDRESSED) && (self.body.follows_convention || holds_sources);
+        let may_matter = self.body.follows_convention || holds_sources;
+        let is_access_that_matters = step.is(Kinds::ADDRESSED) && may_matter;
+        let matters = self.follows_all || is_access_that_matters;
         // LLVM does not rely on the counter for an operation on the cache.
         let may_not_count = self.assumes_worst && is_cache_control(step);
         state.pending.retain_mut(|it| {
@@ -177,15 +179,18 @@ impl<'m> Model<'m> {
                 let results = step.uses.iter().filter(|result| result.replaces() && result.places.overlaps(it.hull));
                 it.footprint &= !results.fold(0, |all, result| all | result.places.shared(it.hull).footprint());
             }
-            (it.issuer != issuer || it.turns != 0)
-                && !is_replaced
-                && (it.footprint != 0 || !it.queue.is_for_valu())
-                && (may_not_count || self.age(it, queues))
+            let is_issued_again = it.issuer == issuer && it.turns == 0;
+            let is_overwritten = it.footprint == 0 && it.queue.is_for_valu();
+            if is_issued_again || is_replaced || is_overwritten {
+                return false;
+            }
+            may_not_count || self.age(it, queues)
         });
         for queue in queues.iter() {
             let new = Pending::new(issuer, queue, step.uses.iter().filter(|it| queue.holds(it)).map(|it| it.places));
             let lds = lds.filter(|_| self.follows_lds && !queue.holds_sources());
-            if new.footprint != 0 || matters && !queue.is_for_valu() || lds.is_some() {
+            let matters_by_itself = matters && !queue.is_for_valu();
+            if new.footprint != 0 || lds.is_some() || matters_by_itself {
                 state.push(Pending { lds, ..new });
             }
         }
@@ -194,16 +199,24 @@ impl<'m> Model<'m> {
     /// The operand of `step` that `pending` holds, cut down to what is held.
     pub fn obstacle(&self, pending: &Pending, step: Step, queues: Queues) -> Option<Use> {
         let queue = pending.queue;
-        if step.touched & pending.footprint == 0 || queue.is_for_valu() && step.is(Kinds::VALU) {
+        if step.touched & pending.footprint == 0 {
+            return None;
+        }
+        // The hardware keeps VALU instructions in order among themselves.
+        if queue.is_for_valu() && step.is(Kinds::VALU) {
             return None;
         }
         let earlier = pending.issuer.step().and_then(|index| self.body.step(index));
         let is_in_the_way = |it: &&Use| match queue {
             // Sources are read in the order of their queue, though no manual says so.
             _ if queue.holds_sources() => {
-                it.writes && (self.assumes_worst || !(queue.is_expert() && queues.has(queue)))
+                let is_in_order = queue.is_expert() && queues.has(queue) && !self.assumes_worst;
+                it.writes && !is_in_order
             }
-            Queue::Lds if pending.issuer == Issuer::Unknown => it.reads || !(step.is(Kinds::DS) && queues.has(queue)),
+            Queue::Lds if pending.issuer == Issuer::Unknown => {
+                let lands_later = step.is(Kinds::DS) && queues.has(queue);
+                it.reads || !lands_later
+            }
             _ => it.reads || !earlier.is_some_and(|earlier| self.lands_after(earlier, step, queue, queues)),
         };
         // A load to one half may write the whole register, which disturbs what another unit does with the other half.

@@ -145,7 +145,8 @@ impl Accesses {
     fn add_step(&mut self, block: &KernelBlock, step: Step, at: Address) {
         for it in step.uses {
             let is_read = it.reads && is_needed(it, step);
-            let keeps_a_part = it.reads && !is_read || !it.replaces();
+            let is_only_kept = it.reads && !is_read;
+            let keeps_a_part = is_only_kept || !it.replaces();
             let write = if keeps_a_part { Action::WritePart } else { Action::Write };
             let mut named = None;
             for (_, register) in self.registers.range_mut(it.places.iter()) {
