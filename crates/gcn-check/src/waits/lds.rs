@@ -114,7 +114,10 @@ impl<'c> LdsRules<'c> {
         let copy = pending.lds.filter(|first| first.is_copy())?;
         let access = traffic.lds?;
         let is_in_same_queue = traffic.queues.has(pending.queue) && !step.is(Kinds::FLAT);
-        if copy == access || is_in_same_queue {
+        // On `vmcnt`, a store takes its data from LDS as it starts, while a load puts it there as it ends.
+        let reads_early = pending.queue == Queue::Load && access == LdsUse::CopyOut;
+        let keeps_order = is_in_same_queue && !reads_early;
+        if copy == access || keeps_order {
             return None;
         }
         Some((WaitReason::Contents, self.meeting(pending, step, access, Waves::Same)?))
