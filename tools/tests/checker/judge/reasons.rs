@@ -56,6 +56,10 @@ const FOR_LESS_PADDING: &[ForLessPadding] = &[
         },
     },
     Reason {
+        text: "LLVM gives a direct load its own wait, though an earlier one has left no VALU instruction in flight",
+        applies: |it| it.is_for(Counter::VaVdst) && it.kinds(it.ours).contains(Kinds::LDS_DIRECT) && it.is_valu_idle(),
+    },
+    Reason {
         text: "a return from a trap does not go on to the next instruction (Vega, 12.3)",
         applies: |it| it.is_behind_return_from_trap(),
     },
@@ -158,6 +162,13 @@ pub fn for_less_padding(difference: &Difference) -> Option<&'static str> {
     FOR_LESS_PADDING.iter().find(|reason| (reason.applies)(difference)).map(|reason| reason.text)
 }
 
+/// Why a wait that a performance finding has weakened still suffices.
+pub fn for_a_weaker_wait(difference: &Difference) -> Option<&'static str> {
+    let is_only_weaker = difference.is_for(Counter::Load) && difference.waits_for(difference.ours, Counter::Load);
+    (is_only_weaker && difference.are_flat_accesses_off_vmcnt())
+        .then_some("LLVM distrusts `vmcnt` until a flat access has left `lgkmcnt` too")
+}
+
 /// Why a finding in what LLVM has padded is no false alarm.
 pub fn for_a_finding(judge: &Judge, finding: &Finding) -> Option<&'static str> {
     let site = finding.site.as_ref().and_then(|site| site.instruction.as_deref()).unwrap_or_default();
@@ -231,6 +242,29 @@ impl Difference<'_> {
             }
         };
         self.path.iter().any(is_other_kind)
+    }
+
+    /// Whether no VALU instruction has come since the last wait for all of them, with no label between.
+    fn is_valu_idle(&self) -> bool {
+        let mut later = self.ours;
+        for place in self.path.iter().rev() {
+            if !later.labels.is_empty() || self.kinds(place).intersects(Kinds::VALU) {
+                return false;
+            }
+            if place.waits(self.judge.target).get(Counter::VaVdst) == 0 {
+                return true;
+            }
+            later = place;
+        }
+        false
+    }
+
+    /// Whether there has been a flat access, and `vmcnt(0)` since the last.
+    fn are_flat_accesses_off_vmcnt(&self) -> bool {
+        let Some(last) = self.path.iter().rposition(|place| self.kinds(place).contains(Kinds::FLAT)) else {
+            return false;
+        };
+        self.path[last + 1..].iter().any(|place| place.waits(self.judge.target).get(Counter::Load) == 0)
     }
 
     /// With no label between, so that no path leads to it.

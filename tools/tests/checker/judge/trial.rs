@@ -140,8 +140,13 @@ impl Trial<'_> {
 
     fn delete_needless(&mut self, source: &[String]) {
         let ours = places_in(&without_needless(source, self.judge.name));
-        for found in self.shortfalls(&ours) {
-            self.fail("a performance finding deletes", &ours[found.0], found);
+        for (number, at, shortfall) in self.shortfalls(&ours) {
+            let path = path_to(&ours[number], at);
+            let difference = Difference { judge: self.judge, path: &path, ours: &ours[number][at], shortfall };
+            match reasons::for_a_weaker_wait(&difference) {
+                Some(reason) => *self.excused.entry(reason).or_default() += 1,
+                None => self.fail("a performance finding deletes", &ours[number], (number, at, shortfall)),
+            }
         }
     }
 
