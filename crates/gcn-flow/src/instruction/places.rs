@@ -21,6 +21,8 @@ impl Places {
     /// TTMP7 and TTMP9, from GFX12 on.
     pub const WORKGROUP_ID_YZ: Places = Places::new(115, 1);
     pub const WORKGROUP_ID_X: Places = Places::new(117, 1);
+    /// From GFX12 on, `ttmp8` has the wave's number in its workgroup, at bits 25 to 29.
+    pub const WAVE_NUMBER: Places = Places::new(116, 1);
     /// GFX11 swaps the numbers of M0 and `null`, which is no place.
     pub const M0: Places = Places::new(124, 2);
     pub const EXEC: Places = Places::new(126, 2);

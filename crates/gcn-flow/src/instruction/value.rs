@@ -1,5 +1,6 @@
 //! What can be known of the 32 bits in a register.
 
+use super::places::Places;
 use gcn_semantics::{Operator, Transform, Word};
 use std::hash::BuildHasher;
 
@@ -80,6 +81,7 @@ impl Value {
             (Add | And | Or | Xor, Some(_), None) => other.apply(operator, self),
             (And, _, Some(mask)) if mask & ones_up_to(self.high) == ones_up_to(self.high) => self,
             (Or | Xor, ..) if is_below(self, other) => self.plus(other),
+            (ShiftLeft | ShiftRight, _, Some(count @ 32..)) => self.apply(operator, Value::constant(count % 32)),
             (Subtract, _, Some(amount)) => self.plus(Value::constant(amount.wrapping_neg())),
             (Add, _, Some(amount)) => {
                 let bounds = [self.low, self.high].map(|bound| i64::from(bound) + i64::from(amount as i32));
@@ -126,7 +128,9 @@ impl Value {
             _ => (Origin::derived((operator, self.origin, self.offset, other.origin, other.offset)), 0),
         };
         // A narrow mask picks lanes or a few waves, and a wider one only takes a field out of its word.
-        let is_loose = (self.is_loose || other.is_loose) && !(operator == And && other.high < 256);
+        let picks = operator == And && other.high < 256 && !self.starts_with_wave_number();
+        let has_loose_source = self.is_loose || other.is_loose;
+        let is_loose = has_loose_source && !picks;
         let zeros = match operator {
             Add | Subtract | Or | Xor => self.zeros.min(other.zeros),
             Multiply | Multiply24 => self.zeros + other.zeros,
@@ -138,6 +142,13 @@ impl Value {
         };
         let zeros = zeros.min(u32::BITS);
         Value { origin, offset, low: 0, high: 0, is_loose, zeros }.within(low, high >> zeros << zeros)
+    }
+
+    /// That field is narrow, but has room for the waves of the largest workgroup.
+    fn starts_with_wave_number(self) -> bool {
+        const POSITION: u32 = 25;
+        let word = Value::from(Origin::Entry(Places::WAVE_NUMBER.start));
+        self.high == u32::MAX >> POSITION && self == word.combine(Operator::ShiftRight, Value::constant(POSITION))
     }
 
     fn within(self, low: i64, high: i64) -> Value {
