@@ -30,7 +30,10 @@ impl Module {
         };
         path.extend((name != "self").then(|| name.to_string()));
         let alias = if alias == "self" { path[path.len() - 1].clone() } else { alias.to_string() };
-        self.imports.insert(alias, path.clone());
+        // A module without a file has names of its own, which may come from this one.
+        if self.within.is_empty() {
+            self.imports.insert(alias, path.clone());
+        }
         self.paths.push(path);
     }
 }
