@@ -8,8 +8,9 @@ use gcn_isa::Target;
 
 /// Machine IR has forms on halves and forms on whole registers that give the same bytes, and so the same delays here.
 /// LLVM 22 also takes the WMMAs of GFX12.0 for gfx1250, which lacks them, the destination of `s_movreld_b32` for a
-/// source, and a tensor instruction for one of the VALU.
-const LEFT_OUT: [&str; 10] = ["_F16", "_BF16", "_I16", "_U16", "_B16", "FP8", "BF8", "_IU", "S_MOVRELD", "TENSOR_"];
+/// source, and a tensor instruction for one of the VALU. A load of scales makes one instruction with a WMMA behind it.
+const LEFT_OUT: [&str; 11] =
+    ["_F16", "_BF16", "_I16", "_U16", "_B16", "FP8", "BF8", "_IU", "S_MOVRELD", "TENSOR_", "LD_SCALE"];
 
 fn compare(processor: &'static str, wave_sizes: &[u32]) {
     let judge = Judge::new(processor, Version::Llvm22);

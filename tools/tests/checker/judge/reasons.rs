@@ -56,8 +56,10 @@ const FOR_LESS_PADDING: &[ForLessPadding] = &[
         },
     },
     Reason {
-        text: "LLVM gives a direct load its own wait, though an earlier one has left no VALU instruction in flight",
-        applies: |it| it.is_for(Counter::VaVdst) && it.kinds(it.ours).contains(Kinds::LDS_DIRECT) && it.is_valu_idle(),
+        text: "LLVM gives a direct load its own wait, though an earlier one covers the last VALU use of its register",
+        applies: |it| {
+            it.is_for(Counter::VaVdst) && it.kinds(it.ours).contains(Kinds::LDS_DIRECT) && it.is_result_free_of_valu()
+        },
     },
     Reason {
         text: "a return from a trap does not go on to the next instruction (Vega, 12.3)",
@@ -244,11 +246,14 @@ impl Difference<'_> {
         self.path.iter().any(is_other_kind)
     }
 
-    /// Whether no VALU instruction has come since the last wait for all of them, with no label between.
-    fn is_valu_idle(&self) -> bool {
+    /// Whether no VALU instruction has used its destination since the last wait for all of them, with no label between.
+    fn is_result_free_of_valu(&self) -> bool {
+        let results = self.results(self.ours);
+        let uses_result = |place| self.uses(place).iter().any(|it| results.iter().any(|own| own.overlaps(it.places)));
         let mut later = self.ours;
         for place in self.path.iter().rev() {
-            if !later.labels.is_empty() || self.kinds(place).intersects(Kinds::VALU) {
+            let is_in_the_way = self.kinds(place).intersects(Kinds::VALU) && uses_result(place);
+            if is_in_the_way || !later.labels.is_empty() {
                 return false;
             }
             if place.waits(self.judge.target).get(Counter::VaVdst) == 0 {
