@@ -2,15 +2,21 @@
 
 use crate::Failure;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::{ArgMatches, Args, Command, FromArgMatches, Id};
 use gcn_options::{Declaration, Kind, OptionError, Options, Value};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::num::ParseIntError;
 
 /// An argument whose field has the name of an option sets that option, so nothing else need read the field.
 ///
 /// Flatten this into a command line as its first field, since clap takes each value away as it fills in the others.
-pub struct NamedArguments(ArgMatches);
+pub struct NamedArguments {
+    /// Only these are kept, since a copy of all arguments adds a tenth to the work of a small link.
+    given: Vec<(Id, Vec<OsString>)>,
+    /// So that the tests see an option that has no argument.
+    #[cfg(debug_assertions)]
+    all: ArgMatches,
+}
 
 impl NamedArguments {
     /// Sets each option that was given. The caller sees to those in `by_hand`, and every other must have an argument.
@@ -29,24 +35,27 @@ impl NamedArguments {
             if by_hand.contains(&option.name) {
                 continue;
             }
-            let id = [prefix, option.name].concat();
-            debug_assert!(self.0.try_contains_id(&id).is_ok(), "the command line needs a field `{id}` for this option");
-            if self.0.value_source(&id) == Some(ValueSource::CommandLine) {
-                options.set(option.name, self.value(&id, option)?)?;
+            #[cfg(debug_assertions)]
+            {
+                let id = [prefix, option.name].concat();
+                assert!(self.all.try_contains_id(&id).is_ok(), "the command line needs a field `{id}` for this option");
+            }
+            let is_its_argument = |id: &Id| id.as_str().strip_prefix(prefix) == Some(option.name);
+            if let Some((_, words)) = self.given.iter().find(|(id, _)| is_its_argument(id)) {
+                options.set(option.name, value_of_all(words, option)?)?;
             }
         }
         Ok(())
     }
+}
 
-    fn value(&self, id: &str, option: &Declaration) -> Result<Value, OptionError> {
-        let words = self.0.get_raw(id).into_iter().flatten();
-        let mut values = words.map(|word| value_of(word, option.kind)).collect::<Result<Vec<_>, _>>()?;
-        let takes_all = option.is_list || matches!(option.kind, Kind::CommaList);
-        if !takes_all && let Some(last) = values.pop() {
-            return Ok(last);
-        }
-        Ok(Value::List(values))
+fn value_of_all(words: &[OsString], option: &Declaration) -> Result<Value, OptionError> {
+    let mut values = words.iter().map(|word| value_of(word, option.kind)).collect::<Result<Vec<_>, _>>()?;
+    let takes_all = option.is_list || matches!(option.kind, Kind::CommaList);
+    if !takes_all && let Some(last) = values.pop() {
+        return Ok(last);
     }
+    Ok(Value::List(values))
 }
 
 fn value_of(word: &OsStr, kind: Kind) -> Result<Value, OptionError> {
@@ -72,11 +81,22 @@ pub fn parse_number(text: &str) -> Result<u64, ParseIntError> {
 
 impl FromArgMatches for NamedArguments {
     fn from_arg_matches(matches: &ArgMatches) -> Result<NamedArguments, clap::Error> {
-        Ok(NamedArguments(matches.clone()))
+        let mut given = Vec::new();
+        for id in matches.ids() {
+            if matches.value_source(id.as_str()) == Some(ValueSource::CommandLine) {
+                let words = matches.get_raw(id.as_str()).into_iter().flatten();
+                given.push((id.clone(), words.map(OsStr::to_owned).collect()));
+            }
+        }
+        Ok(NamedArguments {
+            given,
+            #[cfg(debug_assertions)]
+            all: matches.clone(),
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        self.0 = matches.clone();
+        *self = NamedArguments::from_arg_matches(matches)?;
         Ok(())
     }
 }
