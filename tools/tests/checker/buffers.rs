@@ -241,3 +241,11 @@ fn seeded_kernels_have_no_race_once_waits_are_inserted() {
     // Neither waiting for everything nor a blind simulation would pass.
     assert!(crossings > 1000 && races_without_waits > 200, "{crossings} {races_without_waits}");
 }
+
+#[test]
+fn an_address_is_known_though_its_register_later_takes_the_value_of_every_agpr() {
+    let reuse = |number| format!("v_accvgpr_write_b32 a{number}, 0 / v_accvgpr_read_b32 own, a{number}");
+    let later = Vec::from_iter((0..256).map(reuse)).join(" / ");
+    let code = format!("ds_write_b32 own, y / s_barrier / ds_read_b32 x, other offset:1024 / {later}");
+    assert_eq!(at_barriers("gfx950", &code), "-");
+}

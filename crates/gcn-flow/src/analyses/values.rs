@@ -11,8 +11,9 @@ use crate::instruction::value::{Origin, Value};
 use gcn_isa::{Family, Logic, Name, Side};
 use gcn_semantics::LaneQuery;
 
-/// How many registers are followed, and how many values all nodes together may keep.
-const MOST_PLACES: usize = 256;
+/// How many registers are followed, and how many values all nodes together may keep. Code that uses an address's register
+/// for data too draws in all its VGPRs and AGPRs, and those that the address does come of may be found last.
+const MOST_PLACES: usize = 640;
 const MOST_VALUES: usize = 1 << 21;
 
 #[derive(Clone)]
