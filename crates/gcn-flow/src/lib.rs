@@ -59,7 +59,7 @@ pub use instruction::evaluation::{Knowledge, Results};
 pub use instruction::forms::FormTable;
 pub use instruction::kinds::Kinds;
 pub use instruction::places::{Footprint, PlaceSet, Places, Use};
-pub use instruction::step::{Step, Steps, longest_nop};
+pub use instruction::step::{Step, Steps, VSKIP_BIT, longest_nop};
 pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
 pub use program::{

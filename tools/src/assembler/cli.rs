@@ -110,7 +110,7 @@ pub struct Cli {
     /// The code object version [default: the source's, or 6]
     #[arg(long, value_name = "1..6", help_heading = "Target")]
     #[arg(aliases = ["amdhsa-code-object-version", "mcode-object-version"])]
-    code_object_version: Option<u8>,
+    code_object_version: Option<u64>,
 
     /// List the processors, and exit
     #[arg(long, help_heading = "Target")]

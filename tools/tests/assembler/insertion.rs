@@ -429,6 +429,19 @@ fn a_branch_at_the_end_of_its_reach_keeps_its_bytes_until_an_island_moves_it() {
 }
 
 #[test]
+fn an_island_can_lie_within_a_distance_that_labels_measure() {
+    let source = format!(
+        "s_getpc_b64 s[0:1]\n1: s_add_u32 s0, s0, (f - 1b) & 0xffffffff\ns_addc_u32 s1, s1, (f - 1b) >> 32\n\
+         s_swappc_b64 s[0:1], s[0:1]\n2: {FILLER}\ns_cbranch_scc1 2b\ns_endpgm\nf: s_setpc_b64 s[0:1]"
+    );
+    let code = text_of("--mcpu=gfx803", &source);
+    let distance = u32::from_le_bytes(code[8..12].try_into().unwrap());
+    assert_eq!(4 + distance as usize, code.len() - 4);
+    let with_number = source.replace("(f - 1b) & 0xffffffff", "160024").replace("(f - 1b) >> 32", "0");
+    assert_contains(&errors_of("--mcpu=gfx803", &with_number), "out of reach");
+}
+
+#[test]
 fn a_long_branch_over_data_is_refused() {
     assert_contains(
         &errors_of("--mcpu=gfx900", "s_branch far\n.zero 200000\nfar: s_endpgm"),

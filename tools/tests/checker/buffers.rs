@@ -249,3 +249,47 @@ fn an_address_is_known_though_its_register_later_takes_the_value_of_every_agpr()
     let code = format!("ds_write_b32 own, y / s_barrier / ds_read_b32 x, other offset:1024 / {later}");
     assert_eq!(at_barriers("gfx950", &code), "-");
 }
+
+#[test]
+fn a_lane_that_was_masked_off_keeps_its_value_for_a_read_of_one_lane() {
+    for read in ["v_readlane_b32 place, at, 11", "v_readfirstlane_b32 place, at"] {
+        let code = |mask| {
+            format!(
+                "v_mov_b32 at, 1000 / {mask} / v_mov_b32 at, 0 / {read} / s_mov_b64 exec, -1 / v_mov_b32 at, place / \
+                v_mov_b32 x, 1000 / ds_write_b32 at, y / s_barrier / ds_read_b32 x, x"
+            )
+        };
+        assert_eq!(at_barriers("gfx950", &code("s_nop 0")), "-");
+        assert_eq!(at_barriers("gfx950", &code("v_cmpx_gt_u32 vcc, 4, own")), "lgkmcnt(0)");
+    }
+}
+
+#[test]
+fn what_vskip_may_skip_gives_no_value_and_proves_no_load_done() {
+    let starts = [
+        ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 0", "-", "s_waitcnt vmcnt(1)"),
+        ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 1", "lgkmcnt(0)", "s_waitcnt vmcnt(0)"),
+        ("s_setvskip hidden, 0", "lgkmcnt(0)", "s_waitcnt vmcnt(0)"),
+    ];
+    for (start, at_barrier, at_use) in starts {
+        let skipping = |line| format!("{start} / {line} / s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 0");
+        let address = format!("v_mov_b32 at, 1000 / {} / v_mov_b32 x, 1000", skipping("v_mov_b32 at, 0"));
+        let code = format!("{address} / ds_write_b32 at, y / s_barrier / ds_read_b32 x, x");
+        assert_eq!(at_barriers("gfx950", &code), at_barrier);
+        let second = skipping("global_load_dword at, own, base");
+        let lines = inserted("gfx950", &format!("global_load_dword x, own, base / {second} / v_mov_b32 y, x"));
+        assert!(lines.iter().any(|(_, text)| text == at_use), "{lines:#?}");
+    }
+}
+
+#[test]
+fn flipping_low_bits_leaves_an_address_in_its_range() {
+    let code = |offset| {
+        format!(
+            "v_add_u32 at, 64, own / v_xad_u32 at, at, 4, 0 / ds_write_b32 at, y / s_barrier / \
+            ds_read_b32 x, other offset:{offset}"
+        )
+    };
+    assert_eq!(at_barriers("gfx950", &code(1092)), "-");
+    assert_eq!(at_barriers("gfx950", &code(1084)), "lgkmcnt(0)");
+}

@@ -123,7 +123,7 @@ impl Detours {
         (distances, unbroken): (&Distances, Vec<Range<Address>>),
     ) -> std::result::Result<(), (Place, Problem)> {
         self.rounds += 1;
-        let sites = sites(&program.sections, anchors, [unbroken, distances.spans(&program.sections)].concat());
+        let sites = sites(&program.sections, anchors, [unbroken, distances.rigid_spans(&program.sections)].concat());
         // For each site, the targets that its island leads to, each with a branch that goes there.
         let mut islands: BTreeMap<usize, BTreeMap<u64, &Fixup>> = BTreeMap::new();
         let (mut onward, mut starts) = (HashMap::default(), Vec::new());

@@ -52,6 +52,11 @@ fn measure(program: &mut Program, [from, to]: [End; 2], addend: Option<ExprId>) 
         .wrapping_sub(addend)
 }
 
+fn span(ends: [End; 2], sections: &Sections) -> Range<Address> {
+    let [a, b] = ends.map(|end| end.address(sections));
+    Address { offset: a.min(b).offset.saturating_sub(1), ..a }..a.max(b).plus(1)
+}
+
 /// The stretches whose growth would change a distance. Labels in its addend may make up for some.
 fn rigid_parts(program: &mut Program, ends: [End; 2], addend: Option<ExprId>) -> Vec<[End; 2]> {
     let section = ends[0].point().section;
@@ -199,11 +204,12 @@ impl Distances {
 
     /// The code that each one spans. A place strictly within it must not grow.
     pub fn spans(&self, sections: &Sections) -> Vec<Range<Address>> {
-        let span = |distance: &Distance| {
-            let [a, b] = distance.ends.map(|end| end.address(sections));
-            Address { offset: a.min(b).offset.saturating_sub(1), ..a }..a.max(b).plus(1)
-        };
-        self.all.iter().map(span).collect()
+        self.all.iter().map(|distance| span(distance.ends, sections)).collect()
+    }
+
+    /// As [`Distances::spans`], but for the parts that labels in an addend measure.
+    pub fn rigid_spans(&self, sections: &Sections) -> Vec<Range<Address>> {
+        self.rigid.iter().map(|&ends| span(ends, sections)).collect()
     }
 
     pub fn verify(&self, program: &mut Program, anchors: &Anchors, reader: &mut Reader) {

@@ -2,7 +2,7 @@
 
 use super::rule::{Encounter, On, Side};
 use crate::setting::addresses::LdsUse;
-use gcn_flow::{Kinds, Places, Step, Use};
+use gcn_flow::{Kinds, Places, Step, Use, VSKIP_BIT};
 use gcn_isa::Generation::*;
 use gcn_isa::{Condition, Counter, DataType, Family, Feature, Flags, Generation, Name};
 use gcn_isa::{Op, Pipeline, Portion, Setting, Target, Waits, WaveSize};
@@ -182,21 +182,13 @@ fn has_wide_data(step: Step) -> bool {
     is_read_late && step.operand(Name::Vdata).is_some_and(|data| data.count() > 2)
 }
 
-/// The bits of a hardware register that a step names.
-fn hardware_bits(step: Step) -> std::ops::Range<u64> {
-    let field = step.field(Name::Simm16).unwrap_or(0);
-    let offset = field >> 6 & 31;
-    offset..offset + (field >> 11) + 1
-}
-
 pub fn reaches_vskip(step: Step) -> bool {
-    const VSKIP: u64 = 28;
-    hardware_bits(step).contains(&VSKIP)
+    step.hardware_bits().contains(&VSKIP_BIT)
 }
 
 /// Setting the whole register is mostly for the sake of its other fields.
 pub fn sets_vskip(step: Step) -> bool {
-    reaches_vskip(step) && hardware_bits(step) != (0..32)
+    reaches_vskip(step) && step.hardware_bits() != (0..32)
 }
 
 // Hardware registers of GFX12.

@@ -34,12 +34,22 @@ pub(super) struct Model<'m> {
     pub follows_all: bool,
     /// Waits are being inserted.
     pub assumes_worst: bool,
+    /// Later operations prove that an earlier one is done. They do not if VSKIP may have skipped them.
+    pub counts_later: bool,
 }
 
 impl<'m> Model<'m> {
     /// One that follows every operation, as the checker would see it.
     pub fn new(body: &'m Body<'m>, forms: &'m ByForm<Traffic>) -> Model<'m> {
-        Model { body, processor: body.processor(), forms, follows_lds: true, follows_all: true, assumes_worst: false }
+        Model {
+            body,
+            processor: body.processor(),
+            forms,
+            follows_lds: true,
+            follows_all: true,
+            assumes_worst: false,
+            counts_later: true,
+        }
     }
 
     pub fn at_entry(&self) -> State {
@@ -147,7 +157,7 @@ impl<'m> Model<'m> {
             Queue::Load if self.assumes_worst && queues.has(Queue::FlatAsLoad) => true,
             queue if queues.has(queue) => {
                 let capacity = queue.counter(self.processor).capacity(self.processor);
-                earlier.later += u8::from(queue.is_ordered());
+                earlier.later += u8::from(queue.is_ordered() && self.counts_later);
                 // LLVM does not rely on a full counter to hold the wave back.
                 if self.assumes_worst && !queue.is_expert() {
                     earlier.later = earlier.later.min(capacity - 1);

@@ -8,6 +8,7 @@ use crate::instruction::kinds::Kinds;
 use crate::instruction::places::{PlaceSet, Places, Use};
 use crate::instruction::step::Step;
 use crate::instruction::value::{Origin, Value};
+use crate::program::Role;
 use gcn_isa::{Family, Logic, Name, Side};
 use gcn_semantics::LaneQuery;
 
@@ -112,6 +113,18 @@ impl Values<'_> {
         self.slots.get(usize::from(place)).copied().flatten().map(usize::from)
     }
 
+    /// A VGPR's value is that of the lanes that wrote it. A read of one lane ignores EXEC, or takes lane 0 if that is empty.
+    fn may_read_idle_lane(&self, state: &State, step: Step) -> bool {
+        let is_masked = |place| self.slot(place).is_some_and(|slot| state.values[slot].1);
+        let has_masked_source = || step.operand(Name::Src0).is_some_and(|source| is_masked(source.start));
+        match step.family() {
+            // A function starts with whichever lanes its caller ran.
+            Family::ReadLane => self.body.function.role == Role::Function || has_masked_source(),
+            Family::ReadFirstLane => has_masked_source(),
+            _ => false,
+        }
+    }
+
     /// `once` is the node, if it runs only once, so that what the step gives can have a name.
     fn advance(&self, state: &mut State, step: Step, once: Option<NodeId>) {
         let written = step.uses.iter().filter(|it| it.writes).flat_map(|it| it.places.iter());
@@ -126,12 +139,13 @@ impl Values<'_> {
         let known = self.known(state);
         let is_masked = !known.is_whole(Places::EXEC.start);
         let results = step.evaluate(&known);
+        let reads_idle_lane = self.may_read_idle_lane(state, step);
         let has_all_lanes =
             |it: &Use| it.reads && Places::SCALAR.contains(it.places) && known.is_whole(it.places.start);
         let restores = step.family() == Family::Logic(Logic::Or) && step.uses.iter().any(has_all_lanes);
         for place in written {
             let Some(slot) = self.slot(place) else { continue };
-            let mut value = results.get(place).unwrap_or(Value::UNKNOWN);
+            let mut value = if reads_idle_lane { Value::UNKNOWN } else { results.get(place).unwrap_or(Value::UNKNOWN) };
             if restores && Places::EXEC.iter().contains(&place) {
                 value = Value::from(Origin::Entry(place));
             } else if value.origin == Origin::Unnamed
@@ -211,6 +225,9 @@ pub fn visit_values_in_lane(
                 }
             }
         }
+    }
+    if body.may_skip_vectors() {
+        followed.retain(|&place| place < Places::VECTOR.start);
     }
     followed.truncate(MOST_PLACES.min(MOST_VALUES / body.paths.nodes.len().max(1)).max(8));
     let mut slots = vec![None; Places::VECTOR.end.into()];

@@ -22,7 +22,7 @@ use crate::instruction::places::Places;
 use crate::instruction::step::{Forms, Step, Steps};
 use crate::instruction::stream::Placed;
 use crate::program::{Address, Function, Program};
-use gcn_isa::{Decoder, Feature, Processor};
+use gcn_isa::{Decoder, Feature, Generation, Processor};
 use holders::Targets;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -261,6 +261,13 @@ impl<'p> Body<'p> {
     /// Each step that may run, once.
     pub fn covered_steps(&self) -> impl Iterator<Item = Step<'_>> {
         self.covered.iter().flat_map(|&block| self.steps_of(block))
+    }
+
+    /// Whether any of its vector instructions may be skipped, and then neither write nor raise a counter.
+    pub fn may_skip_vectors(&self) -> bool {
+        let has_vskip = self.processor().generation() <= Generation::Gfx9;
+        let scalar = (0..self.len()).filter(|&index| self.kinds(index).contains(Kinds::SALU));
+        has_vskip && scalar.filter_map(|index| self.step(index)).any(|step| step.may_set_vskip())
     }
 
     pub fn last_step(&self, node: NodeId) -> Option<Step<'_>> {

@@ -122,6 +122,14 @@ impl Value {
             ShiftLeft | ShiftRight => (0, i64::MAX),
             _ => return Value::UNKNOWN,
         };
+        // Neither changes a bit above the highest of the smaller operand.
+        let (low, high) = if matches!(operator, Or | Xor) {
+            let (larger, smaller) = if self.high >= other.high { (self, other) } else { (other, self) };
+            let changed = ones_up_to(smaller.high);
+            (low.max((larger.low & !changed).into()), high.min((larger.high | changed).into()))
+        } else {
+            (low, high)
+        };
         let (origin, offset) = match operator {
             _ if [self.origin, other.origin].contains(&Origin::Unnamed) => (Origin::Unnamed, 0),
             Add => (Origin::derived((operator, self.origin, other.origin)), self.offset.wrapping_add(other.offset)),
