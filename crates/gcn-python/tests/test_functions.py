@@ -82,8 +82,9 @@ def test_the_declared_keywords_are_taken_and_described(kind):
         kind, (gcn.build, gcn.recover_source(made))
     )
     assert function(value, **dict.fromkeys(kind.__annotations__)) == function(value)
-    kin = [gcn.CheckOptions, gcn.ReadOptions, gcn.DiffOptions, gcn.DisassembleOptions] * (kind is gcn.DumpOptions)
-    assert [name for name in kind.__annotations__ if not any(name in it.__doc__ for it in [kind, *kin])] == []
+    kin = [gcn.RuleOptions, gcn.CheckOptions] * (kind is not gcn.LinkOptions)
+    kin += [gcn.ReadOptions, gcn.DiffOptions, gcn.DisassembleOptions] * (kind is gcn.DumpOptions)
+    assert [name for name in kind.__annotations__ if not any(f"{name}:" in it.__doc__ for it in [kind, *kin])] == []
 
 
 def test_inspect(tool, kernel):
@@ -109,7 +110,7 @@ def test_disassemble_and_dump(tool, kernel, racy):
     )
     assert gcn.dump("k.co", views="liveness").text == tool("gcn-objdump", "--liveness", "k.co").decode()
     assert gcn.dump("k.co", html=True).text == tool("gcn-objdump", "--html", "k.co", "-o", "-").decode()
-    views = typing.get_args(gcn._options.View)
+    views = typing.get_args(gcn._options._VIEWS)
     assert [view for view in views if gcn.dump("k.co", views=view).has_findings] == ["check"]
     with pytest.warns(gcn.DiagnosticWarning, match="nowhere"):
         gcn.disassemble("k.co", symbols="nowhere")

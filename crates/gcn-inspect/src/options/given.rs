@@ -34,7 +34,9 @@ pub enum Job {
 #[option(of = Read)]
 #[non_exhaustive]
 pub struct DumpOptions {
-    /// What to do in place of showing views, such as making the page of `gcn-objdump --html`.
+    /// Make the page of `gcn-objdump --html` in place of showing views.
+    ///
+    /// In Rust it can be any other [`Job`] too.
     #[option(of = Dump, name = "html", kind = Switch, with = set_html, no_c)]
     pub job: Job,
     /// The parts to show. With none: a summary, the kernels and the code, or the list of a container.

@@ -380,7 +380,7 @@ class DumpOptions(DisassembleOptions, CheckOptions, total=False):
     """For `dump`. It has the options of `DisassembleOptions` and `CheckOptions` too.
 
     html:
-        What to do in place of showing views, such as making the page of `gcn-objdump --html`.
+        Make the page of `gcn-objdump --html` in place of showing views.
     views:
         The parts to show. With none: a summary, the kernels and the code, or the list of a container.
     """
