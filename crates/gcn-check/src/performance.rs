@@ -24,7 +24,7 @@ pub(crate) fn check(context: &Context, cache: &ObjectCache, policy: &Policy) -> 
         return Vec::new();
     }
     let weaker =
-        if of_waits && !body.may_skip_vectors() { waits::weaker_waits(body, &cache.traffic) } else { BTreeMap::new() };
+        if of_waits && !body.may_skip_any() { waits::weaker_waits(body, &cache.traffic) } else { BTreeMap::new() };
     let aligns = |nop: Step| {
         let after = (nop.index..).take(64).find(|&index| !body.kinds(index).contains(Kinds::NOP));
         let starts_block = |index| index == body.len() || body.graph.block_of(index) != body.graph.block_of(nop.index);

@@ -47,7 +47,7 @@ pub use analyses::needs::{Needs, Peak, Usage, addresses_scratch};
 pub use analyses::packing::{Mixture, Mixtures, Packing, visit_mixtures};
 pub use analyses::values::{Known, visit_values, visit_values_in_lane};
 pub use bits::ones;
-pub use body::{Body, Conditions, Effects, Loss, Outcomes, PRELOAD_PROLOGUE, Reader, Reference};
+pub use body::{Body, Conditions, Effects, Loss, Outcomes, PRELOAD_PROLOGUE, Reader, Reference, VSKIP_BIT};
 pub use control::graph::{Block, BlockId, Edge, EdgeKind, Exit, Graph};
 pub use control::loops::{Loop, Loops};
 pub use control::paths::{Ending, Linkage, Node, NodeId, Paths, Subroutine, SubroutineId};
@@ -59,7 +59,7 @@ pub use instruction::evaluation::{Knowledge, Results};
 pub use instruction::forms::FormTable;
 pub use instruction::kinds::Kinds;
 pub use instruction::places::{Footprint, PlaceSet, Places, Use};
-pub use instruction::step::{Step, Steps, VSKIP_BIT, longest_nop};
+pub use instruction::step::{Step, Steps, longest_nop};
 pub use instruction::stream::{Placed, decode_range};
 pub use instruction::value::{Origin, Value};
 pub use program::{

@@ -279,6 +279,9 @@ fn what_vskip_may_skip_gives_no_value_and_proves_no_load_done() {
         let second = skipping("global_load_dword at, own, base");
         let lines = inserted("gfx950", &format!("global_load_dword x, own, base / {second} / v_mov_b32 y, x"));
         assert!(lines.iter().any(|(_, text)| text == at_use), "{lines:#?}");
+        let loads = "global_load_dword x, own, base / global_load_dword at, own, base / v_mov_b32 y, x";
+        let lines = inserted("gfx950", &format!("{start} / v_mov_b32 y, 1 / s_setvskip 0, 0 / {loads}"));
+        assert!(lines.iter().any(|(_, text)| text == "s_waitcnt vmcnt(1)"), "{lines:#?}");
     }
 }
 

@@ -46,8 +46,7 @@ struct WaitCheck<'c> {
 fn run<'c>(context: &'c Context<'c>, forms: &'c ByForm<Traffic>) -> WaitCheck<'c> {
     let body = context.body;
     let assumes_worst = context.is_inserting();
-    let counts_later = !(assumes_worst && body.may_skip_vectors());
-    let mut model = Model { follows_all: assumes_worst, assumes_worst, counts_later, ..Model::new(body, forms) };
+    let mut model = Model { follows_all: assumes_worst, assumes_worst, ..Model::new(body, forms) };
     let lds = LdsRules::new(context, &model);
     model.follows_lds = lds.apply();
     let entries = body.paths.entries.iter().map(|&root| (root, model.at_entry()));

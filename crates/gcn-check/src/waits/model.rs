@@ -34,22 +34,12 @@ pub(super) struct Model<'m> {
     pub follows_all: bool,
     /// Waits are being inserted.
     pub assumes_worst: bool,
-    /// Later operations prove that an earlier one is done. They do not if VSKIP may have skipped them.
-    pub counts_later: bool,
 }
 
 impl<'m> Model<'m> {
     /// One that follows every operation, as the checker would see it.
     pub fn new(body: &'m Body<'m>, forms: &'m ByForm<Traffic>) -> Model<'m> {
-        Model {
-            body,
-            processor: body.processor(),
-            forms,
-            follows_lds: true,
-            follows_all: true,
-            assumes_worst: false,
-            counts_later: true,
-        }
+        Model { body, processor: body.processor(), forms, follows_lds: true, follows_all: true, assumes_worst: false }
     }
 
     pub fn at_entry(&self) -> State {
@@ -157,7 +147,7 @@ impl<'m> Model<'m> {
             Queue::Load if self.assumes_worst && queues.has(Queue::FlatAsLoad) => true,
             queue if queues.has(queue) => {
                 let capacity = queue.counter(self.processor).capacity(self.processor);
-                earlier.later += u8::from(queue.is_ordered() && self.counts_later);
+                earlier.later += u8::from(queue.is_ordered());
                 // LLVM does not rely on a full counter to hold the wave back.
                 if self.assumes_worst && !queue.is_expert() {
                     earlier.later = earlier.later.min(capacity - 1);
@@ -171,6 +161,11 @@ impl<'m> Model<'m> {
         }
     }
 
+    /// Whether a step is not to be relied on to raise its counters. LLVM relies on no operation on the cache.
+    pub fn may_not_count(&self, step: Step) -> bool {
+        self.assumes_worst && (is_cache_control(step) || self.body.may_skip(step.index))
+    }
+
     pub fn issue(&self, state: &mut State, step: Step, Traffic { queues, lds }: Traffic) {
         let issuer = Issuer::Step(step.index as u32);
         // An operation without a result matters only to a return, or as proof that its sources are free.
@@ -178,8 +173,7 @@ impl<'m> Model<'m> {
         let may_matter = self.body.follows_convention || holds_sources;
         let is_access_that_matters = step.is(Kinds::ADDRESSED) && may_matter;
         let matters = self.follows_all || is_access_that_matters;
-        // LLVM does not rely on the counter for an operation on the cache.
-        let may_not_count = self.assumes_worst && is_cache_control(step);
+        let may_not_count = self.may_not_count(step);
         state.pending.retain_mut(|it| {
             // Of the operations that hold nothing, a return needs to know only the last.
             let is_replaced =

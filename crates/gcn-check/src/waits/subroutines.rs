@@ -65,7 +65,7 @@ impl Analysis for Counting<'_> {
                 let counter = it.queue.counter(processor);
                 it.limit = it.limit.min(step.waits.get(counter).saturating_sub(it.added));
                 let mut youngest = Pending { later: it.added, ..Pending::unknown(it.queue) };
-                let may_remain = self.model.age(&mut youngest, queues);
+                let may_remain = self.model.may_not_count(step) || self.model.age(&mut youngest, queues);
                 if youngest.later > it.added {
                     it.added = youngest.later;
                     it.limit = it.limit.min(counter.capacity(processor).saturating_sub(it.added));

@@ -139,13 +139,13 @@ impl Values<'_> {
         let known = self.known(state);
         let is_masked = !known.is_whole(Places::EXEC.start);
         let results = step.evaluate(&known);
-        let reads_idle_lane = self.may_read_idle_lane(state, step);
+        let is_unsure = self.may_read_idle_lane(state, step) || self.body.may_skip(step.index);
         let has_all_lanes =
             |it: &Use| it.reads && Places::SCALAR.contains(it.places) && known.is_whole(it.places.start);
         let restores = step.family() == Family::Logic(Logic::Or) && step.uses.iter().any(has_all_lanes);
         for place in written {
             let Some(slot) = self.slot(place) else { continue };
-            let mut value = if reads_idle_lane { Value::UNKNOWN } else { results.get(place).unwrap_or(Value::UNKNOWN) };
+            let mut value = if is_unsure { Value::UNKNOWN } else { results.get(place).unwrap_or(Value::UNKNOWN) };
             if restores && Places::EXEC.iter().contains(&place) {
                 value = Value::from(Origin::Entry(place));
             } else if value.origin == Origin::Unnamed
@@ -225,9 +225,6 @@ pub fn visit_values_in_lane(
                 }
             }
         }
-    }
-    if body.may_skip_vectors() {
-        followed.retain(|&place| place < Places::VECTOR.start);
     }
     followed.truncate(MOST_PLACES.min(MOST_VALUES / body.paths.nodes.len().max(1)).max(8));
     let mut slots = vec![None; Places::VECTOR.end.into()];

@@ -9,11 +9,13 @@ mod follow;
 mod holders;
 mod references;
 mod refine;
+mod skips;
 
 pub use conditions::{Conditions, Outcomes};
 pub use effects::Effects;
 pub use explore::PRELOAD_PROLOGUE;
 pub use references::Reference;
+pub use skips::VSKIP_BIT;
 
 use crate::control::graph::{BlockId, Graph};
 use crate::control::paths::{Linkage, NodeId, Paths, SubroutineId};
@@ -22,7 +24,7 @@ use crate::instruction::places::Places;
 use crate::instruction::step::{Forms, Step, Steps};
 use crate::instruction::stream::Placed;
 use crate::program::{Address, Function, Program};
-use gcn_isa::{Decoder, Feature, Generation, Processor};
+use gcn_isa::{Decoder, Feature, Processor};
 use holders::Targets;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -114,6 +116,7 @@ impl<'p> Reader<'p> {
             steps: Steps::new(function.target.processor()),
             arrivals: OnceCell::new(),
             effects: OnceCell::new(),
+            skips: OnceCell::new(),
             parts: BTreeMap::new(),
             targets: BTreeMap::new(),
             calls: BTreeMap::new(),
@@ -166,6 +169,8 @@ pub struct Body<'p> {
     arrivals: OnceCell<Vec<(usize, Arrival)>>,
     /// By shared subroutine.
     effects: OnceCell<Vec<Effects>>,
+    /// See [`skips::find`].
+    skips: OnceCell<Vec<bool>>,
     /// The steps of each function, by its first offset.
     parts: BTreeMap<usize, (Range<usize>, &'p Function<'p>)>,
     /// For a call or a jump through registers, the addresses that they can hold.
@@ -187,6 +192,7 @@ impl<'p> Body<'p> {
         self.paths = paths;
         self.arrivals.take();
         self.effects.take();
+        self.skips.take();
     }
 
     fn take_in(&mut self, function: &'p Function<'p>, reader: &mut Reader<'p>) {
@@ -263,11 +269,19 @@ impl<'p> Body<'p> {
         self.covered.iter().flat_map(|&block| self.steps_of(block))
     }
 
-    /// Whether any of its vector instructions may be skipped, and then neither write nor raise a counter.
-    pub fn may_skip_vectors(&self) -> bool {
-        let has_vskip = self.processor().generation() <= Generation::Gfx9;
-        let scalar = (0..self.len()).filter(|&index| self.kinds(index).contains(Kinds::SALU));
-        has_vskip && scalar.filter_map(|index| self.step(index)).any(|step| step.may_set_vskip())
+    /// Whether VSKIP may skip a step, which then neither writes nor raises a counter.
+    #[inline]
+    pub fn may_skip(&self, index: usize) -> bool {
+        self.skips().get(index).is_some_and(|&may| may)
+    }
+
+    pub fn may_skip_any(&self) -> bool {
+        !self.skips().is_empty()
+    }
+
+    #[inline]
+    fn skips(&self) -> &[bool] {
+        self.skips.get_or_init(|| skips::find(self))
     }
 
     pub fn last_step(&self, node: NodeId) -> Option<Step<'_>> {

@@ -8,9 +8,6 @@ use gcn_isa::{Family, Generation, Instruction, Name, Op, Portion, Processor, Wai
 use gcn_semantics::has_semantics;
 use std::ops::Range;
 
-/// Up to GFX9, a wave skips its vector instructions while this bit of MODE is set.
-pub const VSKIP_BIT: u64 = 28;
-
 /// One instruction, as the analyses see it.
 #[derive(Clone, Copy)]
 pub struct Step<'b> {
@@ -48,20 +45,6 @@ impl Step<'_> {
         let field = self.field(Name::Simm16).unwrap_or(0);
         let offset = field >> 6 & 31;
         offset..offset + (field >> 11) + 1
-    }
-
-    /// Whether it may turn VSKIP on, on a processor that has it.
-    pub(crate) fn may_set_vskip(&self) -> bool {
-        if self.family() != Family::SetRegister || !self.writes(Places::MODE) {
-            return self.op() == Op::SSetvskip;
-        }
-        let bits = self.hardware_bits();
-        match self.instruction.literal() {
-            _ if !bits.contains(&VSKIP_BIT) => false,
-            Some(literal) => literal.value >> (VSKIP_BIT - bits.start) & 1 != 0,
-            // Code sets the whole register to restore it.
-            None => bits != (0..32),
-        }
     }
 
     /// For messages.
