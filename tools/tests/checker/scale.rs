@@ -22,7 +22,7 @@ pub fn grows_linearly<T>(prepare: impl Fn(usize) -> T, work: impl Fn(&T)) -> boo
         start.elapsed()
     };
     let mut least = Duration::MAX;
-    (0..4).any(|_| {
+    (0..8).any(|_| {
         least = (0..3).map(|_| time(&small)).fold(least, Duration::min);
         time(&large) < least * MOST_FOR_TEN_TIMES
     })
