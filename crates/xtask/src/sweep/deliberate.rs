@@ -69,14 +69,14 @@ fn shows_sign(assembler: &Ours, Finding { line, ours, .. }: &Finding) -> bool {
     line.contains("i64") && is_refused && code.is_some() && code == assembler.try_assemble(line)
 }
 
-/// Inside bars, as an offset of GFX7, and for a double in LLVM 19, LLVM gives the bytes of the line without `lit`.
+/// Inside bars, as an offset of GFX7, and in LLVM 19, LLVM gives the bytes of the line without `lit`.
 fn ignores_lit(assembler: &Ours, finding: &Finding) -> bool {
     let line = &finding.line;
     let is_offset = assembler.0.processor().generation() == Generation::Gfx7 && line.contains("load_dword");
-    let is_old_double = assembler.0.processor().has(Feature::Withdrawn) && line.contains("_f64");
+    let is_llvm19 = assembler.0.processor().has(Feature::Withdrawn);
     let Some((before, rest)) = line.split_once("lit(") else { return false };
     let plain = before.to_owned() + &rest.replacen(')', "", 1);
-    (is_offset || is_old_double || before.ends_with('|')) && is_theirs(assembler, &plain, finding)
+    (is_offset || is_llvm19 || before.ends_with('|')) && is_theirs(assembler, &plain, finding)
 }
 
 /// From gfx1250 on, LLVM marks the operand 254 where we have 255, and writes the same word with another after it.
@@ -112,6 +112,8 @@ mod tests {
         assert!(excuses("gfx1030", "v_ceil_f32_e64 v0, |lit(0x1)|", "0001a2d581000000"));
         assert!(!excuses("gfx1030", "v_ceil_f32_e64 v0, |lit(0x1)|", "0001a2d582000000"));
         assert!(!excuses("gfx1030", "v_mov_b32 v0, lit(0x1)", "8102007e"));
+        assert!(excuses("gfx941", "s_mov_b32 s0, lit(0x1)", "810080be"));
+        assert!(!excuses("gfx941", "s_mov_b32 s0, lit(0x1)", "820080be"));
         assert!(!excuses("gfx1030", "v_mov_b32 s0, lit(0x1)", "ff02007e01000000"));
     }
 }
