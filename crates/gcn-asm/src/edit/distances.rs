@@ -207,7 +207,7 @@ impl Distances {
         self.all.iter().map(|distance| span(distance.ends, sections)).collect()
     }
 
-    /// As [`Distances::spans`], but for the parts that labels in an addend measure.
+    /// As [`Distances::spans`], without the parts that labels in an addend measure.
     pub fn rigid_spans(&self, sections: &Sections) -> Vec<Range<Address>> {
         self.rigid.iter().map(|&ends| span(ends, sections)).collect()
     }

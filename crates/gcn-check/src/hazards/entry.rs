@@ -5,14 +5,11 @@ use crate::repair::reasons::{Need, Subject};
 use crate::report::finding::Finding;
 use crate::rules::name::RuleName;
 use crate::rules::policy::Class;
-use crate::setting::context::Context;
+use crate::setting::context::{Context, REPLAY_BIT};
 use gcn_flow::{Address, Body, Function, Kinds, Places, Reader, Step};
 use gcn_isa::{Argument, Feature, Generation, Instruction, Name, Op, Target, Unbuildable};
 
 const EXPORT_PRIORITY: RuleName = RuleName("export-priority");
-
-/// The bit of MODE that turns on the replay of memory accesses after a page fault.
-const REPLAY_BIT: u16 = 25;
 
 /// What LLVM 24 starts each kernel with. Only gfx1250 and its family need anything.
 pub fn entry_prologue(target: Target) -> Result<Vec<Instruction>, Unbuildable> {

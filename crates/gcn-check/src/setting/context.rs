@@ -11,8 +11,11 @@ use crate::rules::name::RuleName;
 use crate::rules::policy::{Class, Policy};
 use gcn_flow::{Address, Body, Kinds, Places, Program, Step, Value};
 use gcn_hsa::resources::Demand;
-use gcn_isa::{Generation, Instruction, Name, Setting, WaveSize};
+use gcn_isa::{Generation, Instruction, Setting, WaveSize};
 use std::cell::OnceCell;
+
+/// The bit of MODE that turns on the replay of memory accesses after a page fault.
+pub(crate) const REPLAY_BIT: u16 = 25;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose<'c> {
@@ -39,10 +42,14 @@ pub(crate) struct Context<'c> {
 
 /// The constant that a step gives these bits of a hardware register.
 pub(crate) fn sets_bits(step: Step, register: Places, low: u64, width: u64) -> Option<u64> {
-    let field = (step.is(Kinds::SALU) && step.writes(register)).then(|| step.field(Name::Simm16))??;
-    let (offset, size) = (field >> 6 & 31, (field >> 11) + 1);
-    let value = step.instruction.literal().filter(|_| offset <= low && low + width <= offset + size)?.value;
-    Some(value >> (low - offset) & ((1 << width) - 1))
+    if !step.is(Kinds::SALU) || !step.writes(register) {
+        return None;
+    }
+    let bits = step.hardware_bits();
+    if low < bits.start || low + width > bits.end {
+        return None;
+    }
+    Some(step.instruction.literal()?.value >> (low - bits.start) & ((1 << width) - 1))
 }
 
 impl<'c> Context<'c> {
@@ -52,8 +59,7 @@ impl<'c> Context<'c> {
         kernel: Option<&'c Declared<'c>>,
         program: &'c Program,
     ) -> Context<'c> {
-        const REPLAY_MODE: u64 = 25;
-        let turns_on = |step| sets_bits(step, Places::MODE, REPLAY_MODE, 1) == Some(1);
+        let turns_on = |step| sets_bits(step, Places::MODE, REPLAY_BIT.into(), 1) == Some(1);
         let has_mode = matches!(purpose, Purpose::Check(_)) && body.processor().generation() == Generation::Gfx12_5;
         let replays = body.function.target.id.xnack == Setting::On || has_mode && body.covered_steps().any(turns_on);
         let target = body.function.target;

@@ -233,9 +233,8 @@ pub fn visit_values_in_lane(
     let entry = State { values: followed.iter().map(|&place| (at_entry(place), false)).collect() };
     let unknown = State { values: vec![(Value::UNKNOWN, false); followed.len()] };
     let paths = &body.paths;
-    let other_ways = if body.knows_all_ways_in() { paths.hidden.clone() } else { paths.ids().skip(1).collect() };
     let seeds = paths.entries.iter().map(|&root| (root, entry.clone()));
-    let seeds = seeds.chain(other_ways.into_iter().map(|root| (root, unknown.clone())));
+    let seeds = seeds.chain(body.other_ways_in().into_iter().map(|root| (root, unknown.clone())));
     let followed = followed.into_iter().map(|place| Places::new(place, 1)).collect();
     let mask_words = body.function.target.wave_size.lanes() as u16 / 32;
     let mut values = Values { body, slots, followed, mask_words, lane };

@@ -368,6 +368,11 @@ impl<'p> Body<'p> {
         self.losses.is_empty() && !self.has_unknown_callee
     }
 
+    /// The nodes that code which is not known may enter, so that nothing is known at their start.
+    pub(crate) fn other_ways_in(&self) -> Vec<NodeId> {
+        if self.knows_all_ways_in() { self.paths.hidden.clone() } else { self.paths.ids().skip(1).collect() }
+    }
+
     /// No jump can land at a place that the paths do not show.
     pub fn knows_all_ways_in(&self) -> bool {
         !self.losses.iter().any(|&(_, loss)| matches!(loss, Loss::Jump | Loss::Limit))

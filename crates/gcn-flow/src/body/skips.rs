@@ -62,8 +62,11 @@ pub(super) fn find(body: &Body) -> Vec<bool> {
         return Vec::new();
     }
     let paths = &body.paths;
-    let other_ways = if body.knows_all_ways_in() { paths.hidden.clone() } else { paths.ids().skip(1).collect() };
-    let seeds = paths.entries.iter().map(|&root| (root, false)).chain(other_ways.into_iter().map(|root| (root, true)));
+    let seeds = paths
+        .entries
+        .iter()
+        .map(|&root| (root, false))
+        .chain(body.other_ways_in().into_iter().map(|root| (root, true)));
     let mut skips = Skips { body, by_step: vec![false; body.len()] };
     solve(paths, &mut skips, seeds);
     skips.by_step

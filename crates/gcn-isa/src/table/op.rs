@@ -51,10 +51,6 @@ impl Op {
         matches!(self.family(), Family::Wait | Family::WaitFor(_) | Family::WaitWithLds(_))
     }
 
-    pub fn is_on(self, processor: Processor) -> bool {
-        self.forms(processor).next().is_some()
-    }
-
     /// Whether the processor has it in the target's wave size.
     pub fn runs_on(self, target: Target) -> bool {
         let is_wave32 = target.wave_size == WaveSize::Wave32;
