@@ -1,0 +1,8 @@
+//! The convert instructions.
+
+use super::Prepared;
+use crate::machine::operands::Operands;
+
+pub fn prepare(_: &Operands) -> Prepared {
+    Ok(None)
+}

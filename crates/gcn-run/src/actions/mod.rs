@@ -1,0 +1,34 @@
+//! The instructions that work on a whole wave at once. Each is prepared once, and then run by every wave that reaches it.
+
+mod convert;
+mod matrix;
+mod memory;
+
+use crate::machine::address_space::AddressSpace;
+use crate::machine::fault::Fallible;
+use crate::machine::lds::Lds;
+use crate::machine::operands::Operands;
+use crate::machine::wave::Wave;
+
+/// The memory that a wave shares with others.
+pub struct Memories<'a> {
+    pub global: &'a AddressSpace<'a>,
+    pub lds: &'a mut Lds,
+}
+
+pub trait Action {
+    /// It has all its effects before it returns, whatever counter the hardware would make a kernel wait for.
+    fn run(&self, wave: &mut Wave, memories: &mut Memories) -> Fallible;
+}
+
+/// `None` for an instruction of another kind.
+pub type Prepared = Fallible<Option<Box<dyn Action>>>;
+
+pub fn prepare(operands: &Operands) -> Prepared {
+    for prepare in [memory::prepare, matrix::prepare, convert::prepare] {
+        if let Some(action) = prepare(operands)? {
+            return Ok(Some(action));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,3 @@
+//! What operations compute from numbers.
+
+pub mod mode;

@@ -1,0 +1,150 @@
+//! A wave's registers, and its scratch memory.
+
+use super::layout::POISON;
+use gcn_isa::{RegisterFile, Registers};
+use std::ops::{Deref, DerefMut};
+
+/// The most lanes that a wave has.
+pub const LANES: usize = 64;
+
+/// Scalar registers are kept by their operand numbers.
+pub const VCC: usize = 106;
+pub const EXEC: usize = 126;
+pub const SCC: usize = 253;
+
+/// The rows before the first VGPR hold values within one instruction.
+pub const FIRST_VGPR_ROW: usize = 64;
+
+/// After this many reads of one flag, a wave is taken to be waiting for it.
+const PATIENCE: u32 = 4;
+
+/// One vector register. A wave of 32 uses the first half.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(64))]
+pub struct Row(pub [u32; LANES]);
+
+impl Row {
+    pub const ZERO: Row = Row([0; LANES]);
+    pub const POISON: Row = Row([POISON; LANES]);
+}
+
+impl Deref for Row {
+    type Target = [u32; LANES];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u32; LANES] {
+        &self.0
+    }
+}
+
+impl DerefMut for Row {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u32; LANES] {
+        &mut self.0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct WaveId {
+    pub workgroup: [u32; 3],
+    /// Its number in the workgroup.
+    pub wave: u32,
+}
+
+/// Where a kernel's vector registers are among the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VectorFiles {
+    pub vgprs: usize,
+    /// They follow the VGPRs.
+    pub agprs: usize,
+}
+
+pub struct Wave {
+    pub id: WaveId,
+    /// 32 or 64.
+    pub lanes: usize,
+    pub(crate) pc: u64,
+    pub(crate) scalars: [u32; 256],
+    pub(crate) rows: Vec<Row>,
+    pub(crate) files: VectorFiles,
+    /// The MODE register.
+    pub(crate) mode: u32,
+    /// The hardware registers that hold the base of scratch from GFX10 on. Before, FLAT_SCRATCH is in `scalars`.
+    pub(crate) scratch_base: u64,
+    /// As in memory: the lanes take turns, a dword at a time.
+    pub(crate) scratch: Vec<u8>,
+    /// How many instructions it has run.
+    pub(crate) steps: u64,
+    /// The flag that it read last, and how often in a row.
+    pub(crate) polled: (u64, u32),
+}
+
+impl Wave {
+    /// Only the bits of lanes that it has.
+    #[inline(always)]
+    pub fn exec(&self) -> u64 {
+        self.mask(EXEC)
+    }
+
+    #[inline(always)]
+    pub(crate) fn mask(&self, first: usize) -> u64 {
+        self.pair(first) & self.all_lanes()
+    }
+
+    #[inline(always)]
+    pub(crate) fn all_lanes(&self) -> u64 {
+        u64::MAX >> (LANES - self.lanes)
+    }
+
+    #[inline(always)]
+    pub(crate) fn pair(&self, first: usize) -> u64 {
+        u64::from(self.scalars[first]) | u64::from(self.scalars[first + 1]) << 32
+    }
+
+    pub(crate) fn set_pair(&mut self, first: usize, value: u64) {
+        self.scalars[first] = value as u32;
+        self.scalars[first + 1] = (value >> 32) as u32;
+    }
+
+    /// Notes a read that other workgroups or the host can change, so that a wave that spins on it gives way.
+    #[inline]
+    pub(crate) fn poll(&mut self, address: u64) {
+        let (last, times) = self.polled;
+        self.polled = (address, if address == last { times.saturating_add(1) } else { 0 });
+    }
+
+    pub(crate) fn is_spinning(&self) -> bool {
+        self.polled.1 >= PATIENCE
+    }
+
+    /// A word of some registers: one value for scalars, and one for each lane otherwise. A VGPR's number includes its bank.
+    pub fn read(&self, registers: Registers, word: u8) -> Option<&[u32]> {
+        let number = usize::from(registers.first) + usize::from(word);
+        let row = match registers.file {
+            RegisterFile::Scalar => return self.scalars.get(number..=number),
+            RegisterFile::Scc => return self.scalars.get(SCC..=SCC),
+            RegisterFile::Vector if number < self.files.vgprs => number,
+            RegisterFile::Accumulator if number < self.files.agprs => self.files.vgprs + number,
+            _ => return None,
+        };
+        Some(&self.rows[FIRST_VGPR_ROW + row][..self.lanes])
+    }
+
+    /// What `s_set_vgpr_msb` has chosen, for [`gcn_isa::Instruction::vgpr_offset`].
+    pub fn vgpr_banks(&self) -> u64 {
+        0
+    }
+}
+
+/// The lanes that a mask has, from the lowest.
+#[inline(always)]
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        if mask == 0 {
+            return None;
+        }
+        let lane = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}

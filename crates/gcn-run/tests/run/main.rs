@@ -1,0 +1,3 @@
+//! Small kernels of our own, with results worked out from the manuals.
+
+mod harness;
