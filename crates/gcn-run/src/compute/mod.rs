@@ -1,3 +1,5 @@
 //! What operations compute from numbers.
 
+pub mod atomic;
+pub mod buffer_format;
 pub mod mode;

@@ -2,7 +2,14 @@
 
 use super::fault::{Fallible, Fault, Rule};
 use super::layout::FIRST_REGION;
-use std::sync::Mutex;
+use super::shared_bytes::{Allocation, SharedBytes};
+use std::sync::atomic::{Ordering, fence};
+
+/// Reservations start at multiples of this, with at least two between them. So no 32-bit offset leads to another.
+const BLOCK: u64 = 1 << 32;
+
+/// An address below this is taken for a null pointer with an offset.
+const NULL_REACH: u64 = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
@@ -11,88 +18,179 @@ pub enum Permission {
     Execute,
 }
 
-struct Region<'b> {
-    name: String,
-    start: u64,
-    permission: Permission,
-    bytes: Mutex<Bytes<'b>>,
+impl Permission {
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Permission::Read => "reads",
+            Permission::Write => "writes",
+            Permission::Execute => "runs",
+        }
+    }
 }
 
-enum Bytes<'b> {
-    Borrowed(&'b mut [u8]),
-    Owned(Vec<u8>),
+pub(crate) struct Region<'b> {
+    name: String,
+    pub start: u64,
+    permission: Permission,
+    allocation: Allocation<'b>,
+}
+
+impl Region<'_> {
+    #[inline]
+    pub fn bytes(&self) -> SharedBytes<'_> {
+        self.allocation.bytes()
+    }
+
+    #[inline]
+    pub fn end(&self) -> u64 {
+        self.start.saturating_add(self.bytes().len())
+    }
+
+    #[inline]
+    pub fn allows(&self, needs: Permission) -> bool {
+        needs == Permission::Read || needs == self.permission
+    }
 }
 
 /// All waves share it, on any thread.
-#[derive(Default)]
 pub struct AddressSpace<'b> {
+    /// In the order of their addresses.
     regions: Vec<Region<'b>>,
+    /// By the low byte of a block's number, the index of a region that starts in such a block.
+    guesses: [u16; 256],
     reserved: u64,
+}
+
+impl Default for AddressSpace<'_> {
+    fn default() -> Self {
+        AddressSpace { regions: Vec::new(), guesses: [0; _], reserved: 0 }
+    }
 }
 
 impl<'b> AddressSpace<'b> {
     /// Sets addresses aside, far from all others.
     pub fn reserve(&mut self, size: u64) -> u64 {
-        let start = FIRST_REGION + self.reserved;
-        self.reserved += (size + (1 << 33)).next_multiple_of(1 << 32);
+        let start = FIRST_REGION.saturating_add(self.reserved);
+        self.reserved = self.reserved.saturating_add((size.div_ceil(BLOCK) + 2).saturating_mul(BLOCK));
         start
     }
 
     /// Lends a buffer to the kernel, and gives its address. `name` is for messages, such as "`data`".
+    /// The buffer is copied only if it does not start at a multiple of 8 bytes.
     pub fn lend(&mut self, name: String, bytes: &'b mut [u8]) -> u64 {
         let start = self.reserve(bytes.len() as u64);
-        let bytes = Mutex::new(Bytes::Borrowed(bytes));
-        self.regions.push(Region { name, start, permission: Permission::Write, bytes });
+        self.insert(Region { name, start, permission: Permission::Write, allocation: Allocation::lent(bytes) });
         start
     }
 
     /// Puts bytes at addresses that were reserved. Every region can be read.
     pub fn place(&mut self, name: String, start: u64, bytes: Vec<u8>, permission: Permission) {
-        self.regions.push(Region { name, start, permission, bytes: Mutex::new(Bytes::Owned(bytes)) });
+        self.insert(Region { name, start, permission, allocation: Allocation::owned(bytes) });
     }
 
-    fn with<T>(&self, address: u64, needs: Permission, work: impl FnOnce(&mut [u8]) -> Option<T>) -> Fallible<T> {
-        let outside = || Fault::new(Rule::OutOfBounds, format!("reaches {address:#x}, which is in no buffer"));
-        let before = self.regions.iter().filter(|region| region.start <= address);
-        let region = before.max_by_key(|region| region.start).ok_or_else(outside)?;
-        if needs != Permission::Read && needs != region.permission {
-            return Err(Fault::new(Rule::OutOfBounds, format!("may not do that with {}", region.name)));
+    fn insert(&mut self, region: Region<'b>) {
+        let first_moved = self.count_up_to(region.start);
+        self.regions.insert(first_moved, region);
+        for (index, region) in self.regions.iter().enumerate().skip(first_moved) {
+            self.guesses[usize::from((region.start / BLOCK) as u8)] = index as u16;
         }
-        let mut bytes = region.bytes.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let bytes = match &mut *bytes {
-            Bytes::Borrowed(bytes) => &mut **bytes,
-            Bytes::Owned(bytes) => &mut bytes[..],
-        };
-        bytes.get_mut((address - region.start) as usize..).and_then(work).ok_or_else(outside)
     }
 
+    fn count_up_to(&self, address: u64) -> usize {
+        self.regions.partition_point(|region| region.start <= address)
+    }
+
+    /// The only region that can have this address: the last that does not start after it.
+    #[inline]
+    pub(crate) fn region(&self, address: u64) -> Option<&Region<'b>> {
+        let guess = self.regions.get(usize::from(self.guesses[usize::from((address / BLOCK) as u8)]))?;
+        if address.wrapping_sub(guess.start) < guess.bytes().len() {
+            return Some(guess);
+        }
+        self.regions[..self.count_up_to(address)].last()
+    }
+
+    /// `work` gets a region's bytes and an offset, and gives `None` if they end too soon.
+    #[inline]
+    fn reach<T>(
+        &self,
+        address: u64,
+        size: usize,
+        needs: Permission,
+        work: impl FnOnce(SharedBytes, u64) -> Option<T>,
+    ) -> Fallible<T> {
+        if let Some(region) = self.region(address)
+            && region.allows(needs)
+            && let Some(result) = work(region.bytes(), address - region.start)
+        {
+            return Ok(result);
+        }
+        Err(Fault::new(Rule::OutOfBounds, format!("{} {}", needs.verb(), self.describe(address, size, needs))))
+    }
+
+    /// Why an access has failed.
+    #[cold]
+    fn describe(&self, address: u64, size: usize, needs: Permission) -> String {
+        let end = address.saturating_add(size as u64);
+        let (before, after) = self.regions.split_at(self.count_up_to(address));
+        let gap = after.first().map_or(u64::MAX, |next| next.start - address);
+        if let Some(region) = before.last() {
+            let name = &region.name;
+            if end <= region.end() {
+                return match needs {
+                    _ if region.allows(needs) => format!("{name} atomically at an address that is not aligned"),
+                    Permission::Execute => format!("{name}, which is not code"),
+                    _ => format!("to {name}, which is read-only"),
+                };
+            }
+            if address.saturating_sub(region.end()) < gap.min(BLOCK) {
+                return past_the_end(end - region.end(), name, region.bytes().len());
+            }
+        }
+        match after.first() {
+            Some(next) if gap <= BLOCK => format!("{} before the start of {}", count_bytes(gap), next.name),
+            _ if address < NULL_REACH => format!("at {address:#x}, which is a null pointer"),
+            _ => format!("at {address:#x}, which is in no buffer"),
+        }
+    }
+
+    #[inline]
     pub fn read(&self, address: u64, out: &mut [u8]) -> Fallible {
-        self.with(address, Permission::Read, |bytes| bytes.get(..out.len()).map(|bytes| out.copy_from_slice(bytes)))
+        self.reach(address, out.len(), Permission::Read, |bytes, offset| bytes.read(offset, out))?;
+        fence(Ordering::Acquire);
+        Ok(())
     }
 
+    #[inline]
     pub fn write(&self, address: u64, data: &[u8]) -> Fallible {
-        let copy = |bytes: &mut [u8]| bytes.get_mut(..data.len()).map(|bytes| bytes.copy_from_slice(data));
-        self.with(address, Permission::Write, copy)
+        fence(Ordering::Release);
+        self.reach(address, data.len(), Permission::Write, |bytes, offset| bytes.write(offset, data))
     }
 
     /// Changes a number of `size` bytes, 4 or 8, atomically. Gives its old value.
     pub fn update(&self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Fallible<u64> {
-        self.with(address, Permission::Write, |bytes| {
-            let place = bytes.get_mut(..size)?;
-            let mut old = [0; 8];
-            old[..size].copy_from_slice(place);
-            let old = u64::from_le_bytes(old);
-            place.copy_from_slice(&change(old).to_le_bytes()[..size]);
-            Some(old)
-        })
+        self.reach(address, size, Permission::Write, |bytes, offset| bytes.update(offset, size, change))
     }
 
     /// Reads code, as far as `out` and its region go, and gives how many bytes that was.
     pub fn fetch(&self, address: u64, out: &mut [u8]) -> Fallible<usize> {
-        self.with(address, Permission::Execute, |bytes| {
-            let size = bytes.len().min(out.len());
-            out[..size].copy_from_slice(&bytes[..size]);
+        self.reach(address, 4, Permission::Execute, |bytes, offset| {
+            let size = bytes.len().checked_sub(offset)?.min(out.len() as u64) as usize;
+            bytes.read(offset, &mut out[..size])?;
             (size != 0).then_some(size)
         })
     }
+}
+
+/// Such as "4 bytes past the end of `data`, which has 4,096". `excess` counts to the last byte of an access.
+pub(crate) fn past_the_end(excess: u64, name: &str, size: u64) -> String {
+    format!("{} past the end of {name}, which has {}", count_bytes(excess), with_commas(size))
+}
+
+pub(crate) fn count_bytes(count: u64) -> String {
+    if count == 1 { "1 byte".to_owned() } else { format!("{} bytes", with_commas(count)) }
+}
+
+fn with_commas(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", with_commas(number / 1000), number % 1000) }
 }

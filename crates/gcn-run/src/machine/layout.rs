@@ -20,3 +20,9 @@ pub const WAVE_SCRATCH: u64 = SCRATCH_BASE + WAVE_SCRATCH_OFFSET as u64;
 
 /// What registers, LDS and scratch hold until they are written. It is a NaN as `f32`, as `f16` and as `bf16`.
 pub const POISON: u32 = 0x7fad_7fad;
+
+/// On gfx1250, flat addresses with these top seven bits are in scratch, and name a lane and a wave's base.
+pub const WIDE_PRIVATE_APERTURE: u64 = 1 << 61;
+
+/// What `src_flat_scratch_base_lo` and `_hi` give: the flat address of the first byte of lane 0's scratch.
+pub const FLAT_SCRATCH_BASE: u64 = WIDE_PRIVATE_APERTURE | WAVE_SCRATCH >> 5;

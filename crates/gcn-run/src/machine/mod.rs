@@ -6,4 +6,5 @@ pub mod fault;
 pub mod layout;
 pub mod lds;
 pub mod operands;
+pub mod shared_bytes;
 pub mod wave;

@@ -2,7 +2,7 @@
 
 use super::dispatch::Dispatch;
 use super::fault::{Fallible, Fault, Rule};
-use super::layout::{PRIVATE_APERTURE, SHARED_APERTURE};
+use super::layout::{FLAT_SCRATCH_BASE, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::wave::{FIRST_VGPR_ROW, Row, SCC, VectorFiles, Wave};
 use crate::compute::mode::FloatMode;
 use gcn_isa::{Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers};
@@ -160,6 +160,9 @@ impl Operands<'_> {
             return Ok((is_null && operand.name != Name::Vaddr).then_some(Place::Constant(0)));
         };
         let bits = match number {
+            230 => FLAT_SCRATCH_BASE,
+            231 if operand.ty == gcn_isa::OperandType::B64 => FLAT_SCRATCH_BASE,
+            231 => FLAT_SCRATCH_BASE >> 32,
             235 => SHARED_APERTURE,
             236 => SHARED_APERTURE | u64::from(u32::MAX),
             237 => PRIVATE_APERTURE,
