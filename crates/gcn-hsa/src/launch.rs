@@ -1,5 +1,6 @@
 //! How a kernel is launched, whether a descriptor or a header says it.
 
+use crate::bits::Bits;
 use crate::descriptor::fields;
 use crate::metadata::{self, Figure};
 use crate::resources::{Demand, SGPR_GRANULE};
@@ -66,6 +67,25 @@ impl LaunchRecord {
 
     pub fn is_descriptor(&self) -> bool {
         matches!(self.form, RecordForm::Descriptor(_))
+    }
+
+    /// What the MODE register starts with: its fields for rounding, denormals, NaNs and overflow.
+    pub fn initial_mode(&self) -> u32 {
+        let field = |low, width| Bits::rsrc1(low, width).get(self.bytes()) as u32;
+        let overflow = if self.processor.generation() >= Generation::Gfx9 { field(26, 1) } else { 0 };
+        let nans = if self.processor.has(Feature::IeeeMode) { field(21, 1) | field(23, 1) << 1 } else { 0 };
+        field(12, 8) | nans << 8 | overflow << 23
+    }
+
+    /// Whether the hardware gives each wave its place in scratch.
+    pub fn enables_scratch(&self) -> bool {
+        Bits::rsrc2(0, 1).get(self.bytes()) != 0
+    }
+
+    /// How many barriers a workgroup has beside its own.
+    pub fn named_barriers(&self) -> u32 {
+        let has_them = self.is_descriptor() && self.processor.generation() >= Generation::Gfx12_5;
+        if has_them { 4 * fields::NAMED_BARRIER_BLOCKS.get(self.bytes()) as u32 } else { 0 }
     }
 
     pub fn preloads_arguments(&self) -> bool {

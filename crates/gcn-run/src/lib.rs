@@ -5,7 +5,8 @@
 //! | `compute` | What operations compute from numbers. It knows no registers and no memory. |
 //! | `machine` | The state: waves, LDS and the address space, and how an operand finds its place there |
 //! | `actions` | The instructions that work on a whole wave at once: memory, matrices, wide conversions, moves between lanes |
-//! | `engine` | Turns code into steps, runs them, and gives waves and workgroups their turns |
+//! | `translate` | Turns code into blocks of steps. An instruction of the ALUs becomes a few primitives on whole registers. |
+//! | `engine` | Runs the steps, and gives waves and workgroups their turns |
 //!
 //! Each uses only those above it.
 
@@ -25,6 +26,7 @@ mod actions;
 mod compute;
 mod engine;
 mod machine;
+mod translate;
 
 pub use engine::{Controls, Host, Observer, Progress, Stop, Stopped, execute};
 pub use machine::address_space::{AddressSpace, Permission};

@@ -16,4 +16,4 @@ mod operations;
 mod single;
 
 pub use domain::{LaneQuery, Operator, Outcome, Transform, Wave, Word, Words};
-pub use operations::{evaluate, has_semantics};
+pub use operations::{evaluate, evaluate_on_prepared, has_semantics};

@@ -20,6 +20,12 @@ pub fn evaluate<S: Wave>(operation: &Instruction, wave: &S) -> Option<Outcome<S:
     outcome(&inputs)
 }
 
+/// For a wave that has applied the modifiers to the sources, and has extended those of 16 bits or taken one element of
+/// packed ones. The caller does the reverse with the result.
+pub fn evaluate_on_prepared<S: Wave>(operation: &Instruction, wave: &S) -> Option<Outcome<S::Word>> {
+    outcome(&Inputs::new(operation, wave, operation.op().source_type()?))
+}
+
 /// Whether [`evaluate`] covers the operations of this form, when they have no modifiers.
 pub fn has_semantics(operation: &Instruction) -> bool {
     inputs(operation, &Blank).and_then(|inputs| outcome(&inputs)).is_some()

@@ -144,6 +144,7 @@ pub(super) const SHARED_VGPR_COUNT: &str = ".amdhsa_shared_vgpr_count";
 pub(super) const ENTRY_OFFSET: Bits = Bits::bytes(16, 8);
 pub(super) const VGPR_BLOCKS: Bits = Bits::rsrc1(0, 6);
 pub(super) const SGPR_BLOCKS: Bits = Bits::rsrc1(6, 4);
+pub(crate) const NAMED_BARRIER_BLOCKS: Bits = rsrc3(14, 3);
 pub(super) const ACCUM_BLOCKS: Bits = rsrc3(0, 6);
 
 const fn rsrc3(low: u32, width: u32) -> Bits {
@@ -199,7 +200,7 @@ pub(crate) static FIELDS: &[DescriptorField] = {
         counted(NEXT_FREE_VGPR, u32::MAX).or(Required),
         counted(NEXT_FREE_SGPR, u32::MAX).or(Required),
         counted(ACCUM_OFFSET, u32::MAX).or(Required).only(On::With(Feature::UnifiedRegisters)),
-        direct(".amdhsa_named_barrier_count", rsrc3(14, 3)).only(On::from(Gfx12_5)),
+        direct(".amdhsa_named_barrier_count", NAMED_BARRIER_BLOCKS).only(On::from(Gfx12_5)),
         counted(RESERVE_VCC, 1).or(Value(1)),
         counted(RESERVE_FLAT_SCRATCH, 1).or(Value(1)).only(On::SoftwareScratch(Gfx7)),
         counted(RESERVE_XNACK_MASK, 1).or(Xnack).only(On::from(Gfx8)),

@@ -1,6 +1,7 @@
 //! The instructions that work on a whole wave at once. Each is prepared once, and then run by every wave that reaches it.
 
 mod convert;
+pub mod hardware;
 mod matrix;
 mod memory;
 
@@ -25,7 +26,7 @@ pub trait Action {
 pub type Prepared = Fallible<Option<Box<dyn Action>>>;
 
 pub fn prepare(operands: &Operands) -> Prepared {
-    for prepare in [memory::prepare, matrix::prepare, convert::prepare] {
+    for prepare in [memory::prepare, matrix::prepare, convert::prepare, hardware::prepare] {
         if let Some(action) = prepare(operands)? {
             return Ok(Some(action));
         }

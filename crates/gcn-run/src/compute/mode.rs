@@ -10,6 +10,19 @@ pub enum Rounding {
     TowardZero,
 }
 
+impl Rounding {
+    /// Whether a number of this sign can be rounded away from zero.
+    #[inline(always)]
+    pub fn goes_outward(self, is_negative: bool) -> bool {
+        match self {
+            Rounding::NearestEven => true,
+            Rounding::Up => !is_negative,
+            Rounding::Down => is_negative,
+            Rounding::TowardZero => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FloatMode(u32);
 

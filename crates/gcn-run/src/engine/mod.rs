@@ -1,11 +1,14 @@
-//! Turns code into steps, runs them, and gives waves and workgroups their turns.
+//! Runs the steps, and gives waves and workgroups their turns.
+//!
+//! Each module uses only those before it: `controls`, `steps`, `code`, `start`, `barriers`, `cluster`, `worker`.
 
+mod barriers;
+mod cluster;
+mod code;
 mod controls;
+mod start;
+mod steps;
+mod worker;
 
-use crate::machine::address_space::AddressSpace;
-use crate::machine::dispatch::Dispatch;
 pub use controls::{Controls, Host, Observer, Progress, Stop, Stopped};
-
-pub fn execute(_: &Dispatch, _: &AddressSpace, _: Controls) -> Result<Progress, Stop> {
-    Err(Stop::Interrupted)
-}
+pub use worker::execute;

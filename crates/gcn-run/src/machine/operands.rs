@@ -5,7 +5,7 @@ use super::fault::{Fallible, Fault, Rule};
 use super::layout::{FLAT_SCRATCH_BASE, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::wave::{FIRST_VGPR_ROW, Row, SCC, VectorFiles, Wave};
 use crate::compute::mode::FloatMode;
-use gcn_isa::{Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers};
+use gcn_isa::{Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers, Unit};
 use std::ops::Range;
 
 /// Consecutive vector registers, as indexes into [`Wave::rows`]. They are known to exist.
@@ -62,6 +62,14 @@ pub struct Operands<'a> {
     pub mode: FloatMode,
     /// What `s_set_vgpr_msb` has chosen.
     pub banks: u8,
+    pub indexing: Indexing,
+}
+
+/// What M0 adds to the numbers of registers, for a relative move or in the indexing mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Indexing {
+    pub sources: [u32; 3],
+    pub result: u32,
 }
 
 impl Operands<'_> {
@@ -120,6 +128,9 @@ impl Operands<'_> {
     pub fn registers(&self, name: Name, registers: Registers) -> Fallible<Place> {
         let first = usize::from(registers.first);
         let count = usize::from(registers.count);
+        if let Some(place) = self.indexed(name, registers) {
+            return Ok(place);
+        }
         match registers.file {
             RegisterFile::Scc => Ok(Place::Scalars(SCC)),
             RegisterFile::Scalar => self.scalars(first, count),
@@ -135,6 +146,28 @@ impl Operands<'_> {
         }
     }
 
+    /// Compiled code may index beyond its registers for a value that it then drops. As in the hardware, such a source is
+    /// the first register, and such a result is lost.
+    fn indexed(&self, name: Name, registers: Registers) -> Option<Place> {
+        let index = match name {
+            Name::Src0 => self.indexing.sources[0],
+            Name::Src1 => self.indexing.sources[1],
+            Name::Src2 => self.indexing.sources[2],
+            Name::Vdst | Name::Sdst => self.indexing.result,
+            _ => 0,
+        };
+        if index == 0 || (registers.file == RegisterFile::Scalar) != (self.instruction.unit() == Unit::Salu) {
+            return None;
+        }
+        let plain = Operands { indexing: Indexing::default(), ..*self };
+        let first = u32::from(registers.first).saturating_add(index).min(2048) as u16;
+        let lost = match name {
+            Name::Vdst | Name::Sdst => Ok(Place::Constant(0)),
+            _ => plain.registers(Name::M0, Registers { first: 0, ..registers }),
+        };
+        plain.registers(name, Registers { first, ..registers }).or(lost).ok()
+    }
+
     fn scalars(&self, first: usize, count: usize) -> Fallible<Place> {
         if first < self.processor().sgpr_count() as usize {
             // GFX8 and GFX9 allocate two of the descriptor's granules at a time.
@@ -147,15 +180,20 @@ impl Operands<'_> {
         Ok(Place::Scalars(first))
     }
 
-    /// A source such as `src_shared_base`, or `null` as a destination.
-    fn state(&self, operand: &Operand) -> Fallible<Option<Place>> {
+    /// The operand number of a source such as `src_shared_base`.
+    pub fn state_number(&self, operand: &Operand) -> Option<u8> {
         let mut found = None;
         self.instruction.for_each_effect(|effect| {
             if let (true, gcn_isa::Location::State(number)) = (effect.operand == operand.name, effect.location) {
                 found = Some(number);
             }
         });
-        let Some(number) = found else {
+        found
+    }
+
+    /// Such a source, or `null` as a destination.
+    fn state(&self, operand: &Operand) -> Fallible<Option<Place>> {
+        let Some(number) = self.state_number(operand) else {
             let is_null = self.instruction.field(operand.name).is_some_and(|code| matches!(code, 124 | 125));
             return Ok((is_null && operand.name != Name::Vaddr).then_some(Place::Constant(0)));
         };

@@ -2,7 +2,7 @@
 
 use super::layout::POISON;
 use gcn_isa::{RegisterFile, Registers};
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 /// The most lanes that a wave has.
 pub const LANES: usize = 64;
@@ -12,8 +12,26 @@ pub const VCC: usize = 106;
 pub const EXEC: usize = 126;
 pub const SCC: usize = 253;
 
-/// The rows before the first VGPR hold values within one instruction.
-pub const FIRST_VGPR_ROW: usize = 64;
+/// The numbers that no register has hold values within one instruction.
+pub const TEMPORARY_SCALARS: Range<usize> = 132..248;
+pub const IMMEDIATE: usize = 249;
+/// A pair with what the last instruction of a block hands to the engine, such as where it jumps.
+pub const HANDOVER: usize = 250;
+pub const MODE: usize = 252;
+/// It follows SCC, so that SCC can be read as a pair.
+pub const ZERO_SCALAR: usize = 254;
+
+/// So do the rows before the first VGPR.
+pub const ZERO_ROW: usize = 0;
+pub const LANE_ROW: usize = 1;
+pub const BROADCAST_ROW: usize = 2;
+/// Two rows for results before EXEC is applied to them.
+pub const UNMASKED_ROWS: [usize; 2] = [3, 4];
+pub const TEMPORARY_ROWS: Range<usize> = 5..FIRST_VGPR_ROW;
+pub const FIRST_VGPR_ROW: usize = 24;
+
+/// On gfx1250, the first of MODE's eight bits for the banks of VGPRs. The destination's two come first.
+pub const BANKS_IN_MODE: u32 = 12;
 
 /// After this many reads of one flag, a wave is taken to be waiting for it.
 const PATIENCE: u32 = 4;
@@ -57,6 +75,14 @@ pub struct VectorFiles {
     pub vgprs: usize,
     /// They follow the VGPRs.
     pub agprs: usize,
+    pub has_banks: bool,
+}
+
+impl VectorFiles {
+    /// What MODE selects, in the order of `s_set_vgpr_msb`.
+    pub fn banks(self, mode: u32) -> u8 {
+        if self.has_banks { ((mode >> BANKS_IN_MODE) as u8).rotate_right(2) } else { 0 }
+    }
 }
 
 pub struct Wave {
@@ -67,8 +93,8 @@ pub struct Wave {
     pub(crate) scalars: [u32; 256],
     pub(crate) rows: Vec<Row>,
     pub(crate) files: VectorFiles,
-    /// The MODE register.
-    pub(crate) mode: u32,
+    /// The address of the instruction that it ran last.
+    pub(crate) previous: u64,
     /// The hardware registers that hold the base of scratch from GFX10 on. Before, FLAT_SCRATCH is in `scalars`.
     pub(crate) scratch_base: u64,
     /// As in memory: the lanes take turns, a dword at a time.
@@ -132,7 +158,7 @@ impl Wave {
 
     /// What `s_set_vgpr_msb` has chosen, for [`gcn_isa::Instruction::vgpr_offset`].
     pub fn vgpr_banks(&self) -> u64 {
-        0
+        self.files.banks(self.scalars[MODE]).into()
     }
 }
 

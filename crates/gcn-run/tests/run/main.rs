@@ -1,3 +1,4 @@
 //! Small kernels of our own, with results worked out from the manuals.
 
+mod alu;
 mod harness;

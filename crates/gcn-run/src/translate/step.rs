@@ -1,0 +1,147 @@
+//! What the engine runs: one primitive on whole registers, or one action.
+
+use super::graph::{MOST_ARGUMENTS, Operation};
+use crate::compute::float::FloatOperator::{self, *};
+use crate::compute::float::NanRule;
+use crate::compute::mode::Rounding;
+use crate::compute::primitive::{Narrow, Wide};
+use gcn_semantics::{Operator, Transform};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub opcode: u8,
+    /// Only the lanes of EXEC get the results.
+    pub is_masked: bool,
+    /// The scalar that is first copied to every lane of the row for that.
+    pub broadcast: Option<u8>,
+    /// It is first put in the scalar for that. An action has its index here.
+    pub immediate: u32,
+    /// Indexes of rows or of scalars, as the operation has it.
+    pub results: [u16; 2],
+    pub arguments: [u16; MOST_ARGUMENTS],
+    pub operation: Operation,
+}
+
+/// Each primitive in these lists has an opcode, and with it a loop of its own that the compiler can vectorise.
+pub const FAST_NARROW: [Narrow; 64] = {
+    use Narrow::{Float, Flushed, Integer};
+    [
+        Narrow::Copy,
+        Narrow::Select,
+        Integer(Operator::Add),
+        Integer(Operator::Subtract),
+        Integer(Operator::Multiply),
+        Integer(Operator::MultiplyHigh),
+        Integer(Operator::And),
+        Integer(Operator::AndNot),
+        Integer(Operator::Or),
+        Integer(Operator::Xor),
+        Integer(Operator::ShiftLeft),
+        Integer(Operator::ShiftRight),
+        Integer(Operator::ShiftRightSigned),
+        Integer(Operator::Equal),
+        Integer(Operator::Less),
+        Integer(Operator::LessSigned),
+        Integer(Operator::Carry),
+        Integer(Operator::AddOverflow),
+        Integer(Operator::SubtractOverflow),
+        Narrow::Transform(Transform::Not),
+        // Those that are also fast on scalars end here.
+        Integer(Operator::Multiply24),
+        Integer(Operator::MultiplySigned24),
+        Integer(Operator::MultiplyHighSigned),
+        Narrow::Transform(Transform::CountOnes),
+        Narrow::Transform(Transform::LeadingZeros),
+        Narrow::Transform(Transform::SignExtend(16)),
+        Narrow::PermuteBytes,
+        Float(Add),
+        Float(Subtract),
+        Float(Multiply),
+        Float(Fma),
+        Flushed(Add),
+        Flushed(Subtract),
+        Flushed(Multiply),
+        Flushed(Fma),
+        Flushed(Reciprocal),
+        Flushed(Root),
+        Float(Min(NanRule::Ignore)),
+        Float(Max(NanRule::Ignore)),
+        Float(Min(NanRule::IgnoreQuiet)),
+        Float(Max(NanRule::IgnoreQuiet)),
+        Float(Min(NanRule::Propagate)),
+        Float(Max(NanRule::Propagate)),
+        Float(Floor),
+        Float(Truncate),
+        Float(RoundEven),
+        Float(DivideFixup),
+        Float(Flush),
+        Float(Clamp { keeps_nan: false }),
+        Float(Equal),
+        Float(Less),
+        Float(AtMost),
+        Float(Apart),
+        Float(Unordered),
+        Narrow::Exp,
+        Narrow::FmaToOdd,
+        Narrow::WidenF16,
+        Narrow::ToF16 { rounding: Rounding::NearestEven, saturates: false },
+        Narrow::ToF16 { rounding: Rounding::TowardZero, saturates: false },
+        Narrow::ToBf16 { saturates: false },
+        Narrow::ToI32,
+        Narrow::ToU32,
+        Narrow::FromI32,
+        Narrow::FromU32,
+    ]
+};
+const FAST_SCALARS: usize = 20;
+
+pub const FAST_WIDE: [Wide; 8] = [
+    Wide::Float(Add),
+    Wide::Float(Multiply),
+    Wide::Float(Fma),
+    Wide::Float(FloatOperator::Less),
+    Wide::Float(Reciprocal),
+    Wide::FromF32,
+    Wide::FromI32,
+    Wide::ToF32(Rounding::NearestEven),
+];
+
+pub const FIRST_SCALAR: u8 = FAST_NARROW.len() as u8;
+pub const FIRST_WIDE: u8 = FIRST_SCALAR + FAST_SCALARS as u8;
+/// Any other primitive on scalars.
+pub const OTHER_SCALAR: u8 = FIRST_WIDE + FAST_WIDE.len() as u8;
+/// Any other operation.
+pub const OTHER: u8 = OTHER_SCALAR + 1;
+pub const ACTION: u8 = OTHER + 1;
+
+impl Step {
+    pub fn new(operation: Operation, is_uniform: bool) -> Step {
+        Step {
+            opcode: opcode(operation, is_uniform),
+            is_masked: false,
+            broadcast: None,
+            immediate: 0,
+            results: [0; 2],
+            arguments: [0; MOST_ARGUMENTS],
+            operation,
+        }
+    }
+
+    pub fn action(index: usize) -> Step {
+        Step { opcode: ACTION, immediate: index as u32, ..Step::new(Operation::FirstLane, true) }
+    }
+}
+
+fn opcode(operation: Operation, is_uniform: bool) -> u8 {
+    fn find<T: PartialEq>(list: &[T], primitive: T, first: u8) -> Option<u8> {
+        list.iter().position(|fast| *fast == primitive).map(|index| first + index as u8)
+    }
+    match operation {
+        Operation::Narrow(primitive) if is_uniform => {
+            find(&FAST_NARROW[..FAST_SCALARS], primitive, FIRST_SCALAR).unwrap_or(OTHER_SCALAR)
+        }
+        Operation::Narrow(primitive) => find(&FAST_NARROW, primitive, 0).unwrap_or(OTHER),
+        Operation::Wide(primitive) => find(&FAST_WIDE, primitive, FIRST_WIDE).unwrap_or(OTHER),
+        _ => OTHER,
+    }
+}
