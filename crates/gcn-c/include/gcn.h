@@ -1,4 +1,4 @@
-// Assemble, link, disassemble, inspect and check AMD GPU code objects in memory.
+// Assemble, link, disassemble, inspect and check AMD GPU code objects in memory, and run their kernels on the CPU.
 //
 // Each job returns a gcn_result, never NULL, which the caller frees with gcn_result_free. The result owns every
 // pointer that is read from it, and no function keeps a pointer that it is given. Strings are UTF-8 and end in a zero.
@@ -25,6 +25,8 @@ typedef enum gcn_string_option {
     //   A target ID such as `gfx90a:xnack-`. Without it, the source must name its target.
     // For a listing or a comparison:
     //   A target ID, with or without a triple, to decode for whatever the file says: `--mcpu`.
+    // For a run:
+    //   A processor or a target ID, which chooses among the code objects of a container.
     GCN_TARGET = 1,
     // For a source:
     //   A list such as `+wavefrontsize64,-xnack`, as for `--mattr`.
@@ -48,6 +50,8 @@ typedef enum gcn_string_option {
     GCN_INCLUDE_FOLDER = 6,
     // For a source, a list:
     //   The rules whose findings are left out, or `all`.
+    // For a run, a list:
+    //   The rules whose findings are left out. So far, every finding stops a run whether it is allowed or not.
     GCN_ALLOW = 7,
     // For a source, a list:
     //   The rules whose findings are reported though they are left out by default or by a group, or `strict` or
@@ -117,6 +121,8 @@ typedef enum gcn_number_option {
     // For a source, a switch:
     //   Report the checker's findings as diagnostics at source lines. Without it, that is done if there are rules to
     //   warn of or to deny, or a baseline.
+    // For a run, a switch:
+    //   Whether to make the checks that can be left out. There are none so far: whatever stops a run stops it always.
     GCN_CHECK = 104,
     // For a source, a switch:
     //   Insert the waits and the padding that the code lacks, as in a kernel block.
@@ -141,6 +147,8 @@ typedef enum gcn_number_option {
     //   The most threads that a large input may use. Without it, only the caller's.
     // For a listing or a comparison:
     //   The most threads that a large input may use. Without it, only the caller's.
+    // For a run:
+    //   The most threads. Without it, one for each processor. With one, a run repeats exactly.
     GCN_THREADS = 111,
     // For gcn_link, a switch:
     //   Leave undefined symbols for the loader to find in other code objects. Otherwise they are errors.
@@ -246,18 +254,33 @@ typedef enum gcn_number_option {
     // For a listing or a comparison, a switch:
     //   Name the targets of branches, as llvm-objdump does: `--symbolize-operands`.
     GCN_SYMBOLIZE_OPERANDS = 144,
+    // For a run:
+    //   The most instructions that one wave may run. Without it, 100 million.
+    GCN_MAX_STEPS = 145,
 } gcn_number_option;
 
 // How a call went.
 typedef enum gcn_status {
     GCN_OK = 0,
-    // The input or the value of an option is wrong. The diagnostics say how.
+    // The input or the value of an option is wrong, or a run has stopped. The diagnostics say how.
     GCN_ERROR_INPUT = 1,
     // A pointer is NULL, a string is not UTF-8, or an option was not taken.
     GCN_ERROR_ARGUMENT = 2,
     // A bug in gcn. Later calls are not affected.
     GCN_ERROR_INTERNAL = 3,
 } gcn_status;
+
+// What the data of a gcn_value is.
+typedef enum gcn_value_kind {
+    // The value itself, such as a float or a struct.
+    GCN_VALUE = 0,
+    // Memory that the kernel gets the address of, and can change. NULL is the null pointer.
+    GCN_BUFFER = 1,
+    // The same, but the kernel can only read it.
+    GCN_READ_ONLY_BUFFER = 2,
+    // For a `local` pointer: there is no data, and the size is that of its LDS.
+    GCN_LOCAL = 3,
+} gcn_value_kind;
 
 // The options of all jobs. Each job uses those that concern it.
 typedef struct gcn_options gcn_options;
@@ -293,6 +316,17 @@ typedef struct gcn_suggestion {
     size_t edit_count;
 } gcn_suggestion;
 
+// The wave in which a run has stopped.
+typedef struct gcn_wave {
+    uint32_t workgroup[3];
+    // Its number in that workgroup.
+    uint32_t wave;
+    // The first lane that is at fault, or -1 if that is the whole wave.
+    int32_t lane;
+    // The text of the instruction that it has reached, or NULL if the bytes there are none.
+    const char *instruction;
+} gcn_wave;
+
 // An error or a warning. Its wording may change between releases.
 typedef struct gcn_diagnostic {
     bool is_error;
@@ -317,6 +351,8 @@ typedef struct gcn_diagnostic {
     // Guesses at what was meant, the likeliest first. At most one of them is to be applied.
     const struct gcn_suggestion *const *suggestions;
     size_t suggestion_count;
+    // NULL unless a run has stopped.
+    const struct gcn_wave *wave;
 } gcn_diagnostic;
 
 // One argument of a kernel, and its place in the argument block.
@@ -392,6 +428,29 @@ typedef struct gcn_finding {
     // The earlier instruction or the descriptor that it conflicts with, or NULL.
     const struct gcn_site *cause;
 } gcn_finding;
+
+// One argument of a launch. Buffers that overlap alias as they would on a GPU.
+typedef struct gcn_value {
+    // A gcn_value_kind.
+    int kind;
+    const void *data;
+    size_t size;
+} gcn_value;
+
+// The sizes and the arguments of a launch. The dimensions after the last that is not 0 are 1.
+typedef struct gcn_launch {
+    // In workgroups.
+    uint32_t grid[3];
+    // In work-items, or all 0 for the size that the kernel requires.
+    uint32_t workgroup[3];
+    // Dynamic LDS.
+    uint32_t lds_bytes;
+    // One for each explicit argument of the metadata.
+    const struct gcn_value *arguments;
+    size_t argument_count;
+    // NULL, or for a kernel whose metadata says too little, the byte offset of each argument.
+    const uint64_t *offsets;
+} gcn_launch;
 
 #ifdef __cplusplus
 extern "C" {
@@ -498,6 +557,23 @@ const struct gcn_finding *gcn_result_finding(const struct gcn_result *result, si
 
 // Whether gcn_diff found a difference.
 bool gcn_result_differs(const struct gcn_result *result);
+
+// Runs a kernel on the CPU, and changes its buffers in place. It takes any file that gcn_inspect takes, in which
+// GCN_TARGET chooses. `kernel` is a symbol or a C++ name, or NULL if there is only one.
+// The data is what the kernel has printed, even if the run has stopped.
+struct gcn_result *gcn_run(const void *data,
+                           size_t size,
+                           const char *kernel,
+                           const struct gcn_launch *launch,
+                           const struct gcn_options *options);
+
+// The first half of gcn_run. The result holds the kernel for gcn_run_loaded, and needs the file no more.
+struct gcn_result *gcn_load(const void *data, size_t size, const char *kernel, const struct gcn_options *options);
+
+// The second half, for a result of gcn_load. Many threads can run one kernel at once.
+struct gcn_result *gcn_run_loaded(const struct gcn_result *loaded,
+                                  const struct gcn_launch *launch,
+                                  const struct gcn_options *options);
 
 #ifdef __cplusplus
 }  // extern "C"

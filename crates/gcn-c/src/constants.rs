@@ -2,7 +2,7 @@
 
 use crate::pointers::BadArgument;
 use gcn_options::{CConstant, Declaration, Kind, OptionError, OptionSet, Options, Value};
-use gcn_toolchain::{AssembleRequest, BundleOptions, DumpOptions, LinkOptions, OutputKind, ReplaceOptions};
+use gcn_toolchain::{AssembleRequest, BundleOptions, DumpOptions, LinkOptions, OutputKind, ReplaceOptions, RunOptions};
 use std::ffi::c_int;
 
 #[derive(Clone, Default)]
@@ -12,6 +12,7 @@ pub(crate) struct JobOptions {
     pub bundle: BundleOptions,
     pub replace: ReplaceOptions,
     pub dump: DumpOptions,
+    pub run: RunOptions,
 }
 
 /// C has a switch in the place of the linker's `kind`.
@@ -83,6 +84,7 @@ pub fn bindings() -> Vec<Binding> {
     add("gcn_bundle", BundleOptions::declarations(), |all, name, value| all.bundle.set(name, value));
     add("gcn_replace_in", ReplaceOptions::declarations(), |all, name, value| all.replace.set(name, value));
     add("a listing or a comparison", listing, |all, name, value| all.dump.set(name, value));
+    add("a run", RunOptions::declarations(), |all, name, value| all.run.set(name, value));
     all
 }
 

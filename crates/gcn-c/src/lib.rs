@@ -8,6 +8,7 @@
 //! | `constants` | The options of all jobs, and the constants that C sets them by |
 //! | `options` | The handle that holds them |
 //! | `jobs` | The library's functions |
+//! | `run` | Those that run a kernel, with a launch's structures |
 
 #![allow(unsafe_code, reason = "C passes pointers")]
 #![allow(clippy::missing_safety_doc, reason = "all functions have one contract, at the top of the header")]
@@ -22,3 +23,4 @@ pub mod options;
 pub mod pointers;
 pub mod records;
 pub mod result;
+pub mod run;

@@ -1,6 +1,8 @@
 //! The library's results as C structures.
 
-use gcn_toolchain::{Argument, CodeObject, Diagnostic, Finding, Kernel, Severity, Site, Suggestion, TextEdit};
+use gcn_toolchain::{
+    Argument, CodeObject, Diagnostic, Finding, Kernel, Severity, Site, Suggestion, TextEdit, WavePlace,
+};
 use std::any::Any;
 use std::ffi::{c_char, c_void};
 use std::ptr;
@@ -25,6 +27,18 @@ pub struct gcn_suggestion {
     pub title: *const c_char,
     pub edits: *const *const gcn_text_edit,
     pub edit_count: usize,
+}
+
+/// The wave in which a run has stopped.
+#[repr(C)]
+pub struct gcn_wave {
+    pub workgroup: [u32; 3],
+    /// Its number in that workgroup.
+    pub wave: u32,
+    /// The first lane that is at fault, or -1 if that is the whole wave.
+    pub lane: i32,
+    /// The text of the instruction that it has reached, or NULL if the bytes there are none.
+    pub instruction: *const c_char,
 }
 
 /// An error or a warning. Its wording may change between releases.
@@ -52,6 +66,8 @@ pub struct gcn_diagnostic {
     /// Guesses at what was meant, the likeliest first. At most one of them is to be applied.
     pub suggestions: *const *const gcn_suggestion,
     pub suggestion_count: usize,
+    /// NULL unless a run has stopped.
+    pub wave: *const gcn_wave,
 }
 
 /// One argument of a kernel, and its place in the argument block.
@@ -185,7 +201,14 @@ impl Storage {
             edit_count: diagnostic.edits.len(),
             suggestions: self.list(&diagnostic.suggestions, Storage::suggestion),
             suggestion_count: diagnostic.suggestions.len(),
+            wave: diagnostic.wave.as_ref().map_or(ptr::null(), |place| self.wave(place)),
         }
+    }
+
+    fn wave(&mut self, place: &WavePlace) -> *const gcn_wave {
+        let lane = place.lane.map_or(-1, |lane| lane as i32);
+        let instruction = self.optional_text(place.instruction.as_ref());
+        self.keep(vec![gcn_wave { workgroup: place.workgroup, wave: place.wave, lane, instruction }])
     }
 
     fn text_edit(&mut self, edit: &TextEdit) -> gcn_text_edit {

@@ -2,7 +2,7 @@
 
 use crate::pointers::BadArgument;
 use crate::records::{Storage, gcn_code_object, gcn_diagnostic, gcn_finding};
-use gcn_toolchain::{CodeObject, Diagnostic, Error, Finding, Output, catch_panic};
+use gcn_toolchain::{CodeObject, Diagnostic, Error, Finding, LoadedKernel, Output, catch_panic};
 use std::ffi::{c_char, c_void};
 use std::ptr;
 
@@ -11,7 +11,7 @@ use std::ptr;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum gcn_status {
     GCN_OK = 0,
-    /// The input or the value of an option is wrong. The diagnostics say how.
+    /// The input or the value of an option is wrong, or a run has stopped. The diagnostics say how.
     GCN_ERROR_INPUT = 1,
     /// A pointer is NULL, a string is not UTF-8, or an option was not taken.
     GCN_ERROR_ARGUMENT = 2,
@@ -29,6 +29,7 @@ pub struct gcn_result {
     diagnostics: Vec<gcn_diagnostic>,
     code_objects: Vec<gcn_code_object>,
     findings: Vec<gcn_finding>,
+    pub(crate) kernel: Option<LoadedKernel>,
     _storage: Storage,
 }
 
@@ -40,6 +41,9 @@ pub(crate) struct Product<'a> {
     pub diagnostics: Vec<Diagnostic>,
     pub code_objects: Vec<CodeObject<'a>>,
     pub findings: Vec<Finding>,
+    pub kernel: Option<LoadedKernel>,
+    /// A run that has stopped still has its output.
+    pub has_failed: bool,
 }
 
 impl From<Output> for Product<'_> {
@@ -65,6 +69,7 @@ impl From<BadArgument> for Failure {
 impl gcn_result {
     fn new(outcome: Result<Product, Failure>) -> gcn_result {
         let (status, product) = match outcome {
+            Ok(product) if product.has_failed => (gcn_status::GCN_ERROR_INPUT, product),
             Ok(product) => (gcn_status::GCN_OK, product),
             Err(Failure(status, error)) => (status, Product { diagnostics: error.diagnostics, ..Product::default() }),
         };
@@ -78,6 +83,7 @@ impl gcn_result {
             diagnostics: product.diagnostics.iter().map(|it| storage.diagnostic(it)).collect(),
             code_objects: product.code_objects.into_iter().map(|it| storage.code_object(it)).collect(),
             findings: product.findings.iter().map(|it| storage.finding(it)).collect(),
+            kernel: product.kernel,
             _storage: storage,
         }
     }

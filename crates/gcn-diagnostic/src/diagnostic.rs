@@ -5,6 +5,7 @@ use crate::distance::Distance;
 use crate::edit::{Suggestion, TextEdit};
 use crate::identity::Identity;
 use crate::kind::{DiagnosticKind, NoteKind};
+use crate::wave::WavePlace;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::ops::Range;
@@ -31,6 +32,8 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// Where, if it is in an object.
     pub object: Option<ObjectPlace>,
+    /// Where, if a run has stopped.
+    pub wave: Option<Box<WavePlace>>,
     /// Related places, such as the macro calls and includes that led there, innermost first.
     pub notes: Vec<Note>,
     /// How to mend it.
@@ -158,6 +161,7 @@ impl Diagnostic {
             message: message.into(),
             location: None,
             object: None,
+            wave: None,
             notes: Vec::new(),
             hint: None,
             rule: None,
@@ -189,6 +193,11 @@ impl Diagnostic {
     /// The same, at a place in an object.
     pub fn in_object(self, place: ObjectPlace) -> Diagnostic {
         Diagnostic { object: Some(place), ..self }
+    }
+
+    /// The same, in a wave of a running kernel.
+    pub fn in_wave(self, place: WavePlace) -> Diagnostic {
+        Diagnostic { wave: Some(Box::new(place)), ..self }
     }
 
     /// The same, with these related places.

@@ -10,6 +10,7 @@ mod distance;
 mod edit;
 mod identity;
 mod kind;
+mod wave;
 
 pub use audit::{Audit, AuditSummary};
 pub use baseline::{Baseline, BaselineError, BaselineState};
@@ -18,3 +19,4 @@ pub use distance::Distance;
 pub use edit::{Suggestion, TextEdit};
 pub use identity::Identity;
 pub use kind::{DiagnosticKind, NoteKind};
+pub use wave::WavePlace;

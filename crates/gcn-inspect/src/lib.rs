@@ -29,6 +29,7 @@ mod views;
 pub use check::{Edit, Finding, Findings, Site};
 pub use code_object::CodeObject;
 pub use code_object::resources::{Argument, InstructionMix, KernelReport, Mix};
+pub use code_object::source_map::{SourceLine, SourceMap};
 pub use error::Error;
 pub use jobs::{Event, Extraction, FileSink, Inspector, Instruction, Instructions};
 pub use options::{DumpOptions, Job, ListingOptions, Options, SourceReader, TargetOptions, Views};

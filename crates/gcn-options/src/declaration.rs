@@ -90,6 +90,8 @@ pub enum OptionSet {
     Disassemble,
     /// Of showing any views.
     Dump,
+    /// Of running a kernel.
+    Run,
 }
 
 impl OptionSet {
@@ -97,7 +99,7 @@ impl OptionSet {
     pub fn bases(self) -> &'static [OptionSet] {
         use OptionSet::*;
         match self {
-            Rule | Link | Bundle | Replace | Read => &[],
+            Rule | Link | Bundle | Replace | Read | Run => &[],
             Check => &[Rule],
             Assemble => &[Check],
             Baseline => &[Read, Rule],

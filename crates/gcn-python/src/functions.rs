@@ -1,6 +1,8 @@
 //! The module. `python/gcn/_native.pyi` has its types.
 
+use crate::arguments::Held;
 use crate::keywords;
+use crate::listener::Interpreter;
 use crate::results::{Converted, ToPython, exception, record};
 use gcn_options::OptionSet;
 use gcn_toolchain as library;
@@ -207,6 +209,36 @@ mod native {
             let next = contain(|| Ok(this.borrow_mut().0.next()));
             next.map_err(|error| exception(this.py(), error))?.map(|next| next.to_python(this.py())).transpose()
         }
+    }
+
+    #[pyclass(module = "gcn._native", frozen)]
+    struct Loaded(library::LoadedKernel);
+
+    #[pymethods]
+    impl Loaded {
+        #[new]
+        fn new(py: Python, file: Input, kernel: Option<&str>, target: Option<&str>) -> PyResult<Loaded> {
+            run(py, || library::LoadedKernel::new(link_input(&file), kernel, target)).map(Loaded)
+        }
+
+        fn describe(&self) -> (&str, String, String) {
+            (self.0.name(), self.0.target(), self.0.signature())
+        }
+
+        fn run<'py>(&self, py: Python<'py>, values: Vec<crate::arguments::Given>, given: Given) -> Converted<'py> {
+            let options = keywords::read("run", OptionSet::Run, given)?;
+            let held = Held::new(values)?;
+            let mut interpreter = Interpreter::default();
+            let ended = run(py, || self.0.run_with(held.arguments()?, &options, &mut interpreter));
+            interpreter.into_result()?;
+            let done = ended?;
+            record!(py, Run(done.instructions, done.warnings))
+        }
+    }
+
+    #[pyfunction]
+    fn refusal(py: Python, message: String) -> PyErr {
+        crate::results::refusal(py, message)
     }
 
     #[pyfunction]

@@ -2,7 +2,7 @@
 
 use gcn_toolchain::{
     Argument, AuditSummary, CodeObject, Diagnostic, Distance, Edit, Error, Finding, Instruction, Kernel, Location,
-    Note, ObjectPlace, Output, Severity, Site, Suggestion, TextEdit,
+    Note, ObjectPlace, Output, Severity, Site, Suggestion, TextEdit, WavePlace,
 };
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -86,8 +86,9 @@ records! {
         if it.severity == Severity::Error { "error" } else { "warning" },
         it.message, it.location, it.object, it.notes, it.hint, it.rule, it.repeats, it.edits,
         it.distance, it.baseline.map(|state| state.name()), it.kind.as_ref().map(|kind| kind.name()), it.suggestions,
-        it.to_string(),
+        it.wave.as_deref().cloned(), it.to_string(),
     );
+    WavePlace: |it| (it.workgroup.to_vec(), it.wave, it.lane, it.instruction);
     Output: |it| (it.bytes, it.warnings);
     Argument: |it| (it.name, it.kind, it.offset, it.size);
     Kernel: |it| (
@@ -132,7 +133,11 @@ impl ToPython for Edit {
 
 /// Messages name options as the command lines do.
 fn keyword_advice(error: &Error) -> impl Iterator<Item = String> {
-    const KEYWORDS: [(&str, &str); 6] = [
+    const KEYWORDS: [(&str, &str); 10] = [
+        ("`--target`", "target"),
+        ("`--kernel`", "kernel"),
+        ("--workgroup", "workgroup"),
+        ("--max-steps", "max_steps"),
         ("--mcpu", "target"),
         ("--mattr", "features"),
         ("--defsym", "symbols"),

@@ -1,7 +1,9 @@
 //! `python/gcn/_options.py` is made from the declarations of the library's options.
 
 use gcn_options::{Declaration, Kind, OptionSet, Options};
-use gcn_toolchain::{AssembleRequest, BundleOptions, CheckOptions, DumpOptions, LinkOptions, ReplaceOptions};
+use gcn_toolchain::{
+    AssembleRequest, BundleOptions, CheckOptions, DumpOptions, LinkOptions, ReplaceOptions, RunOptions,
+};
 use std::path::Path;
 
 const UPDATE: &str = "UPDATE=1 cargo test -p gcn-c -p gcn-python";
@@ -80,6 +82,7 @@ fn module() -> String {
         (OptionSet::Diff, "For `diff`.", DumpOptions::declarations()),
         (OptionSet::Disassemble, "For `disassemble`.", DumpOptions::declarations()),
         (OptionSet::Dump, "For `dump`.", DumpOptions::declarations()),
+        (OptionSet::Run, "For `run`.", RunOptions::declarations()),
     ];
     let mut aliases = Vec::new();
     let classes = sets.map(|(set, summary, options)| class(set, summary, options, &mut aliases)).concat();

@@ -7,6 +7,7 @@
 //! | `actions` | The instructions that work on a whole wave at once: memory, matrices, wide conversions, moves between lanes |
 //! | `translate` | Turns code into blocks of steps. An instruction of the ALUs becomes a few primitives on whole registers. |
 //! | `engine` | Runs the steps, and gives waves and workgroups their turns |
+//! | `runtime` | What ROCm does around the hardware: loading, checking a launch, arguments and host calls |
 //!
 //! Each uses only those above it.
 
@@ -26,6 +27,7 @@ mod actions;
 mod compute;
 mod engine;
 mod machine;
+pub mod runtime;
 mod translate;
 
 pub use engine::{Controls, Host, Observer, Progress, Stop, Stopped, execute};

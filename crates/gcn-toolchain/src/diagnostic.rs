@@ -83,7 +83,7 @@ impl std::error::Error for Error {}
 
 /// One line of `gcn-as --diagnostics-format=json`, without its end. `docs/gcn-as.md` describes each field.
 pub fn diagnostic_as_json(diagnostic: &Diagnostic) -> String {
-    let whole = json!({
+    let mut whole = json!({
         "severity": if diagnostic.severity == Severity::Error { "error" } else { "warning" },
         "message": diagnostic.message,
         "rule": diagnostic.rule,
@@ -98,6 +98,19 @@ pub fn diagnostic_as_json(diagnostic: &Diagnostic) -> String {
         "edits": edits_as_json(&diagnostic.edits),
         "suggestions": diagnostic.suggestions.iter().map(suggestion_as_json).collect::<Vec<_>>(),
     });
+    if let Some(wave) = &diagnostic.wave {
+        let object = diagnostic.object.as_ref();
+        let section = object.and_then(|object| object.section.as_ref());
+        whole["wave"] = json!({
+            "workgroup": wave.workgroup,
+            "wave": wave.wave,
+            "lane": wave.lane,
+            "instruction": wave.instruction,
+            "symbol": object.and_then(|object| object.symbol.as_ref()),
+            "section": section.map(|(name, _)| name),
+            "offset": section.map(|(_, offset)| offset),
+        });
+    }
     whole.to_string()
 }
 

@@ -1,4 +1,4 @@
-//! Assemble, link, disassemble, inspect and check AMD GPU code objects in memory.
+//! Assemble, link, disassemble, inspect and check AMD GPU code objects in memory, and run their kernels on the CPU.
 //!
 //! No function starts a process, prints, exits or keeps global state, and only [`IncludeFolders`] opens files, so all
 //! can be called from many threads at once. The same input always gives the same bytes.
@@ -37,6 +37,7 @@ mod diagnostic;
 mod inspect;
 mod link;
 mod open;
+mod run;
 mod sarif;
 
 #[doc(hidden)]
@@ -51,12 +52,15 @@ pub use gcn_asm::{AssembleOptions, Listing};
 pub use gcn_check::CheckOptions;
 pub use gcn_diagnostic::{
     Audit, AuditSummary, Baseline, BaselineError, BaselineState, Diagnostic, DiagnosticKind, Distance, Identity,
-    Location, Note, NoteKind, ObjectPlace, Severity, Suggestion, TextEdit,
+    Location, Note, NoteKind, ObjectPlace, Severity, Suggestion, TextEdit, WavePlace,
 };
 pub use gcn_inspect::{DumpOptions, Edit, Finding, Instruction, Instructions, Job, ListingOptions, Site, Views};
 pub use gcn_isa::Syntax;
 pub use gcn_link::{BuildId, Discard, HashStyle, LinkInput, LinkOptions, OutputKind, Symbolic};
 pub use gcn_options::{IncludeKind, IncludedFile, Includes, Limits, OptionError};
+#[doc(hidden)]
+pub use gcn_run::runtime::RawBuffer;
+pub use gcn_run::runtime::{Arguments, NumberType, Pointer, Stream, Value};
 pub use inspect::disassemble::{DisassembleOptions, disassemble, disassemble_instructions};
 pub use inspect::dump::{Dump, Environment, Verdict, diff, diff_to, dump, dump_to};
 pub use inspect::instructions::instructions;
@@ -64,6 +68,7 @@ pub use inspect::{Argument, CodeObject, Kernel, inspect, recover_source};
 pub use link::{
     BundleOptions, ReplaceOptions, Replaced, bundle, link, link_with_map, replace_in, thin_archive_members,
 };
+pub use run::{Listener, LoadedKernel, Progress, Run, RunError, RunOptions, run};
 pub use sarif::Sarif;
 
 /// A file that was made.

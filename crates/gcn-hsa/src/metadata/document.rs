@@ -26,6 +26,10 @@ const DYNAMIC_STACK: KeyName = KeyName(".uses_dynamic_stack", &["CodeProps", "Is
 const UNIFORM_WORKGROUPS: KeyName = KeyName(".uniform_work_group_size", &[]);
 /// A key of our own, which has a vendor's prefix. Code object v2 allows none.
 const DYNAMIC_LDS: KeyName = KeyName("gcn.dynamic_lds", &[]);
+const CLUSTER_SIZE: KeyName = KeyName(".cluster_dims", &[]);
+const KIND: KeyName = KeyName(".kind", &[]);
+const PRINTF: KeyName = KeyName("amdhsa.printf", &["Printf"]);
+const VALUE_TYPE: KeyName = KeyName(".value_type", &["ValueType"]);
 const ARGUMENTS: KeyName = KeyName(".args", &["Args"]);
 const TYPE_NAME: KeyName = KeyName(".type_name", &["TypeName"]);
 const VALUE_KIND: KeyName = KeyName(".value_kind", &["ValueKind"]);
@@ -156,6 +160,11 @@ impl Metadata {
         entries.iter().map(|entry| Kernel { entry, format: self.format })
     }
 
+    /// The formats of buffered `printf`, each with its number and the sizes of its arguments in front.
+    pub fn printf_formats(&self) -> impl Iterator<Item = &str> {
+        PRINTF.get(&self.root, self.format).map_or(&[][..], Value::items).iter().filter_map(Value::as_str)
+    }
+
     /// The one with this index among [`Metadata::kernels`].
     pub fn kernel(&self, index: usize) -> Option<Kernel<'_>> {
         Some(Kernel { entry: KERNELS.get(&self.root, self.format)?.items().get(index)?, format: self.format })
@@ -199,6 +208,16 @@ impl Metadata {
         let format = self.format;
         DYNAMIC_STACK.set(&mut self.kernel_entries()[kernel], format, Value::Bool(is_used));
     }
+}
+
+/// When a kernel runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KernelKind {
+    Normal,
+    /// When its code object is loaded.
+    Init,
+    /// When that is unloaded.
+    Fini,
 }
 
 /// One kernel's entry.
@@ -253,8 +272,29 @@ impl<'m> Kernel<'m> {
     }
 
     pub fn required_workgroup_size(self) -> Option<[u64; 3]> {
-        let [x, y, z] = self.get(REQUIRED_SIZE)?.items() else { return None };
+        self.dimensions(REQUIRED_SIZE)
+    }
+
+    /// In workgroups.
+    pub fn cluster_size(self) -> Option<[u64; 3]> {
+        self.dimensions(CLUSTER_SIZE)
+    }
+
+    fn dimensions(self, key: KeyName) -> Option<[u64; 3]> {
+        let [x, y, z] = self.get(key)?.items() else { return None };
         Some([x.as_u64()?, y.as_u64()?, z.as_u64()?])
+    }
+
+    pub fn has_uniform_workgroups(self) -> bool {
+        matches!(self.get(UNIFORM_WORKGROUPS), Some(Value::Unsigned(1) | Value::Bool(true)))
+    }
+
+    pub fn kind(self) -> KernelKind {
+        match self.get(KIND).and_then(Value::as_str) {
+            Some("init") => KernelKind::Init,
+            Some("fini") => KernelKind::Fini,
+            _ => KernelKind::Normal,
+        }
     }
 
     /// The work-items that every workgroup has. A size of 0 requires nothing.
@@ -311,6 +351,11 @@ impl Argument<'_> {
     /// Whether it is the offset of LDS that the launch adds.
     pub fn is_local_pointer(&self) -> bool {
         matches!(self.kind, Some("dynamic_shared_pointer" | "DynamicSharedPointer"))
+    }
+
+    /// Such as `f32`. Compilers no longer write it, and runtimes ignore it.
+    pub fn value_type(&self) -> Option<&str> {
+        [Format::Modern, Format::Legacy].into_iter().find_map(|format| VALUE_TYPE.get(self.entry?, format)?.as_str())
     }
 
     fn to_value(self, format: Format) -> Value {

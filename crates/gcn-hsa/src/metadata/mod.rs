@@ -15,7 +15,7 @@ mod source;
 mod value;
 mod writer;
 
-pub use document::{Argument, Figure, Format, Kernel, Metadata};
+pub use document::{Argument, Figure, Format, Kernel, KernelKind, Metadata};
 pub use legacy::parse_legacy;
 pub use msgpack::decode;
 pub use pal::PalMetadata;

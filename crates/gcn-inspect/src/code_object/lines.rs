@@ -125,6 +125,11 @@ impl LineTable {
         self.rows[..self.rows.partition_point(|row| row.0 <= address)].last()?.1
     }
 
+    /// The addresses at which the line changes.
+    pub fn starts(&self) -> impl Iterator<Item = (u64, Position)> {
+        self.rows.chunk_by(|a, b| a.1 == b.1).filter_map(|rows| Some((rows[0].0, rows[0].1?)))
+    }
+
     pub fn path(&self, position: Position) -> &str {
         &self.files[position.file].path
     }

@@ -7,6 +7,7 @@ pub mod labels;
 pub mod lines;
 pub mod notes;
 pub mod resources;
+pub mod source_map;
 pub mod variables;
 
 use crate::TargetOptions;

@@ -56,6 +56,11 @@ impl Variables {
         self.all.is_empty()
     }
 
+    /// Those whose code has an instruction, the innermost first.
+    pub fn in_scope(&self, at: Address) -> impl Iterator<Item = &Variable> {
+        self.all.iter().rev().filter(move |variable| variable.code.contains(&at))
+    }
+
     /// The one that has a register at an instruction.
     pub fn holder(&self, register: u16, at: Address) -> Option<&Variable> {
         let changes = self.holders.get(&register)?;

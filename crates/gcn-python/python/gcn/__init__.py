@@ -1,4 +1,4 @@
-"""Assemble, link, disassemble, inspect and check AMD GPU code objects in memory.
+"""Assemble, link, disassemble, inspect and check AMD GPU code objects in memory, and run their kernels on the CPU.
 
 >>> code_object = gcn.build("s_endpgm", target="gfx942").bytes
 >>> [instruction.text for instruction in gcn.instructions(code_object)]
@@ -44,6 +44,7 @@ from ._options import (
     ReadOptions,
     ReplaceOptions,
     RuleOptions,
+    RunOptions,
     SarifOptions,
 )
 from ._results import (
@@ -68,11 +69,14 @@ from ._results import (
     Output,
     Replaced,
     Report,
+    Run,
     Site,
     Source,
     Suggestion,
     TextEdit,
+    WavePlace,
 )
+from ._run import LoadedKernel, run
 
 __version__ = _native.VERSION
 
@@ -100,6 +104,7 @@ __all__ = [
     "Kernel",
     "LinkOptions",
     "Linked",
+    "LoadedKernel",
     "Location",
     "Note",
     "ObjectPlace",
@@ -109,11 +114,14 @@ __all__ = [
     "Replaced",
     "Report",
     "RuleOptions",
+    "Run",
+    "RunOptions",
     "SarifOptions",
     "Site",
     "Source",
     "Suggestion",
     "TextEdit",
+    "WavePlace",
     "assemble",
     "build",
     "bundle",
@@ -131,6 +139,7 @@ __all__ = [
     "make_baseline",
     "recover_source",
     "replace_in",
+    "run",
     "sarif",
 ]
 

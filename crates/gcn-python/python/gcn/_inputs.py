@@ -15,6 +15,7 @@ elif TYPE_CHECKING:
 else:
     Buffer = bytes | bytearray | memoryview
 
+BytesLike: TypeAlias = Buffer
 Contents: TypeAlias = str | Buffer | Output | CodeObject
 Input: TypeAlias = Contents | os.PathLike[str] | os.PathLike[bytes]
 Inputs: TypeAlias = Input | Iterable[Input] | Mapping[str, Input]

@@ -4,6 +4,7 @@ from typing import TypeAlias, final
 from ._results import (
     CodeObject,
     Diagnostic,
+    Error,
     Finding,
     Fixed,
     Instruction,
@@ -11,12 +12,14 @@ from ._results import (
     Output,
     Replaced,
     Report,
+    Run,
     Source,
 )
 
 __all__ = [
     "VERSION",
     "Instructions",
+    "Loaded",
     "assemble",
     "build",
     "bundle",
@@ -34,6 +37,7 @@ __all__ = [
     "make_baseline",
     "mark_bodies",
     "recover_source",
+    "refusal",
     "replace_in",
     "sarif",
     "thin_archive_members",
@@ -49,6 +53,12 @@ VERSION: str
 class Instructions:
     def __iter__(self) -> Instructions: ...
     def __next__(self) -> Instruction: ...
+
+@final
+class Loaded:
+    def __new__(cls, file: _Input, kernel: str | None, target: str | None) -> Loaded: ...
+    def describe(self) -> tuple[str, str, str]: ...
+    def run(self, values: list[tuple[int | str | None, object, str | None]], given: _Keywords) -> Run: ...
 
 def assemble(source: _Source, given: _Keywords) -> Output: ...
 def build(source: _Source, given: _Keywords) -> Output: ...
@@ -68,5 +78,6 @@ def disassemble(file: _Input, given: _Keywords) -> Report: ...
 def dump(file: _Input, given: _Keywords) -> Report: ...
 def diff(old: _Input, new: _Input, given: _Keywords) -> Report: ...
 def instructions(file: _Input, given: _Keywords) -> tuple[Instructions, tuple[Diagnostic, ...]]: ...
+def refusal(message: str) -> Error: ...
 def explain(name: str, given: _Keywords) -> str: ...
 def list_targets() -> str: ...

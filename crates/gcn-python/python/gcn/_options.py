@@ -387,3 +387,34 @@ class DumpOptions(DisassembleOptions, CheckOptions, total=False):
 
     html: bool | None
     views: _VIEWS | Iterable[_VIEWS] | None
+
+
+class RunOptions(TypedDict, total=False):
+    """For `run`.
+
+    target:
+        A processor or a target ID, which chooses among the code objects of a container.
+    grid:
+        The number of workgroups, in up to three dimensions. Without it, one.
+    workgroup:
+        The work-items of a workgroup, in up to three dimensions. Without it, the size that the kernel requires.
+    lds:
+        The bytes of dynamic LDS.
+    check:
+        Whether to make the checks that can be left out. There are none so far: whatever stops a run stops it always.
+    allow:
+        The rules whose findings are left out. So far, every finding stops a run whether it is allowed or not.
+    max_steps:
+        The most instructions that one wave may run. Without it, 100 million.
+    threads:
+        The most threads. Without it, one for each processor. With one, a run repeats exactly.
+    """
+
+    target: str | None
+    grid: int | Iterable[int] | None
+    workgroup: int | Iterable[int] | None
+    lds: int | None
+    check: bool | None
+    allow: str | Iterable[str] | None
+    max_steps: int | None
+    threads: int | None

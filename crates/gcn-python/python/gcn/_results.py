@@ -30,6 +30,18 @@ class ObjectPlace:
 
 
 @dataclass(frozen=True)
+class WavePlace:
+    """The wave in which a run has stopped. `wave` is its number in its workgroup."""
+
+    workgroup: tuple[int, int, int]
+    wave: int
+    lane: int | None
+    """The first lane that is at fault, unless that is the whole wave."""
+    instruction: str | None
+    """The text of the instruction that it has reached, unless the bytes there are none."""
+
+
+@dataclass(frozen=True)
 class Note:
     """A place that helps to explain a diagnostic, such as the call of a macro."""
 
@@ -109,6 +121,8 @@ class Diagnostic:
     """The stable name of a sort of mistake that has no rule, such as `no-target`."""
     suggestions: tuple[Suggestion, ...]
     """Guesses at what was meant, the likeliest first. At most one of them is to be applied."""
+    wave: WavePlace | None
+    """Where, if a run has stopped."""
     _rendered: str
 
     def __str__(self) -> str:
@@ -222,6 +236,14 @@ class Diff:
 
     def __repr__(self) -> str:
         return f"<Diff of {len(self.text)} characters, differs={self.differs}, warnings={self.warnings}>"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that has finished. `instructions` counts those of all waves together."""
+
+    instructions: int
+    warnings: tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True)

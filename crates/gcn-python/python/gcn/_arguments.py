@@ -1,0 +1,72 @@
+"""Arrays and numbers as the arguments that the native module takes. numpy is known by its attributes alone."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsFloat, SupportsIndex, TypeAlias
+
+from ._inputs import BytesLike
+from ._native import refusal
+
+Value: TypeAlias = BytesLike | SupportsIndex | SupportsFloat | None
+Values: TypeAlias = Iterable[Value] | Mapping[int, Value] | Mapping[str, Value] | Mapping[int | str, Value]
+
+# A view stands for its address, and bytes for themselves. The name is that of a type, such as `f32`.
+Sorted: TypeAlias = tuple[memoryview | bytes | int | float | None, str | None]
+
+_LETTERS = dict.fromkeys("bhilqn", "i") | dict.fromkeys("BHILQN?", "u") | dict.fromkeys("efd", "f")
+
+
+def _view(value: Any) -> tuple[memoryview, str | None]:
+    try:
+        view = memoryview(value)
+    except ValueError:
+        # numpy exports no type that another package has added, such as bfloat16.
+        if value.dtype.hasobject:
+            raise
+        return memoryview(value.view(f"V{value.dtype.itemsize}")), "bf16" if value.dtype.name == "bfloat16" else None
+    if view.format.startswith((">", "!")) and view.itemsize > 1:
+        raise ValueError("it is big-endian, and a GPU is little-endian")
+    if view.format == "O" or getattr(getattr(value, "dtype", None), "hasobject", False):
+        raise ValueError("it holds Python objects")
+    letter = _LETTERS.get(view.format.lstrip("@=<"))
+    return view, f"{letter}{8 * view.itemsize}" if letter else None
+
+
+def _sort(value: Any) -> Sorted:
+    if value is None or type(value) in (int, float, bool, bytes):
+        return value, None
+    try:
+        view, type_name = _view(value)
+    except TypeError:
+        if isinstance(value, int | float):
+            return value, None
+        raise TypeError(f"expected a buffer, a number, bytes or None, not {type(value).__name__}") from None
+    # Of numpy's objects, only the scalars have no items. An array without dimensions is still a buffer.
+    if hasattr(value, "dtype") and not hasattr(type(value), "__len__"):
+        return value.tobytes(), "bf16" if value.dtype.name == "bfloat16" else type_name
+    if not view.c_contiguous:
+        raise ValueError(
+            "its elements are not contiguous in C's order, and a kernel gets only an address; "
+            "pass numpy.ascontiguousarray() of it, or the array that it is a view of"
+        )
+    return view, type_name
+
+
+def arguments(values: Values) -> list[tuple[int | str | None, object, str | None]]:
+    """Each value with its byte offset or its name, if it has one, and with its type."""
+    if not isinstance(values, Iterable) or isinstance(values, str | bytes | bytearray) or hasattr(values, "itemsize"):
+        raise TypeError(f"run() argument 'args': expected a list or a dict, not {type(values).__name__}")
+    has_keys = isinstance(values, Mapping)
+    found: list[tuple[int | str | None, object, str | None]] = []
+    for key, value in values.items() if isinstance(values, Mapping) else enumerate(values):
+        try:
+            if not isinstance(key, str) and not 0 <= key.__index__() < 1 << 64:
+                raise ValueError("there is no such offset")
+            given, type_name = _sort(value)
+            if isinstance(given, int) and given.bit_length() > 64:
+                raise ValueError(f"{given} has more than 64 bits")
+        except (TypeError, AttributeError) as error:
+            raise TypeError(f"run() argument args[{key!r}]: {error}") from None
+        except ValueError as error:
+            raise refusal(f"run() argument args[{key!r}]: {error}") from None
+        found.append((key if has_keys else None, given, type_name))
+    return found

@@ -1,0 +1,187 @@
+//! A linked code object's segments, with their relocations applied.
+
+use super::{Refusal, refusal, refusal_with_hint, unsupported};
+use crate::machine::address_space::{AddressSpace, Permission};
+use gcn_flow::Program;
+use gcn_object::{CodeObjectVersion, Relocation, RelocationKind, Segment, SegmentFlags, SegmentKind};
+use gcn_object::{Symbol, SymbolKind};
+
+/// How far the segments may reach. A file of a few bytes can ask for any amount of zeros.
+const MOST_BYTES: u64 = 2 << 30;
+
+/// Compilers widen scalar loads, which can then pass the end of a segment.
+const WIDEST_LOAD: u64 = 64;
+
+const V1_SEGMENTS: [SegmentKind; 4] = [
+    SegmentKind::HSA_GLOBAL_PROGRAM,
+    SegmentKind::HSA_GLOBAL_AGENT,
+    SegmentKind::HSA_READONLY_AGENT,
+    SegmentKind::HSA_CODE_AGENT,
+];
+
+pub struct Image {
+    /// The address that stands for the file's address 0.
+    pub base: u64,
+    span: u64,
+    /// By address.
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    /// In the file's addresses.
+    start: u64,
+    size: u64,
+    /// Zeros follow these. Only variables have any.
+    bytes: Vec<u8>,
+    permission: Permission,
+}
+
+impl Image {
+    pub fn load(program: &Program, file: &[u8]) -> Result<Image, Refusal> {
+        let is_v1 = program.version == Some(CodeObjectVersion::V1);
+        let is_loaded = |kind| if is_v1 { V1_SEGMENTS.contains(&kind) } else { kind == SegmentKind::LOAD };
+        let mut segments = program.object.segments.clone();
+        segments.retain(|segment| is_loaded(segment.kind) && segment.memory_size != 0);
+        segments.sort_by_key(|segment| segment.address);
+        let mut pieces = Vec::new();
+        for (index, segment) in segments.iter().enumerate() {
+            let next = segments.get(index + 1).map_or(u64::MAX, |next| next.address);
+            pieces.push(Piece::read(segment, file, next)?);
+        }
+        let last = pieces.last().ok_or_else(|| refusal("the code object has no segment to load"))?;
+        let span = last.start + last.size;
+        let mut image = Image { base: AddressSpace::default().reserve(span), span, pieces };
+        if is_v1 {
+            image.relocate_sections(program)?;
+        } else {
+            image.relocate_dynamically(program)?;
+        }
+        Ok(image)
+    }
+
+    /// An address space that has only this image, with its variables as they are in the file.
+    pub fn address_space(&self) -> AddressSpace<'_> {
+        let mut memory = AddressSpace::default();
+        assert_eq!(memory.reserve(self.span), self.base, "the first addresses are always the same");
+        for piece in &self.pieces {
+            let name = match piece.permission {
+                Permission::Read => "the code object's constants",
+                Permission::Write => "the code object's variables",
+                Permission::Execute => "the code",
+            };
+            let mut bytes = vec![0; piece.size as usize];
+            bytes[..piece.bytes.len()].copy_from_slice(&piece.bytes);
+            memory.place(name.to_owned(), self.base + piece.start, bytes, piece.permission);
+        }
+        memory
+    }
+
+    fn relocate_dynamically(&mut self, program: &Program) -> Result<(), Refusal> {
+        let damaged = |error: gcn_object::Error| refusal(error.to_string());
+        let relocations = program.object.dynamic_relocations().map_err(damaged)?;
+        if relocations.is_empty() {
+            return Ok(());
+        }
+        let symbols = program.object.dynamic_symbols().map_err(damaged)?;
+        for relocation in &relocations {
+            let target = match relocation.kind {
+                RelocationKind::RELATIVE64 => 0,
+                RelocationKind::ABS32_LO | RelocationKind::ABS32_HI | RelocationKind::ABS32 | RelocationKind::ABS64 => {
+                    dynamic_target(relocation.symbol.and_then(|id| symbols.get(id.index())))?
+                }
+                kind => return Err(refusal(format!("the loader does not take {kind} as a dynamic relocation"))),
+            };
+            self.patch(relocation.offset, relocation, target)?;
+        }
+        Ok(())
+    }
+
+    /// Code object v1 keeps each section's relocations for the loader, which passes over kinds that it does not know.
+    fn relocate_sections(&mut self, program: &Program) -> Result<(), Refusal> {
+        for section in program.object.sections.iter().filter(|section| section.is_loaded()) {
+            for relocation in &section.relocations {
+                match relocation.kind {
+                    RelocationKind::ABS32_LO | RelocationKind::ABS32_HI | RelocationKind::ABS64 => {}
+                    RelocationKind::V1_INIT_SAMPLER | RelocationKind::V1_INIT_IMAGE => {
+                        return Err(unsupported("the code object has images or samplers, which are not run"));
+                    }
+                    _ => continue,
+                }
+                let symbol = relocation.symbol.map(|id| program.object.symbol(id));
+                let place = symbol.and_then(|symbol| program.place_of(symbol)).ok_or_else(|| undefined(symbol))?;
+                self.patch(section.address.wrapping_add(relocation.offset), relocation, program.address_of(place))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `place` and `target` are addresses of the file.
+    fn patch(&mut self, place: u64, relocation: &Relocation, target: u64) -> Result<(), Refusal> {
+        let mut value = self.base.wrapping_add(target).wrapping_add_signed(relocation.addend);
+        if relocation.kind.is_high_half() {
+            value >>= 32;
+        }
+        let width = relocation.kind.width().unwrap_or(0);
+        let holds =
+            |piece: &&mut Piece| place >= piece.start && place.saturating_add(width as u64) <= piece.start + piece.size;
+        let Some(piece) = self.pieces.iter_mut().find(holds) else {
+            return Err(refusal(format!("the relocation at {place:#x} is outside the segments")));
+        };
+        let offset = (place - piece.start) as usize;
+        if piece.bytes.len() < offset + width {
+            piece.bytes.resize(offset + width, 0);
+        }
+        piece.bytes[offset..][..width].copy_from_slice(&value.to_le_bytes()[..width]);
+        Ok(())
+    }
+}
+
+impl Piece {
+    /// `next` is the address of the segment that follows.
+    fn read(segment: &Segment, file: &[u8], next: u64) -> Result<Piece, Refusal> {
+        let start = segment.address;
+        let end = start.saturating_add(segment.memory_size);
+        if end > MOST_BYTES {
+            return Err(unsupported(format!("the segment at {start:#x} ends beyond {} GiB", MOST_BYTES >> 30)));
+        }
+        if end > next || segment.file_size > segment.memory_size {
+            return Err(refusal(format!("the segment at {start:#x} does not fit its addresses")));
+        }
+        let stored = gcn_object::bounds::slice(file, segment.offset, segment.file_size, "a segment");
+        let mut bytes = stored.map_err(|error| refusal(error.to_string()))?.to_vec();
+        // `.hsatext` is marked as writable too, only so that the loader can patch it.
+        let (permission, end) = if segment.flags.contains(SegmentFlags::EXECUTE) {
+            (Permission::Execute, end)
+        } else if segment.flags.contains(SegmentFlags::WRITE) && segment.kind != SegmentKind::HSA_READONLY_AGENT {
+            (Permission::Write, end)
+        } else {
+            (Permission::Read, end.next_multiple_of(WIDEST_LOAD).min(next))
+        };
+        let size = end - start;
+        if permission != Permission::Write {
+            bytes.resize(size as usize, 0);
+        }
+        Ok(Piece { start, size, bytes, permission })
+    }
+}
+
+fn dynamic_target(symbol: Option<&Symbol>) -> Result<u64, Refusal> {
+    match symbol {
+        Some(it) if it.is_defined() && it.kind != SymbolKind::NONE => Ok(it.value),
+        Some(it) if it.is_defined() => Err(refusal_with_hint(
+            format!("the loader cannot find `{}`, since it has no type", it.display_name()),
+            format!("add `.type {},@object`, or make it hidden", it.display_name()),
+        )),
+        _ => Err(undefined(symbol)),
+    }
+}
+
+fn undefined(symbol: Option<&Symbol>) -> Refusal {
+    match symbol {
+        Some(symbol) => refusal_with_hint(
+            format!("the code object uses `{}`, which it does not define", symbol.display_name()),
+            "link it with the object that does",
+        ),
+        None => refusal("a relocation has no symbol"),
+    }
+}

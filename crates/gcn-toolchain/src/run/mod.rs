@@ -1,0 +1,224 @@
+//! Kernels on the CPU.
+
+mod choose;
+mod listener;
+mod options;
+mod sources;
+mod stop;
+
+pub use listener::{Listener, Progress};
+pub use options::RunOptions;
+
+use crate::{Diagnostic, Error, LinkInput, LinkOptions, link};
+use gcn_inspect::{CodeObject, SourceMap, TargetOptions};
+use gcn_object::{FileKind, Header};
+use gcn_run::Stop;
+use gcn_run::runtime::{Arguments, Module, Printed, Refusal, Session, Signature};
+use listener::Collector;
+use sources::Sources;
+use std::cell::RefCell;
+use std::fmt;
+use std::num::NonZeroUsize;
+
+/// A run that has finished.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// What the kernel printed, unless a [`Listener`] took it.
+    pub stdout: Vec<u8>,
+    /// The same for standard error.
+    pub stderr: Vec<u8>,
+    /// How many instructions all waves have run together.
+    pub instructions: u64,
+    /// What may be wrong with the launch.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A run that was refused, or has stopped. It displays as its [`Error`], and converts to that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunError {
+    /// Why. The diagnostic of a stop has a rule and a wave.
+    pub error: Error,
+    /// What the kernel had printed, unless a [`Listener`] took it.
+    pub stdout: Vec<u8>,
+    /// The same for standard error, which has the text of a failed assertion.
+    pub stderr: Vec<u8>,
+}
+
+/// Runs a kernel on the CPU, and changes its buffers in place. `code` is any file that [`inspect`](crate::inspect)
+/// takes. The kernel's name is its symbol or its C++ name, and can be left out if there is only one.
+///
+/// ```
+/// # use gcn_toolchain::{Arguments, AssembleOptions, RunOptions, build, run};
+/// let source = "
+///     .gcn_kernel fill, workgroup_size=4
+///         .arg data, global
+///         .arg value, u32
+///         .input kernarg_ptr, workitem_id_x
+///         .sgpr base:2, given
+///         .vgpr at, sum
+///         s_load_dwordx2 base, kernarg_ptr, arg.data
+///         s_load_dword given, kernarg_ptr, arg.value
+///         v_lshlrev_b32 at, 2, workitem_id_x
+///         v_add_u32 sum, given, workitem_id_x
+///         global_store_dword at, sum, base
+///         s_endpgm
+///     .end_gcn_kernel
+/// ";
+/// let code = build(source, &AssembleOptions::for_target("gfx942"))?.bytes;
+/// let mut data = [0_u32; 4];
+/// run(&code, Some("fill"), Arguments::new().with(&mut data[..]).with(10), &RunOptions::default())?;
+/// assert_eq!(data, [10, 11, 12, 13]);
+///
+/// let stop = run(&code, None, Arguments::new().with(&mut data[..3]).with(10), &RunOptions::default()).unwrap_err();
+/// assert_eq!(stop.error.diagnostics[0].rule.as_deref(), Some("out-of-bounds"));
+/// # Ok::<(), gcn_toolchain::Error>(())
+/// ```
+pub fn run(code: &[u8], kernel: Option<&str>, arguments: Arguments, options: &RunOptions) -> Result<Run, RunError> {
+    LoadedKernel::new(LinkInput::new("<input>", code), kernel, options.target.as_deref())?.run(arguments, options)
+}
+
+/// A kernel that has been found and loaded, to be run any number of times and from any thread. Each run starts with the
+/// code object's variables as they are in the file.
+pub struct LoadedKernel {
+    /// What diagnostics call the file.
+    file: String,
+    /// It is read again only to describe a place in the code.
+    code_object: Vec<u8>,
+    symbol: String,
+    module: Module,
+}
+
+impl LoadedKernel {
+    /// Takes what [`run`] takes. `target` chooses among the code objects of a container. An object that is not linked
+    /// yet is linked first.
+    pub fn new(code: LinkInput, kernel: Option<&str>, target: Option<&str>) -> Result<LoadedKernel, Error> {
+        LoadedKernel::load(&code, kernel, target).map_err(|error| error.in_file(code.name))
+    }
+
+    fn load(code: &LinkInput, kernel: Option<&str>, target: Option<&str>) -> Result<LoadedKernel, Error> {
+        let choose::Choice { mut code_object, symbol } = choose::choose(code.bytes, kernel, target)?;
+        if Header::parse(&code_object).map_err(Error::one)?.kind == FileKind::Relocatable {
+            code_object = link(&[LinkInput::new(code.name, &code_object)], &LinkOptions::default())?.bytes;
+        }
+        let module = {
+            let opened = open(&code_object)?;
+            let found = opened.kernels.iter().find(|it| it.name == symbol);
+            let found = found.ok_or_else(|| Error::one("the kernel is lost when its object is linked"))?;
+            Module::load(&opened, &code_object, found)?
+        };
+        let symbol = String::from_utf8_lossy(&symbol).into_owned();
+        Ok(LoadedKernel { file: code.name.to_owned(), code_object, symbol, module })
+    }
+
+    /// Its symbol, without `.kd`.
+    pub fn name(&self) -> &str {
+        &self.symbol
+    }
+
+    /// Such as `gfx90a:xnack-`.
+    pub fn target(&self) -> String {
+        self.module.target().id.to_string()
+    }
+
+    /// Such as `scale(data: buffer, factor: f32)`.
+    pub fn signature(&self) -> String {
+        self.parameters().to_string()
+    }
+
+    pub(crate) fn parameters(&self) -> &Signature {
+        self.module.signature()
+    }
+
+    /// As [`run`]. The options' target is not used.
+    pub fn run(&self, arguments: Arguments, options: &RunOptions) -> Result<Run, RunError> {
+        let mut collector = Collector::default();
+        let ended = self.run_with(arguments, options, &mut collector);
+        let Collector { stdout, stderr } = collector;
+        match ended {
+            Ok(run) => Ok(Run { stdout, stderr, ..run }),
+            Err(error) => Err(RunError { error, stdout, stderr }),
+        }
+    }
+
+    /// The same, with a listener that gets the output as it comes, and can end the run.
+    pub fn run_with(
+        &self,
+        arguments: Arguments,
+        options: &RunOptions,
+        listener: &mut dyn Listener,
+    ) -> Result<Run, Error> {
+        let mut launch = self.module.launch(options.request()?, arguments)?;
+        let mut diagnostics = std::mem::take(&mut launch.warnings);
+        let all_workgroups = launch.all_workgroups();
+        let printed = Printed::default();
+        let listener = RefCell::new(listener);
+        let pass_on_output = || {
+            for (stream, text) in printed.take() {
+                listener.borrow_mut().printed(stream, &text);
+            }
+        };
+        let ended = launch.run(Session {
+            max_steps: options.max_steps,
+            threads: options.threads.unwrap_or(NonZeroUsize::MAX),
+            printed: &printed,
+            observer: None,
+            monitor: &mut |gcn_run::Progress { workgroups, instructions }| {
+                pass_on_output();
+                listener.borrow_mut().progress(Progress { workgroups, all_workgroups, instructions })
+            },
+        });
+        pass_on_output();
+        diagnostics.extend(printed.loss().map(Diagnostic::warning));
+        let failure = match ended {
+            Ok(done) => return Ok(Run { instructions: done.instructions, warnings: diagnostics, ..Run::default() }),
+            Err(Stop::Interrupted) => Diagnostic::error("the run was interrupted"),
+            Err(Stop::Fault(stopped)) => {
+                let opened = open(&self.code_object)?;
+                let mut sources = Sources::new(SourceMap::new(&opened), self.module.base());
+                let described = stop::describe(&stopped, &self.file, &mut sources, &mut **listener.borrow_mut());
+                let is_outside = stopped.fault.rule == gcn_run::Rule::OutOfBounds;
+                described.with_hint(if is_outside { self.module.understated_size() } else { None })
+            }
+        };
+        diagnostics.insert(0, failure);
+        Err(diagnostics.into())
+    }
+}
+
+fn open(code_object: &[u8]) -> Result<CodeObject<'_>, Error> {
+    CodeObject::open(code_object, &TargetOptions::default()).map_err(Error::one)
+}
+
+impl fmt::Debug for LoadedKernel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} for {}", self.signature(), self.target())
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Error {
+        Error::from(*refusal)
+    }
+}
+
+impl From<Error> for RunError {
+    fn from(error: Error) -> RunError {
+        RunError { error, stdout: Vec::new(), stderr: Vec::new() }
+    }
+}
+
+impl From<RunError> for Error {
+    fn from(failure: RunError) -> Error {
+        failure.error
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl std::error::Error for RunError {}
