@@ -4,6 +4,8 @@ mod convert;
 pub mod hardware;
 mod matrix;
 mod memory;
+mod tensor;
+mod transpose;
 
 use crate::machine::address_space::AddressSpace;
 use crate::machine::fault::Fallible;
@@ -26,7 +28,9 @@ pub trait Action {
 pub type Prepared = Fallible<Option<Box<dyn Action>>>;
 
 pub fn prepare(operands: &Operands) -> Prepared {
-    for prepare in [memory::prepare, matrix::prepare, convert::prepare, hardware::prepare] {
+    for prepare in
+        [memory::prepare, matrix::prepare, convert::prepare, transpose::prepare, tensor::prepare, hardware::prepare]
+    {
         if let Some(action) = prepare(operands)? {
             return Ok(Some(action));
         }

@@ -28,7 +28,8 @@ pub const BROADCAST_ROW: usize = 2;
 /// Two rows for results before EXEC is applied to them.
 pub const UNMASKED_ROWS: [usize; 2] = [3, 4];
 pub const TEMPORARY_ROWS: Range<usize> = 5..FIRST_VGPR_ROW;
-pub const FIRST_VGPR_ROW: usize = 24;
+/// The widest conversion needs 33 temporary rows.
+pub const FIRST_VGPR_ROW: usize = 38;
 
 /// On gfx1250, the first of MODE's eight bits for the banks of VGPRs. The destination's two come first.
 pub const BANKS_IN_MODE: u32 = 12;

@@ -2,3 +2,7 @@
 
 mod alu;
 mod harness;
+mod matrix;
+mod small_floats;
+mod tiles;
+mod vectors;
