@@ -1,5 +1,6 @@
 //! The instructions that steer a wave: branches, barriers, messages, and changes of MODE.
 
+use super::forks;
 use super::graph::{Pair, Value, pair};
 use super::results::{Computed, write_result, write_scalars};
 use super::site::Site;
@@ -58,7 +59,7 @@ pub fn translate(site: &Site, mode: u32) -> Fallible<Option<Sequel>> {
     let relative = |distance: i32| site.operands.address.wrapping_add_signed(distance.into());
     Ok(Some(match (site.op.family(), instruction.flow()) {
         (Family::Branch(Condition::Debugger), _) => go_on,
-        (Family::Branch(Condition::Fork | Condition::Subvector), _) => return Ok(None),
+        (Family::Branch(Condition::Fork | Condition::Subvector), _) => jump(site, forks::translate(site, mode)),
         (Family::Branch(condition), Flow::Jump(distance) | Flow::ConditionalJump(distance)) => {
             Sequel::Branch { condition, target: relative(distance) }
         }

@@ -1,7 +1,7 @@
 //! Turns code into blocks of steps.
 //!
 //! Each module uses only those before it: `graph`, `step`, `emit`, `site`, `sources`, `results`, `precision`, `floats`,
-//! `conversions`, `integers`, `dots`, `lanes`, `alu`, `control`, `block`.
+//! `conversions`, `integers`, `dots`, `lanes`, `alu`, `forks`, `control`, `block`.
 
 mod alu;
 pub mod block;
@@ -10,6 +10,7 @@ mod conversions;
 mod dots;
 mod emit;
 mod floats;
+mod forks;
 pub mod graph;
 mod integers;
 mod lanes;

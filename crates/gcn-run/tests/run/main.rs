@@ -1,8 +1,10 @@
 //! Small kernels of our own, with results worked out from the manuals.
 
 mod alu;
+mod division;
 mod harness;
 mod matrix;
 mod small_floats;
 mod tiles;
+mod turns;
 mod vectors;
