@@ -61,6 +61,8 @@ impl Instruction {
         let field = match operand {
             Name::Src0 | Name::Vaddr | Name::Addr => 0,
             Name::Vdata if self.unit() == Unit::Buffer => 3,
+            // It stands where other stores have their data.
+            Name::LdsAddress if self.op().family() == crate::Family::Store => 1,
             // The constant counts as the second source.
             Name::Src1 if self.multiplies_by_constant() => 2,
             Name::Src1 | Name::Data0 | Name::Vdata => 1,

@@ -1,7 +1,8 @@
 //! What an atomic operation leaves in memory.
 
+use super::format::{narrow_bf16, narrow_f16, widen_bf16, widen_f16};
+use super::mode::Rounding::NearestEven;
 use gcn_isa::{Atomic, DataType};
-use half::{bf16, f16};
 
 /// The bits of an LDS barrier that count arrivals, with the phase above them. The hardware can be set to other widths.
 const PENDING_BITS: u32 = 29;
@@ -110,8 +111,8 @@ impl AtomicOperation {
             return nan | format.quiet;
         }
         let sum = match self.ty {
-            DataType::F16 => (f16::from_bits(a as u16) + f16::from_bits(b as u16)).to_bits().into(),
-            DataType::Bf16 => (bf16::from_bits(a as u16) + bf16::from_bits(b as u16)).to_bits().into(),
+            DataType::F16 => narrow_f16(widen_f16(a as u32) + widen_f16(b as u32), NearestEven, false).into(),
+            DataType::Bf16 => narrow_bf16(widen_bf16(a as u32) + widen_bf16(b as u32), NearestEven, false).into(),
             DataType::F32 => (f32::from_bits(a as u32) + f32::from_bits(b as u32)).to_bits().into(),
             _ => (f64::from_bits(a) + f64::from_bits(b)).to_bits(),
         };

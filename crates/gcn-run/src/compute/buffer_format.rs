@@ -1,7 +1,8 @@
 //! The formats of a buffer's elements, and their conversions to and from registers.
 
+use super::format::{narrow_f16, widen_f16};
+use super::mode::Rounding;
 use gcn_isa::Generation;
-use half::f16;
 
 /// The bits of each component from the lowest, by the code of a data format less 1.
 const LAYOUTS: [&[u32]; 14] = [
@@ -76,7 +77,7 @@ impl BufferFormat {
         match (self.number, precision) {
             (Uint | Sint, _) => 1,
             (_, Precision::Word) => 1f32.to_bits(),
-            (_, Precision::Half) => f16::ONE.to_bits().into(),
+            (_, Precision::Half) => truncate_to_half(1.0),
         }
     }
 
@@ -106,15 +107,15 @@ impl BufferFormat {
             (Uint, _) => return bits,
             (Sint, _) => return signed as u32,
             // The floats of 10 and 11 bits are those of 16 without the sign and the last digits.
-            (Float, _) => f16::from_bits((bits << 15u32.saturating_sub(width)) as u16).to_f64(),
-            (Unorm, _) => f64::from(bits) / f64::from(ones(width)),
-            (Snorm, _) => (f64::from(signed) / f64::from(ones(width - 1))).max(-1.0),
-            (Uscaled, _) => bits.into(),
-            (Sscaled, _) => signed.into(),
+            (Float, _) => widen_f16(bits << 15u32.saturating_sub(width)),
+            (Unorm, _) => bits as f32 / ones(width) as f32,
+            (Snorm, _) => (signed as f32 / ones(width - 1) as f32).max(-1.0),
+            (Uscaled, _) => bits as f32,
+            (Sscaled, _) => signed as f32,
         };
         match precision {
-            Precision::Word => (value as f32).to_bits(),
-            Precision::Half => f16::from_f64(value).to_bits().into(),
+            Precision::Word => value.to_bits(),
+            Precision::Half => narrow_f16(value, Rounding::NearestEven, false),
         }
     }
 
@@ -122,7 +123,7 @@ impl BufferFormat {
     fn narrow(self, bits: u32, width: u32, precision: Precision) -> u32 {
         let (unsigned, signed, float) = match precision {
             Precision::Word => (bits, bits as i32, f32::from_bits(bits)),
-            Precision::Half => (bits & 0xffff, (bits as i16).into(), f16::from_bits(bits as u16).to_f32()),
+            Precision::Half => (bits & 0xffff, (bits as i16).into(), widen_f16(bits)),
         };
         let most = ones(width - 1) as i32;
         let scaled = |least: f64, one: u32| (f64::from(float).clamp(least, 1.0) * f64::from(one)).round_ties_even();
@@ -157,6 +158,5 @@ fn ones(width: u32) -> u32 {
 }
 
 fn truncate_to_half(value: f32) -> u32 {
-    let nearest = f16::from_f32(value);
-    u32::from(nearest.to_bits()) - u32::from(nearest.to_f32().abs() > value.abs())
+    narrow_f16(value, Rounding::TowardZero, false)
 }

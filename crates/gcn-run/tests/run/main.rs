@@ -4,6 +4,7 @@ mod alu;
 mod division;
 mod harness;
 mod matrix;
+mod memory;
 mod small_floats;
 mod tiles;
 mod turns;

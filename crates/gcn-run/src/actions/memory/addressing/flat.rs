@@ -7,7 +7,7 @@ use crate::machine::fault::Fallible;
 use crate::machine::layout::{PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE, WIDE_PRIVATE_APERTURE};
 use crate::machine::operands::{Operands, Place};
 use crate::machine::wave::{Row, Wave};
-use gcn_isa::{Feature, Generation, Name, Unit};
+use gcn_isa::{Feature, Generation, Name, Processor, Unit};
 
 pub struct FlatAddress {
     /// With a scalar base it is one row, and else two. Without it, the lane's number takes its place.
@@ -18,6 +18,7 @@ pub struct FlatAddress {
     global_offset: i64,
     scale: u32,
     has_apertures: bool,
+    flat_scratch: FlatScratch,
     generation: Generation,
 }
 
@@ -33,6 +34,7 @@ impl FlatAddress {
             global_offset: if loses_offset { 0 } else { offset },
             scale: offset_scale(operands, size),
             has_apertures,
+            flat_scratch: FlatScratch::of(operands.processor()),
             generation: operands.generation(),
         })
     }
@@ -78,7 +80,7 @@ impl FlatAddress {
             return None;
         }
         if self.generation < Generation::Gfx12_5 {
-            return (high == PRIVATE_APERTURE).then(|| own_scratch(wave, self.generation));
+            return (high == PRIVATE_APERTURE).then(|| self.flat_scratch.base(wave));
         }
         // Below the aperture's bits come a lane's number, and an address with the five bits for the lane taken out.
         let start = (high & ((1 << 52) - 1)) << 5;
@@ -92,7 +94,7 @@ pub struct ScratchAddress {
     scalar: Option<Place>,
     offset: u32,
     scale: u32,
-    generation: Generation,
+    flat_scratch: FlatScratch,
 }
 
 impl ScratchAddress {
@@ -102,7 +104,7 @@ impl ScratchAddress {
             scalar: operands.optional(Name::Saddr)?,
             offset: operands.instruction.offset() as u32,
             scale: offset_scale(operands, size),
-            generation: operands.generation(),
+            flat_scratch: FlatScratch::of(operands.processor()),
         })
     }
 
@@ -110,18 +112,35 @@ impl ScratchAddress {
         let scalar = self.scalar.map_or(0, |place| place.uniform(wave, 0));
         let addend = scalar.wrapping_add(self.offset).wrapping_add(request.skipped);
         let vector = self.vector.map_or(&Row::ZERO, |row| &wave.rows[row]);
-        visit(&request.group(own_scratch(wave, self.generation), &rows::scaled(vector, self.scale, addend, u32::MAX)))
+        visit(&request.group(self.flat_scratch.base(wave), &rows::scaled(vector, self.scale, addend, u32::MAX)))
     }
 }
 
-/// Where FLAT_SCRATCH says that the wave's scratch is. GFX7 and GFX8 count 256 bytes from the queue's.
-fn own_scratch(wave: &Wave, generation: Generation) -> Base {
-    let from_queue = |register: usize| SCRATCH_BASE + (u64::from(wave.scalars[register] & 0xff_ffff) << 8);
-    let start = match generation {
-        Generation::Gfx6 | Generation::Gfx7 => from_queue(105),
-        Generation::Gfx8 => from_queue(103),
-        Generation::Gfx9 => wave.pair(102),
-        _ => wave.scratch_base,
-    };
-    Base::Scratch { start, owner: None }
+/// Where a wave keeps the base of its scratch.
+#[derive(Clone, Copy)]
+enum FlatScratch {
+    /// This SGPR counts units of 256 bytes from the queue's base.
+    Units(usize),
+    Sgprs(usize),
+    Hidden,
+}
+
+impl FlatScratch {
+    fn of(processor: Processor) -> FlatScratch {
+        match processor.generation() {
+            Generation::Gfx7 => FlatScratch::Units(105),
+            Generation::Gfx8 => FlatScratch::Units(103),
+            Generation::Gfx9 if !processor.has(Feature::ArchitectedFlatScratch) => FlatScratch::Sgprs(102),
+            _ => FlatScratch::Hidden,
+        }
+    }
+
+    fn base(self, wave: &Wave) -> Base {
+        let start = match self {
+            FlatScratch::Units(register) => SCRATCH_BASE + (u64::from(wave.scalars[register] & 0xff_ffff) << 8),
+            FlatScratch::Sgprs(first) => wave.pair(first),
+            FlatScratch::Hidden => wave.scratch_base,
+        };
+        Base::Scratch { start, owner: None }
+    }
 }
