@@ -13,16 +13,20 @@ struct Scaling {
     denominator: i32,
 }
 
+#[inline(always)]
 fn shift<T: Real>() -> i32 {
     if T::BITS == 32 { 64 } else { 128 }
 }
 
+#[inline(always)]
 fn scaling<T: Real>(denominator: T, numerator: T) -> Scaling {
     let shift = shift::<T>();
     let (is_huge, is_tiny) = if T::BITS == 32 { (96, 23) } else { (768, 53) };
     let has_denormal_reciprocal = denominator.abs() > T::min_positive_value().recip();
-    let has_denormal_quotient = (numerator / denominator).abs() < T::min_positive_value();
-    let (numerator, denominator) = if numerator.exponent_field() - denominator.exponent_field() >= is_huge {
+    let difference = numerator.exponent_field() - denominator.exponent_field();
+    // The exponents alone miss it for a denormal numerator.
+    let has_denormal_quotient = (difference <= 1 - T::BIAS) | ((numerator / denominator).abs() < T::min_positive_value());
+    let (numerator, denominator) = if difference >= is_huge {
         (0, shift)
     } else if denominator.exponent_field() == 0 {
         (shift, shift)
@@ -39,10 +43,8 @@ fn scaling<T: Real>(denominator: T, numerator: T) -> Scaling {
 }
 
 /// `value` is one of the other two.
+#[inline(always)]
 pub fn scale<T: Real>(value: T, denominator: T, numerator: T) -> T {
-    if numerator.is_zero() || denominator.is_zero() {
-        return T::invalid();
-    }
     let scaling = scaling(denominator, numerator);
     let exponent = if value == denominator {
         scaling.denominator
@@ -51,20 +53,19 @@ pub fn scale<T: Real>(value: T, denominator: T, numerator: T) -> T {
     } else {
         0
     };
-    value * T::power_of_two(exponent)
+    let scaled = value * T::power_of_two(exponent);
+    if numerator.is_zero() | denominator.is_zero() { T::invalid() } else { scaled }
 }
 
-/// Whether [`scale`] changes the quotient.
+/// Whether [`scale`] changes the quotient, which it does with a NaN too.
+#[inline(always)]
 pub fn needs_rescaling<T: Real>(denominator: T, numerator: T) -> bool {
     let scaling = scaling(denominator, numerator);
-    !numerator.is_zero() && !denominator.is_zero() && scaling.numerator != scaling.denominator
+    numerator.is_zero() | denominator.is_zero() | (scaling.numerator != scaling.denominator)
 }
 
 /// The last step, for a quotient that was changed. Its size shows in which direction.
 pub fn rescaled_fma<T: Real>(a: T, b: T, quotient: T, rounding: Rounding) -> T {
-    if a.is_zero() && quotient.is_zero() {
-        return a.mul_add(b, quotient);
-    }
     let exponent = if quotient.exponent_field() > T::BIAS { shift::<T>() } else { -shift::<T>() };
     scaled_fma(a, b, quotient, exponent, rounding)
 }

@@ -1,6 +1,6 @@
 //! Which lane each lane takes its first source from, with DPP.
 
-use gcn_isa::{Instruction, Name};
+use gcn_isa::{Feature, Generation, Instruction, Name, Processor};
 
 pub struct Dpp {
     /// For a lane that is not `in_range`, it is the lane itself.
@@ -31,6 +31,9 @@ impl Dpp {
             return Some(dpp);
         }
         let control = instruction.field(Name::DppCtrl)? as i32;
+        if !exists(control, instruction.target().processor()) {
+            return None;
+        }
         dpp.reads_zero = field(Name::BoundCtrl) != 0;
         for lane in 0..64 {
             let source = source_lane(control, lane)?;
@@ -40,6 +43,16 @@ impl Dpp {
             dpp.enabled &= !((is_enabled ^ 1) << lane);
         }
         Some(dpp)
+    }
+}
+
+fn exists(control: i32, processor: Processor) -> bool {
+    let is_gcn = processor.generation() < Generation::Gfx10;
+    match control {
+        0x130..=0x13f | 0x142 | 0x143 => is_gcn,
+        0x150..=0x15f => !is_gcn || processor.has(Feature::Cdna2),
+        0x160.. => !is_gcn,
+        _ => true,
     }
 }
 

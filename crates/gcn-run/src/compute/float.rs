@@ -36,14 +36,13 @@ pub enum FloatOperator {
     Exponent,
     Root,
     Reciprocal,
-    ReciprocalRoot,
-    Log,
     Sin,
     Cos,
     Tanh,
     DivideScale,
     /// It gives 1 or 0.
     NeedsRescaling,
+    /// It is slow and seldom needed, so the engine gives it only the lanes of VCC.
     RescaledFma(Rounding),
     DivideFixup,
     Flush,
@@ -76,6 +75,10 @@ impl FloatOperator {
             FloatOperator::RoundEven => a.round_even(),
             FloatOperator::Root => a.sqrt(),
             FloatOperator::Reciprocal => a.recip(),
+            FloatOperator::Mantissa => split(a).0,
+            FloatOperator::Exponent => T::with_word(split(a).1 as u32),
+            FloatOperator::DivideScale => division::scale(a, b, c),
+            FloatOperator::NeedsRescaling => truth(division::needs_rescaling(b, c)),
             FloatOperator::DivideFixup => division::fix_up(a, b, c),
             FloatOperator::Flush => a.flushed(),
             FloatOperator::Clamp { keeps_nan: true } if a.is_nan() => a.quieted(),
@@ -98,16 +101,9 @@ impl FloatOperator {
         match self {
             FloatOperator::RoundedFma(rounding) => exact::scaled_fma(a, b, c, 0, rounding),
             FloatOperator::Scale(rounding) => scale(a, b.bits() as i32, rounding),
-            FloatOperator::Mantissa => split(a).0,
-            FloatOperator::Exponent => T::with_word(split(a).1 as u32),
-            FloatOperator::Log | FloatOperator::ReciprocalRoot if a < T::zero() => T::invalid(),
-            FloatOperator::ReciprocalRoot => in_f64(|value| value.sqrt().recip()),
-            FloatOperator::Log => in_f64(f64::log2),
             FloatOperator::Sin => in_f64(transcendental::sin),
             FloatOperator::Cos => in_f64(transcendental::cos),
             FloatOperator::Tanh => in_f64(f64::tanh),
-            FloatOperator::DivideScale => division::scale(a, b, c),
-            FloatOperator::NeedsRescaling => T::with_word(division::needs_rescaling(b, c).into()),
             FloatOperator::RescaledFma(rounding) => division::rescaled_fma(a, b, c, rounding),
             _ => self.apply(a, b, c),
         }
@@ -144,11 +140,12 @@ fn scale<T: Real>(value: T, exponent: i32, rounding: Rounding) -> T {
 }
 
 /// As C's `frexp`.
+#[inline(always)]
 fn split<T: Real>(value: T) -> (T, i32) {
     if !value.is_finite() || value.is_zero() {
-        return (value * T::one(), 0);
+        return (if value.is_nan() { value.quieted() } else { value }, 0);
     }
-    let lift = if value.is_normal() { 0 } else { 64 };
+    let lift = if value.exponent_field() != 0 { 0 } else { 64 };
     let normal = value * T::power_of_two(lift);
     let mantissa = normal.bits() & ((1 << T::MANTISSA_BITS) - 1);
     let half = T::with_bits(T::power_of_two(-1).bits() | mantissa);

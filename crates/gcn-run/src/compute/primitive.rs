@@ -20,6 +20,10 @@ pub enum Narrow {
     /// With denormal sources and results flushed to zero.
     Flushed(FloatOperator),
     Exp,
+    Log,
+    ReciprocalRoot,
+    /// By a power of two, to the nearest.
+    Scale,
     FmaToOdd,
     /// It keeps a signalling NaN.
     WidenF16,
@@ -70,6 +74,9 @@ impl Narrow {
             Narrow::Float(operator) => operator.apply(x, y, z).to_bits(),
             Narrow::Flushed(operator) => operator.apply(x.flushed(), y.flushed(), z.flushed()).flushed().to_bits(),
             Narrow::Exp => transcendental::exp2(x).to_bits(),
+            Narrow::Log => transcendental::log2(x).to_bits(),
+            Narrow::ReciprocalRoot => (f64::from(x).sqrt().recip() as f32).to_bits(),
+            Narrow::Scale => ((f64::from(x) * f64::power_of_two((b as i32).clamp(-400, 400))) as f32).to_bits(),
             Narrow::FmaToOdd => exact::fma_to_odd(x, y, z).to_bits(),
             Narrow::WidenF16 => format::widen_f16(a).to_bits(),
             Narrow::ToF16 { rounding, saturates } => format::narrow_f16(x, rounding, saturates),

@@ -1,7 +1,7 @@
 //! The functions that the hardware only approximates. Here they are computed in `f64`, so an `f32` is nearly always the nearest.
 
 use super::real::Real;
-use std::f64::consts::{LN_2, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 
 /// The 1,201 bits of 2/π that the hardware has.
 #[rustfmt::skip]
@@ -35,6 +35,30 @@ pub fn exp2(power: f32) -> f32 {
     }
     let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
     if power.is_nan() { power.quieted() } else { (sum * scale) as f32 }
+}
+
+#[inline(always)]
+pub fn log2(value: f32) -> f32 {
+    // With a mantissa between the roots of 1/2 and of 2, the series of atanh needs few terms.
+    let bits = f64::from(value).to_bits();
+    let exponent = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64 >> 52;
+    let mantissa = f64::from_bits(bits.wrapping_sub((exponent << 52) as u64));
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let mut sum = 0.0;
+    for power in [15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        sum = sum * (ratio * ratio) + 2.0 / LN_2 / power;
+    }
+    if value == 0.0 {
+        f32::NEG_INFINITY
+    } else if value < 0.0 {
+        f32::invalid()
+    } else if value.is_nan() {
+        value.quieted()
+    } else if value == f32::INFINITY {
+        value
+    } else {
+        (f64::from(exponent as i32) + ratio * sum) as f32
+    }
 }
 
 /// The angle is in whole turns.

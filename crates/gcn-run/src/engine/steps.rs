@@ -1,15 +1,16 @@
 //! Does a block's steps on one wave. All of it is inlined into a function that is compiled for the host's vector instructions.
 
 use crate::actions::Memories;
+use crate::compute::float::FloatOperator::RescaledFma;
 use crate::compute::primitive::{Narrow, Wide};
 use crate::machine::fault::Fault;
-use crate::machine::wave::{BROADCAST_ROW, IMMEDIATE, LANES, Row, UNMASKED_ROWS, Wave, lanes_of};
+use crate::machine::wave::{BROADCAST_ROW, IMMEDIATE, LANES, Row, UNMASKED_ROWS, VCC, Wave, lanes_of};
 use crate::translate::block::Block;
 use crate::translate::graph::Operation;
 use crate::translate::step::{ACTION, FAST_NARROW, FAST_WIDE, FIRST_SCALAR, FIRST_WIDE, OTHER_SCALAR, Step};
 use seq_macro::seq;
 
-const _: () = assert!(OTHER_SCALAR == 92, "the range of the opcodes below");
+const _: () = assert!(OTHER_SCALAR == 99, "the range of the opcodes below");
 
 /// On a wave of `N` lanes. An error has the address of its instruction.
 #[inline(always)]
@@ -24,7 +25,7 @@ pub fn run<const N: usize>(block: &Block, wave: &mut Wave, memories: &mut Memori
         let is_partial = step.is_masked && exec != all_lanes;
         let results = if is_partial { UNMASKED_ROWS } else { step.results.map(usize::from) };
         // One flat jump: each arm sees a constant opcode, and keeps only its own case.
-        seq!(OPCODE in 0..92 {
+        seq!(OPCODE in 0..99 {
             match step.opcode {
                 #(OPCODE => fast::<N, OPCODE>(wave, step, results),)*
                 OTHER_SCALAR => scalar_slowly(wave, step),
@@ -123,7 +124,11 @@ fn wide<const N: usize>(primitive: Wide, rows: &mut [Row], step: &Step, results:
 /// For a primitive with no loop of its own. Only the active lanes get a result.
 #[inline(never)]
 fn slowly(wave: &mut Wave, step: &Step, results: [usize; 2]) {
-    for lane in lanes_of(wave.exec()) {
+    let lanes = match step.operation {
+        Operation::Narrow(Narrow::Float(RescaledFma(_))) | Operation::Wide(Wide::Float(RescaledFma(_))) => wave.mask(VCC),
+        _ => u64::MAX,
+    };
+    for lane in lanes_of(wave.exec() & lanes) {
         let word = |index: usize| argument(&wave.rows, step, index)[lane];
         let pair = |first: usize| u64::from(word(first)) | u64::from(word(first + 1)) << 32;
         match step.operation {

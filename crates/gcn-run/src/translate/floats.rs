@@ -7,6 +7,7 @@ use super::site::Site;
 use super::sources::Sources;
 use crate::compute::float::FloatOperator::{self, *};
 use crate::compute::float::NanRule;
+use crate::compute::mode::Rounding;
 use crate::compute::primitive::{Narrow, Wide};
 use crate::machine::wave::VCC;
 use gcn_isa::{DataType, Family, Feature, Flags, Generation, Name, Op, Relation};
@@ -117,11 +118,10 @@ fn arithmetic<'g>(site: &Site<'g>, family: Family, precision: Precision, numbers
         Family::DivideFma => {
             let unflushed = precision.keeping_denormal_sources();
             let is_scaled = site.own_bit(site.mask(VCC));
-            // The lanes that need no scaling get zeros, for which the slow step is quick.
-            let chosen: Vec<_> = numbers.iter().map(|&number| choose(is_scaled, number, [ZERO; 2])).collect();
-            choose(is_scaled, unflushed.apply(RescaledFma(precision.rounding), &chosen), unflushed.apply(Fma, numbers))
+            choose(is_scaled, unflushed.apply(RescaledFma(precision.rounding), numbers), unflushed.apply(Fma, numbers))
         }
         Family::DivideFixup => apply(DivideFixup),
+        Family::Graphics if site.op == Op::VMullitF32 => lighting_product(precision, numbers),
         Family::Graphics => [cube_map(site.op, precision.flushing(), numbers)?, ZERO],
         _ => return None,
     })
@@ -214,7 +214,11 @@ fn scale<'g>(precision: Precision, number: Number<'g>, exponent: Value<'g>) -> N
         // Within these bounds the `f32` is exact, and beyond them the `f16` is the same.
         exponent = exponent.extend(16, true).clamp(-64, 64);
     }
-    precision.result(precision.raw(Scale(precision.rounding), &[precision.source(number), [exponent, ZERO]]))
+    let number = precision.source(number);
+    if precision.rounding == Rounding::NearestEven && precision.ty != DataType::F64 {
+        return precision.result([narrow(Narrow::Scale, &[number[0], exponent]), ZERO]);
+    }
+    precision.result(precision.raw(Scale(precision.rounding), &[number, [exponent, ZERO]]))
 }
 
 fn fraction<'g>(precision: Precision, number: Number<'g>) -> Number<'g> {
@@ -244,10 +248,11 @@ fn approximation<'g>(op: Op, precision: Precision, number: Number<'g>) -> Number
     let apply = |operator: FloatOperator| precision.apply(operator, &[number]);
     let result = match op.family() {
         Family::Exp => precision.result([narrow(Narrow::Exp, &[number[0]]), ZERO]),
-        Family::Log => apply(Log),
+        Family::Log => [narrow(Narrow::Log, &[precision.source(number)[0]]), ZERO],
         Family::Root => apply(Root),
         Family::Reciprocal => apply(Reciprocal),
-        _ => apply(ReciprocalRoot),
+        _ if precision.ty == DataType::F64 => precision.raw(Reciprocal, &[apply(Root)]),
+        _ => [narrow(Narrow::ReciprocalRoot, &[precision.source(number)[0]]), ZERO],
     };
     let largest = if precision.ty == DataType::F64 { f64::MAX } else { f32::MAX.into() };
     let at_least = |number| precision.raw(Max(NanRule::Propagate), &[number, precision.constant(-largest)]);
@@ -261,6 +266,13 @@ fn approximation<'g>(op: Op, precision: Precision, number: Number<'g>) -> Number
         }
         _ => result,
     }
+}
+
+/// The most negative number, unless the second source is above that and the third is positive.
+fn lighting_product<'g>(precision: Precision, numbers: &[Number<'g>]) -> Number<'g> {
+    let lowest = precision.constant(f32::MIN.into());
+    let is_lit = precision.test(Less, lowest, numbers[1]) & precision.test(Less, [ZERO; 2], numbers[2]);
+    choose(is_lit, legacy_product(precision, numbers[0], numbers[1]), lowest)
 }
 
 /// A direction's face of a cube, its two coordinates there, and twice its major axis.

@@ -23,7 +23,7 @@ pub struct Step {
 }
 
 /// Each primitive in these lists has an opcode, and with it a loop of its own that the compiler can vectorise.
-pub const FAST_NARROW: [Narrow; 64] = {
+pub const FAST_NARROW: [Narrow; 71] = {
     use Narrow::{Float, Flushed, Integer};
     [
         Narrow::Copy,
@@ -73,6 +73,10 @@ pub const FAST_NARROW: [Narrow; 64] = {
         Float(Floor),
         Float(Truncate),
         Float(RoundEven),
+        Float(Mantissa),
+        Float(Exponent),
+        Float(DivideScale),
+        Float(NeedsRescaling),
         Float(DivideFixup),
         Float(Flush),
         Float(Clamp { keeps_nan: false }),
@@ -82,6 +86,9 @@ pub const FAST_NARROW: [Narrow; 64] = {
         Float(Apart),
         Float(Unordered),
         Narrow::Exp,
+        Narrow::Log,
+        Narrow::ReciprocalRoot,
+        Narrow::Scale,
         Narrow::FmaToOdd,
         Narrow::WidenF16,
         Narrow::ToF16 { rounding: Rounding::NearestEven, saturates: false },
