@@ -25,7 +25,8 @@ fn scaling<T: Real>(denominator: T, numerator: T) -> Scaling {
     let has_denormal_reciprocal = denominator.abs() > T::min_positive_value().recip();
     let difference = numerator.exponent_field() - denominator.exponent_field();
     // The exponents alone miss it for a denormal numerator.
-    let has_denormal_quotient = (difference <= 1 - T::BIAS) | ((numerator / denominator).abs() < T::min_positive_value());
+    let has_denormal_quotient =
+        (difference <= 1 - T::BIAS) | ((numerator / denominator).abs() < T::min_positive_value());
     let (numerator, denominator) = if difference >= is_huge {
         (0, shift)
     } else if denominator.exponent_field() == 0 {

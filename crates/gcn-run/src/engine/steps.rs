@@ -125,7 +125,9 @@ fn wide<const N: usize>(primitive: Wide, rows: &mut [Row], step: &Step, results:
 #[inline(never)]
 fn slowly(wave: &mut Wave, step: &Step, results: [usize; 2]) {
     let lanes = match step.operation {
-        Operation::Narrow(Narrow::Float(RescaledFma(_))) | Operation::Wide(Wide::Float(RescaledFma(_))) => wave.mask(VCC),
+        Operation::Narrow(Narrow::Float(RescaledFma(_))) | Operation::Wide(Wide::Float(RescaledFma(_))) => {
+            wave.mask(VCC)
+        }
         _ => u64::MAX,
     };
     for lane in lanes_of(wave.exec() & lanes) {

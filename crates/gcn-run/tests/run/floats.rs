@@ -32,13 +32,17 @@ fn approximates_within_one_unit_in_the_last_place() {
         ("sqrt", f64::sqrt),
     ];
     let flushed = |value: f32| if value.is_subnormal() { 0f32.copysign(value) } else { value };
-    let inputs = triples(|random| if random.bool() { random.u32(..) } else { (random.f32() * 300.0 - 150.0).to_bits() });
+    let inputs =
+        triples(|random| if random.bool() { random.u32(..) } else { (random.f32() * 300.0 - 150.0).to_bits() });
     for (name, function) in functions {
         for (input, found) in inputs.iter().zip(map("gfx942", &format!("v_{name}_f32 v2, v2"), &inputs)) {
             let value = f32::from_bits(input[0]);
             let expected = flushed(function(flushed(value).into()) as f32);
             let is_close = found.abs_diff(expected.to_bits()) <= 1;
-            assert!(is_close || expected.is_nan() && f32::from_bits(found).is_nan(), "{name}({value:e}) gave {found:#x}");
+            assert!(
+                is_close || expected.is_nan() && f32::from_bits(found).is_nan(),
+                "{name}({value:e}) gave {found:#x}"
+            );
         }
     }
 }
@@ -58,17 +62,18 @@ fn narrows_to_the_nearest_or_in_the_direction_of_the_mode() {
         (random.u32(..2) << 31 | random.u32(98..146) << 23 | random.u32(..1 << 11) << 12) + random.u32(..3) - 1
     });
     let values = || inputs.iter().map(|input| f32::from_bits(input[0]));
-    let narrowed = |mode: u32| map("gfx942", &format!("s_setreg_imm32_b32 hwreg(1, 2, 2), {mode}\nv_cvt_f16_f32 v2, v2"), &inputs);
+    let narrowed =
+        |mode: u32| map("gfx942", &format!("s_setreg_imm32_b32 hwreg(1, 2, 2), {mode}\nv_cvt_f16_f32 v2, v2"), &inputs);
     let [nearest, up, down, toward_zero] = [0, 1, 2, 3].map(narrowed);
     for (index, value) in values().enumerate() {
-        assert_eq!(nearest[index], f16::from_f32(value).to_bits().into(), "{value:e}");
+        assert_eq!(nearest[index], u32::from(f16::from_f32(value).to_bits()), "{value:e}");
         let [above, below] = [up[index], down[index]].map(|bits| f16::from_bits(bits as u16).to_f32());
         assert!(below <= value && value <= above && up[index].abs_diff(down[index]) <= 1, "{value:e}");
         assert_eq!(above == value, below == value, "{value:e}");
         assert_eq!(toward_zero[index], if value < 0.0 { up[index] } else { down[index] }, "{value:e}");
     }
     for (value, found) in values().zip(map("gfx950", "v_cvt_pk_bf16_f32 v2, v2, 0", &inputs)) {
-        assert_eq!(found, bf16::from_f32(value).to_bits().into(), "{value:e}");
+        assert_eq!(found, u32::from(bf16::from_f32(value).to_bits()), "{value:e}");
     }
 }
 

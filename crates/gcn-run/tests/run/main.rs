@@ -1,7 +1,9 @@
 //! Small kernels of our own, with results worked out from the manuals.
 
 mod alu;
+mod coverage;
 mod division;
+mod floats;
 mod harness;
 mod matrix;
 mod memory;
