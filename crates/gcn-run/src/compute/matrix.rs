@@ -47,14 +47,14 @@ pub struct Terms<'a, T> {
     pub a: &'a [Strip<T>],
     pub b: &'a [Strip<T>],
     /// Where the rows are in a strip of A.
-    pub rows: [u8; ROWS],
+    pub rows: [usize; ROWS],
     pub pairing: Pairing<'a>,
 }
 
 impl<T: Real> Terms<'_, T> {
     #[inline(always)]
     fn row(&self, index: usize) -> usize {
-        usize::from(self.rows[index]) % STRIP
+        self.rows[index] % STRIP
     }
 
     /// A part of a dense product.

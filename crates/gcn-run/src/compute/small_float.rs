@@ -102,6 +102,11 @@ impl SmallFloat {
 /// The NaN that matrix instructions and these conversions give, whatever the host's arithmetic would.
 pub const NAN: u32 = 0x7fc0_0000;
 
+#[inline(always)]
+pub fn canonical(value: f32) -> u32 {
+    if value.is_nan() { NAN } else { value.to_bits() }
+}
+
 /// A scale that is only an exponent, from the lowest byte.
 #[inline(always)]
 pub fn e8m0(word: u32) -> f32 {

@@ -14,6 +14,8 @@ pub struct Kernel {
     pub body: String,
     /// More lines for the descriptor.
     pub directives: String,
+    /// Where AGPRs start, if they share the file of VGPRs.
+    pub accum_offset: u32,
     pub data: Vec<u32>,
     pub workgroups: u32,
     pub workgroup: u32,
@@ -51,6 +53,7 @@ impl Kernel {
             target,
             body: body.to_owned(),
             directives: String::new(),
+            accum_offset: 256,
             data: vec![0; 4096],
             workgroups: 1,
             workgroup: target.wave_size.lanes(),
@@ -113,7 +116,7 @@ impl Kernel {
     fn source(&self) -> String {
         let processor = self.target.processor();
         let mut fields = match processor.has(Feature::UnifiedRegisters) {
-            true => ".amdhsa_next_free_vgpr 512\n.amdhsa_accum_offset 256\n".to_owned(),
+            true => format!(".amdhsa_next_free_vgpr 512\n.amdhsa_accum_offset {}\n", self.accum_offset),
             false if processor.has(Feature::VgprBanks) => ".amdhsa_next_free_vgpr 1024\n".to_owned(),
             false => ".amdhsa_next_free_vgpr 256\n".to_owned(),
         };

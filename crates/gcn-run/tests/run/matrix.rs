@@ -1,5 +1,6 @@
 //! Matrix instructions. Each case spells out where its own elements lie.
 
+use crate::harness::Kernel;
 use crate::vectors::{FLUSH, SATURATE, Vectors};
 use gcn_run::Rule;
 
@@ -302,4 +303,12 @@ fn addends_signs_and_limits() {
     for (processor, lines, words, expected) in cases {
         assert_eq!(first_word(processor, lines, words), expected, "{lines} on {processor}");
     }
+}
+
+#[test]
+fn vgprs_beyond_the_accumulator_offset_are_agprs() {
+    // This is `v_mov_b32 v161, 2.0`, which the assembler would refuse.
+    let body = ".long 0x7f4202f4\nv_mfma_f32_4x4x1_16b_f32 v[4:7], a1, a1, 0";
+    let kernel = Kernel { accum_offset: 160, ..Kernel::new("gfx942", body) };
+    assert_eq!(kernel.run().v[4][0], 4f32.to_bits());
 }

@@ -48,20 +48,19 @@ fn a_transposing_load_deals_its_elements() {
 const LOAD: &str = "tensor_load_to_lds s[20:23], s[24:31], s[32:35], s[36:39]\n";
 const STORE: &str = "tensor_store_from_lds s[20:23], s[24:31], s[32:35], s[36:39]\n";
 
-/// Sets fields of a descriptor, each as its group, its first bit and its value. The tensor is `data`, whose words count
+/// Flips bits in the fields of a descriptor, each as its group, its first bit and its value. The tensor is `data`, whose words count
 /// from 0. Afterwards `v1` has the first words of LDS.
 fn tensor_kernel(fields: &[(usize, usize, u32)], lines: &str) -> Kernel {
     let mut words = [0; 21];
-    for &(group, bit, value) in [(0, 0, 1), (1, 16, 2)].iter().chain(fields) {
+    for &(group, bit, value) in [(0, 0, 1), (0, 126, 2), (1, 16, 2)].iter().chain(fields) {
         let word = [0, 4, 12, 16][group] + bit / 32;
         let shifted = u64::from(value) << (bit % 32);
         words[word] ^= shifted as u32;
         words[word + 1] ^= (shifted >> 32) as u32;
     }
     let moves: String = (0..20).map(|word| format!("s_mov_b32 s{}, {}\n", 20 + word, words[word])).collect();
-    let body = format!(
-        "{moves}s_mov_b32 s22, s0\ns_or_b32 s23, s1, 0x80000000\nv_lshlrev_b32 v0, 2, v0\n{lines}ds_load_b32 v1, v0"
-    );
+    let body =
+        format!("{moves}s_mov_b32 s22, s0\ns_or_b32 s23, s23, s1\nv_lshlrev_b32 v0, 2, v0\n{lines}ds_load_b32 v1, v0");
     Kernel { data: (0..256).collect(), ..Kernel::new("gfx1250", &body) }
 }
 
@@ -74,9 +73,10 @@ fn tile(columns: u32, rows: u32) -> Vec<(usize, usize, u32)> {
 #[rustfmt::skip]
 fn a_tensor_load_fills_lds() {
     const P: u32 = POISON;
-    let cases: [(_, &[_], &[u32]); 6] = [
+    let cases: [(_, &[_], &[u32]); 7] = [
         (tile(3, 2), &[(0, 32, 4)], &[P, 0, 1, 2, 0, 10, 11, 12, 0, 0, 0, 0, 0, P]),
-        // Turned off
+        // Turned off, by its type and by its count
+        (tile(9, 9), &[(0, 126, 2)], &[P]),
         (tile(9, 9), &[(0, 0, 1)], &[P]),
         // One word of padding after two
         (tile(9, 9), &[(1, 20, 1)], &[0, 1, P, 2, 3, P, 10, 11, P, 12]),

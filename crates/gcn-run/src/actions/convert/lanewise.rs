@@ -3,7 +3,7 @@
 use super::elements::Frame;
 use super::formats::narrow_format;
 use crate::actions::{Action, Memories};
-use crate::compute::small_float::{NAN, SmallFloat, next_random};
+use crate::compute::small_float::{SmallFloat, canonical, next_random};
 use crate::machine::fault::Fallible;
 use crate::machine::operands::{Operands, Place};
 use crate::machine::wave::{LANES, Row, Wave, lanes_of};
@@ -51,7 +51,7 @@ vectorised! {
             for shift in [0, 8, 16, 24] {
                 sum += dot.formats[0].widen(factors[0][lane] >> shift) * dot.formats[1].widen(factors[1][lane] >> shift);
             }
-            sums[lane] = if sum.is_nan() { NAN } else { sum.to_bits() };
+            sums[lane] = canonical(sum);
         }
         dot.frame.put(wave, 0, 32, &sums);
         dot.frame.finish(wave, written);

@@ -65,7 +65,7 @@ vectorised! {
             let terms = Terms { a: &factors[0], b: &factors[1], rows: tile.rows, pairing: product.pairing };
             for (sums, slot) in terms.add_to(addends).iter().zip(tile.sums) {
                 for half in 0..2 {
-                    let row = &mut wave.rows[gathered.first + 2 * usize::from(slot.item) + half];
+                    let row = &mut wave.rows[gathered.first + 2 * slot.item + half];
                     let words = strip_of_mut(row, slot.strip);
                     for (word, sum) in words.iter_mut().zip(sums) {
                         *word = (if sum.is_nan() { NAN } else { sum.to_bits() } >> (32 * half)) as u32;
@@ -80,7 +80,7 @@ vectorised! {
 #[inline(always)]
 fn read(wave: &Wave, place: Place, slot: Slot, change_high: impl Fn(u32) -> u32) -> Strip<f64> {
     let half = |half| match place {
-        Place::Rows(rows) => *strip_of(&wave.rows[rows.first + 2 * usize::from(slot.item) + half], slot.strip),
+        Place::Rows(rows) => *strip_of(&wave.rows[rows.first + 2 * slot.item + half], slot.strip),
         uniform => [uniform.uniform(wave, half); STRIP],
     };
     let [low, high] = [half(0), half(1)];

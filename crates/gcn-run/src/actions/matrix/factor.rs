@@ -123,7 +123,7 @@ impl Factor {
         // So many neighbours in K fill whole words of one lane.
         let together = if BITS == 6 { 16 } else { 32 / BITS };
         for (slots, out) in self.slots.chunks_exact(together).zip(out.chunks_exact_mut(together)) {
-            let first_word = usize::from(slots[0].item) * BITS / 32;
+            let first_word = slots[0].item * BITS / 32;
             for (index, out) in out.iter_mut().enumerate() {
                 let bit = index * BITS;
                 let low = *strip_of(&rows[first_word + bit / 32], slots[0].strip);
@@ -150,13 +150,13 @@ impl Factor {
 }
 
 #[inline(always)]
-pub fn strip_of(row: &Row, strip: u8) -> &Strip<u32> {
-    &row.as_chunks().0[usize::from(strip) % (LANES / STRIP)]
+pub fn strip_of(row: &Row, strip: usize) -> &Strip<u32> {
+    &row.as_chunks().0[strip % (LANES / STRIP)]
 }
 
 #[inline(always)]
-pub fn strip_of_mut(row: &mut Row, strip: u8) -> &mut Strip<u32> {
-    &mut row.as_chunks_mut().0[usize::from(strip) % (LANES / STRIP)]
+pub fn strip_of_mut(row: &mut Row, strip: usize) -> &mut Strip<u32> {
+    &mut row.as_chunks_mut().0[strip % (LANES / STRIP)]
 }
 
 /// A NaN stays one, wherever its mantissa has bits.

@@ -20,7 +20,7 @@ impl Indexes {
     pub fn new(operands: &Operands, layout: &Layout, bits: usize) -> Fallible<Indexes> {
         let rows = operands.rows(Name::Src2)?;
         let slots = layout.indexes(bits);
-        let items = slots.iter().map(|slot| usize::from(slot.item) + 1).max().unwrap_or(1);
+        let items = slots.iter().map(|slot| slot.item + 1).max().unwrap_or(1);
         let sets = 16 * rows.count / items;
         let set = match layout.style {
             Style::Mfma if operands.modifier(Name::Cbsz) & 3 != 0 => 0,
@@ -36,7 +36,7 @@ impl Indexes {
     #[inline(always)]
     pub fn read(&self, wave: &Wave, out: &mut [Strip<u8>]) {
         for (slot, out) in self.slots.iter().zip(out) {
-            let item = self.first + usize::from(slot.item);
+            let item = self.first + slot.item;
             let words = strip_of(&wave.rows[self.rows.first + item / 16], slot.strip);
             for lane in 0..STRIP {
                 out[lane] = (words[lane] >> (item % 16 * 2) & 3) as u8;

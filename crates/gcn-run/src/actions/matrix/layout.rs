@@ -22,8 +22,8 @@ pub enum Style {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Slot {
-    pub item: u8,
-    pub strip: u8,
+    pub item: usize,
+    pub strip: usize,
 }
 
 /// Four rows of the result, in one group of columns.
@@ -31,7 +31,7 @@ pub struct Tile {
     pub a_group: usize,
     pub b_group: usize,
     /// Where the rows are in A's group.
-    pub rows: [u8; ROWS],
+    pub rows: [usize; ROWS],
     pub sums: [Slot; ROWS],
 }
 
@@ -59,7 +59,7 @@ fn deal(index: usize, run: usize, hands: usize) -> (usize, usize) {
 }
 
 fn slot(item: usize, strip: usize) -> Slot {
-    Slot { item: item as u8, strip: strip as u8 }
+    Slot { item, strip }
 }
 
 impl Layout {
@@ -165,7 +165,7 @@ impl Layout {
                 tiles.push(Tile {
                     a_group: first_group + rows[0] / STRIP,
                     b_group,
-                    rows: rows.map(|row| (row % STRIP) as u8),
+                    rows: rows.map(|row| row % STRIP),
                     sums: rows.map(|row| self.sum(row, b_group)),
                 });
             }

@@ -8,7 +8,7 @@ use super::modifiers::{Flushing, saturates};
 use super::scales::Scales;
 use crate::actions::{Action, Memories};
 use crate::compute::matrix::{Pairing, ROWS, STRIP, Strip, Terms};
-use crate::compute::small_float::NAN;
+use crate::compute::small_float::canonical;
 use crate::machine::fault::Fallible;
 use crate::machine::operands::Operands;
 use crate::machine::wave::{Row, Wave};
@@ -78,6 +78,10 @@ impl Product {
         })
     }
 
+    fn is_plain(&self) -> bool {
+        self.indexes.is_none() && !self.has_small_blocks && !self.saturates
+    }
+
     #[inline(always)]
     fn terms<'a>(&self, unpacked: &'a Unpacked, tile: &Tile) -> Terms<'a, f32> {
         let [a_depth, b_depth] = self.depths;
@@ -94,11 +98,11 @@ impl Product {
     #[inline(always)]
     fn store_floats(&self, rows: &mut [Row], tile: &Tile, terms: &Terms<f32>, sums: &[Strip<f32>; ROWS]) {
         for (index, slot) in tile.sums.into_iter().enumerate() {
-            let words = strip_of_mut(&mut rows[usize::from(slot.item)], slot.strip);
+            let words = strip_of_mut(&mut rows[slot.item], slot.strip);
             let mut new = [0; STRIP];
             let mut is_infinite = false;
             for (word, sum) in new.iter_mut().zip(&sums[index]) {
-                *word = if sum.is_nan() { NAN } else { sum.to_bits() };
+                *word = canonical(*sum);
                 is_infinite |= sum.is_infinite();
             }
             if self.saturates && is_infinite {
@@ -116,6 +120,7 @@ impl Action for Product {
             let rows = &mut wave.rows[self.accumulator.sums.range()];
             match &self.summation {
                 Summation::Chain => add_chains(self, unpacked, rows),
+                Summation::Float if self.is_plain() => add_plain_floats(self, unpacked, rows),
                 Summation::Float => add_floats(self, unpacked, rows),
                 Summation::Integer => add_integers(self, unpacked, rows),
                 Summation::Scaled([scales, _]) => add_scaled(self, unpacked, rows, scales.blocks),
@@ -177,10 +182,27 @@ vectorised! {
 }
 
 vectorised! {
+    /// The same for the commonest products, with no choice left to make in the loop.
+    fn add_plain_floats(product: &Product, unpacked: &Unpacked, rows: &mut [Row]) {
+        let depth = product.depths[0];
+        for tile in &product.tiles {
+            let a = &unpacked.factors[0][tile.a_group * depth..][..depth];
+            let b = &unpacked.factors[1][tile.b_group * depth..][..depth];
+            let dots = Terms { a, b, rows: tile.rows, pairing: Pairing::Dense }.dots();
+            for (dots, slot) in dots.iter().zip(&tile.sums) {
+                for (word, dot) in strip_of_mut(&mut rows[slot.item], slot.strip).iter_mut().zip(dots) {
+                    *word = canonical(f32::from_bits(*word) + dot);
+                }
+            }
+        }
+    }
+}
+
+vectorised! {
     fn add_integers(product: &Product, unpacked: &Unpacked, rows: &mut [Row]) {
         for tile in &product.tiles {
             for (dots, slot) in product.terms(unpacked, tile).dots().iter().zip(tile.sums) {
-                let words = strip_of_mut(&mut rows[usize::from(slot.item)], slot.strip);
+                let words = strip_of_mut(&mut rows[slot.item], slot.strip);
                 for (word, &dot) in words.iter_mut().zip(dots) {
                     let addend = *word as i32;
                     let dot = whole(dot);
@@ -203,7 +225,7 @@ vectorised! {
                 let a_scales = &unpacked.scales[0][tile.a_group * blocks + block];
                 let b_scales = &unpacked.scales[1][tile.b_group * blocks + block];
                 for index in 0..ROWS {
-                    let a_scale = f64::from(a_scales[usize::from(tile.rows[index]) % STRIP]);
+                    let a_scale = f64::from(a_scales[tile.rows[index] % STRIP]);
                     for lane in 0..STRIP {
                         totals[index][lane] += f64::from(dots[index][lane]) * (a_scale * f64::from(b_scales[lane]));
                     }
@@ -224,7 +246,7 @@ vectorised! {
 fn load_floats(rows: &[Row], tile: &Tile) -> [Strip<f32>; ROWS] {
     let mut floats = [[0.0; STRIP]; ROWS];
     for (floats, slot) in floats.iter_mut().zip(tile.sums) {
-        for (float, &word) in floats.iter_mut().zip(strip_of(&rows[usize::from(slot.item)], slot.strip)) {
+        for (float, &word) in floats.iter_mut().zip(strip_of(&rows[slot.item], slot.strip)) {
             *float = f32::from_bits(word);
         }
     }

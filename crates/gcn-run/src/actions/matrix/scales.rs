@@ -49,9 +49,7 @@ impl Scales {
     pub fn read(&self, wave: &Wave, out: &mut [Strip<f32>]) {
         for (slot, out) in self.slots.iter().zip(out) {
             let (words, shift) = match self.place {
-                Place::Rows(rows) => {
-                    (*strip_of(&wave.rows[rows.first + usize::from(slot.item / 4)], slot.strip), slot.item % 4 * 8)
-                }
+                Place::Rows(rows) => (*strip_of(&wave.rows[rows.first + slot.item / 4], slot.strip), slot.item % 4 * 8),
                 uniform => ([uniform.uniform(wave, 0); STRIP], 0),
             };
             for lane in 0..STRIP {
@@ -66,12 +64,12 @@ impl Scales {
 }
 
 fn slots(operands: &Operands, layout: &Layout, side: Side, blocks: usize) -> Vec<Slot> {
-    let bit = |name| (operands.modifier(name) >> side as u32 & 1) as u8;
-    let groups = layout.groups(side) as u8;
-    let chosen_strip = operands.modifier([Name::MatrixAScale, Name::MatrixBScale][side as usize]) as u8;
+    let bit = |name| (operands.modifier(name) >> side as u32 & 1) as usize;
+    let groups = layout.groups(side);
+    let chosen_strip = operands.modifier([Name::MatrixAScale, Name::MatrixBScale][side as usize]) as usize;
     let mut slots = Vec::new();
     for group in 0..groups {
-        for block in 0..blocks as u8 {
+        for block in 0..blocks {
             slots.push(match layout.style {
                 // MFMA has the blocks in the lanes, and a choice of bytes. WMMA has it the other way round.
                 Style::Mfma => Slot { item: bit(Name::OpSel) | bit(Name::OpSelHi) << 1, strip: block * groups + group },

@@ -38,6 +38,9 @@ pub struct Group<'a> {
     pub size: usize,
 }
 
+/// Compilers turn a lane's store to LDS off with the largest signed address, to which an instruction adds its offset.
+const TURNED_OFF: std::ops::RangeInclusive<u64> = 0x7fff_ffff..=0x8000_fffe;
+
 /// All that one wave can reach.
 pub struct Storage<'a> {
     pub global: &'a AddressSpace<'a>,
@@ -186,7 +189,7 @@ impl Storage<'_> {
             }
             return Ok(());
         }
-        if lds.write(address, data).is_some() {
+        if lds.write(address, data).is_some() || TURNED_OFF.contains(&address) {
             return Ok(());
         }
         if (address as i32) < 0 {

@@ -8,6 +8,9 @@ pub struct Words(pub [u32; 20]);
 /// The first word of each group, and the end of the last.
 pub const GROUPS: [usize; 5] = [0, 4, 12, 16, 20];
 
+/// The type of resource that a descriptor must say it is.
+const IMAGE: u64 = 2;
+
 impl Words {
     fn field(&self, group: usize, first_bit: usize, bits: usize) -> u64 {
         let words = self.0[GROUPS[group] + first_bit / 32..].iter().take(3);
@@ -60,10 +63,14 @@ pub struct Descriptor {
 impl Descriptor {
     /// `None` if it is turned off.
     pub fn new(words: &Words) -> Fallible<Option<Descriptor>> {
-        match words.field(0, 0, 3) {
-            0 => return Ok(None),
-            1 => {}
-            _ => return Err(Fault::unsupported("has a descriptor that only the saving of a context uses")),
+        let count = words.field(0, 0, 3);
+        let kind = words.field(0, 126, 2);
+        // Kernels clear the type to drop a copy that would start before their tensor.
+        if count == 0 || kind == 0 {
+            return Ok(None);
+        }
+        if count != 1 || kind != IMAGE {
+            return Err(Fault::unsupported("has a descriptor whose count or type is not that of a plain copy"));
         }
         let gathers = words.flag(0, 31);
         let iterates = !gathers && words.flag(1, 19);

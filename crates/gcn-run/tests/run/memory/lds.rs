@@ -28,6 +28,13 @@ fn beyond_lds_a_read_gives_zero_and_a_write_stops() {
 }
 
 #[test]
+fn the_largest_signed_address_turns_a_store_off() {
+    let body = "v_cmp_eq_u32 vcc_lo, 0, v0\nv_cndmask_b32 v1, 0x7fffffff, v1, vcc_lo\n\
+                ds_store_b32 v1, v0 offset:8\nv_lshlrev_b32 v1, 2, v0\nds_load_b32 v3, v1";
+    assert_eq!(kernel("gfx1250", body).run().v[3][..4], [POISON, POISON, 0, POISON]);
+}
+
+#[test]
 fn before_gfx9_m0_bounds_an_address_and_its_low_bits_are_ignored() {
     let body = "ds_write_b32 v1, v0\ns_mov_b32 m0, 32\nds_read_b32 v3, v1 offset:1";
     assert_lanes(&kernel("gfx803", body).run().v[3], |lane| if lane < 8 { lane } else { 0 });
