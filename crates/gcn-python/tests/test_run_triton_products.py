@@ -36,6 +36,9 @@ def check_product(processor: str, kinds: tuple[str, str, str], tile: tuple[int, 
 
 def exact(processor: str, matrix: Array) -> Array:
     """As the matrix unit reads it."""
+    if processor == "gfx942" and matrix.dtype == np.float32:
+        # Triton's default there is `xf32`.
+        matrix = (matrix.view(np.uint32) >> 13 << 13).view(np.float32)
     values = matrix.astype(np.float64)
     if processor == "gfx90a" and matrix.dtype == np.float16:
         values[np.abs(values) < 2.0**-14] = 0
@@ -101,7 +104,9 @@ def test_scaled_products(processor: str, a: str, b: str, size: int) -> None:
     left, left_scales, left_values = scaled_matrix(a, size, 256, 0)
     right, right_scales, right_values = scaled_matrix(b, size, 256, 1)
     out = np.zeros((size, size), np.float32)
-    assembly = launch(scaled_product, processor, 1, left, left_scales, right, right_scales, out, A=a, B=b, M=size, K=256)
+    assembly = launch(
+        scaled_product, processor, 1, left, left_scales, right, right_scales, out, A=a, B=b, M=size, K=256
+    )
     assert_close(out, left_values @ right_values.T, 2e-6)
     assert ("ma_scale" in assembly) == (processor != "gfx942")
 

@@ -67,6 +67,7 @@ impl<const WORDS: usize, const BITS: usize> Load<WORDS, BITS> {
                 let source = Self::source(is_cdna, first, index) % LANES;
                 let word = index * BITS / 32;
                 let shift = index * BITS % 32;
+                #[expect(clippy::needless_range_loop, reason = "an element can reach two of the words")]
                 for lane in 0..Self::ELEMENTS {
                     let low = u64::from(data.word(source, lane * BITS / 32));
                     let high = u64::from(data.word(source, (lane * BITS + BITS - 1) / 32));

@@ -29,7 +29,7 @@ impl Vectors {
         for bit in 0..bits {
             let at = index * bits + bit;
             let word = &mut self.0[first + at / 32][lane];
-            *word = *word & !(1 << (at % 32)) | (value >> bit) as u32 % 2 * (1 << (at % 32));
+            *word = *word & !(1 << (at % 32)) | ((value >> bit) as u32 & 1) << (at % 32);
         }
     }
 
