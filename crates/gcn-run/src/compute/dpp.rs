@@ -36,7 +36,7 @@ impl Dpp {
         }
         dpp.reads_zero = field(Name::BoundCtrl) != 0;
         for lane in 0..64 {
-            let source = source_lane(control, lane)?;
+            let source = source_lane(control, lane);
             dpp.sources[lane as usize] = source.unwrap_or(lane) as u8;
             dpp.in_range &= !(u64::from(source.is_none()) << lane);
             let is_enabled = field(Name::RowMask) >> (lane / 16) & field(Name::BankMask) >> (lane / 4 % 4) & 1;
@@ -49,19 +49,20 @@ impl Dpp {
 fn exists(control: i32, processor: Processor) -> bool {
     let is_gcn = processor.generation() < Generation::Gfx10;
     match control {
-        0x130..=0x13f | 0x142 | 0x143 => is_gcn,
+        0x000..=0x0ff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
+        0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => is_gcn,
         0x150..=0x15f => !is_gcn || processor.has(Feature::Cdna2),
-        0x160.. => !is_gcn,
-        _ => true,
+        0x160..=0x16f => !is_gcn,
+        _ => false,
     }
 }
 
-/// The inner `None` is for a lane whose source would be outside its row or the wave.
-fn source_lane(control: i32, lane: i32) -> Option<Option<i32>> {
+/// `None` for a lane whose source would be outside its row or the wave.
+fn source_lane(control: i32, lane: i32) -> Option<i32> {
     let row = lane & !15;
     let count = control & 15;
     let within = |source: i32, first: i32, size: i32| (first..first + size).contains(&source).then_some(source);
-    Some(match control {
+    match control {
         0x000..=0x0ff => Some(lane & !3 | control >> (2 * (lane & 3)) & 3),
         0x101..=0x10f => within(lane + count, row, 16),
         0x111..=0x11f => within(lane - count, row, 16),
@@ -75,7 +76,6 @@ fn source_lane(control: i32, lane: i32) -> Option<Option<i32>> {
         0x142 => within(row - 1, 0, 64),
         0x143 => within((lane & 32) - 1, 0, 64),
         0x150..=0x15f => Some(row | count),
-        0x160..=0x16f => Some(lane ^ count),
-        _ => return None,
-    })
+        _ => Some(lane ^ count),
+    }
 }

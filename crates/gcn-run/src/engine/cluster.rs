@@ -110,6 +110,7 @@ impl Cluster {
             self.cursor = index + 1;
             self.run_member(core, index, insists, &mut turn)?;
         }
+        turn.made_progress |= turn.instructions >= CLUSTER_TURN && !insists;
         Ok(turn)
     }
 
@@ -144,8 +145,10 @@ impl Cluster {
                 turn.made_progress |= std::mem::replace(&mut member.last_yield, place) != place && !insists;
                 return Ok(());
             }
-            Pause::TimeUp if allowance.may_spin => return Ok(()),
-            Pause::TimeUp | Pause::Event(Event::Barrier { .. }) => {}
+            // A workgroup may wait as a whole, with barriers in its loop.
+            Pause::Event(Event::Barrier { .. }) => return Ok(()),
+            Pause::TimeUp if insists => return Ok(()),
+            Pause::TimeUp => {}
         }
         turn.made_progress = true;
         Ok(())
@@ -170,7 +173,7 @@ impl Cluster {
     fn run_observed(&mut self, core: &mut Core, index: usize, allowance: Allowance) -> Result<Pause, Stop> {
         loop {
             let address = self.members[index].wave.pc;
-            let instruction = core.code.translator.instruction(address);
+            let instruction = core.code.translator.instruction(address).ok();
             let seen = |core: &mut Core, wave: &Wave, is_done: bool| {
                 let verdict = match (&mut core.observer, &instruction) {
                     (Some(observer), Some(instruction)) if is_done => observer.after(wave, address, instruction),
@@ -237,5 +240,5 @@ impl Cluster {
 
 #[cold]
 fn stopped(core: &Core, wave: WaveId, address: u64, fault: Fault) -> Stop {
-    Stop::Fault(Box::new(Stopped { fault, wave, address, instruction: core.code.translator.instruction(address) }))
+    Stop::Fault(Box::new(Stopped { fault, wave, address, instruction: core.code.translator.instruction(address).ok() }))
 }

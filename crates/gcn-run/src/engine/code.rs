@@ -3,10 +3,10 @@
 use super::steps;
 use crate::actions::Memories;
 use crate::machine::fault::{Fault, Rule};
-use crate::machine::wave::{HANDOVER, MODE, SCC, VCC, Wave};
+use crate::machine::wave::{HANDOVER, MODE, SCC, VCC, Wave, m0};
 use crate::translate::block::{Block, End, Key, Translator};
 use crate::translate::control::{Event, Sequel};
-use gcn_isa::{Condition, Generation};
+use gcn_isa::Condition;
 use rustc_hash::FxHashMap;
 
 /// With this many steps kept, all blocks are dropped. Only code that runs under very many modes comes near it.
@@ -65,8 +65,7 @@ impl<'a> Code<'a> {
     /// The entry for where the wave is.
     #[inline(never)]
     fn find(&mut self, wave: &Wave, has_index: bool, is_one_instruction: bool) -> usize {
-        let m0 = if self.translator.dispatch.target.processor().generation() >= Generation::Gfx11 { 125 } else { 124 };
-        let m0 = has_index.then_some(wave.scalars[m0]);
+        let m0 = has_index.then_some(wave.scalars[m0(self.translator.dispatch.record.processor.generation())]);
         let key = Key { address: wave.pc, mode: wave.scalars[MODE], m0, is_one_instruction };
         *self.by_key.entry(key).or_insert_with(|| {
             let block = self.translator.block(key);

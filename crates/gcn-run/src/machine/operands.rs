@@ -3,7 +3,7 @@
 use super::dispatch::Dispatch;
 use super::fault::{Fallible, Fault, Rule};
 use super::layout::{FLAT_SCRATCH_BASE, PRIVATE_APERTURE, SHARED_APERTURE};
-use super::wave::{FIRST_VGPR_ROW, Row, SCC, VectorFiles, Wave};
+use super::wave::{FIRST_VGPR_ROW, Row, SCC, VectorFiles, Wave, m0};
 use crate::compute::mode::FloatMode;
 use gcn_isa::{
     Feature, Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers, Unit,
@@ -89,7 +89,7 @@ impl Operands<'_> {
 
     /// The index of M0 in [`Wave::scalars`].
     pub fn m0(&self) -> usize {
-        if self.generation() >= Generation::Gfx11 { 125 } else { 124 }
+        m0(self.generation())
     }
 
     /// The bits of a modifier, or 0 if the instruction has none of that name.

@@ -1,7 +1,7 @@
 //! A wave's registers, and its scratch memory.
 
 use super::layout::POISON;
-use gcn_isa::{RegisterFile, Registers};
+use gcn_isa::{Generation, RegisterFile, Registers};
 use std::ops::{Deref, DerefMut, Range};
 
 /// The most lanes that a wave has.
@@ -161,6 +161,11 @@ impl Wave {
     pub fn vgpr_banks(&self) -> u64 {
         self.files.banks(self.scalars[MODE]).into()
     }
+}
+
+/// The index of M0 among the scalars.
+pub fn m0(generation: Generation) -> usize {
+    if generation >= Generation::Gfx11 { 125 } else { 124 }
 }
 
 /// The lanes that a mask has, from the lowest.

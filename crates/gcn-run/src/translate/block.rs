@@ -58,15 +58,11 @@ pub struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    /// The outer `None` is for an address without code, and the inner for bytes that are no instruction.
-    fn fetch(&self, address: u64) -> Option<Option<Instruction>> {
+    pub fn instruction(&self, address: u64) -> Result<Instruction, End> {
         let mut bytes = [0; 32];
-        let size = self.memory.fetch(address, &mut bytes).ok()?;
-        Some(Decoder::new(self.dispatch.target).decode(&bytes[..size]).ok())
-    }
-
-    pub fn instruction(&self, address: u64) -> Option<Instruction> {
-        self.fetch(address).flatten()
+        let size = self.memory.fetch(address, &mut bytes).map_err(|_| End::NoCode)?;
+        let decoded = Decoder::new(self.dispatch.target).decode(&bytes[..size]);
+        decoded.map_err(|_| End::Fault(Fault::new(Rule::Trap, "is no instruction of this processor")))
     }
 
     pub fn block(&self, key: Key) -> Block {
@@ -97,8 +93,11 @@ impl Translator<'_> {
     /// Adds the next instruction.
     fn extend(&self, block: &mut Block, graph: &Graph, mode: u32, m0: Option<u32>) -> Fallible<End> {
         let address = block.next;
-        let Some(decoded) = self.fetch(address) else { return Ok(End::NoCode) };
-        let instruction = decoded.ok_or_else(|| Fault::new(Rule::Trap, "is no instruction of this processor"))?;
+        let instruction = match self.instruction(address) {
+            Ok(instruction) => instruction,
+            Err(end) => return Ok(end),
+        };
+        // Later processors have neither of these bits.
         let old_mode = if instruction.target().processor().generation() <= Generation::Gfx9 { mode } else { 0 };
         let is_vector = !matches!(instruction.unit(), Unit::Salu | Unit::Control | Unit::Smem);
         let mut sequel = Sequel::Next { mode };
@@ -139,7 +138,7 @@ fn translate(block: &mut Block, graph: &Graph, operands: Operands, mode: u32) ->
         let site = Site::new(graph, Operands { instruction: &operation, ..operands })?;
         match control::translate(&site, mode)? {
             Some(own) => sequel = own,
-            None => alu::translate(&site).ok_or_else(Fault::no_semantics)?,
+            None => alu::translate(&site)?,
         }
     }
     emit(graph, &mut block.steps)?;

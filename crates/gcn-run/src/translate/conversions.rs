@@ -122,7 +122,7 @@ impl<'g> Conversion<'_, 'g> {
         let whole = match self.site.op {
             VCvtFlrI32F32 => floor(number),
             VCvtRpiI32F32 => floor(source.raw(FloatOperator::Add, &[number, source.constant(0.5)])),
-            VCvtPkU8F32 | VCvtPkaccumU8F32 => source.raw(FloatOperator::RoundEven, &[number]),
+            VCvtPkU8F32 | VCvtPkaccumU8F32 => source.round(number),
             VCvtNormI16F16 | VCvtNormU16F16 | VCvtPknormI16F16 | VCvtPknormU16F16 | VCvtPknormI16F32
             | VCvtPknormU16F32 => return normalise(number, is_signed),
             _ => number,

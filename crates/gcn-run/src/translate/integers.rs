@@ -8,11 +8,11 @@ use crate::machine::wave::EXEC;
 use gcn_isa::{DataType, Family, Feature, Generation, Name, Op, Side, Unit};
 use gcn_semantics::{Operator, Word, evaluate_on_prepared};
 
-/// It writes the flags itself. The inner `None` is for an operation that has no other result.
-pub fn compute<'g>(sources: Sources<'_, 'g>) -> Option<Option<Computed<'g>>> {
+/// It writes the flags itself.
+pub fn compute<'g>(sources: Sources<'_, 'g>) -> Option<Computed<'g>> {
     let site = sources.site;
     if let Some(computed) = beyond_the_analyses(sources) {
-        return Some(Some(computed));
+        return Some(computed);
     }
     let outcome = evaluate_on_prepared(site.operands.instruction, &sources)?;
     if let Some(flag) = outcome.flag.or_else(|| chose_first_as_max(sources)) {
@@ -21,13 +21,13 @@ pub fn compute<'g>(sources: Sources<'_, 'g>) -> Option<Option<Computed<'g>>> {
     if let Some(exec) = outcome.exec {
         write_scalars(site, EXEC, &exec.iter().collect::<Vec<_>>());
     }
-    let Some(result) = outcome.result else { return Some(None) };
+    let Some(result) = outcome.result else { return Some(Computed::Nothing) };
     let ty = site.op.result_type()?;
     let mut words = [result.low, result.high.unwrap_or(ZERO)];
     if site.clamps() {
         words = clamped(sources, ty, words, outcome.flag);
     }
-    Some(Some(Computed::of(ty.bits(), words)))
+    Some(Computed::of(ty.bits(), words))
 }
 
 /// The sources, each extended to 32 bits if it has 16.

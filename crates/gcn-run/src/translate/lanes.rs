@@ -1,63 +1,59 @@
 //! The instructions that move values between lanes, or swap registers.
 
 use super::graph::{Operation, Slot, Value, ZERO};
-use super::results::{Computed, write_result, write_to};
-use super::site::Site;
+use super::results::{Computed, write_to};
+use super::site::{Located, Site};
 use super::sources::Sources;
 use crate::machine::operands::Place;
 use crate::machine::wave::Row;
 use gcn_isa::{Family, Generation, Name, Op};
 use gcn_semantics::Word;
 
-/// `None` for an instruction of another kind.
-pub fn translate<'g>(site: &Site<'g>) -> Option<()> {
+/// It makes the writes that are not to the destination's active lanes itself.
+pub fn compute<'g>(site: &Site<'g>) -> Option<Computed<'g>> {
     match site.op.family() {
         Family::WriteLane => write_lane(site),
         Family::Swap => swap(site),
         Family::SwapLanes => swap_lanes(site),
-        Family::PermuteLanes if site.op == Op::VPermlane64B32 && site.operands.lanes() == 32 => Some(()),
-        Family::PermuteLanes => permute(site).map(|word| write_result(site, Computed::word(word))),
-        _ => None,
+        _ if site.op == Op::VPermlane64B32 && site.operands.lanes() == 32 => Some(Computed::Nothing),
+        _ => permute(site).map(Computed::word),
     }
 }
 
 /// It ignores EXEC.
-fn write_lane(site: &Site) -> Option<()> {
+fn write_lane<'g>(site: &Site<'g>) -> Option<Computed<'g>> {
     if let Place::Rows(rows) = site.find(Name::Vdst)?.place {
         let is_chosen = site.graph.lane().equals(site.word(Name::Src1) & (site.operands.lanes() as u32 - 1));
         let word = is_chosen.select(site.word(Name::Src0), site.word(Name::Vdst));
         site.graph.write(Slot::Row(rows.first as u16), word, false);
     }
-    Some(())
+    Some(Computed::Nothing)
 }
 
-fn swap(site: &Site) -> Option<()> {
-    let (first, second) = (site.find(Name::Vdst)?, site.find(Name::Src0)?);
+fn swap<'g>(site: &Site<'g>) -> Option<Computed<'g>> {
+    let first = site.find(Name::Vdst)?;
+    let second = site.find(Name::Src0)?;
     let bits = site.op.result_type()?.bits();
-    let sources = Sources { site, element: None };
-    if bits == 16 && first.place == second.place && first.operand.portion != second.operand.portion {
-        write_result(site, Computed::word(first.words[0] >> 16 | first.words[0] << 16));
-        return Some(());
+    if first.place == second.place && first.operand.portion != second.operand.portion {
+        return Some(Computed::word(first.words[0] >> 16 | first.words[0] << 16));
     }
-    write_to(site, first, Computed::of(bits, sources.get(Name::Src0)));
+    let sources = Sources { site, element: None };
     write_to(site, second, Computed::of(bits, sources.get(Name::Vdst)));
-    Some(())
+    Some(Computed::of(bits, sources.get(Name::Src0)))
 }
 
 /// The odd rows or the high half of the first register change places with the even rows or the low half of the second.
-fn swap_lanes(site: &Site) -> Option<()> {
-    let (first, second) = (site.find(Name::Vdst)?, site.find(Name::Src0)?);
+fn swap_lanes<'g>(site: &Site<'g>) -> Option<Computed<'g>> {
+    let first = site.find(Name::Vdst)?;
+    let second = site.find(Name::Src0)?;
     let distance = if site.op == Op::VPermlane16SwapB32 { 16 } else { 32 };
     let is_upper = site.graph.lane() & distance;
-    let partner = site.graph.lane() ^ distance;
-    let (a, b) = (first.words[0], second.words[0]);
+    let opposite = |register: &Located<'g>| site.gather(register.words[0], site.graph.lane() ^ distance);
     if first.place == second.place {
-        write_result(site, Computed::word(site.gather(a, partner)));
-        return Some(());
+        return Some(Computed::word(opposite(first)));
     }
-    write_to(site, first, Computed::word(is_upper.select(site.gather(b, partner), a)));
-    write_to(site, second, Computed::word(is_upper.select(b, site.gather(a, partner))));
-    Some(())
+    write_to(site, second, Computed::word(is_upper.select(second.words[0], opposite(first))));
+    Some(Computed::word(is_upper.select(opposite(second), first.words[0])))
 }
 
 fn permute<'g>(site: &Site<'g>) -> Option<Value<'g>> {

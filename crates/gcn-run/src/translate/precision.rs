@@ -5,7 +5,7 @@ use super::site::Site;
 use crate::compute::float::FloatOperator;
 use crate::compute::mode::Rounding;
 use crate::compute::primitive::{Narrow, Wide};
-use gcn_isa::{DataType, Generation, Name};
+use gcn_isa::{DataType, Flags, Generation, Name};
 use gcn_semantics::Word;
 
 /// An `f64`, or in its low word an `f32`. A 16-bit float is held as an `f32`.
@@ -139,12 +139,24 @@ impl Precision {
         }
     }
 
+    /// To a whole number, in the rounding mode.
+    pub fn round<'g>(self, number: Number<'g>) -> Number<'g> {
+        let operator = match self.rounding {
+            Rounding::NearestEven => FloatOperator::RoundEven,
+            Rounding::Up => FloatOperator::Ceil,
+            Rounding::Down => FloatOperator::Floor,
+            Rounding::TowardZero => FloatOperator::Truncate,
+        };
+        self.on_sources(operator, &[number])
+    }
+
     /// Applies `mul:2`, `div:2` and `clamp`, and gives the bits for a register.
     pub fn finish<'g>(self, site: &Site<'g>, mut number: Number<'g>) -> Pair<'g> {
         let mut precision = self;
         let mode = site.operands.mode;
         let can_scale = site.operands.generation() >= Generation::Gfx12 || (self.flushes_results && !mode.is_ieee());
-        if let (true, scale @ 1..) = (can_scale, site.modifier(Name::Omod)) {
+        let scale = site.modifier(Name::Omod);
+        if scale != 0 && can_scale && !site.op.has(Flags::PACKED) {
             precision = Precision { flushes_sources: false, flushes_results: true, ..self };
             let scaled =
                 precision.apply(FloatOperator::Multiply, &[number, self.constant([2.0, 4.0, 0.5][scale as usize - 1])]);

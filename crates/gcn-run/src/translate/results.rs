@@ -10,6 +10,8 @@ use gcn_semantics::Word;
 
 /// What an operation gives for its destination.
 pub enum Computed<'g> {
+    /// It gives only a flag.
+    Nothing,
     /// In the low half of the word. What is above it means nothing.
     Half(Value<'g>),
     /// From the lowest.
@@ -40,6 +42,7 @@ impl<'g> Computed<'g> {
 
     fn into_words(self) -> Vec<Value<'g>> {
         match self {
+            Computed::Nothing => Vec::new(),
             Computed::Half(half) => vec![half & 0xffff],
             Computed::Words(words) => words,
         }
@@ -55,6 +58,7 @@ pub fn write_result<'g>(site: &Site<'g>, computed: Computed<'g>) {
 pub fn write_to<'g>(site: &Site<'g>, destination: &Located<'g>, computed: Computed<'g>) {
     let old = destination.words[0];
     let words = match computed {
+        Computed::Nothing => return,
         _ if site.operands.instruction.field(Name::DstSel).is_some() => {
             vec![sdwa_result(site, old, computed.into_words()[0])]
         }

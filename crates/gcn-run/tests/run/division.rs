@@ -11,7 +11,7 @@ fn random_bits(random: &mut fastrand::Rng, bits: u32, mantissa_bits: u32) -> u64
         2 => exponents / 2 - 30 + random.u64(..60),
         _ => random.u64(..exponents),
     };
-    let mantissa = random.u64(..1 << mantissa_bits) >> random.u32(..2) * random.u32(..=mantissa_bits);
+    let mantissa = random.u64(..1 << mantissa_bits) >> (random.u32(..2) * random.u32(..=mantissa_bits));
     u64::from(random.bool()) << (bits - 1) | exponent << mantissa_bits | mantissa
 }
 

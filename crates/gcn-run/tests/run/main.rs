@@ -7,6 +7,7 @@ mod floats;
 mod harness;
 mod matrix;
 mod memory;
+mod overlap;
 mod small_floats;
 mod tiles;
 mod turns;

@@ -82,6 +82,7 @@ fn finishes_workgroups_that_wait_for_each_other() {
         assert_eq!(meet(300, threads, "global_load_dword v2, v0, s[0:1] sc0 sc1"), [300; 301]);
         assert_eq!(meet(40, threads, "s_sleep 1\nglobal_load_dword v2, v0, s[0:1]"), [40; 41]);
     }
+    assert_eq!(meet(40, 1, "s_barrier\nglobal_load_dword v2, v0, s[0:1] sc0 sc1\ns_barrier"), [40; 41]);
     assert_eq!(meet(4, 2, "global_load_dword v2, v0, s[0:1]"), [4; 5]);
 }
 
