@@ -48,6 +48,11 @@ impl Deref for Input {
     }
 }
 
+/// The text of a file that debug information names. That can be anything, such as a device that never ends.
+pub fn read_source(path: &str) -> Option<Vec<u8>> {
+    if Path::new(path).is_file() { std::fs::read(path).ok() } else { None }
+}
+
 fn read(mut stream: impl Read) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes)?;

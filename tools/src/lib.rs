@@ -3,6 +3,7 @@
 mod arguments;
 pub mod assembler;
 mod checks;
+mod console;
 mod draft;
 mod failure;
 mod input;
@@ -12,9 +13,10 @@ mod rewrite;
 
 pub use arguments::{expand_response_files, parse_words};
 pub use checks::CheckArguments;
+pub use console::Console;
 pub use failure::Failure;
 pub use gcn_toolchain::Severity;
-pub use input::Input;
+pub use input::{Input, read_source};
 pub use named::{NamedArguments, parse_number};
 pub use output::{refuse_overwrite, report_diagnostic, stream_copy, stream_output, write_output};
 pub use rewrite::rewrite_all;

@@ -265,11 +265,50 @@ static void threads_share_options(void) {
     }
 }
 
+static void a_kernel_runs_on_its_buffers(void) {
+    const gcn_input code = input(ok(build(".gcn_kernel add, workgroup_size=1\n"
+                                          ".arg out, global\n .arg in, global\n .arg amount, u32\n"
+                                          ".input kernarg_ptr\n .sgpr both:4, k\n .vgpr zero, x\n"
+                                          "s_load_dwordx4 both, kernarg_ptr, 0\n"
+                                          "s_load_dword k, kernarg_ptr, arg.amount\n v_mov_b32 zero, 0\n"
+                                          "global_load_dword x, zero, both[2:3]\n v_add_u32 x, k, x\n"
+                                          "global_store_dword zero, x, both[0:1]\n s_endpgm\n .end_gcn_kernel",
+                                          for_target("gfx90a"))));
+    uint32_t data[2] = {0, 5};
+    const uint32_t amount = 2;
+    gcn_value values[3] = {
+        {GCN_BUFFER, data, sizeof data}, {GCN_READ_ONLY_BUFFER, &data[1], 4}, {GCN_VALUE, &amount, sizeof amount}};
+    gcn_launch launch = {{1, 0, 0}, {0, 0, 0}, 0, values, 3, NULL};
+    EXPECT(gcn_result_size(ok(gcn_run(code.data, code.size, "add", &launch, NULL))) == 0 && data[0] == 7);
+
+    const gcn_result *loaded = ok(gcn_load(code.data, code.size, NULL, for_target("gfx90a")));
+    const uint64_t offsets[3] = {0, 8, 16};
+    launch.offsets = offsets;
+    launch.grid[0] = 3;
+    values[1] = values[0];
+    ok(gcn_run_loaded(loaded, &launch, with_number(GCN_THREADS, 1)));
+    EXPECT(data[0] > 7 && data[1] == 5);
+
+    const gcn_result *endless = keep(gcn_run_loaded(loaded, &launch, with_number(GCN_MAX_STEPS, 2)));
+    EXPECT(strcmp(gcn_result_diagnostic(endless, 0)->rule, "step-limit") == 0);
+    values[1].data = NULL;
+    const gcn_result *stopped = keep(gcn_run_loaded(loaded, &launch, NULL));
+    const gcn_diagnostic *stop = gcn_result_diagnostic(stopped, 0);
+    EXPECT(gcn_result_status(stopped) == GCN_ERROR_INPUT && strcmp(stop->rule, "out-of-bounds") == 0);
+    EXPECT(stop->wave->lane == 0 && strstr(stop->wave->instruction, "global_load_dword"));
+
+    EXPECT(fails(gcn_load(code.data, code.size, "sub", NULL), GCN_ERROR_INPUT, "no kernel `sub`"));
+    EXPECT(fails(gcn_run_loaded(stopped, &launch, NULL), GCN_ERROR_ARGUMENT, "holds no kernel"));
+    EXPECT(fails(gcn_run_loaded(loaded, NULL, NULL), GCN_ERROR_ARGUMENT, "the launch is NULL"));
+    values[0].kind = 9;
+    EXPECT(fails(gcn_run_loaded(loaded, &launch, NULL), GCN_ERROR_ARGUMENT, "9 is no gcn_value_kind"));
+}
+
 int main(void) {
     void (*const tests[])(void) = {
         a_kernel_is_described, diagnostics_have_their_places, a_source_gets_its_options,  findings_come_both_ways,
         objects_are_linked,    a_bundled_kernel_is_patched,   listings_get_their_options, bad_arguments_are_errors,
-        threads_share_options};
+        threads_share_options, a_kernel_runs_on_its_buffers};
     for (size_t index = 0; index < sizeof tests / sizeof *tests; index++) {
         tests[index]();
         for (; result_count > 0; results[result_count] = NULL) {

@@ -39,6 +39,9 @@ mod link;
 mod open;
 mod run;
 mod sarif;
+#[doc(hidden)]
+#[allow(missing_docs, reason = "only gcn-run uses it")]
+pub mod trial;
 
 #[doc(hidden)]
 pub use assemble::{AssembleRequest, ProvidedFiles};

@@ -218,19 +218,28 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum SymbolValue {
+pub enum SymbolValue {
     Integer(i64),
     Float(f64),
 }
 
-fn definition(text: &str) -> Result<(String, SymbolValue), String> {
+impl SymbolValue {
+    pub fn define(self, name: &str, options: &mut AssembleOptions) {
+        match self {
+            SymbolValue::Integer(value) => options.define_symbol(name, value),
+            SymbolValue::Float(value) => options.define_float_symbol(name, value),
+        }
+    }
+}
+
+pub fn definition(text: &str) -> Result<(String, SymbolValue), String> {
     let (name, value) = pair(text).ok().filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     let integer = gcn_toolchain::parse_integer(&value).map(SymbolValue::Integer);
     let number = integer.or_else(|| gcn_toolchain::parse_float(&value).map(SymbolValue::Float));
     Ok((name, number.ok_or_else(|| format!("`{value}` is not an integer of 64 bits, nor a finite float"))?))
 }
 
-fn preprocessor_macro(text: &str) -> (String, Option<String>) {
+pub fn preprocessor_macro(text: &str) -> (String, Option<String>) {
     match text.strip_prefix(UNDEFINE) {
         Some(name) => (name.to_owned(), None),
         None => pair(text).map_or((text.to_owned(), Some("1".into())), |(name, value)| (name, Some(value))),
@@ -295,10 +304,7 @@ impl Cli {
         self.named.apply(&mut request, &BY_HAND)?;
         let mut options = request.resolve();
         for (name, value) in &self.defsym {
-            match *value {
-                SymbolValue::Integer(value) => options.define_symbol(name, value),
-                SymbolValue::Float(value) => options.define_float_symbol(name, value),
-            }
+            value.define(name, &mut options);
         }
         options.preprocess = self.language.as_ref().map(|language| language == WITH_PREPROCESSOR);
         options.defines = self.defines.iter().map(|text| preprocessor_macro(text)).collect();

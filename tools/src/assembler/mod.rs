@@ -4,4 +4,4 @@ mod clang;
 mod cli;
 
 pub use clang::respell;
-pub use cli::{Cli, Format, is_object};
+pub use cli::{Cli, Format, SymbolValue, definition, is_object, preprocessor_macro};

@@ -254,7 +254,7 @@ fn the_derived_figures_are_clangs() {
             sandbox.ok(&format!("gcn-as --mcpu={processor} {name}.s"));
             let text = sandbox.ok(&format!("gcn-objdump -s -j .rodata {name}.o"))
                 + &sandbox.ok(&format!("gcn-objdump --notes {name}.o"));
-            let of_the_language = [".name", ".type_name", ".language", ".is_const", "file format", "NT_"];
+            let of_the_language = [".name", ".type_name", "gcn.type", ".language", ".is_const", "file format", "NT_"];
             let lines = text.lines().filter(|line| !of_the_language.iter().any(|key| line.contains(key)));
             lines.map(|line| line.trim_start_matches([' ', '-']).to_owned()).collect::<Vec<_>>()
         };

@@ -17,7 +17,9 @@ fn furnished(sandbox: Sandbox) -> Sandbox {
 #[test]
 fn the_first_kernel() {
     let sandbox = furnished(Sandbox::new());
-    assert_contains(&sandbox.script(&blocks("docs/first-kernel.md", "sh")), "v_mul_f32_e32 v2, s3, v2");
+    let output = sandbox.script(&blocks("docs/first-kernel.md", "sh"));
+    assert_contains(&output, "v_mul_f32_e32 v2, s3, v2");
+    assert_contains(&output, &blocks("docs/first-kernel.md", "text"));
     assert_eq!(sandbox.read_text("plain.s").matches("; inserted").count(), 2);
 }
 

@@ -70,6 +70,7 @@ fn unknown_type(kind: &Name) -> Problem {
 struct ArgumentEntry {
     name: Option<String>,
     kind: &'static str,
+    number_type: Option<&'static str>,
     address_space: Option<&'static str>,
     offset: u64,
     size: u64,
@@ -138,7 +139,9 @@ impl KernelArguments {
                 line.expect(b')').map(|()| value(size, alignment))?
             }
             text if HIDDEN.iter().any(|row| row.0.as_bytes() == text) => return self.add_hidden(&kind),
-            text if let Some(&(_, size)) = VALUES.iter().find(|row| row.0.as_bytes() == text) => value(size, size),
+            text if let Some(&(word, size)) = VALUES.iter().find(|row| row.0.as_bytes() == text) => {
+                ArgumentEntry { number_type: Some(word), ..value(size, size) }
+            }
             _ => return Err(unknown_type(&kind)),
         };
         if !self.hidden.is_empty() {
@@ -205,6 +208,7 @@ impl KernelArguments {
         let words: Vec<_> = entries.iter().map(|entry| (spell(entry.kind), entry.address_space.map(spell))).collect();
         let arguments = entries.iter().zip(&words).map(|(entry, (kind, space))| Argument {
             name: entry.name.as_deref(),
+            block_type: entry.number_type,
             kind: Some(kind),
             address_space: space.as_deref(),
             offset: entry.offset,

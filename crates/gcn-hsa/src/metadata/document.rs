@@ -32,6 +32,8 @@ const PRINTF: KeyName = KeyName("amdhsa.printf", &["Printf"]);
 const VALUE_TYPE: KeyName = KeyName(".value_type", &["ValueType"]);
 const ARGUMENTS: KeyName = KeyName(".args", &["Args"]);
 const TYPE_NAME: KeyName = KeyName(".type_name", &["TypeName"]);
+/// Another of our own. `.type_name` is the host language's, and a block can stand in for a kernel in any language.
+const BLOCK_TYPE: KeyName = KeyName("gcn.type", &[]);
 const VALUE_KIND: KeyName = KeyName(".value_kind", &["ValueKind"]);
 const ADDRESS_SPACE: KeyName = KeyName(".address_space", &["AddrSpaceQual"]);
 const OFFSET: KeyName = KeyName(".offset", &[]);
@@ -319,6 +321,7 @@ impl<'m> Kernel<'m> {
             Argument {
                 name: text(NAME),
                 type_name: text(TYPE_NAME),
+                block_type: text(BLOCK_TYPE),
                 kind: text(VALUE_KIND),
                 address_space: text(ADDRESS_SPACE),
                 offset,
@@ -336,6 +339,8 @@ impl<'m> Kernel<'m> {
 pub struct Argument<'m> {
     pub name: Option<&'m str>,
     pub type_name: Option<&'m str>,
+    /// The type that a kernel block gave a number, such as `f32`.
+    pub block_type: Option<&'m str>,
     pub kind: Option<&'m str>,
     pub address_space: Option<&'m str>,
     pub offset: u64,
@@ -363,6 +368,7 @@ impl Argument<'_> {
         let texts = [
             (NAME, self.name),
             (TYPE_NAME, self.type_name),
+            (BLOCK_TYPE, self.block_type),
             (VALUE_KIND, self.kind),
             (ADDRESS_SPACE, self.address_space),
         ];

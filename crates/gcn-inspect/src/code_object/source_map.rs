@@ -4,7 +4,8 @@ use crate::code_object::CodeObject;
 use crate::code_object::lines::LineTable;
 use crate::code_object::variables::Variables;
 use crate::text::{demangle_briefly, printable};
-use gcn_flow::{Address, Places};
+use gcn_flow::{Address, Places, decode_range};
+use gcn_isa::Decoder;
 use gcn_object::{DEFAULT_UNPACK_LIMIT, SymbolKind};
 
 /// For a linked code object. What it does not have, or has in a damaged form, is simply not found.
@@ -37,6 +38,14 @@ impl<'o> SourceMap<'o> {
     /// Each line that has code, with the address at which a stretch of that starts.
     pub fn line_starts(&self) -> Vec<(&str, u64, u64)> {
         self.lines.starts().map(|(address, position)| (self.lines.path(position), position.line, address)).collect()
+    }
+
+    /// Whether one starts so many bytes after another.
+    pub fn starts_instruction(&self, other: u64, offset: u64) -> bool {
+        let (Some(target), Some(place)) = (self.owner.target, self.owner.place_at(other)) else { return false };
+        let code = self.owner.bytes_from(place);
+        let mut starts = decode_range(Decoder::new(target), code, 0..code.len()).map(|placed| placed.offset as u64);
+        starts.find(|&start| start >= offset) == Some(offset)
     }
 
     /// A section's name, and the offset in it.

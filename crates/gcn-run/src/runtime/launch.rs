@@ -110,6 +110,11 @@ impl Module {
         self.image.base
     }
 
+    /// The address of the kernel's code.
+    pub fn entry(&self) -> u64 {
+        self.kernel.entry
+    }
+
     /// What may explain an access outside LDS or scratch.
     pub fn understated_size(&self) -> Option<String> {
         self.kernel.understated_size()
@@ -134,7 +139,7 @@ impl Module {
         Ok(launch)
     }
 
-    /// Fails for code that no kernel of which could be run. A file for PAL or Mesa has no kernels to choose from.
+    /// Fails for code in which no kernel could be run. A file for PAL or Mesa has no kernels to choose from.
     pub fn check(program: &Program) -> Result<(), Refusal> {
         runnable_target(program).map(drop)
     }

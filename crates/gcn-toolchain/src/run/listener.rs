@@ -13,6 +13,12 @@ pub trait Listener {
         ControlFlow::Continue(())
     }
 
+    /// Takes whole lines of `gcn-run --trace` and `--show`, and can end the run.
+    #[doc(hidden)]
+    fn traced(&mut self, _text: &str) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
     /// The text of a source file that debug information names, so that its lines can be shown.
     fn read_source(&mut self, _path: &str) -> Option<Vec<u8>> {
         None

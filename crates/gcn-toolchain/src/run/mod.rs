@@ -5,6 +5,8 @@ mod listener;
 mod options;
 mod sources;
 mod stop;
+#[allow(missing_docs, reason = "only gcn-run uses it")]
+pub mod watch;
 
 pub use listener::{Listener, Progress};
 pub use options::RunOptions;
@@ -12,13 +14,14 @@ pub use options::RunOptions;
 use crate::{Diagnostic, Error, LinkInput, LinkOptions, link};
 use gcn_inspect::{CodeObject, SourceMap, TargetOptions};
 use gcn_object::{FileKind, Header};
-use gcn_run::Stop;
 use gcn_run::runtime::{Arguments, Module, Printed, Refusal, Session, Signature};
+use gcn_run::{Observer, Stop};
 use listener::Collector;
 use sources::Sources;
 use std::cell::RefCell;
 use std::fmt;
 use std::num::NonZeroUsize;
+use watch::Watcher;
 
 /// A run that has finished.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -159,11 +162,17 @@ impl LoadedKernel {
                 listener.borrow_mut().printed(stream, &text);
             }
         };
+        let watched = if options.watch.is_on() { Some(open(&self.code_object)?) } else { None };
+        let mut watcher = None;
+        if let Some(opened) = &watched {
+            options.watch.check_waves(launch.workgroups(), launch.waves_in_workgroup())?;
+            watcher = Some(Watcher::new(&options.watch, opened, &self.module, &listener)?);
+        }
         let ended = launch.run(Session {
             max_steps: options.max_steps,
             threads: options.threads.unwrap_or(NonZeroUsize::MAX),
             printed: &printed,
-            observer: None,
+            observer: watcher.as_mut().map(|watcher| watcher as &mut dyn Observer),
             monitor: &mut |gcn_run::Progress { workgroups, instructions }| {
                 pass_on_output();
                 listener.borrow_mut().progress(Progress { workgroups, all_workgroups, instructions })

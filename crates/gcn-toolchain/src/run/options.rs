@@ -1,5 +1,6 @@
 //! How a kernel is launched.
 
+use super::watch::Watch;
 use crate::CheckOptions;
 use gcn_options::{OptionError, Options};
 use gcn_run::Rule;
@@ -38,6 +39,10 @@ pub struct RunOptions {
     /// The most threads. Without it, one for each processor. With one, a run repeats exactly.
     #[option(c = 111)]
     pub threads: Option<NonZeroUsize>,
+    /// What `gcn-run --trace` and `--show` ask for.
+    #[doc(hidden)]
+    #[option(skip)]
+    pub watch: Watch,
 }
 
 impl Default for RunOptions {
@@ -51,6 +56,7 @@ impl Default for RunOptions {
             allow: Vec::new(),
             max_steps: 100_000_000,
             threads: None,
+            watch: Watch::default(),
         }
     }
 }
@@ -61,12 +67,18 @@ impl RunOptions {
         self.request().map(drop)
     }
 
-    pub(super) fn request(&self) -> Result<Request, OptionError> {
+    /// The names in `allow` that are not a run's own. So one list can serve the assembler too.
+    #[doc(hidden)]
+    pub fn allowed_by_checker(&self) -> Vec<String> {
         let stops = [Rule::OutOfBounds, Rule::Deadlock, Rule::StepLimit, Rule::Trap, Rule::Unsupported].map(Rule::name);
-        // One list can serve the assembler's checks and the run.
+        let mut names = self.allow.clone();
+        names.retain(|name| !stops.contains(&name.as_str()) && !OTHER_RULES.contains(&name.as_str()));
+        names
+    }
+
+    pub(super) fn request(&self) -> Result<Request, OptionError> {
         let mut others = CheckOptions::default();
-        others.allow.extend(self.allow.iter().cloned());
-        others.allow.retain(|name| !stops.contains(&name.as_str()) && !OTHER_RULES.contains(&name.as_str()));
+        others.allow = self.allowed_by_checker();
         others.policy()?;
         Ok(Request {
             grid: dimensions("grid", &self.grid)?,

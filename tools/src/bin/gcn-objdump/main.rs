@@ -1,12 +1,10 @@
 //! `gcn-objdump`: arguments, files and exit status.
 
 mod cli;
-mod console;
 
 use cli::{Cli, When};
-use console::Console;
 use gcn_toolchain::{Diagnostic, DumpOptions, Environment, LinkInput, Sarif, Verdict};
-use gcn_tools::{Failure, Input, refuse_overwrite, stream_output, wants_colour, write_output};
+use gcn_tools::{Console, Failure, Input, refuse_overwrite, stream_output, wants_colour, write_output};
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -34,7 +32,8 @@ fn inspect_all(cli: &Cli) -> Result<(), Failure> {
     let to_stdout = cli.output == Path::new("-");
     let colour = cli.color == When::Always || (cli.color == When::Auto && to_stdout && wants_colour(&io::stdout()));
     let options = cli.options(colour)?;
-    let (console, stored) = (Mutex::new(Console::new(to_stdout && io::stdout().is_terminal())), Mutex::default());
+    let (console, stored) =
+        (Mutex::new(Console::new("gcn-objdump", to_stdout && io::stdout().is_terminal())), Mutex::default());
     let files = Files { cli, input: "", console: &console, stored: &stored };
     if cli.diff {
         return compare(&options, &files);
@@ -138,7 +137,8 @@ impl Environment for Files<'_> {
     }
 
     fn progress(&self, share: f64) {
-        self.console.lock().expect("nothing panics under the lock").progress(self.input, share);
+        let mut console = self.console.lock().expect("nothing panics under the lock");
+        console.show(format_args!("{}: {:.0}%", self.input, share * 100.0));
     }
 
     fn store(&self, name: &str, contents: &[u8]) -> Result<String, String> {
@@ -157,8 +157,7 @@ impl Environment for Files<'_> {
         written.map(|()| path.display().to_string()).map_err(|failure| failure.message().unwrap_or_default().into())
     }
 
-    /// Debug information can name anything, such as a device that never ends.
     fn read_source(&self, path: &str) -> Option<Vec<u8>> {
-        Path::new(path).is_file().then(|| std::fs::read(path).ok()).flatten()
+        gcn_tools::read_source(path)
     }
 }

@@ -60,6 +60,11 @@ impl Pointer {
     pub fn byte_add(self, bytes: u64) -> Pointer {
         Pointer { offset: self.offset.wrapping_add(bytes), ..self }
     }
+
+    /// The same address, of elements of this type. A kernel that is known to take another type refuses it.
+    pub fn cast(self, element: NumberType) -> Pointer {
+        Pointer { element, ..self }
+    }
 }
 
 impl<'a> Arguments<'a> {

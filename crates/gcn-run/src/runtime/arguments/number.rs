@@ -109,6 +109,23 @@ impl NumberType {
         }
     }
 
+    /// A float has the fewest digits that tell it from its neighbours.
+    #[doc(hidden)]
+    pub fn text_of(self, bits: u64) -> String {
+        let value = self.float_of(bits);
+        match self {
+            NumberType::F64 => format!("{value:?}"),
+            NumberType::F32 => format!("{:?}", value as f32),
+            NumberType::F16 | NumberType::Bf16 => {
+                let mut rounded = (0..5).filter_map(|decimals| format!("{value:.decimals$e}").parse().ok());
+                let shortest = rounded.find(|&short| self.bits_of_float(short) == Some(bits & self.mask()));
+                // Above 100, the shortest would end in zeros that the number does not have.
+                format!("{:?}", if (100.0..1e6).contains(&value.abs()) { value } else { shortest.unwrap_or(value) })
+            }
+            _ => self.integer_of(bits).to_string(),
+        }
+    }
+
     fn mask(self) -> u64 {
         u64::MAX >> (64 - 8 * self.size())
     }

@@ -166,7 +166,7 @@ impl Parameter {
             kind,
             offset: argument.offset,
             size: argument.size,
-            type_name: argument.type_name.map(str::to_owned),
+            type_name: argument.type_name.or(argument.block_type).map(str::to_owned),
             number: None,
             claimed: claimed.filter(|ty| ty.size() as u64 == argument.size),
         }

@@ -1,7 +1,8 @@
 //! Standard error: messages, and a line of progress on a terminal.
 
+use crate::report_diagnostic;
 use gcn_toolchain::Diagnostic;
-use gcn_tools::report_diagnostic;
+use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr};
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(100);
 
 pub struct Console {
+    tool: &'static str,
     /// When progress is next worth showing; `None` where it would be in the way.
     due: Option<Instant>,
     shows_progress: bool,
@@ -17,27 +19,32 @@ pub struct Console {
 
 impl Console {
     /// Progress stays off a terminal that the output goes to.
-    pub fn new(output_is_terminal: bool) -> Console {
+    pub fn new(tool: &'static str, output_is_terminal: bool) -> Console {
         let due = (stderr().is_terminal() && !output_is_terminal).then(|| Instant::now() + PATIENCE);
-        Console { due, shows_progress: false }
+        Console { tool, due, shows_progress: false }
     }
 
-    pub fn progress(&mut self, file: &str, share: f64) {
+    /// Shows a line of progress, if one is due.
+    pub fn show(&mut self, progress: impl Display) {
         if self.due.is_some_and(|due| Instant::now() >= due) {
-            self.draw(&format!("{file}: {:.0}%", share * 100.0));
+            self.draw(&progress.to_string());
             self.due = Some(Instant::now() + REFRESH);
         }
     }
 
     pub fn say(&mut self, diagnostic: &Diagnostic) {
-        self.draw("");
-        report_diagnostic("gcn-objdump", diagnostic);
+        self.clear();
+        report_diagnostic(self.tool, diagnostic);
     }
 
     pub fn say_line(&mut self, line: &str) {
-        self.draw("");
+        self.clear();
         // If standard error is gone there is nobody left to tell.
         let _ = writeln!(stderr(), "{line}");
+    }
+
+    pub fn clear(&mut self) {
+        self.draw("");
     }
 
     /// Replaces the line of progress. Empty text removes it.
@@ -51,6 +58,6 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        self.draw("");
+        self.clear();
     }
 }
