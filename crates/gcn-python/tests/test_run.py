@@ -1,6 +1,7 @@
 """Kernels on the CPU."""
 
 import array
+import ctypes
 import mmap
 import os
 import pickle
@@ -69,7 +70,7 @@ def test_any_contiguous_buffer_is_changed_in_place(code: gcn.Output) -> None:
 
 def test_each_form_of_a_value(code: gcn.Output) -> None:
     ones = np.ones(4, np.float32)
-    for factor in 2, 2.0, np.float32(2), np.float32(2).tobytes():
+    for factor in 2, 2.0, np.float32(2), np.float32(2).tobytes(), ctypes.c_float(2):
         out = np.zeros(4, np.float32)
         gcn.run(code, args=(out, ones.tobytes(), factor))
         assert out.tolist() == [2] * 4

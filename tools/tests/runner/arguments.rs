@@ -104,8 +104,21 @@ fn without_metadata_values_bring_their_own_sizes() {
     assert_eq!(echoed(&code, |it| it.with_offset(20, 5).with_offset(8, 4)).unwrap()[..4], [4, 0, 0, 5]);
     assert_contains(&echoed(&code, |it| it.with(Value::Integer(1))).unwrap_err(), "argument 1 needs a type");
     assert_contains(&echoed(&code, |it| it.with_offset(4, 1)).unwrap_err(), "offset 4 overlaps argument 0");
-    assert_contains(&echoed(&code, |it| it.with_offset(24, 1)).unwrap_err(), "ends at byte 28");
-    assert_contains(&echoed(&code, |it| it.with_offset(u64::MAX, 1)).unwrap_err(), "has 24 bytes of arguments");
+    assert_contains(&echoed(&code, |it| it.with(1_u64).with(2_u64).with(3)).unwrap_err(), "ends at byte 28");
+    assert_contains(&echoed(&code, |it| it.with_offset(u64::MAX, 1)).unwrap_err(), "but the kernel has room for");
+}
+
+#[test]
+fn metadata_that_is_wrong_can_be_overruled() {
+    let code = "s_load_dwordx4 s[4:7], s[0:1], 0\nv_mov_b32 v2, 0\nv_mov_b32 v0, s6\nv_mov_b32 v1, s7\n\
+                global_store_dwordx2 v2, v[0:1], s[4:5] offset:8";
+    let keys = ".kernarg_segment_size: 8, .args: [{.offset: 0, .size: 8, .value_kind: global_buffer}, \
+                {.offset: 8, .size: 4, .value_kind: by_value, .value_type: i32}]";
+    let code = Plain { code, keys, ..Plain::default() }.build();
+    assert_contains(&echoed(&code, |it| it.with(Value::Float(1.0))).unwrap_err(), "overrules that");
+    assert_eq!(echoed(&code, |it| it.with(1_f32).with_offset(12, 6)).unwrap()[..2], [0x3f80_0000, 6]);
+    let done = succeed(&code, Arguments::new().with(&mut [0_u32; 4][..]).with_offset(12, 6), &sized(&[], &[1]));
+    assert_contains(&done.warnings[0].message, "offset 12 ends beyond the 12 bytes that the kernel declares");
 }
 
 #[test]

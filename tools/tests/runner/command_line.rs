@@ -88,6 +88,9 @@ fn no_input_is_ever_changed() {
         let line = format!("gcn-run scale.s x.npy 1 --expect data=ref.npy --against other.s --save data={output}");
         assert_contains(&sandbox.fails(&line), "is also an input");
     }
+    sandbox.write("words", "x.npy 1");
+    assert_contains(&sandbox.fails("gcn-run scale.s @words --save data=words"), "is also an input");
+    assert_contains(&sandbox.fails("sh -c 'gcn-run scale.s - 2 --save data=x.npy < x.npy'"), "is also an input");
     sandbox.ok("gcn-run scale.s x.npy 3 --save data=y.npy");
     assert_eq!(sandbox.read("x.npy"), before);
     assert_ne!(sandbox.read("y.npy"), before);
@@ -100,6 +103,10 @@ fn two_kernels_get_the_same_inputs() {
     sandbox.write("wrong.s", sandbox.read_text("scale.s").replace("v_mul_f32", "v_add_f32"));
     sandbox.ok("gcn-as --shared scale.s -o scale.co");
     sandbox.ok("gcn-run swapped.s 'random(f32,256)' 3 --against scale.co");
+    sandbox.write("ported.s", sandbox.read_text("scale.s").replace("gfx942", "gfx906"));
+    sandbox.write("any.s", sandbox.read_text("scale.s").replace(".amdgcn_target", ";"));
+    sandbox.ok("gcn-run scale.co 'random(f32,256)' 3 --against ported.s");
+    sandbox.ok("gcn-run scale.co 'random(f32,256)' 3 --against any.s");
     let message = sandbox.fails("gcn-run wrong.s 'range(f32,256)' 2 --against scale.co");
     assert_contains(&message, "`data` differs from scale.co in 255 of 256 elements, by up to 253.0 at [255]");
     assert_contains(&message, "[1] is 3.0, not 2.0; [3] is 5.0, not 6.0");

@@ -92,7 +92,7 @@ fn a_launch_that_hip_would_refuse_is_refused() {
         (".group_segment_fixed_size: 1024", much_lds, "66024 bytes of LDS, but gfx942 has at most 65536"),
         (".private_segment_fixed_size: 1000000", sized(&[], &[1]), "1000000 bytes of scratch"),
         (".cluster_dims: [2, 1, 1]", sized(&[2], &[1]), "clusters of 2 workgroups, but gfx942 has none"),
-        (".args: [{.offset: 4, .size: 4, .value_kind: by_value}]", sized(&[], &[1]), "one at 4 ends later"),
+        (".kernarg_segment_size: 2000000", sized(&[], &[1]), "2000000 bytes of arguments"),
     ] {
         assert_contains(&refusal(&Plain { keys, ..Plain::default() }.build(), Arguments::new(), &options), expected);
     }

@@ -163,6 +163,7 @@ fn a_kernel_is_found_by_any_of_its_names() {
     let code = built(&source, "gfx906");
     let found = ["_Z4fillPj", "fill(int *)", "ns::other<int>", "plain"].map(|name| stored(&code, Some(name), None));
     assert_eq!(found, [Ok(0), Ok(1), Ok(2), Ok(3)]);
+    assert_eq!(stored(&code, Some("ns::other<int>(int*)"), None), Ok(2));
     for (name, expected) in [
         (Some("fill"), "give the whole name of one: `fill(int*)`, `fill(unsigned int*)`"),
         (Some("plane"), "the file has `fill(int*)`"),

@@ -13,6 +13,8 @@ Values: TypeAlias = Iterable[Value] | Mapping[int, Value] | Mapping[str, Value] 
 Sorted: TypeAlias = tuple[memoryview | bytes | int | float | None, str | None]
 
 _LETTERS = dict.fromkeys("bhilqn", "i") | dict.fromkeys("BHILQN?", "u") | dict.fromkeys("efd", "f")
+_DTYPES = {f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint", "float") for bits in (8, 16, 32, 64)}
+_DTYPES |= {"bool": "u8", "bfloat16": "bf16"}
 
 
 def _view(value: Any) -> tuple[memoryview, str | None]:
@@ -22,7 +24,7 @@ def _view(value: Any) -> tuple[memoryview, str | None]:
         # numpy exports no type that another package has added, such as bfloat16.
         if value.dtype.hasobject:
             raise
-        return memoryview(value.view(f"V{value.dtype.itemsize}")), "bf16" if value.dtype.name == "bfloat16" else None
+        return memoryview(value.view(f"V{value.dtype.itemsize}")), _DTYPES.get(value.dtype.name)
     if view.format.startswith((">", "!")) and view.itemsize > 1:
         raise ValueError("it is big-endian, and a GPU is little-endian")
     if view.format == "O" or getattr(getattr(value, "dtype", None), "hasobject", False):
@@ -34,15 +36,18 @@ def _view(value: Any) -> tuple[memoryview, str | None]:
 def _sort(value: Any) -> Sorted:
     if value is None or type(value) in (int, float, bool, bytes):
         return value, None
+    # Of numpy's objects, only the scalars have no items.
+    if hasattr(value, "dtype") and hasattr(value, "tobytes") and not hasattr(type(value), "__len__"):
+        return value.tobytes(), _DTYPES.get(value.dtype.name)
     try:
         view, type_name = _view(value)
     except TypeError:
         if isinstance(value, int | float):
             return value, None
         raise TypeError(f"expected a buffer, a number, bytes or None, not {type(value).__name__}") from None
-    # Of numpy's objects, only the scalars have no items. An array without dimensions is still a buffer.
-    if hasattr(value, "dtype") and not hasattr(type(value), "__len__"):
-        return value.tobytes(), "bf16" if value.dtype.name == "bfloat16" else type_name
+    # One of ctypes' numbers or structures. An array of numpy's without dimensions is still a buffer.
+    if view.ndim == 0 and not hasattr(value, "dtype"):
+        return view.tobytes(), type_name
     if not view.c_contiguous:
         raise ValueError(
             "its elements are not contiguous in C's order, and a kernel gets only an address; "

@@ -194,6 +194,7 @@ impl<'a> Launch<'a> {
         }
         let hidden = |hidden| packet::hidden_value(hidden, &geometry, services);
         let block = signature.lay_out(arguments, kernel.lds_bytes, hidden, memory)?;
+        self.warnings.extend(block.warning.map(Diagnostic::warning));
         let dispatch = Dispatch {
             record: &kernel.record,
             target: kernel.target,

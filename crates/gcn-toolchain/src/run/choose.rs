@@ -110,7 +110,7 @@ impl Search<'_> {
             return Vec::new();
         }
         let wanted = Some(without_spaces(name.into()));
-        let readings: [fn(&[u8]) -> _; 2] = [demangle::briefly, demangle::fully];
+        let readings: [fn(&[u8]) -> _; 3] = [demangle::briefly, demangle::fully, without_return_type];
         all.filter(|symbol| readings.iter().any(|read| read(symbol).map(without_spaces) == wanted)).collect()
     }
 
@@ -164,6 +164,11 @@ fn fit(code: Option<TargetId>, wanted: Option<TargetId>) -> Option<Fit> {
 /// The kernels that compilers add for global objects.
 fn is_constructor_or_destructor(symbol: &[u8]) -> bool {
     symbol == b"amdgcn.device.init" || symbol == b"amdgcn.device.fini"
+}
+
+/// Only a template's name has one, and a kernel's is always `void`.
+fn without_return_type(symbol: &[u8]) -> Option<Vec<u8>> {
+    Some(demangle::fully(symbol)?.strip_prefix(b"void ")?.to_vec())
 }
 
 /// Demanglers differ in where they put them.

@@ -15,7 +15,7 @@ use crate::{Diagnostic, Error, LinkInput, LinkOptions, link};
 use gcn_inspect::{CodeObject, SourceMap, TargetOptions};
 use gcn_object::{FileKind, Header};
 use gcn_run::runtime::{Arguments, Module, Printed, Refusal, Session, Signature};
-use gcn_run::{Observer, Stop};
+use gcn_run::{Observer, Rule, Stop};
 use listener::Collector;
 use sources::Sources;
 use std::cell::RefCell;
@@ -187,8 +187,11 @@ impl LoadedKernel {
                 let opened = open(&self.code_object)?;
                 let mut sources = Sources::new(SourceMap::new(&opened), self.module.base());
                 let described = stop::describe(&stopped, &self.file, &mut sources, &mut **listener.borrow_mut());
-                let is_outside = stopped.fault.rule == gcn_run::Rule::OutOfBounds;
-                described.with_hint(if is_outside { self.module.understated_size() } else { None })
+                described.with_hint(match stopped.fault.rule {
+                    Rule::OutOfBounds => self.module.understated_size(),
+                    Rule::StepLimit => Some("if the kernel needs more, raise `--max-steps`".to_owned()),
+                    _ => None,
+                })
             }
         };
         diagnostics.insert(0, failure);

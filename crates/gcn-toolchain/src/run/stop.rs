@@ -8,7 +8,7 @@ use gcn_run::Stopped;
 pub fn describe(stopped: &Stopped, file: &str, sources: &mut Sources, listener: &mut dyn Listener) -> Diagnostic {
     let Stopped { fault, wave, address, instruction } = stopped;
     let instruction = instruction.map(|instruction| instruction.to_string());
-    let subject = instruction.as_ref().map_or("the wave".to_owned(), |text| format!("`{text}`"));
+    let subject = instruction.as_ref().map_or("the code".to_owned(), |text| format!("`{text}`"));
     let mut place = WavePlace::new(wave.workgroup, wave.wave);
     place.lane = fault.lane.map(u32::from);
     place.instruction = instruction;

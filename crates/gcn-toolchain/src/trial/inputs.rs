@@ -41,6 +41,13 @@ impl FromStr for Selector {
     }
 }
 
+impl Selector {
+    /// For a message.
+    pub fn quoted(&self) -> String {
+        if let Selector::Name(name) = self { format!("`{name}`") } else { self.to_string() }
+    }
+}
+
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -110,7 +117,10 @@ fn read_source(source: &Source, usual_seed: u64, read: ReadFile) -> Result<Array
             }
         }
         Source::File(path) => {
-            let bytes = read(path)?;
+            let looks_like_a_number =
+                path.trim_start().starts_with(|first: char| first.is_ascii_digit() || first == '-');
+            let advice = if looks_like_a_number { "; nor is it a number, such as 2 or -0.5" } else { "" };
+            let bytes = read(path).map_err(|problem| problem + advice)?;
             let end = Path::new(path).extension().unwrap_or_default().to_string_lossy().to_lowercase();
             if bytes.starts_with(npy::MAGIC) || end == "npy" {
                 return npy::read(&bytes).map_err(|problem| format!("{path}: {problem}"));
@@ -182,7 +192,7 @@ impl Inputs {
 
     fn find(&self, selector: &Selector) -> Result<(usize, &Array), Error> {
         let found = self.inputs.iter().position(|input| input.selectors.contains(selector));
-        let shown = if let Selector::Name(name) = selector { format!("`{name}`") } else { selector.to_string() };
+        let shown = selector.quoted();
         let problem = match found.map(|index| (index, &self.inputs[index].content)) {
             Some((index, Content::Buffer(array))) => return Ok((index, array)),
             Some((_, &Content::Same(owner, 0))) if let Content::Buffer(array) = &self.inputs[owner].content => {

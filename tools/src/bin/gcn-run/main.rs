@@ -4,7 +4,7 @@ mod cli;
 mod terminal;
 
 use cli::Cli;
-use gcn_toolchain::trial::{self, Array, Comparison, Inputs, Selector, Watch};
+use gcn_toolchain::trial::{self, Array, Comparison, Inputs, Watch};
 use gcn_toolchain::{
     AssembleOptions, Diagnostic, Error, IncludeFolders, LinkInput, LoadedKernel, RunOptions, Severity,
 };
@@ -77,20 +77,15 @@ fn read(path: &str) -> Result<Vec<u8>, String> {
     input.map(|input| input.to_vec()).map_err(|failure| failure.message().unwrap_or_default().to_owned())
 }
 
-fn quoted(buffer: &Selector) -> String {
-    if let Selector::Name(name) = buffer { format!("`{name}`") } else { buffer.to_string() }
-}
-
 impl Job<'_> {
     fn run(&mut self, mut options: RunOptions) -> Result<(), Failure> {
         let cli = self.cli;
         let file = Input::open(cli.file.as_deref().unwrap_or(STANDARD_STREAM.as_ref()))?;
-        let kernel = self.load(&file, cli.kernel.as_deref())?;
+        let kernel = self.load(&file, None)?;
         let other = match &cli.against {
             Some(path) => {
                 let file = Input::open(path)?;
-                self.assemble_options.target.get_or_insert_with(|| kernel.target());
-                Some((self.load(&file, cli.kernel.as_deref())?, file))
+                Some((self.load(&file, Some(&kernel))?, file))
             }
             None => None,
         };
@@ -105,7 +100,7 @@ impl Job<'_> {
         for (expectation, expected) in cli.expect.iter().zip(&expected) {
             let found = self.terminal.check(inputs.buffer(&expectation.buffer))?;
             let tolerance = Some(cli.tolerance.unwrap_or(0.0));
-            let comparison = Comparison { name: &quoted(&expectation.buffer), reference: &expectation.text, tolerance };
+            let comparison = Comparison { name: &expectation.buffer.quoted(), reference: &expectation.text, tolerance };
             self.judge(comparison.compare(found, expected));
         }
         if let Some((kernel, file, mut theirs)) = other {
@@ -118,9 +113,17 @@ impl Job<'_> {
         self.write_results(&inputs)
     }
 
-    fn load(&mut self, file: &Input, kernel: Option<&str>) -> Result<LoadedKernel, Failure> {
-        let code = LinkInput::new(file.name(), file);
-        let loaded = trial::load(code, kernel, &self.assemble_options, &mut self.includes);
+    /// `first` is the kernel that it is compared with. Its target serves if the file needs one.
+    fn load(&mut self, file: &Input, first: Option<&LoadedKernel>) -> Result<LoadedKernel, Failure> {
+        let mut options = self.assemble_options.clone();
+        let mut load = |options: &_| {
+            trial::load(LinkInput::new(file.name(), file), self.cli.kernel.as_deref(), options, &mut self.includes)
+        };
+        let mut loaded = load(&options);
+        if let (Err(_), Some(first), None) = (&loaded, first, &options.target) {
+            options.target = Some(first.target());
+            loaded = load(&options);
+        }
         let (kernel, warnings) = self.terminal.check(loaded)?;
         warnings.iter().for_each(|warning| self.terminal.report(warning));
         Ok(kernel)
@@ -135,7 +138,7 @@ impl Job<'_> {
         for expectation in &self.cli.expect {
             let expected = trial::evaluate_array(&expectation.value, &mut read)?;
             let comparison =
-                Comparison { name: &quoted(&expectation.buffer), reference: &expectation.text, tolerance: None };
+                Comparison { name: &expectation.buffer.quoted(), reference: &expectation.text, tolerance: None };
             comparison.check_forms(inputs.buffer(&expectation.buffer)?, &expected)?;
             all.push(expected);
         }
@@ -143,7 +146,11 @@ impl Job<'_> {
     }
 
     fn protect_inputs(&self) -> Result<(), Failure> {
-        let inputs = input_paths(self.cli);
+        let mut inputs = input_paths(self.cli);
+        inputs.extend(std::env::args_os().filter_map(|word| Some(word.to_str()?.strip_prefix('@')?.into())));
+        if inputs.iter().any(|path| path == Path::new(STANDARD_STREAM)) {
+            inputs.push("/dev/stdin".into());
+        }
         for (_, path) in &self.cli.save {
             refuse_overwrite(path, inputs.iter().chain(&self.includes.found))?;
             if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
@@ -174,7 +181,7 @@ impl Job<'_> {
 
     fn compare_runs(&mut self, ours: &Inputs, printed: &[u8], theirs: &Inputs, reference: &str) {
         for ((buffer, found), (_, expected)) in ours.buffers().zip(theirs.buffers()) {
-            let comparison = Comparison { name: &quoted(buffer), reference, tolerance: self.cli.tolerance };
+            let comparison = Comparison { name: &buffer.quoted(), reference, tolerance: self.cli.tolerance };
             self.judge(comparison.compare(found, expected));
         }
         let transcript = self.terminal.transcript.take().unwrap_or_default();

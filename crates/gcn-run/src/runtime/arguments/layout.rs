@@ -1,20 +1,19 @@
-//! Puts the caller's values where the kernel reads them, and refuses those that are not what it takes.
+//! Puts the caller's values where the kernel reads them.
 
-use super::given::{Arguments, Buffer, Pointer, Slot, Value};
-use super::number::NumberType;
-use super::signature::{Hidden, MOST_BYTES, Parameter, ParameterKind, Signature};
+use super::content::{ADDRESS_BYTES, Content, content_for, own_content};
+use super::given::{Arguments, Buffer, Slot, Value};
+use super::signature::{Hidden, MOST_BYTES, Parameter, Signature};
 use crate::machine::address_space::{AddressSpace, Permission};
 use crate::runtime::{Refusal, refusal_with_hint};
 
 /// Runtimes allocate arguments in such units, and compilers' wide loads count on it.
 const ALLOCATION_UNIT: usize = 128;
 
-const ADDRESS_BYTES: usize = 8;
-
 pub struct Block {
     pub bytes: Vec<u8>,
     /// The kernel's own LDS, and that of its `local` arguments.
     pub lds_bytes: u64,
+    pub warning: Option<String>,
 }
 
 /// A value with its place.
@@ -25,13 +24,6 @@ struct Assigned<'s> {
     offset: Option<u64>,
     parameter: Option<&'s Parameter>,
     value: Value<'static>,
-}
-
-enum Content {
-    Bytes(Vec<u8>),
-    Address(Pointer),
-    /// Of a buffer that only the kernel has.
-    AddressOf(Vec<u8>),
 }
 
 struct Placed {
@@ -54,6 +46,10 @@ impl Signature {
         let assigned = self.assign(arguments.values).map_err(refuse)?;
         let placed = self.place(assigned, &mut lds_bytes).map_err(refuse)?;
         let end = placed.iter().map(|it| it.offset + it.size).fold(self.size as usize, usize::max);
+        let mut warning = None;
+        if let Some(last) = placed.last().filter(|_| self.has_size() && end as u64 > self.size) {
+            warning = Some(format!("{} ends beyond the {} bytes that the kernel declares", last.label, self.size));
+        }
         let mut bytes = vec![0; end.next_multiple_of(ALLOCATION_UNIT)];
         for slot in &self.hidden {
             let size = slot.size.min(8) as usize;
@@ -76,7 +72,7 @@ impl Signature {
             };
             bytes[offset..][..size].copy_from_slice(&value);
         }
-        Ok(Block { bytes, lds_bytes })
+        Ok(Block { bytes, lds_bytes, warning })
     }
 
     /// Those for parameters come in the parameters' order, which decides where `local` arguments lie.
@@ -153,9 +149,13 @@ impl Signature {
         Assigned { label, offset: Some(offset), parameter, value }
     }
 
+    /// A descriptor before code object v4 states none.
+    fn has_size(&self) -> bool {
+        self.size != 0 || self.parameters.is_some()
+    }
+
     /// By offset.
     fn place(&self, assigned: Vec<Assigned>, lds_bytes: &mut u64) -> Result<Vec<Placed>, String> {
-        let room = if self.size == 0 && self.parameters.is_none() { MOST_BYTES } else { self.size };
         let mut placed = Vec::new();
         let mut end = 0_u64;
         for Assigned { label, offset, parameter, value } in assigned {
@@ -166,10 +166,12 @@ impl Signature {
             let content = content.map_err(|problem| format!("{label} {problem}"))?;
             let size = if let Content::Bytes(bytes) = &content { bytes.len() } else { ADDRESS_BYTES };
             let alignment = 1 << size.trailing_zeros().min(3);
+            // An offset is for a kernel whose metadata says too little, which can be true of its size too.
+            let room = if offset.is_none() && self.has_size() { self.size } else { MOST_BYTES };
             let offset = offset.unwrap_or(end.next_multiple_of(alignment));
             end = offset.saturating_add(size as u64);
             if end > room {
-                return Err(format!("{label} ends at byte {end}, but the kernel has {room} bytes of arguments"));
+                return Err(format!("{label} ends at byte {end}, but the kernel has room for {room}"));
             }
             placed.push(Placed { label, offset: offset as usize, size, content });
         }
@@ -208,91 +210,4 @@ fn lend<'a>(buffers: Vec<Buffer<'a>>, placed: &[Placed], memory: &mut AddressSpa
         });
     }
     addresses
-}
-
-fn bits(bits: u64, size: usize) -> Content {
-    Content::Bytes(bits.to_le_bytes()[..size].to_vec())
-}
-
-/// For a value that no metadata describes. An error goes on from the argument's name.
-fn own_content(value: Value) -> Result<Content, String> {
-    match value {
-        Value::Pointer(pointer) => Ok(Content::Address(pointer)),
-        Value::Null => Ok(bits(0, ADDRESS_BYTES)),
-        Value::Number(ty, number) => Ok(bits(number, ty.size())),
-        Value::Bytes(bytes) => Ok(Content::Bytes(bytes)),
-        _ => Err("needs a type, as in `i32(17)`, since no metadata gives its size".to_owned()),
-    }
-}
-
-fn content_for(parameter: &Parameter, value: Value, lds_bytes: &mut u64) -> Result<Content, String> {
-    let size = parameter.size as usize;
-    let mismatch = |value: &Value| format!("is declared as {}, and cannot be {}", parameter.type_text(), noun(value));
-    match (parameter.kind, value) {
-        (ParameterKind::Pointer | ParameterKind::Handle, Value::Null) => Ok(Content::Bytes(vec![0; size])),
-        (ParameterKind::Handle, _) => Err("is an image, a sampler, a pipe or a queue, and can only be null".to_owned()),
-        (ParameterKind::Pointer, _) if size != ADDRESS_BYTES => Err(format!("is a pointer of {size} bytes, not of 8")),
-        (ParameterKind::Pointer, Value::Pointer(pointer)) if can_point_to(parameter.number, pointer.element) => {
-            Ok(Content::Address(pointer))
-        }
-        (ParameterKind::Pointer, Value::Bytes(contents)) => Ok(Content::AddressOf(contents)),
-        (ParameterKind::Local { alignment }, value) => {
-            let wanted = match value {
-                Value::Integer(number) => number,
-                Value::Number(ty, number) if !ty.is_float() => ty.integer_of(number),
-                other => return Err(mismatch(&other)),
-            };
-            let wanted = u32::try_from(wanted).map_err(|_| format!("cannot have {wanted} bytes of LDS"))?;
-            let start = lds_bytes.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
-            *lds_bytes = start.saturating_add(wanted.into());
-            Ok(bits(start, size.min(8)))
-        }
-        (ParameterKind::Value, Value::Bytes(bytes)) if bytes.len() == size => Ok(Content::Bytes(bytes)),
-        (ParameterKind::Value, value) => match number_for(parameter, &value) {
-            Some(number) => Ok(bits(number, size)),
-            None => Err(mismatch(&value)),
-        },
-        (_, value) => Err(mismatch(&value)),
-    }
-}
-
-/// Bytes can stand for anything, and integers for the bits of any type of their size.
-fn can_point_to(declared: Option<NumberType>, given: NumberType) -> bool {
-    let Some(declared) = declared else { return true };
-    let holds_bits = !given.is_float() && given.size() == declared.size();
-    given == declared || holds_bits || given.size() == 1 || declared.size() == 1
-}
-
-fn number_for(parameter: &Parameter, value: &Value) -> Option<u64> {
-    use NumberType::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-    let fits = |ty: &NumberType| ty.size() as u64 == parameter.size;
-    let is_float = parameter.number.or(parameter.claimed).map(NumberType::is_float);
-    match (value, parameter.number) {
-        (&Value::Number(ty, number), Some(declared)) => {
-            (ty == declared || fits(&ty) && !ty.is_float() && !declared.is_float()).then_some(number)
-        }
-        (&Value::Number(ty, number), None) => fits(&ty).then_some(number),
-        (&Value::Integer(number), Some(declared)) if declared.is_float() => declared.bits_of_integer(number),
-        // As in C, -1 can stand for an unsigned number, and 0xffffffff for a signed one.
-        (&Value::Integer(number), _) if is_float != Some(true) => {
-            [I8, I16, I32, I64, U8, U16, U32, U64].into_iter().filter(fits).find_map(|ty| ty.bits_of_integer(number))
-        }
-        (&Value::Float(number), declared) if is_float != Some(false) => {
-            let by_size = || [F16, F32, F64].into_iter().find(fits);
-            declared.or(parameter.claimed).or_else(by_size)?.bits_of_float(number)
-        }
-        _ => None,
-    }
-}
-
-fn noun(value: &Value) -> String {
-    match value {
-        Value::Pointer(pointer) if pointer.element != NumberType::U8 => format!("a buffer of {}", pointer.element),
-        Value::Pointer(_) | Value::Buffer(..) | Value::ReadOnly(..) => "a buffer".to_owned(),
-        Value::Null => "null".to_owned(),
-        Value::Integer(number) => format!("the integer {number}"),
-        Value::Float(number) => format!("the float {number:?}"),
-        Value::Number(ty, _) => format!("a number of the type {ty}"),
-        Value::Bytes(bytes) => format!("{} bytes", bytes.len()),
-    }
 }

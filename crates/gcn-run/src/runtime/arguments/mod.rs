@@ -1,5 +1,6 @@
 //! A kernel's arguments: what it takes, what the caller gives, and the block of bytes that comes of the two.
 
+mod content;
 mod given;
 mod layout;
 mod number;

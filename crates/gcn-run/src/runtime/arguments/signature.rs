@@ -1,7 +1,7 @@
 //! The parameters that a kernel's metadata and its C++ name describe.
 
 use super::number::NumberType;
-use crate::runtime::{Refusal, refusal, unsupported};
+use crate::runtime::{Refusal, unsupported};
 use gcn_hsa::metadata;
 use gcn_object::demangle;
 use std::fmt;
@@ -101,26 +101,24 @@ impl Signature {
     pub(in crate::runtime) fn new(
         symbol: &str,
         described: Option<metadata::Kernel>,
-        size: u64,
+        mut size: u64,
     ) -> Result<Signature, Refusal> {
         let name = match demangle::briefly(symbol.as_bytes()) {
             Some(name) => String::from_utf8_lossy(&name).into_owned(),
             None => symbol.to_owned(),
         };
-        if size > MOST_BYTES {
-            return Err(unsupported(format!("`{name}` has {size} bytes of arguments, and can have {MOST_BYTES}")));
-        }
         let mut parameters = Vec::new();
         let mut hidden = Vec::new();
         for argument in described.iter().flat_map(|entry| entry.arguments()) {
-            if argument.offset.saturating_add(argument.size) > size {
-                let offset = argument.offset;
-                return Err(refusal(format!("`{name}` has {size} bytes of arguments, but one at {offset} ends later")));
-            }
+            // Some kernels that ship state a size that ends before their last argument.
+            size = size.max(argument.offset.saturating_add(argument.size));
             match Hidden::from_kind(&plain_kind(&argument)) {
                 Some(kind) => hidden.push(HiddenSlot { hidden: kind, offset: argument.offset, size: argument.size }),
                 None => parameters.push(Parameter::new(&argument)),
             }
+        }
+        if size > MOST_BYTES {
+            return Err(unsupported(format!("`{name}` has {size} bytes of arguments, and can have {MOST_BYTES}")));
         }
         let types = parameter_types(symbol);
         if types.len() == parameters.len() {

@@ -45,7 +45,7 @@ impl<'w, 'l> Watcher<'w, 'l> {
         let mut shown = HashMap::<_, Vec<_>>::new();
         for show in &watch.shows {
             for address in show.addresses(&sources.map, sources.in_file(module.entry()))? {
-                shown.entry(address).or_default().extend(show.resolve(&sources.map, address, processor)?);
+                shown.entry(address).or_default().extend(show.resolve(&sources.map, address, module.target())?);
             }
         }
         Ok(Watcher { watch, sources, processor, listener, shown, line: None, exec: 0, banks: 0 })

@@ -2,7 +2,7 @@
 
 use gcn_flow::Places;
 use gcn_inspect::SourceMap;
-use gcn_isa::{Generation, Processor, RegisterFile, Registers};
+use gcn_isa::{Generation, Processor, RegisterFile, Registers, Target};
 
 /// `None` for what a wave does not keep in its files, such as a hardware register.
 pub fn of(places: Places) -> Option<Registers> {
@@ -31,13 +31,15 @@ pub fn label(places: Places, map: &SourceMap, address: u64, processor: Processor
 }
 
 /// Takes `v3`, `s[4:5]`, `exec`, or one of `names` with or without an index.
-pub fn find(text: &str, names: &[(&str, Places)], processor: Processor) -> Option<Places> {
+pub fn find(text: &str, names: &[(&str, Places)], target: Target) -> Option<Places> {
     let (name, index) = match text.strip_suffix(']') {
         Some(open) => open.split_once('[').map(|(name, index)| (name, Some(index)))?,
         None => (text, None),
     };
+    let processor = target.processor();
+    let mask = |pair: Places| Places::new(pair.start, target.wave_size.lanes() as u16 / 32);
     let m0 = Places::new(Places::M0.start + u16::from(processor.generation() >= Generation::Gfx11), 1);
-    let special = [("vcc", Places::VCC), ("exec", Places::EXEC), ("scc", Places::SCC), ("m0", m0)];
+    let special = [("vcc", mask(Places::VCC)), ("exec", mask(Places::EXEC)), ("scc", Places::SCC), ("m0", m0)];
     if let Some(&(_, whole)) = names.iter().chain(&special).find(|known| known.0 == name) {
         return index.map_or(Some(whole), |index| part(whole, index));
     }

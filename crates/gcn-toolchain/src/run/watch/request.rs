@@ -4,7 +4,7 @@ use super::registers;
 use crate::{Diagnostic, Error};
 use gcn_flow::Places;
 use gcn_inspect::SourceMap;
-use gcn_isa::Processor;
+use gcn_isa::Target;
 use gcn_run::WaveId;
 use gcn_run::runtime::NumberType;
 use std::collections::BTreeSet;
@@ -153,11 +153,11 @@ impl Show {
         }
     }
 
-    pub(super) fn resolve(&self, map: &SourceMap, address: u64, processor: Processor) -> Result<Vec<Shown>, Error> {
+    pub(super) fn resolve(&self, map: &SourceMap, address: u64, target: Target) -> Result<Vec<Shown>, Error> {
         let known = map.names_at(address);
         let mut all = Vec::new();
         for (name, ty) in &self.names {
-            let Some(places) = registers::find(name, &known, processor) else {
+            let Some(places) = registers::find(name, &known, target) else {
                 let names: BTreeSet<_> = known.iter().map(|known| known.0).collect();
                 let hint = match gcn_isa::closest(name, names.iter().copied()) {
                     Some(close) => format!("did you mean `{close}`?"),
@@ -168,7 +168,7 @@ impl Show {
                     .with_hint(hint)
                     .into());
             };
-            let own = places.text(processor);
+            let own = places.text(target.processor());
             let label = if *name == own { own } else { format!("{name} ({own})") };
             if let Some(ty) = ty.filter(|ty| !(4 * usize::from(places.count())).is_multiple_of(ty.size())) {
                 return Err(Error::one(format_args!("{label} cannot be shown as {ty}, which takes two registers")));

@@ -18,6 +18,7 @@ pub fn describe(label: &str, wave: &Wave, places: Places, exec: u64, ty: Option<
     let exec = if is_scalar { 1 } else { exec };
     // A pair of scalars is nearly always an address or a mask.
     let is_wide = ty.map_or(is_scalar && rows.len() == 2, |ty| ty.size() == 8);
+    let is_mask = Places::VCC.contains(places) || Places::EXEC.contains(places);
     let groups: Vec<_> = rows.chunks(if is_wide { 2 } else { 1 }).collect();
     let mut text = String::new();
     for (index, group) in groups.iter().enumerate() {
@@ -25,7 +26,7 @@ pub fn describe(label: &str, wave: &Wave, places: Places, exec: u64, ty: Option<
         let lanes: Vec<_> = (0..group[0].len()).map(|lane| (exec >> lane & 1 != 0).then(|| bits(lane))).collect();
         let values = match ty {
             Some(ty) => list(&lanes, |bits| typed(bits, ty)),
-            None if is_wide => list(&lanes, |bits| format!("{bits:#x}")),
+            None if is_wide || is_mask => list(&lanes, |bits| format!("{bits:#x}")),
             None if are_floats(&lanes) => list(&lanes, |bits| NumberType::F32.text_of(bits)),
             None => progression(&lanes).unwrap_or_else(|| list(&lanes, word)),
         };
