@@ -9,7 +9,7 @@ use crate::compute::mode::Rounding;
 use crate::compute::small_float::{NAN, SmallFloat};
 use crate::machine::fault::Fallible;
 use crate::machine::operands::Operands;
-use crate::machine::wave::{LANES, Wave};
+use crate::machine::wave::{LANES, Row, Wave};
 use gcn_isa::{Flags, Name};
 
 pub struct Widen {
@@ -38,19 +38,27 @@ impl Widen {
             saturates: operands.mode.saturates(),
         })
     }
+}
 
-    #[inline(always)]
-    fn convert(&self, word: u32, scale: f32) -> u32 {
-        let value = self.from.widen(word);
-        // This is exact unless it overflows.
-        let product = value * scale;
-        let scaled = if product.is_nan() { f32::from_bits(NAN).copysign(value) } else { product };
-        let bounded = if value.is_finite() & scaled.is_infinite() { f32::MAX.copysign(value) } else { scaled };
-        match self.to {
-            Wide::F32 => scaled.to_bits(),
-            Wide::F16 => narrow_f16(bounded, Rounding::NearestEven, self.saturates),
-            Wide::Bf16 => narrow_bf16(bounded, Rounding::NearestEven, self.saturates),
-        }
+/// This is exact unless it overflows.
+#[inline(always)]
+fn scaled(value: f32, scale: f32) -> f32 {
+    let product = value * scale;
+    if product.is_nan() { f32::from_bits(NAN).copysign(value) } else { product }
+}
+
+/// The same on the way to 16 bits, where an overflow may yet become the largest number.
+#[inline(always)]
+fn scaled_finite(value: f32, scale: f32) -> f32 {
+    let product = scaled(value, scale);
+    if value.is_finite() & product.is_infinite() { f32::MAX.copysign(value) } else { product }
+}
+
+/// The loop has no choice to make, so that it becomes vector instructions.
+#[inline(always)]
+fn convert(row: &mut Row, from: SmallFloat, scales: &[f32; LANES], result: impl Fn(f32, f32) -> u32) {
+    for (word, &scale) in row.iter_mut().zip(scales) {
+        *word = result(from.widen(*word), scale);
     }
 }
 
@@ -65,13 +73,20 @@ vectorised! {
     fn widen(widen: &Widen, wave: &mut Wave) {
         let written = widen.frame.start(wave);
         let scales = widen.scale.read(wave);
-        let bits = widen.from.bits();
+        let &Widen { from, to, saturates, .. } = widen;
+        let bits = from.bits();
         for index in 0..widen.count {
             let mut row = element(wave, widen.frame.first, widen.first_bit + index * bits, bits);
-            for lane in 0..LANES {
-                row[lane] = widen.convert(row[lane], scales[lane]);
+            match to {
+                Wide::F32 => convert(&mut row, from, &scales, |value, scale| scaled(value, scale).to_bits()),
+                Wide::F16 => convert(&mut row, from, &scales, |value, scale| {
+                    narrow_f16(scaled_finite(value, scale), Rounding::NearestEven, saturates)
+                }),
+                Wide::Bf16 => convert(&mut row, from, &scales, |value, scale| {
+                    narrow_bf16(scaled_finite(value, scale), Rounding::NearestEven, saturates)
+                }),
             }
-            widen.frame.put(wave, index, widen.to.bits(), &row);
+            widen.frame.put(wave, index, to.bits(), &row);
         }
         widen.frame.finish(wave, written);
     }
