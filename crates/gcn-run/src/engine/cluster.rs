@@ -146,7 +146,7 @@ impl Cluster {
                 return Ok(());
             }
             // A workgroup may wait as a whole, with barriers in its loop.
-            Pause::Event(Event::Barrier { .. }) => return Ok(()),
+            Pause::Event(Event::Barrier { .. } | Event::CopyAhead) => return Ok(()),
             Pause::TimeUp if insists => return Ok(()),
             Pause::TimeUp => {}
         }

@@ -1,7 +1,7 @@
 //! A run of instructions, as the steps that do their work.
 
 use super::alu;
-use super::control::{self, INDEXES_VGPRS, SKIPS_VECTORS, Sequel};
+use super::control::{self, Event, INDEXES_VGPRS, SKIPS_VECTORS, Sequel};
 use super::emit::emit;
 use super::graph::Graph;
 use super::site::Site;
@@ -13,7 +13,7 @@ use crate::machine::dispatch::Dispatch;
 use crate::machine::fault::{Fallible, Fault, Rule};
 use crate::machine::operands::{Indexing, Operands};
 use crate::machine::wave::{Row, VectorFiles};
-use gcn_isa::{Decoder, Flags, Generation, Instruction, Op, Unit};
+use gcn_isa::{Decoder, Direction, Flags, Generation, Instruction, Op, Unit};
 
 /// It bounds the time between two looks at the limits.
 const MOST_INSTRUCTIONS: u32 = 256;
@@ -122,7 +122,15 @@ impl Translator<'_> {
         block.instructions += 1;
         block.last = address;
         block.next = address.wrapping_add(instruction.size() as u64);
+        if matches!(sequel, Sequel::Next { .. }) && self.copies_to_lds(block.next) {
+            sequel = Sequel::Event(Event::CopyAhead);
+        }
         Ok(End::Sequel(sequel))
+    }
+
+    fn copies_to_lds(&self, address: u64) -> bool {
+        let access = self.instruction(address).ok().and_then(|instruction| instruction.memory());
+        access.is_some_and(|access| access.is_lds_copy && access.direction == Direction::Load)
     }
 }
 

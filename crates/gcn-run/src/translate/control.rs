@@ -39,6 +39,9 @@ pub enum Event {
     End,
     /// It sleeps or calls the host, so others should run.
     Yield,
+    /// Its next instruction copies to LDS. That takes long on a GPU, and kernels count on the other waves to finish
+    /// their reads meanwhile, so those first catch up.
+    CopyAhead,
     /// The barrier's operand is handed over.
     Barrier {
         step: BarrierStep,

@@ -131,3 +131,17 @@ fn refuses_an_instruction_without_semantics_only_if_it_is_reached() {
     let stopped = Kernel::new("gfx900", &format!("s_nop 0\n{export}")).fail();
     assert_eq!((stopped.fault.rule, stopped.address % 256), (Rule::Unsupported, 4));
 }
+
+#[test]
+fn lets_other_waves_read_before_a_copy_to_lds_lands() {
+    let body = "v_mov_b32 v1, 0
+        ds_write_b32 v1, v1
+        s_mov_b32 m0, 0
+        s_barrier
+        ds_read_b32 v2, v1
+        global_load_lds_dword v1, s[0:1]
+        v_lshlrev_b32 v1, 2, v0
+        global_store_dword v1, v2, s[0:1] offset:4";
+    let kernel = Kernel { data: vec![7; 257], ..with_waves("gfx942", 4, body) };
+    assert_eq!(kernel.run().data[1..], [0; 256]);
+}
