@@ -94,6 +94,8 @@ def test_views_of_one_array_alias(code: gcn.Output) -> None:
     assert data[0] == 1
     with pytest.raises(gcn.Error, match="overlaps a part"):
         gcn.run(code, args=[data[:4], frozen, 1.0])
+    with pytest.raises(gcn.Error, match="would not be aligned"):
+        gcn.run(code, args=[data[1:], data.view(np.uint8)[1:], 1.0])
 
 
 def test_a_read_only_array_stays_as_it_is(code: gcn.Output) -> None:

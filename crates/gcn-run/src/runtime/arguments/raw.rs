@@ -63,6 +63,11 @@ impl Arguments<'_> {
             let whole = self.add_buffer(whole, NumberType::U8);
             for &index in &rest[..count] {
                 let RawBuffer { start: own_start, element, .. } = buffers[index];
+                // The whole gets an aligned address, wherever the host has it.
+                if !(own_start - start).is_multiple_of(element.size()) {
+                    let message = format!("a buffer of {element} overlaps another, and would not be aligned within it");
+                    return Err(refusal_with_hint(message, "let both start a whole number of elements apart"));
+                }
                 pointers[index] = Some(Pointer { offset: (own_start - start) as u64, element, ..whole });
             }
             rest = &rest[count..];
