@@ -12,12 +12,13 @@ mod targets {
     pub mod preprocessor;
     pub mod reader;
     pub mod recovery;
+    pub mod runner;
     pub mod write_back;
 }
 
 pub use mutation::Mutator;
 
-use targets::{assembler, blocks, decoder, linker, metadata, preprocessor, reader, recovery, write_back};
+use targets::{assembler, blocks, decoder, linker, metadata, preprocessor, reader, recovery, runner, write_back};
 
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -28,7 +29,7 @@ pub struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 10] = [
+pub const TARGETS: [Target; 11] = [
     Target { name: "assembler", run: assembler::run, seeds: assembler::seeds },
     Target { name: "blocks", run: blocks::run, seeds: blocks::seeds },
     Target { name: "preprocessor", run: preprocessor::run, seeds: preprocessor::seeds },
@@ -39,6 +40,7 @@ pub const TARGETS: [Target; 10] = [
     Target { name: "metadata", run: metadata::run, seeds: metadata::seeds },
     Target { name: "linker", run: linker::run, seeds: linker::seeds },
     Target { name: "recovery", run: recovery::run, seeds: assembler::seeds },
+    Target { name: "runner", run: runner::run, seeds: runner::seeds },
 ];
 
 impl Target {

@@ -77,6 +77,12 @@ fn a_descriptor_with_no_format_has_no_bytes() {
 }
 
 #[test]
+fn the_buffers_of_gfx13_are_refused() {
+    let kernel = with_buffer("gfx1310", 0, "buffer_load_b32 v3, off, v255, s12");
+    assert_eq!(kernel.fail().fault.rule, gcn_run::Rule::Unsupported);
+}
+
+#[test]
 fn tfe_reports_no_missing_page() {
     let end = with_buffer("gfx1100", 4096, "buffer_load_b32 v[4:5], v1, s[8:11], 0 offen tfe").run();
     assert_eq!([end.v[4][3], end.v[5][3]], [3, 0]);

@@ -33,6 +33,9 @@ struct Buffer {
 
 impl BufferAddress {
     pub fn new(operands: &Operands) -> Fallible<BufferAddress> {
+        if operands.generation() >= Generation::Gfx13 {
+            return Err(Fault::no_semantics());
+        }
         let vector = optional_row(operands, Name::Vaddr)?;
         let row = |name, skipped| if operands.modifier(name) != 0 { vector.map(|row| row + skipped) } else { None };
         let indexes = row(Name::Idxen, 0);
