@@ -2,7 +2,7 @@
 
 use super::fault::{Fallible, Fault, Rule};
 use super::layout::FIRST_REGION;
-use super::shared_bytes::{Allocation, SharedBytes};
+use super::shared_bytes::{Allocation, Direction, SharedBytes};
 use std::sync::atomic::{Ordering, fence};
 
 /// Reservations start at multiples of this, with at least two between them. So no 32-bit offset leads to another.
@@ -24,6 +24,16 @@ impl Permission {
             Permission::Read => "reads",
             Permission::Write => "writes",
             Permission::Execute => "runs",
+        }
+    }
+}
+
+impl From<Direction> for Permission {
+    #[inline]
+    fn from(direction: Direction) -> Permission {
+        match direction {
+            Direction::Read => Permission::Read,
+            Direction::Write => Permission::Write,
         }
     }
 }

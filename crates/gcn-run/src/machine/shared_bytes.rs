@@ -6,10 +6,13 @@
 //! one of the values, as on a GPU. What it has read is only ever data, and is checked again if it becomes an address.
 #![allow(unsafe_code)]
 
-use super::wave::{LANES, Row, lanes_of};
+use super::wave::{Row, lanes_of};
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
+
+/// The lanes that are moved together: a wave of 32, or a half of a wave of 64.
+pub const HALF: usize = 32;
 
 /// That of the widest atomic.
 const ALIGNMENT: usize = 8;
@@ -54,13 +57,13 @@ impl<'b> SharedBytes<'b> {
         SharedBytes { len: self.len.min(len), ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(self, offset: u64, size: usize) -> Option<*mut u8> {
         (offset <= self.len().checked_sub(size as u64)?).then(|| self.start.wrapping_add(offset as usize))
     }
 
     /// `None` if not all of the bytes exist.
-    #[inline]
+    #[inline(always)]
     pub fn read(self, offset: u64, out: &mut [u8]) -> Option<()> {
         let place = self.place(offset, out.len())?;
         // SAFETY: Both have that many bytes, and `out` is not shared.
@@ -68,7 +71,7 @@ impl<'b> SharedBytes<'b> {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(self, offset: u64, data: &[u8]) -> Option<()> {
         let place = self.place(offset, data.len())?;
         // SAFETY: As in `read`.
@@ -106,6 +109,49 @@ impl<'b> SharedBytes<'b> {
         }
     }
 
+    /// The same for all of 32 lanes, or for none if it gives `false`. It is fast where the size is a constant.
+    #[inline(always)]
+    pub fn transfer_half(self, direction: Direction, base: i64, offsets: &[u32; HALF], data: LaneBytes) -> bool {
+        let LaneBytes { bytes, size, stride } = data;
+        assert!(size <= stride && stride <= bytes.len() / (HALF - 1) && (HALF - 1) * stride + size <= bytes.len());
+        let least = base.saturating_neg().max(0);
+        let most = (self.len as i64 - size as i64).saturating_sub(base).min(u32::MAX.into());
+        if least > most {
+            return false;
+        }
+        let mut is_outside = false;
+        let mut has_gaps = false;
+        for (lane, offset) in offsets.iter().enumerate() {
+            is_outside |= offset.wrapping_sub(least as u32) > (most - least) as u32;
+            has_gaps |= offset.wrapping_sub((lane * size) as u32) != offsets[0];
+        }
+        if is_outside {
+            return false;
+        }
+        let origin = self.start.wrapping_offset(base as isize);
+        let private = bytes.as_mut_ptr();
+        let move_from = |lane: usize, size: usize| {
+            let shared = origin.wrapping_add(offsets[lane] as usize);
+            let private = private.wrapping_add(lane * stride);
+            // SAFETY: Every lane's offset is from `least` to `most`, so its shared bytes exist. The assertion covers
+            // the private ones.
+            unsafe {
+                match direction {
+                    Direction::Read => copy(shared, private, size),
+                    Direction::Write => copy(private, shared, size),
+                }
+            }
+        };
+        if !has_gaps && stride == size && offsets[0] < offsets[HALF - 1] {
+            move_from(0, HALF * size);
+        } else {
+            for lane in 0..HALF {
+                move_from(lane, size);
+            }
+        }
+        true
+    }
+
     #[inline]
     fn transfer_by_size<const WRITES: bool>(self, base: i64, offsets: &Row, lanes: u64, data: LaneBytes) -> u64 {
         match data.size {
@@ -129,49 +175,19 @@ vectorised! {
         data: LaneBytes<'_>,
     ) -> u64 {
         let LaneBytes { bytes, stride, .. } = data;
-        assert!(stride <= bytes.len() && (LANES - 1) * stride + SIZE <= bytes.len());
-        let least = base.saturating_neg().max(0);
-        let most = (shared.len as i64 - SIZE as i64).saturating_sub(base).min(u32::MAX.into());
-        if least > most {
-            return lanes;
-        }
-        let least = least as u32;
-        let span = most as u32 - least;
-        let origin = shared.start.wrapping_offset(base as isize);
+        let direction = if WRITES { Direction::Write } else { Direction::Read };
         let mut left_out = 0;
-        for (half, offsets) in offsets.as_chunks::<32>().0.iter().enumerate() {
-            let active = (lanes >> (32 * half)) as u32;
-            if active == 0 {
+        for (half, offsets) in offsets.as_chunks::<HALF>().0.iter().enumerate() {
+            let active = (lanes >> (HALF * half)) as u32;
+            let bytes = &mut bytes[HALF * half * stride..];
+            if active == u32::MAX && shared.transfer_half(direction, base, offsets, LaneBytes { bytes, size: SIZE, stride }) {
                 continue;
             }
-            let private = bytes.as_mut_ptr().wrapping_add(32 * half * stride);
-            let move_from = |lane: usize, size: usize| {
-                let shared = origin.wrapping_add(offsets[lane] as usize);
-                let private = private.wrapping_add(lane * stride);
-                // SAFETY: It is called only for lanes whose offsets are from `least` to `most`, so that their bytes
-                // exist. The assertion covers the private ones.
-                unsafe { if WRITES { copy(private, shared, size) } else { copy(shared, private, size) } }
-            };
-            let mut farthest = 0;
-            let mut gaps = 0;
-            for (lane, offset) in offsets.iter().enumerate() {
-                farthest = offset.wrapping_sub(least).max(farthest);
-                gaps |= offset.wrapping_sub((lane * SIZE) as u32) ^ offsets[0];
-            }
-            if active != u32::MAX || farthest > span {
-                for lane in lanes_of(active.into()) {
-                    if offsets[lane].wrapping_sub(least) <= span {
-                        move_from(lane, SIZE);
-                    } else {
-                        left_out |= 1 << (32 * half + lane);
-                    }
-                }
-            } else if gaps == 0 && stride == SIZE && offsets[0] < offsets[31] {
-                move_from(0, 32 * SIZE);
-            } else {
-                for lane in 0..32 {
-                    move_from(lane, SIZE);
-                }
+            for lane in lanes_of(active.into()) {
+                let offset = base.wrapping_add(offsets[lane].into()) as u64;
+                let data = &mut bytes[lane * stride..][..SIZE];
+                let moved = if WRITES { shared.write(offset, data) } else { shared.read(offset, data) };
+                left_out |= u64::from(moved.is_none()) << (HALF * half + lane);
             }
         }
         left_out

@@ -15,7 +15,7 @@ pub struct Access {
     pub(super) addressing: Addressing,
     /// The bytes at each address.
     pub(super) size: usize,
-    is_coherent: bool,
+    pub(super) is_coherent: bool,
 }
 
 impl Access {

@@ -36,8 +36,8 @@ impl Bounds {
 impl Descriptor {
     #[inline]
     pub fn read(wave: &Wave, place: Place, generation: Generation) -> Descriptor {
-        let word = |word| u128::from(place.uniform(wave, word)) << (32 * word);
-        Descriptor { bits: word(0) | word(1) | word(2) | word(3), generation }
+        let words: [u32; 4] = std::array::from_fn(|word| place.uniform(wave, word));
+        Descriptor { bits: words.iter().rfold(0, |bits, &word| bits << 32 | u128::from(word)), generation }
     }
 
     #[inline(always)]

@@ -5,13 +5,15 @@
 //! ```
 //!
 //! An `addressing` turns an instruction's operands into groups: lanes that have one base in one memory, and a 32-bit
-//! offset each. `storage` moves a group's bytes, so every access passes through it. `access` joins the two.
+//! offset each. `storage` moves a group's bytes, and `access` joins the two. Every access passes through `storage`,
+//! but for those that take the short way in `direct`.
 
 pub(super) mod access;
 mod addressing;
 mod atomic;
 mod copy;
 mod descriptor;
+mod direct;
 mod formatted;
 mod rows;
 mod scalar;

@@ -1,6 +1,7 @@
 //! An access's data on its way between registers and memory.
 
-use crate::machine::wave::{LANES, Row, lanes_of};
+use crate::machine::shared_bytes::HALF;
+use crate::machine::wave::{LANES, Row, Wave, lanes_of};
 
 /// `WORDS` words for each lane, side by side as in memory.
 #[repr(align(64))]
@@ -20,20 +21,47 @@ impl<const WORDS: usize> Staged<WORDS> {
     }
 }
 
+/// The staged words of 32 lanes.
+pub type Half<const WORDS: usize> = [[[u8; 4]; WORDS]; HALF];
+
+#[inline(always)]
+pub fn half_of(row: &Row, half: usize) -> &[u32; HALF] {
+    &row.as_chunks().0[half]
+}
+
+#[inline(always)]
+pub fn half_to_rows<const WORDS: usize>(staged: &Half<WORDS>, rows: &mut [Row; WORDS], half: usize) {
+    let mut rows = rows.each_mut().map(|row| &mut row.as_chunks_mut::<HALF>().0[half]);
+    for (lane, words) in staged.iter().enumerate() {
+        for (row, word) in rows.iter_mut().zip(words) {
+            row[lane] = u32::from_le_bytes(*word);
+        }
+    }
+}
+
+#[inline(always)]
+pub fn half_from_rows<const WORDS: usize>(staged: &mut Half<WORDS>, rows: [&Row; WORDS], half: usize) {
+    let rows = rows.map(|row| half_of(row, half));
+    for (lane, words) in staged.iter_mut().enumerate() {
+        for (row, word) in rows.iter().zip(words) {
+            *word = row[lane].to_le_bytes();
+        }
+    }
+}
+
 vectorised! {
     /// Writes only `lanes`.
     pub fn to_rows<const WORDS: usize>(staged: &Staged<WORDS>, rows: &mut [Row; WORDS], lanes: u64) {
-        for first in [0, 32] {
-            let active = (lanes >> first) as u32;
-            let mut set = |lane: usize| {
-                for (word, row) in rows.iter_mut().enumerate() {
-                    row[lane] = staged.word(lane, word);
-                }
-            };
+        for (half, staged) in staged.0.as_chunks().0.iter().enumerate() {
+            let active = (lanes >> (HALF * half)) as u32;
             if active == u32::MAX {
-                (first..first + 32).for_each(set);
-            } else {
-                lanes_of(active.into()).for_each(|lane| set(first + lane));
+                half_to_rows(staged, rows, half);
+                continue;
+            }
+            for lane in lanes_of(active.into()) {
+                for (row, word) in rows.iter_mut().zip(staged[lane]) {
+                    row[HALF * half + lane] = u32::from_le_bytes(word);
+                }
             }
         }
     }
@@ -42,11 +70,15 @@ vectorised! {
 vectorised! {
     /// Reads at least `lanes`.
     pub fn from_rows<const WORDS: usize>(staged: &mut Staged<WORDS>, rows: [&Row; WORDS], lanes: u64) {
-        let count = if lanes >> 32 == 0 { 32 } else { LANES };
-        for lane in 0..count {
-            for (word, row) in rows.iter().enumerate() {
-                staged.0[lane][word] = row[lane].to_le_bytes();
+        for (half, staged) in staged.0.as_chunks_mut().0.iter_mut().enumerate() {
+            if lanes >> (HALF * half) != 0 {
+                half_from_rows(staged, rows, half);
             }
         }
     }
+}
+
+#[inline(always)]
+pub fn rows_from<const WORDS: usize>(wave: &mut Wave, first: usize) -> &mut [Row; WORDS] {
+    wave.rows[first..].first_chunk_mut().expect("the rows of an operand exist")
 }

@@ -86,7 +86,7 @@ impl Storage<'_> {
         }
         match group.base {
             Base::Global(start) => match self.global.region(self.address(group, lanes.trailing_zeros() as usize, 0)) {
-                Some(region) if region.allows(permission(direction)) => {
+                Some(region) if region.allows(direction.into()) => {
                     let base = start.wrapping_sub(region.start) as i64;
                     region.bytes().transfer(direction, base, offsets, lanes, LaneBytes { bytes, size, stride })
                 }
@@ -227,14 +227,7 @@ fn is_scratch(address: u64) -> bool {
     address.wrapping_sub(SCRATCH_BASE) < SCRATCH_REACH
 }
 
-fn permission(direction: Direction) -> Permission {
-    match direction {
-        Direction::Read => Permission::Read,
-        Direction::Write => Permission::Write,
-    }
-}
-
 #[cold]
 fn outside(direction: Direction, place: String) -> Box<Fault> {
-    Fault::new(Rule::OutOfBounds, format!("{} {place}", permission(direction).verb()))
+    Fault::new(Rule::OutOfBounds, format!("{} {place}", Permission::from(direction).verb()))
 }

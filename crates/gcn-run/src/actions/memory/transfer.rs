@@ -2,7 +2,8 @@
 
 use super::access::Access;
 use super::addressing::Request;
-use super::staged::{self, Staged};
+use super::direct;
+use super::staged::{self, Staged, rows_from};
 use crate::actions::{Action, Memories};
 use crate::machine::fault::{Fallible, Fault};
 use crate::machine::operands::{Operands, Rows};
@@ -116,18 +117,20 @@ struct Load<const WORDS: usize> {
 
 impl<const WORDS: usize> Action for Load<WORDS> {
     fn run(&self, wave: &mut Wave, memories: &mut Memories) -> Fallible {
-        let lanes = wave.exec();
+        let lanes = if self.access.is_coherent || self.destination.status.is_some() {
+            wave.exec()
+        } else {
+            direct::load::<WORDS>(&self.access.addressing, self.destination.rows.first, wave, memories)
+        };
+        if lanes == 0 {
+            return Ok(());
+        }
         let mut data = Staged::<WORDS>::ZERO;
         self.access.read(wave, memories, lanes, &mut data)?;
         staged::to_rows(&data, rows_from(wave, self.destination.rows.first), lanes);
         self.destination.report(wave, lanes);
         Ok(())
     }
-}
-
-#[inline]
-fn rows_from<const WORDS: usize>(wave: &mut Wave, first: usize) -> &mut [Row; WORDS] {
-    wave.rows[first..].first_chunk_mut().expect("the rows of an operand exist")
 }
 
 struct NarrowLoad {
@@ -184,7 +187,12 @@ struct Store<const WORDS: usize> {
 
 impl<const WORDS: usize> Action for Store<WORDS> {
     fn run(&self, wave: &mut Wave, memories: &mut Memories) -> Fallible {
-        let lanes = wave.exec();
+        let is_narrow = self.access.size < 4;
+        let lanes =
+            if is_narrow { wave.exec() } else { direct::store(&self.access.addressing, &self.rows, wave, memories) };
+        if lanes == 0 {
+            return Ok(());
+        }
         let mut data = Staged::<WORDS>::ZERO;
         staged::from_rows(&mut data, self.rows.map(|row| &wave.rows[row]), lanes);
         if self.is_high {

@@ -36,6 +36,19 @@ fn inactive_lanes_are_left_alone_and_never_fault() {
 }
 
 #[test]
+fn a_load_may_overwrite_its_pointers_whichever_half_has_another_buffer() {
+    for (exec, code_lanes) in [("exec_lo", 0..32), ("exec_hi", 32..64)] {
+        let body = format!(
+            "v_mov_b32 v3, s1\ns_getpc_b64 s[4:5]\ns_mov_b64 exec, 0\ns_mov_b32 {exec}, -1\nv_mov_b32 v2, 0\nv_mov_b32 v3, s5
+             s_mov_b64 exec, -1\nglobal_load_dwordx2 v[2:3], v[2:3], off"
+        );
+        // The code's second word is `v_lshlrev_b32 v2, 4, v0`.
+        let expected = |lane| if code_lanes.contains(&lane) { 0x2404_0084 } else { 4 * lane + 1 };
+        assert_lanes(&kernel("gfx900", &body).run().v[3], expected);
+    }
+}
+
+#[test]
 fn the_first_lane_outside_stops_the_run() {
     let load = kernel("gfx942", "v_lshlrev_b32 v1, 9, v0\nglobal_load_dword v1, v1, s[0:1]");
     assert_outside(&load, Some(32), "reads 4 bytes past the end of `data`, which has 16,384");

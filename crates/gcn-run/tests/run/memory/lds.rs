@@ -18,6 +18,13 @@ fn paired_accesses_count_their_offsets_in_elements() {
 }
 
 #[test]
+fn a_paired_store_with_one_offset_stores_only_its_first_data() {
+    let end = kernel("gfx942", "ds_write2_b32 v2, v0, v1\nds_read_b64 v[4:5], v2").run();
+    assert_lanes(&end.v[4], |lane| lane);
+    assert_lanes(&end.v[5], |_| POISON);
+}
+
+#[test]
 fn beyond_lds_a_read_gives_zero_and_a_write_stops() {
     let end = kernel("gfx942", "ds_read_b128 v[4:7], v2 offset:16376").run();
     assert_eq!([end.v[5][0], end.v[6][0], end.v[4][1]], [POISON, 0, 0]);

@@ -1,6 +1,6 @@
 //! The addresses of buffer instructions, and their range checks.
 
-use super::{Request, Visitor, by_high_word, optional_row};
+use super::{Plain, PlainBase, Request, Visitor, by_high_word, optional_row};
 use crate::actions::memory::descriptor::{Bounds, Descriptor, Swizzle};
 use crate::actions::memory::rows;
 use crate::actions::memory::storage::{Base, Group};
@@ -60,6 +60,24 @@ impl BufferAddress {
         Descriptor::read(wave, self.descriptor, self.generation)
     }
 
+    /// For a raw buffer with an offset in each lane.
+    pub fn plain(&self, wave: &Wave) -> Option<Plain> {
+        let (Some(offsets), None) = (self.offsets, self.indexes) else { return None };
+        let descriptor = self.descriptor(wave);
+        let is_linear =
+            descriptor.swizzle().is_none() && !descriptor.adds_lane() && self.generation != Generation::Gfx6;
+        if !is_linear || !descriptor.is_buffer() || descriptor.is_unbound() {
+            return None;
+        }
+        let Bounds { bytes, record_bytes, .. } = descriptor.bounds(descriptor.stride(false), false);
+        if bytes == u64::MAX || record_bytes != u64::MAX {
+            return None;
+        }
+        let start = descriptor.base() + u64::from(self.scalar_offset.uniform(wave, 0)) + u64::from(self.offset);
+        let end = descriptor.base() + bytes;
+        Some(Plain { base: PlainBase::Global { start, end }, offsets, high_words: None })
+    }
+
     pub fn visit(&self, wave: &Wave, request: Request, visit: &mut Visitor) -> Fallible {
         let descriptor = self.descriptor(wave);
         if !descriptor.is_buffer() {
@@ -88,7 +106,7 @@ impl BufferAddress {
             return Ok(());
         }
         let piece = if request.is_whole { request.size } else { request.size.min(4) };
-        // The two words of a pointer stay together where nothing can part them.
+        // With no range check and no swizzle, nothing parts an access.
         let is_plain = self.pointers.is_some() && buffer.swizzle.is_none();
         let piece = if is_plain { request.size } else { piece };
         for first in (0..request.size).step_by(piece) {

@@ -1,6 +1,6 @@
 //! The addresses of flat, global and scratch instructions.
 
-use super::{Request, Visitor, by_high_word, offset_scale, optional_row, uniform_pair};
+use super::{Plain, PlainBase, Request, Visitor, by_high_word, offset_scale, optional_row, uniform_pair};
 use crate::actions::memory::rows;
 use crate::actions::memory::storage::Base;
 use crate::machine::fault::Fallible;
@@ -37,6 +37,20 @@ impl FlatAddress {
             flat_scratch: FlatScratch::of(operands.processor()),
             generation: operands.generation(),
         })
+    }
+
+    #[inline(always)]
+    pub fn plain(&self, wave: &Wave) -> Option<Plain> {
+        let offsets = self.vector?;
+        let (pointer, high_words) = match self.scalar {
+            Some(_) if self.scale != 1 => return None,
+            Some(place) => (uniform_pair(wave, place), None),
+            None => (u64::from(wave.rows[offsets + 1][0]) << 32, Some(offsets + 1)),
+        };
+        let start = pointer.wrapping_add_signed(self.global_offset);
+        let is_signed = self.scalar.is_some() && self.generation >= Generation::Gfx12_5;
+        let end = if is_signed { start.wrapping_add(1 << 31) } else { u64::MAX };
+        Some(Plain { base: PlainBase::Global { start, end }, offsets, high_words })
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The addresses of LDS instructions.
 
-use super::{Request, Visitor, optional_row};
+use super::{Plain, PlainBase, Request, Visitor, optional_row};
 use crate::actions::memory::rows;
 use crate::actions::memory::storage::{Base, Group};
 use crate::machine::fault::Fallible;
@@ -40,6 +40,8 @@ pub struct LdsAddress {
     offset: u32,
     /// That of a paired access. Its bytes are staged after those of the first.
     second_offset: Option<u32>,
+    /// It is a paired store with one offset twice, which stores only its first data.
+    is_half_unused: bool,
     /// Before GFX9, M0 bounds an address, and the bits that would misalign it are ignored.
     bounding_m0: Option<usize>,
 }
@@ -59,19 +61,27 @@ impl LdsAddress {
             origin,
             offset: if op.has(Flags::FROM_MEMORY) { 0 } else { instruction.offset() as u32 },
             second_offset: None,
+            is_half_unused: false,
             bounding_m0: is_bounded.then(|| operands.m0()),
         };
         if let Some(second) = instruction.field(Name::Offset1) {
             let unit = size as u32 * if op.has(Flags::STRIDE64) { 64 } else { 1 };
             let first = operands.modifier(Name::Offset0);
             address.offset = first as u32 * unit;
-            // With one offset twice, only the first data is stored.
             let is_store = instruction.memory().is_some_and(|memory| memory.direction == Direction::Store);
-            if first != second || !is_store {
+            address.is_half_unused = is_store && first == second;
+            if !address.is_half_unused {
                 address.second_offset = Some(second as u32 * unit);
             }
         }
         Ok(address)
+    }
+
+    #[inline(always)]
+    pub fn plain(&self) -> Option<Plain> {
+        let (&Origin::Row(offsets), None) = (&self.origin, self.bounding_m0) else { return None };
+        let base = PlainBase::Lds(self.offset, self.second_offset);
+        (!self.is_half_unused).then_some(Plain { base, offsets, high_words: None })
     }
 
     #[inline]

@@ -37,6 +37,21 @@ impl Request {
     }
 }
 
+/// Addresses that are one base and a row as it stands. That need hold only for the lanes that it puts inside the memory.
+pub struct Plain {
+    pub base: PlainBase,
+    pub offsets: usize,
+    /// It also holds only for lanes that agree with lane 0 in this row.
+    pub high_words: Option<usize>,
+}
+
+pub enum PlainBase {
+    /// No access may pass `end`.
+    Global { start: u64, end: u64 },
+    /// With the second base of a paired access.
+    Lds(u32, Option<u32>),
+}
+
 pub type Visitor<'a> = dyn FnMut(&Group) -> Fallible + 'a;
 
 pub enum Addressing {
@@ -56,6 +71,16 @@ impl Addressing {
             Unit::Ds => Addressing::Lds(LdsAddress::new(operands, size)?),
             _ => return Err(Fault::no_semantics()),
         })
+    }
+
+    #[inline(always)]
+    pub fn plain(&self, wave: &Wave) -> Option<Plain> {
+        match self {
+            Addressing::Flat(address) => address.plain(wave),
+            Addressing::Scratch(_) => None,
+            Addressing::Buffer(address) => address.plain(wave),
+            Addressing::Lds(address) => address.plain(),
+        }
     }
 
     /// Hands over the lanes in groups. What a buffer's range check drops is in none.
