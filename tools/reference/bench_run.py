@@ -48,7 +48,7 @@ def compile_loops(output: Path, *flags: str) -> Path:
 
 
 def loop_rows(folder: Path, runs: int) -> None:
-    host = ctypes.CDLL(compile_loops(folder / "host.so", "-march=native", "-fPIC", "-shared"))
+    host = ctypes.CDLL(str(compile_loops(folder / "host.so", "-march=native", "-fPIC", "-shared")))
     for processor in PROCESSORS:
         flags = ["--target=amdgcn-amd-amdhsa", f"-mcpu={processor}", "-nogpulib", "-nostdlib"]
         code = compile_loops(folder / f"{processor}.co", *flags).read_bytes()
@@ -75,7 +75,9 @@ def scaling_rows(code: bytes, runs: int) -> None:
     out = np.zeros(1 << 24, np.float32)
 
     def launch(workgroups: int, rounds: int, threads: int) -> Callable[[], gcn.Run]:
-        return lambda: gcn.run(code, "loads", grid=workgroups, workgroup=ITEMS, args=[TABLE, out, rounds], threads=threads)
+        return lambda: gcn.run(
+            code, "loads", grid=workgroups, workgroup=ITEMS, args=[TABLE, out, rounds], threads=threads
+        )
 
     print(row("64 long workgroups on one thread, beside two", launch(64, 4000, 1), launch(64, 4000, 2), runs))
     print(row("65,536 short workgroups on one thread, beside two", launch(1 << 16, 1, 1), launch(1 << 16, 1, 2), runs))

@@ -18,15 +18,11 @@ const PRELOAD_PROLOGUE: u64 = 256;
 pub fn vector_files(dispatch: &Dispatch) -> VectorFiles {
     let record = dispatch.record;
     let total = record.vgprs as usize;
-    let has_banks = record.processor.has(Feature::VgprBanks);
-    match record.accum_offset {
-        Some(offset) => {
-            let vgprs = total.min(offset as usize);
-            VectorFiles { vgprs, agprs: total - vgprs, has_banks }
-        }
-        None if record.processor.has(Feature::Mai) => VectorFiles { vgprs: total, agprs: total, has_banks },
-        None => VectorFiles { vgprs: total, agprs: 0, has_banks },
-    }
+    let vgprs = record.accum_offset.map_or(total, |offset| total.min(offset as usize));
+    let is_unified = record.accum_offset.is_some();
+    let has_own_agprs = record.processor.has(Feature::Mai) && !is_unified;
+    let agprs = if has_own_agprs { total } else { total - vgprs };
+    VectorFiles { vgprs, agprs, is_unified, has_banks: record.processor.has(Feature::VgprBanks) }
 }
 
 /// Sets up the waves of one launch.

@@ -98,6 +98,14 @@ impl<'b> AddressSpace<'b> {
         self.insert(Region { name, start, permission, allocation: Allocation::owned(bytes) });
     }
 
+    /// The same for bytes that are borrowed. They are copied only if the kernel may write them.
+    pub fn show(&mut self, name: String, start: u64, bytes: &'b [u8], permission: Permission) {
+        if permission == Permission::Write {
+            return self.place(name, start, bytes.to_vec(), permission);
+        }
+        self.insert(Region { name, start, permission, allocation: Allocation::read_only(bytes) });
+    }
+
     fn insert(&mut self, region: Region<'b>) {
         let first_moved = self.count_up_to(region.start);
         self.regions.insert(first_moved, region);

@@ -5,9 +5,7 @@ use super::fault::{Fallible, Fault, Rule};
 use super::layout::{FLAT_SCRATCH_BASE, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::wave::{FIRST_VGPR_ROW, Row, SCC, VectorFiles, Wave, m0};
 use crate::compute::mode::FloatMode;
-use gcn_isa::{
-    Feature, Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers, Unit,
-};
+use gcn_isa::{Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers, Unit};
 use std::ops::Range;
 
 /// Consecutive vector registers, as indexes into [`Wave::rows`]. They are known to exist.
@@ -138,9 +136,7 @@ impl Operands<'_> {
             RegisterFile::Scalar => self.scalars(first, count),
             RegisterFile::Vector => {
                 let first = first + usize::from(self.instruction.vgpr_offset(name, self.banks.into()));
-                // Where both share one file, the numbers of VGPRs go on into the AGPRs.
-                let shared = if self.processor().has(Feature::UnifiedRegisters) { self.files.agprs } else { 0 };
-                check_count('v', first + count, self.files.vgprs + shared, "VGPRs")?;
+                check_count('v', first + count, self.files.reach(), "VGPRs")?;
                 Ok(Place::Rows(Rows { first: FIRST_VGPR_ROW + first, count }))
             }
             RegisterFile::Accumulator => {

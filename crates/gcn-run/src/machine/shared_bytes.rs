@@ -1,4 +1,4 @@
-//! Bytes that several threads read and write with no lock. This is the crate's only `unsafe` code.
+//! Bytes that several threads read and write with no lock.
 //!
 //! Safe Rust can share bytes only as atomics of one size, which compilers move one at a time. A kernel reaches the same
 //! bytes with any size, and a wave moves up to 1,024 at once. So they are reached through a raw pointer, always after a
@@ -230,6 +230,12 @@ impl<'b> Allocation<'b> {
         let mut copy = Allocation::owned(bytes.to_vec());
         copy.home = Some(bytes);
         copy
+    }
+
+    /// Its region must allow no write. With no atomics, it needs no alignment.
+    pub fn read_only(bytes: &'b [u8]) -> Allocation<'b> {
+        let bytes = SharedBytes { start: bytes.as_ptr().cast_mut(), len: bytes.len(), borrow: PhantomData };
+        Allocation { bytes, _owner: Vec::new(), home: None }
     }
 
     pub fn owned(mut owner: Vec<u8>) -> Allocation<'b> {

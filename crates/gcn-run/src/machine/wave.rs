@@ -76,10 +76,17 @@ pub struct VectorFiles {
     pub vgprs: usize,
     /// They follow the VGPRs.
     pub agprs: usize,
+    /// Both are in one file, so the numbers of VGPRs go on into the AGPRs.
+    pub is_unified: bool,
     pub has_banks: bool,
 }
 
 impl VectorFiles {
+    /// How many registers can be named as VGPRs.
+    pub fn reach(self) -> usize {
+        if self.is_unified { self.vgprs + self.agprs } else { self.vgprs }
+    }
+
     /// What MODE selects, in the order of `s_set_vgpr_msb`.
     pub fn banks(self, mode: u32) -> u8 {
         if self.has_banks { ((mode >> BANKS_IN_MODE) as u8).rotate_right(2) } else { 0 }
@@ -150,7 +157,7 @@ impl Wave {
         let row = match registers.file {
             RegisterFile::Scalar => return self.scalars.get(number..=number),
             RegisterFile::Scc => return self.scalars.get(SCC..=SCC),
-            RegisterFile::Vector if number < self.files.vgprs => number,
+            RegisterFile::Vector if number < self.files.reach() => number,
             RegisterFile::Accumulator if number < self.files.agprs => self.files.vgprs + number,
             _ => return None,
         };

@@ -69,6 +69,10 @@ impl Image {
                 Permission::Write => "the code object's variables",
                 Permission::Execute => "the code",
             };
+            if piece.bytes.len() as u64 == piece.size {
+                memory.show(name.to_owned(), self.base + piece.start, &piece.bytes, piece.permission);
+                continue;
+            }
             let mut bytes = vec![0; piece.size as usize];
             bytes[..piece.bytes.len()].copy_from_slice(&piece.bytes);
             memory.place(name.to_owned(), self.base + piece.start, bytes, piece.permission);

@@ -37,10 +37,6 @@ pub struct End {
     pub data: Vec<u32>,
 }
 
-pub fn run(processor: &str, body: &str) -> End {
-    Kernel::new(processor, body).run()
-}
-
 impl Kernel {
     /// One wave of the processor's usual size, or of 64 after a name such as `gfx1100:64`.
     pub fn new(processor: &str, body: &str) -> Kernel {

@@ -204,7 +204,7 @@ fn lend<'a>(buffers: Vec<Buffer<'a>>, placed: &[Placed], memory: &mut AddressSpa
             Buffer::Writable(bytes) => memory.lend(name, bytes),
             Buffer::ReadOnly(bytes) => {
                 let start = memory.reserve(bytes.len() as u64);
-                memory.place(name, start, bytes.to_vec(), Permission::Read);
+                memory.show(name, start, bytes, Permission::Read);
                 start
             }
         });
