@@ -136,7 +136,7 @@ fn word(random: &mut Mutator) -> u32 {
     const EDGES: [u32; 8] = [0, 1, u32::MAX, 1 << 31, 0x7fff_ffff, 0x7f80_0000, 0x3f80_0000, 0x7c00_8000];
     match random.below(4) {
         0 => EDGES[random.below(EDGES.len())],
-        1 => random.below(1 << 16) as u32 * 0x1_0001 ^ random.below(1 << 16) as u32,
+        1 => random.below(1 << 32) as u32,
         2 => random.below(70) as u32,
         _ => 8 * random.below(256) as u32,
     }
