@@ -1,8 +1,8 @@
 //! What clang compiles for a GPU gives the host's results on the CPU.
 //!
 //! Each processor takes a part of its own. `PROGRAMS` says how many random programs it runs at each level of
-//! optimisation, `FUNCTIONS` how many of libclc's functions, and `SEED` chooses others. Among other programs, about one in a
-//! hundred is miscompiled by clang 22, so read the machine code of a line that differs.
+//! optimisation, `FUNCTIONS` how many of libclc's functions, and `SEED` chooses others. Among other programs, about one
+//! in a hundred is miscompiled by clang 22, so read the machine code of a line that differs.
 
 #[path = "../support/mod.rs"]
 pub mod support;

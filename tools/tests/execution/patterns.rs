@@ -2,7 +2,7 @@
 //!
 //! | Hole | Is filled with |
 //! |---|---|
-//! | `<T>`, `<U>`, `<I>`, `<F>` | The type in question; for a vector, that of its elements; some integer type; some float type |
+//! | `<T>`, `<U>`, `<I>`, `<F>` | The type in question; that of its elements; any integer type; any float type |
 //! | `<t>`, `<u>`, `<i>`, `<f>` | An expression of each of those |
 //! | `<test>`, `<n>`, `<constant>` | A condition; a number below 32; any 64 bits |
 //! | `<index>`, `<block>` | A `u32` that is simple to compute; some statements |

@@ -1,7 +1,7 @@
 //! Any code ends or is stopped, changes nothing beside its buffer, and does the same when it is run again.
 //!
-//! An input is a byte for the processor, a byte of [flags](Flags), a byte for the launch, a byte for the float mode, four
-//! bytes that seed the buffer and the registers, and then the code.
+//! An input is a byte for the processor, a byte of [flags](Flags), a byte for the launch, a byte for the float mode,
+//! four bytes that seed the buffer and the registers, and then the code.
 
 use gcn_hsa::{Descriptor, LaunchRecord};
 use gcn_isa::{Encoder, Feature, Generation, NoExpressions, Processor, Target, TargetId, Template, WaveSize};

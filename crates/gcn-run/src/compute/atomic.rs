@@ -25,8 +25,8 @@ pub struct AtomicOperation {
 }
 
 impl AtomicOperation {
-    /// `second` is what a compare-and-swap expects, or the second operand in the text. Bits beyond the type's size are 0
-    /// in the arguments, and mean nothing in the result.
+    /// `second` is what a compare-and-swap expects, or the second operand in the text. Bits beyond the type's size are
+    /// 0 in the arguments, and mean nothing in the result.
     #[inline]
     pub fn apply(self, old: u64, data: u64, second: u64) -> u64 {
         match self.ty {
@@ -105,7 +105,8 @@ impl AtomicOperation {
         }
     }
 
-    /// It always rounds to the nearest. `f32` has over twice the digits of a 16-bit float, so rounding twice is harmless.
+    /// It always rounds to the nearest. `f32` has over twice the digits of a 16-bit float, so rounding twice is
+    /// harmless.
     fn add(self, format: Format, a: u64, b: u64) -> u64 {
         if let Some(nan) = [a, b].into_iter().find(|&bits| format.is_nan(bits)) {
             return nan | format.quiet;
@@ -120,7 +121,8 @@ impl AtomicOperation {
     }
 }
 
-/// Counts arrivals at a barrier in LDS. When its count passes 0, the borrow changes the phase, and the count starts again.
+/// Counts arrivals at a barrier in LDS. When its count passes 0, the borrow changes the phase, and the count starts
+/// again.
 pub fn arrive(barrier: u64, arrivals: u32) -> u64 {
     let pending = (1 << PENDING_BITS) - 1;
     let mut state = (barrier as u32).wrapping_sub(arrivals);

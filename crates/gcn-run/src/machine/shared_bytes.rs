@@ -180,7 +180,8 @@ vectorised! {
         for (half, offsets) in offsets.as_chunks::<HALF>().0.iter().enumerate() {
             let active = (lanes >> (HALF * half)) as u32;
             let bytes = &mut bytes[HALF * half * stride..];
-            if active == u32::MAX && shared.transfer_half(direction, base, offsets, LaneBytes { bytes, size: SIZE, stride }) {
+            let data = LaneBytes { bytes, size: SIZE, stride };
+            if active == u32::MAX && shared.transfer_half(direction, base, offsets, data) {
                 continue;
             }
             for lane in lanes_of(active.into()) {

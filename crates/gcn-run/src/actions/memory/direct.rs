@@ -1,7 +1,7 @@
 //! The short way for the commonest loads and stores: whole dwords, at offsets that a register has as they are.
 //!
-//! It takes 32 lanes at a time, if all are active and plainly inside one buffer or LDS. So it never faults, and whatever
-//! it leaves goes the general way.
+//! It takes 32 lanes at a time, if all are active and plainly inside one buffer or LDS. So it never faults, and
+//! whatever it leaves goes the general way.
 
 use super::addressing::{Addressing, Plain, PlainBase};
 use super::staged::{Half, half_from_rows, half_of, half_to_rows, rows_from};
@@ -135,15 +135,15 @@ vectorised! {
     ) -> u64 {
         let mut lanes = wave.exec();
         let Some(window) = Window::new(addressing, Direction::Write, wave, memories) else { return lanes };
-        for half in 0..2 {
-            if lanes & HALVES[half] != HALVES[half] {
+        for (half, its_lanes) in HALVES.into_iter().enumerate() {
+            if lanes & its_lanes != its_lanes {
                 break;
             }
             half_from_rows(data, rows.map(|row| &wave.rows[row]), half);
             if !window.transfer(Direction::Write, wave, half, data) {
                 break;
             }
-            lanes &= !HALVES[half];
+            lanes &= !its_lanes;
         }
         lanes
     }

@@ -66,8 +66,9 @@ vectorised! {
 }
 
 vectorised! {
-    /// Where each lane's private offset lies in the scratch of a wave of `width` lanes, if `owners` has 4 times the lane
-    /// that it belongs to. Also gives the lanes for which that fits 32 bits and has `size` bytes before the next lane's.
+    /// Where each lane's private offset lies in the scratch of a wave of `width` lanes, if `owners` has 4 times the
+    /// lane that it belongs to. Also gives the lanes for which that fits 32 bits and has `size` bytes before the next
+    /// lane's.
     pub fn interleaved(offsets: &Row, owners: &Row, width: u32, size: u32) -> (Row, u64) {
         let mut result = Row::ZERO;
         for lane in 0..LANES {

@@ -1,7 +1,8 @@
 use super::{assert_lanes, assert_outside, kernel, with_buffer};
 use crate::harness::Kernel;
 
-/// Runs one lane with `old` at the start of `data` and of LDS, and operands in `v[4:5]` and `v[6:7]`. Gives what is left.
+/// Runs one lane with `old` at the start of `data` and of LDS, and operands in `v[4:5]` and `v[6:7]`. Gives what is
+/// left.
 fn update(processor: &str, instruction: &str, [old, first, second]: [u64; 3]) -> u64 {
     let (fetch, keep) = match instruction.starts_with("ds_") {
         true => ("ds_write_b64 v1, v[8:9]", "ds_read_b64 v[8:9], v1"),

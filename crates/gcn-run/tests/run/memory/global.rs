@@ -29,7 +29,8 @@ fn each_width_is_loaded_and_stored() {
 
 #[test]
 fn inactive_lanes_are_left_alone_and_never_fault() {
-    let body = "v_lshlrev_b32 v1, 13, v0\ns_mov_b64 exec, 2\nglobal_load_dword v1, v1, s[0:1]\nglobal_store_dword v2, v1, s[0:1]";
+    let body = "v_lshlrev_b32 v1, 13, v0\ns_mov_b64 exec, 2\nglobal_load_dword v1, v1, s[0:1]
+                global_store_dword v2, v1, s[0:1]";
     let end = kernel("gfx942", body).run();
     assert_lanes(&end.v[1], |lane| if lane == 1 { 2048 } else { lane << 13 });
     assert_lanes(&end.data, |word| if word == 4 { 2048 } else { word });
@@ -39,7 +40,8 @@ fn inactive_lanes_are_left_alone_and_never_fault() {
 fn a_load_may_overwrite_its_pointers_whichever_half_has_another_buffer() {
     for (exec, code_lanes) in [("exec_lo", 0..32), ("exec_hi", 32..64)] {
         let body = format!(
-            "v_mov_b32 v3, s1\ns_getpc_b64 s[4:5]\ns_mov_b64 exec, 0\ns_mov_b32 {exec}, -1\nv_mov_b32 v2, 0\nv_mov_b32 v3, s5
+            "v_mov_b32 v3, s1\ns_getpc_b64 s[4:5]\ns_mov_b64 exec, 0\ns_mov_b32 {exec}, -1
+                v_mov_b32 v2, 0\nv_mov_b32 v3, s5
              s_mov_b64 exec, -1\nglobal_load_dwordx2 v[2:3], v[2:3], off"
         );
         // The code's second word is `v_lshlrev_b32 v2, 4, v0`.
@@ -87,7 +89,8 @@ fn bytes_and_shorts_are_extended_into_a_register_or_a_half() {
 #[test]
 fn one_flat_load_reaches_lds_and_global_memory() {
     let body = "ds_write_b32 v1, v2\ns_mov_b64 s[4:5], src_shared_base\nv_mov_b32 v2, v1\nv_mov_b32 v3, s1
-                s_mov_b32 exec_lo, 0x55555555\nv_mov_b32 v3, s5\ns_mov_b32 exec_lo, -1\nflat_load_dword v4, v[2:3] offset:4";
+                s_mov_b32 exec_lo, 0x55555555\nv_mov_b32 v3, s5\ns_mov_b32 exec_lo, -1
+                flat_load_dword v4, v[2:3] offset:4";
     for (processor, lost) in [("gfx1030", 0), ("gfx1201", 0), ("gfx1250", 0), ("gfx1010", 1)] {
         let expected = |lane| if lane % 2 == 0 { 16 * (lane + 1) } else { lane + 1 - lost };
         assert_lanes(&kernel(processor, body).run().v[4], expected);

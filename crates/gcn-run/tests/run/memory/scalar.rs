@@ -49,7 +49,8 @@ fn a_load_may_pass_the_arguments_a_little() {
 #[test]
 fn stores_and_atomics_work_with_no_active_lane() {
     let body = "s_mov_b64 exec, 0\ns_mov_b32 s4, 70\ns_mov_b32 s5, 3\ns_store_dwordx2 s[4:5], s[0:1], 0\ns_dcache_wb
-                s_atomic_add s5, s[0:1], 8\ns_atomic_cmpswap s[4:5], s[0:1], 12 glc\ns_buffer_store_dword s4, s[8:11], 16";
+                s_atomic_add s5, s[0:1], 8\ns_atomic_cmpswap s[4:5], s[0:1], 12 glc
+                s_buffer_store_dword s4, s[8:11], 16";
     let end = with_buffer("gfx942", 16, body).run();
     assert_eq!(end.data[..5], [70, 3, 5, 70, 4]);
     assert_eq!(end.s[4..6], [3, 3]);

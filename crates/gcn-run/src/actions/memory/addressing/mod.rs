@@ -37,7 +37,8 @@ impl Request {
     }
 }
 
-/// Addresses that are one base and a row as it stands. That need hold only for the lanes that it puts inside the memory.
+/// Addresses that are one base and a row as it stands. That need hold only for the lanes that it puts inside the
+/// memory.
 pub struct Plain {
     pub base: PlainBase,
     pub offsets: usize,
