@@ -112,6 +112,7 @@ def test_a_read_only_array_stays_as_it_is(code: gcn.Output) -> None:
         (np.zeros(8, np.float32)[::2], gcn.Error, "not contiguous"),
         (np.zeros((2, 2), np.float32).T, gcn.Error, "not contiguous"),
         (np.zeros(4, ">f4"), gcn.Error, "big-endian"),
+        (np.zeros(4, [("field", ">f4")]), gcn.Error, "big-endian"),
         (np.zeros(4, object), gcn.Error, "Python objects"),
         (np.zeros(0, np.float32), gcn.Error, "past the end of `data`, which has 0"),
         (1 << 64, gcn.Error, "more than 64 bits"),

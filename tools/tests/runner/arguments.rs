@@ -78,6 +78,37 @@ fn a_cpp_name_gives_the_types() {
 }
 
 #[test]
+fn a_plain_number_needs_a_type_that_is_known() {
+    let by_name = |mangled: &str, size: u32| {
+        let block = format!(
+            ".gcn_kernel _Z1k{mangled}, workgroup_size=1\n.arg a, bytes({size}, {size})\ns_endpgm\n.end_gcn_kernel"
+        );
+        built(&block, "gfx942")
+    };
+    let by_metadata = |type_name: &str| {
+        let argument = format!("{{ .offset: 0, .size: 4, .value_kind: by_value, .type_name: {type_name} }}");
+        Plain { keys: &format!(".args: [{argument}], .kernarg_segment_size: 4"), ..Plain::default() }.build()
+    };
+    let takes = |code: &[u8], value| run(code, None, Arguments::new().with(value), &sized(&[], &[1])).is_ok();
+    let half = |ty| Value::Number(ty, 0x3fc0);
+    assert!(takes(&by_name("DF16b", 2), half(NumberType::Bf16)) && !takes(&by_name("DF16b", 2), half(NumberType::F16)));
+    assert!(takes(&by_name("4Enum", 4), Value::Integer(1)) && !takes(&by_name("4Enum", 4), Value::Float(1.0)));
+    assert!(!takes(&by_name("Dv2_f", 8), Value::Integer(1)) && !takes(&by_name("Dv2_f", 8), Value::Float(1.0)));
+    assert!(takes(&by_metadata("real"), 2_f32.into()) && !takes(&by_metadata("real"), Value::Integer(2)));
+    assert!(takes(&by_metadata("uint32_t"), Value::Integer(2)) && !takes(&by_metadata("short2"), Value::Integer(2)));
+}
+
+#[test]
+fn a_pointer_to_vectors_of_floats_takes_their_elements() {
+    let source =
+        ".gcn_kernel _Z1kP15HIP_vector_typeIfLj4EE, workgroup_size=1\n.arg a, global\ns_endpgm\n.end_gcn_kernel";
+    let code = built(source, "gfx942");
+    succeed(&code, Arguments::new().with(&[0_f32; 4][..]), &RunOptions::default());
+    let message = refusal(&code, Arguments::new().with(&[0_f64; 4][..]), &RunOptions::default());
+    assert_contains(&message, "cannot be a buffer of f64");
+}
+
+#[test]
 fn local_pointers_follow_the_kernels_own_lds() {
     let local = |offset, alignment| {
         format!("{{.offset: {offset}, .size: 4, .value_kind: dynamic_shared_pointer, .pointee_align: {alignment}}}")

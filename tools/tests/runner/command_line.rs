@@ -148,3 +148,21 @@ fn the_manual_holds() {
         assert_eq!(sandbox.run("sh example.sh").text(), expected, "{command}");
     }
 }
+
+#[test]
+fn against_compares_the_variables_that_a_run_changes() {
+    let sandbox = Sandbox::new();
+    for (name, stored, spare) in [("one", 1, 0), ("two", 2, 0), ("other_spare", 1, 7)] {
+        let code = format!(
+            "s_getpc_b64 s[2:3]\ns_add_u32 s2, s2, result@rel32@lo+4\ns_addc_u32 s3, s3, result@rel32@hi+12\n\
+             v_mov_b32 v1, {stored}\nglobal_store_dword v0, v1, s[2:3]"
+        );
+        let variable = |name, value| format!(".type {name},@object\n{name}: .long {value}\n.size {name}, 4\n");
+        let kernel = Plain { code: &code, ..Plain::default() }.source("k");
+        let source = format!("{kernel}.data\n{}{}", variable("result", 0), variable("spare", spare));
+        sandbox.write(&format!("{name}.co"), built(&source, "gfx942"));
+    }
+    sandbox.ok("gcn-run one.co --workgroup 1 --against other_spare.co");
+    let message = sandbox.fails("gcn-run one.co --workgroup 1 --against two.co");
+    assert_contains(&message, "the variable `result` differs from two.co in 1 of 4 elements");
+}

@@ -25,11 +25,14 @@ def _view(value: Any) -> tuple[memoryview, str | None]:
         if value.dtype.hasobject:
             raise
         return memoryview(value.view(f"V{value.dtype.itemsize}")), _DTYPES.get(value.dtype.name)
-    if view.format.startswith((">", "!")) and view.itemsize > 1:
+    if (">" in view.format or "!" in view.format) and view.itemsize > 1:
         raise ValueError("it is big-endian, and a GPU is little-endian")
     if view.format == "O" or getattr(getattr(value, "dtype", None), "hasobject", False):
         raise ValueError("it holds Python objects")
-    letter = _LETTERS.get(view.format.lstrip("@=<"))
+    code = view.format.lstrip("@=<")
+    if code in ("Zf", "Zd"):
+        return view, f"f{4 * view.itemsize}"
+    letter = _LETTERS.get(code)
     return view, f"{letter}{8 * view.itemsize}" if letter else None
 
 

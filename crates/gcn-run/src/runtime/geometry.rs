@@ -39,7 +39,13 @@ impl Geometry {
         let name = kernel.signature.name();
         let Some(asked) = request.workgroup.map(|size| size.map(u64::from)).or(kernel.required_workgroup) else {
             let message = format!("`{name}` requires no size of workgroup, so the launch must give one");
-            return Err(refusal_with_hint(message, "pass one such as `--workgroup 64`"));
+            let hint = match kernel.most_workitems {
+                Some(most) => {
+                    format!("pass the size that it was written for, as in `--workgroup {most}`, which is its most")
+                }
+                None => "pass the size that it was written for, as in `--workgroup 64`".to_owned(),
+            };
+            return Err(refusal_with_hint(message, hint));
         };
         if request.grid.contains(&0) || asked.contains(&0) {
             return Err(refusal("no dimension of the grid or of the workgroup can be 0"));

@@ -27,6 +27,14 @@ pub struct Image {
     pieces: Vec<Piece>,
 }
 
+/// A variable of the code object, after a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub name: String,
+    pub bytes: Vec<u8>,
+    pub has_changed: bool,
+}
+
 struct Piece {
     /// In the file's addresses.
     start: u64,
@@ -57,6 +65,26 @@ impl Image {
             image.relocate_dynamically(program)?;
         }
         Ok(image)
+    }
+
+    /// The variables that a kernel can write, as `memory` has them.
+    pub fn variables(&self, program: &Program, memory: &AddressSpace) -> Vec<Variable> {
+        let original = self.address_space();
+        let mut variables = Vec::new();
+        for symbol in program.object.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::OBJECT) {
+            let Some(start) = program.place_of(symbol).map(|place| program.address_of(place)) else { continue };
+            let holds =
+                |piece: &Piece| piece.start <= start && start.saturating_add(symbol.size) <= piece.start + piece.size;
+            if !self.pieces.iter().any(|piece| piece.permission == Permission::Write && holds(piece)) {
+                continue;
+            }
+            let [before, bytes] = [&original, memory].map(|memory| {
+                let mut bytes = vec![0; symbol.size as usize];
+                memory.read(self.base + start, &mut bytes).map(|()| bytes).unwrap_or_default()
+            });
+            variables.push(Variable { name: symbol.display_name().to_string(), has_changed: bytes != before, bytes });
+        }
+        variables
     }
 
     /// An address space that has only this image, with its variables as they are in the file.

@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, Hidden, Signature};
 use super::geometry::{self, Geometry, Request};
 use super::hostcall::{self, Server};
-use super::image::Image;
+use super::image::{Image, Variable};
 use super::kernel::Kernel;
 use super::packet::{self, Services};
 use super::printf::{Formats, Printed};
@@ -120,6 +120,11 @@ impl Module {
         self.kernel.understated_size()
     }
 
+    /// `program` is the one that was loaded.
+    pub fn variables(&self, program: &Program, launch: &Launch) -> Vec<Variable> {
+        self.image.variables(program, &launch.memory)
+    }
+
     pub fn launch<'a>(&'a self, request: Request, arguments: Arguments<'a>) -> Result<Launch<'a>, Refusal> {
         let mut launch = Launch {
             memory: self.image.address_space(),
@@ -229,7 +234,7 @@ impl<'a> Launch<'a> {
     }
 
     /// The progress is that of the kernel that was asked for.
-    pub fn run(self, mut session: Session) -> Ended {
+    pub fn run(&self, mut session: Session) -> Ended {
         let mut finished = Progress::default();
         for (index, packet) in self.packets.iter().enumerate() {
             let is_main = index == self.main;

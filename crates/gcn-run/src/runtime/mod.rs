@@ -11,6 +11,7 @@ mod printf;
 
 pub use arguments::{Arguments, NumberType, Parameter, ParameterKind, Pointer, RawBuffer, Signature, Value};
 pub use geometry::Request;
+pub use image::Variable;
 pub use launch::{Ended, Launch, Module, Session};
 pub use printf::{Printed, Stream};
 

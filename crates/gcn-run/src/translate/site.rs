@@ -5,7 +5,7 @@ use crate::compute::dpp::Dpp;
 use crate::machine::fault::{Fallible, Fault};
 use crate::machine::operands::{Operands, Place};
 use crate::machine::wave::{EXEC, Row, VCC};
-use gcn_isa::{Name, Op, Operand, OperandValue};
+use gcn_isa::{DataType, Family, Flags, Generation, Name, Op, Operand, OperandValue};
 use gcn_semantics::Word;
 
 /// The widest operand of the ALUs that is not an action's.
@@ -90,12 +90,24 @@ impl<'g> Site<'g> {
         first.select(second, ZERO)
     }
 
-    /// A word of the first source, after DPP.
-    pub fn moved(&self, word: Value<'g>) -> Value<'g> {
+    /// A word of a source, after DPP.
+    pub fn moved(&self, source: Name, word: Value<'g>) -> Value<'g> {
         match self.lane_move {
-            Some(lane_move) => lane_move.has_source.select(self.gather(word, lane_move.sources), ZERO),
-            None => word,
+            Some(lane_move) if source == self.moving_source() => {
+                lane_move.has_source.select(self.gather(word, lane_move.sources), ZERO)
+            }
+            _ => word,
         }
+    }
+
+    /// The manuals say that it is always the first. LLVM and Mesa have both found that the reversed subtractions of
+    /// integers, and before GFX11 the reversed shifts, swap their sources before DPP applies.
+    fn moving_source(&self) -> Name {
+        let swaps_first = match self.op.family() {
+            Family::ShiftLeft | Family::ShiftRight => self.operands.generation() < Generation::Gfx11,
+            _ => !self.op.source_type().is_some_and(DataType::is_float),
+        };
+        if self.op.has(Flags::REVERSED) && swaps_first { Name::Src1 } else { Name::Src0 }
     }
 
     pub fn find(&self, name: Name) -> Option<&Located<'g>> {

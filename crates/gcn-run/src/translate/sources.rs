@@ -47,10 +47,7 @@ impl<'g> Sources<'_, 'g> {
     /// A number of 16 bits is in the low half of its word, and what is above it means nothing.
     pub fn get(&self, name: Name) -> Pair<'g> {
         let Some(located) = self.site.find(name) else { return [ZERO; 2] };
-        let mut words = self.constant_words(located).unwrap_or(located.words);
-        if name == Name::Src0 {
-            words = words.map(|word| self.site.moved(word));
-        }
+        let words = self.constant_words(located).unwrap_or(located.words).map(|word| self.site.moved(name, word));
         match self.element {
             Some(side) => self.packed_element(name, words, side),
             None => self.with_signs(&located.operand, [self.part(located, words[0]), words[1]]),
@@ -65,7 +62,7 @@ impl<'g> Sources<'_, 'g> {
             OperandValue::Immediate(bits) => inline_as_f32(bits as u32, ty).into(),
             _ => located.words[0],
         };
-        if located.operand.name == Name::Src0 { self.site.moved(word) } else { word }
+        self.site.moved(located.operand.name, word)
     }
 
     /// A constant's bits where they are more than its operand's type takes, since `op_sel` can reach them.

@@ -14,7 +14,7 @@ pub use options::RunOptions;
 use crate::{Diagnostic, Error, LinkInput, LinkOptions, link};
 use gcn_inspect::{CodeObject, SourceMap, TargetOptions};
 use gcn_object::{FileKind, Header};
-use gcn_run::runtime::{Arguments, Module, Printed, Refusal, Session, Signature};
+use gcn_run::runtime::{Arguments, Module, Printed, Refusal, Session, Signature, Variable};
 use gcn_run::{Observer, Rule, Stop};
 use listener::Collector;
 use sources::Sources;
@@ -35,6 +35,9 @@ pub struct Run {
     pub instructions: u64,
     /// What may be wrong with the launch.
     pub warnings: Vec<Diagnostic>,
+    /// With [`RunOptions::keeps_variables`].
+    #[doc(hidden)]
+    pub variables: Vec<Variable>,
 }
 
 /// A run that was refused, or has stopped. It displays as its [`Error`], and converts to that.
@@ -181,7 +184,13 @@ impl LoadedKernel {
         pass_on_output();
         diagnostics.extend(printed.loss().map(Diagnostic::warning));
         let failure = match ended {
-            Ok(done) => return Ok(Run { instructions: done.instructions, warnings: diagnostics, ..Run::default() }),
+            Ok(done) => {
+                let mut run = Run { instructions: done.instructions, warnings: diagnostics, ..Run::default() };
+                if options.keeps_variables {
+                    run.variables = self.module.variables(&*open(&self.code_object)?, &launch);
+                }
+                return Ok(run);
+            }
             Err(Stop::Interrupted) => Diagnostic::error("the run was interrupted"),
             Err(Stop::Fault(stopped)) => {
                 let opened = open(&self.code_object)?;

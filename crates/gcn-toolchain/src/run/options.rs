@@ -43,6 +43,10 @@ pub struct RunOptions {
     #[doc(hidden)]
     #[option(skip)]
     pub watch: Watch,
+    /// For `gcn-run --against`.
+    #[doc(hidden)]
+    #[option(skip)]
+    pub keeps_variables: bool,
 }
 
 impl Default for RunOptions {
@@ -56,6 +60,7 @@ impl Default for RunOptions {
             allow: Vec::new(),
             max_steps: 100_000_000,
             threads: None,
+            keeps_variables: false,
             watch: Watch::default(),
         }
     }

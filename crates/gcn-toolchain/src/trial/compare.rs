@@ -1,7 +1,8 @@
 //! Whether a buffer holds what it should.
 
 use super::array::{Array, elements};
-use crate::{Diagnostic, NumberType};
+use crate::{Diagnostic, NumberType, Run};
+use std::collections::HashMap;
 
 /// How many differences are shown.
 const EXAMPLES: usize = 5;
@@ -75,6 +76,23 @@ impl Comparison<'_> {
         }
         Some(Diagnostic::error(message).with_hint(examples.join("; ")))
     }
+}
+
+/// The variables that both code objects have, and that either run has changed. Their types are not known, so their bytes
+/// must be the same.
+pub fn compare_variables(ours: &Run, theirs: &Run, reference: &str) -> Vec<Diagnostic> {
+    let by_name: HashMap<_, _> = theirs.variables.iter().map(|variable| (&variable.name, variable)).collect();
+    let mut differences = Vec::new();
+    for variable in &ours.variables {
+        let Some(other) = by_name.get(&variable.name) else { continue };
+        if variable.has_changed || other.has_changed {
+            let comparison =
+                Comparison { name: &format!("the variable `{}`", variable.name), reference, tolerance: None };
+            let [found, expected] = [variable, other].map(|it| Array::untyped(it.bytes.clone()));
+            differences.extend(comparison.compare(&found, &expected));
+        }
+    }
+    differences
 }
 
 /// Waves print in any order, so only the lines count.

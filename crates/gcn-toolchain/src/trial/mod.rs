@@ -9,7 +9,7 @@ mod term;
 
 pub use crate::run::watch::{Show, Watch, WaveChoice};
 pub use array::Array;
-pub use compare::{Comparison, compare_output};
+pub use compare::{Comparison, compare_output, compare_variables};
 pub use inputs::{Inputs, ReadFile, Selector, Word, evaluate_array};
 pub use npy::npy_header;
 pub use term::Term;

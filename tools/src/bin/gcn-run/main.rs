@@ -6,7 +6,7 @@ mod terminal;
 use cli::Cli;
 use gcn_toolchain::trial::{self, Array, Comparison, Inputs, Watch};
 use gcn_toolchain::{
-    AssembleOptions, Diagnostic, Error, IncludeFolders, LinkInput, LoadedKernel, RunOptions, Severity,
+    AssembleOptions, Diagnostic, Error, IncludeFolders, LinkInput, LoadedKernel, Run, RunOptions, Severity,
 };
 use gcn_tools::{Failure, Input, refuse_overwrite, stream_output};
 use std::io::Write;
@@ -96,7 +96,8 @@ impl Job<'_> {
 
         let other = other.map(|(kernel, file)| (kernel, file, inputs.clone()));
         self.terminal.transcript = other.is_some().then(Vec::new);
-        self.launch(&kernel, &file, &mut inputs, &options)?;
+        options.keeps_variables = other.is_some();
+        let run = self.launch(&kernel, &file, &mut inputs, &options)?;
         for (expectation, expected) in cli.expect.iter().zip(&expected) {
             let found = self.terminal.check(inputs.buffer(&expectation.buffer))?;
             let tolerance = Some(cli.tolerance.unwrap_or(0.0));
@@ -107,8 +108,11 @@ impl Job<'_> {
             let printed = self.terminal.transcript.replace(Vec::new()).unwrap_or_default();
             self.terminal.is_muted = true;
             options.watch = Watch::default();
-            self.launch(&kernel, &file, &mut theirs, &options)?;
+            let their_run = self.launch(&kernel, &file, &mut theirs, &options)?;
             self.compare_runs(&inputs, &printed, &theirs, file.name());
+            for difference in trial::compare_variables(&run, &their_run, file.name()) {
+                self.judge(Some(difference));
+            }
         }
         self.write_results(&inputs)
     }
@@ -170,13 +174,13 @@ impl Job<'_> {
         file: &Input,
         inputs: &mut Inputs,
         options: &RunOptions,
-    ) -> Result<(), Failure> {
+    ) -> Result<Run, Failure> {
         self.terminal.start(file);
         let ended = kernel.run_with(inputs.arguments(), options, &mut self.terminal);
         self.terminal.finish()?;
         let done = self.terminal.check(ended.map_err(|error| error.in_file(file.name())))?;
         done.warnings.iter().for_each(|warning| self.terminal.report(warning));
-        Ok(())
+        Ok(done)
     }
 
     fn compare_runs(&mut self, ours: &Inputs, printed: &[u8], theirs: &Inputs, reference: &str) {

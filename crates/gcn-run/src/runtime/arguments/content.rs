@@ -52,6 +52,11 @@ pub fn content_for(parameter: &Parameter, value: Value, lds_bytes: &mut u64) -> 
             Ok(bits(start, size.min(8)))
         }
         (ParameterKind::Value, Value::Bytes(bytes)) if bytes.len() == size => Ok(Content::Bytes(bytes)),
+        (ParameterKind::Value, value @ (Value::Integer(_) | Value::Float(_)))
+            if parameter.hides_its_type(matches!(value, Value::Integer(_))) =>
+        {
+            Err(mismatch(&value) + "; give its bytes, or a number with a type of its own, as in `f32(1)`")
+        }
         (ParameterKind::Value, value) => match number_for(parameter, &value) {
             Some(number) => Ok(bits(number, size)),
             None if parameter.number.is_none() && parameter.claimed.is_some() => {

@@ -25,16 +25,16 @@ pub enum NumberType {
 
 /// Each with its size, and its names: first ours, then those of C, OpenCL and HIP.
 const TYPES: [(NumberType, usize, &[&str]); 12] = [
-    (NumberType::I8, 1, &["i8", "char", "signed char"]),
-    (NumberType::I16, 2, &["i16", "short"]),
-    (NumberType::I32, 4, &["i32", "int"]),
-    (NumberType::I64, 8, &["i64", "long", "long long"]),
-    (NumberType::U8, 1, &["u8", "uchar", "unsigned char", "bool"]),
-    (NumberType::U16, 2, &["u16", "ushort", "unsigned short"]),
-    (NumberType::U32, 4, &["u32", "uint", "unsigned int"]),
-    (NumberType::U64, 8, &["u64", "ulong", "unsigned long", "unsigned long long"]),
+    (NumberType::I8, 1, &["i8", "char", "signed char", "int8_t"]),
+    (NumberType::I16, 2, &["i16", "short", "int16_t"]),
+    (NumberType::I32, 4, &["i32", "int", "int32_t"]),
+    (NumberType::I64, 8, &["i64", "long", "long long", "int64_t", "ptrdiff_t", "intptr_t"]),
+    (NumberType::U8, 1, &["u8", "uchar", "unsigned char", "bool", "uint8_t"]),
+    (NumberType::U16, 2, &["u16", "ushort", "unsigned short", "uint16_t"]),
+    (NumberType::U32, 4, &["u32", "uint", "unsigned int", "unsigned", "uint32_t"]),
+    (NumberType::U64, 8, &["u64", "ulong", "unsigned long", "unsigned long long", "uint64_t", "size_t", "uintptr_t"]),
     (NumberType::F16, 2, &["f16", "half", "__half", "_Float16"]),
-    (NumberType::Bf16, 2, &["bf16", "__bf16", "__hip_bfloat16", "hip_bfloat16"]),
+    (NumberType::Bf16, 2, &["bf16", "__bf16", "std::bfloat16_t", "__hip_bfloat16", "hip_bfloat16"]),
     (NumberType::F32, 4, &["f32", "float"]),
     (NumberType::F64, 8, &["f64", "double"]),
 ];

@@ -27,6 +27,7 @@ pub struct Parameter {
     pub(super) offset: u64,
     pub(super) size: u64,
     type_name: Option<String>,
+    is_from_cpp_name: bool,
     /// The type of the value, or of what it points to.
     pub number: Option<NumberType>,
     /// What `.value_type` says. Runtimes ignore that key, so it can be wrong.
@@ -123,6 +124,7 @@ impl Signature {
         let types = parameter_types(symbol);
         if types.len() == parameters.len() {
             for (parameter, type_name) in parameters.iter_mut().zip(types) {
+                parameter.is_from_cpp_name = parameter.type_name.is_none();
                 parameter.type_name.get_or_insert(type_name);
             }
         }
@@ -165,6 +167,7 @@ impl Parameter {
             offset: argument.offset,
             size: argument.size,
             type_name: argument.type_name.or(argument.block_type).map(str::to_owned),
+            is_from_cpp_name: false,
             number: None,
             claimed: claimed.filter(|ty| ty.size() as u64 == argument.size),
         }
@@ -176,7 +179,27 @@ impl Parameter {
             return NumberType::from_name(type_name).filter(|ty| ty.size() as u64 == self.size);
         }
         let words = type_name.strip_suffix('*')?.split_whitespace();
-        NumberType::from_name(&words.filter(|word| !["const", "volatile"].contains(word)).collect::<Vec<_>>().join(" "))
+        let pointee = words.filter(|word| !["const", "volatile"].contains(word)).collect::<Vec<_>>().join(" ");
+        // Vectors of integers also serve to move data of any type.
+        NumberType::from_name(&pointee).or(self.element_of_vector(&pointee).filter(|ty| ty.is_float()))
+    }
+
+    /// Whether its type has a name, such as that of a struct or a typedef, which does not say what a plain number's bits
+    /// should be. A C++ name has no typedefs, so an integer there is for an enum.
+    pub(super) fn hides_its_type(&self, is_integer: bool) -> bool {
+        let is_unknown = self.type_name.is_some() && self.number.is_none() && self.claimed.is_none();
+        let is_vector = self.type_name.as_deref().is_some_and(|name| self.element_of_vector(name).is_some());
+        is_unknown && (is_vector || !(is_integer && self.is_from_cpp_name))
+    }
+
+    /// `f32`, of OpenCL's `float4`, of HIP's `HIP_vector_type<float, 4u>` and of clang's `float vector[4]`.
+    fn element_of_vector(&self, name: &str) -> Option<NumberType> {
+        let element = match name.strip_prefix("HIP_vector_type<") {
+            Some(rest) => rest.split_once(',')?.0,
+            None if self.is_from_cpp_name => name.split_once(" vector[").or_else(|| name.split_once(" __vector("))?.0,
+            None => name.trim_end_matches(|last: char| last.is_ascii_digit()),
+        };
+        NumberType::from_name(element)
     }
 
     pub fn offset(&self) -> u64 {
