@@ -99,8 +99,9 @@ fn an_install_from_git_runs_the_main_job() {
     let (repository, user) = (checkout(), Sandbox::new());
     commit(&repository);
     repository.ok(&cargo("package --workspace --locked --no-verify"));
+    // In a folder that an earlier run has used, Cargo would take that run's checkout for this one.
     user.ok(&cargo(&format!(
-        "install --debug --locked --root . --git 'file://{}' gcn-tools",
+        "install --debug --locked --target-dir build --root . --git 'file://{}' gcn-tools",
         repository.path("").display()
     )));
     for name in ["fill.s", "value.inc"] {
@@ -111,4 +112,5 @@ fn an_install_from_git_runs_the_main_job() {
     installed("gcn-as --mcpu=gfx900 fill.s -o k.o");
     installed("gcn-ld k.o -o k.co");
     assert_contains(&installed("gcn-objdump k.co"), "global_store_dword v0, v1, s[0:1]");
+    assert_contains(&installed("gcn-run --version"), "gcn-run");
 }
