@@ -37,9 +37,15 @@ def row(title: str, ours: Callable[[], gcn.Run], baseline: Work, runs: int) -> s
     """The two take turns, so that a busy moment slows both alike."""
     instructions = ours().instructions
     first, second = zip(*[(seconds(ours), seconds(baseline)) for _ in range(runs)], strict=True)
-    times = [f"{statistics.median(times) * 1000:.3g} ms" for times in (first, second)]
-    ratio = statistics.median(first) / statistics.median(second)
-    return f"| {title} | {times[0]} | {times[1]} | {ratio:.2f}x | {instructions / statistics.median(first) / 1e6:.0f} |"
+    cells = [
+        title,
+        f"{min(first) * 1000:.3g} ms",
+        f"{min(second) * 1000:.3g} ms",
+        f"{min(first) / min(second):.2f}x",
+        f"{statistics.median(first) / statistics.median(second):.2f}x",
+        f"{instructions / min(first) / 1e6:.0f}",
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def compile_loops(output: Path, *flags: str) -> Path:
@@ -111,9 +117,10 @@ def product_row(processor: str, runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=31)
     runs = parser.parse_args().runs
-    print("| Work | Time | The other's | Ratio | Million instructions a second |\n|---|--:|--:|--:|--:|")
+    print("| Work | Time | The other's | Ratio | Of medians | Million instructions a second |")
+    print("|---|--:|--:|--:|--:|--:|")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
         loop_rows(Path(folder), runs)
         for processor in PROCESSORS:
