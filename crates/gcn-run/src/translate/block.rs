@@ -77,26 +77,42 @@ impl Translator<'_> {
             end: End::Sequel(Sequel::Next { mode: key.mode }),
         };
         let graph = Graph::default();
+        let mut upcoming = self.instruction(key.address);
         while let End::Sequel(Sequel::Next { mode }) = block.end
             && block.instructions < most
         {
             let length = block.steps.len();
-            block.end = self.extend(&mut block, &graph, mode, key.m0).unwrap_or_else(|fault| {
-                block.steps.truncate(length);
-                End::Fault(fault)
-            });
+            block.end = match upcoming {
+                Ok(instruction) => {
+                    self.extend(&mut block, &graph, &instruction, mode, key.m0).unwrap_or_else(|fault| {
+                        block.steps.truncate(length);
+                        End::Fault(fault)
+                    })
+                }
+                Err(end) => end,
+            };
+            if !matches!(block.end, End::Sequel(Sequel::Next { .. })) {
+                break;
+            }
+            upcoming = self.instruction(block.next);
+            if upcoming.as_ref().is_ok_and(copies_to_lds) {
+                block.end = End::Sequel(Sequel::Event(Event::CopyAhead));
+            }
         }
         block.tables = graph.tables.take();
         block
     }
 
     /// Adds the next instruction.
-    fn extend(&self, block: &mut Block, graph: &Graph, mode: u32, m0: Option<u32>) -> Fallible<End> {
+    fn extend(
+        &self,
+        block: &mut Block,
+        graph: &Graph,
+        instruction: &Instruction,
+        mode: u32,
+        m0: Option<u32>,
+    ) -> Fallible<End> {
         let address = block.next;
-        let instruction = match self.instruction(address) {
-            Ok(instruction) => instruction,
-            Err(end) => return Ok(end),
-        };
         // Later processors have neither of these bits.
         let old_mode = if instruction.target().processor().generation() <= Generation::Gfx9 { mode } else { 0 };
         let is_vector = !matches!(instruction.unit(), Unit::Salu | Unit::Control | Unit::Smem);
@@ -109,7 +125,7 @@ impl Translator<'_> {
                 None => Indexing::default(),
             };
             let operands = Operands {
-                instruction: &instruction,
+                instruction,
                 address,
                 dispatch: self.dispatch,
                 files: self.files,
@@ -122,16 +138,12 @@ impl Translator<'_> {
         block.instructions += 1;
         block.last = address;
         block.next = address.wrapping_add(instruction.size() as u64);
-        if matches!(sequel, Sequel::Next { .. }) && self.copies_to_lds(block.next) {
-            sequel = Sequel::Event(Event::CopyAhead);
-        }
         Ok(End::Sequel(sequel))
     }
+}
 
-    fn copies_to_lds(&self, address: u64) -> bool {
-        let access = self.instruction(address).ok().and_then(|instruction| instruction.memory());
-        access.is_some_and(|access| access.is_lds_copy && access.direction == Direction::Load)
-    }
+fn copies_to_lds(instruction: &Instruction) -> bool {
+    instruction.memory().is_some_and(|access| access.is_lds_copy && access.direction == Direction::Load)
 }
 
 fn translate(block: &mut Block, graph: &Graph, operands: Operands, mode: u32) -> Fallible<Sequel> {
