@@ -28,6 +28,6 @@ pub use triple::{Architecture, Triple};
 pub use write::{encode_relocation, encode_symbol};
 
 /// The number in up to eight bytes.
-fn little_endian(bytes: &[u8]) -> u64 {
+pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

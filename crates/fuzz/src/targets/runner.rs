@@ -83,8 +83,7 @@ fn launch_once(dispatch: Dispatch, code: &[u8], flags: &Flags, seed: u64) -> (Op
     let start = GUARD.len() + flags.misalignment;
     let mut bytes = vec![GUARD[0]; start + BUFFER_BYTES + GUARD.len()];
     let mut memory = AddressSpace::default();
-    let entry = memory.reserve(code.len() as u64);
-    memory.place("the code".to_owned(), entry, code.to_vec(), Permission::Execute);
+    let entry = memory.add("the code".to_owned(), code.to_vec(), Permission::Execute);
     let kernarg = memory.lend("`data`".to_owned(), &mut bytes[start..][..BUFFER_BYTES]);
     let mut random = Mutator::new(seed);
     let words = (0..BUFFER_BYTES / 16).flat_map(|_| four_words(dispatch.target, kernarg, &mut random));

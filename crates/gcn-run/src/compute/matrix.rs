@@ -2,6 +2,7 @@
 //!
 //! Each sum takes its terms in the order of K, with one rounding for each, so that every host gives the same bits.
 
+use num_traits::Float;
 use std::ops::Range;
 
 /// How many lanes a strip has.
@@ -12,24 +13,6 @@ pub const ROWS: usize = 4;
 
 /// Sixteen rows of A or columns of B at one K, or sixteen columns of one row of the result.
 pub type Strip<T> = [T; STRIP];
-
-pub trait Real: Copy {
-    fn fma(self, factor: Self, addend: Self) -> Self;
-}
-
-impl Real for f32 {
-    #[inline(always)]
-    fn fma(self, factor: f32, addend: f32) -> f32 {
-        self.mul_add(factor, addend)
-    }
-}
-
-impl Real for f64 {
-    #[inline(always)]
-    fn fma(self, factor: f64, addend: f64) -> f64 {
-        self.mul_add(factor, addend)
-    }
-}
 
 /// Which elements of A and B meet.
 #[derive(Clone, Copy)]
@@ -51,7 +34,7 @@ pub struct Terms<'a, T> {
     pub pairing: Pairing<'a>,
 }
 
-impl<T: Real> Terms<'_, T> {
+impl<T: Float> Terms<'_, T> {
     #[inline(always)]
     fn row(&self, index: usize) -> usize {
         self.rows[index] % STRIP
@@ -77,7 +60,7 @@ impl<T: Real> Terms<'_, T> {
                 for (a, b) in self.a.iter().zip(self.b) {
                     for (index, sum) in sums.iter_mut().enumerate() {
                         for lane in 0..STRIP {
-                            sum[lane] = a[lane & !3 | index].fma(b[lane], sum[lane]);
+                            sum[lane] = a[lane & !3 | index].mul_add(b[lane], sum[lane]);
                         }
                     }
                 }
@@ -97,9 +80,9 @@ impl<T: Real> Terms<'_, T> {
 }
 
 #[inline(always)]
-fn add_multiple<T: Real>(sum: &mut Strip<T>, factor: T, strip: &Strip<T>) {
+fn add_multiple<T: Float>(sum: &mut Strip<T>, factor: T, strip: &Strip<T>) {
     for lane in 0..STRIP {
-        sum[lane] = factor.fma(strip[lane], sum[lane]);
+        sum[lane] = factor.mul_add(strip[lane], sum[lane]);
     }
 }
 

@@ -10,6 +10,6 @@ pub mod format;
 pub mod matrix;
 pub mod mode;
 pub mod primitive;
-mod real;
+pub mod real;
 pub mod small_float;
 mod transcendental;

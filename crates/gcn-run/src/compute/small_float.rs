@@ -1,5 +1,6 @@
 //! Floats of 16 bits or fewer. Nothing here branches on a value, so a loop over lanes becomes vector instructions.
 
+use super::real::Real;
 use gcn_isa::{DataType, Feature, Processor};
 
 /// What a format keeps for values that are not finite.
@@ -168,7 +169,7 @@ impl Narrowing {
     pub fn stochastic(self, value: f64, random: u32) -> u32 {
         // Only as many of its high bits count as an `f32` has below that place.
         let kept = 23 - self.format.mantissa_bits;
-        let fraction = f64::from((random >> (32 - kept)) as i32) * power_of_two(-(kept as i32));
+        let fraction = f64::from((random >> (32 - kept)) as i32) * f64::power_of_two(-(kept as i32));
         self.round(value, |steps| (steps + fraction).floor())
     }
 
@@ -179,9 +180,9 @@ impl Narrowing {
         let high_word = (value.to_bits() >> 32) as u32;
         let least_exponent = 1 - format.bias as i32;
         let exponent = ((high_word >> 20 & 0x7ff) as i32 - 1023).max(least_exponent).min(256);
-        let steps = adjust(value.abs() * power_of_two(format.mantissa_bits as i32 - exponent));
+        let steps = adjust(value.abs() * f64::power_of_two(format.mantissa_bits as i32 - exponent));
         // Beside 2^52, a number keeps no fraction, and stands in the low bits.
-        let rounded = (steps + power_of_two(52)).to_bits() as u32 & 0xffff;
+        let rounded = (steps + f64::power_of_two(52)).to_bits() as u32 & 0xffff;
         let mut code = (((exponent - least_exponent) as u32) << format.mantissa_bits) + rounded;
         if code > format.largest {
             code = self.overflow;
@@ -192,11 +193,6 @@ impl Narrowing {
         let is_negative = (high_word >> 31 != 0) & (code | format.sign != format.nan);
         if is_negative { code | format.sign } else { code }
     }
-}
-
-#[inline(always)]
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 /// The step of the generator that stochastic conversions share with `v_prng_b32`.

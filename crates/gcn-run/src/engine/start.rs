@@ -4,6 +4,7 @@ use crate::machine::address_space::AddressSpace;
 use crate::machine::dispatch::Dispatch;
 use crate::machine::layout::{POISON, SCRATCH_BASE, WAVE_SCRATCH, WAVE_SCRATCH_OFFSET};
 use crate::machine::wave::{EXEC, FIRST_VGPR_ROW, LANE_ROW, MODE, Row, SCC, VectorFiles, Wave, WaveId, ZERO_SCALAR};
+use gcn_flow::PRELOAD_PROLOGUE;
 use gcn_hsa::InputKind;
 use gcn_isa::{Feature, Generation, WaveSize};
 
@@ -11,9 +12,6 @@ const TTMP6: usize = 114;
 const TTMP7: usize = 115;
 const TTMP8: usize = 116;
 const TTMP9: usize = 117;
-
-/// Firmware that preloads arguments skips the code that would load them.
-const PRELOAD_PROLOGUE: u64 = 256;
 
 pub fn vector_files(dispatch: &Dispatch) -> VectorFiles {
     let record = dispatch.record;
@@ -88,7 +86,8 @@ impl<'a> Starter<'a> {
         let record = self.dispatch.record;
         let mut wave = spare.unwrap_or_else(|| self.allocate());
         wave.id = id;
-        wave.pc = self.dispatch.entry.wrapping_add(if record.has_preload_prologue() { PRELOAD_PROLOGUE } else { 0 });
+        let skipped = if record.has_preload_prologue() { PRELOAD_PROLOGUE } else { 0 };
+        wave.pc = self.dispatch.entry.wrapping_add_signed(skipped);
         wave.previous = wave.pc;
         wave.steps = 0;
         wave.polled = (0, 0);

@@ -93,6 +93,13 @@ impl<'b> AddressSpace<'b> {
         start
     }
 
+    /// Puts bytes at addresses of their own, and gives the first.
+    pub fn add(&mut self, name: String, bytes: Vec<u8>, permission: Permission) -> u64 {
+        let start = self.reserve(bytes.len() as u64);
+        self.place(name, start, bytes, permission);
+        start
+    }
+
     /// Puts bytes at addresses that were reserved. Every region can be read.
     pub fn place(&mut self, name: String, start: u64, bytes: Vec<u8>, permission: Permission) {
         self.insert(Region { name, start, permission, allocation: Allocation::owned(bytes) });

@@ -5,7 +5,9 @@ use super::fault::{Fallible, Fault, Rule};
 use super::layout::{FLAT_SCRATCH_BASE, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::wave::{FIRST_VGPR_ROW, Row, SCC, VectorFiles, Wave, m0};
 use crate::compute::mode::FloatMode;
-use gcn_isa::{Generation, Instruction, Name, Operand, OperandValue, Processor, RegisterFile, Registers, Unit};
+use gcn_isa::{
+    Generation, Instruction, Name, Operand, OperandValue, Portion, Processor, RegisterFile, Registers, Unit,
+};
 use std::ops::Range;
 
 /// Consecutive vector registers, as indexes into [`Wave::rows`]. They are known to exist.
@@ -93,6 +95,11 @@ impl Operands<'_> {
     /// The bits of a modifier, or 0 if the instruction has none of that name.
     pub fn modifier(&self, name: Name) -> u64 {
         self.instruction.field(name).unwrap_or(0)
+    }
+
+    /// Whether an operand is the high half of its register.
+    pub fn is_high_half(&self, name: Name) -> bool {
+        self.instruction.operand(name).is_some_and(|operand| operand.portion == Portion::HighHalf)
     }
 
     /// `None` if the instruction has no such operand, or it is `off`.

@@ -133,7 +133,7 @@ impl Module {
             main: self.constructors.len(),
             warnings: Vec::new(),
         };
-        let queue = place(&mut launch.memory, "the queue", packet::queue(), Permission::Read);
+        let queue = launch.memory.add("the queue".to_owned(), packet::queue(), Permission::Read);
         for constructor in &self.constructors {
             launch.enqueue(queue, constructor, ONE_WORKITEM, Arguments::new())?;
         }
@@ -166,12 +166,6 @@ fn runnable_target(program: &Program) -> Result<Target, Refusal> {
     Ok(target)
 }
 
-fn place(memory: &mut AddressSpace, name: &str, bytes: Vec<u8>, permission: Permission) -> u64 {
-    let start = memory.reserve(bytes.len() as u64);
-    memory.place(name.to_owned(), start, bytes, permission);
-    start
-}
-
 impl<'a> Launch<'a> {
     fn enqueue(
         &mut self,
@@ -192,10 +186,11 @@ impl<'a> Launch<'a> {
             hostcalls = Some(buffer);
         }
         if signature.has(Hidden::PrintfBuffer) && !self.formats.is_empty() {
-            services.printf_buffer = place(memory, "the buffer for `printf`", Formats::buffer(), Permission::Write);
+            services.printf_buffer =
+                memory.add("the buffer for `printf`".to_owned(), Formats::buffer(), Permission::Write);
         }
         if signature.has(Hidden::Heap) {
-            services.heap = place(memory, "the heap for `malloc`", vec![0; HEAP_BYTES], Permission::Write);
+            services.heap = memory.add("the heap for `malloc`".to_owned(), vec![0; HEAP_BYTES], Permission::Write);
         }
         let hidden = |hidden| packet::hidden_value(hidden, &geometry, services);
         let block = signature.lay_out(arguments, kernel.lds_bytes, hidden, memory)?;
@@ -211,7 +206,7 @@ impl<'a> Launch<'a> {
             scratch_bytes: geometry.scratch_bytes,
             packet: memory.reserve(64),
             queue,
-            kernarg: place(memory, "the arguments", block.bytes, Permission::Read),
+            kernarg: memory.add("the arguments".to_owned(), block.bytes, Permission::Read),
         };
         let bytes = packet::dispatch_packet(&dispatch, kernel.object);
         memory.place("the dispatch packet".to_owned(), dispatch.packet, bytes, Permission::Read);

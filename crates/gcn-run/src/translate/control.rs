@@ -8,12 +8,13 @@ use crate::actions::hardware::HardwareField;
 use crate::machine::fault::{Fallible, Fault, Rule};
 use crate::machine::operands::Place;
 use crate::machine::wave::{BANKS_IN_MODE, HANDOVER, MODE};
+use gcn_flow::VSKIP_BIT;
 use gcn_isa::{BarrierStep, Condition, Family, Flow, Name, Op, Unit};
 use gcn_semantics::{Operator, Word};
 
 /// The bits of MODE that GFX9 and its forerunners have for indexing VGPRs, and for skipping vector instructions.
 pub const INDEXES_VGPRS: u32 = 1 << 27;
-pub const SKIPS_VECTORS: u32 = 1 << 28;
+pub const SKIPS_VECTORS: u32 = 1 << VSKIP_BIT;
 
 /// What follows an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! The contents of a buffer, with a type and a shape.
 
 use crate::NumberType;
+use gcn_object::little_endian;
 use std::io::{self, Write};
 
 /// How many elements of one dimension a line has.
@@ -68,7 +69,7 @@ impl Array {
 
 /// The bits of each.
 pub fn elements(bytes: &[u8], ty: NumberType) -> impl Iterator<Item = u64> {
-    bytes.chunks_exact(ty.size()).map(|element| element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    bytes.chunks_exact(ty.size()).map(little_endian)
 }
 
 /// `None` if that is more than an address can count.

@@ -4,7 +4,7 @@ use crate::compute::dpp::Dpp;
 use crate::machine::fault::{Fallible, Fault};
 use crate::machine::operands::{Operands, Place, Rows};
 use crate::machine::wave::{LANES, Row, TEMPORARY_ROWS, Wave};
-use gcn_isa::{Name, Portion};
+use gcn_isa::Name;
 
 /// The first source, once DPP has moved its lanes.
 const MOVED_ROW: usize = TEMPORARY_ROWS.start;
@@ -101,10 +101,6 @@ impl Frame {
     }
 }
 
-fn is_high_half(operands: &Operands, name: Name) -> bool {
-    operands.instruction.operand(name).is_some_and(|operand| operand.portion == Portion::HighHalf)
-}
-
 /// Which byte or half of the destination is written.
 fn result_part(operands: &Operands, bits: usize) -> usize {
     let op_sel = operands.modifier(Name::OpSel) as usize;
@@ -114,7 +110,7 @@ fn result_part(operands: &Operands, bits: usize) -> usize {
     }
     // The destination's bit follows those of the sources, unless `byte_sel` has taken them.
     let bit = if byte_sel.is_some() { 0 } else { source_names(operands).len() };
-    usize::from(op_sel >> bit & 1 != 0 || is_high_half(operands, Name::Vdst))
+    usize::from(op_sel >> bit & 1 != 0 || operands.is_high_half(Name::Vdst))
 }
 
 /// Where the elements start in the first source, if together they have this many bits.
@@ -124,7 +120,7 @@ pub fn first_source_bit(operands: &Operands, bits: usize) -> usize {
         (8, Some(byte @ ..FIRST_SDWA_WORD)) => byte,
         (8, None) => operands.instruction.field(Name::ByteSel).unwrap_or(op_sel & 3),
         (16, Some(select)) => u64::from(select % 4 == 1),
-        (16, None) => u64::from(op_sel & 1 != 0 || is_high_half(operands, Name::Src0)),
+        (16, None) => u64::from(op_sel & 1 != 0 || operands.is_high_half(Name::Src0)),
         _ => 0,
     };
     bits * part as usize

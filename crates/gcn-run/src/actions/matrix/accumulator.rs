@@ -4,6 +4,7 @@ use super::layout::{Layout, Style};
 use super::modifiers::{Flushing, Negation};
 use crate::compute::format::{narrow_bf16, narrow_f16, widen_bf16, widen_f16};
 use crate::compute::mode::Rounding;
+use crate::compute::real::Real;
 use crate::machine::fault::Fallible;
 use crate::machine::operands::{Operands, Place, Rows};
 use crate::machine::wave::{LANES, Row, TEMPORARY_ROWS, Wave};
@@ -139,5 +140,5 @@ impl Accumulator {
 
 #[inline(always)]
 fn flush(word: u32) -> u32 {
-    if f32::from_bits(word).is_subnormal() { word & 1 << 31 } else { word }
+    f32::from_bits(word).flushed().to_bits()
 }

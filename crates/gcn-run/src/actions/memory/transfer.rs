@@ -9,7 +9,7 @@ use crate::machine::fault::{Fallible, Fault};
 use crate::machine::operands::{Operands, Rows};
 use crate::machine::shared_bytes;
 use crate::machine::wave::{LANES, Row, Wave, lanes_of};
-use gcn_isa::{Direction, Feature, Flags, Name, Portion, Setting, Unit};
+use gcn_isa::{Direction, Feature, Flags, Name, Setting, Unit};
 
 /// The registers that a load writes.
 pub struct Destination {
@@ -50,8 +50,7 @@ fn result_name(operands: &Operands) -> Name {
 
 /// The first bit of an operand's data in its register.
 pub fn half_shift(operands: &Operands, name: Name) -> u32 {
-    let is_high = operands.instruction.operand(name).is_some_and(|operand| operand.portion == Portion::HighHalf);
-    if is_high { 16 } else { 0 }
+    if operands.is_high_half(name) { 16 } else { 0 }
 }
 
 /// With ECC, a load writes whole registers, so one of 16 bits clears the other half.
@@ -168,7 +167,7 @@ pub fn data_rows(operands: &Operands) -> Fallible<Vec<usize>> {
 
 pub fn prepare_store(operands: &Operands, size: usize) -> Fallible<Box<dyn Action>> {
     let access = Access::new(operands, size)?;
-    let is_high = half_shift(operands, Name::Vdata) + half_shift(operands, Name::Data0) != 0;
+    let is_high = operands.is_high_half(Name::Vdata) || operands.is_high_half(Name::Data0);
     Ok(match data_rows(operands)?[..] {
         [a] => Box::new(Store { access, rows: [a], is_high }),
         [a, b] => Box::new(Store { access, rows: [a, b], is_high }),

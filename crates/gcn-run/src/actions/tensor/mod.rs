@@ -13,6 +13,7 @@ use crate::machine::operands::{Operands, Place};
 use crate::machine::wave::Wave;
 use descriptor::{Descriptor, GROUPS, Padding, Words};
 use gcn_isa::{Family, Flags, Name};
+use gcn_object::little_endian;
 use std::sync::atomic::{Ordering, fence};
 
 pub fn prepare(operands: &Operands) -> Prepared {
@@ -45,7 +46,7 @@ impl Action for TensorCopy {
         self.copy(&descriptor, memories)?;
         if let Some(address) = descriptor.barrier {
             let barrier = lds_bytes(memories.lds, Permission::Write, address, 8)?;
-            let old = barrier.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+            let old = little_endian(barrier);
             barrier.copy_from_slice(&arrive(old, 1).to_le_bytes());
         }
         Ok(())

@@ -64,11 +64,7 @@ impl Signature {
                     let start = start.ok_or_else(|| refuse(format!("{label} points into another launch's buffer")))?;
                     start.wrapping_add(pointer.offset).to_le_bytes().to_vec()
                 }
-                Content::AddressOf(contents) => {
-                    let start = memory.reserve(contents.len() as u64);
-                    memory.place(label, start, contents, Permission::Read);
-                    start.to_le_bytes().to_vec()
-                }
+                Content::AddressOf(contents) => memory.add(label, contents, Permission::Read).to_le_bytes().to_vec(),
             };
             bytes[offset..][..size].copy_from_slice(&value);
         }

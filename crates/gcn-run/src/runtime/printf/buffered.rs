@@ -1,8 +1,9 @@
 //! `printf` through a buffer, which the host reads after the kernel. The metadata has the formats.
 
-use super::format::{Conversion, Item, Items, Words, format, little_endian, until_zero};
+use super::format::{Conversion, Item, Items, Words, format, until_zero};
 use super::output::{Printed, Stream};
 use crate::machine::address_space::AddressSpace;
+use gcn_object::little_endian;
 use std::collections::HashMap;
 
 const BUFFER_BYTES: usize = 4 << 20;

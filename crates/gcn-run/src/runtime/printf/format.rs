@@ -2,6 +2,7 @@
 
 use super::numbers::{self, Style};
 use crate::runtime::arguments::NumberType;
+use gcn_object::little_endian;
 
 /// The most for a width or a precision.
 const WIDEST: usize = 4096;
@@ -46,10 +47,6 @@ impl<'m> Items<'m> for Words<'m> {
 
 pub fn until_zero(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
-}
-
-pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 /// What stands between a `%` and its letter.
